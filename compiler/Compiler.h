@@ -1,0 +1,44 @@
+// The compiler's front door. Every function throws `CompileError` for a fault in the script.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/syntax/Source.h"
+#include "runtime/Device.h"
+#include "runtime/Plan.h"
+
+namespace pipec {
+
+enum class Target : uint8_t { Gpu, Sim, Cpu };
+
+enum class Stage : uint8_t { Ir, Fused, Plan, Llvm, Ptx };
+
+struct CompileOptions {
+  Target target = Target::Gpu;
+  int arch = 90;  ///< The compute capability to compile for: 90 is sm_90.
+  bool fuse = true;
+  bool fastMath = false;
+  /// `name=value` overrides of the tuning table. A wrong one throws `std::invalid_argument`.
+  std::vector<std::string> tuning;
+  /// Orders the simulator's threads.
+  uint64_t seed = 0;
+};
+
+/// Parses and checks.
+void check(const Source& script);
+
+/// The script as it stands after a stage. `Stage::Ptx` is the whole compiled file, with its plan.
+std::string emit(const Source& script, Stage stage, const CompileOptions& options);
+
+struct HostProgram {
+  rt::Plan plan;
+  std::unique_ptr<rt::Kernels> kernels;
+};
+
+/// Compiles for the CPU or the simulator, in memory.
+HostProgram compileForHost(const Source& script, const CompileOptions& options);
+
+}  // namespace pipec

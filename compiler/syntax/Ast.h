@@ -1,0 +1,190 @@
+// The syntax tree: plain data, with a source range on everything that a message may point at.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "compiler/syntax/Source.h"
+
+namespace pipec::ast {
+
+struct Expr;
+struct Stmt;
+using ExprPtr = std::unique_ptr<Expr>;
+
+struct Name {
+  std::string text;
+  Range range;
+};
+
+struct TypeExpr {
+  enum class Kind : uint8_t { Named, Array, Tuple, Record };
+  Kind kind;
+  Range range;
+  std::string name;             ///< Of a named type.
+  std::vector<TypeExpr> parts;  ///< An array's item, or the fields.
+  std::vector<Name> fields;     ///< A record's field names.
+};
+
+/// A name (`_` binds nothing), or with `parts`, a tuple of patterns.
+struct Pattern {
+  Range range;
+  std::string name;
+  std::vector<Pattern> parts;
+};
+
+struct Parameter {
+  Pattern pattern;
+  std::optional<TypeExpr> type;
+};
+
+enum class BinaryOp : uint8_t {
+  Or, And, Eq, Ne, Lt, Le, Gt, Ge, BitOr, BitXor, BitAnd, Shl, Shr, Add, Sub, Mul, Div, FloorDiv, Mod, Pow
+};
+enum class UnaryOp : uint8_t { Not, Negate, Invert };
+
+std::string_view spelling(BinaryOp op);
+std::string_view spelling(UnaryOp op);
+
+/// Digits without underscores or prefix. A character literal is its code point.
+struct Integer {
+  std::string digits;
+  unsigned radix;
+};
+struct Float {
+  double value;
+};
+struct Boolean {
+  bool value;
+};
+/// UTF-8, with escapes resolved.
+struct Text {
+  std::string bytes;
+};
+struct Variable {
+  std::string name;
+};
+/// A bare operator used as a function: `scan(+)`.
+struct Operator {
+  BinaryOp op;
+};
+struct Unary {
+  UnaryOp op;
+  ExprPtr operand;
+};
+struct Binary {
+  BinaryOp op;
+  Range opRange;
+  ExprPtr left, right;
+};
+/// `x |> f(a)` arrives as `f(x, a)`.
+struct Call {
+  ExprPtr callee;
+  std::vector<Expr> arguments;
+};
+struct Index {
+  ExprPtr array, index;
+};
+/// An omitted part is null.
+struct Slice {
+  ExprPtr array, start, stop, step;
+};
+/// `r.price`, or `t.0` with the digits as the name.
+struct Field {
+  ExprPtr object;
+  Name name;
+};
+struct Tuple {
+  std::vector<Expr> items;
+};
+struct Record {
+  std::vector<Name> names;
+  std::vector<Expr> values;
+};
+struct Array {
+  std::vector<Expr> items;
+};
+/// Its value is that of its last statement, if that is an expression.
+struct Block {
+  std::vector<Stmt> statements;
+};
+/// A whole `else if` chain: one arm for each condition, and one more if there is an `else`. Arms are blocks.
+struct If {
+  std::vector<Expr> conditions;
+  std::vector<Expr> arms;
+};
+struct Function {
+  std::vector<Parameter> parameters;
+  std::optional<TypeExpr> result;
+  ExprPtr body;
+  /// Every variable and type name that it mentions at any depth, sorted: what a closure may need to capture.
+  std::vector<std::string> mentions;
+};
+
+struct Expr {
+  /// Of a stage `x |> f(a)`, only `f(a)`, so that a message points at the stage's own line.
+  Range range;
+  std::variant<Integer, Float, Boolean, Text, Variable, Operator, Unary, Binary, Call, Index, Slice, Field, Tuple,
+               Record, Array, Block, If, Function>
+      node;
+};
+
+struct Input {
+  Name name;
+  TypeExpr type;
+  std::optional<Expr> fallback;
+};
+struct Output {
+  Name name;
+  std::optional<TypeExpr> type;
+  Expr value;
+};
+/// `let`, or `var` if assignable.
+struct Let {
+  bool assignable;
+  Pattern pattern;
+  std::optional<TypeExpr> type;
+  Expr value;
+};
+/// `x += e` arrives as `x = x + e`.
+struct Assign {
+  Pattern target;
+  Expr value;
+};
+struct Define {
+  Name name;
+  Function function;
+};
+struct Alias {
+  Name name;
+  TypeExpr type;
+};
+struct Import {
+  std::string path;
+};
+/// The body is a block. `assigned` holds the names that it assigns at any depth, sorted.
+struct For {
+  Pattern pattern;
+  Expr items;
+  Expr body;
+  std::vector<std::string> assigned;
+};
+struct While {
+  Expr condition;
+  Expr body;
+  std::vector<std::string> assigned;  ///< By the condition or the body.
+};
+struct Break {};
+
+struct Stmt {
+  Range range;
+  /// `assert(...)` is an ordinary call.
+  std::variant<Input, Output, Let, Assign, Define, Alias, Import, For, While, Break, Expr> node;
+};
+
+}  // namespace pipec::ast

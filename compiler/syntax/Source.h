@@ -1,0 +1,35 @@
+// Script text, and positions in it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace pipec {
+
+struct Source {
+  std::string path;  ///< As messages show it. Imports are found relative to it.
+  std::string text;
+  bool library = false;  ///< Part of the standard library, whose lines no message blames.
+};
+
+/// Throws `std::system_error` if the file cannot be read.
+Source readSource(const std::string& path);
+
+/// Bytes `begin` to `end` of a source that outlives the range.
+struct Range {
+  const Source* source = nullptr;
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
+/// A range as people count: lines and characters from 1, cut to the first line.
+struct Position {
+  uint32_t line;
+  uint32_t column;
+  uint32_t width;
+  std::string sourceLine;
+};
+
+Position locate(Range range);
+
+}  // namespace pipec

@@ -1,0 +1,65 @@
+// The types that cross between a program and its caller, and how their values are laid out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pipec {
+
+enum class Scalar : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
+
+constexpr bool isSigned(Scalar type) { return type >= Scalar::I8 && type <= Scalar::I64; }
+constexpr bool isUnsigned(Scalar type) { return type >= Scalar::U8 && type <= Scalar::U64; }
+constexpr bool isInteger(Scalar type) { return isSigned(type) || isUnsigned(type); }
+constexpr bool isFloat(Scalar type) { return type >= Scalar::F16; }
+
+/// The size in memory. A `bool` is one byte, and any byte but zero is true.
+int bytesOf(Scalar type);
+std::string_view nameOf(Scalar type);
+std::optional<Scalar> scalarNamed(std::string_view name);
+
+/// One scalar in 64 bits: a signed integer is sign-extended, anything else (a float's bits too) zero-extended.
+using Word = uint64_t;
+
+/// The word whose low `bytesOf(type)` bytes are those of `bits`.
+Word wrapTo(Scalar type, uint64_t bits);
+/// Exact, for a float `type`.
+double decodeFloat(Scalar type, Word word);
+/// Rounds once, to nearest even.
+Word encodeFloat(Scalar type, double value);
+/// `true`, `-3`, `2.5`, `1.0`, `nan`, `-inf`; a float in the shortest form that reads back the same in its type.
+std::string formatWord(Scalar type, Word word);
+
+namespace rt {
+
+struct Type {
+  enum class Kind : uint8_t { Scalar, Tuple, Record, Array, Text };
+
+  Kind kind = Kind::Scalar;
+  Scalar scalar = Scalar::Bool;    ///< Of a scalar.
+  std::vector<Type> parts;         ///< A tuple's or record's fields, an array's item, or `u8` for text.
+  std::vector<std::string> names;  ///< A record's field names.
+
+  bool operator==(const Type&) const = default;
+};
+
+/// As a script spells it: `[{id: i32, tags: [str]}]`.
+std::string toString(const Type& type);
+/// The inverse of `toString`.
+std::optional<Type> parseType(std::string_view text);
+
+/// A value is a list of leaves, in the order of a depth-first walk of its type. Outside any array, a scalar is one
+/// word, and an array is a word (its length) followed by its item's leaves. Inside an array, a scalar is a column, and
+/// an array is a column of `i64` offsets, one more than there are rows, followed by the leaves of all the rows' items.
+struct Leaf {
+  Scalar scalar;
+  bool column;
+};
+
+std::vector<Leaf> leavesOf(const Type& type);
+
+}  // namespace rt
+}  // namespace pipec
