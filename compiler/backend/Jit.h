@@ -1,0 +1,46 @@
+// From LLVM IR to machine code in this process.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "compiler/backend/Symbols.h"
+#include "compiler/backend/Unit.h"
+
+namespace llvm::orc {
+class LLJIT;
+}
+
+namespace pipec::backend {
+
+enum class Effort : uint8_t {
+  Quick,  ///< For large kernels that mostly run on little data.
+  Full,   ///< Vectorises for this processor.
+};
+
+Unit makeHostUnit();
+
+void optimiseForHost(Unit& unit, Effort effort);
+
+/// A unit's machine code, which lives as long as this does.
+class Jit {
+ public:
+  /// The code can call `imports` and `librarySymbols()` and nothing else, so it works in a stripped, static program.
+  Jit(Unit unit, Effort effort, std::span<const Symbol> imports);
+  ~Jit();
+
+  /// Throws `std::logic_error` if the unit has no such external function or calls one that was not supplied.
+  template <typename FunctionPointer>
+  FunctionPointer function(std::string_view name) {
+    return reinterpret_cast<FunctionPointer>(addressOf(name));
+  }
+
+ private:
+  void* addressOf(std::string_view name);
+
+  std::unique_ptr<llvm::orc::LLJIT> engine_;
+};
+
+}  // namespace pipec::backend

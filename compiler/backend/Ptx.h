@@ -1,0 +1,26 @@
+// From LLVM IR to PTX.
+#pragma once
+
+#include <string>
+
+#include "compiler/backend/Libdevice.h"
+#include "compiler/backend/Unit.h"
+
+namespace pipec::backend {
+
+/// The newest architecture that LLVM knows and a GPU of architecture `arch` can run: 90 is sm_90.
+/// Throws `std::invalid_argument` below sm_75.
+int supportedArch(int arch);
+
+/// Pointers to shared memory have 32 bits. Throws `std::invalid_argument` unless `arch` is `supportedArch(arch)`.
+Unit makeGpuUnit(int arch);
+
+/// Links libdevice, which may throw `MissingLibdevice`, and optimises. Loops keep their shape: none is vectorised,
+/// and only short ones of constant length are unrolled. Calls that may reach a barrier, a warp operation or inline
+/// assembly with side effects are treated as convergent whether or not they are marked so.
+void optimiseForGpu(Unit& unit);
+
+/// In the oldest PTX version that can express the unit. Only instructions flagged `contract` are contracted.
+std::string emitPtx(Unit& unit);
+
+}  // namespace pipec::backend
