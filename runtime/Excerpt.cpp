@@ -1,0 +1,54 @@
+#include "runtime/Excerpt.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace pipec {
+namespace {
+
+constexpr size_t kMaxShown = 160;
+constexpr std::string_view kIndent = "  ";
+constexpr std::string_view kEllipsis = "...";
+
+std::vector<std::string_view> splitCharacters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  while (!text.empty()) {
+    size_t size = 1;
+    while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;
+    characters.push_back(text.substr(0, size));
+    text.remove_prefix(size);
+  }
+  return characters;
+}
+
+/// Control characters would move the terminal's cursor away from the caret's column.
+std::string_view printable(std::string_view character) {
+  auto byte = static_cast<unsigned char>(character.front());
+  return (byte < ' ' && byte != '\t') || byte == 0x7F ? "?" : character;
+}
+
+}  // namespace
+
+std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column, uint32_t width,
+                          std::string_view sourceLine, std::string_view severity, std::string_view message) {
+  std::vector<std::string_view> characters = splitCharacters(sourceLine);
+  size_t caret = std::min<size_t>(std::max(column, 1U) - 1, characters.size());
+  size_t first = caret < kMaxShown ? 0 : caret - kMaxShown / 2;
+  size_t last = std::min(characters.size(), first + kMaxShown);
+
+  std::string shown(kIndent);
+  if (first > 0) shown += kEllipsis;
+  std::string marks(shown.size(), ' ');
+  for (size_t i = first; i < last; ++i) shown += printable(characters[i]);
+  if (last < characters.size()) shown += kEllipsis;
+
+  // A tab under each tab keeps the caret in place at any tab width.
+  for (size_t i = first; i < caret; ++i) marks += characters[i] == "\t" ? '\t' : ' ';
+  marks += '^';
+  for (size_t i = caret + 1; i < std::min(last, caret + width); ++i) marks += '~';
+
+  return std::string(file) + ':' + std::to_string(line) + ':' + std::to_string(column) + ": " + std::string(severity) +
+         ": " + std::string(message) + '\n' + shown + '\n' + marks;
+}
+
+}  // namespace pipec

@@ -1,0 +1,15 @@
+// The one layout of a message about a place in a script, whether the compiler or a run reports it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pipec {
+
+/// `file:line:column: severity: message`, the source line, and a caret with an underline, with no final newline.
+/// `column` counts characters from 1, and `width` characters too. A very long line is cut down to the part marked.
+std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column, uint32_t width,
+                          std::string_view sourceLine, std::string_view severity, std::string_view message);
+
+}  // namespace pipec
