@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Assertions stay on: they cost little beside LLVM, and a wrong kernel is worse than a stopped compiler.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
+set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "Flags of a release build")
+
+# LLVM's package probes for its own dependencies in C.
+project(Pipe VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(grammar)
+add_subdirectory(stdlib)
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+add_subdirectory(tools)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

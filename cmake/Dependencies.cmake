@@ -1,0 +1,19 @@
+# The libraries that more than one folder uses, all linked statically. tools/dev names their Debian packages.
+
+find_package(Threads REQUIRED)
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
+
+# LLVM's package accepts only its own minor version.
+find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
+llvm_map_components_to_libnames(llvm_libraries NVPTX native passes orcjit linker irreader)
+add_library(pipec_llvm INTERFACE)
+target_include_directories(pipec_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(pipec_llvm INTERFACE ${llvm_libraries})
+
+# Debian ships no static fmt, and its header-only form would be compiled again in every file that formats.
+find_path(PIPEC_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
+add_library(pipec_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/StaticFmt.cpp)
+target_include_directories(pipec_fmt SYSTEM PUBLIC ${PIPEC_FMT_INCLUDE_DIR})
+add_library(fmt::fmt ALIAS pipec_fmt)

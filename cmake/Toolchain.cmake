@@ -1,0 +1,35 @@
+# How every target is compiled and linked.
+
+include(CheckLinkerFlag)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Designated initialisers leave out the fields that keep their defaults, which -Wextra would report.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+
+# The binary is meant to be copied to GPU machines that have none of the build's packages.
+add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+
+find_program(PIPEC_LLD NAMES ld.lld HINTS /usr/lib/llvm-22/bin)
+if(PIPEC_LLD)
+  cmake_path(GET PIPEC_LLD PARENT_PATH lld_directory)
+  set(use_lld -B${lld_directory} -fuse-ld=lld)
+  check_linker_flag(CXX "${use_lld}" PIPEC_LLD_WORKS)
+  if(PIPEC_LLD_WORKS)
+    add_link_options(${use_lld})
+  endif()
+endif()
+
+find_program(PIPEC_CCACHE ccache)
+if(PIPEC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without these two settings, ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${PIPEC_CCACHE})
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()

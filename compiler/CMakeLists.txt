@@ -1,0 +1,26 @@
+# The sources fall into three groups by the heavy headers that they need, each group with its own precompiled set.
+
+file(GLOB_RECURSE syntax_sources CONFIGURE_DEPENDS syntax/*.cpp)
+file(GLOB_RECURSE llvm_sources CONFIGURE_DEPENDS backend/*.cpp codegen/*.cpp host/*.cpp)
+file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM other_sources ${syntax_sources} ${llvm_sources})
+
+set(common_headers
+    <algorithm> <functional> <map> <memory> <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set>
+    <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+set(adt_headers <llvm/ADT/APSInt.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SmallVector.h>)
+
+find_package(FastFloat CONFIG REQUIRED)
+add_library(pipec_syntax STATIC ${syntax_sources})
+target_link_libraries(pipec_syntax PUBLIC fmt::fmt PRIVATE pipec_grammar pipec_runtime FastFloat::fast_float)
+target_precompile_headers(pipec_syntax PRIVATE <antlr4-runtime.h> <fmt/core.h>)
+
+add_library(pipec_codegen OBJECT ${llvm_sources})
+target_link_libraries(pipec_codegen PRIVATE fmt::fmt pipec_llvm Boost::context)
+target_precompile_headers(pipec_codegen PRIVATE ${common_headers} <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+
+add_library(pipec_compiler STATIC ${other_sources} $<TARGET_OBJECTS:pipec_codegen>)
+target_link_libraries(pipec_compiler
+  PUBLIC pipec_syntax pipec_runtime pipec_llvm
+  PRIVATE pipec_stdlib Boost::context Threads::Threads)
+target_precompile_headers(pipec_compiler PRIVATE ${common_headers} ${adt_headers})

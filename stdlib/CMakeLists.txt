@@ -1,0 +1,13 @@
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.pipe)
+list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
+
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/Embedded.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DOUTPUT=${embedded} -P cmake/Embed.cmake
+  DEPENDS ${paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMENT "Embedding the standard library"
+  VERBATIM)
+
+add_library(pipec_stdlib STATIC ${embedded})
