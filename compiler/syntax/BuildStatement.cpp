@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <memory>
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+#include "compiler/syntax/AstBuilder.h"
+#include "compiler/syntax/Diagnostics.h"
+#include "compiler/syntax/Literal.h"
+#include "compiler/syntax/Token.h"
+
+namespace pipec::syntax {
+namespace {
+
+constexpr std::string_view kWildcard = "_";
+
+/// The sorted names from `first` on. Repeats leave the list too, so that enclosing scopes do not sort them again.
+std::vector<std::string> distinctTail(std::vector<std::string>& names, size_t first) {
+  auto tail = [&] { return names.begin() + static_cast<std::ptrdiff_t>(first); };
+  std::sort(tail(), names.end());
+  names.erase(std::unique(tail(), names.end()), names.end());
+  return {tail(), names.end()};
+}
+
+void requireDistinctNames(const ast::Pattern& pattern, std::unordered_set<std::string>& seen) {
+  for (const ast::Pattern& part : pattern.parts) requireDistinctNames(part, seen);
+  if (!pattern.parts.empty() || pattern.name == kWildcard) return;
+  if (!seen.insert(pattern.name).second) fail(pattern.range, kRepeatedName, pattern.name);
+}
+
+}  // namespace
+
+void requireDistinctFields(std::span<const ast::Name> fields) {
+  std::unordered_set<std::string_view> seen;
+  for (const ast::Name& field : fields) {
+    if (!seen.insert(field.text).second) fail(field.range, kRepeatedField, field.text);
+  }
+}
+
+ast::Name AstBuilder::name(antlr4::Token* token) const { return {std::string(textOf(range(token))), range(token)}; }
+
+std::vector<ast::Stmt> AstBuilder::statements(P::StatementsContext* context) {
+  std::vector<ast::Stmt> result;
+  for (P::StatementContext* item : context->items) result.push_back({range(item), statement(item)});
+  return result;
+}
+
+decltype(ast::Stmt::node) AstBuilder::statement(P::StatementContext* context) {
+  if (auto* s = as<P::InputStatementContext>(context)) {
+    ast::Input input{name(s->NAME()->getSymbol()), type(s->type()), std::nullopt};
+    if (s->expression()) input.fallback = expression(s->expression());
+    return input;
+  }
+  if (auto* s = as<P::OutputStatementContext>(context)) {
+    return ast::Output{name(s->NAME()->getSymbol()), optionalType(s->type()), expression(s->expression())};
+  }
+  if (auto* s = as<P::LetStatementContext>(context)) {
+    bool assignable = s->start->getType() == P::VAR;
+    return ast::Let{assignable, binding(s->pattern()), optionalType(s->type()), expression(s->expression())};
+  }
+  if (auto* s = as<P::FunctionStatementContext>(context)) {
+    Node* body = s->functionBody()->children.back();
+    return ast::Define{name(s->NAME()->getSymbol()), function(s->parameters(), s->type(), body)};
+  }
+  if (auto* s = as<P::TypeStatementContext>(context)) return ast::Alias{name(s->NAME()->getSymbol()), type(s->type())};
+  if (auto* s = as<P::ImportStatementContext>(context)) return ast::Import{readText(range(s->stop)).bytes};
+  if (auto* s = as<P::ForStatementContext>(context)) return forLoop(s);
+  if (auto* s = as<P::WhileStatementContext>(context)) return whileLoop(s);
+  if (as<P::BreakStatementContext>(context)) return ast::Break{};
+
+  auto* s = static_cast<P::ExpressionStatementContext*>(context);
+  if (s->op) return assignment(s);
+  return expression(s->left);
+}
+
+ast::Assign AstBuilder::assignment(P::ExpressionStatementContext* context) {
+  ast::Expr written = expression(context->left);
+  ast::Pattern pattern = target(written);
+  std::unordered_set<std::string> seen;
+  requireDistinctNames(pattern, seen);
+  if (context->op->getType() == P::ASSIGN) return {std::move(pattern), expression(context->right)};
+
+  Range opRange = range(context->op);
+  std::string_view op = textOf(opRange);
+  op.remove_suffix(1);
+  ast::Binary update{*binaryOpSpelled(op), opRange, std::make_unique<ast::Expr>(std::move(written)),
+                     boxed(context->right)};
+  return {std::move(pattern), {range(context), std::move(update)}};
+}
+
+/// A target is parsed as an expression, because only the `=` after it shows what it is.
+ast::Pattern AstBuilder::target(const ast::Expr& written) {
+  ast::Pattern result{.range = written.range};
+  if (const auto* variable = std::get_if<ast::Variable>(&written.node)) {
+    result.name = variable->name;
+    if (result.name != kWildcard) assigned_.push_back(result.name);
+  } else if (const auto* tuple = std::get_if<ast::Tuple>(&written.node)) {
+    for (const ast::Expr& item : tuple->items) result.parts.push_back(target(item));
+  } else {
+    fail(written.range, kNotAssignable);
+  }
+  return result;
+}
+
+ast::For AstBuilder::forLoop(P::ForStatementContext* context) {
+  ast::Pattern item = binding(context->pattern());
+  ast::Expr items = expression(context->expression());
+  size_t first = assigned_.size();
+  return {std::move(item), std::move(items), expression(context->block()), distinctTail(assigned_, first)};
+}
+
+ast::While AstBuilder::whileLoop(P::WhileStatementContext* context) {
+  size_t first = assigned_.size();
+  return {expression(context->expression()), expression(context->block()), distinctTail(assigned_, first)};
+}
+
+ast::Function AstBuilder::function(P::ParametersContext* parameters, P::TypeContext* result, Node* body) {
+  size_t first = mentioned_.size();
+  std::vector<ast::Parameter> built;
+  if (parameters) {
+    std::unordered_set<std::string> seen;
+    for (P::ParameterContext* item : parameters->items) {
+      built.push_back({pattern(item->pattern()), optionalType(item->type())});
+      requireDistinctNames(built.back().pattern, seen);
+    }
+  }
+  return {std::move(built), optionalType(result), boxed(body), distinctTail(mentioned_, first)};
+}
+
+ast::Pattern AstBuilder::binding(P::PatternContext* context) {
+  ast::Pattern result = pattern(context);
+  std::unordered_set<std::string> seen;
+  requireDistinctNames(result, seen);
+  return result;
+}
+
+ast::Pattern AstBuilder::pattern(P::PatternContext* context) {
+  Descent descent(*this, 1, context);
+  if (context->items.size() == 1) return pattern(context->items.front());
+  ast::Pattern result{.range = range(context)};
+  if (context->items.empty()) result.name = textOf(result.range);
+  for (P::PatternContext* item : context->items) result.parts.push_back(pattern(item));
+  return result;
+}
+
+ast::TypeExpr AstBuilder::type(P::TypeContext* context) {
+  using Kind = ast::TypeExpr::Kind;
+  Descent descent(*this, 1, context);
+  ast::TypeExpr result{.kind = Kind::Named, .range = range(context)};
+  if (auto* array = as<P::ArrayTypeContext>(context)) {
+    result.kind = Kind::Array;
+    result.parts.push_back(type(array->type()));
+  } else if (auto* tuple = as<P::TupleTypeContext>(context)) {
+    if (tuple->items.size() == 1) return type(tuple->items.front());
+    result.kind = Kind::Tuple;
+    for (P::TypeContext* item : tuple->items) result.parts.push_back(type(item));
+  } else if (auto* record = as<P::RecordTypeContext>(context)) {
+    result.kind = Kind::Record;
+    for (P::FieldTypeContext* field : record->items) {
+      result.fields.push_back(name(field->start));
+      result.parts.push_back(type(field->type()));
+    }
+    requireDistinctFields(result.fields);
+  } else {
+    result.name = textOf(result.range);
+    mentioned_.push_back(result.name);
+  }
+  return result;
+}
+
+std::optional<ast::TypeExpr> AstBuilder::optionalType(P::TypeContext* context) {
+  if (!context) return std::nullopt;
+  return type(context);
+}
+
+}  // namespace pipec::syntax

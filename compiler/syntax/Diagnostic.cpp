@@ -1,0 +1,25 @@
+#include "compiler/syntax/Diagnostic.h"
+
+#include <utility>
+
+#include "runtime/Excerpt.h"
+
+namespace pipec {
+namespace {
+
+std::string render(Range range, std::string_view severity, std::string_view message) {
+  if (!range.source) return fmt::format("{}: {}", severity, message);
+  Position at = locate(range);
+  return formatExcerpt(range.source->path, at.line, at.column, at.width, at.sourceLine, severity, message);
+}
+
+}  // namespace
+
+CompileError::CompileError(Range range, std::string_view id, std::string message)
+    : range_(range), id_(id), message_(std::move(message)), rendered_(render(range, "error", message_)) {}
+
+void CompileError::addNote(Range range, const std::string& message) {
+  rendered_ += '\n' + render(range, "note", message);
+}
+
+}  // namespace pipec

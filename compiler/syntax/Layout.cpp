@@ -1,0 +1,127 @@
+#include "compiler/syntax/Layout.h"
+
+#include <PipeParser.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "compiler/syntax/Diagnostics.h"
+
+namespace pipec::syntax {
+namespace {
+
+using P = grammar::PipeParser;
+
+constexpr size_t kEnd = antlr4::Token::EOF;
+
+bool isAnyOf(const Token& token, std::initializer_list<size_t> types) {
+  return std::ranges::find(types, token.type) != types.end();
+}
+
+bool isBinaryOperator(const Token& token) {
+  return token.type != P::NAME && binaryOpSpelled(textOf(token.range)).has_value();
+}
+
+bool continuesAfter(const Token& last) {
+  return isBinaryOperator(last) ||
+         isAnyOf(last, {P::PIPE, P::NOT, P::TILDE, P::DOT, P::ASSIGN, P::UPDATE, P::MAPS_TO, P::RETURNS});
+}
+
+bool continuesBefore(const Token& first) { return isAnyOf(first, {P::PIPE, P::AND, P::OR, P::ELSE}); }
+
+bool isCloser(const Token& token) { return isAnyOf(token, {P::PAREN_CLOSE, P::SQUARE_CLOSE, P::BRACE_CLOSE}); }
+
+size_t closerOf(const Token& opener) {
+  switch (opener.type) {
+    case P::PAREN_OPEN: return P::PAREN_CLOSE;
+    case P::SQUARE_OPEN: return P::SQUARE_CLOSE;
+    default: return P::BRACE_CLOSE;
+  }
+}
+
+class Layout {
+ public:
+  std::vector<Token> run(std::span<const Token> tokens) && {
+    const Token* lineEnd = nullptr;
+    for (const Token& token : tokens) {
+      if (token.type == P::NEWLINE) {
+        if (!lineEnd) lineEnd = &token;
+        continue;
+      }
+      if (lineEnd && endsStatement(token)) kept_.push_back(*lineEnd);
+      lineEnd = nullptr;
+      reinterpretLast(token);
+      append(token);
+    }
+    if (!open_.empty()) fail(innermost().range, kUnclosedBracket, textOf(innermost().range));
+    return std::move(kept_);
+  }
+
+ private:
+  Token& innermost() { return kept_[open_.back()]; }
+
+  /// Whether the line end between the last token and `next` ends a statement.
+  bool endsStatement(const Token& next) {
+    if (kept_.empty() || kept_.back().type == P::BRACE_OPEN) return false;
+    if (!open_.empty() && innermost().type != P::BRACE_OPEN) return false;
+    return !continuesAfter(kept_.back()) && !continuesBefore(next);
+  }
+
+  /// Some tokens show what they are only by the one that follows.
+  void reinterpretLast(const Token& next) {
+    if (kept_.empty()) return;
+    Token& last = kept_.back();
+    if (next.type == P::COLON && lastStartsField()) {
+      last.type = P::NAME;
+      innermost().type = P::RECORD_OPEN;
+    } else if (next.type == P::MAPS_TO && last.type == P::NAME) {
+      last.type = P::PARAMETER_NAME;
+    } else if (next.type == P::MAPS_TO && last.type == P::PAREN_CLOSE) {
+      kept_[lastClosed_].type = P::PARAMETERS_OPEN;
+    } else if ((isCloser(next) || isAnyOf(next, {P::COMMA, P::SEMICOLON, kEnd})) && lastIsLoneOperator()) {
+      last.type = P::BARE_OPERATOR;
+    }
+  }
+
+  bool lastStartsField() {
+    if (open_.empty() || !isWord(kept_.back().range)) return false;
+    const Token& before = kept_[kept_.size() - 2];
+    return before.type == P::BRACE_OPEN || (before.type == P::COMMA && innermost().type == P::RECORD_OPEN);
+  }
+
+  bool lastIsLoneOperator() const {
+    return kept_.size() >= 2 && isBinaryOperator(kept_.back()) &&
+           isAnyOf(kept_[kept_.size() - 2],
+                   {P::PAREN_OPEN, P::SQUARE_OPEN, P::BRACE_OPEN, P::COMMA, P::COLON, P::ASSIGN, P::MAPS_TO});
+  }
+
+  void append(Token token) {
+    if (!kept_.empty() && kept_.back().type == P::DOT && isWord(token.range)) token.type = P::NAME;
+    if (isAnyOf(token, {P::PAREN_OPEN, P::SQUARE_OPEN, P::BRACE_OPEN})) open_.push_back(kept_.size());
+    if (isCloser(token)) close(token);
+    kept_.push_back(token);
+  }
+
+  void close(const Token& closer) {
+    if (open_.empty()) fail(closer.range, kUnopenedBracket, textOf(closer.range));
+    const Token& opener = innermost();
+    if (closer.type != closerOf(opener)) {
+      CompileError error = makeError(closer.range, kMismatchedBracket, textOf(closer.range), textOf(opener.range));
+      error.addNote(opener.range, "it was opened here");
+      throw std::move(error);
+    }
+    lastClosed_ = open_.back();
+    open_.pop_back();
+  }
+
+  std::vector<Token> kept_;
+  std::vector<size_t> open_;  ///< Where the open brackets are in `kept_`, outermost first.
+  size_t lastClosed_ = 0;     ///< Where the bracket that was closed last was opened.
+};
+
+}  // namespace
+
+std::vector<Token> layOut(std::span<const Token> tokens) { return Layout().run(tokens); }
+
+}  // namespace pipec::syntax

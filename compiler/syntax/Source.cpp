@@ -1,0 +1,58 @@
+#include "compiler/syntax/Source.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <limits>
+#include <memory>
+#include <string_view>
+#include <system_error>
+
+#include "compiler/syntax/Utf8.h"
+
+namespace pipec {
+namespace {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+uint32_t countCharacters(std::string_view text) { return text.size() - std::ranges::count_if(text, utf8::continues); }
+
+}  // namespace
+
+Source readSource(const std::string& path) {
+  auto failure = [&](int code) { return std::system_error(code, std::generic_category(), "cannot read " + path); };
+  std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
+  if (!file) throw failure(errno);
+
+  // Read in pieces, because a pipe has no size to ask for.
+  Source source{.path = path, .text = {}};
+  std::array<char, 1 << 16> piece;
+  while (size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    source.text.append(piece.data(), size);
+    if (source.text.size() > std::numeric_limits<decltype(Range::end)>::max()) throw failure(EFBIG);
+  }
+  if (std::ferror(file.get())) throw failure(errno);
+  return source;
+}
+
+Position locate(Range range) {
+  std::string_view text = range.source->text;
+  std::string_view before = text.substr(0, range.begin);
+  std::string_view after = text.substr(before.size());
+  uint32_t line = 1 + std::ranges::count(before, '\n');
+
+  if (before.starts_with(utf8::kByteOrderMark)) before.remove_prefix(utf8::kByteOrderMark.size());
+  if (line > 1) before.remove_prefix(before.rfind('\n') + 1);
+  after = after.substr(0, after.find('\n'));
+  if (after.ends_with('\r')) after.remove_suffix(1);
+
+  return {.line = line,
+          .column = 1 + countCharacters(before),
+          .width = std::max(1U, countCharacters(after.substr(0, range.end - range.begin))),
+          .sourceLine = std::string(before).append(after)};
+}
+
+}  // namespace pipec
