@@ -1,0 +1,209 @@
+#include "compiler/ir/Builder.h"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+#include "compiler/ir/Fold.h"
+#include "compiler/ir/Typing.h"
+
+namespace pipec::ir {
+namespace {
+
+/// Spells a node so that two have one spelling exactly if they differ only in the names of their own values.
+class Fingerprint {
+ public:
+  explicit Fingerprint(const Module& module) : module_(module) {}
+
+  std::vector<uint64_t> of(Node& node) && {
+    // One check of a condition is enough, whatever its message.
+    if (const auto* check = std::get_if<Check>(&node)) return {node.index(), check->condition.id};
+    add(node);
+    return std::move(words_);
+  }
+
+ private:
+  void add(Node& node) {
+    const Parts parts = partsOf(node);
+    words_.insert(words_.end(), parts.attributes.begin(), parts.attributes.end());
+    for (const Value* operand : parts.operands) use(*operand);
+    for (const Region* region : parts.regions) add(*region);
+  }
+
+  void add(const Region& region) {
+    words_.insert(words_.end(), {region.params.size(), region.body.size(), region.results.size()});
+    define(region.params);
+    for (const Stmt* stmt : region.body) {
+      add(const_cast<Node&>(stmt->node));  // Only read.
+      define(stmt->results);
+    }
+    for (const Value result : region.results) use(result);
+  }
+
+  void define(const Values& values) {
+    for (const Value value : values) {
+      own_.emplace(value, ~own_.size());
+      words_.push_back(static_cast<uint64_t>(module_.scalarOf(value)));
+    }
+  }
+
+  void use(Value value) {
+    const auto found = own_.find(value);
+    words_.push_back(found == own_.end() ? value.id : found->second);
+  }
+
+  const Module& module_;
+  std::vector<uint64_t> words_;
+  std::unordered_map<Value, uint64_t> own_;
+};
+
+template <class T, class Equal>
+uint32_t intern(std::vector<T>& entries, T entry, Equal equal) {
+  const auto found = std::ranges::find_if(entries, [&](const T& other) { return equal(entry, other); });
+  const auto index = static_cast<uint32_t>(found - entries.begin());
+  if (found == entries.end()) entries.push_back(std::move(entry));
+  return index;
+}
+
+}  // namespace
+
+Values Builder::emit(Node node) {
+  if (std::optional<Values> folded = fold(*this, node)) return *std::move(folded);
+  if (std::holds_alternative<Output>(node)) return append(std::move(node));
+
+  Key key = Fingerprint(module_).of(node);
+  if (const auto found = known_.find(key); found != known_.end()) {
+    // A running state or a store belongs to its own pass, not to one nested in that.
+    const bool positional = std::holds_alternative<Combine>(node) || std::holds_alternative<Store>(node);
+    const Block& body = scopes_.back().body;
+    const bool reusable = !positional || std::ranges::find(body, found->second) != body.end();
+    return reusable ? found->second->results : append(std::move(node));
+  }
+  Values results = append(std::move(node));
+  if (const Stmt* stmt = scopes_.back().body.back(); !stmt->effects.outputs) {
+    scopes_.back().known.push_back(known_.emplace(std::move(key), stmt).first);
+  }
+  return results;
+}
+
+Values Builder::append(Node node) {
+  Values results;
+  for (const Type type : resultTypes(module_, node)) {
+    results.push_back(module_.newValue(type, resultIsNatural(module_, node, results.size())));
+  }
+  scopes_.back().body.push_back(module_.add(std::move(node), results));
+  return results;
+}
+
+void Builder::splice(const Block& block) {
+  Block& body = scopes_.back().body;
+  body.insert(body.end(), block.begin(), block.end());
+}
+
+Block Builder::finish() { return std::move(scopes_.front().body); }
+
+Region Builder::within(Values params, const std::function<Values(const Values&)>& fill) {
+  const auto close = [&] {
+    Scope scope = std::move(scopes_.back());
+    scopes_.pop_back();
+    for (const auto entry : scope.known) known_.erase(entry);
+    return std::move(scope.body);
+  };
+  scopes_.emplace_back().id = ++scopesOpened_;
+  Region region;
+  region.params = std::move(params);
+  try {
+    region.results = fill(region.params);
+  } catch (...) {
+    close();
+    throw;
+  }
+  region.body = close();
+  return region;
+}
+
+Region Builder::region(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill) {
+  Values params;
+  for (const Type type : like) params.push_back(module_.newValue(type));
+  return within(std::move(params), fill);
+}
+
+Region Builder::region(const std::function<Values()>& fill) {
+  return within({}, [&](const Values&) { return fill(); });
+}
+
+Region Builder::overPositions(const std::function<Values(Value)>& fill) {
+  return within({module_.newValue({Scalar::I64}, true)}, [&](const Values& params) { return fill(params[0]); });
+}
+
+Region Builder::extend(const Region& region, const std::function<Values(const Values&)>& fill) {
+  return within(region.params, [&](const Values&) {
+    splice(region.body);
+    return fill(region.results);
+  });
+}
+
+bool Builder::isOpen(uint64_t scope) const { return std::ranges::binary_search(scopes_, scope, {}, &Scope::id); }
+
+Value Builder::compute(Op op, Values operands) {
+  const Scalar type = isComparison(op) ? Scalar::Bool : module_.scalarOf(operands[op == Op::Select ? 1 : 0]);
+  return emit(Compute{op, type, std::move(operands)})[0];
+}
+
+Value Builder::cast(Scalar type, Value value) { return emit(Compute{Op::Cast, type, {value}})[0]; }
+
+Value Builder::bitcast(Scalar type, Value value) { return emit(Compute{Op::Bitcast, type, {value}})[0]; }
+
+Values Builder::select(Value condition, const Values& then, const Values& otherwise) {
+  Values chosen;
+  for (size_t i = 0; i < then.size(); ++i) chosen.push_back(select(condition, then[i], otherwise[i]));
+  return chosen;
+}
+
+Value Builder::lookup(Table table, Value index) {
+  return emit(Lookup{intern(module_.tables, std::move(table), std::equal_to()), index})[0];
+}
+
+void Builder::check(Value condition, rt::Site site, Values values) {
+  if (condition == boolean(true)) return;
+  site.values.clear();
+  for (const Value value : values) site.values.push_back(module_.scalarOf(value));
+  const auto identity = [](const rt::Site& s) {
+    return std::tie(s.line, s.column, s.width, s.file, s.message, s.values);
+  };
+  const auto same = [&](const rt::Site& a, const rt::Site& b) { return identity(a) == identity(b); };
+  emit(Check{condition, intern(module_.sites, std::move(site), same), std::move(values)});
+}
+
+Values Builder::branch(Value condition, const std::function<Values()>& then, const std::function<Values()>& otherwise) {
+  if (const auto known = module_.constantOf(condition)) return *known ? then() : otherwise();
+  return emit(If{condition, region(then), region(otherwise)});
+}
+
+Values Builder::map(Value length, const std::function<Values(Value)>& fill) {
+  return emit(Map{length, overPositions(fill)});
+}
+
+Values Builder::pass(Value length, const std::function<Values(Value)>& fill) {
+  return emit(Pass{length, overPositions(fill)});
+}
+
+Value Builder::at(Value array, Value index) { return emit(At{array, index})[0]; }
+
+Values Builder::at(const Values& arrays, Value index) {
+  Values items;
+  for (const Value array : arrays) items.push_back(at(array, index));
+  return items;
+}
+
+Values Builder::materialize(const Values& columns, Value length, bool pinned) {
+  return pass(length, [&](Value position) {
+    Values buffers;
+    for (const Value item : at(columns, position)) {
+      buffers.push_back(emit(Store{position, item, boolean(true), {}, pinned})[0]);
+    }
+    return buffers;
+  });
+}
+
+}  // namespace pipec::ir

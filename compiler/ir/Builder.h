@@ -1,0 +1,83 @@
+// Appends statements to the innermost open region, folding what it can and reusing equal statements in scope.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "compiler/ir/Module.h"
+
+namespace pipec::ir {
+
+class Builder {
+ public:
+  explicit Builder(Module& module) : module_(module) {}
+
+  Module& module() const { return module_; }
+
+  /// The node's results, or values equal to them.
+  Values emit(Node node);
+  /// Appends statements as they are. They must stand nowhere else.
+  void splice(const Block& block);
+  /// Everything emitted outside any region.
+  Block finish();
+
+  /// A region holding what `fill` emits, with a new parameter for each of `like`. If `fill` throws, nothing is left
+  /// open.
+  Region region(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill);
+  Region region(const std::function<Values()>& fill);
+  /// A body for a map or a pass.
+  Region overPositions(const std::function<Values(Value position)>& fill);
+  /// The region with more emitted at its end. `fill` takes its results and gives new ones.
+  Region extend(const Region& region, const std::function<Values(const Values&)>& fill);
+
+  /// Names the innermost open region, for `isOpen`.
+  uint64_t scope() const { return scopes_.back().id; }
+  /// Whether values emitted in that scope may still be used.
+  bool isOpen(uint64_t scope) const;
+
+  Value integer(int64_t value) { return module_.constant(Scalar::I64, static_cast<Word>(value)); }
+  Value boolean(bool value) { return module_.constant(Scalar::Bool, value ? 1 : 0); }
+
+  /// Any operation but the two casts.
+  Value compute(Op op, Values operands);
+  Value cast(Scalar type, Value value);
+  Value bitcast(Scalar type, Value value);
+  Value select(Value condition, Value then, Value otherwise) {
+    return compute(Op::Select, {condition, then, otherwise});
+  }
+  Values select(Value condition, const Values& then, const Values& otherwise);
+  Value negation(Value condition) { return compute(Op::Xor, {condition, boolean(true)}); }
+  Value lookup(Table table, Value index);
+  /// The site's value types are filled in here.
+  void check(Value condition, rt::Site site, Values values);
+
+  Values branch(Value condition, const std::function<Values()>& then, const std::function<Values()>& otherwise);
+  Values map(Value length, const std::function<Values(Value position)>& fill);
+  Values pass(Value length, const std::function<Values(Value position)>& fill);
+  /// An item of a view or a buffer.
+  Value at(Value array, Value index);
+  Values at(const Values& arrays, Value index);
+  /// Buffers holding the first `length` items of columns.
+  Values materialize(const Values& columns, Value length, bool pinned = false);
+
+ private:
+  using Key = std::vector<uint64_t>;
+  using Known = std::map<Key, const Stmt*>;
+
+  struct Scope {
+    uint64_t id = 0;
+    Block body;
+    std::vector<Known::iterator> known;
+  };
+
+  Region within(Values params, const std::function<Values(const Values&)>& fill);
+  Values append(Node node);
+
+  Module& module_;
+  std::vector<Scope> scopes_{1};
+  uint64_t scopesOpened_ = 0;
+  Known known_;
+};
+
+}  // namespace pipec::ir

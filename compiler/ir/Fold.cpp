@@ -1,0 +1,231 @@
+#include "compiler/ir/Fold.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace pipec::ir {
+namespace {
+
+/// Running both arms of a branch is cheaper than taking it, up to about this many instructions.
+constexpr int64_t kMaxSpeculatedCost = 48;
+
+int64_t signedOf(Word word) { return static_cast<int64_t>(word); }
+
+bool isBelow(Scalar type, Word a, Word b) { return isSigned(type) ? signedOf(a) < signedOf(b) : a < b; }
+
+Word floorDivide(Scalar type, Word a, Word b) {
+  if (!isSigned(type)) return a / b;
+  if (signedOf(b) == -1) return -a;
+  const bool inexact = signedOf(a) % signedOf(b) != 0;
+  return (signedOf(a) / signedOf(b)) - (inexact && signedOf(a ^ b) < 0 ? 1 : 0);
+}
+
+/// A binary operation on integers or `bool`s of that type.
+std::optional<Word> evaluate(Op op, Scalar type, Word a, Word b) {
+  const bool shiftsAllOut = b >= 8U * bytesOf(type);
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::FloorDiv: return b == 0 ? 0 : floorDivide(type, a, b);
+    case Op::Mod: return b == 0 ? 0 : a - (floorDivide(type, a, b) * b);
+    case Op::Min: return isBelow(type, a, b) ? a : b;
+    case Op::Max: return isBelow(type, a, b) ? b : a;
+    case Op::Shl: return shiftsAllOut ? 0 : a << b;
+    case Op::Shr:
+      if (isSigned(type)) return signedOf(a) >> (shiftsAllOut ? 63 : b);
+      return shiftsAllOut ? 0 : a >> b;
+    case Op::And: return a & b;
+    case Op::Or: return a | b;
+    case Op::Xor: return a ^ b;
+    case Op::Eq: return a == b;
+    case Op::Lt: return isBelow(type, a, b);
+    case Op::Le: return !isBelow(type, b, a);
+    default: return std::nullopt;
+  }
+}
+
+/// Each method gives the simpler value, or no value.
+class ComputeFolder {
+ public:
+  ComputeFolder(Builder& builder, Compute& node) : b_(builder), m_(builder.module()), node_(node) {}
+
+  Value run() {
+    const Values& operands = node_.operands;
+    if (node_.op == Op::Select) return select(operands[0], operands[1], operands[2]);
+    if (node_.op == Op::Cast || node_.op == Op::Bitcast) return cast(operands[0]);
+    type_ = m_.scalarOf(operands[0]);
+    if (isFloat(type_)) return {};
+    if (node_.op == Op::Neg) return b_.compute(Op::Sub, {constant(0), operands[0]});
+    if (operands.size() != 2) return {};
+
+    if (infoOf(node_.op).commutative && m_.constantOf(operands[0])) std::swap(node_.operands[0], node_.operands[1]);
+    const auto left = m_.constantOf(operands[0]);
+    const auto right = m_.constantOf(operands[1]);
+    if (left && right) {
+      const auto word = evaluate(node_.op, type_, *left, *right);
+      return word ? m_.constant(node_.type, *word) : Value{};
+    }
+    return right ? withConstant(operands[0], *right) : ofVariables(operands[0], operands[1]);
+  }
+
+ private:
+  Value constant(Word word) { return m_.constant(type_, word); }
+
+  Value select(Value condition, Value then, Value otherwise) {
+    if (const auto known = m_.constantOf(condition)) return *known ? then : otherwise;
+    if (then == otherwise) return then;
+    if (otherwise == b_.boolean(false)) return b_.compute(Op::And, {condition, then});
+    if (then == b_.boolean(true)) return b_.compute(Op::Or, {condition, otherwise});
+    return {};
+  }
+
+  Value cast(Value value) {
+    const Scalar from = m_.scalarOf(value);
+    if (from == node_.type) return value;
+    const auto word = m_.constantOf(value);
+    if (!word) return {};
+    if (node_.op == Op::Bitcast) return m_.constant(node_.type, *word);
+    if (isFloat(from) || isFloat(node_.type)) return {};
+    return node_.type == Scalar::Bool ? b_.boolean(*word != 0) : m_.constant(node_.type, *word);
+  }
+
+  Value ofVariables(Value x, Value y) {
+    const Op op = node_.op;
+    if (x == y) {
+      if (op == Op::Min || op == Op::Max || op == Op::And || op == Op::Or) return x;
+      if (op == Op::Sub || op == Op::Xor) return constant(0);
+      if (isComparison(op)) return b_.boolean(op != Op::Lt);
+    }
+    if (op == Op::Le && x == constant(0) && m_.isNatural(y)) return b_.boolean(true);
+    if (const Values* sum = m_.operandsOf(x, Op::Add); sum && op == Op::Sub) {
+      if ((*sum)[0] == y) return (*sum)[1];
+      if ((*sum)[1] == y) return (*sum)[0];
+    }
+    return {};
+  }
+
+  Value withConstant(Value x, Word c) {
+    const Op op = node_.op;
+    if (op == Op::Sub) return b_.compute(Op::Add, {x, constant(-c)});
+    if (isNeutral(x, c)) return x;
+    const Word ones = type_ == Scalar::Bool ? 1 : wrapTo(type_, ~Word{0});
+    if ((c == 0 && (op == Op::Mul || op == Op::And)) || (c == ones && op == Op::Or)) return constant(c);
+    if (c == 0 && op == Op::Min && m_.isNatural(x)) return constant(0);
+    if (c == 0 && op == Op::Lt && m_.isNatural(x)) return b_.boolean(false);
+    if (c == ones && op == Op::And) return x;
+
+    // The commutative operations on integers are associative too, but for equality.
+    const Values* inner = infoOf(op).commutative && op != Op::Eq ? m_.operandsOf(x, op) : nullptr;
+    if (inner && m_.constantOf((*inner)[1])) {
+      return b_.compute(op, {(*inner)[0], b_.compute(op, {(*inner)[1], constant(c)})});
+    }
+    return {};
+  }
+
+  bool isNeutral(Value x, Word c) const {
+    switch (node_.op) {
+      case Op::Add:
+      case Op::Or:
+      case Op::Xor:
+      case Op::Shl:
+      case Op::Shr: return c == 0;
+      case Op::Mul:
+      case Op::FloorDiv: return c == 1;
+      case Op::Max: return signedOf(c) <= 0 && m_.isNatural(x);
+      default: return false;
+    }
+  }
+
+  Builder& b_;
+  Module& m_;
+  Compute& node_;
+  Scalar type_ = Scalar::Bool;
+};
+
+std::optional<Values> foldIf(Builder& b, If& node) {
+  const Module& module = b.module();
+  if (const auto known = module.constantOf(node.condition)) {
+    const Region& taken = *known ? node.then : node.otherwise;
+    b.splice(taken.body);
+    return taken.results;
+  }
+  Block both = node.then.body;
+  both.insert(both.end(), node.otherwise.body.begin(), node.otherwise.body.end());
+  const Effects effects = effectsOf(both);
+  if (effects.speculatable() && !effects.loads && costOf(both) <= kMaxSpeculatedCost &&
+      std::ranges::all_of(module.typesOf(node.then.results), &Type::isScalar)) {
+    b.splice(both);
+    return b.select(node.condition, node.then.results, node.otherwise.results);
+  }
+
+  // A value that both arms yield keeps its name, so that lengths stay recognisably equal.
+  Values results = node.then.results;
+  Values then, otherwise;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i] == node.otherwise.results[i]) continue;
+    then.push_back(std::exchange(results[i], {}));
+    otherwise.push_back(node.otherwise.results[i]);
+  }
+  if (then.size() == results.size()) return std::nullopt;
+  node.then.results = std::move(then);
+  node.otherwise.results = std::move(otherwise);
+  const Values chosen = b.emit(std::move(node));
+  auto next = chosen.begin();
+  for (Value& result : results) {
+    if (!result) result = *next++;
+  }
+  return results;
+}
+
+/// The buffer that a pass's result is a plain copy of, if any. Buffers never change, so it serves as well.
+Value copiedBuffer(const Module& module, const Pass& pass, Value result) {
+  const Value position = pass.body.params[0];
+  const auto* store = module.definedBy<Store>(result);
+  if (!store || store->pinned || store->into || store->index != position) return {};
+  const auto* load = module.definedBy<Load>(store->item);
+  if (!load || load->index != position) return {};
+  const Stmt* source = module.definitionOf(load->buffer);
+  return std::ranges::find(pass.body.body, source) == pass.body.body.end() ? load->buffer : Value{};
+}
+
+std::optional<Values> foldPass(Builder& b, Pass& node) {
+  Values results, remaining;
+  for (const Value result : node.body.results) {
+    results.push_back(copiedBuffer(b.module(), node, result));
+    if (!results.back()) remaining.push_back(result);
+  }
+  if (remaining.size() == results.size()) return std::nullopt;
+  const bool needed = !remaining.empty() || effectsOf(node.body.body).fails;
+  node.body.results = std::move(remaining);
+  const Values made = needed ? b.emit(std::move(node)) : Values{};
+  auto next = made.begin();
+  for (Value& result : results) {
+    if (!result) result = *next++;
+  }
+  return results;
+}
+
+}  // namespace
+
+std::optional<Values> fold(Builder& builder, Node& node) {
+  Module& module = builder.module();
+  if (auto* compute = std::get_if<Compute>(&node)) {
+    if (const Value value = ComputeFolder(builder, *compute).run()) return Values{value};
+  } else if (auto* branch = std::get_if<If>(&node)) {
+    return foldIf(builder, *branch);
+  } else if (auto* pass = std::get_if<Pass>(&node)) {
+    return foldPass(builder, *pass);
+  } else if (const auto* check = std::get_if<Check>(&node)) {
+    if (check->condition == builder.boolean(true)) return Values{};
+  } else if (const auto* at = std::get_if<At>(&node)) {
+    if (module.typeOf(at->view).stored) return builder.emit(Load{at->view, at->index});
+  } else if (const auto* lookup = std::get_if<Lookup>(&node)) {
+    const Table& table = module.tables[lookup->table];
+    const auto index = table.entries.size() == 1 ? 0 : module.constantOf(lookup->index);
+    if (index) return Values{module.constant(table.type, table.entries[*index < table.entries.size() ? *index : 0])};
+  }
+  return std::nullopt;
+}
+
+}  // namespace pipec::ir

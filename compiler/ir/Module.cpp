@@ -1,0 +1,108 @@
+#include "compiler/ir/Module.h"
+
+#include <algorithm>
+
+namespace pipec::ir {
+namespace {
+
+constexpr int64_t kLoadCost = 4;
+constexpr int64_t kLoopCost = 16;
+
+/// Fills in what the node does by itself, without its regions.
+void describe(Stmt& stmt) {
+  Effects& effects = stmt.effects;
+  const auto costs = [&](int64_t cost) { stmt.cost = cost; };
+  std::visit(Overloaded{
+                 [&](const Input&) {},
+                 [&](const Output&) { effects.outputs = true; },
+                 [&](const Compute& n) { costs(infoOf(n.op).cost); },
+                 [&](const Lookup&) { costs(kLoadCost); },
+                 [&](const Check&) { effects.fails = true, costs(2); },
+                 [&](const If&) { costs(2); },
+                 [&](const Loop&) { effects.loops = true, costs(kLoopCost); },
+                 [&](const Map&) {},
+                 [&](const At&) { effects.fails = true, costs(kLoadCost); },  // The view may hold checks.
+                 [&](const Load&) { effects.loads = true, costs(kLoadCost); },
+                 [&](const Pass&) { effects.passes = true, costs(kLoopCost); },
+                 [&](const Combine& n) { costs(std::ssize(n.initial)); },
+                 [&](const Store&) { costs(kLoadCost); },
+             },
+             stmt.node);
+}
+
+}  // namespace
+
+Value Module::newValue(Type type, bool natural) {
+  values_.push_back({type, natural, std::nullopt, nullptr});
+  return {static_cast<uint32_t>(values_.size() - 1)};
+}
+
+Value Module::intern(Type type, Word word) {
+  Value& value = constants_[{type, word}];
+  if (!value) {
+    value = newValue(type, type.isScalar() && isSigned(type.scalar) && static_cast<int64_t>(word) >= 0);
+    values_[value.id].constant = word;
+  }
+  return value;
+}
+
+Value Module::constant(Scalar type, Word word) { return intern({type}, wrapTo(type, word)); }
+
+Value Module::zero(Type type) { return intern(type, 0); }
+
+const Stmt* Module::add(Node node, Values results) {
+  Stmt& stmt = statements_.emplace_back();
+  stmt.node = std::move(node);
+  stmt.results = std::move(results);
+  for (const Value result : stmt.results) values_[result.id].definition = &stmt;
+
+  const Parts parts = partsOf(stmt.node);
+  for (const Value* operand : parts.operands) stmt.operands.push_back(*operand);
+  stmt.regions.assign(parts.regions.begin(), parts.regions.end());
+  gatherInputs(stmt);
+
+  describe(stmt);
+  if (stmt.is<Map>()) return &stmt;  // Its body runs where it is read.
+  for (const Region* region : stmt.regions) {
+    stmt.effects |= effectsOf(region->body);
+    stmt.cost += costOf(region->body);
+  }
+  return &stmt;
+}
+
+void Module::gatherInputs(Stmt& stmt) const {
+  Values used = stmt.operands;
+  Values defined;
+  for (const Region* region : stmt.regions) {
+    defined = join(std::move(defined), region->params);
+    used = join(std::move(used), region->results);
+    for (const Stmt* inner : region->body) {
+      used = join(std::move(used), inner->inputs);
+      defined = join(std::move(defined), inner->results);
+    }
+  }
+  std::ranges::sort(used);
+  std::ranges::sort(defined);
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  std::erase_if(used, [&](Value value) { return constantOf(value) || std::ranges::binary_search(defined, value); });
+  stmt.inputs = std::move(used);
+}
+
+std::vector<Type> Module::typesOf(const Values& values) const {
+  std::vector<Type> types;
+  types.reserve(values.size());
+  for (const Value value : values) types.push_back(typeOf(value));
+  return types;
+}
+
+const Values* Module::operandsOf(Value value, Op op) const {
+  const auto* compute = definedBy<Compute>(value);
+  return compute && compute->op == op ? &compute->operands : nullptr;
+}
+
+size_t Module::positionOf(Value value) const {
+  const Values& results = definitionOf(value)->results;
+  return std::ranges::find(results, value) - results.begin();
+}
+
+}  // namespace pipec::ir

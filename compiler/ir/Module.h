@@ -1,0 +1,85 @@
+// A whole script in IR, and the owner of its values and statements.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/Node.h"
+#include "runtime/Plan.h"
+
+namespace pipec::ir {
+
+struct Table {
+  Scalar type;
+  std::vector<Word> entries;  ///< At least one.
+
+  bool operator==(const Table&) const = default;
+};
+
+class Module {
+ public:
+  struct Port {
+    std::string name;
+    rt::Type type;
+    bool hasDefault = false;  ///< Of an input.
+  };
+
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<rt::Site> sites;
+  std::vector<Table> tables;
+  Block body;
+
+  Module() = default;
+  Module(Module&&) = default;
+  Module& operator=(Module&&) = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() = default;
+
+  /// A value for a region or a statement to define. A `natural` one is an integer that is never negative.
+  Value newValue(Type type, bool natural = false);
+  /// Equal constants are one value, in scope everywhere.
+  Value constant(Scalar type, Word word);
+  /// A constant to stand where the value does not matter; of a buffer type, an empty buffer.
+  Value zero(Type type);
+  /// Makes the node the definition of `results`. It is in no block yet.
+  const Stmt* add(Node node, Values results);
+
+  Type typeOf(Value value) const { return values_[value.id].type; }
+  Scalar scalarOf(Value value) const { return typeOf(value).scalar; }
+  std::vector<Type> typesOf(const Values& values) const;
+  bool isNatural(Value value) const { return values_[value.id].natural; }
+  std::optional<Word> constantOf(Value value) const { return values_[value.id].constant; }
+  /// Null for a constant or a parameter.
+  const Stmt* definitionOf(Value value) const { return values_[value.id].definition; }
+
+  template <class T>
+  const T* definedBy(Value value) const {
+    const Stmt* definition = definitionOf(value);
+    return definition ? definition->as<T>() : nullptr;
+  }
+  /// The operands, if the value is the result of this operation.
+  const Values* operandsOf(Value value, Op op) const;
+  /// Which of its definition's results the value is.
+  size_t positionOf(Value value) const;
+
+ private:
+  struct ValueInfo {
+    Type type;
+    bool natural = false;
+    std::optional<Word> constant;
+    const Stmt* definition = nullptr;
+  };
+
+  Value intern(Type type, Word word);
+  void gatherInputs(Stmt& stmt) const;
+
+  std::vector<ValueInfo> values_{1};  // The first stands for no value.
+  std::map<std::pair<Type, Word>, Value> constants_;
+  std::deque<Stmt> statements_;
+};
+
+}  // namespace pipec::ir

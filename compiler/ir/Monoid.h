@@ -1,0 +1,35 @@
+// Turns a script's associative operator, which may have no identity, into `Combine`s, which need one.
+#pragma once
+
+#include <optional>
+
+#include "compiler/ir/Builder.h"
+
+namespace pipec::ir {
+
+/// Some items combined. Where there were none, `present` is either false, or true with an identity for values.
+struct Partial {
+  Value present;
+  Values values;
+};
+
+struct Partials {
+  Partial before, after, total;
+};
+
+/// Emits, in a pass's body, the running combination of `items` by `op`, a region from two lists of them to one. An
+/// operator that works field by field with known identities becomes one `Combine` for each field. Any other carries a
+/// flag, so that it only ever sees real items, and has the given algebra.
+Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra = Algebra::Associative);
+
+/// `op(init, partial)`, or `init` if the partial holds nothing.
+Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op);
+
+/// Emits, in a pass's body, the count of positions where the guard holds.
+States count(Builder& builder, Value guard);
+bool isCount(const Module& module, const Combine& combine);
+
+/// The operation, if the operator is a single one on a single field.
+std::optional<Op> simpleOperator(const Module& module, const Combine& combine);
+
+}  // namespace pipec::ir

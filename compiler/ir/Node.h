@@ -1,0 +1,225 @@
+// The IR: SSA with regions. Tuples and records are gone by now, so a value is one scalar or one column of an array,
+// and an array's length is a separate value.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/Op.h"
+#include "runtime/Type.h"
+
+namespace pipec::ir {
+
+/// A scalar, a buffer (a column in memory), or a view (a column, or rows of them, computed where it is read).
+struct Type {
+  Scalar scalar = Scalar::Bool;
+  uint8_t rank = 0;
+  bool stored = false;
+
+  static Type buffer(Scalar item) { return {item, 1, true}; }
+  bool isScalar() const { return rank == 0; }
+  bool isView() const { return rank > 0 && !stored; }
+  auto operator<=>(const Type&) const = default;
+};
+
+std::string toString(Type type);
+
+struct Value {
+  uint32_t id = 0;
+
+  explicit operator bool() const { return id != 0; }
+  auto operator<=>(const Value&) const = default;
+};
+
+using Values = std::vector<Value>;
+
+struct Stmt;
+using Block = std::vector<const Stmt*>;
+
+/// Code with parameters. It may also use any value defined before it.
+struct Region {
+  Values params;
+  Block body;
+  Values results;
+};
+
+/// One leaf of an input, as `rt::leavesOf` numbers them.
+struct Input {
+  /// In place of a leaf: whether the caller supplied the input, which says that it has a default.
+  static constexpr uint32_t kSupplied = UINT32_MAX;
+
+  uint32_t input;
+  uint32_t leaf;
+  Type type;
+  bool isLength = false;
+};
+
+/// Hands scalars and buffers to the caller. An output without a name is printed.
+struct Output {
+  uint32_t output;
+  Values leaves;
+};
+
+struct Compute {
+  Op op;
+  Scalar type;  ///< Of the result.
+  Values operands;
+};
+
+/// An entry of one of the module's constant tables, or any entry for an index outside it.
+struct Lookup {
+  uint32_t table;
+  Value index;
+};
+
+/// Fails the run where the condition is false. The code after it still runs, on values that no longer matter.
+struct Check {
+  Value condition;
+  uint32_t site;
+  Values values;  ///< For the message.
+};
+
+struct If {
+  Value condition;
+  Region then, otherwise;
+};
+
+/// Runs its body at least once. The body takes the state, and yields whether to go on and then the next state; the
+/// results are the last state. The state holds scalars and, outside any map or pass, buffers.
+struct Loop {
+  Values initial;
+  Region body;
+};
+
+/// Views whose items at a position are what the body yields for it.
+struct Map {
+  Value length;
+  Region body;
+  bool once = false;  ///< The memory that it reads will not be read again soon.
+};
+
+/// An item of a view. Nothing checks the index.
+struct At {
+  Value view;
+  Value index;
+};
+
+/// An item of a buffer, or an unspecified value for an index outside it: loads are always safe to run.
+struct Load {
+  Value buffer;
+  Value index;
+  bool once = false;
+};
+
+/// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s, which
+/// stand directly in it; those values have no other use.
+struct Pass {
+  Value length;
+  Region body;
+};
+
+/// How freely a `Combine` may regroup its items.
+enum class Algebra : uint8_t {
+  Sequential,   ///< Not at all. The state and the items may differ in type.
+  Associative,  ///< Items keep their order, and the initial state is an identity.
+  Commutative,  ///< In any order, though floats may round differently.
+  Exact,        ///< In any order, with the same bits.
+};
+
+/// A running state: at each position where the guard holds, it becomes `op(state..., items...)`. The results are the
+/// state before this position, the state after it, and the total. So this is a reduction, a scan or a fold,
+/// according to its algebra and to which results are used. `initial` and `op` do not depend on the position.
+struct Combine {
+  Algebra algebra;
+  Values initial;
+  Values items;
+  Value guard;
+  Region op;
+};
+
+/// Writes an item where the guard holds, and results in the buffer. That is a copy of `into`, if there is one, and
+/// writes outside it are dropped. Otherwise it is new, and the index is the position or a count of earlier positions.
+struct Store {
+  Value index;
+  Value item;
+  Value guard;
+  Value into = {};
+  bool pinned = false;  ///< The script asked for it, so fusion may not bypass it.
+};
+
+using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Load, Pass, Combine, Store>;
+
+/// What any node consists of, for code that treats all alike.
+struct Parts {
+  std::vector<Value*> operands;
+  std::vector<Region*> regions;
+  std::vector<uint64_t> attributes;
+};
+
+Parts partsOf(Node& node);
+
+/// What running a statement may involve, at any depth.
+struct Effects {
+  bool fails = false;
+  bool loops = false;  ///< Perhaps for ever.
+  bool passes = false;
+  bool outputs = false;
+  bool loads = false;
+
+  /// Whether it is harmless to run where the script would not.
+  bool speculatable() const { return !fails && !loops && !passes && !outputs; }
+  Effects& operator|=(const Effects& other);
+};
+
+/// A node with its results, and facts derived from it. Statements never change; passes build new ones.
+struct Stmt {
+  Node node;
+  Values results;
+  Values operands;
+  std::vector<const Region*> regions;
+  Values inputs;  ///< Sorted: the operands and all that its regions capture, constants aside.
+  Effects effects;
+  int64_t cost = 0;  ///< Roughly, instructions of code.
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&node);
+  }
+  template <class T>
+  bool is() const {
+    return std::holds_alternative<T>(node);
+  }
+};
+
+/// The three groups of a `Combine`'s results.
+struct States {
+  Values before, after, total;
+};
+
+States statesOf(const Values& results);
+
+Effects effectsOf(const Block& block);
+int64_t costOf(const Block& block);
+
+/// Calls `visit` on each statement at any depth, outer ones first.
+void walk(const Block& block, const std::function<void(const Stmt&)>& visit);
+
+Values join(Values first, const Values& second);
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace pipec::ir
+
+template <>
+struct std::hash<pipec::ir::Value> {
+  size_t operator()(pipec::ir::Value value) const noexcept { return value.id; }
+};

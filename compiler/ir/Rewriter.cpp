@@ -1,0 +1,45 @@
+#include "compiler/ir/Rewriter.h"
+
+namespace pipec::ir {
+
+Values Rewriter::apply(const Region& region, const Values& arguments) {
+  bind(region.params, arguments);
+  run(region.body);
+  return mapped(region.results);
+}
+
+void Rewriter::run(const Block& block) {
+  for (const Stmt* stmt : block) bind(stmt->results, rewrite(*stmt));
+}
+
+Value Rewriter::mapped(Value value) const {
+  const auto found = replacements_.find(value);
+  return found == replacements_.end() ? value : found->second;
+}
+
+Values Rewriter::mapped(const Values& values) const {
+  Values replacements;
+  replacements.reserve(values.size());
+  for (const Value value : values) replacements.push_back(mapped(value));
+  return replacements;
+}
+
+void Rewriter::bind(const Values& old, const Values& replacements) {
+  for (size_t i = 0; i < old.size(); ++i) replacements_[old[i]] = replacements.at(i);
+}
+
+Node Rewriter::copy(const Stmt& stmt) {
+  Node node = stmt.node;
+  const Parts parts = partsOf(node);
+  for (Value* operand : parts.operands) *operand = mapped(*operand);
+  for (size_t i = 0; i < parts.regions.size(); ++i) {
+    const Region& old = *stmt.regions[i];
+    const auto fill = [&](const Values& params) { return rewriteRegion(stmt, old, params); };
+    *parts.regions[i] = stmt.is<Map>() || stmt.is<Pass>()
+                            ? b_.overPositions([&](Value position) { return fill({position}); })
+                            : b_.region(m_.typesOf(old.params), fill);
+  }
+  return node;
+}
+
+}  // namespace pipec::ir

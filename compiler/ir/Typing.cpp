@@ -1,0 +1,189 @@
+#include "compiler/ir/Typing.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "compiler/ir/Monoid.h"
+
+namespace pipec::ir {
+namespace {
+
+using Types = std::vector<Type>;
+
+constexpr Type kBool{Scalar::Bool};
+constexpr Type kIndex{Scalar::I64};
+
+void require(bool holds, std::string_view rule) {
+  if (!holds) throw std::logic_error("ill-typed IR: " + std::string(rule));
+}
+
+bool inDomain(Domain domain, Scalar type) {
+  switch (domain) {
+    case Domain::Any: return true;
+    case Domain::Numbers: return type != Scalar::Bool;
+    case Domain::Integers: return isInteger(type);
+    case Domain::Bits: return !isFloat(type);
+    case Domain::Floats: return isFloat(type);
+  }
+  return false;
+}
+
+/// The type of a value that is one of two.
+Type either(Type a, Type b) {
+  require(a.scalar == b.scalar && a.rank == b.rank, "alternatives have one type");
+  return {a.scalar, a.rank, a.stored && b.stored};
+}
+
+class Typing {
+ public:
+  explicit Typing(const Module& module) : module_(module) {}
+
+  Types operator()(const Input& n) const { return {n.type}; }
+
+  Types operator()(const Output& n) const {
+    require(std::ranges::none_of(module_.typesOf(n.leaves), &Type::isView), "an output holds no views");
+    return {};
+  }
+
+  Types operator()(const Compute& n) const {
+    const OpInfo& info = infoOf(n.op);
+    const Types types = module_.typesOf(n.operands);
+    const auto rule = [&](bool holds) { require(holds, info.name); };
+    rule(std::ssize(types) == info.arity);
+    if (n.op == Op::Select) {
+      const Type chosen = either(types[1], types[2]);
+      rule(types[0] == kBool && chosen.scalar == n.type);
+      return {{chosen.scalar, chosen.rank}};
+    }
+    const Type first = types[0];
+    rule(first.isScalar() && inDomain(info.domain, first.scalar));
+    const bool shift = n.op == Op::Shl || n.op == Op::Shr;
+    for (size_t i = 1; i < types.size(); ++i) rule(types[i] == (shift ? kIndex : first));
+    if (n.op == Op::Bitcast) {
+      rule(bytesOf(n.type) == bytesOf(first.scalar));
+    } else if (n.op != Op::Cast) {
+      rule(n.type == (isComparison(n.op) ? Scalar::Bool : first.scalar));
+    }
+    return {{n.type}};
+  }
+
+  Types operator()(const Lookup& n) const {
+    expect(n.index, kIndex);
+    return {{module_.tables.at(n.table).type}};
+  }
+
+  Types operator()(const Check& n) const {
+    expect(n.condition, kBool);
+    require(n.values.size() <= rt::kMaxFailureValues && allScalars(n.values), "a check reports a few scalars");
+    return {};
+  }
+
+  Types operator()(const If& n) const {
+    expect(n.condition, kBool);
+    Types types = module_.typesOf(n.then.results);
+    require(types.size() == n.otherwise.results.size(), "arms yield equally many values");
+    for (size_t i = 0; i < types.size(); ++i) types[i] = either(types[i], module_.typeOf(n.otherwise.results[i]));
+    return types;
+  }
+
+  Types operator()(const Loop& n) const {
+    Types state = module_.typesOf(n.initial);
+    Types yielded = state;
+    yielded.insert(yielded.begin(), kBool);
+    require(std::ranges::none_of(state, &Type::isView), "a loop carries no views");
+    require(module_.typesOf(n.body.params) == state && module_.typesOf(n.body.results) == yielded,
+            "a loop's state keeps its type");
+    return state;
+  }
+
+  Types operator()(const Map& n) const {
+    Types types = overPositions(n.length, n.body);
+    for (Type& type : types) type = {type.scalar, static_cast<uint8_t>(type.rank + 1)};
+    return types;
+  }
+
+  Types operator()(const At& n) const {
+    const Type view = module_.typeOf(n.view);
+    require(view.isView(), "`at` reads a view");
+    expect(n.index, kIndex);
+    return {{view.scalar, static_cast<uint8_t>(view.rank - 1)}};
+  }
+
+  Types operator()(const Load& n) const {
+    require(module_.typeOf(n.buffer).stored, "`load` reads a buffer");
+    expect(n.index, kIndex);
+    return {{module_.scalarOf(n.buffer)}};
+  }
+
+  Types operator()(const Pass& n) const { return overPositions(n.length, n.body); }
+
+  Types operator()(const Combine& n) const {
+    const Types state = module_.typesOf(n.initial);
+    expect(n.guard, kBool);
+    require(allScalars(n.initial) && allScalars(n.items), "a combine works on scalars");
+    require(n.algebra == Algebra::Sequential || module_.typesOf(n.items) == state, "a monoid has one type");
+    require(module_.typesOf(n.op.params) == module_.typesOf(join(n.initial, n.items)) &&
+                module_.typesOf(n.op.results) == state,
+            "an operator takes the state and the items, and yields the state");
+    return module_.typesOf(join(join(n.initial, n.initial), n.initial));
+  }
+
+  Types operator()(const Store& n) const {
+    const Type buffer = Type::buffer(module_.scalarOf(n.item));
+    require(module_.typeOf(n.item).isScalar(), "a store writes a scalar");
+    expect(n.index, kIndex);
+    expect(n.guard, kBool);
+    if (n.into) expect(n.into, buffer);
+    return {buffer};
+  }
+
+ private:
+  void expect(Value value, Type type) const {
+    const Type found = module_.typeOf(value);
+    if (found != type) require(false, "expected " + toString(type) + ", found " + toString(found));
+  }
+
+  bool allScalars(const Values& values) const { return std::ranges::all_of(module_.typesOf(values), &Type::isScalar); }
+
+  Types overPositions(Value length, const Region& body) const {
+    expect(length, kIndex);
+    require(module_.typesOf(body.params) == Types{kIndex}, "the body takes a position");
+    return module_.typesOf(body.results);
+  }
+
+  const Module& module_;
+};
+
+bool computesNatural(const Module& module, const Compute& n) {
+  const auto natural = [&](size_t operand) { return module.isNatural(n.operands[operand]); };
+  switch (n.op) {
+    case Op::Max:
+    case Op::And: return natural(0) || natural(1);
+    case Op::Min:
+    case Op::FloorDiv: return natural(0) && natural(1);
+    case Op::Shr: return natural(0);
+    case Op::Select: return natural(1) && natural(2);
+    case Op::Cast: {
+      const Scalar from = module.scalarOf(n.operands[0]);
+      return isSigned(n.type) && !isFloat(from) && bytesOf(from) < bytesOf(n.type) && (natural(0) || !isSigned(from));
+    }
+    default: return false;
+  }
+}
+
+}  // namespace
+
+std::vector<Type> resultTypes(const Module& module, const Node& node) { return std::visit(Typing(module), node); }
+
+bool resultIsNatural(const Module& module, const Node& node, size_t result) {
+  if (const auto* n = std::get_if<Compute>(&node)) return computesNatural(module, *n);
+  if (const auto* n = std::get_if<Input>(&node)) return n->isLength;
+  if (const auto* n = std::get_if<Combine>(&node)) return isCount(module, *n);
+  if (const auto* n = std::get_if<Pass>(&node)) return module.isNatural(n->body.results[result]);
+  if (const auto* n = std::get_if<If>(&node)) {
+    return module.isNatural(n->then.results[result]) && module.isNatural(n->otherwise.results[result]);
+  }
+  return false;
+}
+
+}  // namespace pipec::ir

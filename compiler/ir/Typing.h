@@ -1,0 +1,16 @@
+// The IR's typing rules, shared by the builder and the verifier.
+#pragma once
+
+#include <vector>
+
+#include "compiler/ir/Module.h"
+
+namespace pipec::ir {
+
+/// Throws `std::logic_error` if the node is ill-typed.
+std::vector<Type> resultTypes(const Module& module, const Node& node);
+
+/// Whether a result of the node, by position, is certainly an integer that is not negative.
+bool resultIsNatural(const Module& module, const Node& node, size_t result);
+
+}  // namespace pipec::ir

@@ -1,0 +1,91 @@
+#include "compiler/ir/Verifier.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <unordered_set>
+
+#include "compiler/ir/Typing.h"
+
+namespace pipec::ir {
+namespace {
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(rule);
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Module& module) : module_(module) {}
+
+  /// `owner` is the statement whose region this is, and `nested` says whether a map or a pass encloses it.
+  void region(const Region& region, const Stmt* owner, bool nested) {
+    define(region.params);
+    for (const Stmt* stmt : region.body) {
+      statement(*stmt, nested);
+      if (stmt->is<Combine>() || stmt->is<Store>()) positional(*stmt, owner);
+    }
+    for (const Value result : region.results) {
+      use(result, owner && owner->is<Pass>());
+      require(!owner || !owner->is<Pass>() || definedIn(region, result),
+              "a pass yields only its own totals and buffers");
+    }
+    undefine(region.params);
+    for (const Stmt* stmt : region.body) undefine(stmt->results);
+  }
+
+ private:
+  void statement(const Stmt& stmt, bool nested) {
+    for (const Value operand : stmt.operands) use(operand, false);
+    require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
+    require(!nested || (!stmt.is<Input>() && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
+    if (nested && stmt.is<Loop>()) {
+      require(std::ranges::all_of(module_.typesOf(stmt.results), &Type::isScalar), "a nested loop carries scalars");
+    }
+    for (const Region* inner : stmt.regions) region(*inner, &stmt, nested || stmt.is<Map>() || stmt.is<Pass>());
+    define(stmt.results);
+    for (const Value result : stmt.results) require(module_.definitionOf(result) == &stmt, "a definition is stale");
+  }
+
+  void positional(const Stmt& stmt, const Stmt* owner) {
+    require(owner && owner->is<Pass>(), "combines and stores stand directly in a pass");
+    const Values finals = stmt.is<Store>() ? stmt.results : statesOf(stmt.results).total;
+    finals_.insert(finals.begin(), finals.end());
+  }
+
+  bool definedIn(const Region& region, Value value) const {
+    return std::ranges::find(region.body, module_.definitionOf(value)) != region.body.end();
+  }
+
+  void use(Value value, bool yieldedByPass) const {
+    require(module_.constantOf(value) || scope_.contains(value), "a value is used outside its scope");
+    require(finals_.contains(value) == yieldedByPass, "totals and buffers are what a pass yields, and no more");
+  }
+
+  void define(const Values& values) {
+    for (const Value value : values) {
+      require(defined_.insert(value).second, "a value is defined twice");
+      scope_.insert(value);
+    }
+  }
+
+  void undefine(const Values& values) {
+    for (const Value value : values) scope_.erase(value);
+  }
+
+  const Module& module_;
+  std::unordered_set<Value> defined_, scope_, finals_;
+};
+
+}  // namespace
+
+void verify(const Module& module, std::string_view after) {
+  try {
+    Verifier(module).region({{}, module.body, {}}, nullptr, false);
+  } catch (const std::logic_error& error) {
+    throw std::logic_error(fmt::format("after '{}': {}", after, error.what()));
+  }
+}
+
+}  // namespace pipec::ir
