@@ -1,0 +1,12 @@
+// From a script to IR: the checker evaluates what is known at compile time and emits the rest.
+#pragma once
+
+#include "compiler/ir/Module.h"
+#include "compiler/syntax/Source.h"
+
+namespace pipec::checker {
+
+/// Throws `CompileError` at the script's first fault. Imports are read from the file system.
+ir::Module checkScript(const Source& script);
+
+}  // namespace pipec::checker
