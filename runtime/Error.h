@@ -1,0 +1,28 @@
+// What the runtime throws. A fault in the compiler or the runtime itself is a `std::logic_error` instead.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace pipec::rt {
+
+class Error : public std::runtime_error {
+ public:
+  enum class Kind : uint8_t {
+    Call,    ///< A wrong call, or an input that is missing, unreadable or does not fit its type.
+    File,    ///< A compiled file that is damaged, or that needs a newer runtime, driver or GPU.
+    Device,  ///< No GPU, or a driver call that failed.
+    Memory,  ///< The run needs more memory than the device has.
+    Run,     ///< One of the script's checks failed. The message is a whole excerpt, with the source line.
+  };
+
+  Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+}  // namespace pipec::rt
