@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "compiler/backend/Symbols.h"
@@ -40,6 +41,7 @@ class Jit {
  private:
   void* addressOf(std::string_view name);
 
+  std::string linkErrors_;
   std::unique_ptr<llvm::orc::LLJIT> engine_;
 };
 

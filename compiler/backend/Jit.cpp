@@ -1,0 +1,97 @@
+#include "compiler/backend/Jit.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+#include "compiler/backend/Passes.h"
+
+namespace pipec::backend {
+namespace {
+
+namespace orc = llvm::orc;
+
+constexpr std::string_view kFullPipeline = "default<O3>";
+constexpr std::string_view kQuickPipeline =
+    "always-inline,"
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),"
+    "globaldce";
+
+void require(llvm::Error error) {
+  if (error) throw std::logic_error("host code generation failed: " + llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T require(llvm::Expected<T> result) {
+  require(result.takeError());
+  return std::move(*result);
+}
+
+orc::JITTargetMachineBuilder describeHost() {
+  static std::once_flag initialised;
+  std::call_once(initialised, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+  });
+  orc::JITTargetMachineBuilder host = require(orc::JITTargetMachineBuilder::detectHost());
+  host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  // These extensions flush subnormal numbers to zero when they round to bf16.
+  if (host.getTargetTriple().isX86()) host.addFeatures({"-avx512bf16", "-avxneconvert"});
+  return host;
+}
+
+std::unique_ptr<llvm::MemoryBuffer> compile(Unit& unit, Effort effort) {
+  // A frame larger than a stack's guard page could otherwise step over it.
+  for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
+  unit.machine->setOptLevel(effort == Effort::Full ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::Less);
+  return require(orc::SimpleCompiler(*unit.machine)(*unit.module));
+}
+
+void define(orc::LLJIT& engine, std::span<const Symbol> symbols) {
+  orc::SymbolMap table;
+  for (const Symbol& symbol : symbols) {
+    table[engine.mangleAndIntern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
+                                                  llvm::JITSymbolFlags::Callable};
+  }
+  require(engine.getMainJITDylib().define(orc::absoluteSymbols(std::move(table))));
+}
+
+}  // namespace
+
+Unit makeHostUnit() { return Unit(require(describeHost().createTargetMachine())); }
+
+void optimiseForHost(Unit& unit, Effort effort) {
+  runPasses(unit, effort == Effort::Full ? kFullPipeline : kQuickPipeline);
+}
+
+Jit::Jit(Unit unit, Effort effort, std::span<const Symbol> imports)
+    : engine_(require(orc::LLJITBuilder()
+                          .setJITTargetMachineBuilder(describeHost())
+                          .setPlatformSetUp(orc::setUpInactivePlatform)
+                          .setLinkProcessSymbolsByDefault(false)
+                          .create())) {
+  // A failed look-up says only that linking failed. The reason comes here, and by default would be printed.
+  engine_->getExecutionSession().setErrorReporter(
+      [this](llvm::Error error) { linkErrors_ += llvm::toString(std::move(error)); });
+  define(*engine_, librarySymbols());
+  define(*engine_, imports);
+  require(engine_->addObjectFile(compile(unit, effort)));
+}
+
+Jit::~Jit() = default;
+
+void* Jit::addressOf(std::string_view name) {
+  llvm::Expected<orc::ExecutorAddr> address = engine_->lookup(name);
+  if (address) return address->toPtr<void*>();
+  std::string reason = llvm::toString(address.takeError());
+  throw std::logic_error("cannot link host code: " + (linkErrors_.empty() ? reason : linkErrors_));
+}
+
+}  // namespace pipec::backend

@@ -1,0 +1,13 @@
+// Runs LLVM's optimiser.
+#pragma once
+
+#include <string_view>
+
+#include "compiler/backend/Unit.h"
+
+namespace pipec::backend {
+
+/// `pipeline` is in the notation of `opt -passes`, so that it can be tried out with that tool.
+void runPasses(Unit& unit, std::string_view pipeline);
+
+}  // namespace pipec::backend

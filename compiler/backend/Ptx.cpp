@@ -1,0 +1,151 @@
+#include "compiler/backend/Ptx.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+
+#include "compiler/backend/Passes.h"
+
+namespace pipec::backend {
+namespace {
+
+constexpr int kOldestArch = 75;
+constexpr const char* kTriple = "nvptx64-nvidia-cuda";
+
+constexpr uint64_t kClassicParameterBytes = 4096;
+constexpr std::string_view kLargeParameterVersion = "8.1";
+
+// Kernels arrive unrolled and with their vector accesses chosen, so one round of scalar optimisation is enough.
+constexpr std::string_view kPipeline =
+    "nvvm-reflect,"  // Prunes libdevice before its functions are copied.
+    "function(nvvm-intr-range,lower-expect,simplifycfg,sroa,early-cse),"
+    "always-inline,"
+    "cgscc(inline,function-attrs),"
+    "globaldce,"
+    "function("
+    "sroa,infer-address-spaces,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "correlated-propagation,reassociate,"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,simple-loop-unswitch),"
+    "loop(indvars,loop-deletion,loop-unroll-full),"
+    "sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,dse,adce,infer-alignment,div-rem-pairs,"
+    "simplifycfg<no-keep-loops>,instcombine<no-verify-fixpoint>"
+    "),"
+    "globaldce";
+
+/// For settings that LLVM offers only on a command line.
+void setOption(llvm::StringRef name, llvm::StringRef value) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  if (!option || option->addOccurrence(0, name, value)) throw std::logic_error("LLVM rejects -" + name.str());
+}
+
+const llvm::Target& nvptx() {
+  static const llvm::Target* const target = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    setOption("nvptx-short-ptr", "true");
+    // Otherwise libdevice would approximate square roots. It keeps subnormal numbers without being asked.
+    setOption("nvvm-reflect-add", "__CUDA_PREC_SQRT=1");
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
+  }();
+  return *target;
+}
+
+bool isOpaqueAssembly(const llvm::CallInst& call) {
+  const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
+  return assembly && assembly->hasSideEffects();
+}
+
+/// Errs on the safe side, as CUDA compilers do: `function-attrs` clears the mark wherever it is not needed.
+void assumeConvergent(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) function.setConvergent();
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call && isOpaqueAssembly(*call)) call->setConvergent();
+    }
+  }
+}
+
+bool hasLargeParameters(const llvm::Function& function) {
+  if (function.getCallingConv() != llvm::CallingConv::PTX_Kernel) return false;
+  const llvm::DataLayout& layout = function.getDataLayout();
+  uint64_t bytes = 0;
+  for (const llvm::Argument& parameter : function.args()) {
+    llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
+    bytes = llvm::alignTo(bytes, layout.getABITypeAlign(type)) + layout.getTypeAllocSize(type);
+  }
+  return bytes > kClassicParameterBytes;
+}
+
+/// Edits the text because LLVM can only be given an exact version, and aborts if the architecture needs a later one.
+void requireVersion(std::string& ptx, std::string_view version) {
+  constexpr std::string_view kDirective = "\n.version ";
+  size_t start = ptx.find(kDirective) + kDirective.size();
+  size_t length = ptx.find('\n', start) - start;
+  if (length == version.size() && ptx.compare(start, length, version) < 0) ptx.replace(start, length, version);
+}
+
+}  // namespace
+
+int supportedArch(int arch) {
+  if (arch < kOldestArch) {
+    throw std::invalid_argument(fmt::format("sm_{} is too old: the oldest architecture is sm_{}", arch, kOldestArch));
+  }
+  std::unique_ptr<llvm::MCSubtargetInfo> info(nvptx().createMCSubtargetInfo(llvm::Triple(kTriple), "", ""));
+  int best = kOldestArch;
+  for (const llvm::SubtargetSubTypeKV& processor : info->getAllProcessorDescriptions()) {
+    // Names with a suffix, such as sm_90a, do not parse: their code does not run on later GPUs.
+    llvm::StringRef name = processor.Key;
+    int number = 0;
+    if (name.consume_front("sm_") && !name.getAsInteger(10, number) && number <= arch) best = std::max(best, number);
+  }
+  return best;
+}
+
+Unit makeGpuUnit(int arch) {
+  if (int nearest = supportedArch(arch); nearest != arch) {
+    throw std::invalid_argument(
+        fmt::format("unknown architecture sm_{}: the nearest before it is sm_{}", arch, nearest));
+  }
+  return Unit(std::unique_ptr<llvm::TargetMachine>(
+      nvptx().createTargetMachine(llvm::Triple(kTriple), fmt::format("sm_{}", arch), "", {}, std::nullopt)));
+}
+
+void optimiseForGpu(Unit& unit) {
+  assumeConvergent(*unit.module);
+  linkLibdevice(unit);
+  runPasses(unit, kPipeline);
+}
+
+std::string emitPtx(Unit& unit) {
+  bool largeParameters = std::ranges::any_of(*unit.module, hasLargeParameters);
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  llvm::legacy::PassManager passes;
+  if (unit.machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile)) {
+    throw std::logic_error("LLVM cannot emit PTX");
+  }
+  passes.run(*unit.module);
+
+  std::string ptx(text);
+  if (largeParameters) requireVersion(ptx, kLargeParameterVersion);
+  return ptx;
+}
+
+}  // namespace pipec::backend

@@ -1,0 +1,47 @@
+#include "compiler/backend/Unit.h"
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/raw_ostream.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace pipec::backend {
+
+Unit::Unit(std::unique_ptr<llvm::TargetMachine> target)
+    : machine(std::move(target)),
+      context(std::make_unique<llvm::LLVMContext>()),
+      module(std::make_unique<llvm::Module>("pipe", *context)) {
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+}
+
+Unit::Unit(Unit&& other) noexcept = default;
+
+Unit& Unit::operator=(Unit&& other) noexcept {
+  // The old module must go before the context that it lives in.
+  module = std::move(other.module);
+  context = std::move(other.context);
+  machine = std::move(other.machine);
+  return *this;
+}
+
+Unit::~Unit() = default;
+
+std::string print(const Unit& unit) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  unit.module->print(stream, nullptr);
+  return text;
+}
+
+void verify(const Unit& unit) {
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (llvm::verifyModule(*unit.module, &stream)) throw std::logic_error("malformed LLVM IR: " + faults);
+}
+
+}  // namespace pipec::backend
