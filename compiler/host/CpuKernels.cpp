@@ -1,0 +1,47 @@
+#include <array>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "compiler/backend/Jit.h"
+#include "compiler/host/Abi.h"
+#include "compiler/host/Devices.h"
+#include "compiler/host/ThreadPool.h"
+
+namespace pipec::host {
+namespace {
+
+/// The same on every machine, so that float results do not depend on the number of threads.
+constexpr int64_t kResidency = 64;
+
+class CpuKernels final : public rt::Kernels {
+ public:
+  CpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels)
+      : jit_(std::move(unit), backend::Effort::Full, std::array{backend::Symbol("pipecCpuPause", pipecCpuPause)}) {
+    for (const rt::Kernel& kernel : kernels) entries_.push_back(jit_.function<CpuKernel>(kernel.name));
+  }
+
+  int64_t residency(uint32_t) override { return kResidency; }
+
+  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+    CpuKernel entry = entries_.at(kernel);
+    // A script on little data then never starts the pool.
+    if (blocks == 1) return entry(arguments.data(), 0, 1);
+    ThreadPool::shared().forEach(blocks, [&](int64_t block) { entry(arguments.data(), block, blocks); });
+  }
+
+ private:
+  backend::Jit jit_;
+  std::vector<CpuKernel> entries_;
+};
+
+}  // namespace
+
+// The awaited block's thread may need this very processor, if the machine is busy.
+void pipecCpuPause() { std::this_thread::yield(); }
+
+std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels) {
+  return std::make_unique<CpuKernels>(std::move(unit), kernels);
+}
+
+}  // namespace pipec::host

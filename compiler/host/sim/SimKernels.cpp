@@ -1,0 +1,48 @@
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "compiler/backend/Jit.h"
+#include "compiler/host/Abi.h"
+#include "compiler/host/Devices.h"
+#include "compiler/host/sim/Simulator.h"
+
+namespace pipec::host {
+namespace {
+
+std::array<backend::Symbol, 4> threadOperations() {
+  return {{{"pipecSimBarrier", pipecSimBarrier},
+           {"pipecSimShuffle", pipecSimShuffle},
+           {"pipecSimBallot", pipecSimBallot},
+           {"pipecSimPause", pipecSimPause}}};
+}
+
+class SimKernels final : public rt::Kernels {
+ public:
+  SimKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, uint64_t seed)
+      : jit_(std::move(unit), backend::Effort::Quick, threadOperations()),
+        kernels_(kernels.begin(), kernels.end()),
+        simulator_(seed) {
+    for (const rt::Kernel& kernel : kernels) entries_.push_back(jit_.function<SimKernel>(kernel.name));
+  }
+
+  int64_t residency(uint32_t) override { return sim::Simulator::kResidency; }
+
+  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+    simulator_.launch(kernels_.at(kernel), {entries_.at(kernel), arguments.data()}, blocks);
+  }
+
+ private:
+  backend::Jit jit_;
+  std::vector<rt::Kernel> kernels_;
+  std::vector<SimKernel> entries_;
+  sim::Simulator simulator_;
+};
+
+}  // namespace
+
+std::unique_ptr<rt::Kernels> loadSimKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, uint64_t seed) {
+  return std::make_unique<SimKernels>(std::move(unit), kernels, seed);
+}
+
+}  // namespace pipec::host
