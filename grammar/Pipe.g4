@@ -33,15 +33,14 @@ statement
   ;
 
 functionBody : '=' expression | block ;
-parameters   : items+=parameter (',' items+=parameter)* ','? ;
 parameter    : pattern (':' type)? ;
-pattern      : NAME | '(' items+=pattern (',' items+=pattern)* ','? ')' ;
+pattern      : NAME | '(' patterns ')' ;
 
 type
-  : NAME                                                          # NamedType
-  | '[' type ']'                                                  # ArrayType
-  | '(' items+=type (',' items+=type)* ','? ')'                   # TupleType
-  | RECORD_OPEN items+=fieldType (',' items+=fieldType)* ','? '}' # RecordType
+  : NAME                        # NamedType
+  | '[' type ']'                # ArrayType
+  | '(' types ')'               # TupleType
+  | RECORD_OPEN fieldTypes '}'  # RecordType
   ;
 
 fieldType : NAME ':' type ;
@@ -72,21 +71,30 @@ suffix
   | ('.' NAME | POSITION)                # FieldSuffix
   ;
 
-slice       : ':' end=expression? (':' step=expression?)? ;
-arguments   : '(' expressions? ')' ;
-expressions : items+=expression (',' items+=expression)* ','? ;
+slice     : ':' end=expression? (':' step=expression?)? ;
+arguments : '(' expressions? ')' ;
 
 primary
   : (NAME | INTEGER | FLOAT | CHARACTER | TEXT | 'true' | 'false')  # AtomPrimary
   | '(' expressions ')'                                             # TuplePrimary
   | '[' expressions? ']'                                            # ArrayPrimary
-  | RECORD_OPEN items+=field (',' items+=field)* ','? '}'           # RecordPrimary
+  | RECORD_OPEN fields '}'                                          # RecordPrimary
   | block                                                           # BlockPrimary
-  | 'if' arms+=arm ('else' 'if' arms+=arm)* ('else' block)?         # IfPrimary
+  | 'if' arms ('else' block)?                                       # IfPrimary
   ;
 
 field : NAME ':' expression ;
 arm   : expression block ;
+
+// Lists. Each is a rule of its own so that a mistake after a separator is blamed on the token that follows it.
+
+parameters  : items+=parameter (',' items+=parameter)* ','? ;
+patterns    : items+=pattern (',' items+=pattern)* ','? ;
+types       : items+=type (',' items+=type)* ','? ;
+fieldTypes  : items+=fieldType (',' items+=fieldType)* ','? ;
+expressions : items+=expression (',' items+=expression)* ','? ;
+fields      : items+=field (',' items+=field)* ','? ;
+arms        : items+=arm ('else' 'if' items+=arm)* ;
 
 // Tokens. The lexer sees bytes, not characters, so that its positions are offsets into the source.
 

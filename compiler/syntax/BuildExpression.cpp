@@ -149,7 +149,7 @@ ast::Expr AstBuilder::primary(P::PrimaryContext* context) {
 
 ast::Record AstBuilder::record(P::RecordPrimaryContext* context) {
   ast::Record result;
-  for (P::FieldContext* field : context->items) {
+  for (P::FieldContext* field : context->fields()->items) {
     result.names.push_back(name(field->start));
     result.values.push_back(expression(field->expression()));
   }
@@ -159,7 +159,7 @@ ast::Record AstBuilder::record(P::RecordPrimaryContext* context) {
 
 ast::If AstBuilder::conditional(P::IfPrimaryContext* context) {
   ast::If result;
-  for (P::ArmContext* arm : context->arms) {
+  for (P::ArmContext* arm : context->arms()->items) {
     result.conditions.push_back(expression(arm->expression()));
     result.arms.push_back(expression(arm->block()));
   }

@@ -136,10 +136,10 @@ ast::Pattern AstBuilder::binding(P::PatternContext* context) {
 
 ast::Pattern AstBuilder::pattern(P::PatternContext* context) {
   Descent descent(*this, 1, context);
-  if (context->items.size() == 1) return pattern(context->items.front());
+  if (!context->patterns()) return {.range = range(context), .name = name(context->start).text};
   ast::Pattern result{.range = range(context)};
-  if (context->items.empty()) result.name = textOf(result.range);
-  for (P::PatternContext* item : context->items) result.parts.push_back(pattern(item));
+  for (P::PatternContext* item : context->patterns()->items) result.parts.push_back(pattern(item));
+  if (result.parts.size() == 1) return std::move(result.parts.front());
   return result;
 }
 
@@ -151,12 +151,12 @@ ast::TypeExpr AstBuilder::type(P::TypeContext* context) {
     result.kind = Kind::Array;
     result.parts.push_back(type(array->type()));
   } else if (auto* tuple = as<P::TupleTypeContext>(context)) {
-    if (tuple->items.size() == 1) return type(tuple->items.front());
     result.kind = Kind::Tuple;
-    for (P::TypeContext* item : tuple->items) result.parts.push_back(type(item));
+    for (P::TypeContext* item : tuple->types()->items) result.parts.push_back(type(item));
+    if (result.parts.size() == 1) return std::move(result.parts.front());
   } else if (auto* record = as<P::RecordTypeContext>(context)) {
     result.kind = Kind::Record;
-    for (P::FieldTypeContext* field : record->items) {
+    for (P::FieldTypeContext* field : record->fieldTypes()->items) {
       result.fields.push_back(name(field->start));
       result.parts.push_back(type(field->type()));
     }

@@ -11,7 +11,7 @@ namespace {
 
 using antlr4::tree::ParseTree;
 
-/// The innermost rule of this kind that ends with the last token read, and satisfies the test.
+/// Whether a rule of this kind that passes the test ends with the last token read.
 template <class Context, class Test>
 bool justFinished(antlr4::Parser& parser, Test test) {
   antlr4::Token* last = parser.getTokenStream()->LT(-1);
@@ -36,27 +36,39 @@ std::string describeFound(size_t type, Range range) {
     case P::TEXT: return "a string";
     case P::RECORD_OPEN: return "a record";
     case P::PARAMETER_NAME:
-    case P::PARAMETERS_OPEN: return "a function, which needs parentheses here";
+    case P::PARAMETERS_OPEN: return "a `=>` function, which needs parentheses here";
     default: break;
   }
   bool keyword = type != P::NAME && isWord(range);
   return fmt::format("{}`{}`", keyword ? "the keyword " : "", textOf(range));
 }
 
-/// For a closer that did not come, what could have come inside the brackets instead.
-std::string describeBeforeCloser(antlr4::Parser& parser, const std::string& closer) {
-  size_t rule = parser.getContext()->getRuleIndex();
-  size_t last = parser.getTokenStream()->LA(-1);
-  if (rule == P::RuleScript || rule == P::RuleBlock) {
-    bool started = justFinished<P::StatementsContext>(parser, [](auto&) { return true; }) && last != P::NEWLINE &&
-                   last != P::SEMICOLON && last != P::BRACE_OPEN;
-    return started ? "the end of the statement" : "a statement";
-  }
-  bool holdsNames = rule == P::RulePattern || rule == P::RuleLambda || rule == P::RuleStatement || closer == "`}`";
+/// The start of the script counts as a line end.
+size_t lastType(antlr4::Parser& parser) {
+  antlr4::Token* last = parser.getTokenStream()->LT(-1);
+  return last ? last->getType() : size_t{P::NEWLINE};
+}
+
+std::string describeInStatements(antlr4::Parser& parser) {
+  size_t last = lastType(parser);
+  bool between = last == P::NEWLINE || last == P::SEMICOLON || last == P::BRACE_OPEN;
+  return between ? "a statement" : "the end of the statement";
+}
+
+std::string_view describeItemOf(antlr4::ParserRuleContext* list) {
+  if (as<P::TupleTypeContext>(list)) return "a type";
+  bool holdsValues =
+      as<P::ArgumentsContext>(list) || as<P::TuplePrimaryContext>(list) || as<P::ArrayPrimaryContext>(list);
+  return holdsValues ? "an expression" : "a name";
+}
+
+/// By the time the parser misses a closer it has left the list inside, which could have gone on instead.
+std::string describeInBrackets(antlr4::Parser& parser, const std::string& closer) {
+  antlr4::ParserRuleContext* rule = parser.getContext();
+  if (as<P::IndexSuffixContext>(rule) || as<P::StageContext>(rule) || as<P::ArrayTypeContext>(rule)) return closer;
+  size_t last = lastType(parser);
   bool itemIsDue = last == P::COMMA || last == P::PAREN_OPEN || last == P::PARAMETERS_OPEN || last == P::SQUARE_OPEN;
-  if (itemIsDue) return (holdsNames ? "a name or " : rule == P::RuleType ? "a type or " : "an expression or ") + closer;
-  bool holdsList = rule != P::RuleSuffix && rule != P::RuleStage && !as<P::ArrayTypeContext>(parser.getContext());
-  return holdsList ? "`,` or " + closer : closer;
+  return fmt::format("{} or {}", itemIsDue ? describeItemOf(rule) : "`,`", closer);
 }
 
 std::string describeExpected(antlr4::Parser& parser) {
@@ -66,10 +78,10 @@ std::string describeExpected(antlr4::Parser& parser) {
 
   if (expects(P::INTEGER)) return "an expression";
   if (expects(P::NAME) && rule == P::RuleType && expects(P::SQUARE_OPEN)) return "a type";
-  if (expects(P::NAME) && rule == P::RuleStage) return "a function after `|>`";
+  if (expects(P::NAME) && rule == P::RuleStage) return "a function's name";
   if (expects(P::NAME)) return "a name";
   if (expects(P::TEXT)) return "a path in double quotes";
-  if (expects(antlr4::Token::EOF)) return describeBeforeCloser(parser, "");
+  if (rule == P::RuleScript || (rule == P::RuleBlock && expects(P::BRACE_CLOSE))) return describeInStatements(parser);
 
   std::string choices;
   for (ssize_t type : expected.toList()) {
@@ -77,7 +89,7 @@ std::string describeExpected(antlr4::Parser& parser) {
     choices += fmt::format("{}`{}`", choices.empty() ? "" : " or ", quoted.substr(1, quoted.size() - 2));
   }
   bool closer = expects(P::PAREN_CLOSE) || expects(P::SQUARE_CLOSE) || expects(P::BRACE_CLOSE);
-  return closer ? describeBeforeCloser(parser, choices) : choices;
+  return closer ? describeInBrackets(parser, choices) : choices;
 }
 
 }  // namespace
