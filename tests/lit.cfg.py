@@ -1,0 +1,69 @@
+"""The test suite: every .pipe and .test file under tests/, outside folders named Inputs.
+
+RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository.
+REQUIRES lines may name `gpu`, `ptxas`, `libdevice` and `numpy`.
+"""
+
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+
+TESTS = Path(__file__).parent
+BIN = Path(config.build_dir) / "bin"
+
+
+def has_gpu() -> bool:
+    """Asks the driver rather than pipec, so that a broken GPU path fails its tests and does not skip them."""
+    # In a process of its own, because lit forks its workers and a started driver does not survive a fork.
+    probe = "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
+    return subprocess.run([sys.executable, "-c", probe], capture_output=True, check=False).returncode == 0
+
+
+def has_libdevice() -> bool:
+    """Only the compiler's own refusal counts as its absence; any other failure is left for the tests to show."""
+    probe = subprocess.run(
+        [BIN / "pipec", "compile", TESTS / "Inputs" / "needs_libdevice.pipe", "--emit", "ptx"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    return probe.returncode == 0 or "PIPEC_LIBDEVICE" not in probe.stderr
+
+
+def case_commands(features: set[str]) -> list[str]:
+    """What is done to a script that carries its answers in its header."""
+    runner = f"%python {shlex.quote(str(TESTS / 'cases' / 'run.py'))} pipec %s"
+    devices = ["cpu", "sim", "gpu"] if "gpu" in features else ["cpu", "sim"]
+    commands = [f"{runner} --device {device}{flag}" for device in devices for flag in ("", " --flag=--no-fuse")]
+    if {"ptxas", "libdevice"} <= features:
+        commands.append(f"{runner} --assemble")
+    return commands
+
+
+config.name = "pipe"
+config.suffixes = [".pipe", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(TESTS)
+config.test_exec_root = str(Path(config.build_dir) / "tests")
+config.test_format = lit.formats.ShTest()
+
+config.environment["PATH"] = os.pathsep.join([str(BIN), config.llvm_tools_dir, os.environ["PATH"]])
+config.environment.update({name: value for name, value in os.environ.items() if name.startswith(("CUDA_", "PIPEC_"))})
+config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
+
+present = {
+    "gpu": has_gpu(),
+    "libdevice": has_libdevice(),
+    "numpy": importlib.util.find_spec("numpy") is not None,
+    "ptxas": shutil.which("ptxas") is not None,
+}
+config.available_features.update(name for name, found in present.items() if found)
+
+# A folder of such scripts needs no RUN lines, only `config.test_format = config.case_format` in its lit.local.cfg.
+config.case_format = lit.formats.ShTest(preamble_commands=case_commands(config.available_features))
