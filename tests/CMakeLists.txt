@@ -1,8 +1,7 @@
 find_program(PIPEC_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_package(GTest REQUIRED)
 
-# lit finds GoogleTest programs by their folder and suffix. The folder lies beside bin/, as their way to share/.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit-tests)
+# lit takes every program in bin/ with this suffix for a GoogleTest program.
 set(CMAKE_EXECUTABLE_SUFFIX .gtest)
 
 add_subdirectory(parse)
