@@ -50,6 +50,7 @@ orc::JITTargetMachineBuilder describeHost() {
 std::unique_ptr<llvm::MemoryBuffer> compile(Unit& unit, Effort effort) {
   // A frame larger than a stack's guard page could otherwise step over it.
   for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
+  // Even quick code avoids LLVM's fast instruction selector, which saves a third of the time but halves the speed.
   unit.machine->setOptLevel(effort == Effort::Full ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::Less);
   return require(orc::SimpleCompiler(*unit.machine)(*unit.module));
 }
