@@ -15,5 +15,5 @@ add_library(pipec_runtime STATIC
   cuda/GpuKernels.cpp
   cuda/Queue.cpp)
 target_compile_features(pipec_runtime PUBLIC cxx_std_20)
-target_include_directories(pipec_runtime PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(pipec_runtime PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(pipec_runtime PRIVATE ${CMAKE_DL_LIBS})
