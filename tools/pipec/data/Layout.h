@@ -1,0 +1,43 @@
+// A type with each part tied to its leaf, for walking a value item by item.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "runtime/Value.h"
+
+namespace pipec::data {
+
+struct Layout {
+  /// `type` must outlive the layout.
+  explicit Layout(const rt::Type& type) : Layout(type, 0, false) {}
+
+  bool isScalar() const { return type.kind == rt::Type::Kind::Scalar; }
+  bool isArray() const { return type.kind == rt::Type::Kind::Array || type.kind == rt::Type::Kind::Text; }
+  bool isRecord() const { return type.kind == rt::Type::Kind::Record; }
+  bool isBytes() const { return isArray() && parts[0].isScalar() && parts[0].type.scalar == Scalar::U8; }
+
+  /// Of a scalar. `index` is its position among all of its kind in the value, and 0 outside any array.
+  Word word(const rt::HostValue& value, int64_t index) const;
+  /// Of an array: the positions of its first item and of the one after its last.
+  std::pair<int64_t, int64_t> bounds(const rt::HostValue& value, int64_t index) const;
+
+  const rt::Type& type;
+  bool inArray;
+  size_t leaf;     ///< A scalar's own, an array's length or offsets, or else the first of its parts'.
+  size_t endLeaf;  ///< One past the last of its parts'.
+  std::vector<Layout> parts;
+
+ private:
+  Layout(const rt::Type& type, size_t leaf, bool inArray);
+};
+
+/// A column that owns `items`.
+template <typename Item>
+rt::HostColumn columnOf(std::vector<Item> items, int64_t itemBytes = sizeof(Item)) {
+  auto owner = std::make_shared<std::vector<Item>>(std::move(items));
+  std::span<const std::byte> bytes = std::as_bytes(std::span(*owner));
+  return {bytes.data(), std::ssize(bytes) / itemBytes, itemBytes, owner};
+}
+
+}  // namespace pipec::data

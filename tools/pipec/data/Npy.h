@@ -1,0 +1,21 @@
+// Values in NumPy's .npy files. Failures are `rt::Error::Kind::Call`.
+#pragma once
+
+#include <cstdio>
+
+#include "runtime/Value.h"
+#include "tools/pipec/data/Files.h"
+
+namespace pipec::data {
+
+/// Each level of arrays takes a dimension. A record takes the fields of a structured array by name; a tuple takes them
+/// in order, or takes a dimension of its own size. Columns that need no conversion stay in the file.
+rt::HostValue readNpy(const rt::Type& type, const FileBytes& file);
+
+/// Refuses a type that has an array inside a tuple or record, or text inside an array.
+void checkFitsNpy(const rt::Type& type);
+
+/// Refuses rows of unequal lengths. `bf16`, which NumPy lacks, is written as `f32`.
+void writeNpy(std::FILE* file, const rt::Type& type, const rt::HostValue& value);
+
+}  // namespace pipec::data
