@@ -1,0 +1,91 @@
+"""Passes arrays through pipec in .npy files, with NumPy writing the inputs and reading the outputs."""
+
+import subprocess
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+GRID = np.arange(6, dtype="f4").reshape(2, 3)
+
+
+def save(array, version=None):
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array(file, np.asanyarray(array), version)
+
+
+def run(type_):
+    command = ["pipec", "eval", f"input x: {type_}; output y = x", "x=x.npy", "-o", "y=y.npy", "--device", "cpu"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+class NpyFiles(unittest.TestCase):
+    def passes(self, array, type_, dtype, expected=None, version=None):
+        save(array, version)
+        self.assertEqual(run(type_).stderr, "")
+        result = np.load("y.npy")
+        self.assertEqual(result.dtype, np.dtype(dtype))
+        self.assertEqual(result.tolist(), expected or array.tolist())
+
+    def refuses(self, type_, words):
+        result = run(type_)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn(words, result.stderr)
+
+    def test_each_scalar_in_each_byte_order(self):
+        for code in "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split():
+            for order in "<>":
+                self.passes(np.array([1, -2, 100]).astype(order + code), f"[{code[0]}{8 * int(code[1])}]", code)
+        self.passes(np.array([True, False]), "[bool]", "?")
+
+    def test_each_version(self):
+        for major in 1, 2, 3:
+            self.passes(GRID[0], "[f32]", "f4", version=(major, 0))
+
+    def test_shapes(self):
+        self.passes(np.float32(2.5), "f32", "f4")
+        self.passes(GRID[0, :0], "[f32]", "f4")
+        for grid in GRID, np.asfortranarray(GRID), GRID[:0], GRID[:, :0]:
+            self.passes(grid, "[[f32]]", "f4")
+        self.passes(GRID, "[(f32, f32, f64)]", "f4,f4,f8", [(0, 1, 2), (3, 4, 5)])
+
+    def test_a_file_large_enough_to_be_mapped(self):
+        self.passes(np.arange(300_000, dtype="i4"), "[i32]", "i4")
+
+    def test_widening(self):
+        self.passes(np.array([-128, 127], "i1"), "[f16]", "f2")
+        self.passes(np.array([255], "u1"), "[bf16]", "f4")
+        self.passes(np.array([2**32 - 1], "u4"), "[i64]", "i8")
+        self.passes(np.array([0.1], ">f4"), "[f64]", "f8")
+
+    def test_no_narrowing(self):
+        for code, held, wanted in ("f8", "f64", "f32"), ("i4", "i32", "f32"), ("i1", "i8", "u64"), ("u1", "u8", "i8"):
+            save(np.ones(1, code))
+            self.refuses(f"[{wanted}]", f"it holds `{held}`, whose values do not all fit `{wanted}`")
+
+    def test_structured_arrays_are_records(self):
+        fields = [("id", "u1"), ("note", "U3"), ("at", ">f4", (2,)), ("price", "f8")]
+        for align in False, True:
+            rows = np.array([(1, "a", (2, 3), 4.5), (5, "b", (6, 7), 8.5)], np.dtype(fields, align=align))
+            dtype = [("price", "f8"), ("id", "i4"), ("at", "f4,f4")]
+            self.passes(rows, "[{price: f64, id: i32, at: (f32, f32)}]", dtype, [(4.5, 1, (2, 3)), (8.5, 5, (6, 7))])
+        self.refuses("[{cost: f64}]", "no field `cost`")
+
+    def test_misfits(self):
+        save(GRID)
+        self.refuses("[f32]", "an array of shape (2, 3) does not fit `[f32]`")
+        save([1j])
+        self.refuses("[f64]", "found `<c16` items")
+        save([None])
+        self.refuses("[f64]", "Python objects")
+
+    def test_a_file_cut_short(self):
+        save(GRID)
+        whole = Path("x.npy").read_bytes()
+        for size, words in (3, "not a .npy file"), (9, "damaged"), (40, "damaged"), (len(whole) - 1, "cut short"):
+            Path("x.npy").write_bytes(whole[:size])
+            self.refuses("[[f32]]", words)
+
+
+if __name__ == "__main__":
+    unittest.main()

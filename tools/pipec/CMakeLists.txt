@@ -1,0 +1,13 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp)
+add_library(pipec_data STATIC ${data_sources})
+target_link_libraries(pipec_data
+  PUBLIC pipec_runtime fmt::fmt
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json)
+
+add_executable(pipec Main.cpp Options.cpp Program.cpp Run.cpp)
+target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 Threads::Threads)
+target_compile_definitions(pipec PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")

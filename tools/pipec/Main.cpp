@@ -1,0 +1,108 @@
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <stdexcept>
+#include <system_error>
+
+#include "compiler/backend/Libdevice.h"
+#include "compiler/syntax/Diagnostic.h"
+#include "tools/pipec/Program.h"
+#include "tools/pipec/Run.h"
+#include "tools/pipec/data/Files.h"
+#include "tools/pipec/data/Refusal.h"
+
+namespace pipec::cli {
+namespace {
+
+enum ExitStatus : int { kSuccess = 0, kScriptError = 1, kWrongCall = 2, kRunError = 3, kInternalError = 70 };
+
+// The compiler recurses as deep as a script nests. Only the pages that it touches take memory.
+constexpr size_t kStackBytes = size_t{512} << 20;
+
+void compile(const Options& options) {
+  std::string text = emit(readScript(options), options.stage, options.compile);
+  if (options.compiledPath.empty()) return fmt::print("{}", text);
+  data::FileBatch files;
+  files.add(options.compiledPath, text);
+  files.commit();
+}
+
+void execute(const Options& options) {
+  switch (options.command) {
+    case Command::Run:
+    case Command::Eval: run(options); break;
+    case Command::Compile: compile(options); break;
+    case Command::Check: check(readScript(options)); break;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout)) data::refuse("cannot print: {}", std::strerror(errno));
+}
+
+ExitStatus report(ExitStatus status, const char* prefix, const char* message) {
+  std::fprintf(stderr, "%s%s\n", prefix, message);
+  return status;
+}
+
+ExitStatus report(ExitStatus status, const char* message) { return report(status, "pipec: error: ", message); }
+
+ExitStatus report(const rt::Error& error) {
+  switch (error.kind()) {
+    case rt::Error::Kind::Call:
+    case rt::Error::Kind::File: return report(kWrongCall, error.what());
+    case rt::Error::Kind::Device:
+    case rt::Error::Kind::Memory: return report(kRunError, error.what());
+    case rt::Error::Kind::Run: break;
+  }
+  return report(kRunError, "", error.what());
+}
+
+ExitStatus runCommandLine(int argc, char** argv) {
+  try {
+    if (std::optional<Options> options = parseOptions(argc, argv)) execute(*options);
+    return kSuccess;
+  } catch (const CompileError& error) {
+    return report(kScriptError, "", error.what());
+  } catch (const rt::Error& error) {
+    return report(error);
+  } catch (const backend::MissingLibdevice& error) {
+    return report(kWrongCall, error.what());
+  } catch (const std::invalid_argument& wrongOption) {
+    return report(kWrongCall, wrongOption.what());
+  } catch (const std::system_error& error) {
+    return report(kWrongCall, error.what());
+  } catch (const std::bad_alloc&) {
+    return report(kRunError, "out of memory");
+  } catch (const std::exception& error) {
+    return report(kInternalError, "pipec: internal error: ", error.what());
+  }
+}
+
+/// Falls back on the caller's own stack where address space is limited.
+template <typename Work>
+void onLargeStack(Work work) {
+  auto enter = [](void* pending) -> void* {
+    (*static_cast<Work*>(pending))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_t thread;
+  bool started = pthread_create(&thread, &attributes, enter, &work) == 0;
+  pthread_attr_destroy(&attributes);
+  if (started) {
+    pthread_join(thread, nullptr);
+  } else {
+    work();
+  }
+}
+
+}  // namespace
+}  // namespace pipec::cli
+
+int main(int argc, char** argv) {
+  int status = 0;
+  pipec::cli::onLargeStack([&] { status = pipec::cli::runCommandLine(argc, argv); });
+  return status;
+}

@@ -1,0 +1,118 @@
+#include "tools/pipec/Options.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+
+#include "tools/pipec/data/Refusal.h"
+
+namespace pipec::cli {
+namespace {
+
+using data::refuse;
+
+template <typename Enum>
+using Choices = std::vector<std::pair<std::string, Enum>>;
+
+const Choices<DeviceChoice> kDevices{
+    {"auto", DeviceChoice::Auto}, {"gpu", DeviceChoice::Gpu}, {"cpu", DeviceChoice::Cpu}, {"sim", DeviceChoice::Sim}};
+
+const Choices<Stage> kStages{
+    {"ir", Stage::Ir}, {"fused", Stage::Fused}, {"plan", Stage::Plan}, {"llvm", Stage::Llvm}, {"ptx", Stage::Ptx}};
+
+template <typename Enum>
+void addChoice(CLI::App& command, const std::string& flag, Enum& chosen, const Choices<Enum>& choices,
+               const std::string& help) {
+  auto choose = [&](const std::string& name) {
+    chosen = std::ranges::find(choices, name, &std::pair<std::string, Enum>::first)->second;
+  };
+  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
+}
+
+int parseArch(const std::string& name) {
+  constexpr std::string_view kPrefix = "sm_";
+  int arch = 0;
+  if (name.starts_with(kPrefix)) std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), arch);
+  if (name != fmt::format("{}{}", kPrefix, arch)) refuse("--arch: expected a name like sm_90, found `{}`", name);
+  return arch;
+}
+
+void bind(std::vector<Binding>& bindings, const std::string& argument) {
+  size_t equals = argument.find('=');
+  if (equals == 0 || equals == std::string::npos) refuse("expected name=value, found `{}`", argument);
+  Binding binding{argument.substr(0, equals), argument.substr(equals + 1)};
+  bindings.push_back(std::move(binding));
+}
+
+std::function<void(const std::vector<std::string>&)> bindAll(std::vector<Binding>& bindings) {
+  return [&bindings](const std::vector<std::string>& arguments) {
+    for (const std::string& argument : arguments) bind(bindings, argument);
+  };
+}
+
+void addCompilerFlags(CLI::App& command, CompileOptions& options) {
+  command.add_flag_callback("--no-fuse", [&] { options.fuse = false; }, "Give each stage a pass of its own");
+  command.add_flag("--fast-math", options.fastMath, "Allow float results that differ from run to run");
+  command.add_option("--tune", options.tuning, "Override an entry of the tuning table")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+void addRunFlags(CLI::App& command, Options& options) {
+  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or a .npy, .json, .bin or other file")
+      ->type_name("NAME=VALUE");
+  command.add_option_function("-o,--output", bindAll(options.outputs), "Write an output to a .npy or .json file")
+      ->type_name("NAME=PATH")
+      ->allow_extra_args(false);
+  addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
+  command.add_flag("--json", options.json, "Print the outputs as one JSON object");
+  command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
+  command.add_option("--seed", options.compile.seed, "Choose the order of the simulator's threads");
+  addCompilerFlags(command, options.compile);
+}
+
+void addCompileFlags(CLI::App& command, Options& options) {
+  command.add_option("-o,--output", options.compiledPath, "Write to a file, not to standard output")->type_name("PATH");
+  command
+      .add_option_function<std::string>(
+          "--arch", [&](const std::string& name) { options.compile.arch = parseArch(name); },
+          fmt::format("The oldest GPU to run on (default sm_{})", options.compile.arch))
+      ->type_name("sm_NN");
+  addChoice(command, "--emit", options.stage, kStages, "The stage to stop at (default ptx)");
+  addCompilerFlags(command, options.compile);
+}
+
+void addCommands(CLI::App& app, Options& options) {
+  auto add = [&](Command command, const char* name, const char* help, const char* operand) -> CLI::App& {
+    CLI::App& parser = *app.add_subcommand(name, help);
+    parser.add_option(operand, options.script)->required()->type_name("");
+    parser.callback([&options, command] { options.command = command; });
+    return parser;
+  };
+  addRunFlags(add(Command::Run, "run", "Run a script, or a compiled .ptx file", "file"), options);
+  addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
+  addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);
+  add(Command::Check, "check", "Look for errors in a script", "file");
+}
+
+}  // namespace
+
+std::optional<Options> parseOptions(int argc, char** argv) {
+  Options options;
+  CLI::App app("Compiles pipelines over arrays, and runs them on a GPU or the CPU.", "pipec");
+  app.set_version_flag("--version", "pipec " PIPEC_VERSION);
+  app.require_subcommand(1);
+  addCommands(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty()) refuse("expected run, eval, compile or check; see pipec --help");
+    refuse("{}; see pipec {} --help", error.what(), app.get_subcommands()[0]->get_name());
+  }
+  return options;
+}
+
+}  // namespace pipec::cli

@@ -1,0 +1,41 @@
+// The command line, parsed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/Compiler.h"
+
+namespace pipec::cli {
+
+enum class Command : uint8_t { Run, Eval, Compile, Check };
+
+enum class DeviceChoice : uint8_t { Auto, Gpu, Cpu, Sim };
+
+/// `name=value`
+struct Binding {
+  std::string name;
+  std::string value;
+};
+
+struct Options {
+  Command command = Command::Run;
+  std::string script;  ///< A path, or for `eval` the text itself.
+  CompileOptions compile;
+
+  std::vector<Binding> inputs;
+  std::vector<Binding> outputs;
+  DeviceChoice device = DeviceChoice::Auto;
+  bool json = false;
+  std::string statsPath;
+
+  Stage stage = Stage::Ptx;
+  std::string compiledPath;
+};
+
+/// Gives nothing once it has answered `--help` or `--version`. Throws `rt::Error::Kind::Call` for a wrong call.
+std::optional<Options> parseOptions(int argc, char** argv);
+
+}  // namespace pipec::cli
