@@ -3,67 +3,68 @@
 import subprocess
 import unittest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 GRID = np.arange(6, dtype="f4").reshape(2, 3)
 
 
-def save(array, version=None):
+def save(array: Any, version: tuple[int, int] | None = None) -> None:
     with open("x.npy", "wb") as file:
-        np.lib.format.write_array(file, np.asanyarray(array), version)
+        np.lib.format.write_array(file, np.asanyarray(array), version)  # type: ignore[no-untyped-call]
 
 
-def run(type_):
+def run(type_: str) -> subprocess.CompletedProcess[str]:
     command = ["pipec", "eval", f"input x: {type_}; output y = x", "x=x.npy", "-o", "y=y.npy", "--device", "cpu"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 class NpyFiles(unittest.TestCase):
-    def passes(self, array, type_, dtype, expected=None, version=None):
+    def passes(self, array: Any, type_: str, dtype: Any, expected: Any = None, version: Any = None) -> None:
         save(array, version)
         self.assertEqual(run(type_).stderr, "")
         result = np.load("y.npy")
         self.assertEqual(result.dtype, np.dtype(dtype))
         self.assertEqual(result.tolist(), expected or array.tolist())
 
-    def refuses(self, type_, words):
+    def refuses(self, type_: str, words: str) -> None:
         result = run(type_)
         self.assertEqual(result.returncode, 2)
         self.assertIn(words, result.stderr)
 
-    def test_each_scalar_in_each_byte_order(self):
-        for code in "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split():
+    def test_each_scalar_in_each_byte_order(self) -> None:
+        for code in "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8":
             for order in "<>":
                 self.passes(np.array([1, -2, 100]).astype(order + code), f"[{code[0]}{8 * int(code[1])}]", code)
         self.passes(np.array([True, False]), "[bool]", "?")
 
-    def test_each_version(self):
+    def test_each_version(self) -> None:
         for major in 1, 2, 3:
             self.passes(GRID[0], "[f32]", "f4", version=(major, 0))
 
-    def test_shapes(self):
+    def test_shapes(self) -> None:
         self.passes(np.float32(2.5), "f32", "f4")
         self.passes(GRID[0, :0], "[f32]", "f4")
         for grid in GRID, np.asfortranarray(GRID), GRID[:0], GRID[:, :0]:
             self.passes(grid, "[[f32]]", "f4")
         self.passes(GRID, "[(f32, f32, f64)]", "f4,f4,f8", [(0, 1, 2), (3, 4, 5)])
 
-    def test_a_file_large_enough_to_be_mapped(self):
+    def test_a_file_large_enough_to_be_mapped(self) -> None:
         self.passes(np.arange(300_000, dtype="i4"), "[i32]", "i4")
 
-    def test_widening(self):
+    def test_widening(self) -> None:
         self.passes(np.array([-128, 127], "i1"), "[f16]", "f2")
         self.passes(np.array([255], "u1"), "[bf16]", "f4")
         self.passes(np.array([2**32 - 1], "u4"), "[i64]", "i8")
         self.passes(np.array([0.1], ">f4"), "[f64]", "f8")
 
-    def test_no_narrowing(self):
+    def test_no_narrowing(self) -> None:
         for code, held, wanted in ("f8", "f64", "f32"), ("i4", "i32", "f32"), ("i1", "i8", "u64"), ("u1", "u8", "i8"):
             save(np.ones(1, code))
             self.refuses(f"[{wanted}]", f"it holds `{held}`, whose values do not all fit `{wanted}`")
 
-    def test_structured_arrays_are_records(self):
+    def test_structured_arrays_are_records(self) -> None:
         fields = [("id", "u1"), ("note", "U3"), ("at", ">f4", (2,)), ("price", "f8")]
         for align in False, True:
             rows = np.array([(1, "a", (2, 3), 4.5), (5, "b", (6, 7), 8.5)], np.dtype(fields, align=align))
@@ -71,7 +72,7 @@ class NpyFiles(unittest.TestCase):
             self.passes(rows, "[{price: f64, id: i32, at: (f32, f32)}]", dtype, [(4.5, 1, (2, 3)), (8.5, 5, (6, 7))])
         self.refuses("[{cost: f64}]", "no field `cost`")
 
-    def test_misfits(self):
+    def test_misfits(self) -> None:
         save(GRID)
         self.refuses("[f32]", "an array of shape (2, 3) does not fit `[f32]`")
         save([1j])
@@ -79,7 +80,7 @@ class NpyFiles(unittest.TestCase):
         save([None])
         self.refuses("[f64]", "Python objects")
 
-    def test_a_file_cut_short(self):
+    def test_a_file_cut_short(self) -> None:
         save(GRID)
         whole = Path("x.npy").read_bytes()
         for size, words in (3, "not a .npy file"), (9, "damaged"), (40, "damaged"), (len(whole) - 1, "cut short"):
