@@ -12,7 +12,7 @@ namespace {
 constexpr int kMaxNesting = 64;
 constexpr size_t kMaxDimensions = 64;
 // More than any file holds, and far enough from overflow that two sizes can be added.
-constexpr int64_t kMaxBytes = int64_t{1} << 60;
+constexpr int64_t kMaxBytes = int64_t{1} << 56;
 
 [[noreturn]] void damaged() { refuse("the .npy header is damaged"); }
 
