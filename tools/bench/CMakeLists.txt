@@ -1,0 +1,25 @@
+# A project of its own, because nothing else in the repository needs the CUDA toolkit.
+cmake_minimum_required(VERSION 3.25)
+
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU to compile the peers for")
+project(PipeBench LANGUAGES CXX CUDA)
+
+set(CMAKE_CXX_STANDARD 20)
+# CMAKE_CUDA_STANDARD knows of nvcc's C++20 only from CMake 3.25.2, which is newer than Debian 12's.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(CLI11 CONFIG REQUIRED)
+find_package(CUDAToolkit REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+add_subdirectory(../../runtime runtime)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+add_executable(pipe-bench ${sources})
+target_link_libraries(pipe-bench
+  PRIVATE pipec_runtime CLI11::CLI11 CUDA::cudart_static fmt::fmt-header-only Threads::Threads)
+
+# The binary can then be copied to a GPU machine that has only the driver.
+target_link_options(pipe-bench PRIVATE -static-libstdc++ -static-libgcc)

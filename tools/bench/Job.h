@@ -1,0 +1,24 @@
+// A job is a script in jobs/ and a function here. To add one, write both and list the function at the end of its file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/bench/Trial.h"
+
+namespace pipec::bench {
+
+struct Job {
+  std::string name;  ///< Of its script too.
+  std::string peer;
+  void (*prepare)(Trial& trial);
+};
+
+std::vector<Job> pipelineJobs();
+std::vector<Job> primitiveJobs();
+std::vector<Job> selectionJobs();
+
+/// How far apart two float sums may be, as a fraction, for having added the same items in different orders.
+constexpr double kSumTolerance = 1e-4;
+
+}  // namespace pipec::bench
