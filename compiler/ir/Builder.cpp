@@ -74,14 +74,14 @@ Values Builder::emit(Node node) {
   Key key = Fingerprint(module_).of(node);
   if (const auto found = known_.find(key); found != known_.end()) {
     // A running state or a store belongs to its own pass, not to one nested in that.
-    const bool positional = std::holds_alternative<Combine>(node) || std::holds_alternative<Store>(node);
-    const Block& body = scopes_.back().body;
-    const bool reusable = !positional || std::ranges::find(body, found->second) != body.end();
-    return reusable ? found->second->results : append(std::move(node));
+    const bool positional = guardOf(node) != nullptr;
+    const auto [stmt, depth] = found->second;
+    const bool reusable = depth + 1 == scopes_.size() || (!positional && !scopes_[depth + 1].isOperator);
+    return reusable ? stmt->results : append(std::move(node));
   }
   Values results = append(std::move(node));
   if (const Stmt* stmt = scopes_.back().body.back(); !stmt->effects.outputs) {
-    scopes_.back().known.push_back(known_.emplace(std::move(key), stmt).first);
+    scopes_.back().known.push_back(known_.emplace(std::move(key), Emitted{stmt, scopes_.size() - 1}).first);
   }
   return results;
 }
@@ -134,6 +134,13 @@ Region Builder::region(const std::function<Values()>& fill) {
 
 Region Builder::overPositions(const std::function<Values(Value)>& fill) {
   return within({module_.newValue({Scalar::I64}, true)}, [&](const Values& params) { return fill(params[0]); });
+}
+
+Region Builder::operatorRegion(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill) {
+  return region(like, [&](const Values& params) {
+    scopes_.back().isOperator = true;
+    return fill(params);
+  });
 }
 
 Region Builder::extend(const Region& region, const std::function<Values(const Values&)>& fill) {

@@ -28,6 +28,8 @@ class Builder {
   Region region(const std::function<Values()>& fill);
   /// A body for a map or a pass.
   Region overPositions(const std::function<Values(Value position)>& fill);
+  /// An operator for a `Combine`. It shares no statement with the enclosing body, since it also runs between positions.
+  Region operatorRegion(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill);
   /// The region with more emitted at its end. `fill` takes its results and gives new ones.
   Region extend(const Region& region, const std::function<Values(const Values&)>& fill);
 
@@ -63,10 +65,15 @@ class Builder {
 
  private:
   using Key = std::vector<uint64_t>;
-  using Known = std::map<Key, const Stmt*>;
+  struct Emitted {
+    const Stmt* stmt;
+    size_t depth;
+  };
+  using Known = std::map<Key, Emitted>;
 
   struct Scope {
     uint64_t id = 0;
+    bool isOperator = false;
     Block body;
     std::vector<Known::iterator> known;
   };

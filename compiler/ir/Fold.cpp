@@ -220,6 +220,8 @@ std::optional<Values> fold(Builder& builder, Node& node) {
     if (check->condition == builder.boolean(true)) return Values{};
   } else if (const auto* at = std::get_if<At>(&node)) {
     if (module.typeOf(at->view).stored) return builder.emit(Load{at->view, at->index});
+  } else if (const auto* load = std::get_if<Load>(&node)) {
+    if (module.constantOf(load->buffer)) return Values{module.zero({module.scalarOf(load->buffer)})};
   } else if (const auto* lookup = std::get_if<Lookup>(&node)) {
     const Table& table = module.tables[lookup->table];
     const auto index = table.entries.size() == 1 ? 0 : module.constantOf(lookup->index);

@@ -1,6 +1,36 @@
 #include "compiler/ir/Linear.h"
 
+#include <algorithm>
+
 namespace pipec::ir {
+namespace {
+
+constexpr int64_t kLittle = 1024;
+
+bool isLittle(Word word) { return word + kLittle <= 2 * kLittle; }
+
+/// A length that is about `root / divisor`.
+struct Magnitude {
+  Value root;
+  Word divisor = 1;
+
+  bool operator==(const Magnitude&) const = default;
+};
+
+Magnitude magnitudeOf(const Module& module, Value length) {
+  const auto* compute = module.definedBy<Compute>(length);
+  if (!compute || (compute->op != Op::Add && compute->op != Op::Max && compute->op != Op::FloorDiv)) return {length};
+  Magnitude inner = magnitudeOf(module, compute->operands[0]);
+  if (const auto constant = module.constantOf(compute->operands[1])) {
+    if (compute->op == Op::FloorDiv) return {inner.root, inner.divisor * *constant};
+    if (isLittle(*constant)) return inner;
+  } else if (compute->op == Op::Max && inner == magnitudeOf(module, compute->operands[1])) {
+    return inner;
+  }
+  return {length};
+}
+
+}  // namespace
 
 Linear linearize(const Module& module, Value value, const std::function<bool(Value)>& expands) {
   // Operands are older than their users, so taking the newest value first visits each once.
@@ -25,6 +55,20 @@ Linear linearize(const Module& module, Value value, const std::function<bool(Val
   }
   linear.constant = static_cast<int64_t>(constant);
   return linear;
+}
+
+bool walksBuffer(const Module& module, const Region& body) {
+  const Value position = body.params[0];
+  return std::ranges::any_of(body.body, [&](const Stmt* stmt) {
+    const auto* load = stmt->as<Load>();
+    return load && linearize(module, load->index, [&](Value v) { return v > position; }).factors.contains(position);
+  });
+}
+
+bool similarLengths(const Module& module, Value a, Value b) {
+  const auto first = module.constantOf(a);
+  const auto second = module.constantOf(b);
+  return first && second ? isLittle(*first - *second) : magnitudeOf(module, a) == magnitudeOf(module, b);
 }
 
 }  // namespace pipec::ir

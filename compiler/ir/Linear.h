@@ -1,4 +1,4 @@
-// Indices as linear sums.
+// What indices and lengths look like as linear sums.
 #pragma once
 
 #include <functional>
@@ -16,5 +16,11 @@ struct Linear {
 
 /// Expands an `i64` through sums, differences and products with constants, but only where `expands` allows.
 Linear linearize(const Module& module, Value value, const std::function<bool(Value)>& expands);
+
+/// Whether the body of a map or a pass steps through some buffer, which then bounds its length.
+bool walksBuffer(const Module& module, const Region& body);
+
+/// Whether two lengths plainly differ by little, as those of `xs[0::4]` and `xs[1::4]` do.
+bool similarLengths(const Module& module, Value a, Value b);
 
 }  // namespace pipec::ir

@@ -59,6 +59,7 @@ const Stmt* Module::add(Node node, Values results) {
   const Parts parts = partsOf(stmt.node);
   for (const Value* operand : parts.operands) stmt.operands.push_back(*operand);
   stmt.regions.assign(parts.regions.begin(), parts.regions.end());
+  stmt.positional = guardOf(stmt.node) != nullptr;
   gatherInputs(stmt);
 
   describe(stmt);

@@ -55,6 +55,12 @@ Parts partsOf(Node& node) {
   return std::move(fields.parts);
 }
 
+Value* guardOf(Node& node) {
+  if (auto* combine = std::get_if<Combine>(&node)) return &combine->guard;
+  if (auto* store = std::get_if<Store>(&node)) return &store->guard;
+  return nullptr;
+}
+
 Effects& Effects::operator|=(const Effects& other) {
   fails |= other.fails;
   loops |= other.loops;

@@ -10,9 +10,12 @@
 #include <vector>
 
 #include "compiler/ir/Op.h"
+#include "runtime/Overloaded.h"
 #include "runtime/Type.h"
 
 namespace pipec::ir {
+
+using rt::Overloaded;
 
 /// A scalar, a buffer (a column in memory), or a view (a column, or rows of them, computed where it is read).
 struct Type {
@@ -162,6 +165,9 @@ struct Parts {
 
 Parts partsOf(Node& node);
 
+/// The guard of a node that stands directly in a pass and acts at each position; null for any other node.
+Value* guardOf(Node& node);
+
 /// What running a statement may involve, at any depth.
 struct Effects {
   bool fails = false;
@@ -181,7 +187,8 @@ struct Stmt {
   Values results;
   Values operands;
   std::vector<const Region*> regions;
-  Values inputs;  ///< Sorted: the operands and all that its regions capture, constants aside.
+  Values inputs;            ///< Sorted: the operands and all that its regions capture, constants aside.
+  bool positional = false;  ///< Whether `guardOf` finds a guard.
   Effects effects;
   int64_t cost = 0;  ///< Roughly, instructions of code.
 
@@ -209,13 +216,6 @@ int64_t costOf(const Block& block);
 void walk(const Block& block, const std::function<void(const Stmt&)>& visit);
 
 Values join(Values first, const Values& second);
-
-template <class... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
-template <class... Cases>
-Overloaded(Cases...) -> Overloaded<Cases...>;
 
 }  // namespace pipec::ir
 

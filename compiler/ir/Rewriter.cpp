@@ -35,9 +35,15 @@ Node Rewriter::copy(const Stmt& stmt) {
   for (size_t i = 0; i < parts.regions.size(); ++i) {
     const Region& old = *stmt.regions[i];
     const auto fill = [&](const Values& params) { return rewriteRegion(stmt, old, params); };
-    *parts.regions[i] = stmt.is<Map>() || stmt.is<Pass>()
-                            ? b_.overPositions([&](Value position) { return fill({position}); })
-                            : b_.region(m_.typesOf(old.params), fill);
+    if (stmt.is<Map>() || stmt.is<Pass>()) {
+      ++nesting_;
+      *parts.regions[i] = b_.overPositions([&](Value position) { return fill({position}); });
+      --nesting_;
+    } else if (stmt.is<Combine>()) {
+      *parts.regions[i] = b_.operatorRegion(m_.typesOf(old.params), fill);
+    } else {
+      *parts.regions[i] = b_.region(m_.typesOf(old.params), fill);
+    }
   }
   return node;
 }

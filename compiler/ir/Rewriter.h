@@ -32,12 +32,15 @@ class Rewriter {
   }
   /// The node with its operands mapped and its regions rewritten.
   Node copy(const Stmt& stmt);
+  /// Whether a map or a pass that is being copied encloses the current statement.
+  bool nested() const { return nesting_ > 0; }
 
   Builder& b_;
   Module& m_;
 
  private:
   std::unordered_map<Value, Value> replacements_;
+  int nesting_ = 0;
 };
 
 /// Emits a plain copy of the region's statements here.

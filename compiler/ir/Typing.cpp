@@ -133,7 +133,7 @@ class Typing {
     require(module_.typeOf(n.item).isScalar(), "a store writes a scalar");
     expect(n.index, kIndex);
     expect(n.guard, kBool);
-    if (n.into) expect(n.into, buffer);
+    if (n.into) either(module_.typeOf(n.into), buffer);
     return {buffer};
   }
 

@@ -24,7 +24,7 @@ class Verifier {
     define(region.params);
     for (const Stmt* stmt : region.body) {
       statement(*stmt, nested);
-      if (stmt->is<Combine>() || stmt->is<Store>()) positional(*stmt, owner);
+      if (stmt->positional) positional(*stmt, owner);
     }
     for (const Value result : region.results) {
       use(result, owner && owner->is<Pass>());

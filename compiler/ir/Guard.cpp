@@ -1,0 +1,42 @@
+#include "compiler/ir/Guard.h"
+
+#include <utility>
+
+namespace pipec::ir {
+namespace {
+
+Values emitInBranch(Builder& b, Value guard, const Stmt& original, Node node) {
+  Values unspecified;
+  for (const Type type : b.module().typesOf(original.results)) unspecified.push_back(b.module().zero(type));
+  return b.branch(guard, [&] { return b.emit(std::move(node)); }, [&] { return unspecified; });
+}
+
+}  // namespace
+
+Values emitWhere(Builder& builder, Value guard, const Stmt& original, Node node) {
+  if (auto* check = std::get_if<Check>(&node)) {
+    check->condition = builder.compute(Op::Or, {builder.negation(guard), check->condition});
+  } else if (auto* pass = std::get_if<Pass>(&node)) {
+    pass->length = builder.select(guard, pass->length, builder.integer(0));
+  } else if (Value* own = guardOf(node)) {
+    *own = builder.compute(Op::And, {guard, *own});
+  } else if (!original.effects.speculatable()) {
+    return emitInBranch(builder, guard, original, std::move(node));
+  }
+  return builder.emit(std::move(node));
+}
+
+Values Guarded::rewrite(const Stmt& stmt) {
+  if (sparse_ && stmt.is<Load>()) return emitInBranch(b_, guard_, stmt, copy(stmt));
+  return emitWhere(b_, guard_, stmt, copy(stmt));
+}
+
+Values Guarded::rewriteRegion(const Stmt& /*owner*/, const Region& region, const Values& params) {
+  // The owner's guard covers its regions.
+  const Value outer = std::exchange(guard_, b_.boolean(true));
+  Values results = apply(region, params);
+  guard_ = outer;
+  return results;
+}
+
+}  // namespace pipec::ir

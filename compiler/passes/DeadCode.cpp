@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
+#include "compiler/passes/Passes.h"
+
+namespace pipec::passes {
+namespace {
+
+using namespace ir;
+
+/// A script's `for` may be a fold whose checks are all that it does.
+bool foldsWithChecks(const Pass& pass) {
+  return std::ranges::any_of(pass.body.body, [](const Stmt* stmt) {
+    const auto* combine = stmt->as<Combine>();
+    return combine && combine->algebra == Algebra::Sequential && stmt->effects.fails;
+  });
+}
+
+bool matters(const Stmt& stmt) {
+  if (const auto* pass = stmt.as<Pass>()) return foldsWithChecks(*pass);
+  if (const auto* combine = stmt.as<Combine>()) return combine->algebra == Algebra::Sequential && stmt.effects.fails;
+  return !stmt.is<At>() && (stmt.effects.fails || stmt.effects.outputs);
+}
+
+class Sweeper {
+ public:
+  explicit Sweeper(Module& module) : module_(module) {}
+
+  Block sweep(const Block& block) {
+    Block kept;
+    for (const Stmt* stmt : block | std::views::reverse) {
+      const bool used = std::ranges::any_of(stmt->results, [&](Value result) { return live_.contains(result); });
+      if (!used && !matters(*stmt)) continue;
+      if (!stmt->regions.empty()) stmt = prune(*stmt);
+      if (!used && !matters(*stmt)) continue;
+      live_.insert(stmt->operands.begin(), stmt->operands.end());
+      kept.push_back(stmt);
+    }
+    std::ranges::reverse(kept);
+    return kept;
+  }
+
+ private:
+  const Stmt* prune(const Stmt& stmt) {
+    // The results of these are what their regions yield, one for one. The others feed their state back.
+    const bool separable = stmt.is<If>() || stmt.is<Map>() || stmt.is<Pass>();
+    const auto whereLive = [&](const Values& values) {
+      if (!separable) return values;
+      Values kept;
+      for (size_t i = 0; i < values.size(); ++i) {
+        if (live_.contains(stmt.results[i])) kept.push_back(values[i]);
+      }
+      return kept;
+    };
+    Node node = stmt.node;
+    for (Region* region : partsOf(node).regions) {
+      region->results = whereLive(region->results);
+      live_.insert(region->results.begin(), region->results.end());
+      region->body = sweep(region->body);
+    }
+    return module_.add(std::move(node), whereLive(stmt.results));
+  }
+
+  Module& module_;
+  std::unordered_set<Value> live_;
+};
+
+}  // namespace
+
+void removeDeadCode(Module& module) { module.body = Sweeper(module).sweep(module.body); }
+
+}  // namespace pipec::passes

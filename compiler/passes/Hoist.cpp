@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/ir/Guard.h"
+#include "compiler/passes/Passes.h"
+
+namespace pipec::passes {
+namespace {
+
+using namespace ir;
+
+/// Emits the invariants of one pass, then the pass without them.
+class Extractor : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  Values extractFrom(const Pass& pass) {
+    length_ = pass.length;
+    extract(pass.body, b_.boolean(true), true);
+    return b_.pass(pass.length, [&](Value position) { return apply(pass.body, {position}); });
+  }
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    return hoisted_.contains(&stmt) ? mapped(stmt.results) : Rewriter::rewrite(stmt);
+  }
+
+ private:
+  /// `guard` joins the invariant conditions around the region. If `certain`, no others are around it.
+  void extract(const Region& region, Value guard, bool certain) {
+    varying_.insert(region.params.begin(), region.params.end());
+    for (const Stmt* stmt : region.body) {
+      if (hoist(*stmt, guard, certain)) continue;
+      const auto* branch = stmt->as<If>();
+      if (branch && !varying_.contains(branch->condition)) {
+        const Value condition = mapped(branch->condition);
+        extract(branch->then, b_.compute(Op::And, {guard, condition}), certain);
+        extract(branch->otherwise, b_.compute(Op::And, {guard, b_.negation(condition)}), certain);
+      } else {
+        for (const Region* inner : stmt->regions) extract(*inner, guard, false);
+      }
+      varying_.insert(stmt->results.begin(), stmt->results.end());
+    }
+  }
+
+  bool hoist(const Stmt& stmt, Value guard, bool certain) {
+    if (stmt.positional || std::ranges::any_of(stmt.inputs, [&](Value v) { return varying_.contains(v); }))
+      return false;
+    if (!stmt.effects.speculatable() && !stmt.is<Pass>()) return false;
+    if (stmt.effects.fails || stmt.effects.loops) {
+      if (!certain) return false;
+      guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {b_.integer(0), length_})});
+    }
+    bind(stmt.results, emitWhere(b_, guard, stmt, copy(stmt)));
+    hoisted_.insert(&stmt);
+    return true;
+  }
+
+  Value length_;
+  std::unordered_set<Value> varying_;
+  std::unordered_set<const Stmt*> hoisted_;
+};
+
+class Hoister : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    Node node = copy(stmt);
+    const auto* pass = std::get_if<Pass>(&node);
+    return pass ? Extractor(b_).extractFrom(*pass) : b_.emit(std::move(node));
+  }
+};
+
+}  // namespace
+
+void hoistInvariants(Module& module) { rewriteModule<Hoister>(module); }
+
+}  // namespace pipec::passes

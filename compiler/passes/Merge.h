@@ -1,0 +1,39 @@
+// The one rule of fusion: a later pass runs inside an earlier one, taking what that stores straight from the store.
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+
+#include "compiler/ir/Module.h"
+
+namespace pipec::passes {
+
+/// Where the later pass's positions lie among the earlier one's.
+struct Alignment {
+  /// The count that is the later one's length, if any: it then runs where that count's guard holds, and its position
+  /// is the count so far. Otherwise positions coincide, though the lengths may differ a little.
+  const ir::Stmt* count = nullptr;
+};
+
+/// Nothing if the lengths are unrelated, or if the later pass needs a result of the earlier one in any other way
+/// than by loading the item that was stored for its own position.
+std::optional<Alignment> align(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later);
+
+struct Merged {
+  ir::Block preamble;  ///< Computes the length.
+  ir::Pass pass;       ///< Yields the results of both.
+};
+
+class Merger {
+ public:
+  explicit Merger(ir::Module& module) : module_(module) {}
+
+  Merged merge(const ir::Stmt& earlier, const ir::Stmt& later, Alignment alignment);
+
+ private:
+  ir::Module& module_;
+  /// Lengths made here. Every part of a pass of such a length already has the guard of its own length.
+  std::unordered_set<ir::Value> widened_;
+};
+
+}  // namespace pipec::passes

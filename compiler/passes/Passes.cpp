@@ -1,0 +1,35 @@
+#include "compiler/passes/Passes.h"
+
+#include <string_view>
+
+#include "compiler/ir/Verifier.h"
+
+namespace pipec::passes {
+namespace {
+
+struct Step {
+  std::string_view name;
+  void (*run)(ir::Module&);
+};
+
+constexpr Step kSteps[] = {
+    {"inline", inlineViews},     // The later steps see only passes and buffers.
+    {"hoist", hoistInvariants},  // Before fusion, so that a hoisted pass may join its siblings.
+    {"fuse", fuseKernels},
+    {"fuse-nested", fuseNestedPasses},  // After `fuse`, which brings nested passes side by side.
+    {"recompute", recomputeNestedStores},
+};
+
+}  // namespace
+
+void optimise(ir::Module& module, bool fuse) {
+  removeDeadCode(module);
+  for (const Step& step : kSteps) {
+    if (step.run == fuseKernels && !fuse) continue;
+    step.run(module);
+    removeDeadCode(module);
+    ir::verify(module, step.name);
+  }
+}
+
+}  // namespace pipec::passes

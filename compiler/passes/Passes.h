@@ -1,0 +1,29 @@
+// The way from the checker's IR to the planner's.
+#pragma once
+
+#include "compiler/ir/Module.h"
+
+namespace pipec::passes {
+
+/// Leaves no views, and no storage inside a pass. Without `fuse`, top-level passes stay as the script has them.
+void optimise(ir::Module& module, bool fuse);
+
+/// Removes statements and results that no output or check needs. A check inside a map or a pass does not keep it.
+void removeDeadCode(ir::Module& module);
+
+/// Replaces each read of a view by the view's code, or stores the view if that is cheaper and takes little memory.
+void inlineViews(ir::Module& module);
+
+/// Moves what does not depend on the position out of passes, whole passes included.
+void hoistInvariants(ir::Module& module);
+
+/// Merges passes that stand outside any other.
+void fuseKernels(ir::Module& module);
+
+/// Merges passes that stand in the body of another, where each runs as one thread's loop.
+void fuseNestedPasses(ir::Module& module);
+
+/// A nested pass has nowhere to store, so each read of its buffer runs it again to find that item.
+void recomputeNestedStores(ir::Module& module);
+
+}  // namespace pipec::passes

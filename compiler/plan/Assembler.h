@@ -1,0 +1,52 @@
+// Writes a plan's instructions.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "runtime/Plan.h"
+
+namespace pipec::plan {
+
+class Assembler {
+ public:
+  rt::Plan plan;
+
+  rt::Register newRegister() { return {plan.registers++}; }
+  rt::Buffer newBuffer() { return {plan.buffers++}; }
+  rt::Slot newSlot() { return {plan.slots++}; }
+  rt::Label newLabel() { return {labels_++}; }
+
+  void emit(rt::Instruction instruction) { plan.instructions.push_back(std::move(instruction)); }
+
+  rt::Register compute(rt::Arithmetic op, std::vector<rt::Operand> operands) {
+    const rt::Register result = newRegister();
+    emit(rt::Compute{result, op, std::move(operands)});
+    return result;
+  }
+  void move(rt::Register to, rt::Operand from) { emit(rt::Compute{to, rt::Arithmetic::Move, {from}}); }
+  rt::Register negation(rt::Operand condition) { return compute(rt::Arithmetic::Eq, {condition, 0}); }
+
+  /// How many groups of `size` hold `count` things, but at least one.
+  rt::Register groups(rt::Operand count, int64_t size) {
+    const rt::Register last = compute(rt::Arithmetic::Sub, {compute(rt::Arithmetic::Max, {count, 1}), 1});
+    return compute(rt::Arithmetic::Add, {compute(rt::Arithmetic::Div, {last, size}), 1});
+  }
+
+  rt::Register read(rt::Slot slot) {
+    const rt::Register result = newRegister();
+    emit(rt::Read{result, slot});
+    return result;
+  }
+
+ private:
+  uint32_t labels_ = 0;
+};
+
+/// An operand as one of the wider variants that can hold it.
+template <class Variant>
+Variant widen(rt::Operand operand) {
+  return std::visit([](auto alternative) { return Variant(alternative); }, operand);
+}
+
+}  // namespace pipec::plan

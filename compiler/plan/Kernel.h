@@ -1,0 +1,82 @@
+// What the planner asks of a code generator.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/Module.h"
+#include "runtime/Plan.h"
+
+namespace pipec::plan {
+
+/// One of a kernel's arguments, not counting the frame.
+struct Argument {
+  uint32_t index;
+};
+
+struct ColumnArguments {
+  Argument address;
+  Argument capacity;
+  /// Absent if the planner allocated the column, which makes it dense and 16-byte aligned.
+  std::optional<Argument> stride;
+};
+
+using Source = std::variant<Argument, rt::Slot, ColumnArguments>;
+
+/// What one thread does before it has any other values: fetch these, then run those statements.
+struct Code {
+  std::map<ir::Value, Source> sources;
+  ir::Block statements;
+};
+
+/// A pass, and the scalar code around it.
+struct Kernel {
+  /// An upper bound on the pass's length, which the other sizes follow from. Longer lengths are cut to it.
+  static constexpr Argument kBound{0};
+  /// The addresses of the two kinds of scratch memory that the `Shape` asks for.
+  static constexpr Argument kZeroed{1};
+  static constexpr Argument kScratch{2};
+  static constexpr uint32_t kFixedArguments = 3;
+
+  std::string name;
+  uint32_t arguments = kFixedArguments;
+  /// Run by every thread. Its sources include the buffers that the pass fills.
+  Code prologue;
+  /// Null in a kernel of scalar code alone.
+  const ir::Stmt* pass = nullptr;
+  /// Run once, after the whole pass, whose totals it may use.
+  Code epilogue;
+  /// Written at the very end.
+  std::vector<std::pair<ir::Value, rt::Slot>> saves;
+  /// For counting the blocks that have finished. It is zero at the start, and must be left so.
+  rt::Slot arrivals{0};
+
+  bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty(); }
+};
+
+/// How a kernel is launched. Its bound is cut into tiles, of which there is at least one.
+struct Shape {
+  uint32_t threads = 1;
+  uint32_t sharedBytes = 0;
+  /// Zero for a kernel of one block.
+  int64_t tileItems = 0;
+  /// There is a block for each tile, up to this many times as many as run at once; zero sets no limit.
+  int64_t waves = 0;
+  /// Scratch memory, in 64-bit words. Each kind has one share more than there are tiles or blocks.
+  int64_t zeroedWordsPerTile = 0;
+  int64_t scratchWordsPerBlock = 0;
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  /// Generates the kernel's code.
+  virtual Shape generate(const Kernel& kernel) = 0;
+};
+
+}  // namespace pipec::plan

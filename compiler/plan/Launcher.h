@@ -1,0 +1,54 @@
+// Gathers device code into kernels. The latest one stays open for as long as it can, so that the scalar code after a
+// pass becomes its epilogue and needs no launch of its own.
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "compiler/plan/Homes.h"
+#include "compiler/plan/Kernel.h"
+
+namespace pipec::plan {
+
+class Launcher {
+ public:
+  Launcher(const ir::Module& module, Assembler& out, Homes& homes, Target& target)
+      : module_(module), out_(out), homes_(homes), target_(target) {}
+
+  /// Opens a kernel for the pass, whose buffers must have homes. The previous kernel must have been launched.
+  void addPass(const ir::Stmt& pass, rt::Operand bound);
+  /// Has a scalar statement run once, giving its results slots.
+  void addTask(const ir::Stmt& stmt);
+  /// Has the scalar written to the slot, after everything that the open kernel reads.
+  void save(ir::Value value, rt::Slot slot);
+  /// A slot that holds the scalar once the open kernel has run.
+  rt::Slot slotOf(ir::Value value);
+
+  /// Launches the open kernel, if there is one.
+  void launch();
+
+ private:
+  struct Draft {
+    Kernel kernel;
+    rt::Operand bound = 0;
+    std::vector<rt::Argument> arguments;
+    std::map<rt::Argument, Argument> numbers;
+    std::unordered_set<ir::Value> inPrologue, inEpilogue;
+  };
+
+  /// Makes the value known to `code`, which already knows `known`.
+  void supply(ir::Value value, Code& code, std::unordered_set<ir::Value>& known);
+  void supplyEpilogue(ir::Value value) { supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
+  void keepResults(const ir::Stmt& stmt);
+  Argument pass(rt::Argument argument);
+  ColumnArguments passColumn(ir::Value buffer);
+  rt::Argument scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed);
+
+  const ir::Module& module_;
+  Assembler& out_;
+  Homes& homes_;
+  Target& target_;
+  Draft draft_;
+};
+
+}  // namespace pipec::plan

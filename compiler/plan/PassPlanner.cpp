@@ -1,0 +1,102 @@
+#include "compiler/plan/PassPlanner.h"
+
+#include <algorithm>
+
+#include "compiler/ir/Linear.h"
+
+namespace pipec::plan {
+namespace {
+
+using rt::Arithmetic;
+
+/// What a filter of generated items may allocate before it knows how many it keeps.
+constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
+
+class PassPlanner {
+ public:
+  PassPlanner(Context& context, const ir::Stmt& stmt) : c_(context), stmt_(stmt), pass_(*stmt.as<ir::Pass>()) {}
+
+  void plan() {
+    bound_ = c_.bound(pass_.length);
+    c_.launcher.launch();
+    int64_t packedBytes = 0;
+    for (const ir::Value result : stmt_.results) {
+      if (!c_.module.typeOf(result).stored) continue;
+      c_.homes[result].buffer = c_.out.newBuffer();
+      if (const ir::Value count = countOf(result)) {
+        counts_.push_back(count);
+        packedBytes += bytesOf(c_.module.scalarOf(result));
+      }
+    }
+    const int64_t affordable = kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
+    const auto* known = std::get_if<int64_t>(&bound_);
+    if (counts_.empty() || (known && *known <= affordable) || ir::walksBuffer(c_.module, pass_.body)) {
+      open(bound_);
+    } else {
+      runUntilItFits(affordable);
+    }
+  }
+
+ private:
+  const ir::Store& storeOf(ir::Value buffer) const {
+    return *c_.module.definedBy<ir::Store>(pass_.body.results[c_.module.positionOf(buffer)]);
+  }
+
+  /// The result of the pass that says how many items a packed buffer gets, if there is one.
+  ir::Value countOf(ir::Value buffer) const {
+    const ir::Store& store = storeOf(buffer);
+    const ir::Stmt* count = c_.module.definitionOf(store.index);
+    if (store.into || !count) return {};
+    const ir::Values& yielded = pass_.body.results;
+    const auto found = std::ranges::find(yielded, count->results.back());
+    return found == yielded.end() ? ir::Value{} : stmt_.results[found - yielded.begin()];
+  }
+
+  /// Allocates the buffers, packed ones with `room` items, and opens the kernel.
+  void open(rt::Operand room) {
+    for (const ir::Value result : stmt_.results) {
+      if (!c_.module.typeOf(result).stored) continue;
+      const rt::Buffer buffer = c_.homes.bufferOf(result);
+      if (const ir::Value into = storeOf(result).into) {
+        c_.out.emit(rt::Share{buffer, c_.homes.bufferOf(into)});
+        c_.out.emit(rt::Detach{buffer});
+      } else {
+        const auto itemBytes = static_cast<uint32_t>(bytesOf(c_.module.scalarOf(result)));
+        c_.out.emit(rt::Allocate{buffer, countOf(result) ? room : bound_, itemBytes, false});
+      }
+    }
+    for (const ir::Value count : counts_) c_.homes[count].bound = room;
+    c_.launcher.addPass(stmt_, bound_);
+  }
+
+  /// Stores past the room are dropped while counts stay exact, so a second run has just enough.
+  void runUntilItFits(int64_t affordable) {
+    Assembler& out = c_.out;
+    const rt::Register room = out.compute(Arithmetic::Min, {bound_, affordable});
+    const rt::Label again = out.newLabel();
+    const rt::Label done = out.newLabel();
+    out.emit(again);
+    open(room);
+    c_.launcher.launch();
+    out.emit(rt::Jump{done, out.compute(Arithmetic::Lt, {room, bound_})});
+    rt::Operand needed = room;
+    for (const ir::Value count : counts_)
+      needed = out.compute(Arithmetic::Max, {needed, out.read(c_.launcher.slotOf(count))});
+    const rt::Register fitted = out.compute(Arithmetic::Eq, {needed, room});
+    out.move(room, needed);
+    out.emit(rt::Jump{again, fitted});
+    out.emit(done);
+  }
+
+  Context& c_;
+  const ir::Stmt& stmt_;
+  const ir::Pass& pass_;
+  rt::Operand bound_;
+  ir::Values counts_;
+};
+
+}  // namespace
+
+void planPass(Context& context, const ir::Stmt& stmt) { PassPlanner(context, stmt).plan(); }
+
+}  // namespace pipec::plan

@@ -1,0 +1,188 @@
+#include "compiler/plan/Planner.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "compiler/plan/HostCode.h"
+#include "compiler/plan/Lifetimes.h"
+#include "compiler/plan/PassPlanner.h"
+
+namespace pipec::plan {
+namespace {
+
+class Planner : Context {
+ public:
+  using Context::Context;
+
+  rt::Plan run() && {
+    declarePorts();
+    block(module.body);
+    launcher.launch();
+    for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
+    insertFrees(out.plan);
+    return std::move(out.plan);
+  }
+
+ private:
+  void declarePorts() {
+    for (const ir::Module::Port& port : module.inputs) {
+      rt::Input input{port.name, port.type, {}, std::nullopt};
+      for (const rt::Leaf leaf : rt::leavesOf(port.type)) {
+        leaf.column ? input.leaves.emplace_back(out.newBuffer()) : input.leaves.emplace_back(out.newRegister());
+      }
+      if (port.hasDefault) input.supplied = out.newRegister();
+      out.plan.inputs.push_back(std::move(input));
+    }
+    for (const ir::Module::Port& port : module.outputs) out.plan.outputs.push_back({port.name, port.type});
+    out.plan.sites = module.sites;
+  }
+
+  void block(const ir::Block& statements) {
+    for (const ir::Stmt* stmt : statements) {
+      const auto never = [] { throw std::logic_error("the planner met a view, or a statement outside its pass"); };
+      std::visit(ir::Overloaded{
+                     [&](const ir::Input& n) { input(n, stmt->results[0]); },
+                     [&](const ir::Output& n) { output(n); },
+                     [&](const ir::Compute&) { scalarCode(*stmt); },
+                     [&](const ir::Lookup&) { scalarCode(*stmt); },
+                     [&](const ir::Load&) { scalarCode(*stmt); },
+                     [&](const ir::Check& n) { check(*stmt, n); },
+                     [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
+                     [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : scalarCode(*stmt); },
+                     [&](const ir::Pass&) { planPass(*this, *stmt); },
+                     [&](const ir::Map&) { never(); },
+                     [&](const ir::At&) { never(); },
+                     [&](const ir::Combine&) { never(); },
+                     [&](const ir::Store&) { never(); },
+                 },
+                 stmt->node);
+    }
+  }
+
+  void input(const ir::Input& n, ir::Value value) {
+    const rt::Input& port = out.plan.inputs[n.input];
+    if (n.leaf == ir::Input::kSupplied) {
+      homes[value].word = port.supplied.value();
+    } else if (n.type.stored) {
+      homes[value].buffer = std::get<rt::Buffer>(port.leaves[n.leaf]);
+    } else {
+      homes[value].word = std::get<rt::Register>(port.leaves[n.leaf]);
+    }
+  }
+
+  void output(const ir::Output& n) {
+    rt::Deliver delivery{n.output, {}};
+    for (const ir::Value leaf : n.leaves) {
+      if (module.typeOf(leaf).stored) {
+        delivery.leaves.emplace_back(homes.bufferOf(leaf));
+      } else {
+        delivery.leaves.push_back(homes.onHost(leaf) ? widen<rt::Place>(homes.wordOf(leaf)) : launcher.slotOf(leaf));
+      }
+    }
+    if (module.outputs[n.output].name.empty()) {
+      launcher.launch();
+      out.emit(std::move(delivery));
+    } else {
+      deliveries_.push_back(std::move(delivery));
+    }
+  }
+
+  /// Harmless code waits until a kernel needs it, and is repeated in each that does. That is not done for a load from
+  /// a temporary, which would keep the buffer alive.
+  void scalarCode(const ir::Stmt& stmt) {
+    const auto isTemporary = [&](ir::Value v) { return module.typeOf(v).stored && !module.definedBy<ir::Input>(v); };
+    if (!stmt.effects.speculatable() || std::ranges::any_of(stmt.inputs, isTemporary)) launcher.addTask(stmt);
+  }
+
+  void check(const ir::Stmt& stmt, const ir::Check& n) {
+    if (!std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {
+      return launcher.addTask(stmt);
+    }
+    rt::Require require{homes.wordOf(n.condition), n.site, {}};
+    for (const ir::Value value : n.values) require.values.push_back(homes.wordOf(value));
+    out.emit(std::move(require));
+  }
+
+  void branch(const ir::If& n, const ir::Values& results) {
+    const rt::Operand condition = fetch(n.condition);
+    launcher.launch();
+    const std::vector<Home> variables = declare(results);
+    const auto arm = [&](const ir::Region& region) {
+      homes.conditionally([&] {
+        block(region.body);
+        assign(variables, region.results);
+      });
+    };
+    const rt::Label otherwise = out.newLabel();
+    const rt::Label end = out.newLabel();
+    out.emit(rt::Jump{otherwise, condition});
+    arm(n.then);
+    out.emit(rt::Jump{end, 0});
+    out.emit(otherwise);
+    arm(n.otherwise);
+    out.emit(end);
+  }
+
+  void loop(const ir::Loop& n, const ir::Values& results) {
+    const std::vector<Home> state = declare(n.body.params);
+    assign(state, n.initial);
+    const rt::Label again = out.newLabel();
+    out.emit(again);
+    homes.conditionally([&] {
+      block(n.body.body);
+      // The condition is assigned along with the state, since it may depend on the old one.
+      const Home goOn = variableFor(n.body.results[0]);
+      std::vector<Home> variables = state;
+      variables.insert(variables.begin(), goOn);
+      assign(variables, n.body.results);
+      out.emit(rt::Jump{again, out.negation(goOn.slot ? out.read(*goOn.slot) : goOn.word.value())});
+    });
+    for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
+  }
+
+  Home variableFor(ir::Value value) {
+    Home home;
+    if (module.typeOf(value).stored) {
+      home.buffer = out.newBuffer();
+    } else if (homes.onHost(value)) {
+      home.word = out.newRegister();
+    } else {
+      home.slot = out.newSlot();
+    }
+    return home;
+  }
+
+  std::vector<Home> declare(const ir::Values& values) {
+    std::vector<Home> variables;
+    for (const ir::Value value : values) variables.push_back(homes[value] = variableFor(value));
+    return variables;
+  }
+
+  /// Assigns all at once, so the values may be the variables' old ones. Leaves no kernel open.
+  void assign(const std::vector<Home>& variables, const ir::Values& values) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (const auto slot = variables[i].slot) launcher.save(values[i], *slot);
+    }
+    launcher.launch();
+    std::vector<rt::Instruction> writes;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (const auto buffer = variables[i].buffer) {
+        const rt::Buffer held = out.newBuffer();
+        out.emit(rt::Share{held, homes.bufferOf(values[i])});
+        writes.emplace_back(rt::Share{*buffer, held});
+      } else if (const auto word = variables[i].word) {
+        const rt::Register held = out.compute(rt::Arithmetic::Move, {homes.wordOf(values[i])});
+        writes.emplace_back(rt::Compute{std::get<rt::Register>(*word), rt::Arithmetic::Move, {held}});
+      }
+    }
+    for (rt::Instruction& write : writes) out.emit(std::move(write));
+  }
+
+  std::vector<rt::Deliver> deliveries_;
+};
+
+}  // namespace
+
+rt::Plan makePlan(const ir::Module& module, Target& target) { return Planner(module, target).run(); }
+
+}  // namespace pipec::plan
