@@ -29,7 +29,8 @@ struct Slot {
   auto operator<=>(const Slot&) const = default;
 };
 
-/// The first kernel thread to fail a check sets this slot to its site's index plus one, and the next ones to the values.
+/// The first kernel thread to fail a check sets this slot to its site's index plus one, and the next ones to the
+/// values.
 constexpr Slot kFailureSlot{0};
 constexpr uint32_t kMaxFailureValues = 4;
 constexpr uint32_t kReservedSlots = 1 + kMaxFailureValues;
@@ -65,7 +66,8 @@ struct Share {
   Buffer source;
 };
 
-/// Makes the column dense and this buffer's alone, so that a kernel may write it: copies it if it is shared or an input.
+/// Makes the column dense and this buffer's alone, so that a kernel may write it: copies it if it is shared or an
+/// input.
 struct Detach {
   Buffer buffer;
 };
