@@ -1,0 +1,78 @@
+#include "compiler/Compiler.h"
+
+#include <array>
+
+#include "compiler/backend/Jit.h"
+#include "compiler/backend/Ptx.h"
+#include "compiler/check/Check.h"
+#include "compiler/codegen/Targets.h"
+#include "compiler/host/Devices.h"
+#include "compiler/ir/Printer.h"
+#include "compiler/ir/Verifier.h"
+#include "compiler/passes/Passes.h"
+#include "compiler/plan/Planner.h"
+#include "runtime/PlanText.h"
+
+namespace pipec {
+namespace {
+
+ir::Module checked(const Source& script) {
+  ir::Module module = checker::checkScript(script);
+  ir::verify(module, "check");
+  return module;
+}
+
+ir::Module optimised(const Source& script, const CompileOptions& options) {
+  ir::Module module = checked(script);
+  passes::optimise(module, options.fuse);
+  return module;
+}
+
+struct Program {
+  backend::Unit unit;
+  rt::Plan plan;
+};
+
+Program generate(const Source& script, const CompileOptions& options) {
+  const codegen::Settings settings{codegen::Tuning::with(options.tuning), options.fastMath};
+  const ir::Module module = optimised(script, options);
+  backend::Unit unit = options.target == Target::Gpu ? backend::makeGpuUnit(options.arch) : backend::makeHostUnit();
+  constexpr std::array kByTarget = {codegen::makeGpuTarget, codegen::makeSimTarget, codegen::makeCpuTarget};
+  rt::Plan plan = plan::makePlan(module, *kByTarget[static_cast<size_t>(options.target)](unit, module, settings));
+  backend::verify(unit);
+  return {std::move(unit), std::move(plan)};
+}
+
+Program compile(const Source& script, const CompileOptions& options) {
+  Program program = generate(script, options);
+  if (options.target == Target::Gpu) {
+    backend::optimiseForGpu(program.unit);
+  } else {
+    backend::optimiseForHost(program.unit,
+                             options.target == Target::Sim ? backend::Effort::Quick : backend::Effort::Full);
+  }
+  return program;
+}
+
+}  // namespace
+
+void check(const Source& script) { checked(script); }
+
+std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
+  if (stage == Stage::Ir) return ir::toString(checked(script));
+  if (stage == Stage::Fused) return ir::toString(optimised(script, options));
+  if (stage == Stage::Plan) return rt::toString(generate(script, options).plan);
+  Program program = compile(script, options);
+  return stage == Stage::Llvm ? backend::print(program.unit)
+                              : rt::embedPlan(program.plan, backend::emitPtx(program.unit));
+}
+
+HostProgram compileForHost(const Source& script, const CompileOptions& options) {
+  auto [unit, plan] = compile(script, options);
+  std::unique_ptr<rt::Kernels> kernels = options.target == Target::Sim
+                                             ? host::loadSimKernels(std::move(unit), plan.kernels, options.seed)
+                                             : host::loadCpuKernels(std::move(unit), plan.kernels);
+  return {std::move(plan), std::move(kernels)};
+}
+
+}  // namespace pipec

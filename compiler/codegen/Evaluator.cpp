@@ -1,0 +1,166 @@
+#include "compiler/codegen/Evaluator.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "compiler/codegen/Serial.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// A script's loop looks for a failure once in this many rounds.
+constexpr uint32_t kRoundsBetweenPolls = 1024;
+
+}  // namespace
+
+Value Column::load(Value index, Access access) const {
+  const Value safe = select(isWithin(index, capacity), index, 0);
+  return items.k->load(stride ? (items.as(Scalar::U8) + (safe * *stride)).as(items.item) : items + safe, access);
+}
+
+void Column::storeIf(Value guard, Value index, Value item) const {
+  items.k->when(guard & isWithin(index, capacity), [&] { items.k->store(items + index, item); });
+}
+
+Evaluator::Evaluator(Emitter& k, const ir::Module& module, Access access)
+    : kernel_(std::make_shared<Shared>(Shared{&k, &module, access, {}})) {}
+
+Evaluator Evaluator::inner() const {
+  Evaluator scope;
+  scope.kernel_ = kernel_;
+  scope.outer_ = this;
+  scope.failed_ = failed_;
+  return scope;
+}
+
+Value Evaluator::operator[](ir::Value value) const {
+  if (const auto word = module().constantOf(value)) return emitter().constant(module().scalarOf(value), *word);
+  for (const Evaluator* scope = this; scope; scope = scope->outer_) {
+    if (const auto found = scope->values_.find(value); found != scope->values_.end()) return found->second;
+  }
+  throw std::logic_error("a kernel uses a value that it was not given");
+}
+
+Values Evaluator::operator[](const ir::Values& values) const {
+  Values found;
+  found.reserve(values.size());
+  for (const ir::Value value : values) found.push_back((*this)[value]);
+  return found;
+}
+
+void Evaluator::bind(const ir::Values& names, const Values& values) {
+  for (size_t i = 0; i < names.size(); ++i) bind(names[i], values.at(i));
+}
+
+void Evaluator::run(const plan::Code& code) {
+  Emitter& k = emitter();
+  for (const auto& entry : code.sources) {
+    const ir::Value value = entry.first;
+    const Scalar type = module().scalarOf(value);
+    std::visit(ir::Overloaded{
+                   [&](plan::Argument argument) { bind(value, fromWord(type, argumentOf(k, argument))); },
+                   [&](rt::Slot slot) { bind(value, fromWord(type, k.load(slotOf(k, slot)))); },
+                   [&](const plan::ColumnArguments& from) {
+                     Column& column = kernel_->columns[value];
+                     column.items = k.globalArray(type, argumentOf(k, from.address));
+                     column.capacity = argumentOf(k, from.capacity);
+                     if (from.stride) column.stride = argumentOf(k, *from.stride);
+                   },
+               },
+               entry.second);
+  }
+  for (const ir::Stmt* stmt : code.statements) run(*stmt);
+}
+
+void Evaluator::run(const ir::Stmt& stmt) {
+  if (stmt.results.empty() || !values_.contains(stmt.results[0])) bind(stmt.results, evaluate(stmt));
+}
+
+void Evaluator::runWhere(Value active, const ir::Stmt& stmt) {
+  if (stmt.effects.speculatable()) return run(stmt);
+  if (const auto* node = stmt.as<ir::Check>()) return check(*node, active);
+  Values unspecified;
+  for (const ir::Value result : stmt.results) unspecified.push_back(emitter().constant(module().scalarOf(result), 0));
+  bind(stmt.results, emitter().choose(active, [&] { return evaluate(stmt); }, [&] { return unspecified; }));
+}
+
+Values Evaluator::apply(const ir::Region& region, const Values& arguments) const {
+  Evaluator scope = inner();
+  scope.bind(region.params, arguments);
+  for (const ir::Stmt* stmt : region.body) scope.run(*stmt);
+  return scope[region.results];
+}
+
+Values Evaluator::evaluate(const ir::Stmt& stmt) const {
+  Emitter& k = emitter();
+  const Evaluator& known = *this;
+  if (const auto* n = stmt.as<ir::Compute>()) return {evaluate(*n)};
+  if (const auto* n = stmt.as<ir::Load>()) {
+    const bool once = n->once && kernel_->access == Access::Constant;
+    return {column(n->buffer).load(known[n->index], once ? Access::Once : kernel_->access)};
+  }
+  if (const auto* n = stmt.as<ir::Lookup>()) {
+    const ir::Table& table = module().tables[n->table];
+    return {
+        Column{k.constantArray(table), k.i64(std::ssize(table.entries)), {}}.load(known[n->index], Access::Constant)};
+  }
+  if (const auto* n = stmt.as<ir::If>()) {
+    return k.choose(known[n->condition], [&] { return apply(n->then, {}); }, [&] { return apply(n->otherwise, {}); });
+  }
+  if (const auto* n = stmt.as<ir::Loop>()) return evaluate(*n);
+  if (const auto* n = stmt.as<ir::Pass>()) return totalsOf(*n, module(), runSerially(known, *n, known[n->length]));
+  if (const auto* n = stmt.as<ir::Check>()) {
+    check(*n, k.boolean(true));
+    return {};
+  }
+  throw std::logic_error("a statement that is not scalar code reached a kernel");
+}
+
+Value Evaluator::evaluate(const ir::Compute& node) const {
+  Values operands = (*this)[node.operands];
+  const bool divides = node.op == ir::Op::FloorDiv || node.op == ir::Op::Mod;
+  if (divides && node.type == Scalar::I64 &&
+      std::ranges::all_of(node.operands, [&](ir::Value v) { return module().isNatural(v); })) {
+    return compute(node.op, Scalar::U64, {operands[0].as(Scalar::U64), operands[1].as(Scalar::U64)}).as(node.type);
+  }
+  return compute(node.op, node.type, operands);
+}
+
+Values Evaluator::evaluate(const ir::Loop& node) const {
+  Emitter& k = emitter();
+  const Vars state((*this)[node.initial]);
+  const Var rounds(k.u32(0));
+  k.repeat([&] {
+    const Values yielded = apply(node.body, state.get());
+    state.set({yielded.begin() + 1, yielded.end()});
+    const Var again(yielded[0]);
+    rounds.set(rounds.get() + 1);
+    if (!module().sites.empty())
+      k.rarely(rounds.get() % kRoundsBetweenPolls == 0, [&] { again.set(yielded[0] & !runHasFailed()); });
+    return again.get();
+  });
+  return state.get();
+}
+
+Value Evaluator::runHasFailed() const {
+  Emitter& k = emitter();
+  return module().sites.empty() ? k.boolean(false) : k.load(slotOf(k, rt::kFailureSlot), Access::Shared) != 0;
+}
+
+void Evaluator::check(const ir::Check& node, Value active) const {
+  Emitter& k = emitter();
+  const Value fails = active & !(*this)[node.condition];
+  if (failed_) return failed_->set(failed_->get() | fails);
+  k.rarely(fails, [&] {
+    // Looking first spares the memory system when every item fails.
+    k.when(!runHasFailed(), [&] {
+      const Pointer slot = slotOf(k, rt::kFailureSlot);
+      const Value earlier = k.compareAndSwap(slot, k.constant(Scalar::U64, 0), k.constant(Scalar::U64, node.site + 1));
+      k.when(earlier == 0, [&] {
+        for (int i = 0; i < std::ssize(node.values); ++i) k.store(slot + (1 + i), toWord((*this)[node.values[i]]));
+      });
+    });
+  });
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,85 @@
+// Generates one thread's code for IR statements.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "compiler/codegen/Emitter.h"
+#include "compiler/plan/Kernel.h"
+
+namespace pipec::codegen {
+
+/// A buffer as a kernel sees it.
+struct Column {
+  Pointer items;
+  Value capacity;
+  std::optional<Value> stride;  ///< In bytes. Absent if the column is known to be dense and 16-byte aligned.
+
+  /// Some item, for an index outside the column.
+  Value load(Value index, Access access) const;
+  /// Does nothing for an index outside the column, which must be dense.
+  void storeIf(Value guard, Value index, Value item) const;
+};
+
+/// An `i64` from the launch.
+inline Value argumentOf(Emitter& k, plan::Argument argument) { return k.parameter(argument.index + 1); }
+inline Pointer slotOf(Emitter& k, rt::Slot slot) { return k.globalArray(Scalar::U64, k.parameter(0)) + slot.id; }
+
+/// A scope of IR values. Copies are cheap until they bind values of their own.
+class Evaluator {
+ public:
+  /// Buffers are read with `access`.
+  Evaluator(Emitter& k, const ir::Module& module, Access access);
+
+  /// A scope inside this one, which must outlive it.
+  Evaluator inner() const;
+
+  Emitter& emitter() const { return *kernel_->k; }
+  const ir::Module& module() const { return *kernel_->module; }
+
+  Value operator[](ir::Value value) const;
+  Values operator[](const ir::Values& values) const;
+  const Column& column(ir::Value buffer) const { return kernel_->columns.at(buffer); }
+  /// Lets `alias` name the column too.
+  void share(ir::Value alias, ir::Value buffer) const { kernel_->columns[alias] = column(buffer); }
+  void bind(ir::Value name, Value value) { values_[name] = value; }
+  void bind(const ir::Values& names, const Values& values);
+
+  /// From now on a failed check only sets this flag, which keeps branches out of the code. The caller must then run
+  /// the statements again in earnest. They may hold no loops, which stop only for a reported failure.
+  void deferChecks(const Var& failed) { failed_ = failed; }
+
+  void run(const plan::Code& code);
+  /// Any statement but a positional one. One whose result is already bound is skipped.
+  void run(const ir::Stmt& stmt);
+  /// The same, with no effect and unspecified results where `active` is false.
+  void runWhere(Value active, const ir::Stmt& stmt);
+  Values apply(const ir::Region& region, const Values& arguments) const;
+
+  /// Whether some thread has failed a check, after which nothing needs to finish. False if none can.
+  Value runHasFailed() const;
+
+ private:
+  struct Shared {
+    Emitter* k;
+    const ir::Module* module;
+    Access access;
+    std::map<ir::Value, Column> columns;
+  };
+
+  Evaluator() = default;
+
+  Values evaluate(const ir::Stmt& stmt) const;
+  Value evaluate(const ir::Compute& node) const;
+  Values evaluate(const ir::Loop& node) const;
+  void check(const ir::Check& node, Value active) const;
+
+  std::shared_ptr<Shared> kernel_;
+  const Evaluator* outer_ = nullptr;
+  std::unordered_map<ir::Value, Value> values_;
+  std::optional<Var> failed_;
+};
+
+}  // namespace pipec::codegen

@@ -1,0 +1,118 @@
+#include "compiler/codegen/Serial.h"
+
+#include "compiler/ir/Phases.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// After a failed check a length may be absurd, so a long loop looks for a failure after this many positions.
+constexpr int64_t kPositionsBetweenPolls = 1 << 16;
+
+void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position,
+                 const std::map<const ir::Stmt*, Vars>& states) {
+  Evaluator item = scope.inner();
+  item.bind(pass.body.params[0], position);
+  for (const ir::Stmt* stmt : pass.body.body) {
+    if (const auto* combine = stmt->as<ir::Combine>()) {
+      const Values before = states.at(stmt).get();
+      const Values after = advance(scope, *combine, before, item, scope.emitter().boolean(true));
+      states.at(stmt).set(after);
+      bindRunning(item, *stmt, before, after);
+    } else if (const auto* store = stmt->as<ir::Store>()) {
+      scope.column(stmt->results[0]).storeIf(item[store->guard], item[store->index], item[store->item]);
+    } else {
+      item.run(*stmt);
+    }
+  }
+}
+
+}  // namespace
+
+Values advance(const Evaluator& scope, const ir::Combine& combine, const Values& state, const Evaluator& item,
+               Value active) {
+  const Value guard = active & item[combine.guard];
+  if (combine.algebra != ir::Algebra::Sequential) {
+    return scope.apply(combine.op, join(state, select(guard, item[combine.items], scope[combine.initial])));
+  }
+  return scope.emitter().choose(
+      guard, [&] { return scope.apply(combine.op, join(state, item[combine.items])); }, [&] { return state; });
+}
+
+void bindRunning(Evaluator& item, const ir::Stmt& combine, const Values& before, const Values& after) {
+  const ir::States names = ir::statesOf(combine.results);
+  item.bind(names.before, before);
+  item.bind(names.after, after);
+}
+
+States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
+  Emitter& k = scope.emitter();
+  std::map<const ir::Stmt*, Vars> states;
+  for (const ir::Stmt* stmt : pass.body.body) {
+    if (const auto* combine = stmt->as<ir::Combine>()) states.emplace(stmt, scope[combine->initial]);
+  }
+  const auto runRange = [&](Value first, Value end) {
+    k.loop(first, end, 1, [&](Value position) { runPosition(scope, pass, position, states); });
+  };
+  if (scope.module().sites.empty() || scope.module().constantOf(pass.length)) {
+    runRange(k.i64(0), length);
+  } else {
+    const Var done(k.i64(0));
+    k.repeat([&] {
+      const Value first = done.get();
+      done.set(first + min(length - first, kPositionsBetweenPolls));
+      runRange(first, done.get());
+      const Var again(k.boolean(false));
+      k.rarely(done.get() < length, [&] { again.set(!scope.runHasFailed()); });
+      return again.get();
+    });
+  }
+  States totals;
+  for (const ir::Stmt* stmt : pass.body.body) {
+    if (states.contains(stmt)) totals[stmt] = states.at(stmt).get();
+  }
+  return totals;
+}
+
+Values totalsOf(const ir::Pass& pass, const ir::Module& module, const States& totals) {
+  Values values;
+  for (const ir::Value result : pass.body.results) {
+    if (!module.typeOf(result).isScalar()) continue;
+    const Values& total = totals.at(module.definitionOf(result));
+    values.push_back(total[module.positionOf(result) % total.size()]);
+  }
+  return values;
+}
+
+Prologue::Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel)
+    : scope(k, module, Access::Constant), pass(*kernel.pass->as<ir::Pass>()) {
+  scope.run(kernel.prologue);
+  length = max(min(scope[pass.length], argumentOf(k, plan::Kernel::kBound)), 0);
+  for (size_t i = 0; i < pass.body.results.size(); ++i) {
+    if (module.typeOf(pass.body.results[i]).stored) scope.share(pass.body.results[i], kernel.pass->results[i]);
+  }
+}
+
+void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const States& totals) {
+  // It may load what other blocks have just stored.
+  Evaluator scope(k, module, kernel.pass ? Access::Shared : Access::Constant);
+  if (kernel.pass) {
+    ir::Values names = kernel.pass->results;
+    std::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
+    scope.bind(names, totalsOf(*kernel.pass->as<ir::Pass>(), module, totals));
+  }
+  scope.run(kernel.epilogue);
+  for (const auto& [value, slot] : kernel.saves) k.store(slotOf(k, slot), toWord(scope[value]));
+}
+
+bool isSerial(const plan::Kernel& kernel) { return !kernel.pass || ir::phasesOf(*kernel.pass->regions[0]).sequential; }
+
+void runSerialKernel(Emitter& k, const ir::Module& module, const plan::Kernel& kernel) {
+  States totals;
+  if (kernel.pass) {
+    const Prologue prologue(k, module, kernel);
+    totals = runSerially(prologue.scope, prologue.pass, prologue.length);
+  }
+  runEpilogue(k, module, kernel, totals);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,41 @@
+// The parts of a kernel that one thread runs alone, which are the same on every machine.
+#pragma once
+
+#include <map>
+
+#include "compiler/codegen/Evaluator.h"
+
+namespace pipec::codegen {
+
+/// A state for each of some `Combine`s.
+using States = std::map<const ir::Stmt*, Values>;
+
+/// The state after one more position, whose values `item` knows, and where `active` joins the guard.
+Values advance(const Evaluator& scope, const ir::Combine& combine, const Values& state, const Evaluator& item,
+               Value active);
+/// Binds a `Combine`'s states before and after the position.
+void bindRunning(Evaluator& item, const ir::Stmt& combine, const Values& before, const Values& after);
+
+/// Runs a pass as a plain loop, and gives the totals.
+States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length);
+/// The pass's scalar results, in order.
+Values totalsOf(const ir::Pass& pass, const ir::Module& module, const States& totals);
+
+/// What every thread of a kernel with a pass knows at the start.
+struct Prologue {
+  Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel);
+
+  /// Its columns include one for each `Store`'s result.
+  Evaluator scope;
+  const ir::Pass& pass;
+  Value length;
+};
+
+/// `totals` must include every one that the pass yields.
+void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const States& totals);
+
+/// Whether the kernel has no pass, or one that only one thread can run.
+bool isSerial(const plan::Kernel& kernel);
+void runSerialKernel(Emitter& k, const ir::Module& module, const plan::Kernel& kernel);
+
+}  // namespace pipec::codegen

@@ -1,0 +1,73 @@
+#include "compiler/codegen/Streams.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "compiler/ir/Linear.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// These keep the compiler's own arithmetic on steps and offsets from overflowing.
+constexpr int64_t kMaxStep = int64_t{1} << 24;
+constexpr int64_t kMaxOffset = int64_t{1} << 48;
+
+bool isInvariant(const ir::Module& module, const ir::Stmt& pass, ir::Value value) {
+  return module.constantOf(value) || std::ranges::binary_search(pass.inputs, value);
+}
+
+void addLoad(std::vector<Stream>& streams, const ir::Module& module, const ir::Stmt& pass, const ir::Stmt& stmt) {
+  const ir::Load& load = *stmt.as<ir::Load>();
+  const auto invariant = [&](ir::Value value) { return isInvariant(module, pass, value); };
+  ir::Linear index = ir::linearize(module, load.index, std::not_fn(invariant));
+  const auto position = index.factors.extract(pass.regions[0]->params[0]);
+  if (!position || position.mapped() < -kMaxStep || position.mapped() > kMaxStep) return;
+  if (index.constant < -kMaxOffset || index.constant > kMaxOffset) return;
+  if (!std::ranges::all_of(index.factors, [&](const auto& term) { return invariant(term.first); })) return;
+
+  const Stream own{load.buffer, position.mapped(), index.factors, load.once, {}};
+  const auto identity = [](const Stream& s) { return std::tie(s.buffer, s.step, s.base, s.once); };
+  auto stream = std::ranges::find(streams, identity(own), identity);
+  if (stream == streams.end()) stream = streams.insert(stream, own);
+  stream->resultsByOffset.emplace(index.constant, stmt.results[0]);
+}
+
+}  // namespace
+
+Value Stream::indexAt(const Evaluator& scope, Value position) const {
+  Value index = position * step;
+  for (const auto& [value, factor] : base) index = index + (scope[value] * factor);
+  return index;
+}
+
+Value Stream::holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
+  const Column& column = scope.column(buffer);
+  const Value low = indexAt(scope, step > 0 ? first : last) + lowest;
+  const Value high = indexAt(scope, step > 0 ? last : first) + highest;
+  const Value inside = isWithin(low, column.capacity) & isWithin(high, column.capacity);
+  return column.stride ? inside & (*column.stride == bytesOf(column.items.item)) : inside;
+}
+
+Interior::Interior(const ir::Module& module, const ir::Stmt& pass) {
+  const ir::Pass& node = *pass.as<ir::Pass>();
+  for (const ir::Stmt* stmt : node.body.body) {
+    if (stmt->is<ir::Load>()) addLoad(streams, module, pass, *stmt);
+    const auto* less = stmt->as<ir::Compute>();
+    if (!less || less->op != ir::Op::Lt || less->operands[0] != node.body.params[0]) continue;
+    const ir::Value length = less->operands[1];
+    if (isInvariant(module, pass, length) && ir::similarLengths(module, length, node.length)) {
+      lengthOfGuard[stmt->results[0]] = length;
+    }
+  }
+}
+
+Value Interior::end(const Evaluator& scope, Value length) const {
+  for (const auto& guard : lengthOfGuard) length = min(length, scope[guard.second]);
+  return length;
+}
+
+void Interior::assumeGuards(Evaluator& item) const {
+  for (const auto& guard : lengthOfGuard) item.bind(guard.first, item.emitter().boolean(true));
+}
+
+}  // namespace pipec::codegen

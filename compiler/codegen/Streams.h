@@ -1,0 +1,41 @@
+// Loads whose index is linear in the position. Over a stretch of positions, one test shows that all are inside their
+// buffer, and they can then be done in bulk, without clamping.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "compiler/codegen/Evaluator.h"
+
+namespace pipec::codegen {
+
+/// Loads of one buffer at `base + step * position + offset`, which differ only in their offsets.
+struct Stream {
+  ir::Value buffer;
+  int64_t step;
+  std::map<ir::Value, int64_t> base;  ///< A sum of multiples of invariants.
+  bool once;
+  std::multimap<int64_t, ir::Value> resultsByOffset;
+
+  int64_t lowestOffset() const { return resultsByOffset.begin()->first; }
+  int64_t highestOffset() const { return resultsByOffset.rbegin()->first; }
+  /// The index for an offset of zero.
+  Value indexAt(const Evaluator& scope, Value position) const;
+  /// Whether the buffer is dense and holds the offsets `lowest` to `highest` of all positions from `first` to `last`.
+  Value holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const;
+};
+
+/// What lets a stretch of a pass take the fast path.
+struct Interior {
+  std::vector<Stream> streams;
+  /// The guards `position < length` of fused siblings, by their results. They hold everywhere but near the end.
+  std::map<ir::Value, ir::Value> lengthOfGuard;
+
+  Interior(const ir::Module& module, const ir::Stmt& pass);
+
+  /// The first position at which the pass, or one of those guards, ends.
+  Value end(const Evaluator& scope, Value length) const;
+  void assumeGuards(Evaluator& item) const;
+};
+
+}  // namespace pipec::codegen

@@ -1,0 +1,65 @@
+#include "compiler/codegen/Tuning.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <stdexcept>
+#include <string_view>
+
+namespace pipec::codegen {
+namespace {
+
+struct Knob {
+  std::string_view name;
+  int64_t Tuning::* field;
+  int64_t least;
+  int64_t most;
+  int64_t multipleOf = 1;
+};
+
+constexpr Knob kKnobs[] = {
+    {"threads", &Tuning::threads, 32, 1024, 32},
+    {"bytes_per_thread", &Tuning::bytesPerThread, 1, 512},
+    {"reduce_waves", &Tuning::reduceWaves, 1, 1024},
+    {"map_waves", &Tuning::mapWaves, 1, 1024},
+    {"scan_threads", &Tuning::scanThreads, 32, 1024, 32},
+    {"scan_bytes_per_thread", &Tuning::scanBytesPerThread, 1, 512},
+    {"scan_blocks", &Tuning::scanBlocks, 0, 32},
+    {"pause_ns", &Tuning::pauseNanoseconds, 0, 100000},
+    {"max_items_per_thread", &Tuning::maxItemsPerThread, 1, 256},
+    {"unrolled_cost", &Tuning::unrolledCost, 1, 100000},
+    {"chunk", &Tuning::chunk, 1, 1 << 24},
+    {"looping_chunk", &Tuning::loopingChunk, 1, 1 << 24},
+    {"lanes", &Tuning::lanes, 1, 1024},
+};
+
+const Knob& knobNamed(std::string_view name) {
+  const auto* knob = std::ranges::find(kKnobs, name, &Knob::name);
+  if (knob != std::end(kKnobs)) return *knob;
+  std::string names;
+  for (const Knob& known : kKnobs) names += (names.empty() ? "" : ", ") + std::string(known.name);
+  throw std::invalid_argument(fmt::format("there is no tuning `{}`; there are {}", name, names));
+}
+
+}  // namespace
+
+Tuning Tuning::with(std::span<const std::string> overrides) {
+  Tuning tuning;
+  for (const std::string_view text : overrides) {
+    const Knob& knob = knobNamed(text.substr(0, text.find('=')));
+    const std::string_view digits = text.substr(std::min(knob.name.size() + 1, text.size()));
+    int64_t value = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    if (error != std::errc() || end != digits.end() || value < knob.least || value > knob.most ||
+        value % knob.multipleOf != 0) {
+      const std::string kind = knob.multipleOf == 1 ? "whole number" : fmt::format("multiple of {}", knob.multipleOf);
+      throw std::invalid_argument(fmt::format("the tuning `{}` must be a {} from {} to {}, not `{}`", knob.name, kind,
+                                              knob.least, knob.most, digits));
+    }
+    tuning.*knob.field = value;
+  }
+  return tuning;
+}
+
+}  // namespace pipec::codegen

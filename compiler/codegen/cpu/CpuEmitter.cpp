@@ -1,0 +1,17 @@
+#include "compiler/codegen/cpu/CpuEmitter.h"
+
+#include "compiler/codegen/Lowering.h"
+
+namespace pipec::codegen {
+
+CpuEmitter::CpuEmitter(backend::Unit& unit, const std::string& name, bool contract) : Emitter(unit, contract) {
+  llvm::IRBuilder<>& builder = builderOf(*this);
+  llvm::Function* function = lowering().begin(name, {builder.getPtrTy(), builder.getInt64Ty(), builder.getInt64Ty()});
+  parameters_ = {this, function->getArg(0), Scalar::I64};
+  block_ = {this, function->getArg(1), Scalar::I64};
+  blocks_ = {this, function->getArg(2), Scalar::I64};
+}
+
+void CpuEmitter::pause() { lowering().call("pipecCpuPause", builderOf(*this).getVoidTy(), {}); }
+
+}  // namespace pipec::codegen

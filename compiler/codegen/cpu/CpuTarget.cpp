@@ -1,0 +1,136 @@
+// A pass on the CPU. Each block takes one stretch of positions, fixed by the length alone. For each phase of scans it
+// totals its stretch, waits for the block before it and passes the sum on; a last sweep then does everything.
+#include "compiler/codegen/Mailboxes.h"
+#include "compiler/codegen/Targets.h"
+#include "compiler/codegen/cpu/CpuEmitter.h"
+#include "compiler/codegen/cpu/Sweep.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// Up to this constant length, compiling a vector loop takes far longer than it could save.
+constexpr Word kShortLength = 1 << 17;
+constexpr int64_t kWaves = 4;
+constexpr uint32_t kPosted = 1;
+
+class PassKernel {
+ public:
+  PassKernel(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const Tuning& tuning)
+      : k_(k),
+        kernel_(kernel),
+        prologue_(k, module, kernel),
+        phases_(ir::phasesOf(prologue_.pass.body)),
+        scans_(productOf(prologue_.scope, phases_.scans)),
+        reductions_(productOf(prologue_.scope, phases_.reductions)) {
+    const ir::Effects effects = ir::effectsOf(prologue_.pass.body.body);
+    shape_.tileItems = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
+    shape_.waves = phases_.scans.empty() ? kWaves : 0;
+    shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
+    shape_.scratchWordsPerBlock = std::ssize(reductions_.identity);
+    lanes_ = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength ? 0 : tuning.lanes;
+  }
+
+  plan::Shape emit() {
+    const Value length = prologue_.length;
+    const Value share = groupsOf(groupsOf(length, shape_.tileItems), k_.blocks()) * shape_.tileItems;
+    const Value first = min(k_.block() * share, length);
+    const Interior interior(prologue_.scope.module(), *kernel_.pass);
+    const Chunk chunk{prologue_, phases_, interior, first, first + min(share, length - first), lanes_};
+
+    States prefixes;
+    for (int phase = 0; phase < phases_.depth; ++phase)
+      prefixes.merge(chain(phase, sweep(chunk, phase, prefixes, scansOf(phase))));
+    const States totals = sweep(chunk, phases_.depth, prefixes, phases_.reductions);
+    if (kernel_.hasEpilogue()) finish(joinStates(phases_.reductions, totals));
+    return shape_;
+  }
+
+ private:
+  ir::Block scansOf(int phase) const {
+    ir::Block scans = phases_.scans;
+    std::erase_if(scans, [&](const ir::Stmt* scan) { return phases_.phaseOf.at(scan) != phase; });
+    return scans;
+  }
+
+  /// Box n holds the totals of all blocks up to and including n.
+  Mailboxes mailboxes(int phase) const {
+    Pointer words = k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kZeroed));
+    for (int earlier = 0; earlier < phase; ++earlier)
+      words = words + halfWordsOf(productOf(prologue_.scope, scansOf(earlier)).identity);
+    return {words, shape_.zeroedWordsPerTile, productOf(prologue_.scope, scansOf(phase)).identity};
+  }
+
+  /// Gives the totals of all earlier blocks.
+  States chain(int phase, const States& own) {
+    const ir::Block scans = scansOf(phase);
+    const Monoid monoid = productOf(prologue_.scope, scans);
+    const Mailboxes boxes = mailboxes(phase);
+    const Vars prefix(monoid.identity);
+    k_.when(k_.block() > 0, [&] {
+      k_.repeat([&] {
+        const Mailboxes::Letter letter = boxes.peek(k_.block() - 1);
+        prefix.set(letter.state);
+        const Value missing = letter.tag != kPosted;
+        k_.when(missing, [&] { k_.pause(); });
+        return missing;
+      });
+    });
+    boxes.post(k_.block(), kPosted, monoid.combine(prefix.get(), joinStates(scans, own)));
+    return splitStates(scans, prefix.get());
+  }
+
+  void finish(const Values& own) {
+    const Partials partials(k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kScratch)),
+                            shape_.scratchWordsPerBlock);
+    partials.put(k_.block(), 0, own);
+    k_.when(arrive(k_, slotOf(k_, kernel_.arrivals)), [&] {
+      const Vars reduced(reductions_.identity);
+      k_.loop(k_.i64(0), k_.blocks(), 1,
+              [&](Value block) { reduced.set(reductions_.combine(reduced.get(), partials.get(block, 0, own))); });
+      States totals = splitStates(phases_.reductions, reduced.get());
+      for (int phase = 0; phase < phases_.depth; ++phase) {
+        totals.merge(splitStates(scansOf(phase), mailboxes(phase).peek(k_.blocks() - 1).state));
+      }
+      runEpilogue(k_, prologue_.scope.module(), kernel_, totals);
+    });
+  }
+
+  Emitter& k_;
+  const plan::Kernel& kernel_;
+  Prologue prologue_;
+  ir::Phases phases_;
+  Monoid scans_, reductions_;
+  plan::Shape shape_;
+  int64_t lanes_;
+};
+
+class CpuTarget final : public plan::Target {
+ public:
+  CpuTarget(backend::Unit& unit, const ir::Module& module, const Settings& settings)
+      : unit_(unit), module_(module), settings_(settings) {}
+
+  plan::Shape generate(const plan::Kernel& kernel) override {
+    CpuEmitter k(unit_, kernel.name, settings_.fastMath);
+    plan::Shape shape;
+    if (isSerial(kernel)) {
+      runSerialKernel(k, module_, kernel);
+    } else {
+      shape = PassKernel(k, module_, kernel, settings_.tuning).emit();
+    }
+    k.finish();
+    return shape;
+  }
+
+ private:
+  backend::Unit& unit_;
+  const ir::Module& module_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<plan::Target> makeCpuTarget(backend::Unit& unit, const ir::Module& module, const Settings& settings) {
+  return std::make_unique<CpuTarget>(unit, module, settings);
+}
+
+}  // namespace pipec::codegen

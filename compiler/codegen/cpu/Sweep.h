@@ -1,0 +1,24 @@
+// One walk of a CPU block over its positions.
+#pragma once
+
+#include "compiler/codegen/Monoid.h"
+#include "compiler/codegen/Streams.h"
+#include "compiler/ir/Phases.h"
+
+namespace pipec::codegen {
+
+/// A block's share of a pass.
+struct Chunk {
+  const Prologue& prologue;
+  const ir::Phases& phases;
+  const Interior& interior;
+  Value first, end;
+  /// Positions are taken in strips of this many, each by a loop that can be vectorised. Zero forgoes all speed.
+  int64_t lanes;
+};
+
+/// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives
+/// the chunk's own totals for `reduced`. Only the last phase stores.
+States sweep(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced);
+
+}  // namespace pipec::codegen

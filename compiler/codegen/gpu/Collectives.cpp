@@ -1,0 +1,69 @@
+#include "compiler/codegen/gpu/Collectives.h"
+
+namespace pipec::codegen {
+namespace {
+
+constexpr int kWarpLevels = 5;
+
+/// Counts from 0 to `count - 1`, as a `u32`.
+void unrollUnless(bool costly, GpuEmitter& k, int64_t count, const std::function<void(Value)>& body) {
+  if (costly) return k.loop(k.u32(0), count, 1, body);
+  for (uint32_t i = 0; i < count; ++i) body(k.u32(i));
+}
+
+}  // namespace
+
+Values warpReduce(GpuEmitter& k, const Monoid& monoid, const Values& own) {
+  const Vars total(own);
+  unrollUnless(monoid.costly, k, kWarpLevels, [&](Value level) {
+    const Value distance = k.u32(1) << level;
+    const Values mine = total.get();
+    const Values other = k.shuffle(Shuffle::Xor, mine, distance);
+    const Value first = monoid.commutative ? k.boolean(true) : (k.lane() & distance) == 0;
+    const Values left = select(first, mine, other);
+    total.set(monoid.combine(left, select(first, other, mine)));
+  });
+  return total.get();
+}
+
+Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
+  const Vars sum(own);
+  unrollUnless(monoid.costly, k, kWarpLevels, [&](Value level) {
+    const Value distance = k.u32(1) << level;
+    const Values below = k.shuffle(Shuffle::Up, sum.get(), distance);
+    const Values left = select(k.lane() >= distance, below, monoid.identity);
+    sum.set(monoid.combine(left, sum.get()));
+  });
+  return sum.get();
+}
+
+Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
+  const Values inclusive = warpInclusiveScan(k, monoid, own);
+  const Values below = k.shuffle(Shuffle::Up, inclusive, k.u32(1));
+  const Values total = k.shuffle(Shuffle::Lane, inclusive, k.u32(kWarpSize - 1));
+  return {select(k.lane() > 0, below, monoid.identity), total};
+}
+
+Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal) {
+  const Table totals = k.sharedTable(monoid.identity, k.warps());
+  k.when(k.lane() == 0, [&] { totals.set(k.warp(), warpTotal); });
+  k.barrier();
+  const Vars before(monoid.identity);
+  const Vars total(monoid.identity);
+  unrollUnless(monoid.costly, k, k.warps(), [&](Value warp) {
+    const Values earlier = total.get();
+    const Value own = warp == k.warp();
+    before.set(select(own, earlier, before.get()));
+    total.set(monoid.combine(earlier, totals.get(warp)));
+  });
+  return {before.get(), total.get()};
+}
+
+Value fromFirstThread(GpuEmitter& k, Scalar type, const std::function<Value()>& produce) {
+  const Pointer cell = k.sharedArray(type, 1);
+  k.when(k.thread() == 0, [&] { k.store(cell, produce()); });
+  k.barrier();
+  return k.load(cell);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,29 @@
+// Scans and reductions across a warp or a block. Earlier lanes and warps go on the left, in a fixed tree.
+#pragma once
+
+#include "compiler/codegen/Monoid.h"
+#include "compiler/codegen/gpu/GpuEmitter.h"
+
+namespace pipec::codegen {
+
+struct Scanned {
+  Values before;  ///< Of all earlier lanes or warps.
+  Values total;
+};
+
+/// Every lane must call, and gets the total.
+Values warpReduce(GpuEmitter& k, const Monoid& monoid, const Values& own);
+/// Every lane must call, and gets its own values combined with all earlier lanes'.
+Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
+/// Every lane must call.
+Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
+
+/// Every thread must call, with values that are the same throughout its warp. Has one barrier; another must pass
+/// before this code runs again.
+Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal);
+
+/// Every thread must call, and gets what `produce` gives in thread 0, where alone it runs. Has one barrier; another
+/// must pass before this code runs again.
+Value fromFirstThread(GpuEmitter& k, Scalar type, const std::function<Value()>& produce);
+
+}  // namespace pipec::codegen

@@ -1,0 +1,70 @@
+// The thread operations of a GPU. NVPTX and the simulator each implement these, and share all the rest.
+#pragma once
+
+#include <memory>
+
+#include "compiler/codegen/Emitter.h"
+
+namespace pipec::codegen {
+
+constexpr int kWarpSize = 32;
+
+/// Which lane a shuffle reads, given its operand.
+enum class Shuffle : uint8_t {
+  Lane,
+  Up,  ///< That many lanes below. Lanes with none get an unspecified value.
+  Xor,
+};
+
+struct GpuKernelOptions {
+  std::string name;
+  uint32_t arguments = 0;  ///< Not counting the frame.
+  int64_t threads = kWarpSize;
+  int64_t blocksPerMultiprocessor = 0;  ///< Registers are limited so that this many fit; zero for any.
+  int64_t pauseNanoseconds = 0;
+  bool contract = false;
+};
+
+/// Every lane of the warp must reach a warp operation, and every thread of the block a barrier.
+class GpuEmitter : public Emitter {
+ public:
+  int64_t threads() const { return threads_; }
+  int64_t warps() const { return threads_ / kWarpSize; }
+
+  /// As `u32`s.
+  virtual Value thread() = 0;
+  Value lane() { return thread() % kWarpSize; }
+  Value warp() { return thread() / kWarpSize; }
+
+  /// Each also orders the memory accesses of the threads that take part.
+  virtual void barrier() = 0;
+  virtual void syncWarp() = 0;
+  /// A `u32` with bit n set if lane n's vote is true.
+  virtual Value ballot(Value vote) = 0;
+  /// `operand` is a `u32`.
+  Values shuffle(Shuffle kind, const Values& values, Value operand) {
+    return fromHalfWords(values, shuffleWords(kind, toHalfWords(values), operand));
+  }
+
+  /// Shared memory for the rest of the kernel, 16-byte aligned and not initialised.
+  Pointer sharedArray(Scalar item, int64_t count);
+  Table sharedTable(const Values& like, int64_t count);
+  uint32_t sharedBytes() const { return sharedBytes_; }
+
+ protected:
+  GpuEmitter(backend::Unit& unit, const GpuKernelOptions& options)
+      : Emitter(unit, options.contract), threads_(options.threads) {}
+
+  virtual Values shuffleWords(Shuffle kind, const Values& words, Value operand) = 0;
+  /// The block's shared memory as bytes, in a form that is valid throughout the kernel.
+  virtual Pointer sharedMemory() = 0;
+
+ private:
+  int64_t threads_;
+  uint32_t sharedBytes_ = 0;
+};
+
+std::unique_ptr<GpuEmitter> makeNvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options);
+std::unique_ptr<GpuEmitter> makeSimEmitter(backend::Unit& unit, const GpuKernelOptions& options);
+
+}  // namespace pipec::codegen

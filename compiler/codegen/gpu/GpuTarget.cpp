@@ -1,0 +1,70 @@
+#include "compiler/codegen/Targets.h"
+#include "compiler/codegen/gpu/Passes.h"
+
+namespace pipec::codegen {
+namespace {
+
+class GpuTarget final : public plan::Target {
+ public:
+  using Machine = decltype(&makeNvptxEmitter);
+
+  GpuTarget(Machine machine, backend::Unit& unit, const ir::Module& module, const Settings& settings)
+      : machine_(machine), unit_(unit), module_(module), settings_(settings) {}
+
+  plan::Shape generate(const plan::Kernel& kernel) override {
+    return isSerial(kernel) ? serial(kernel) : parallel(kernel);
+  }
+
+ private:
+  std::unique_ptr<GpuEmitter> begin(const plan::Kernel& kernel, int64_t threads, int64_t blocks) const {
+    return machine_(
+        unit_, {kernel.name, kernel.arguments, threads, blocks, settings_.tuning.pauseNanoseconds, settings_.fastMath});
+  }
+
+  plan::Shape serial(const plan::Kernel& kernel) const {
+    const std::unique_ptr<GpuEmitter> k = begin(kernel, kWarpSize, 0);
+    k->when(k->thread() == 0, [&] { runSerialKernel(*k, module_, kernel); });
+    k->finish();
+    return {.threads = kWarpSize};
+  }
+
+  plan::Shape parallel(const plan::Kernel& kernel) const {
+    const Tuning& tuning = settings_.tuning;
+    const Schedule schedule(module_, *kernel.pass, tuning);
+    const bool scans = !schedule.scanned.empty();
+    const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, scans ? tuning.scanBlocks : 0);
+    const Prologue prologue(*k, module_, kernel);
+    const Totals totals(*k, prologue, schedule);
+
+    plan::Shape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
+    if (scans) {
+      shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
+      shape.waves = 1;
+    } else {
+      emitStreamingPass(*k, prologue, schedule, totals);
+      shape.waves = kernel.hasEpilogue() ? tuning.reduceWaves : tuning.mapWaves;
+    }
+    totals.finish(kernel);
+    k->finish();
+    shape.sharedBytes = k->sharedBytes();
+    shape.scratchWordsPerBlock = totals.scratchWordsPerBlock();
+    return shape;
+  }
+
+  Machine machine_;
+  backend::Unit& unit_;
+  const ir::Module& module_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<plan::Target> makeGpuTarget(backend::Unit& unit, const ir::Module& module, const Settings& settings) {
+  return std::make_unique<GpuTarget>(makeNvptxEmitter, unit, module, settings);
+}
+
+std::unique_ptr<plan::Target> makeSimTarget(backend::Unit& unit, const ir::Module& module, const Settings& settings) {
+  return std::make_unique<GpuTarget>(makeSimEmitter, unit, module, settings);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,111 @@
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+#include "compiler/codegen/Lowering.h"
+#include "compiler/codegen/gpu/GpuEmitter.h"
+
+namespace pipec::codegen {
+namespace {
+
+namespace Intrinsic = llvm::Intrinsic;
+
+constexpr unsigned kGlobalSpace = 1;
+constexpr unsigned kSharedSpace = 3;
+constexpr uint32_t kAllLanes = ~0U;
+
+class NvptxEmitter final : public GpuEmitter {
+ public:
+  NvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options)
+      : GpuEmitter(unit, options), b_(builderOf(*this)), pauseNanoseconds_(options.pauseNanoseconds) {
+    lowering().globalSpace = kGlobalSpace;
+    lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
+    function_ = lowering().begin(options.name, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
+    function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
+    function_->addFnAttr("nvvm.reqntid", std::to_string(options.threads));
+    if (options.blocksPerMultiprocessor > 0)
+      function_->addFnAttr("nvvm.minctasm", std::to_string(options.blocksPerMultiprocessor));
+  }
+
+  Value parameter(uint32_t number) override { return {this, function_->getArg(number), Scalar::I64}; }
+  Value block() override { return call(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}).to(Scalar::I64); }
+  Value blocks() override { return call(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}).to(Scalar::I64); }
+  std::string mathsFunction(const std::string& name) const override { return "__nv_" + name; }
+
+  Value thread() override {
+    const Value index = call(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
+    llvm::cast<llvm::CallInst>(index.raw)->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, threads())});
+    return index;
+  }
+
+  void pause() override {
+    if (pauseNanoseconds_ > 0) call(Intrinsic::nvvm_nanosleep, {u32(pauseNanoseconds_)});
+  }
+
+  void barrier() override { call(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {u32(0)}); }
+  void syncWarp() override { call(Intrinsic::nvvm_bar_warp_sync, {u32(kAllLanes)}); }
+  Value ballot(Value vote) override { return call(Intrinsic::nvvm_vote_ballot_sync, {u32(kAllLanes), vote}); }
+
+ private:
+  Value call(Intrinsic::ID id, const Values& arguments) {
+    llvm::SmallVector<llvm::Value*> raw;
+    for (const Value argument : arguments) raw.push_back(argument.raw);
+    return {this, b_.CreateIntrinsic(id, llvm::ArrayRef<llvm::Type*>(), raw), Scalar::U32};
+  }
+
+  Values shuffleWords(Shuffle kind, const Values& words, Value operand) override {
+    constexpr Intrinsic::ID kByKind[] = {Intrinsic::nvvm_shfl_sync_idx_i32, Intrinsic::nvvm_shfl_sync_up_i32,
+                                         Intrinsic::nvvm_shfl_sync_bfly_i32};
+    const Value farthestLane = u32(kind == Shuffle::Up ? 0 : kWarpSize - 1);
+    Values shuffled;
+    for (const Value word : words) {
+      shuffled.push_back(call(kByKind[static_cast<size_t>(kind)], {u32(kAllLanes), word, operand, farthestLane}));
+    }
+    return shuffled;
+  }
+
+  Pointer sharedMemory() override {
+    llvm::Module& module = lowering().module;
+    constexpr llvm::StringLiteral kName = "pipe_shared";
+    llvm::GlobalVariable* memory = module.getNamedGlobal(kName);
+    if (!memory) {
+      memory =
+          new llvm::GlobalVariable(llvm::ArrayType::get(b_.getInt8Ty(), 0), false, llvm::GlobalValue::ExternalLinkage,
+                                   nullptr, kName, llvm::GlobalValue::NotThreadLocal, kSharedSpace);
+      memory->setAlignment(llvm::Align(16));
+      module.insertGlobalVariable(memory);
+    }
+    return {this, memory, Scalar::U8};
+  }
+
+  /// LLVM has no way to ask for the cache operator `cs`.
+  llvm::Value* loadOnce(Pointer from, llvm::Type* type) override {
+    const auto bits = static_cast<unsigned>(type->getPrimitiveSizeInBits().getFixedValue());
+    const auto assembly = [&](llvm::Type* result, const std::string& text, const std::string& outputs) {
+      auto* signature = llvm::FunctionType::get(result, {from.raw->getType()}, false);
+      return b_.CreateCall(llvm::InlineAsm::get(signature, "ld.global.cs." + text, outputs + ",l", false), {from.raw});
+    };
+    if (bits == 128) {
+      llvm::Value* pair =
+          assembly(llvm::StructType::get(b_.getInt64Ty(), b_.getInt64Ty()), "v2.b64 {$0, $1}, [$2];", "=l,=l");
+      llvm::Value* vector = llvm::PoisonValue::get(llvm::FixedVectorType::get(b_.getInt64Ty(), 2));
+      for (const unsigned half : {0U, 1U})
+        vector = b_.CreateInsertElement(vector, b_.CreateExtractValue(pair, half), half);
+      return b_.CreateBitCast(vector, type);
+    }
+    const std::string text = "u" + std::to_string(bits) + " $0, [$1];";
+    llvm::Value* word = bits == 64 ? assembly(b_.getInt64Ty(), text, "=l") : assembly(b_.getInt32Ty(), text, "=r");
+    return b_.CreateBitCast(b_.CreateTrunc(word, b_.getIntNTy(bits)), type);
+  }
+
+  llvm::IRBuilder<>& b_;
+  llvm::Function* function_;
+  int64_t pauseNanoseconds_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuEmitter> makeNvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options) {
+  return std::make_unique<NvptxEmitter>(unit, options);
+}
+
+}  // namespace pipec::codegen

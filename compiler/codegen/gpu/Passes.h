@@ -1,0 +1,14 @@
+// The two kinds of GPU kernel that run a pass in parallel.
+#pragma once
+
+#include "compiler/codegen/gpu/Totals.h"
+
+namespace pipec::codegen {
+
+/// For a pass without scans, in which warps work on their own.
+void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
+
+/// For a pass with scans, which it runs in one sweep. Gives how many zeroed words it needs for each tile.
+int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
+
+}  // namespace pipec::codegen

@@ -1,0 +1,39 @@
+// How a pass is spread over a GPU, decided before any code is made.
+#pragma once
+
+#include <vector>
+
+#include "compiler/codegen/Streams.h"
+#include "compiler/codegen/Tuning.h"
+#include "compiler/codegen/gpu/GpuEmitter.h"
+#include "compiler/ir/Phases.h"
+
+namespace pipec::codegen {
+
+/// A warp works on a span of positions at a time, and a block on a tile, which is a span for each warp. A span has
+/// `rows` rows, and in each row each lane has a run of `run` neighbouring positions, so that loads and stores of runs
+/// are both wide and coalesced. Which thread has which position never depends on alignment.
+struct Schedule {
+  Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning);
+
+  const ir::Region& body;
+  ir::Phases phases;
+  Interior interior;
+
+  /// By phase: the `Combine`s that tiles hand on by look-back. If there are any, tiles are claimed in order.
+  std::vector<ir::Block> scanned;
+  /// The others: those that each thread totals by itself, and those that a warp must total in order.
+  ir::Block unordered, ordered;
+
+  int64_t threads;
+  int rows = 1;
+  int run = 1;
+  /// Whether it is worth having a second, faster body for spans in the interior.
+  bool specialised;
+
+  int64_t spanItems() const { return int64_t{kWarpSize} * rows * run; }
+  int64_t tileItems() const { return threads * rows * run; }
+  bool isDense(const ir::Store& store) const { return !store.into && store.index == body.params[0]; }
+};
+
+}  // namespace pipec::codegen

@@ -1,0 +1,72 @@
+// Builds a `host::SimKernel`, whose thread operations are calls into the simulator.
+#include <algorithm>
+#include <cstddef>
+
+#include "compiler/codegen/Lowering.h"
+#include "compiler/codegen/gpu/GpuEmitter.h"
+#include "compiler/host/Abi.h"
+
+namespace pipec::codegen {
+namespace {
+
+using host::SimThread;
+
+class SimEmitter final : public GpuEmitter {
+ public:
+  SimEmitter(backend::Unit& unit, const GpuKernelOptions& options) : GpuEmitter(unit, options), b_(builderOf(*this)) {
+    llvm::Function* function = lowering().begin(options.name, {b_.getPtrTy(), b_.getPtrTy()});
+    parameters_ = {this, function->getArg(0), Scalar::I64};
+    self_ = {this, function->getArg(1), Scalar::U8};
+    shared_ = globalArray(Scalar::U8, field(offsetof(SimThread, shared), Scalar::U64));
+    exchange_ = localArray(Scalar::U32, host::kMaxShuffleWords);
+  }
+
+  Value parameter(uint32_t number) override { return load(parameters_ + number, Access::Constant); }
+  Value thread() override { return field(offsetof(SimThread, thread), Scalar::U32); }
+  Value block() override { return field(offsetof(SimThread, block), Scalar::U32).to(Scalar::I64); }
+  Value blocks() override { return field(offsetof(SimThread, blocks), Scalar::U32).to(Scalar::I64); }
+
+  void pause() override { lowering().call("pipecSimPause", b_.getVoidTy(), {self_.raw}); }
+  void barrier() override { lowering().call("pipecSimBarrier", b_.getVoidTy(), {self_.raw}); }
+  void syncWarp() override { exchange(0, u32(0)); }
+
+  Value ballot(Value vote) override {
+    return {this, lowering().call("pipecSimBallot", b_.getInt32Ty(), {self_.raw, vote.to(Scalar::U32).raw}),
+            Scalar::U32};
+  }
+
+ private:
+  Value field(size_t offset, Scalar type) {
+    return load((self_ + static_cast<int64_t>(offset)).as(type), Access::Constant);
+  }
+
+  void exchange(uint32_t count, Value from) {
+    lowering().call("pipecSimShuffle", b_.getVoidTy(), {self_.raw, exchange_.raw, u32(count).raw, from.raw});
+  }
+
+  Values shuffleWords(Shuffle kind, const Values& words, Value operand) override {
+    const Value relative = kind == Shuffle::Up ? lane() - operand : lane() ^ operand;
+    Values shuffled;
+    while (shuffled.size() < words.size()) {
+      const auto count =
+          static_cast<uint32_t>(std::min<size_t>(words.size() - shuffled.size(), host::kMaxShuffleWords));
+      for (uint32_t i = 0; i < count; ++i) store(exchange_ + i, words[shuffled.size() + i]);
+      exchange(count, kind == Shuffle::Lane ? operand : relative);
+      for (uint32_t i = 0; i < count; ++i) shuffled.push_back(load(exchange_ + i));
+    }
+    return shuffled;
+  }
+
+  Pointer sharedMemory() override { return shared_; }
+
+  llvm::IRBuilder<>& b_;
+  Pointer parameters_, self_, shared_, exchange_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuEmitter> makeSimEmitter(backend::Unit& unit, const GpuKernelOptions& options) {
+  return std::make_unique<SimEmitter>(unit, options);
+}
+
+}  // namespace pipec::codegen

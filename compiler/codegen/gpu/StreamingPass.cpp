@@ -1,0 +1,48 @@
+#include "compiler/codegen/gpu/Passes.h"
+
+namespace pipec::codegen {
+namespace {
+
+void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
+  for (Span::Item& item : span.items()) {
+    span.compute(item, 0);
+    totals.add(item, 0);
+  }
+  for (const ir::Stmt* stmt : schedule.body.body) {
+    if (stmt->is<ir::Store>()) span.store(*stmt);
+  }
+  totals.addInOrder(span);
+}
+
+}  // namespace
+
+void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals) {
+  const auto visit = [&](Value number) {
+    const Value start = number * schedule.spanItems();
+    const Value interior = isInterior(prologue, schedule, start);
+    const Var careful(!interior);
+    k.when(interior, [&] {
+      Span span(k, prologue, schedule, start, schedule.rows, k.boolean(true));
+      for (Span::Item& item : span.items()) item.values.deferChecks(careful);
+      runSpan(span, schedule, totals);
+      if (ir::effectsOf(schedule.body.body).fails) careful.set(k.ballot(careful.get()) != 0);
+    });
+    k.when(careful.get(), [&] {
+      const Value end = min(start + schedule.spanItems(), prologue.length);
+      k.loop(start, end, int64_t{kWarpSize} * schedule.run, [&](Value rowStart) {
+        Span row(k, prologue, schedule, rowStart, 1, k.boolean(false));
+        runSpan(row, schedule, totals);
+      });
+    });
+  };
+
+  const Value spans = groupsOf(prologue.length, schedule.spanItems());
+  const Value warp = (k.block() * k.warps()) + k.warp().to(Scalar::I64);
+  const Value warps = k.blocks() * k.warps();
+  if (schedule.ordered.empty()) return k.loop(warp, spans, warps, visit);
+  // Neighbouring spans go to one warp, so that its total is that of one stretch.
+  const Value share = groupsOf(spans, warps);
+  k.loop(warp * share, min((warp + 1) * share, spans), 1, visit);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,97 @@
+#include "compiler/codegen/gpu/Totals.h"
+
+#include <algorithm>
+
+namespace pipec::codegen {
+namespace {
+
+ir::Block concatenate(ir::Block first, const ir::Block& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+int64_t fieldsOf(const ir::Block& combines) {
+  int64_t fields = 0;
+  for (const ir::Stmt* stmt : combines) fields += std::ssize(stmt->as<ir::Combine>()->initial);
+  return fields;
+}
+
+}  // namespace
+
+// The scans' totals go in the share after the last block's.
+Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule)
+    : k_(k),
+      scope_(prologue.scope),
+      schedule_(schedule),
+      reductions_(concatenate(schedule.unordered, schedule.ordered)),
+      words_(std::max(fieldsOf(reductions_), firstFieldOf(schedule.scanned.size()))),
+      partials_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kScratch)), words_) {
+  for (const ir::Stmt* stmt : reductions_) own_.emplace(stmt, scope_[stmt->as<ir::Combine>()->initial]);
+}
+
+int64_t Totals::firstFieldOf(size_t phase) const {
+  int64_t fields = 0;
+  for (size_t earlier = 0; earlier < phase; ++earlier) fields += fieldsOf(schedule_.scanned[earlier]);
+  return fields;
+}
+
+void Totals::add(const Span::Item& item, int phase) const {
+  for (const ir::Stmt* stmt : schedule_.unordered) {
+    if (schedule_.phases.phaseOf.at(stmt) != phase) continue;
+    own_.at(stmt).set(advance(scope_, *stmt->as<ir::Combine>(), own_.at(stmt).get(), item.values, item.active));
+  }
+}
+
+void Totals::addInOrder(Span& span) const {
+  for (const ir::Stmt* stmt : schedule_.ordered) {
+    const Monoid monoid = productOf(scope_, {stmt});
+    for (int row = 0; row < span.rows(); ++row) {
+      Values run = monoid.identity;
+      for (const Span::Item& item : span.row(row))
+        run = advance(scope_, *stmt->as<ir::Combine>(), run, item.values, item.active);
+      const Values total = warpReduce(k_, monoid, run);
+      // Only the first lane keeps it, so that a reduction over all threads counts it once.
+      own_.at(stmt).set(monoid.combine(own_.at(stmt).get(), select(k_.lane() == 0, total, monoid.identity)));
+    }
+  }
+}
+
+void Totals::keepScanned(size_t phase, const Values& totals) const {
+  partials_.put(k_.blocks(), firstFieldOf(phase), totals);
+}
+
+Values Totals::blockTotal(const Monoid& monoid, const Values& own) const {
+  return scanWarps(k_, monoid, warpReduce(k_, monoid, own)).total;
+}
+
+void Totals::finish(const plan::Kernel& kernel) const {
+  if (!kernel.hasEpilogue()) return;
+  const Monoid monoid = productOf(scope_, reductions_);
+  Values own;
+  for (const ir::Stmt* stmt : reductions_) own = join(own, own_.at(stmt).get());
+  // Its barrier also puts every thread's stores before the arrival.
+  const Values ofBlock = blockTotal(monoid, own);
+  const Value last = fromFirstThread(k_, Scalar::Bool, [&] {
+    partials_.put(k_.block(), 0, ofBlock);
+    return arrive(k_, slotOf(k_, kernel.arrivals));
+  });
+
+  k_.when(last, [&] {
+    const Value share = groupsOf(k_.blocks(), k_.threads());
+    const Value first = k_.thread().to(Scalar::I64) * share;
+    const Vars folded(monoid.identity);
+    k_.loop(first, min(first + share, k_.blocks()), 1,
+            [&](Value block) { folded.set(monoid.combine(folded.get(), partials_.get(block, 0, own))); });
+    States totals = splitStates(reductions_, blockTotal(monoid, folded.get()));
+    k_.when(k_.thread() == 0, [&] {
+      for (size_t phase = 0; phase < schedule_.scanned.size(); ++phase) {
+        const ir::Block& scans = schedule_.scanned[phase];
+        totals.merge(
+            splitStates(scans, partials_.get(k_.blocks(), firstFieldOf(phase), productOf(scope_, scans).identity)));
+      }
+      runEpilogue(k_, scope_.module(), kernel, totals);
+    });
+  });
+}
+
+}  // namespace pipec::codegen
