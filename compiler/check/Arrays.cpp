@@ -1,0 +1,172 @@
+#include "compiler/check/Arrays.h"
+
+#include <algorithm>
+
+#include "compiler/check/Convert.h"
+#include "compiler/check/StorageRule.h"
+
+namespace pipec::checker {
+namespace {
+
+void checkSameLength(Context& cx, ir::Value a, ir::Value b) {
+  cx.check(cx.builder.compute(ir::Op::Eq, {a, b}), "the arrays have different lengths, {} and {}", {a, b});
+}
+
+/// One of the candidates, by position.
+ir::Value pick(Context& cx, const ir::Values& candidates, ir::Value position) {
+  ir::Builder& b = cx.builder;
+  ir::Table table{cx.module.scalarOf(candidates[0])};
+  for (const ir::Value candidate : candidates) {
+    const auto word = cx.module.constantOf(candidate);
+    if (word && cx.module.typeOf(candidate).isScalar()) table.entries.push_back(*word);
+  }
+  if (table.entries.size() == candidates.size()) return b.lookup(std::move(table), position);
+
+  ir::Value picked = candidates[0];
+  for (int64_t i = 1; i < std::ssize(candidates); ++i) {
+    picked = b.select(b.compute(ir::Op::Eq, {position, b.integer(i)}), candidates[i], picked);
+  }
+  return picked;
+}
+
+/// The array of one field of the innermost items. The lengths of the rows around them come first among the columns.
+Array projectField(const Array& array, size_t field) {
+  Array projected{array.type, array.length};
+  Type* item = &projected.type.parts.front();
+  auto column = array.columns.begin();
+  for (; item->isArray(); item = &item->parts.front()) projected.columns.push_back(*column++);
+  for (size_t i = 0; i < field; ++i) column += std::ptrdiff_t(leafCount(item->parts[i]));
+  *item = Type(item->parts[field]);
+  projected.columns.insert(projected.columns.end(), column, column + std::ptrdiff_t(leafCount(*item)));
+  return projected;
+}
+
+Value eachField(Context& cx, const Values& operands, const Type& shape, const Operation& operation) {
+  std::vector<Values> byField(shape.parts.size(), operands);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const auto* fields = operands[i].as<Fields>();
+    if (!fields) continue;
+    const auto match = matchFields(shape, operands[i].type());
+    if (!match) cx.fail(kNoCommonType, shape, operands[i].type());
+    for (size_t field = 0; field < byField.size(); ++field) byField[field][i] = fields->values[(*match)[field]];
+  }
+  Fields result{.names = shape.names};
+  for (const Values& parts : byField) result.values.push_back(operation(parts));
+  return result;
+}
+
+}  // namespace
+
+Array makeView(Context& cx, ir::Value length, const ItemSource& item, Construct construct) {
+  const auto nested = cx.inside(construct);
+  Type itemType;
+  ir::Values columns = cx.builder.map(length, [&](ir::Value position) {
+    const Value value = settle(cx, item(position));
+    itemType = value.type();
+    return flatten(value);
+  });
+  return {Type::arrayOf(std::move(itemType)), length, std::move(columns)};
+}
+
+Array readOnce(Context& cx, const Array& array) {
+  ir::Region body = cx.builder.overPositions([&](ir::Value i) { return cx.builder.at(array.columns, i); });
+  return {Type::arrayOf(array.type.item()), array.length,
+          cx.builder.emit(ir::Map{array.length, std::move(body), /*once=*/true})};
+}
+
+Value itemAt(Context& cx, const Array& array, ir::Value position) {
+  if (array.columns.empty()) return zeroOf(cx, settled(array.type.item()));
+  return unflatten(array.type.item(), cx.builder.at(array.columns, position));
+}
+
+Array emptyArray(Context& cx) { return {Type::arrayOf({}), cx.builder.integer(0)}; }
+
+Array listArray(Context& cx, const Values& items) {
+  const Type type = items[0].type();
+  std::vector<ir::Values> byLeaf(leafCount(type));
+  for (const Value& item : items) {
+    const ir::Values leaves = flatten(item);
+    for (size_t i = 0; i < leaves.size(); ++i) byLeaf[i].push_back(leaves[i]);
+  }
+  return makeView(cx, cx.builder.integer(std::ssize(items)), [&](ir::Value position) {
+    ir::Values leaves;
+    for (const ir::Values& candidates : byLeaf) leaves.push_back(pick(cx, candidates, position));
+    return unflatten(type, leaves);
+  });
+}
+
+Array textArray(Context& cx, const std::string& bytes) {
+  ir::Table table{Scalar::U8};
+  for (const unsigned char byte : bytes) table.entries.push_back(byte);
+  if (bytes.empty()) table.entries.push_back(0);
+  Array text = makeView(cx, cx.builder.integer(std::ssize(bytes)),
+                        [&](ir::Value position) { return cx.typed(cx.builder.lookup(std::move(table), position)); });
+  text.type = Type::str();
+  text.spelling = &bytes;
+  return text;
+}
+
+Value zip(Context& cx, const Values& arrays) {
+  Type item{Type::Kind::Tuple};
+  Array zipped{.length = requireArray(cx, arrays[0]).length};
+  for (const Value& value : arrays) {
+    checkSameLength(cx, zipped.length, requireArray(cx, value).length);
+    const Value closed = settle(cx, value);
+    item.parts.push_back(closed.get<Array>().type.item());
+    zipped.columns = ir::join(std::move(zipped.columns), closed.get<Array>().columns);
+  }
+  zipped.type = Type::arrayOf(std::move(item));
+  return inheritMark(arrays, zipped);
+}
+
+Value fieldOf(const Context& cx, const Value& value, std::string_view name) {
+  const Type type = value.type();
+  const Type* owner = &type;
+  while (owner->isArray()) owner = &owner->item();
+  const std::optional<size_t> field = findField(*owner, name);
+  if (!field) cx.fail(kUnknownField, type, name);
+  return type.isArray() ? projectField(value.get<Array>(), *field) : value.get<Fields>().values[*field];
+}
+
+Value unzip(const Context& cx, const Array& array) {
+  const Type& item = array.type.item();
+  if (!item.hasFields()) cx.fail(kWrongKind, "an array of tuples or records", array.type);
+  Fields fields{.names = item.names};
+  for (size_t i = 0; i < item.parts.size(); ++i) fields.values.push_back(projectField(array, i));
+  return fields;
+}
+
+Value eachItem(Context& cx, const Values& operands, const std::function<bool(const Array&)>& spreads,
+               const Operation& operation) {
+  std::vector<size_t> spread;
+  ir::Value length;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const auto* array = operands[i].as<Array>();
+    if (!array || !spreads(*array)) continue;
+    spread.push_back(i);
+    if (!length) length = array->length;
+    checkSameLength(cx, length, array->length);
+  }
+  return inheritMark(operands, makeView(cx, length, [&](ir::Value position) {
+                       Values items = operands;
+                       for (const size_t i : spread) items[i] = itemAt(cx, operands[i].get<Array>(), position);
+                       return operation(items);
+                     }));
+}
+
+Value eachScalar(Context& cx, const Values& operands, const Operation& operation) {
+  const auto recurse = [&](const Values& parts) { return eachScalar(cx, parts, operation); };
+  if (std::ranges::any_of(operands, &Value::as<Array>)) {
+    return eachItem(cx, operands, [](const Array&) { return true; }, recurse);
+  }
+  if (const auto fields = std::ranges::find_if(operands, &Value::as<Fields>); fields != operands.end()) {
+    return eachField(cx, operands, fields->type(), recurse);
+  }
+  for (const Value& operand : operands) {
+    if (operand.isNothing()) cx.fail(kNoValue);
+    if (!operand.type().isNumber()) cx.fail(kWrongKind, "a number", operand.type());
+  }
+  return operation(operands);
+}
+
+}  // namespace pipec::checker

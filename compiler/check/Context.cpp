@@ -1,0 +1,33 @@
+#include "compiler/check/Context.h"
+
+namespace pipec::checker {
+
+llvm::SaveAndRestore<Place> Context::at(Range range) {
+  return {place, range.source->library ? place : Place{range, {}, place.nesting}};
+}
+
+llvm::SaveAndRestore<Nesting> Context::inside(Construct construct) {
+  return {place.nesting, nestingInside(construct, place.nesting)};
+}
+
+void Context::check(ir::Value condition, std::string_view message, ir::Values values) {
+  if (condition == builder.boolean(true)) return;
+  Position position = locate(place.range);
+  rt::Site site{.file = place.range.source->path,
+                .line = position.line,
+                .column = position.column,
+                .width = position.width,
+                .sourceLine = std::move(position.sourceLine),
+                .message = withStage(message)};
+  builder.check(condition, std::move(site), std::move(values));
+}
+
+void Context::raise(std::string_view id, std::string_view message) const {
+  throw CompileError(place.range, id, withStage(message));
+}
+
+std::string Context::withStage(std::string_view message) const {
+  return place.stage.empty() ? std::string(message) : fmt::format("in `{}`: {}", place.stage, message);
+}
+
+}  // namespace pipec::checker

@@ -1,0 +1,47 @@
+// The state of one run of the checker, and how it reports faults at compile time and at run time.
+#pragma once
+
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "compiler/check/Diagnostics.h"
+#include "compiler/check/Library.h"
+#include "compiler/check/Value.h"
+#include "compiler/ir/Builder.h"
+
+namespace pipec::checker {
+
+struct Context {
+  ir::Module module;
+  ir::Builder builder{module};
+  Library library;
+
+  Place place;
+  std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
+  std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
+  bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
+  size_t depth = 0;                     ///< Of the expression being evaluated, through all calls.
+  size_t steps = 0;                     ///< Expressions evaluated so far.
+
+  /// Blames that range for as long as the result lives, unless it lies in the library.
+  [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);
+  [[nodiscard]] llvm::SaveAndRestore<Nesting> inside(Construct construct);
+
+  template <class... Args>
+  [[noreturn]] void fail(const Diagnostic<Args...>& diagnostic, const std::type_identity_t<Args>&... args) const {
+    raise(diagnostic.id, fmt::vformat(diagnostic.format, fmt::make_format_args(args...)));
+  }
+  /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
+  void check(ir::Value condition, std::string_view message, ir::Values values = {});
+
+  Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
+
+ private:
+  [[noreturn]] void raise(std::string_view id, std::string_view message) const;
+  std::string withStage(std::string_view message) const;
+};
+
+}  // namespace pipec::checker

@@ -1,0 +1,63 @@
+#include "compiler/check/Ports.h"
+
+#include <algorithm>
+
+#include "compiler/check/Convert.h"
+#include "compiler/check/Expression.h"
+#include "compiler/check/Names.h"
+#include "compiler/check/Stored.h"
+
+namespace pipec::checker {
+namespace {
+
+using Port = ir::Module::Port;
+
+constexpr int kMaxOutputDepth = 2;
+
+void requireNewName(const std::vector<Port>& ports, std::string_view sort, const ast::Name& name) {
+  if (std::ranges::count(ports, name.text, &Port::name) > 0) fail(name.range, kRepeatedPort, sort, name.text);
+}
+
+/// The value's type is closed.
+ir::Output addOutput(Context& cx, std::string name, const Value& value) {
+  const Type type = value.type();
+  if (arrayDepth(type) > kMaxOutputDepth) cx.fail(kOutputTooDeep, type);
+  cx.module.outputs.push_back({std::move(name), toRuntime(type)});
+  return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value)};
+}
+
+}  // namespace
+
+void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
+  requireNewName(cx.module.inputs, "input", input.name);
+  const Type type = resolveType(cx, scope, input.type);
+  const auto index = static_cast<uint32_t>(cx.module.inputs.size());
+  cx.module.inputs.push_back({input.name.text, toRuntime(type), input.fallback.has_value()});
+
+  ir::Values leaves = inputLeaves(cx, index, type);
+  if (input.fallback) {
+    const ir::Value supplied = cx.builder.emit(ir::Input{index, ir::Input::kSupplied, {Scalar::Bool}})[0];
+    const std::vector<Scope::Slot> slots = scope.variables();
+    const Values variables = scope.read(slots);
+    leaves = cx.builder.branch(
+        supplied, [&] { return leaves; }, [&] { return store(cx, evaluateAs(cx, scope, *input.fallback, type)); });
+    scope.write(slots, variables);  // A default is only a value: what it assigns ends with it.
+  }
+  scope.bind(input.name.text, Binding::Kind::Constant, load(cx, type, leaves));
+}
+
+ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {
+  requireNewName(cx.module.outputs, "output", output.name);
+  const Value value = output.type ? evaluateAs(cx, scope, output.value, resolveType(cx, scope, *output.type))
+                                  : evaluate(cx, scope, output.value);
+  const Value closed = settle(cx, value);
+  ir::Output node = addOutput(cx, output.name.text, closed);
+  // Like a `let`, the name leaves a literal open.
+  const bool holdsArray = arrayDepth(value.type()) > 0;
+  scope.bind(output.name.text, Binding::Kind::Constant, holdsArray ? load(cx, closed.type(), node.leaves) : value);
+  return node;
+}
+
+void print(Context& cx, const Value& value) { cx.builder.emit(addOutput(cx, "", settle(cx, value))); }
+
+}  // namespace pipec::checker

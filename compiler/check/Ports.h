@@ -1,0 +1,15 @@
+// What passes between a script and its caller: inputs, outputs and printed values.
+#pragma once
+
+#include "compiler/check/Context.h"
+#include "compiler/check/Scope.h"
+#include "compiler/syntax/Ast.h"
+
+namespace pipec::checker {
+
+void declareInput(Context& cx, Scope& scope, const ast::Input& input);
+/// Stores the value and binds the name to the stored form. Emitting the result hands it over.
+[[nodiscard]] ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output);
+void print(Context& cx, const Value& value);
+
+}  // namespace pipec::checker
