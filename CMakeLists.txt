@@ -9,8 +9,8 @@ project(Pipe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 
-include(cmake/Toolchain.cmake)
-include(cmake/Dependencies.cmake)
+include(tools/cmake/Toolchain.cmake)
+include(tools/cmake/Dependencies.cmake)
 
 add_subdirectory(grammar)
 add_subdirectory(stdlib)
