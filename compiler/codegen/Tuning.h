@@ -21,9 +21,19 @@ struct Tuning {
   int64_t scanBlocks = 0;  ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
   int64_t pauseNanoseconds = 100;
 
+  int64_t prefetchWaves = 0;  ///< How far ahead of its tile a block asks the cache for data, in percent of all blocks.
+
   // All GPU passes.
+  int64_t atomicTableBytes = 32768;  ///< Shared memory for the slots of an `Accumulate` whose number is not known.
   int64_t maxItemsPerThread = 64;
   int64_t unrolledCost = 1600;  ///< The most instructions that unrolling a pass's body may add up to.
+
+  // GPU sorts.
+  int64_t radixThreads = 384;
+  int64_t radixBytesPerThread = 96;
+  int64_t radixBlocks = 0;  ///< As `scanBlocks`.
+  int64_t mergeThreads = 256;
+  int64_t mergeBytesPerThread = 68;
 
   // The CPU.
   int64_t chunk = 16384;      ///< A chunk stays in the cache between a scan's sweeps.

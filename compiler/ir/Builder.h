@@ -28,7 +28,8 @@ class Builder {
   Region region(const std::function<Values()>& fill);
   /// A body for a map or a pass.
   Region overPositions(const std::function<Values(Value position)>& fill);
-  /// An operator for a `Combine`. It shares no statement with the enclosing body, since it also runs between positions.
+  /// An operator for a `Combine` or an `Accumulate`. It shares no statement with the enclosing body, since it also runs
+  /// between positions.
   Region operatorRegion(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill);
   /// The region with more emitted at its end. `fill` takes its results and gives new ones.
   Region extend(const Region& region, const std::function<Values(const Values&)>& fill);

@@ -189,19 +189,19 @@ Value copiedBuffer(const Module& module, const Pass& pass, Value result) {
   return std::ranges::find(pass.body.body, source) == pass.body.body.end() ? load->buffer : Value{};
 }
 
+/// Yields each value once, since a store fills one buffer, and drops copies of buffers.
 std::optional<Values> foldPass(Builder& b, Pass& node) {
   Values results, remaining;
   for (const Value result : node.body.results) {
     results.push_back(copiedBuffer(b.module(), node, result));
-    if (!results.back()) remaining.push_back(result);
+    if (!results.back() && std::ranges::count(remaining, result) == 0) remaining.push_back(result);
   }
   if (remaining.size() == results.size()) return std::nullopt;
   const bool needed = !remaining.empty() || effectsOf(node.body.body).fails;
-  node.body.results = std::move(remaining);
+  const Values yielded = std::exchange(node.body.results, remaining);
   const Values made = needed ? b.emit(std::move(node)) : Values{};
-  auto next = made.begin();
-  for (Value& result : results) {
-    if (!result) result = *next++;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!results[i]) results[i] = made[std::ranges::find(remaining, yielded[i]) - remaining.begin()];
   }
   return results;
 }

@@ -18,6 +18,8 @@ Values emitWhere(Builder& builder, Value guard, const Stmt& original, Node node)
     check->condition = builder.compute(Op::Or, {builder.negation(guard), check->condition});
   } else if (auto* pass = std::get_if<Pass>(&node)) {
     pass->length = builder.select(guard, pass->length, builder.integer(0));
+  } else if (auto* sort = std::get_if<Sort>(&node)) {
+    sort->length = builder.select(guard, sort->length, builder.integer(0));
   } else if (Value* own = guardOf(node)) {
     *own = builder.compute(Op::And, {guard, *own});
   } else if (!original.effects.speculatable()) {

@@ -26,6 +26,8 @@ void describe(Stmt& stmt) {
                  [&](const Pass&) { effects.passes = true, costs(kLoopCost); },
                  [&](const Combine& n) { costs(std::ssize(n.initial)); },
                  [&](const Store&) { costs(kLoadCost); },
+                 [&](const Accumulate& n) { costs(n.algebra == Algebra::Exact ? 2 * kLoadCost : 4 * kLoopCost); },
+                 [&](const Sort&) { effects.passes = true, costs(kLoopCost); },
              },
              stmt.node);
 }

@@ -32,27 +32,78 @@ std::optional<Op> fieldOperator(const Module& module, const Region& op, size_t f
   return identityOf(compute->op, compute->type) ? std::optional(compute->op) : std::nullopt;
 }
 
-States combineField(Builder& b, Op op, Value item, Value guard) {
-  const Scalar type = b.module().scalarOf(item);
-  const bool rounds = isFloat(type) && (op == Op::Add || op == Op::Mul);
-  const Value identity = b.module().constant(type, identityOf(op, type).value_or(0));
-  Region region = b.region({{type}, {type}}, [&](const Values& params) { return Values{b.compute(op, params)}; });
-  return statesOf(
-      b.emit(Combine{rounds ? Algebra::Commutative : Algebra::Exact, {identity}, {item}, guard, std::move(region)}));
+std::optional<Op> soleOperator(const Module& module, const Region& op) {
+  return op.results.size() == 1 && op.body.size() == 1 ? fieldOperator(module, op, 0) : std::nullopt;
 }
 
-std::optional<Partials> combineByField(Builder& b, const Values& items, const Region& op) {
+/// An operator with an identity, as the nodes take it.
+struct Monoid {
+  Algebra algebra;
+  Values identity;
+  Region op;
+};
+
+Monoid monoidOf(Builder& b, Op op, Scalar type) {
+  const bool rounds = isFloat(type) && (op == Op::Add || op == Op::Mul);
+  return {rounds ? Algebra::Commutative : Algebra::Exact,
+          {b.module().constant(type, identityOf(op, type).value_or(0))},
+          b.operatorRegion({{type}, {type}}, [&](const Values& params) { return Values{b.compute(op, params)}; })};
+}
+
+/// The operation on each field, if the operator works field by field with known identities.
+std::optional<std::vector<Op>> fieldOperators(const Module& module, const Region& op) {
   if (effectsOf(op.body).fails) return std::nullopt;
   std::vector<Op> ops;
-  for (size_t field = 0; field < items.size(); ++field) {
-    const auto found = fieldOperator(b.module(), op, field);
+  for (size_t field = 0; field < op.results.size(); ++field) {
+    const auto found = fieldOperator(module, op, field);
     if (!found) return std::nullopt;
     ops.push_back(*found);
   }
-  const Value yes = b.boolean(true);
+  return ops;
+}
+
+Partial unpack(std::span<const Value> state) { return {state[0], {state.begin() + 1, state.end()}}; }
+
+/// The operator on states that start with a flag, which is false in the identity.
+Monoid withFlag(Builder& b, const Region& op, Algebra algebra) {
+  Module& module = b.module();
+  Values nothing = {b.boolean(false)};
+  for (const Type type : module.typesOf(op.results)) nothing.push_back(module.zero(type));
+  Region flagged = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
+    const Partial left = unpack(std::span(params).first(nothing.size()));
+    const Partial right = unpack(std::span(params).last(nothing.size()));
+    const Values values = b.branch(
+        b.compute(Op::And, {left.present, right.present}),
+        [&] { return apply(b, op, join(left.values, right.values)); },
+        [&] { return b.select(left.present, left.values, right.values); });
+    return join({b.compute(Op::Or, {left.present, right.present})}, values);
+  });
+  return {algebra, nothing, std::move(flagged)};
+}
+
+States emitCombine(Builder& b, Monoid monoid, const Values& items, Value guard) {
+  return statesOf(b.emit(Combine{monoid.algebra, monoid.identity, items, guard, std::move(monoid.op)}));
+}
+
+bool hasAtomic(Op op, Scalar type) { return isInteger(type) && bytesOf(type) >= 4 && op != Op::Mul; }
+
+Values filled(Builder& b, const Values& item, Value length) {
+  return b.materialize(b.map(length, [&](Value) { return item; }), length);
+}
+
+}  // namespace
+
+Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra) {
+  const Value yes = builder.boolean(true);
+  const auto ops = fieldOperators(builder.module(), op);
+  if (!ops) {
+    const States states = emitCombine(builder, withFlag(builder, op, algebra), join({yes}, items), yes);
+    return {unpack(states.before), {yes, unpack(states.after).values}, unpack(states.total)};
+  }
   Partials partials{{yes, {}}, {yes, {}}, {yes, {}}};
   for (size_t field = 0; field < items.size(); ++field) {
-    const States states = combineField(b, ops[field], items[field], yes);
+    const States states = emitCombine(
+        builder, monoidOf(builder, (*ops)[field], builder.module().scalarOf(items[field])), {items[field]}, yes);
     partials.before.values.push_back(states.before[0]);
     partials.after.values.push_back(states.after[0]);
     partials.total.values.push_back(states.total[0]);
@@ -60,40 +111,52 @@ std::optional<Partials> combineByField(Builder& b, const Values& items, const Re
   return partials;
 }
 
-Partial unpack(std::span<const Value> state) { return {state[0], {state.begin() + 1, state.end()}}; }
-
-}  // namespace
-
-Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra) {
-  if (std::optional<Partials> partials = combineByField(builder, items, op)) return *std::move(partials);
-
-  Module& module = builder.module();
-  const Value yes = builder.boolean(true);
-  const Values flagged = join({yes}, items);
-  Values nothing;
-  for (const Type type : module.typesOf(flagged)) nothing.push_back(module.zero(type));
-
-  Region flaggedOp = builder.region(module.typesOf(join(flagged, flagged)), [&](const Values& params) {
-    const Partial left = unpack(std::span(params).first(flagged.size()));
-    const Partial right = unpack(std::span(params).last(flagged.size()));
-    const Values values = builder.branch(
-        builder.compute(Op::And, {left.present, right.present}),
-        [&] { return apply(builder, op, join(left.values, right.values)); },
-        [&] { return builder.select(left.present, left.values, right.values); });
-    return join({builder.compute(Op::Or, {left.present, right.present})}, values);
-  });
-  const States states = statesOf(builder.emit(Combine{algebra, nothing, flagged, yes, std::move(flaggedOp)}));
-  Partial after = unpack(states.after);
-  after.present = yes;
-  return {unpack(states.before), after, unpack(states.total)};
-}
-
 Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op) {
   return builder.branch(
       partial.present, [&] { return apply(builder, op, join(init, partial.values)); }, [&] { return init; });
 }
 
-States count(Builder& builder, Value guard) { return combineField(builder, Op::Add, builder.integer(1), guard); }
+Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
+                  const std::function<Contribution(Value position)>& contribute) {
+  const auto ops = fieldOperators(builder.module(), op);
+  const Values flag = ops ? Values{} : Values{builder.boolean(true)};
+  const Values into = filled(builder, join(flag, init), slots);
+  Values buffers = builder.pass(length, [&](Value position) {
+    const Contribution own = contribute(position);
+    const auto emit = [&](Monoid monoid, const Values& columns, const Values& items) {
+      return builder.emit(Accumulate{monoid.algebra, columns, slots, monoid.identity, own.index, items, own.guard,
+                                     std::move(monoid.op)});
+    };
+    if (!ops) return emit(withFlag(builder, op, Algebra::Associative), into, join(flag, own.items));
+    Values results;
+    for (size_t field = 0; field < init.size(); ++field) {
+      results = join(results, emit(monoidOf(builder, (*ops)[field], builder.module().scalarOf(init[field])),
+                                   {into[field]}, {own.items[field]}));
+    }
+    return results;
+  });
+  buffers.erase(buffers.begin(), buffers.begin() + std::ssize(flag));
+  return buffers;
+}
+
+std::optional<int64_t> maxSlots(const Module& module, const Region& op) {
+  const auto ops = fieldOperators(module, op);
+  int64_t bytes = ops ? 0 : 1;
+  for (size_t field = 0; field < op.results.size(); ++field) {
+    const Scalar type = module.scalarOf(op.results[field]);
+    if (!ops || !hasAtomic((*ops)[field], type)) bytes += bytesOf(type);
+  }
+  return bytes == 0 ? std::nullopt : std::optional(kMaxTableBytes / bytes);
+}
+
+bool isAtomic(const Module& module, const Accumulate& accumulate) {
+  const std::optional<Op> op = simpleOperator(module, accumulate);
+  return op && hasAtomic(*op, module.scalarOf(accumulate.items[0]));
+}
+
+States count(Builder& builder, Value guard) {
+  return emitCombine(builder, monoidOf(builder, Op::Add, Scalar::I64), {builder.integer(1)}, guard);
+}
 
 bool isCount(const Module& module, const Combine& combine) {
   return simpleOperator(module, combine) == Op::Add && module.scalarOf(combine.items[0]) == Scalar::I64 &&
@@ -101,10 +164,11 @@ bool isCount(const Module& module, const Combine& combine) {
 }
 
 std::optional<Op> simpleOperator(const Module& module, const Combine& combine) {
-  if (combine.algebra == Algebra::Sequential || combine.items.size() != 1 || combine.op.body.size() != 1) {
-    return std::nullopt;
-  }
-  return fieldOperator(module, combine.op, 0);
+  return combine.algebra == Algebra::Sequential ? std::nullopt : soleOperator(module, combine.op);
+}
+
+std::optional<Op> simpleOperator(const Module& module, const Accumulate& accumulate) {
+  return soleOperator(module, accumulate.op);
 }
 
 }  // namespace pipec::ir

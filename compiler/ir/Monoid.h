@@ -31,5 +31,27 @@ bool isCount(const Module& module, const Combine& combine);
 
 /// The operation, if the operator is a single one on a single field.
 std::optional<Op> simpleOperator(const Module& module, const Combine& combine);
+std::optional<Op> simpleOperator(const Module& module, const Accumulate& accumulate);
+
+/// Slots that atomic instructions cannot update are kept in a table for each warp, which has at most this size.
+constexpr int64_t kMaxTableBytes = 8192;
+
+/// Whether an atomic instruction does the operator, with a result that does not depend on timing.
+bool isAtomic(const Module& module, const Accumulate& accumulate);
+
+/// The most slots that `accumulate` may be given with this operator, if there is a limit.
+std::optional<int64_t> maxSlots(const Module& module, const Region& op);
+
+/// Where one position's items go.
+struct Contribution {
+  Value guard;
+  Value index;
+  Values items;
+};
+
+/// Emits passes that give each of `slots` slots `init` combined by `op` with the items that `contribute` sends it from
+/// `length` positions, in order. Gives a buffer for each field. `op` is as for `combine`.
+Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
+                  const std::function<Contribution(Value position)>& contribute);
 
 }  // namespace pipec::ir

@@ -36,28 +36,32 @@ std::string toString(Type type) {
 Parts partsOf(Node& node) {
   PartsCollector fields;
   fields(node.index());
-  std::visit(Overloaded{
-                 [&](Input& n) { fields(n.input, n.leaf); },
-                 [&](Output& n) { fields(n.output, n.leaves); },
-                 [&](Compute& n) { fields(n.op, n.type, n.operands); },
-                 [&](Lookup& n) { fields(n.table, n.index); },
-                 [&](Check& n) { fields(n.condition, n.site, n.values); },
-                 [&](If& n) { fields(n.condition, n.then, n.otherwise); },
-                 [&](Loop& n) { fields(n.initial, n.body); },
-                 [&](Map& n) { fields(n.length, n.body, n.once); },
-                 [&](At& n) { fields(n.view, n.index); },
-                 [&](Load& n) { fields(n.buffer, n.index, n.once); },
-                 [&](Pass& n) { fields(n.length, n.body); },
-                 [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op); },
-                 [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned); },
-             },
-             node);
+  std::visit(
+      Overloaded{
+          [&](Input& n) { fields(n.input, n.leaf); },
+          [&](Output& n) { fields(n.output, n.leaves); },
+          [&](Compute& n) { fields(n.op, n.type, n.operands); },
+          [&](Lookup& n) { fields(n.table, n.index); },
+          [&](Check& n) { fields(n.condition, n.site, n.values); },
+          [&](If& n) { fields(n.condition, n.then, n.otherwise); },
+          [&](Loop& n) { fields(n.initial, n.body); },
+          [&](Map& n) { fields(n.length, n.body, n.once); },
+          [&](At& n) { fields(n.view, n.index); },
+          [&](Load& n) { fields(n.buffer, n.index, n.once); },
+          [&](Pass& n) { fields(n.length, n.body); },
+          [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op); },
+          [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned); },
+          [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
+          [&](Sort& n) { fields(n.by, n.length, n.columns, n.order); },
+      },
+      node);
   return std::move(fields.parts);
 }
 
 Value* guardOf(Node& node) {
   if (auto* combine = std::get_if<Combine>(&node)) return &combine->guard;
   if (auto* store = std::get_if<Store>(&node)) return &store->guard;
+  if (auto* accumulate = std::get_if<Accumulate>(&node)) return &accumulate->guard;
   return nullptr;
 }
 
@@ -74,6 +78,11 @@ States statesOf(const Values& results) {
   const auto width = std::ssize(results) / 3;
   const auto start = results.begin();
   return {{start, start + width}, {start + width, start + 2 * width}, {start + 2 * width, results.end()}};
+}
+
+Value intoOf(const Stmt& stmt, size_t result) {
+  if (const auto* store = stmt.as<Store>()) return store->into;
+  return stmt.is<Accumulate>() ? stmt.as<Accumulate>()->into[result] : Value{};
 }
 
 Effects effectsOf(const Block& block) {

@@ -118,8 +118,8 @@ struct Load {
   bool once = false;
 };
 
-/// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s, which
-/// stand directly in it; those values have no other use.
+/// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s and
+/// `Accumulate`s, which stand directly in it; those values have no other use.
 struct Pass {
   Value length;
   Region body;
@@ -154,7 +154,36 @@ struct Store {
   bool pinned = false;  ///< The script asked for it, so fusion may not bypass it.
 };
 
-using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Load, Pass, Combine, Store>;
+/// Where the guard holds, the slot at the index becomes `op(slot..., items...)`. Results in the buffers: copies of
+/// `into`, which have `slots` items. Indices outside them are dropped. `identity` and `op` are as in a `Combine` that
+/// is not sequential. Unless `isAtomic`, the slots must fit `kMaxTableBytes`.
+struct Accumulate {
+  Algebra algebra;
+  Values into;
+  Value slots;
+  Values identity;
+  Value index;
+  Values items;
+  Value guard;
+  Region op;
+};
+
+/// Buffers with the first `length` items of the buffers `columns`, sorted stably. `order` can neither loop nor fail
+/// if it gives a key.
+struct Sort {
+  enum class By : uint8_t {
+    Key,         ///< `order` takes an item's fields, and yields one unsigned integer.
+    Comparison,  ///< `order` takes two items' fields, and yields whether the first is less.
+  };
+
+  By by;
+  Value length;
+  Values columns;
+  Region order;
+};
+
+using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Load, Pass, Combine, Store,
+                          Accumulate, Sort>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -171,8 +200,8 @@ Value* guardOf(Node& node);
 /// What running a statement may involve, at any depth.
 struct Effects {
   bool fails = false;
-  bool loops = false;  ///< Perhaps for ever.
-  bool passes = false;
+  bool loops = false;   ///< Perhaps for ever.
+  bool passes = false;  ///< Or sorts.
   bool outputs = false;
   bool loads = false;
 
@@ -208,6 +237,9 @@ struct States {
 };
 
 States statesOf(const Values& results);
+
+/// The buffer that a result of a `Store` or an `Accumulate` starts as a copy of, if any.
+Value intoOf(const Stmt& stmt, size_t result);
 
 Effects effectsOf(const Block& block);
 int64_t costOf(const Block& block);

@@ -76,6 +76,14 @@ class Printer {
     return fmt::format("store{} {}[{}] = {}{}", n.pinned ? ".pinned" : "", n.into ? use(n.into) : "new", use(n.index),
                        use(n.item), guard(n.guard));
   }
+  std::string operator()(const Accumulate& n) {
+    return fmt::format("accumulate {} ({})[{} of {}], {}{} from ({}) {}", nameOf(n.algebra), use(n.into), use(n.index),
+                       use(n.slots), use(n.items), guard(n.guard), use(n.identity), region(n.op));
+  }
+  std::string operator()(const Sort& n) {
+    return fmt::format("sort {} of {} {} {}", use(n.length), use(n.columns), n.by == Sort::By::Key ? "by" : "with",
+                       region(n.order));
+  }
 
  private:
   std::string indent() const { return std::string(2 * depth_, ' '); }

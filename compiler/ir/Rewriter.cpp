@@ -39,7 +39,7 @@ Node Rewriter::copy(const Stmt& stmt) {
       ++nesting_;
       *parts.regions[i] = b_.overPositions([&](Value position) { return fill({position}); });
       --nesting_;
-    } else if (stmt.is<Combine>()) {
+    } else if (stmt.positional) {
       *parts.regions[i] = b_.operatorRegion(m_.typesOf(old.params), fill);
     } else {
       *parts.regions[i] = b_.region(m_.typesOf(old.params), fill);

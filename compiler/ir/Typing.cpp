@@ -137,6 +137,35 @@ class Typing {
     return {buffer};
   }
 
+  Types operator()(const Accumulate& n) const {
+    require(n.algebra != Algebra::Sequential && n.into.size() == n.items.size(),
+            "an accumulate has a monoid and a buffer for each field");
+    (*this)(Combine{n.algebra, n.identity, n.items, n.guard, n.op});
+    expect(n.slots, kIndex);
+    expect(n.index, kIndex);
+    Types buffers;
+    for (size_t i = 0; i < n.items.size(); ++i)
+      either(module_.typeOf(n.into[i]), buffers.emplace_back(Type::buffer(module_.scalarOf(n.items[i]))));
+    return buffers;
+  }
+
+  Types operator()(const Sort& n) const {
+    expect(n.length, kIndex);
+    Types buffers, fields;
+    for (const Value column : n.columns) {
+      either(module_.typeOf(column), buffers.emplace_back(Type::buffer(module_.scalarOf(column))));
+      fields.push_back({module_.scalarOf(column)});
+    }
+    const bool byKey = n.by == Sort::By::Key;
+    Types params = fields;
+    if (!byKey) params.insert(params.end(), fields.begin(), fields.end());
+    require(module_.typesOf(n.order.params) == params && n.order.results.size() == 1, "an order takes items' fields");
+    const Scalar yielded = module_.scalarOf(n.order.results[0]);
+    require(byKey ? isUnsigned(yielded) && effectsOf(n.order.body).speculatable() : yielded == Scalar::Bool,
+            "an order yields a harmless unsigned key, or a comparison");
+    return buffers;
+  }
+
  private:
   void expect(Value value, Type type) const {
     const Type found = module_.typeOf(value);

@@ -49,8 +49,8 @@ class Verifier {
   }
 
   void positional(const Stmt& stmt, const Stmt* owner) {
-    require(owner && owner->is<Pass>(), "combines and stores stand directly in a pass");
-    const Values finals = stmt.is<Store>() ? stmt.results : statesOf(stmt.results).total;
+    require(owner && owner->is<Pass>(), "positional statements stand directly in a pass");
+    const Values finals = stmt.is<Combine>() ? statesOf(stmt.results).total : stmt.results;
     finals_.insert(finals.begin(), finals.end());
   }
 

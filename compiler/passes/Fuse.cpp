@@ -80,7 +80,8 @@ class Fuser {
     for (const Stmt*& stmt : block) {
       if (stmt->regions.empty() || !stmt->effects.passes) continue;
       Node node = stmt->node;
-      for (Region* region : partsOf(node).regions) region->body = run(region->body, nested || stmt->is<Pass>());
+      for (Region* region : partsOf(node).regions)
+        region->body = run(region->body, nested || stmt->is<Pass>() || stmt->is<Sort>());
       stmt = module_.add(std::move(node), stmt->results);
     }
     return block;

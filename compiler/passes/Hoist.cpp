@@ -46,7 +46,7 @@ class Extractor : public Rewriter {
   bool hoist(const Stmt& stmt, Value guard, bool certain) {
     if (stmt.positional || std::ranges::any_of(stmt.inputs, [&](Value v) { return varying_.contains(v); }))
       return false;
-    if (!stmt.effects.speculatable() && !stmt.is<Pass>()) return false;
+    if (!stmt.effects.speculatable() && !stmt.is<Pass>() && !stmt.is<Sort>()) return false;
     if (stmt.effects.fails || stmt.effects.loops) {
       if (!certain) return false;
       guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {b_.integer(0), length_})});

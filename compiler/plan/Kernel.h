@@ -71,12 +71,17 @@ struct Shape {
   int64_t scratchWordsPerBlock = 0;
 };
 
+struct Context;
+
 class Target {
  public:
   virtual ~Target() = default;
 
   /// Generates the kernel's code.
   virtual Shape generate(const Kernel& kernel) = 0;
+  /// Adds a `Sort`'s kernels and instructions, and gives its results homes. Machines sort too differently to share
+  /// these.
+  virtual void planSort(Context& context, const ir::Stmt& sort) = 0;
 };
 
 }  // namespace pipec::plan

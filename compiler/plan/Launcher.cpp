@@ -1,6 +1,7 @@
 #include "compiler/plan/Launcher.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace pipec::plan {
@@ -13,18 +14,17 @@ void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
   kernel.pass = &pass;
   kernel.arrivals = out_.newSlot();
   draft_.bound = bound;
-  // A buffer that is only the `into` of a store stays out, so that the store may take it over.
   ir::Values needed = {pass.operands[0]};
   for (const ir::Stmt* stmt : pass.regions[0]->body) {
-    const auto* store = stmt->as<ir::Store>();
-    for (const ir::Value input : stmt->inputs) {
-      if ((!store || input != store->into) && std::ranges::binary_search(pass.inputs, input)) needed.push_back(input);
-    }
+    ir::Values inputs = stmt->inputs;
+    // A buffer that is only written into stays out, so that the result may take it over.
+    for (size_t i = 0; i < stmt->results.size() && !stmt->effects.loads; ++i) std::erase(inputs, ir::intoOf(*stmt, i));
+    std::ranges::set_intersection(inputs, pass.inputs, std::back_inserter(needed));
   }
   for (const ir::Value result : pass.results) {
     if (module_.typeOf(result).stored) needed.push_back(result);
   }
-  for (const ir::Value value : needed) supply(value, kernel.prologue, draft_.inPrologue);
+  for (const ir::Value value : needed) arguments_.supply(value, kernel.prologue, draft_.inPrologue);
   keepResults(pass);
 }
 
@@ -54,38 +54,6 @@ rt::Slot Launcher::slotOf(ir::Value value) {
   return homes_[value].slot.emplace(slot);
 }
 
-void Launcher::supply(ir::Value value, Code& code, std::unordered_set<ir::Value>& known) {
-  if (module_.constantOf(value) || !known.insert(value).second) return;
-  if (module_.typeOf(value).stored) {
-    code.sources[value] = passColumn(value);
-  } else if (homes_.onHost(value)) {
-    code.sources[value] = pass(widen<rt::Argument>(homes_.wordOf(value)));
-  } else if (const auto slot = homes_[value].slot) {
-    code.sources[value] = *slot;
-  } else {
-    const ir::Stmt* definition = module_.definitionOf(value);
-    for (const ir::Value input : definition->inputs) supply(input, code, known);
-    known.insert(definition->results.begin(), definition->results.end());
-    code.statements.push_back(definition);
-  }
-}
-
-Argument Launcher::pass(rt::Argument argument) {
-  const auto [entry, added] = draft_.numbers.emplace(argument, Argument{draft_.kernel.arguments});
-  if (added) {
-    draft_.arguments.push_back(argument);
-    ++draft_.kernel.arguments;
-  }
-  return entry->second;
-}
-
-ColumnArguments Launcher::passColumn(ir::Value buffer) {
-  const auto field = [&](Field kind) { return pass(rt::BufferField{kind, homes_.bufferOf(buffer)}); };
-  ColumnArguments column{field(Field::Address), field(Field::Capacity), std::nullopt};
-  if (!module_.definedBy<ir::Pass>(buffer)) column.stride = field(Field::Stride);
-  return column;
-}
-
 rt::Argument Launcher::scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed) {
   if (wordsPerShare == 0) return 0;
   const rt::Buffer buffer = out_.newBuffer();
@@ -96,6 +64,8 @@ rt::Argument Launcher::scratch(rt::Operand shares, int64_t wordsPerShare, bool z
 
 void Launcher::launch() {
   Draft draft = std::exchange(draft_, {});
+  const std::vector<rt::Argument> own = arguments_.take();
+  draft.kernel.arguments += own.size();
   if (!draft.kernel.pass && !draft.kernel.hasEpilogue()) return;
   const auto number = static_cast<uint32_t>(out_.plan.kernels.size());
   draft.kernel.name = (draft.kernel.pass ? "pipe_pass_" : "pipe_scalar_") + std::to_string(number);
@@ -112,7 +82,7 @@ void Launcher::launch() {
   std::vector<rt::Argument> arguments = {widen<rt::Argument>(draft.bound),
                                          scratch(tiles, shape.zeroedWordsPerTile, true),
                                          scratch(blocks, shape.scratchWordsPerBlock, false)};
-  arguments.insert(arguments.end(), draft.arguments.begin(), draft.arguments.end());
+  arguments.insert(arguments.end(), own.begin(), own.end());
   out_.emit(rt::Launch{number, blocks, std::move(arguments)});
 }
 

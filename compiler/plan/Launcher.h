@@ -2,11 +2,9 @@
 // pass becomes its epilogue and needs no launch of its own.
 #pragma once
 
-#include <map>
 #include <unordered_set>
 
-#include "compiler/plan/Homes.h"
-#include "compiler/plan/Kernel.h"
+#include "compiler/plan/Arguments.h"
 
 namespace pipec::plan {
 
@@ -31,17 +29,11 @@ class Launcher {
   struct Draft {
     Kernel kernel;
     rt::Operand bound = 0;
-    std::vector<rt::Argument> arguments;
-    std::map<rt::Argument, Argument> numbers;
     std::unordered_set<ir::Value> inPrologue, inEpilogue;
   };
 
-  /// Makes the value known to `code`, which already knows `known`.
-  void supply(ir::Value value, Code& code, std::unordered_set<ir::Value>& known);
-  void supplyEpilogue(ir::Value value) { supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
+  void supplyEpilogue(ir::Value value) { arguments_.supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
   void keepResults(const ir::Stmt& stmt);
-  Argument pass(rt::Argument argument);
-  ColumnArguments passColumn(ir::Value buffer);
   rt::Argument scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed);
 
   const ir::Module& module_;
@@ -49,6 +41,7 @@ class Launcher {
   Homes& homes_;
   Target& target_;
   Draft draft_;
+  Arguments arguments_{module_, homes_, Kernel::kFixedArguments};
 };
 
 }  // namespace pipec::plan

@@ -38,15 +38,18 @@ class PassPlanner {
   }
 
  private:
-  const ir::Store& storeOf(ir::Value buffer) const {
-    return *c_.module.definedBy<ir::Store>(pass_.body.results[c_.module.positionOf(buffer)]);
+  ir::Value innerOf(ir::Value result) const { return pass_.body.results[c_.module.positionOf(result)]; }
+
+  ir::Value intoOf(ir::Value buffer) const {
+    const ir::Value inner = innerOf(buffer);
+    return ir::intoOf(*c_.module.definitionOf(inner), c_.module.positionOf(inner));
   }
 
   /// The result of the pass that says how many items a packed buffer gets, if there is one.
   ir::Value countOf(ir::Value buffer) const {
-    const ir::Store& store = storeOf(buffer);
-    const ir::Stmt* count = c_.module.definitionOf(store.index);
-    if (store.into || !count) return {};
+    if (intoOf(buffer)) return {};
+    const ir::Stmt* count = c_.module.definitionOf(c_.module.definedBy<ir::Store>(innerOf(buffer))->index);
+    if (!count) return {};
     const ir::Values& yielded = pass_.body.results;
     const auto found = std::ranges::find(yielded, count->results.back());
     return found == yielded.end() ? ir::Value{} : stmt_.results[found - yielded.begin()];
@@ -57,7 +60,7 @@ class PassPlanner {
     for (const ir::Value result : stmt_.results) {
       if (!c_.module.typeOf(result).stored) continue;
       const rt::Buffer buffer = c_.homes.bufferOf(result);
-      if (const ir::Value into = storeOf(result).into) {
+      if (const ir::Value into = intoOf(result)) {
         c_.out.emit(rt::Share{buffer, c_.homes.bufferOf(into)});
         c_.out.emit(rt::Detach{buffer});
       } else {

@@ -50,10 +50,12 @@ class Planner : Context {
                      [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
                      [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : scalarCode(*stmt); },
                      [&](const ir::Pass&) { planPass(*this, *stmt); },
+                     [&](const ir::Sort&) { target.planSort(*this, *stmt); },
                      [&](const ir::Map&) { never(); },
                      [&](const ir::At&) { never(); },
                      [&](const ir::Combine&) { never(); },
                      [&](const ir::Store&) { never(); },
+                     [&](const ir::Accumulate&) { never(); },
                  },
                  stmt->node);
     }

@@ -4,6 +4,7 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/cpu/CpuEmitter.h"
 #include "compiler/codegen/cpu/Sweep.h"
+#include "compiler/codegen/sort/Sorts.h"
 
 namespace pipec::codegen {
 namespace {
@@ -120,6 +121,8 @@ class CpuTarget final : public plan::Target {
     k.finish();
     return shape;
   }
+
+  void planSort(plan::Context& context, const ir::Stmt& sort) override { planCpuSort(context, sort, unit_, settings_); }
 
  private:
   backend::Unit& unit_;

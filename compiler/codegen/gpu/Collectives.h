@@ -18,6 +18,11 @@ Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own)
 /// Every lane must call.
 Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
 
+/// Every lane must call. Gives a mask of the lanes whose `u32` keys agree with its own in the low `bits` bits.
+Value lanesMatching(GpuEmitter& k, Value key, int bits);
+/// The mask of the lanes before this one.
+Value earlierLanes(GpuEmitter& k);
+
 /// Every thread must call, with values that are the same throughout its warp. Has one barrier; another must pass
 /// before this code runs again.
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal);

@@ -41,6 +41,8 @@ class GpuEmitter : public Emitter {
   virtual void syncWarp() = 0;
   /// A `u32` with bit n set if lane n's vote is true.
   virtual Value ballot(Value vote) = 0;
+  /// Asks for the 128-byte line to be brought into the device's cache.
+  virtual void prefetch(Pointer /*line*/) {}
   /// `operand` is a `u32`.
   Values shuffle(Shuffle kind, const Values& values, Value operand) {
     return fromHalfWords(values, shuffleWords(kind, toHalfWords(values), operand));
@@ -63,6 +65,8 @@ class GpuEmitter : public Emitter {
   int64_t threads_;
   uint32_t sharedBytes_ = 0;
 };
+
+using GpuMachine = std::unique_ptr<GpuEmitter> (*)(backend::Unit& unit, const GpuKernelOptions& options);
 
 std::unique_ptr<GpuEmitter> makeNvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options);
 std::unique_ptr<GpuEmitter> makeSimEmitter(backend::Unit& unit, const GpuKernelOptions& options);

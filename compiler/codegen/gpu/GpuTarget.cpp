@@ -1,18 +1,21 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/gpu/Passes.h"
+#include "compiler/codegen/sort/Sorts.h"
 
 namespace pipec::codegen {
 namespace {
 
 class GpuTarget final : public plan::Target {
  public:
-  using Machine = decltype(&makeNvptxEmitter);
-
-  GpuTarget(Machine machine, backend::Unit& unit, const ir::Module& module, const Settings& settings)
+  GpuTarget(GpuMachine machine, backend::Unit& unit, const ir::Module& module, const Settings& settings)
       : machine_(machine), unit_(unit), module_(module), settings_(settings) {}
 
   plan::Shape generate(const plan::Kernel& kernel) override {
     return isSerial(kernel) ? serial(kernel) : parallel(kernel);
+  }
+
+  void planSort(plan::Context& context, const ir::Stmt& sort) override {
+    planGpuSort(context, sort, machine_, unit_, settings_);
   }
 
  private:
@@ -51,7 +54,7 @@ class GpuTarget final : public plan::Target {
     return shape;
   }
 
-  Machine machine_;
+  GpuMachine machine_;
   backend::Unit& unit_;
   const ir::Module& module_;
   Settings settings_;
