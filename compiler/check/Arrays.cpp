@@ -79,6 +79,10 @@ Value itemAt(Context& cx, const Array& array, ir::Value position) {
   return unflatten(array.type.item(), cx.builder.at(array.columns, position));
 }
 
+bool isFiltered(const Context& cx, const Array& array) {
+  return cx.module.definedBy<ir::Pass>(array.length) != nullptr;
+}
+
 Array emptyArray(Context& cx) { return {Type::arrayOf({}), cx.builder.integer(0)}; }
 
 Array listArray(Context& cx, const Values& items) {

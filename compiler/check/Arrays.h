@@ -17,6 +17,10 @@ Array readOnce(Context& cx, const Array& array);
 /// Nothing checks the position.
 Value itemAt(Context& cx, const Array& array, ir::Value position);
 
+/// Whether it is as long as what a pass counted, as a filter's result and its maps are. A pass that reads such an
+/// array in order fuses with the filter, while any other reader makes that store its items.
+bool isFiltered(const Context& cx, const Array& array);
+
 /// `[]`, whose item type is open.
 Array emptyArray(Context& cx);
 /// The items share one closed type.

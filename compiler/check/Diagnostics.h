@@ -27,9 +27,11 @@ inline constexpr Diagnostic<Text, Text, size_t> kArgumentCount{"argument-count",
 inline constexpr Diagnostic<Text> kRecursion{"recursion", "`{0}` cannot call itself; use a loop or `fold`"};
 inline constexpr Diagnostic<> kTooComplex{
     "too-complex", "the script grows too large here: every call is replaced by its function's body"};
-inline constexpr Diagnostic<Text> kNotAssociative{
-    "not-associative", "`{0}` is not associative; `fold` and `fold_scan` apply any function from left to right"};
-inline constexpr Diagnostic<Type> kArrayInState{"array-in-state", "the running value `{0}` cannot hold an array"};
+inline constexpr Diagnostic<Text, Text> kNotAssociative{
+    "not-associative",
+    "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};
+inline constexpr Diagnostic<Text, Type> kArrayInState{"array-in-state",
+                                                      "the running value of `{0}` cannot hold an array, but is `{1}`"};
 
 // Types.
 inline constexpr Diagnostic<Text, Type> kWrongKind{"wrong-kind", "expected {0}, found `{1}`"};
@@ -39,6 +41,8 @@ inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
 inline constexpr Diagnostic<Type, Type> kNoCommonType{"no-common-type", "`{0}` and `{1}` have no common type"};
 inline constexpr Diagnostic<Text, Type> kLiteralRange{"literal-range", "{0} does not fit `{1}`"};
 inline constexpr Diagnostic<unsigned> kLiteralTooLarge{"literal-too-large", "this integer has more than {0} bits"};
+inline constexpr Diagnostic<size_t> kTooManyFields{"too-many-fields",
+                                                   "this has more than {0} fields in all; use an array"};
 inline constexpr Diagnostic<> kFunctionAsData{
     "function-as-data", "a function exists only at compile time, so it cannot be stored, chosen or output"};
 inline constexpr Diagnostic<> kNoValue{
@@ -46,11 +50,10 @@ inline constexpr Diagnostic<> kNoValue{
 
 // Storage.
 inline constexpr Diagnostic<Text, Text, Text> kNeedsStorage{"needs-storage",
-                                                            "{0} needs storage, which there is none of {1}; {2}"};
+                                                            "{0} needs storage, so it cannot stand {1}; {2}"};
 inline constexpr Diagnostic<Text, Text, Text> kFilterNeedsStorage{
     "filter-needs-storage",
-    "{0} needs storage when its result is indexed or returned, which there is none of {1}; feed it to a reduction or "
-    "a `for`, or {2}"};
+    "{0} needs storage if its result is indexed or returned, so it cannot stand {1}; {2}, or feed it to a reduction"};
 inline constexpr Diagnostic<Type> kOutputTooDeep{
     "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
 

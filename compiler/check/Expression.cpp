@@ -17,6 +17,13 @@ namespace {
 // Inlining can nest without end, as in `(f => f(f))(f => f(f))`, or double a script's size with every line.
 constexpr size_t kMaxDepth = 10'000;
 constexpr size_t kMaxSteps = 5'000'000;
+constexpr size_t kMaxFields = 10'000;
+
+size_t countFields(const Type& type) {
+  size_t count = type.hasFields() ? type.parts.size() : 0;
+  for (const Type& part : type.parts) count += countFields(part);
+  return count;
+}
 
 /// `i32.min` and its kin.
 std::optional<Word> limitOf(const Type& type, std::string_view name) {
@@ -125,7 +132,9 @@ class Evaluator {
       if (expected_) field = findField(*expected_, result.names.empty() ? std::to_string(i) : result.names[i]);
       result.values.push_back(value(parts[i], field ? &expected_->parts[*field] : nullptr));
     }
-    return result;
+    Value whole = std::move(result);
+    if (countFields(whole.type()) > kMaxFields) cx_.fail(kTooManyFields, kMaxFields);
+    return whole;
   }
 
   Value binary(const ast::Binary& n, const Value& left) {

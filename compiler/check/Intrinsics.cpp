@@ -26,11 +26,13 @@ ir::Value position(Context& cx, const Value& value) {
 
 Values after(const Values& values, std::ptrdiff_t count) { return {values.begin() + count, values.end()}; }
 
-/// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below.
-Value is(Context& /*cx*/, const Values& x) {
+/// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below. A flat value holds no array.
+Value is(Context& cx, const Values& x) {
   const Type type = x[0].type();
   const std::string_view sort = text(x[1]);
   if (sort == "array") return Static{type.isArray()};
+  if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
+  if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
   if (sort == "number") return Static{type.isNumber()};
   if (sort == "float") return Static{type.kind == Type::Kind::Scalar && isFloat(type.scalar)};

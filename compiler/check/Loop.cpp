@@ -114,8 +114,7 @@ void executeFor(Context& cx, Scope& scope, const ast::For& loop, Flow flow) {
   const Value value = evaluate(cx, scope, loop.items);
   const auto blame = cx.at(loop.items.range);
   const Array& items = requireArray(cx, value);
-  const bool isFiltered = cx.module.definedBy<ir::Pass>(items.length) != nullptr;
-  const bool fuses = isFiltered && cx.place.nesting != Nesting::TopLevel && arrayDepth(items.type) == 1;
+  const bool fuses = isFiltered(cx, items) && cx.place.nesting != Nesting::TopLevel && arrayDepth(items.type) == 1;
 
   const auto nested = cx.inside(Construct::ControlFlow);
   const Scope::Block names(scope);

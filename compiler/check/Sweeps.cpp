@@ -15,12 +15,12 @@ void requireAssociative(const Context& cx, const Value& op) {
   const auto* bare = std::get_if<BinaryOp>(&op.get<FunctionPtr>()->body);
   if (!bare) return;
   for (const BinaryOp other : {BinaryOp::Sub, BinaryOp::Div, BinaryOp::FloorDiv, BinaryOp::Mod, BinaryOp::Pow}) {
-    if (*bare == other) cx.fail(kNotAssociative, spelling(other));
+    if (*bare == other) fail(cx.place.range, kNotAssociative, cx.place.stage, spelling(other));
   }
 }
 
 void requireScalarState(const Context& cx, const Type& state) {
-  if (arrayDepth(state) > 0) cx.fail(kArrayInState, state);
+  if (arrayDepth(state) > 0) fail(cx.place.range, kArrayInState, cx.place.stage, state);
 }
 
 /// A region from the leaves of two values to those of `body` applied to them.

@@ -137,8 +137,8 @@ size_t leafCount(const Type& type) {
 std::string toString(const Type& type) {
   switch (type.kind) {
     case Kind::Unknown: return "";
-    case Kind::Integer: return "integer literal";
-    case Kind::Real: return "float literal";
+    case Kind::Integer: return "integer";
+    case Kind::Real: return "float";
     case Kind::Scalar: return std::string(nameOf(type.scalar));
     case Kind::Tuple: return '(' + joinFields(type) + ')';
     case Kind::Record: return '{' + joinFields(type) + '}';
