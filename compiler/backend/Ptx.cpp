@@ -27,6 +27,7 @@ constexpr const char* kTriple = "nvptx64-nvidia-cuda";
 
 constexpr uint64_t kClassicParameterBytes = 4096;
 constexpr std::string_view kLargeParameterVersion = "8.1";
+constexpr std::string_view kBulkCopyVersion = "8.0";
 
 // Kernels arrive unrolled and with their vector accesses chosen, so one round of scalar optimisation is enough.
 constexpr std::string_view kPipeline =
@@ -144,6 +145,7 @@ std::string emitPtx(Unit& unit) {
   passes.run(*unit.module);
 
   std::string ptx(text);
+  if (ptx.find("cp.async.bulk") != std::string::npos) requireVersion(ptx, kBulkCopyVersion);
   if (largeParameters) requireVersion(ptx, kLargeParameterVersion);
   return ptx;
 }

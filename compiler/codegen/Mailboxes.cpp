@@ -36,10 +36,10 @@ Values Partials::get(Value share, int64_t firstField, const Values& like) const 
   return state;
 }
 
-Value arrive(Emitter& k, Pointer counter) {
+Value arrive(Emitter& k, Pointer counter, Value expected) {
   k.fence();
   const Value earlier = k.atomic(ir::Op::Add, counter, k.constant(Scalar::U64, 1));
-  const Value last = earlier.as(Scalar::I64) == k.blocks() - 1;
+  const Value last = earlier.as(Scalar::I64) == expected - 1;
   k.when(last, [&] {
     k.fence();
     k.store(counter, k.constant(Scalar::U64, 0));

@@ -43,8 +43,8 @@ class Partials {
   int64_t stride_;
 };
 
-/// Called by one thread of each block, after all that the block writes. True in the block that arrives last, which
-/// may then read what all have written. `counter` is zero before and after.
-Value arrive(Emitter& k, Pointer counter);
+/// Called by one thread in each of `expected` blocks, after all that the block writes. True in the block that arrives
+/// last, which may then read what all have written. `counter` is zero before and after.
+Value arrive(Emitter& k, Pointer counter, Value expected);
 
 }  // namespace pipec::codegen

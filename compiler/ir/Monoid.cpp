@@ -85,7 +85,9 @@ States emitCombine(Builder& b, Monoid monoid, const Values& items, Value guard) 
   return statesOf(b.emit(Combine{monoid.algebra, monoid.identity, items, guard, std::move(monoid.op)}));
 }
 
-bool hasAtomic(Op op, Scalar type) { return isInteger(type) && bytesOf(type) >= 4 && op != Op::Mul; }
+bool hasAtomic(Op op, Scalar type, bool fastMath) {
+  return bytesOf(type) >= 4 && (isFloat(type) ? fastMath && op == Op::Add : op != Op::Mul);
+}
 
 Values filled(Builder& b, const Values& item, Value length) {
   return b.materialize(b.map(length, [&](Value) { return item; }), length);
@@ -117,7 +119,7 @@ Values prepend(Builder& builder, const Values& init, const Partial& partial, con
 }
 
 Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
-                  const std::function<Contribution(Value position)>& contribute) {
+                  const std::function<Contribution(Value position)>& contribute, bool fastMath) {
   const auto ops = fieldOperators(builder.module(), op);
   const Values flag = ops ? Values{} : Values{builder.boolean(true)};
   const Values into = filled(builder, join(flag, init), slots);
@@ -130,8 +132,10 @@ Values accumulate(Builder& builder, Value length, Value slots, const Values& ini
     if (!ops) return emit(withFlag(builder, op, Algebra::Associative), into, join(flag, own.items));
     Values results;
     for (size_t field = 0; field < init.size(); ++field) {
-      results = join(results, emit(monoidOf(builder, (*ops)[field], builder.module().scalarOf(init[field])),
-                                   {into[field]}, {own.items[field]}));
+      const Scalar type = builder.module().scalarOf(init[field]);
+      Monoid monoid = monoidOf(builder, (*ops)[field], type);
+      if (hasAtomic((*ops)[field], type, fastMath)) monoid.algebra = Algebra::Exact;
+      results = join(results, emit(std::move(monoid), {into[field]}, {own.items[field]}));
     }
     return results;
   });
@@ -139,19 +143,19 @@ Values accumulate(Builder& builder, Value length, Value slots, const Values& ini
   return buffers;
 }
 
-std::optional<int64_t> maxSlots(const Module& module, const Region& op) {
+std::optional<int64_t> maxSlots(const Module& module, const Region& op, bool fastMath) {
   const auto ops = fieldOperators(module, op);
   int64_t bytes = ops ? 0 : 1;
   for (size_t field = 0; field < op.results.size(); ++field) {
     const Scalar type = module.scalarOf(op.results[field]);
-    if (!ops || !hasAtomic((*ops)[field], type)) bytes += bytesOf(type);
+    if (!ops || !hasAtomic((*ops)[field], type, fastMath)) bytes += bytesOf(type);
   }
   return bytes == 0 ? std::nullopt : std::optional(kMaxTableBytes / bytes);
 }
 
 bool isAtomic(const Module& module, const Accumulate& accumulate) {
   const std::optional<Op> op = simpleOperator(module, accumulate);
-  return op && hasAtomic(*op, module.scalarOf(accumulate.items[0]));
+  return op && hasAtomic(*op, module.scalarOf(accumulate.items[0]), accumulate.algebra == Algebra::Exact);
 }
 
 States count(Builder& builder, Value guard) {

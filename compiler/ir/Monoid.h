@@ -39,8 +39,9 @@ constexpr int64_t kMaxTableBytes = 8192;
 /// Whether an atomic instruction does the operator, with a result that does not depend on timing.
 bool isAtomic(const Module& module, const Accumulate& accumulate);
 
-/// The most slots that `accumulate` may be given with this operator, if there is a limit.
-std::optional<int64_t> maxSlots(const Module& module, const Region& op);
+/// The most slots that `accumulate` may be given with this operator, if there is a limit. With `fastMath`, sums of
+/// floats count as exact.
+std::optional<int64_t> maxSlots(const Module& module, const Region& op, bool fastMath = false);
 
 /// Where one position's items go.
 struct Contribution {
@@ -52,6 +53,6 @@ struct Contribution {
 /// Emits passes that give each of `slots` slots `init` combined by `op` with the items that `contribute` sends it from
 /// `length` positions, in order. Gives a buffer for each field. `op` is as for `combine`.
 Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
-                  const std::function<Contribution(Value position)>& contribute);
+                  const std::function<Contribution(Value position)>& contribute, bool fastMath = false);
 
 }  // namespace pipec::ir

@@ -1,8 +1,12 @@
 // Chooses which passes to merge, and moves the statements between them out of the way.
 #include <algorithm>
+#include <ranges>
+#include <unordered_map>
 #include <unordered_set>
 
+#include "compiler/ir/Monoid.h"
 #include "compiler/ir/Phases.h"
+#include "compiler/ir/Rewriter.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
 
@@ -30,6 +34,31 @@ bool uses(const Stmt& user, const Stmt& pass) {
   return std::ranges::any_of(pass.results, [&](Value value) { return std::ranges::binary_search(user.inputs, value); });
 }
 
+/// The statements of a pass's body that its checks and these results need.
+Block neededFor(const Region& body, const Values& results) {
+  std::unordered_set<Value> live(results.begin(), results.end());
+  Block needed;
+  for (const Stmt* stmt : body.body | std::views::reverse) {
+    if (!stmt->effects.fails && std::ranges::none_of(stmt->results, [&](Value v) { return live.contains(v); }))
+      continue;
+    live.insert(stmt->inputs.begin(), stmt->inputs.end());
+    needed.push_back(stmt);
+  }
+  std::ranges::reverse(needed);
+  return needed;
+}
+
+/// Whether each warp needs tables of its own. They take all the room there is, and a fixed share of the positions.
+bool needsTables(const Module& module, const Block& body) {
+  return std::ranges::any_of(
+      body, [&](const Stmt* stmt) { return stmt->is<Accumulate>() && !isAtomic(module, *stmt->as<Accumulate>()); });
+}
+
+bool canShareKernel(const Module& module, const Region& first, const Region& second) {
+  return phasesOf(first).sequential == phasesOf(second).sequential &&
+         !(needsTables(module, first.body) && needsTables(module, second.body));
+}
+
 bool fits(const Module& module, const Region& body, const Budget& budget) {
   int64_t stateBytes = 0;
   for (const Stmt* stmt : body.body) {
@@ -38,7 +67,8 @@ bool fits(const Module& module, const Region& body, const Budget& budget) {
     }
   }
   return stateBytes <= budget.stateBytes && std::ranges::count_if(body.body, &Stmt::is<Store>) <= budget.stores &&
-         costOf(body.body) <= budget.cost && phasesOf(body).depth <= kMaxDependentScans;
+         costOf(body.body) <= budget.cost &&
+         phasesOf(body).depth <= (needsTables(module, body.body) ? 0 : kMaxDependentScans);
 }
 
 /// The statements between two passes, sorted by which side of the merged pass they must go to.
@@ -72,16 +102,22 @@ class Fuser {
   /// Works on passes that stand in another's body if `nestedOnes`, else on the others.
   Fuser(Module& module, bool nestedOnes) : module_(module), merger_(module), nestedOnes_(nestedOnes) {}
 
-  Block run(Block block, bool nested) {
+  Block run(const Region& region, bool nested) {
+    Block block = region.body;
     if (nested == nestedOnes_) {
+      for (const Value result : region.results) ++users_[result];
+      for (const Stmt* stmt : block) {
+        for (const Value input : stmt->inputs) ++users_[input];
+      }
       // Consumers go first: a producer that has joined a sibling may no longer be able to join its consumer.
       block = fuse(fuse(block, true), false);
     }
     for (const Stmt*& stmt : block) {
       if (stmt->regions.empty() || !stmt->effects.passes) continue;
       Node node = stmt->node;
-      for (Region* region : partsOf(node).regions)
-        region->body = run(region->body, nested || stmt->is<Pass>() || stmt->is<Sort>());
+      for (Region* inner : partsOf(node).regions) {
+        inner->body = run(*inner, nested || stmt->is<Pass>() || stmt->is<Sort>());
+      }
       stmt = module_.add(std::move(node), stmt->results);
     }
     return block;
@@ -112,13 +148,11 @@ class Fuser {
     if (!alignment) return false;
     const std::optional<Detour> sides = detour(earlier, std::span(block).subspan(place + 1), later);
     if (!sides) return false;
-    if (!nestedOnes_ && phasesOf(*earlier.regions[0]).sequential != phasesOf(*later.regions[0]).sequential)
-      return false;
+    if (!nestedOnes_ && !canShareKernel(module_, *earlier.regions[0], *later.regions[0])) return false;
 
     Merged merged = merger_.merge(earlier, later, *alignment);
-    if (!nestedOnes_ && !fits(module_, merged.pass.body, uses(later, earlier) ? kConsumerBudget : kSiblingBudget)) {
-      return false;
-    }
+    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return false;
+    for (const Value result : earlier.results) users_[result] -= std::ranges::count(later.inputs, result);
     merged.preamble.push_back(module_.add(std::move(merged.pass), join(earlier.results, later.results)));
     block.resize(place);
     for (const Block& part : {sides->before, merged.preamble, sides->after}) {
@@ -127,15 +161,34 @@ class Fuser {
     return true;
   }
 
+  /// Judges the merged body by what will be left of it, once the stores that only `later` reads are gone.
+  bool affordable(const Region& body, const Stmt& earlier, const Stmt& later) {
+    const Values names = join(earlier.results, later.results);
+    Values results;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (users_[names[i]] > std::ranges::count(later.inputs, names[i])) results.push_back(body.results[i]);
+    }
+    return fits(module_, {body.params, neededFor(body, results), results},
+                uses(later, earlier) ? kConsumerBudget : kSiblingBudget);
+  }
+
   Module& module_;
+  /// At least as many as the statements that use each value.
+  std::unordered_map<Value, int64_t> users_;
   Merger merger_;
   bool nestedOnes_;
 };
 
+void fuseAll(Module& module, bool nestedOnes) {
+  module.body = Fuser(module, nestedOnes).run({{}, module.body, {}}, false);
+  // Both parts of a merged pass may yield one value, which rebuilding gives one name.
+  rewriteModule<Rewriter>(module);
+}
+
 }  // namespace
 
-void fuseKernels(Module& module) { module.body = Fuser(module, false).run(module.body, false); }
+void fuseKernels(Module& module) { fuseAll(module, false); }
 
-void fuseNestedPasses(Module& module) { module.body = Fuser(module, true).run(module.body, false); }
+void fuseNestedPasses(Module& module) { fuseAll(module, true); }
 
 }  // namespace pipec::passes

@@ -27,7 +27,6 @@ class PassKernel {
     shape_.tileItems = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
     shape_.waves = phases_.scans.empty() ? kWaves : 0;
     shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
-    shape_.scratchWordsPerBlock = std::ssize(reductions_.identity);
     lanes_ = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength ? 0 : tuning.lanes;
   }
 
@@ -36,13 +35,21 @@ class PassKernel {
     const Value share = groupsOf(groupsOf(length, shape_.tileItems), k_.blocks()) * shape_.tileItems;
     const Value first = min(k_.block() * share, length);
     const Interior interior(prologue_.scope.module(), *kernel_.pass);
-    const Chunk chunk{prologue_, phases_, interior, first, first + min(share, length - first), lanes_};
+    const Value positions = min(share, length - first);
+    PrivateSlots slots(prologue_.scope, prologue_.pass.body, positions);
+    const Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_};
+
+    // A block's share of scratch memory holds its totals, and then its tables.
+    const int64_t totalWords = std::ssize(reductions_.identity);
+    shape_.scratchWordsPerBlock = totalWords + slots.poolWords();
+    slots.begin([&](Value block) { return scratch() + ((block * shape_.scratchWordsPerBlock) + totalWords); });
 
     States prefixes;
     for (int phase = 0; phase < phases_.depth; ++phase)
       prefixes.merge(chain(phase, sweep(chunk, phase, prefixes, scansOf(phase))));
     const States totals = sweep(chunk, phases_.depth, prefixes, phases_.reductions);
-    if (kernel_.hasEpilogue()) finish(joinStates(phases_.reductions, totals));
+    slots.end();
+    if (kernel_.hasEpilogue() || slots.poolWords() > 0) finish(joinStates(phases_.reductions, totals), slots);
     return shape_;
   }
 
@@ -80,11 +87,13 @@ class PassKernel {
     return splitStates(scans, prefix.get());
   }
 
-  void finish(const Values& own) {
-    const Partials partials(k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kScratch)),
-                            shape_.scratchWordsPerBlock);
+  Pointer scratch() const { return k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kScratch)); }
+
+  void finish(const Values& own, const PrivateSlots& slots) {
+    const Partials partials(scratch(), shape_.scratchWordsPerBlock);
     partials.put(k_.block(), 0, own);
-    k_.when(arrive(k_, slotOf(k_, kernel_.arrivals)), [&] {
+    k_.when(arrive(k_, slotOf(k_, kernel_.arrivals), k_.blocks()), [&] {
+      slots.combinePools();
       const Vars reduced(reductions_.identity);
       k_.loop(k_.i64(0), k_.blocks(), 1,
               [&](Value block) { reduced.set(reductions_.combine(reduced.get(), partials.get(block, 0, own))); });

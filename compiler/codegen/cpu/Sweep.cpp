@@ -28,7 +28,8 @@ class Sweep {
       const Table& lanes = lanes_[stmt] = k_.localTable(identity, chunk.lanes);
       k_.loop(k_.i64(0), chunk.lanes, 1, [&](Value lane) { lanes.set(lane, identity); });
     }
-    iterations_ = vectorisable ? Iterations::Independent : Iterations::Ordered;
+    const bool accumulates = std::ranges::any_of(body_.body, &ir::Stmt::is<ir::Accumulate>);
+    iterations_ = vectorisable && !accumulates ? Iterations::Independent : Iterations::Ordered;
   }
 
   void run() {
@@ -89,6 +90,8 @@ class Sweep {
         combine(item, *stmt, lane);
       } else if (stmt->is<ir::Store>() && phase_ == chunk_.phases.depth) {
         store(item, *stmt);
+      } else if (stmt->is<ir::Accumulate>() && phase_ == chunk_.phases.depth) {
+        chunk_.slots.add(item, *stmt->as<ir::Accumulate>());
       }
     }
   }

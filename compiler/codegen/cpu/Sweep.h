@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/Monoid.h"
 #include "compiler/codegen/Streams.h"
+#include "compiler/codegen/cpu/PrivateSlots.h"
 #include "compiler/ir/Phases.h"
 
 namespace pipec::codegen {
@@ -12,6 +13,7 @@ struct Chunk {
   const Prologue& prologue;
   const ir::Phases& phases;
   const Interior& interior;
+  const PrivateSlots& slots;
   Value first, end;
   /// Positions are taken in strips of this many, each by a loop that can be vectorised. Zero forgoes all speed.
   int64_t lanes;

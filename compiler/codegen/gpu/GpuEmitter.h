@@ -41,8 +41,8 @@ class GpuEmitter : public Emitter {
   virtual void syncWarp() = 0;
   /// A `u32` with bit n set if lane n's vote is true.
   virtual Value ballot(Value vote) = 0;
-  /// Asks for the 128-byte line to be brought into the device's cache.
-  virtual void prefetch(Pointer /*line*/) {}
+  /// Asks for `bytes`, a multiple of 16, to be brought into the device's cache. Any one thread may call.
+  virtual void prefetch(Pointer /*from*/, uint32_t /*bytes*/) {}
   /// `operand` is a `u32`.
   Values shuffle(Shuffle kind, const Values& values, Value operand) {
     return fromHalfWords(values, shuffleWords(kind, toHalfWords(values), operand));

@@ -37,15 +37,16 @@ class GpuTarget final : public plan::Target {
     const bool scans = !schedule.scanned.empty();
     const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, scans ? tuning.scanBlocks : 0);
     const Prologue prologue(*k, module_, kernel);
-    const Totals totals(*k, prologue, schedule);
+    const Totals totals(*k, prologue, schedule, tuning);
 
     plan::Shape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
     if (scans) {
-      shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
+      shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals, tuning);
       shape.waves = 1;
     } else {
       emitStreamingPass(*k, prologue, schedule, totals);
-      shape.waves = kernel.hasEpilogue() ? tuning.reduceWaves : tuning.mapWaves;
+      shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();
+      shape.waves = kernel.hasEpilogue() || schedule.accumulates ? tuning.reduceWaves : tuning.mapWaves;
     }
     totals.finish(kernel);
     k->finish();

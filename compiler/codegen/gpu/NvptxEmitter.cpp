@@ -1,5 +1,6 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/gpu/GpuEmitter.h"
@@ -12,11 +13,13 @@ namespace Intrinsic = llvm::Intrinsic;
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
 constexpr uint32_t kAllLanes = ~0U;
+constexpr int kFirstWithBulkCopies = 90;
 
 class NvptxEmitter final : public GpuEmitter {
  public:
   NvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options)
       : GpuEmitter(unit, options), b_(builderOf(*this)), pauseNanoseconds_(options.pauseNanoseconds) {
+    unit.machine->getTargetCPU().drop_front(std::size("sm_") - 1).getAsInteger(10, arch_);
     lowering().globalSpace = kGlobalSpace;
     lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
     function_ = lowering().begin(options.name, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
@@ -44,6 +47,13 @@ class NvptxEmitter final : public GpuEmitter {
   void barrier() override { call(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {u32(0)}); }
   void syncWarp() override { call(Intrinsic::nvvm_bar_warp_sync, {u32(kAllLanes)}); }
   Value ballot(Value vote) override { return call(Intrinsic::nvvm_vote_ballot_sync, {u32(kAllLanes), vote}); }
+
+  void prefetch(Pointer from, uint32_t bytes) override {
+    if (arch_ < kFirstWithBulkCopies) return;
+    auto* signature = llvm::FunctionType::get(b_.getVoidTy(), {b_.getInt64Ty(), b_.getInt32Ty()}, false);
+    b_.CreateCall(llvm::InlineAsm::get(signature, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", true),
+                  {(from.address() & -16).raw, u32(bytes).raw});
+  }
 
  private:
   Value call(Intrinsic::ID id, const Values& arguments) {
@@ -100,6 +110,7 @@ class NvptxEmitter final : public GpuEmitter {
   llvm::IRBuilder<>& b_;
   llvm::Function* function_;
   int64_t pauseNanoseconds_;
+  int arch_ = 0;
 };
 
 }  // namespace

@@ -71,6 +71,13 @@ void sortCombines(Schedule& schedule) {
 Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning)
     : body(*pass.regions[0]), phases(ir::phasesOf(body)), interior(module, pass) {
   sortCombines(*this);
+  bool slotsKeepOrder = false;
+  for (const ir::Stmt* stmt : body.body) {
+    const auto* accumulate = stmt->as<ir::Accumulate>();
+    accumulates |= accumulate != nullptr;
+    slotsKeepOrder |= accumulate && accumulate->algebra == ir::Algebra::Associative;
+  }
+  keepsOrder = slotsKeepOrder || !ordered.empty();
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
   const ir::Effects effects = ir::effectsOf(body.body);
   specialised =
@@ -86,6 +93,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   // Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
   int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(kVectorBytes / footprint.widestStep, 1);
   if (!ordered.empty() || (!effects.loads && footprint.widestStep == 0)) longest = items;
+  if (slotsKeepOrder) longest = 1;  // Lanes meet in a slot in lane order.
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   rows = static_cast<int>(items / run);
 }

@@ -25,6 +25,10 @@ struct Schedule {
   /// The others: those that each thread totals by itself, and those that a warp must total in order.
   ir::Block unordered, ordered;
 
+  /// Whether each warp must see one stretch of positions, in order.
+  bool keepsOrder = false;
+  bool accumulates = false;
+
   int64_t threads;
   int rows = 1;
   int run = 1;

@@ -20,83 +20,72 @@ struct Vectors {
   int64_t width, lowest, highest;
 };
 
-Access accessOf(const Stream& stream) { return stream.once ? Access::Once : Access::Constant; }
-
 }  // namespace
 
-Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start) {
+Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, int64_t count) {
   const Evaluator& scope = prologue.scope;
   if (!schedule.specialised) return scope.emitter().boolean(false);
-  Value interior = start + schedule.spanItems() <= schedule.interior.end(scope, prologue.length);
+  Value interior = start + count <= schedule.interior.end(scope, prologue.length);
   for (const Stream& stream : schedule.interior.streams) {
     const Vectors vectors(scope, stream, schedule.run);
-    const Pointer origin = scope.column(stream.buffer).items + stream.indexAt(scope, scope.emitter().i64(0));
-    const Value aligned = origin.address() % (vectors.width * bytesOf(origin.item)) == 0;
-    const Value lastRun = start + (schedule.spanItems() - schedule.run);
-    interior = interior & aligned & stream.holds(scope, start, lastRun, vectors.lowest, vectors.highest);
+    interior = interior & stream.holds(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
   }
   return interior;
 }
 
-Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Value start, int rows, Value interior)
+Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Value start, Extent extent)
     : k_(k),
       scope_(prologue.scope),
       schedule_(schedule),
       first_(start + (k.lane() * schedule.run).to(Scalar::I64)),
-      rows_(rows),
-      interior_(interior) {
-  const bool allActive = knownTruth(interior) == true;
-  const Value remaining = max(min(prologue.length - first_, schedule.spanItems()), 0).to(Scalar::I32);
-  for (int row = 0; row < rows; ++row) {
-    for (int i = 0; i < schedule.run; ++i) {
-      const int offset = (row * kWarpSize * schedule.run) + i;
-      Item& item = items_.emplace_back(Item{scope_.inner(), allActive ? interior : remaining > offset});
-      item.values.bind(schedule.body.params[0], first_ + offset);
-      if (allActive) schedule.interior.assumeGuards(item.values);
-    }
+      interior_(extent == Extent::Interior) {
+  for (int i = 0; i < rows() * schedule.run; ++i) {
+    const Value position = first_ + offsetOf(i);
+    Item& item = items_.emplace_back(Item{scope_.inner(), interior_ ? k.boolean(true) : position < prologue.length});
+    item.values.bind(schedule.body.params[0], position);
+    if (interior_) schedule.interior.assumeGuards(item.values);
   }
-  const auto loadAll = [&](Values (Span::*load)(const Stream&) const) {
-    Values values;
-    for (const Stream& stream : schedule.interior.streams) values = join(values, (this->*load)(stream));
-    return values;
-  };
-  const Values loaded =
-      k.choose(interior, [&] { return loadAll(&Span::loadRuns); }, [&] { return loadAll(&Span::loadItems); });
+  if (interior_) loadStreams();
+}
+
+int64_t Span::offsetOf(size_t item) const {
+  return static_cast<int64_t>((item / schedule_.run * kWarpSize * schedule_.run) + (item % schedule_.run));
+}
+
+void Span::loadStreams() {
+  Value aligned = k_.boolean(true);
+  for (const Stream& stream : schedule_.interior.streams) {
+    const Column& column = scope_.column(stream.buffer);
+    if (!column.stride && stream.base.empty()) continue;
+    const Pointer origin = column.items + stream.indexAt(scope_, k_.i64(0));
+    aligned = aligned & (origin.address() % (Vectors(scope_, stream, schedule_.run).width * bytesOf(origin.item)) == 0);
+  }
+  const Values loaded = k_.choose(aligned, [&] { return loadInterior(true); }, [&] { return loadInterior(false); });
   auto next = loaded.begin();
-  for (const Stream& stream : schedule.interior.streams) {
+  for (const Stream& stream : schedule_.interior.streams) {
     for (Item& item : items_) {
       for (const auto& load : stream.resultsByOffset) item.values.bind(load.second, *next++);
     }
   }
 }
 
-Value Span::runStart(int row) const { return first_ + (int64_t{row} * kWarpSize * schedule_.run); }
-
-Values Span::loadRuns(const Stream& stream) const {
-  const Vectors vectors(scope_, stream, schedule_.run);
-  const Pointer origin = scope_.column(stream.buffer).items + stream.indexAt(scope_, first_);
-  std::map<int64_t, Values> loaded;
+Values Span::loadInterior(bool aligned) const {
   Values values;
-  for (int row = 0; row < rows_; ++row) {
-    for (int i = 0; i < schedule_.run; ++i) {
+  for (const Stream& stream : schedule_.interior.streams) {
+    const int64_t width = aligned ? Vectors(scope_, stream, schedule_.run).width : 1;
+    const Pointer origin = scope_.column(stream.buffer).items + stream.indexAt(scope_, first_);
+    std::map<int64_t, Values> vectors;
+    for (size_t item = 0; item < items_.size(); ++item) {
       for (const auto& load : stream.resultsByOffset) {
-        const int64_t offset = (stream.step * ((row * kWarpSize * schedule_.run) + i)) + load.first;
-        const int64_t start = vectors.startOf(offset);
-        if (!loaded.contains(start))
-          loaded[start] = k_.load(origin + start, static_cast<int>(vectors.width), accessOf(stream));
-        values.push_back(loaded[start][offset - start]);
+        const int64_t offset = (stream.step * offsetOf(item)) + load.first;
+        const int64_t start = offset & -width;
+        if (!vectors.contains(start)) {
+          vectors[start] =
+              k_.load(origin + start, static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
+        }
+        values.push_back(vectors[start][offset - start]);
       }
     }
-  }
-  return values;
-}
-
-Values Span::loadItems(const Stream& stream) const {
-  Values values;
-  for (const Item& item : items_) {
-    const Value index = stream.indexAt(scope_, item.values[schedule_.body.params[0]]);
-    for (const auto& load : stream.resultsByOffset)
-      values.push_back(scope_.column(stream.buffer).load(index + load.first, accessOf(stream)));
   }
   return values;
 }
@@ -112,21 +101,17 @@ void Span::store(const ir::Stmt& stmt) {
   const Column& column = scope_.column(stmt.results[0]);
   const bool unguarded =
       scope_.module().constantOf(node.guard) == 1 || schedule_.interior.lengthOfGuard.contains(node.guard);
-  const auto storeRuns = [&] {
-    const int width = std::min<int>(schedule_.run, kVectorBytes / bytesOf(column.items.item));
-    for (int r = 0; r < rows_; ++r) {
-      for (int i = 0; i < schedule_.run; i += width) {
-        Values vector;
-        for (const Item& item : row(r).subspan(i, width)) vector.push_back(item.values[node.item]);
-        k_.store(column.items + (runStart(r) + i), vector);
-      }
-    }
-  };
-  const auto storeItems = [&] {
+  if (!interior_ || !schedule_.isDense(node) || !unguarded) {
     for (const auto& [values, active] : items_)
       column.storeIf(active & values[node.guard], values[node.index], values[node.item]);
-  };
-  k_.branch(schedule_.isDense(node) && unguarded ? interior_ : k_.boolean(false), storeRuns, storeItems);
+    return;
+  }
+  const size_t width = std::min<int64_t>(schedule_.run, kVectorBytes / bytesOf(column.items.item));
+  for (size_t first = 0; first < items_.size(); first += width) {
+    Values vector;
+    for (const Item& item : items().subspan(first, width)) vector.push_back(item.values[node.item]);
+    k_.store(column.items + first_ + offsetOf(first), vector);
+  }
 }
 
 }  // namespace pipec::codegen

@@ -1,6 +1,7 @@
 // One thread's positions in a span, with the values of the pass's body at each.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "compiler/codegen/Serial.h"
@@ -8,8 +9,8 @@
 
 namespace pipec::codegen {
 
-/// Whether the whole span from `start` is in the pass's interior, with every stream dense and aligned.
-Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start);
+/// Whether `count` positions from `start`, a whole number of spans, are all in the pass's interior.
+Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, int64_t count);
 
 class Span {
  public:
@@ -18,15 +19,17 @@ class Span {
     Value active;  ///< Whether the position is below the pass's length.
   };
 
-  /// Takes `rows` rows from `start`, and loads their streams. `interior` is the same for the whole warp, and is either
-  /// what `isInterior` gave or a constant, in which case only the code for that case is made.
-  Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Value start, int rows, Value interior);
+  enum class Extent : uint8_t {
+    Interior,  ///< All the rows of a span for which `isInterior` holds.
+    Row,       ///< One row, anywhere.
+  };
 
-  int rows() const { return rows_; }
+  /// Takes the positions from `start`, and loads their streams.
+  Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Value start, Extent extent);
+
+  int rows() const { return interior_ ? schedule_.rows : 1; }
   /// A run's items.
-  std::span<Item> row(int row) {
-    return std::span(items_).subspan(static_cast<size_t>(row) * schedule_.run, schedule_.run);
-  }
+  std::span<Item> row(int row) { return items().subspan(static_cast<size_t>(row) * schedule_.run, schedule_.run); }
   std::span<Item> items() { return items_; }
 
   /// Runs a phase's statements, except the positional ones.
@@ -35,16 +38,16 @@ class Span {
   void store(const ir::Stmt& stmt);
 
  private:
-  Value runStart(int row) const;
-  Values loadRuns(const Stream& stream) const;
-  Values loadItems(const Stream& stream) const;
+  /// From the thread's first position.
+  int64_t offsetOf(size_t item) const;
+  Values loadInterior(bool aligned) const;
+  void loadStreams();
 
   GpuEmitter& k_;
   const Evaluator& scope_;
   const Schedule& schedule_;
   Value first_;
-  int rows_;
-  Value interior_;
+  bool interior_;
   std::vector<Item> items_;
 };
 

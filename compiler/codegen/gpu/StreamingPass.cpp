@@ -12,6 +12,7 @@ void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
     if (stmt->is<ir::Store>()) span.store(*stmt);
   }
   totals.addInOrder(span);
+  totals.accumulate(span);
 }
 
 }  // namespace
@@ -19,10 +20,10 @@ void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
 void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals) {
   const auto visit = [&](Value number) {
     const Value start = number * schedule.spanItems();
-    const Value interior = isInterior(prologue, schedule, start);
+    const Value interior = isInterior(prologue, schedule, start, schedule.spanItems());
     const Var careful(!interior);
     k.when(interior, [&] {
-      Span span(k, prologue, schedule, start, schedule.rows, k.boolean(true));
+      Span span(k, prologue, schedule, start, Span::Extent::Interior);
       for (Span::Item& item : span.items()) item.values.deferChecks(careful);
       runSpan(span, schedule, totals);
       if (ir::effectsOf(schedule.body.body).fails) careful.set(k.ballot(careful.get()) != 0);
@@ -30,7 +31,7 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
     k.when(careful.get(), [&] {
       const Value end = min(start + schedule.spanItems(), prologue.length);
       k.loop(start, end, int64_t{kWarpSize} * schedule.run, [&](Value rowStart) {
-        Span row(k, prologue, schedule, rowStart, 1, k.boolean(false));
+        Span row(k, prologue, schedule, rowStart, Span::Extent::Row);
         runSpan(row, schedule, totals);
       });
     });
@@ -39,7 +40,7 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
   const Value spans = groupsOf(prologue.length, schedule.spanItems());
   const Value warp = (k.block() * k.warps()) + k.warp().to(Scalar::I64);
   const Value warps = k.blocks() * k.warps();
-  if (schedule.ordered.empty()) return k.loop(warp, spans, warps, visit);
+  if (!schedule.keepsOrder) return k.loop(warp, spans, warps, visit);
   // Neighbouring spans go to one warp, so that its total is that of one stretch.
   const Value share = groupsOf(spans, warps);
   k.loop(warp * share, min((warp + 1) * share, spans), 1, visit);

@@ -18,15 +18,26 @@ int64_t fieldsOf(const ir::Block& combines) {
 
 }  // namespace
 
-// The scans' totals go in the share after the last block's.
-Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule)
+// A block's share of scratch memory holds its totals and then its pool. The share after the last holds the scans'
+// totals.
+Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning)
     : k_(k),
       scope_(prologue.scope),
       schedule_(schedule),
       reductions_(concatenate(schedule.unordered, schedule.ordered)),
+      warpSlots_(k, scope_, schedule.body),
       words_(std::max(fieldsOf(reductions_), firstFieldOf(schedule.scanned.size()))),
-      partials_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kScratch)), words_) {
+      scratch_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kScratch))),
+      partials_(scratch_, scratchWordsPerBlock()) {
   for (const ir::Stmt* stmt : reductions_) own_.emplace(stmt, scope_[stmt->as<ir::Combine>()->initial]);
+
+  // A block that claims tiles may get any number of them.
+  const Value positions =
+      schedule.scanned.empty() ? (prologue.length / k.blocks()) + schedule.tileItems() : prologue.length;
+  const ir::Block atomics = accumulatesOf(scope_.module(), schedule.body, true);
+  for (const ir::Stmt* stmt : atomics)
+    atomicSlots_.emplace_back(k, scope_, *stmt, tuning.atomicTableBytes / std::ssize(atomics), positions);
+  if (schedule.accumulates) k.barrier();
 }
 
 int64_t Totals::firstFieldOf(size_t phase) const {
@@ -56,6 +67,18 @@ void Totals::addInOrder(Span& span) const {
   }
 }
 
+void Totals::accumulate(Span& span) const {
+  for (const AtomicSlots& slots : atomicSlots_) slots.add(span);
+  warpSlots_.add(span);
+}
+
+void Totals::flushSlots() const {
+  k_.barrier();
+  for (const AtomicSlots& slots : atomicSlots_) slots.flush();
+  const auto poolOf = [&](Value block) { return scratch_ + ((block * scratchWordsPerBlock()) + words_); };
+  warpSlots_.flush(poolOf, k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kZeroed)));
+}
+
 void Totals::keepScanned(size_t phase, const Values& totals) const {
   partials_.put(k_.blocks(), firstFieldOf(phase), totals);
 }
@@ -65,6 +88,7 @@ Values Totals::blockTotal(const Monoid& monoid, const Values& own) const {
 }
 
 void Totals::finish(const plan::Kernel& kernel) const {
+  if (schedule_.accumulates) flushSlots();
   if (!kernel.hasEpilogue()) return;
   const Monoid monoid = productOf(scope_, reductions_);
   Values own;
@@ -73,7 +97,7 @@ void Totals::finish(const plan::Kernel& kernel) const {
   const Values ofBlock = blockTotal(monoid, own);
   const Value last = fromFirstThread(k_, Scalar::Bool, [&] {
     partials_.put(k_.block(), 0, ofBlock);
-    return arrive(k_, slotOf(k_, kernel.arrivals));
+    return arrive(k_, slotOf(k_, kernel.arrivals), k_.blocks());
   });
 
   k_.when(last, [&] {

@@ -1,22 +1,29 @@
-// A pass's reductions, from each thread's own accumulators to the epilogue.
+// A pass's reductions and `Accumulate`s, from each thread's own share to the epilogue.
 #pragma once
 
 #include "compiler/codegen/Mailboxes.h"
+#include "compiler/codegen/gpu/AtomicSlots.h"
 #include "compiler/codegen/gpu/Collectives.h"
 #include "compiler/codegen/gpu/Span.h"
+#include "compiler/codegen/gpu/WarpSlots.h"
 
 namespace pipec::codegen {
 
 class Totals {
  public:
-  Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule);
+  /// Every thread must call.
+  Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning);
 
-  int64_t scratchWordsPerBlock() const { return words_; }
+  int64_t scratchWordsPerBlock() const { return words_ + warpSlots_.poolWords(); }
+  /// Never with a scan, which has its own use for zeroed memory.
+  int64_t zeroedWordsPerTile() const { return warpSlots_.poolWords() > 0 ? 1 : 0; }
 
   /// Takes in an item for the unordered reductions of a phase.
   void add(const Span::Item& item, int phase) const;
   /// Takes in a span for the ordered reductions. The whole warp must call, with the span after its previous one.
   void addInOrder(Span& span) const;
+  /// Takes in a span for the `Accumulate`s. The whole warp must call.
+  void accumulate(Span& span) const;
   /// Leaves the totals of a phase's scans for the epilogue. One thread of the grid must call.
   void keepScanned(size_t phase, const Values& totals) const;
 
@@ -25,6 +32,7 @@ class Totals {
   void finish(const plan::Kernel& kernel) const;
 
  private:
+  void flushSlots() const;
   Values blockTotal(const Monoid& monoid, const Values& own) const;
   int64_t firstFieldOf(size_t phase) const;
 
@@ -33,7 +41,10 @@ class Totals {
   const Schedule& schedule_;
   ir::Block reductions_;
   std::map<const ir::Stmt*, Vars> own_;
+  std::vector<AtomicSlots> atomicSlots_;
+  WarpSlots warpSlots_;
   int64_t words_;
+  Pointer scratch_;
   Partials partials_;
 };
 
