@@ -9,6 +9,7 @@
 #include "compiler/check/Compare.h"
 #include "compiler/check/Convert.h"
 #include "compiler/check/Operators.h"
+#include "compiler/check/Sorts.h"
 #include "compiler/check/StorageRule.h"
 #include "compiler/check/Stored.h"
 #include "compiler/check/Sweeps.h"
@@ -54,6 +55,16 @@ Value typeOf(Context& /*cx*/, const Values& x) { return share({.body = settled(x
 
 /// `__sample(xs)`: a value with the type of its items, for questions about that type.
 Value sample(Context& cx, const Values& x) { return zeroOf(cx, settled(array(x[0]).type.item())); }
+
+/// `__bytes(x)`: the size of a value that holds no array, as a literal.
+Value bytes(Context& /*cx*/, const Values& x) {
+  int64_t total = 0;
+  for (const ir::Type leaf : scalarLeaves(settled(x[0].type()))) total += bytesOf(leaf.scalar);
+  return Literal::ofInteger(total);
+}
+
+/// `__known(condition)`: whether it is already certain to be true.
+Value known(Context& cx, const Values& x) { return Static{requireBool(cx, x[0]) == cx.builder.boolean(true)}; }
 
 /// `__meet(a, b, ...)` and `__meet_numbers(a, b, ...)`: a tuple of them in their common type.
 template <Bools bools>
@@ -140,6 +151,12 @@ Value foldWith(Context& cx, const Values& x) {
   return fold(cx, array(x[0]), x[1], x[2], yield);
 }
 
+/// `__sort(xs, word)` and `__sort_with(xs, less)`.
+template <ir::Sort::By by>
+Value sortBy(Context& cx, const Values& x) {
+  return sort(cx, array(settle(cx, x[0])), x[1], by);
+}
+
 constexpr bool kVariadic = true;
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -148,6 +165,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__is_deeper", 2, isDeeper},
     {"__type", 1, typeOf},
     {"__sample", 1, sample},
+    {"__bytes", 1, bytes},
+    {"__known", 1, known},
+    {"__fields", 1, [](Context& /*cx*/, const Values& x) -> Value { return Fields{x[0].get<Fields>().values}; }},
     {"__meet", 2, meetAll<Bools::Apart>, kVariadic},
     {"__meet_numbers", 2, meetAll<Bools::AsNumbers>, kVariadic},
     // Single values.
@@ -184,6 +204,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__fold", 3, foldWith<Yield::Total>},
     {"__fold_scan", 3, foldWith<Yield::Inclusive>},
     {"__filter", 2, [](Context& cx, const Values& x) { return filter(cx, array(x[0]), x[1]); }},
+    // Sorts.
+    {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
+    {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},
+    {"__is_cheap", 2, [](Context& cx, const Values& x) -> Value { return Static{isCheapKey(cx, array(x[0]), x[1])}; }},
+    {"__sort", 2, sortBy<ir::Sort::By::Key>},
+    {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>},
 };
 
 }  // namespace
