@@ -16,12 +16,11 @@ struct Tuning {
   int64_t mapWaves = 1024;
 
   // GPU passes with a scan.
-  int64_t scanThreads = 256;
-  int64_t scanBytesPerThread = 128;
-  int64_t scanBlocks = 0;  ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
-  int64_t pauseNanoseconds = 100;
-
-  int64_t prefetchWaves = 0;  ///< How far ahead of its tile a block asks the cache for data, in percent of all blocks.
+  int64_t scanThreads = 128;
+  int64_t scanBytesPerThread = 320;  ///< Of registers that are held through a look-back.
+  int64_t scanBlocks = 4;  ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
+  int64_t pauseNanoseconds = 40;
+  int64_t prefetchBytes = 4 << 20;  ///< How far ahead of its tile a block asks the cache for data.
 
   // All GPU passes.
   int64_t atomicTableBytes = 32768;  ///< Shared memory for the slots of an `Accumulate` whose number is not known.
@@ -31,7 +30,8 @@ struct Tuning {
   // GPU sorts.
   int64_t radixThreads = 384;
   int64_t radixBytesPerThread = 96;
-  int64_t radixBlocks = 0;  ///< As `scanBlocks`.
+  int64_t radixBlocks = 2;  ///< As `scanBlocks`.
+  int64_t radixWindow = 8;  ///< How many earlier tiles a look-back reads at once.
   int64_t mergeThreads = 256;
   int64_t mergeBytesPerThread = 68;
 

@@ -44,16 +44,6 @@ Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
   return {select(k.lane() > 0, below, monoid.identity), total};
 }
 
-Value lanesMatching(GpuEmitter& k, Value key, int bits) {
-  Value lanes = k.u32(~0U);
-  for (int bit = 0; bit < bits; ++bit) {
-    const Value set = (key & (int64_t{1} << bit)) != 0;
-    const Value votes = k.ballot(set);
-    lanes = lanes & select(set, votes, votes ^ -1);
-  }
-  return lanes;
-}
-
 Value earlierLanes(GpuEmitter& k) { return (k.u32(1) << k.lane()) - 1; }
 
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal) {

@@ -18,8 +18,6 @@ Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own)
 /// Every lane must call.
 Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
 
-/// Every lane must call. Gives a mask of the lanes whose `u32` keys agree with its own in the low `bits` bits.
-Value lanesMatching(GpuEmitter& k, Value key, int bits);
 /// The mask of the lanes before this one.
 Value earlierLanes(GpuEmitter& k);
 

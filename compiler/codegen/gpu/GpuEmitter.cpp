@@ -2,6 +2,16 @@
 
 namespace pipec::codegen {
 
+Value GpuEmitter::lanesMatching(Value key, int bits) {
+  Value lanes = u32(~0U);
+  for (int bit = 0; bit < bits; ++bit) {
+    const Value set = (key & (int64_t{1} << bit)) != 0;
+    const Value votes = ballot(set);
+    lanes = lanes & select(set, votes, votes ^ -1);
+  }
+  return lanes;
+}
+
 Pointer GpuEmitter::sharedArray(Scalar item, int64_t count) {
   constexpr int64_t kAlignment = 16;
   const Pointer array = (sharedMemory() + sharedBytes_).as(item);

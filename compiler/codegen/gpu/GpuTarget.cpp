@@ -35,13 +35,13 @@ class GpuTarget final : public plan::Target {
     const Tuning& tuning = settings_.tuning;
     const Schedule schedule(module_, *kernel.pass, tuning);
     const bool scans = !schedule.scanned.empty();
-    const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, scans ? tuning.scanBlocks : 0);
+    const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, schedule.blocksPerMultiprocessor);
     const Prologue prologue(*k, module_, kernel);
     const Totals totals(*k, prologue, schedule, tuning);
 
     plan::Shape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
     if (scans) {
-      shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals, tuning);
+      shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
       shape.waves = 1;
     } else {
       emitStreamingPass(*k, prologue, schedule, totals);

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Target/TargetMachine.h>
@@ -48,11 +49,33 @@ class NvptxEmitter final : public GpuEmitter {
   void syncWarp() override { call(Intrinsic::nvvm_bar_warp_sync, {u32(kAllLanes)}); }
   Value ballot(Value vote) override { return call(Intrinsic::nvvm_vote_ballot_sync, {u32(kAllLanes), vote}); }
 
+  /// `match.any` takes longer for each different key. From this text ptxas gets the bits' predicates in one instruction
+  /// and needs under three more for each; from what LLVM makes of the same in IR, it needs six.
+  Value lanesMatching(Value key, int bits) override {
+    std::string text = "{ .reg .pred p; .reg .b32 t, v<2>; mov.b32 $0, -1;";
+    for (int bit = 0; bit < bits; ++bit) {
+      text += fmt::format(
+          " and.b32 t, $1, {0}; setp.ne.b32 p, t, 0; vote.sync.ballot.b32 v{1}, p, -1;"
+          " @!p not.b32 v{1}, v{1};",
+          1U << bit, bit % 2);
+      // 0x80 is the truth table of a three-way `and`.
+      if (bit % 2 == 1 || bit == bits - 1) text += fmt::format(" lop3.b32 $0, $0, v0, v{}, 0x80;", bit % 2);
+    }
+    auto* signature = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getInt32Ty()}, false);
+    return {this, b_.CreateCall(llvm::InlineAsm::get(signature, text + " }", "=&r,r", true), {key.raw}), Scalar::U32};
+  }
+
   void prefetch(Pointer from, uint32_t bytes) override {
     if (arch_ < kFirstWithBulkCopies) return;
     auto* signature = llvm::FunctionType::get(b_.getVoidTy(), {b_.getInt64Ty(), b_.getInt32Ty()}, false);
     b_.CreateCall(llvm::InlineAsm::get(signature, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", true),
                   {(from.address() & -16).raw, u32(bytes).raw});
+  }
+
+  Value opaque(Value word) override {
+    auto* signature = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getInt32Ty()}, false);
+    return {this, b_.CreateCall(llvm::InlineAsm::get(signature, "mov.b32 $0, $1;", "=r,r", false), {word.raw}),
+            word.type};
   }
 
  private:

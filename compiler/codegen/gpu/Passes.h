@@ -9,7 +9,6 @@ namespace pipec::codegen {
 void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
 
 /// For a pass with scans, which it runs in one sweep. Gives how many zeroed words it needs for each tile.
-int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
-                         const Tuning& tuning);
+int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
 
 }  // namespace pipec::codegen

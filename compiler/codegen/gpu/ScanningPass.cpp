@@ -31,13 +31,13 @@ class ScanningPass {
 
   int64_t wordsPerTile() const { return wordsPerTile_; }
 
-  void emit(int64_t prefetchPercent) {
+  void emit() {
     claim();
     k_.repeat([&] {
       tile_ = fromFirstThread(k_, Scalar::I64, [&] { return ticket_.get(); });
       k_.when(tile_ < tiles_, [&] {
-        if (prefetchPercent > 0)
-          k_.when(k_.thread() == 0, [&] { prefetch(tile_ + (k_.blocks() * prefetchPercent / 100)); });
+        if (schedule_.prefetchDistance > 0)
+          k_.when(k_.thread() == 0, [&] { prefetch(tile_ + schedule_.prefetchDistance); });
         const Value first = tile_ * schedule_.tileItems();
         const Value start = first + (k_.warp().to(Scalar::I64) * schedule_.spanItems());
         k_.branch(
@@ -144,10 +144,9 @@ class ScanningPass {
 
 }  // namespace
 
-int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
-                         const Tuning& tuning) {
+int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals) {
   ScanningPass pass(k, prologue, schedule, totals);
-  pass.emit(tuning.prefetchWaves);
+  pass.emit();
   return pass.wordsPerTile();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <set>
 
 #include "compiler/ir/Monoid.h"
 
@@ -10,14 +11,21 @@ namespace pipec::codegen {
 namespace {
 
 constexpr int64_t kVectorBytes = 16;
-/// Up to this constant length, a pass is all latency, and unrolling it would only slow the compiler.
-constexpr Word kShortLength = 1 << 12;
+/// A pass that is known to be short is all latency. It gets at most an item a thread for this many positions, since
+/// more would leave most of the GPU idle and slow the compiler.
+constexpr Word kPositionsPerItem = 1 << 12;
+constexpr int64_t kRegisterBytes = 4;
 
-/// What one position of the pass needs.
+int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
+  return std::max<int64_t>(bytesOf(module.scalarOf(value)), kRegisterBytes);
+}
+
+/// The bytes that one position needs.
 struct Footprint {
-  int64_t loadedBytes = 0;
-  int64_t heldBytes = 0;   ///< Scanned or stored.
-  int64_t widestStep = 0;  ///< In bytes, between neighbouring positions of a stream or a dense store.
+  int64_t loaded = 0;
+  int64_t held = 0;        ///< Through a look-back, or staged in shared memory. `bool`s take a bit, and do not count.
+  int64_t state = 0;       ///< For each run, not for each position.
+  int64_t widestStep = 0;  ///< Between neighbouring positions of a stream or a dense store.
 };
 
 Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
@@ -25,27 +33,42 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
   for (const Stream& stream : schedule.interior.streams) {
     const int64_t bytes = bytesOf(module.scalarOf(stream.buffer));
     const int64_t step = std::abs(stream.step) * bytes;
-    footprint.loadedBytes += std::min(step, std::max(kVectorBytes, std::ssize(stream.resultsByOffset) * bytes));
+    footprint.loaded += std::min(step, std::max(kVectorBytes, std::ssize(stream.resultsByOffset) * bytes));
     footprint.widestStep = std::max(footprint.widestStep, step);
   }
-  int64_t stored = 0;
   for (const ir::Stmt* stmt : schedule.body.body) {
     const auto* store = stmt->as<ir::Store>();
     if (!store) continue;
-    const int64_t bytes = bytesOf(module.scalarOf(store->item));
-    if (schedule.isDense(*store)) footprint.widestStep = std::max(footprint.widestStep, bytes);
-    stored = std::max(stored, bytes);
+    int64_t& widest = schedule.isDense(*store) ? footprint.widestStep : footprint.held;
+    widest = std::max<int64_t>(widest, bytesOf(module.scalarOf(store->item)));
   }
-  for (const ir::Block& scans : schedule.scanned) {
-    for (const ir::Stmt* stmt : scans) {
+  for (size_t phase = 0; phase < schedule.scanned.size(); ++phase) {
+    int64_t held = 0;
+    for (const ir::Value value : schedule.held[phase])
+      held += module.scalarOf(value) == Scalar::Bool ? 0 : bytesInRegisters(module, value);
+    footprint.held = std::max(footprint.held, held);
+    for (const ir::Stmt* stmt : schedule.scanned[phase]) {
       const ir::Combine& combine = *stmt->as<ir::Combine>();
-      for (const ir::Value item : combine.items) {
-        if (!module.constantOf(item)) footprint.heldBytes += std::max(4, bytesOf(module.scalarOf(item)));
-      }
+      for (const ir::Value field : combine.initial)
+        footprint.state += ir::isCount(module, combine) ? kRegisterBytes : bytesInRegisters(module, field);
     }
   }
-  footprint.heldBytes = std::max(footprint.heldBytes, stored);
   return footprint;
+}
+
+ir::Values heldThrough(const ir::Module& module, const Schedule& schedule, int phase) {
+  const ir::Phases& phases = schedule.phases;
+  std::set<ir::Value> held;
+  for (const ir::Stmt* user : schedule.body.body) {
+    const bool resumes = phases.phaseOf.at(user) == phase && std::ranges::count(phases.scans, user) > 0;
+    if (phases.phaseOf.at(user) <= phase && !resumes && !user->is<ir::Accumulate>()) continue;
+    for (const ir::Value input : user->inputs) {
+      const auto origin = phases.phaseOf.find(module.definitionOf(input));
+      if (origin != phases.phaseOf.end() && origin->second + (origin->first->positional ? 1 : 0) <= phase)
+        held.insert(input);
+    }
+  }
+  return {held.begin(), held.end()};
 }
 
 void sortCombines(Schedule& schedule) {
@@ -71,6 +94,7 @@ void sortCombines(Schedule& schedule) {
 Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning)
     : body(*pass.regions[0]), phases(ir::phasesOf(body)), interior(module, pass) {
   sortCombines(*this);
+  for (int phase = 0; phase < std::ssize(scanned); ++phase) held.push_back(heldThrough(module, *this, phase));
   bool slotsKeepOrder = false;
   for (const ir::Stmt* stmt : body.body) {
     const auto* accumulate = stmt->as<ir::Accumulate>();
@@ -80,22 +104,28 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   keepsOrder = slotsKeepOrder || !ordered.empty();
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
   const ir::Effects effects = ir::effectsOf(body.body);
-  specialised =
-      !effects.loops && !effects.passes && module.constantOf(pass.operands[0]).value_or(~Word{0}) > kShortLength;
+  const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
+  specialised = !effects.loops && !effects.passes && useful > 0;
   if (!specialised) return;
 
   const Footprint footprint = footprintOf(module, *this);
-  const int64_t bytes = std::max({footprint.loadedBytes, footprint.heldBytes, int64_t{scanned.empty() ? 1 : 4}});
-  const int64_t budget = scanned.empty() ? tuning.bytesPerThread : tuning.scanBytesPerThread;
-  const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
-  const int64_t items = std::clamp<int64_t>(std::min(budget / bytes, affordable), 1, tuning.maxItemsPerThread);
-
+  const bool touchesMemory = effects.loads || footprint.widestStep > 0;
   // Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
   int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(kVectorBytes / footprint.widestStep, 1);
-  if (!ordered.empty() || (!effects.loads && footprint.widestStep == 0)) longest = items;
+  if (!ordered.empty() || !touchesMemory) longest = tuning.maxItemsPerThread;
   if (slotsKeepOrder) longest = 1;  // Lanes meet in a slot in lane order.
+
+  const int64_t bytes = std::max({footprint.loaded, footprint.held, scanned.empty() ? 1 : kRegisterBytes});
+  const int64_t budget = scanned.empty() ? tuning.bytesPerThread : tuning.scanBytesPerThread;
+  const int64_t fitting = budget * longest / ((bytes * longest) + footprint.state);
+  const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
+  const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, tuning.maxItemsPerThread);
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   rows = static_cast<int>(items / run);
+
+  if (scanned.empty()) return;
+  if (items > 2) blocksPerMultiprocessor = tuning.scanBlocks;
+  if (footprint.loaded > 0) prefetchDistance = tuning.prefetchBytes / (tileItems() * footprint.loaded);
 }
 
 }  // namespace pipec::codegen

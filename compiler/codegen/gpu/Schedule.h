@@ -22,6 +22,8 @@ struct Schedule {
 
   /// By phase: the `Combine`s that tiles hand on by look-back. If there are any, tiles are claimed in order.
   std::vector<ir::Block> scanned;
+  /// By phase: the values of a position that must be held through its look-back.
+  std::vector<ir::Values> held;
   /// The others: those that each thread totals by itself, and those that a warp must total in order.
   ir::Block unordered, ordered;
 
@@ -30,6 +32,9 @@ struct Schedule {
   bool accumulates = false;
 
   int64_t threads;
+  int64_t blocksPerMultiprocessor = 0;
+  /// How many tiles ahead a block prefetches; zero for not at all.
+  int64_t prefetchDistance = 0;
   int rows = 1;
   int run = 1;
   /// Whether it is worth having a second, faster body for spans in the interior.

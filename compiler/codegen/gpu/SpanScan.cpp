@@ -19,7 +19,25 @@ Values SpanScan::scan(Values total) {
     total = monoid.combine(total, lanes.total);
   }
   phase.ofSpan = splitStates(scans, total);
+  packFlags(schedule_.held[phases_.size() - 1]);
   return total;
+}
+
+/// Has the `bool`s among the values wait out the look-back as bits of a word. Left alone, each would keep a register,
+/// and so would everything that was computed from it for the scan and is needed again.
+void SpanScan::packFlags(const ir::Values& values) {
+  constexpr size_t kBits = 32;
+  for (const ir::Value flag : values) {
+    if (scope_.module().scalarOf(flag) != Scalar::Bool || knownTruth(span_.items()[0].values[flag])) continue;
+    for (size_t first = 0; first < span_.items().size(); first += kBits) {
+      const std::span<Span::Item> items = span_.items().subspan(first, std::min(kBits, span_.items().size() - first));
+      Value word = k_.u32(0);
+      for (uint32_t bit = 0; bit < items.size(); ++bit)
+        word = select(items[bit].values[flag], word | (1U << bit), word);
+      word = k_.opaque(word);
+      for (uint32_t bit = 0; bit < items.size(); ++bit) items[bit].values.bind(flag, (word & (1U << bit)) != 0);
+    }
+  }
 }
 
 void SpanScan::setPrefix(const Values& beforeSpan) {

@@ -30,6 +30,7 @@ class SpanScan {
   };
 
   void computeEach(const std::function<void(const Span::Item&)>& then);
+  void packFlags(const ir::Values& values);
   Values itemsOf(const Span::Item& item, const ir::Block& scans, const Monoid& monoid) const;
   void resume(const Phase& phase, int row);
   const ir::Stmt* countBehind(const ir::Store& store) const;

@@ -58,7 +58,7 @@ void WarpSlots::add(const Slots& slots, const Span::Item& item) const {
   const Value taken = item.active & slots.takes(item.values);
   const Value slot = item.values[slots.node.index].to(Scalar::U32);
   const Value takers = k_.ballot(taken);
-  const Value matching = lanesMatching(k_, slot, static_cast<int>(std::bit_width(static_cast<uint64_t>(most - 1))));
+  const Value matching = k_.lanesMatching(slot, static_cast<int>(std::bit_width(static_cast<uint64_t>(most - 1))));
   const Value peers = select(taken, matching & takers, 0);
   const Values total = combinePeers(k_, slots, peers, item.values[slots.node.items]);
   k_.syncWarp();
