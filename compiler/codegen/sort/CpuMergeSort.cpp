@@ -1,0 +1,50 @@
+// A bottom-up merge sort with one kernel, launched for each doubling of the runs. Blocks split the output evenly by
+// merge path, so the last rounds are as parallel as the first.
+#include "compiler/codegen/sort/CpuSorts.h"
+#include "compiler/codegen/sort/MergePath.h"
+
+namespace pipec::codegen {
+namespace {
+
+constexpr int64_t kMostBlocks = 256;
+
+/// `width` is a power of two.
+void emitRound(const SortScope& scope, const Source& from, const Table& to, Value width) {
+  Emitter& k = scope.k;
+  const Stretch own(scope);
+  const Reader read = [&](Value position) { return from.get(min(position, scope.length - 1)); };
+  k.when(own.first < own.end, [&] {
+    k.loop(own.first & (width * -2), own.end, width * 2, [&](Value first) {
+      const Runs runs = Runs::at(first, width, scope.length);
+      const Value start = max(first, own.first);
+      const Merger merger(scope.order, read, runs, start);
+      k.loop(start, min(runs.end, own.end), 1, [&](Value position) { to.set(position, merger.next()); });
+    });
+  });
+}
+
+}  // namespace
+
+void planCpuMergeSort(const SortJob& job) {
+  const Tuning& tuning = job.settings.tuning;
+  const ir::Effects effects = ir::effectsOf(job.sort.order.body);
+  const rt::Register blocks =
+      cpuBlocks(job, effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk, kMostBlocks);
+  const Buffers source = job.alias(job.input);
+  const Buffers spare = job.allocate();
+  job.loop(1, job.bound, rt::Arithmetic::Mul, 2, [&](rt::Register width) {
+    SortCall call(job, "merge");
+    const ArrayArguments from = call.pass(source);
+    const ArrayArguments to = call.pass(job.result);
+    const plan::Argument runWidth = call.pass(width);
+    call.generateForCpu(
+        [&](const SortScope& scope) { emitRound(scope, scope.source(from), scope.table(to), scope[runWidth]); });
+    call.launch(blocks);
+    job.assign(source, job.result);
+    job.assign(job.result, spare);
+    job.assign(spare, source);
+  });
+  job.assign(job.result, source);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,124 @@
+// A least-significant-digit radix sort, after Zagha and Blelloch, "Radix Sort for Vector Multiprocessors" (1991): for
+// each digit, blocks count their stretches and then scatter them. We first survey the keys, to skip shared digits.
+#include "compiler/codegen/sort/CpuSorts.h"
+#include "compiler/codegen/sort/Digits.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// Every block reads the counts of all.
+constexpr int64_t kMostBlocks = 64;
+
+/// One digit's pass, as a block sees it.
+struct Pass {
+  const SortScope& scope;
+  Route route;
+  Value digit;
+  Pointer counts;  ///< By block, then bin.
+
+  void forEachItem(const std::function<void(const Values& item, Value bin)>& visit) const {
+    const Stretch own(scope);
+    scope.k.loop(own.first, own.end, 1, [&](Value position) {
+      const Values item = route.from.get(position);
+      visit(item, binOf(scope.order.key(item), digit));
+    });
+  }
+};
+
+void emitSurvey(const SortScope& scope, const Source& input, Pointer varying) {
+  Emitter& k = scope.k;
+  const Stretch own(scope);
+  k.when(own.first < own.end, [&] {
+    const Value model = scope.order.key(input.get(k.i64(0)));
+    const Var differences(k.constant(model.type, 0));
+    k.loop(own.first, own.end, 1, [&](Value position) {
+      differences.set(differences.get() | (scope.order.key(input.get(position)) ^ model));
+    });
+    Value digits = k.u32(0);
+    for (uint32_t digit = 0; std::cmp_less(digit, bytesOf(model.type)); ++digit)
+      digits = digits | ((binOf(differences.get(), k.u32(digit)) != 0).to(Scalar::U32) << digit);
+    k.atomic(ir::Op::Or, varying, toWord(digits));
+  });
+}
+
+void emitCount(const Pass& pass) {
+  Emitter& k = pass.scope.k;
+  const Pointer own = pass.counts + (k.block() * kBins);
+  k.loop(k.i64(0), kBins, 1, [&](Value bin) { k.store(own + bin, k.i64(0)); });
+  pass.forEachItem([&](const Values&, Value bin) { k.store(own + bin, k.load(own + bin) + 1); });
+}
+
+/// By bin, where the block's first item goes: after all lower bins, and the same bin of earlier blocks.
+Pointer findStarts(Emitter& k, Pointer counts) {
+  const Pointer starts = k.localArray(Scalar::I64, kBins);
+  const Var sum(k.i64(0));
+  k.loop(k.i64(0), kBins, 1, [&](Value bin) {
+    k.loop(k.i64(0), k.blocks(), 1, [&](Value block) {
+      k.when(block == k.block(), [&] { k.store(starts + bin, sum.get()); });
+      sum.set(sum.get() + k.load(counts + ((block * kBins) + bin)));
+    });
+  });
+  return starts;
+}
+
+void emitScatter(const Pass& pass) {
+  Emitter& k = pass.scope.k;
+  const Pointer next = findStarts(k, pass.counts);
+  pass.forEachItem([&](const Values& item, Value bin) {
+    const Value position = k.load(next + bin);
+    k.store(next + bin, position + 1);
+    pass.route.to.set(position, item);
+  });
+}
+
+class CpuRadixSort {
+ public:
+  explicit CpuRadixSort(const SortJob& job)
+      : job_(job),
+        blocks_(cpuBlocks(job, job.settings.tuning.chunk, kMostBlocks)),
+        spare_(RadixArguments::allocateSpare(job)),
+        varying_(job.allocateWords(1, true)),
+        counts_(job.allocateWords(job.out.compute(rt::Arithmetic::Mul, {blocks_, kBins}), false)) {}
+
+  void plan() const {
+    survey();
+    job_.loop(0, digitsOf(job_), rt::Arithmetic::Add, 1, [&](rt::Register digit) {
+      sweep("count_digit", digit, emitCount);
+      sweep("scatter_digit", digit, emitScatter);
+    });
+  }
+
+ private:
+  void survey() const {
+    SortCall call(job_, "survey_keys");
+    const ArrayArguments input = call.pass(job_.input);
+    const plan::Argument varying = call.addressOf(varying_);
+    call.generateForCpu([&](const SortScope& scope) { emitSurvey(scope, scope.source(input), scope.words(varying)); });
+    call.launch(blocks_);
+  }
+
+  void sweep(const std::string& role, rt::Register digitNumber, void (*emit)(const Pass&)) const {
+    SortCall call(job_, role);
+    const RadixArguments arrays(call, job_, spare_);
+    const plan::Argument varying = call.addressOf(varying_);
+    const plan::Argument counts = call.addressOf(counts_);
+    const plan::Argument number = call.pass(digitNumber);
+    call.generateForCpu([&](const SortScope& scope) {
+      const Value digit = scope[number].to(Scalar::U32);
+      const Route route(scope, arrays, scope.k.load(scope.words(varying)).to(Scalar::U32), digit);
+      scope.k.when(route.runs, [&] { emit({scope, route, digit, scope.words(counts).as(Scalar::I64)}); });
+    });
+    call.launch(blocks_);
+  }
+
+  const SortJob& job_;
+  rt::Register blocks_;
+  Buffers spare_;
+  rt::Buffer varying_, counts_;
+};
+
+}  // namespace
+
+void planCpuRadixSort(const SortJob& job) { CpuRadixSort(job).plan(); }
+
+}  // namespace pipec::codegen

@@ -1,0 +1,198 @@
+// Adinets and Merrill, "Onesweep: A Faster Least Significant Digit Radix Sort for GPUs" (2022): a block orders a tile
+// by one digit in shared memory, and learns where each bin goes by looking back at earlier tiles. We depart in three
+// ways. Blocks stay resident, and load their next tile while they write the last. A look-back reads several tiles at
+// once. And items move whole, since the key is computed from them.
+#include "compiler/codegen/gpu/Collectives.h"
+#include "compiler/codegen/sort/Onesweep.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// A thread's items are a warp apart, and a warp's are consecutive. Thread n looks after bin n.
+class DigitPass {
+ public:
+  /// What a thread knows of its bin within the tile.
+  struct Bin {
+    Value start, count;
+  };
+
+  DigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value digit,
+            const RadixState& state, const BinBoxes& boxes)
+      : k_(k),
+        scope_(scope),
+        shape_(shape),
+        route_(route),
+        digit_(digit),
+        state_(state),
+        boxes_(boxes),
+        hasBin_(k.thread() < kBins),
+        counters_(k.sharedArray(Scalar::U32, k.warps() * kBins)),
+        warpCounters_(counters_ + (k.warp() * kBins)),
+        shifts_(k.sharedArray(Scalar::I64, kBins)),
+        lastRank_(k.sharedArray(Scalar::U32, 1)),
+        ticket_(k.sharedArray(Scalar::U64, 1)),
+        staged_(k.sharedTable(scope.order.blank(), shape.items())) {
+    for (int64_t i = 0; i < shape.itemsPerThread; ++i) held_.emplace_back(scope.order.blank());
+  }
+
+  /// Tiles are claimed from a counter, since a block may wait only for tiles that a running block has. The last
+  /// thread asks, so that where there are more threads than bins the answer arrives during the look-back.
+  void claim() const {
+    k_.when(isLastThread(),
+            [&] { k_.store(ticket_, k_.atomic(ir::Op::Add, state_.tickets(digit_), k_.constant(Scalar::U64, 1))); });
+  }
+  /// A barrier must have passed since the claim.
+  Value claimed() const { return k_.load(ticket_).as(Scalar::I64); }
+
+  /// Positions past the end get copies of the last item. Those rank right after it, so only `write` must know of them.
+  void load(Value tile) const {
+    const Value start = tile * shape_.items();
+    const Value own = start + ((k_.warp() * (shape_.itemsPerThread * kWarpSize)) + k_.lane()).to(Scalar::I64);
+    const auto fill = [&](const std::function<Values(int64_t)>& read) {
+      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(read(i * kWarpSize));
+    };
+    const Source dense = Source::dense(route_.from.table + own);
+    k_.branch(
+        route_.from.isDense() & (start + shape_.items() <= scope_.length),
+        [&] { fill([&](int64_t offset) { return dense.get(k_.i64(offset), Access::Once); }); },
+        [&] { fill([&](int64_t offset) { return route_.from.get(min(own + offset, scope_.length - 1)); }); });
+  }
+
+  /// Leaves each warp's counters with how many of its items are in each bin.
+  void count() const {
+    constexpr int kVector = 4;
+    for (int64_t first = 0; first < kBins; first += int64_t{kWarpSize} * kVector)
+      k_.store(warpCounters_ + first + (k_.lane() * kVector), Values(kVector, k_.u32(0)));
+    k_.syncWarp();
+    for (const Vars& item : held_) k_.atomic(ir::Op::Add, warpCounters_ + binOfItem(item.get()), k_.u32(1));
+  }
+
+  /// Posts the tile's counts, and turns each counter into the rank of its first item. Has one barrier.
+  Bin placeBins(Value tile) const {
+    const Var count(k_.u32(0));
+    k_.when(hasBin_, [&] {
+      for (int64_t warp = 0; warp < k_.warps(); ++warp) count.set(count.get() + k_.load(counterOf(warp)));
+      k_.when(tile > 0, [&] { boxes_.postCount(digit_, tile, k_.thread(), count.get()); });
+    });
+    const Monoid sum = sumOf(k_, Scalar::U32);
+    const Scanned lanes = warpScan(k_, sum, {count.get()});
+    const Value start = scanWarps(k_, sum, lanes.total).before[0] + lanes.before[0];
+    k_.when(hasBin_, [&] {
+      Value rank = start;
+      for (int64_t warp = 0; warp < k_.warps(); ++warp) {
+        const Value ofWarp = k_.load(counterOf(warp));
+        k_.store(counterOf(warp), rank);
+        rank = rank + ofWarp;
+      }
+    });
+    return {start, count.get()};
+  }
+
+  /// Puts the items into shared memory in the order of their bins, stably.
+  void stage() const {
+    // Were the bins known to be those that `count` found, they would be kept, in as many registers as the items.
+    const Value digit = k_.opaque(digit_);
+    Value rank;
+    for (const Vars& held : held_) {
+      const Values item = held.get();
+      rank = takeRank(binOf(scope_.order.key(item), digit));
+      staged_.set(rank, item);
+    }
+    k_.when(isLastThread(), [&] { k_.store(lastRank_, rank); });
+  }
+
+  /// Finds how far each bin's items move from their ranks to their places in the output.
+  void lookBack(Value tile, const Bin& bin) const {
+    k_.when(hasBin_, [&] {
+      const Value start = k_.choose(
+          tile > 0, [&] { return Values{boxes_.lookBack(digit_, tile, k_.thread())}; },
+          [&] { return Values{k_.load(state_.bins() + ((digit_ * kBins) + k_.thread()))}; })[0];
+      boxes_.postEnd(digit_, tile, k_.thread(), start + toWord(bin.count));
+      k_.store(shifts_ + k_.thread(), (start - toWord(bin.start)).as(Scalar::I64));
+    });
+  }
+
+  void write(Value tile) const {
+    const Table out = route_.to + k_.thread();
+    const auto writeItem = [&](Value afterThread) {
+      const Values item = (staged_ + k_.thread()).get(afterThread);
+      (out + k_.load(shifts_ + binOfItem(item))).set(afterThread, item);
+    };
+    const Value copies = max(((tile + 1) * shape_.items()) - scope_.length, 0).to(Scalar::U32);
+    const auto whole = [&] {
+      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) writeItem(k_.u32(i * shape_.threads));
+    };
+    const auto withoutCopies = [&] {
+      const Value lastCopy = k_.load(lastRank_);
+      k_.loop(k_.u32(0), shape_.items(), shape_.threads, [&](Value afterThread) {
+        k_.when(lastCopy - (k_.thread() + afterThread) >= copies, [&] { writeItem(afterThread); });
+      });
+    };
+    k_.branch(copies == 0, whole, withoutCopies);
+  }
+
+ private:
+  Value isLastThread() const { return k_.thread() == k_.threads() - 1; }
+  Value binOfItem(const Values& item) const { return binOf(scope_.order.key(item), digit_); }
+  Pointer counterOf(int64_t warp) const { return counters_ + k_.thread() + (warp * kBins); }
+
+  /// Every lane must call. Lanes with the same bin get consecutive ranks, in their own order.
+  Value takeRank(Value bin) const {
+    const Value peers = k_.lanesMatching(bin, kDigitBits);
+    const Value rank = k_.load(warpCounters_ + bin) + popcount(peers & earlierLanes(k_));
+    k_.syncWarp();
+    const Value isLastPeer = peers <= (earlierLanes(k_) * 2) + 1;
+    k_.when(isLastPeer, [&] { k_.store(warpCounters_ + bin, rank + 1); });
+    k_.syncWarp();
+    return rank;
+  }
+
+  GpuEmitter& k_;
+  const SortScope& scope_;
+  TileShape shape_;
+  const Route& route_;
+  Value digit_;
+  RadixState state_;
+  BinBoxes boxes_;
+  Value hasBin_;
+  std::vector<Vars> held_;
+  Pointer counters_;  ///< By warp, then bin.
+  Pointer warpCounters_, shifts_, lastRank_, ticket_;
+  Table staged_;
+};
+
+}  // namespace
+
+void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value digit,
+                   const RadixState& state, const BinBoxes& boxes) {
+  const DigitPass pass(k, scope, shape, route, digit, state, boxes);
+  const Value tiles = groupsOf(scope.length, shape.items());
+  pass.claim();
+  k.barrier();
+  const Var current(pass.claimed());
+  k.when(current.get() < tiles, [&] {
+    pass.load(current.get());
+    k.repeat([&] {
+      const Value tile = current.get();
+      pass.count();
+      k.barrier();
+      const DigitPass::Bin bin = pass.placeBins(tile);
+      k.barrier();
+      pass.stage();
+      pass.claim();
+      pass.lookBack(tile, bin);
+      k.barrier();
+      current.set(pass.claimed());
+      pass.load(current.get());
+      pass.write(tile);
+      return current.get() < tiles;
+    });
+  });
+}
+
+int64_t digitPassOverhead(int64_t threads) {
+  constexpr int64_t kWordsAndPadding = 1024;
+  return (threads / kWarpSize * kBins * bytesOf(Scalar::U32)) + (kBins * bytesOf(Scalar::I64)) + kWordsAndPadding;
+}
+
+}  // namespace pipec::codegen

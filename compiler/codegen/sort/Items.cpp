@@ -1,0 +1,61 @@
+#include "compiler/codegen/sort/Items.h"
+
+namespace pipec::codegen {
+
+Table operator+(const Table& table, Operand items) {
+  Table rest;
+  for (const Pointer field : table.fields) rest.fields.push_back(field + items);
+  return rest;
+}
+
+Table select(Value condition, const Table& then, const Table& otherwise) {
+  Table chosen;
+  for (size_t i = 0; i < then.fields.size(); ++i)
+    chosen.fields.push_back(select(condition, then.fields[i], otherwise.fields[i]));
+  return chosen;
+}
+
+Source Source::dense(const Table& table) {
+  Source source{table, {}};
+  for (const Pointer field : table.fields) source.strides.push_back(field.k->i64(bytesOf(field.item)));
+  return source;
+}
+
+Value Source::isDense() const {
+  Value all = strides[0].k->boolean(true);
+  for (size_t i = 0; i < strides.size(); ++i) all = all & (strides[i] == bytesOf(table.fields[i].item));
+  return all;
+}
+
+Values Source::get(Value index, Access access) const {
+  Values item;
+  for (size_t i = 0; i < strides.size(); ++i) {
+    const Pointer field = table.fields[i];
+    item.push_back(field.k->load((field.as(Scalar::U8) + (index.to(Scalar::I64) * strides[i])).as(field.item), access));
+  }
+  return item;
+}
+
+Source select(Value condition, const Source& then, const Source& otherwise) {
+  return {select(condition, then.table, otherwise.table), select(condition, then.strides, otherwise.strides)};
+}
+
+Values Order::blank() const {
+  Values item;
+  for (const ir::Value column : sort_.columns)
+    item.push_back(scope_.emitter().constant(scope_.module().scalarOf(column), 0));
+  return item;
+}
+
+Value Order::less(Value real, const Values& left, const Values& right) const {
+  if (sort_.by == ir::Sort::By::Key) {
+    const Value leftKey = key(left);
+    return real & (leftKey < key(right));
+  }
+  Emitter& k = scope_.emitter();
+  const auto compare = [&] { return scope_.apply(sort_.order, join(left, right)); };
+  if (ir::effectsOf(sort_.order.body).speculatable()) return real & compare()[0];
+  return k.choose(real, compare, [&] { return Values{k.boolean(false)}; })[0];
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,42 @@
+// What a sort's kernels know of its items: where they are, and which of two comes first.
+#pragma once
+
+#include "compiler/codegen/Evaluator.h"
+
+namespace pipec::codegen {
+
+/// The same table, from that item on.
+Table operator+(const Table& table, Operand items);
+Table select(Value condition, const Table& then, const Table& otherwise);
+
+/// Items that the kernel only reads, and whose columns may be strided.
+struct Source {
+  Table table;
+  Values strides;  ///< In bytes.
+
+  static Source dense(const Table& table);
+
+  Value isDense() const;
+  Values get(Value index, Access access = Access::Constant) const;
+};
+
+Source select(Value condition, const Source& then, const Source& otherwise);
+
+class Order {
+ public:
+  /// `scope` knows all that the sort's region captures.
+  Order(Evaluator scope, const ir::Sort& sort) : scope_(std::move(scope)), sort_(sort) {}
+
+  /// Zeros of the types of an item's fields.
+  Values blank() const;
+  /// Of a sort by key.
+  Value key(const Values& item) const { return scope_.apply(sort_.order, item)[0]; }
+  /// False where `real` is false, and there the items may hold anything: code that could fail or loop does not run.
+  Value less(Value real, const Values& left, const Values& right) const;
+
+ private:
+  Evaluator scope_;
+  const ir::Sort& sort_;
+};
+
+}  // namespace pipec::codegen

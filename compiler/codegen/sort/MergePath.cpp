@@ -1,0 +1,56 @@
+#include "compiler/codegen/sort/MergePath.h"
+
+#include <utility>
+
+namespace pipec::codegen {
+
+Runs Runs::at(Value first, Operand width, Value length) {
+  const Value middle = min(first + width, length);
+  return {min(first, length), middle, min(middle + width, length)};
+}
+
+Value findLeft(const Order& order, const Reader& read, const Runs& runs, Value position) {
+  Emitter& k = *position.k;
+  const Var low(runs.leastLeftAt(position));
+  const Var high(runs.mostLeftAt(position));
+  k.when(low.get() < high.get(), [&] {
+    k.repeat([&] {
+      const Value probe = (low.get() + high.get()) >> 1;
+      const Values left = read(probe);
+      const Values right = read(runs.rightAt(position - 1, probe));
+      const Value comesLater = order.less(k.boolean(true), right, left);
+      low.set(select(comesLater, low.get(), probe + 1));
+      high.set(select(comesLater, probe, high.get()));
+      return low.get() < high.get();
+    });
+  });
+  return low.get();
+}
+
+Merger::Merger(const Order& order, Reader read, const Runs& runs, Value position)
+    : order_(order),
+      read_(std::move(read)),
+      runs_(runs),
+      left_(findLeft(order, read_, runs, position)),
+      right_(runs.rightAt(position, left_.get())),
+      leftItem_(read_(left_.get())),
+      rightItem_(read_(right_.get())) {}
+
+Values Merger::next() const {
+  const Value left = left_.get();
+  const Value right = right_.get();
+  const Values leftItem = leftItem_.get();
+  const Values rightItem = rightItem_.get();
+  const Value hasLeft = left < runs_.middle;
+  const Value takesRight = (!hasLeft) | order_.less(hasLeft & (right < runs_.end), rightItem, leftItem);
+
+  const Value following = select(takesRight, right, left) + 1;
+  const Values item = read_(following);
+  left_.set(select(takesRight, left, following));
+  right_.set(select(takesRight, following, right));
+  leftItem_.set(select(takesRight, leftItem, item));
+  rightItem_.set(select(takesRight, item, rightItem));
+  return select(takesRight, rightItem, leftItem);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,108 @@
+#include "compiler/codegen/sort/SortJob.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace pipec::codegen {
+
+using rt::Arithmetic;
+
+SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& unit, const Settings& settings)
+    : module(context.module),
+      sort(*stmt.as<ir::Sort>()),
+      out(context.out),
+      unit(unit),
+      settings(settings),
+      arguments(context.module, context.homes) {
+  const rt::Operand lengthBound = context.bound(sort.length);
+  context.launcher.launch();
+  for (const ir::Value column : sort.columns) input.push_back(context.homes.bufferOf(column));
+  limit(lengthBound);
+  lengthIsOnDevice = !context.homes.onHost(sort.length);
+  supply(stmt);
+  result = allocate();
+  for (size_t i = 0; i < result.size(); ++i) context.homes[stmt.results[i]].buffer = result[i];
+}
+
+/// After a failed check, a length may be more than its columns hold.
+void SortJob::limit(rt::Operand lengthBound) {
+  if (const auto* known = std::get_if<int64_t>(&lengthBound)) constantBound = std::max<int64_t>(*known, 0);
+  bound = out.compute(Arithmetic::Max, {lengthBound, 0});
+  for (const rt::Buffer column : input) {
+    const rt::Register capacity = out.newRegister();
+    out.emit(rt::Capacity{capacity, column});
+    bound = out.compute(Arithmetic::Min, {bound, capacity});
+  }
+}
+
+/// The statement's inputs include its columns, which would then outlive the kernels that read them.
+void SortJob::supply(const ir::Stmt& stmt) {
+  ir::Values used = sort.order.results;
+  for (const ir::Stmt* inner : sort.order.body) used = ir::join(std::move(used), inner->inputs);
+  if (lengthIsOnDevice) used.push_back(sort.length);
+  std::unordered_set<ir::Value> known;
+  for (const ir::Value value : used) {
+    if (std::ranges::binary_search(stmt.inputs, value)) arguments.supply(value, prologue, known);
+  }
+}
+
+int64_t SortJob::itemBytes() const {
+  int64_t bytes = 0;
+  for (const ir::Value column : sort.columns) bytes += bytesOf(module.scalarOf(column));
+  return bytes;
+}
+
+int64_t SortJob::heldBytes() const {
+  int64_t bytes = 0;
+  for (const ir::Value column : sort.columns) bytes += std::max<int64_t>(bytesOf(module.scalarOf(column)), 4);
+  return bytes;
+}
+
+Buffers SortJob::allocate() const {
+  Buffers array;
+  for (const ir::Value column : sort.columns) {
+    const auto bytes = static_cast<uint32_t>(bytesOf(module.scalarOf(column)));
+    out.emit(rt::Allocate{array.emplace_back(out.newBuffer()), bound, bytes, false});
+  }
+  return array;
+}
+
+rt::Buffer SortJob::allocateWords(rt::Operand count, bool zeroed) const {
+  const rt::Buffer words = out.newBuffer();
+  out.emit(rt::Allocate{words, count, sizeof(Word), zeroed});
+  return words;
+}
+
+Buffers SortJob::alias(const Buffers& array) const {
+  Buffers names;
+  for (const rt::Buffer column : array) out.emit(rt::Share{names.emplace_back(out.newBuffer()), column});
+  return names;
+}
+
+void SortJob::assign(const Buffers& to, const Buffers& from) const {
+  for (size_t i = 0; i < to.size(); ++i) out.emit(rt::Share{to[i], from[i]});
+}
+
+void SortJob::branch(rt::Operand condition, const std::function<void()>& then,
+                     const std::function<void()>& otherwise) const {
+  const rt::Label second = out.newLabel();
+  const rt::Label end = out.newLabel();
+  out.emit(rt::Jump{second, condition});
+  then();
+  out.emit(rt::Jump{end, 0});
+  out.emit(second);
+  otherwise();
+  out.emit(end);
+}
+
+void SortJob::loop(int64_t first, rt::Operand end, Arithmetic op, int64_t step,
+                   const std::function<void(rt::Register)>& body) const {
+  const rt::Register counter = out.compute(Arithmetic::Move, {first});
+  const rt::Label again = out.newLabel();
+  out.emit(again);
+  body(counter);
+  out.emit(rt::Compute{counter, op, {counter, step}});
+  out.emit(rt::Jump{again, out.negation(out.compute(Arithmetic::Lt, {counter, end}))});
+}
+
+}  // namespace pipec::codegen
