@@ -17,6 +17,7 @@ struct Job {
 std::vector<Job> pipelineJobs();
 std::vector<Job> primitiveJobs();
 std::vector<Job> selectionJobs();
+std::vector<Job> sortJobs();
 
 /// How far apart two float sums may be, as a fraction, for having added the same items in different orders.
 constexpr double kSumTolerance = 1e-4;

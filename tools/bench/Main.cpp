@@ -70,6 +70,7 @@ std::string label(const std::string& tuning) { return tuning == kDefaultTuning ?
 
 void printRow(const Job& job, int size, const Trial& trial, const Measurement& pipe, const std::string& tuning) {
   std::string verdict = trial.identicalRuns > 1 ? fmt::format("ok, same bits in {} runs", trial.identicalRuns) : "ok";
+  if (trial.peerTempBytes > 0) verdict += fmt::format(", peer's temp bytes {}", trial.peerTempBytes);
   fmt::print(kRow, job.name, size, job.peer, fmt::format("{:.4f}", trial.peerMs),
              fmt::format("{:.4f}", pipe.milliseconds), fmt::format("{:.0f}", trial.bytes() / pipe.milliseconds / 1e6),
              fmt::format("{:.2f}", trial.peerMs / pipe.milliseconds), pipe.stats.launches, pipe.stats.tempBytes,
@@ -110,7 +111,7 @@ void runJob(const Options& options, const Job& job, int size, Progress& progress
 
 std::vector<Job> selectJobs(const std::vector<std::string>& filters) {
   std::vector<Job> selected;
-  for (const std::vector<Job>& group : {pipelineJobs(), primitiveJobs(), selectionJobs()}) {
+  for (const std::vector<Job>& group : {pipelineJobs(), primitiveJobs(), selectionJobs(), sortJobs()}) {
     for (const Job& job : group) {
       auto matches = [&](const std::string& filter) { return job.name.find(filter) != std::string::npos; };
       if (filters.empty() || std::ranges::any_of(filters, matches)) selected.push_back(job);

@@ -96,7 +96,8 @@ class Trial {
   std::map<std::string, rt::Column> inputs;
   std::vector<Answer> answers;
   double peerMs = 0;
-  int identicalRuns = 1;  ///< How many runs of Pipe must give the same bits.
+  size_t peerTempBytes = 0;  ///< Shown if a job sets it.
+  int identicalRuns = 1;     ///< How many runs of Pipe must give the same bits.
 
  private:
   rt::Gpu& gpu_;
