@@ -16,14 +16,14 @@
 namespace pipec {
 namespace {
 
-ir::Module checked(const Source& script) {
-  ir::Module module = checker::checkScript(script);
+ir::Module checked(const Source& script, bool fastMath) {
+  ir::Module module = checker::checkScript(script, fastMath);
   ir::verify(module, "check");
   return module;
 }
 
 ir::Module optimised(const Source& script, const CompileOptions& options) {
-  ir::Module module = checked(script);
+  ir::Module module = checked(script, options.fastMath);
   passes::optimise(module, options.fuse);
   return module;
 }
@@ -56,10 +56,10 @@ Program compile(const Source& script, const CompileOptions& options) {
 
 }  // namespace
 
-void check(const Source& script) { checked(script); }
+void check(const Source& script) { checked(script, /*fastMath=*/false); }
 
 std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
-  if (stage == Stage::Ir) return ir::toString(checked(script));
+  if (stage == Stage::Ir) return ir::toString(checked(script, options.fastMath));
   if (stage == Stage::Fused) return ir::toString(optimised(script, options));
   if (stage == Stage::Plan) return rt::toString(generate(script, options).plan);
   Program program = compile(script, options);

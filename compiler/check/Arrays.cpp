@@ -1,6 +1,7 @@
 #include "compiler/check/Arrays.h"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/check/Convert.h"
 #include "compiler/check/StorageRule.h"
@@ -81,6 +82,23 @@ Value itemAt(Context& cx, const Array& array, ir::Value position) {
 
 bool isFiltered(const Context& cx, const Array& array) {
   return cx.module.definedBy<ir::Pass>(array.length) != nullptr;
+}
+
+bool isHarmless(const Context& cx, const Array& array) {
+  std::set<const ir::Stmt*> seen;
+  bool harmless = true;
+  for (ir::Values unread = array.columns; harmless && !unread.empty();) {
+    const ir::Value column = unread.back();
+    unread.pop_back();
+    const ir::Stmt* source = cx.module.definitionOf(column);
+    if (cx.module.typeOf(column).stored || !seen.insert(source).second) continue;
+    if (!source || !source->is<ir::Map>()) return false;
+    ir::walk(source->regions[0]->body, [&](const ir::Stmt& stmt) {
+      if (const auto* at = stmt.as<ir::At>()) unread.push_back(at->view);
+      harmless &= !stmt.is<ir::Check>() && !stmt.effects.loops && !stmt.effects.passes;
+    });
+  }
+  return harmless;
 }
 
 Array emptyArray(Context& cx) { return {Type::arrayOf({}), cx.builder.integer(0)}; }

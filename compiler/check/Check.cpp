@@ -32,6 +32,8 @@ fs::path identityOf(const fs::path& path) {
 /// Runs the top level of a script and of the files that it imports.
 class ScriptChecker {
  public:
+  explicit ScriptChecker(bool fastMath) { cx_.fastMath = fastMath; }
+
   ir::Module check(const Source& script) && {
     File& file = files_[identityOf(script.path)];
     file.statements = parse(script);
@@ -102,6 +104,6 @@ class ScriptChecker {
 
 }  // namespace
 
-ir::Module checkScript(const Source& script) { return ScriptChecker().check(script); }
+ir::Module checkScript(const Source& script, bool fastMath) { return ScriptChecker(fastMath).check(script); }
 
 }  // namespace pipec::checker

@@ -7,6 +7,6 @@
 namespace pipec::checker {
 
 /// Throws `CompileError` at the script's first fault. Imports are read from the file system.
-ir::Module checkScript(const Source& script);
+ir::Module checkScript(const Source& script, bool fastMath);
 
 }  // namespace pipec::checker

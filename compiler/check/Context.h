@@ -18,6 +18,7 @@ struct Context {
   ir::Module module;
   ir::Builder builder{module};
   Library library;
+  bool fastMath = false;
 
   Place place;
   std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.

@@ -9,6 +9,7 @@
 #include "compiler/check/Compare.h"
 #include "compiler/check/Convert.h"
 #include "compiler/check/Operators.h"
+#include "compiler/check/Slots.h"
 #include "compiler/check/Sorts.h"
 #include "compiler/check/StorageRule.h"
 #include "compiler/check/Stored.h"
@@ -27,14 +28,22 @@ ir::Value position(Context& cx, const Value& value) {
 
 Values after(const Values& values, std::ptrdiff_t count) { return {values.begin() + count, values.end()}; }
 
-/// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below. A flat value holds no array.
+bool isIntegral(const Type& type) {
+  if (type.hasFields()) return std::ranges::all_of(type.parts, isIntegral);
+  return type.kind == Type::Kind::Integer || (type.kind == Type::Kind::Scalar && !isFloat(type.scalar));
+}
+
+/// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below. A flat value holds no array,
+/// and an integral one no float either.
 Value is(Context& cx, const Values& x) {
   const Type type = x[0].type();
   const std::string_view sort = text(x[1]);
   if (sort == "array") return Static{type.isArray()};
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
+  if (sort == "harmless") return Static{isHarmless(cx, array(x[0]))};
   if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
+  if (sort == "integral") return Static{isIntegral(type)};
   if (sort == "number") return Static{type.isNumber()};
   if (sort == "float") return Static{type.kind == Type::Kind::Scalar && isFloat(type.scalar)};
   if (sort == "unsigned") return Static{type.kind == Type::Kind::Scalar && isUnsigned(type.scalar)};
@@ -123,6 +132,12 @@ Value materialize(Context& cx, const Values& x) {
   return allowsStorage(cx.place.nesting) ? load(cx, items.type, store(cx, items, /*pinned=*/true)) : items;
 }
 
+/// `__store(xs)`: the items, which hold no array, in memory. Unlike `__materialize`, it copies nothing that is there.
+Value storeItems(Context& cx, const Values& x) {
+  const Value items = settle(cx, x[0]);
+  return load(cx, Type::arrayOf(array(items).type.item()), store(cx, items));
+}
+
 Value needsStorage(Context& cx, const Values& /*x*/) {
   requireStorage(cx, fmt::format("`{}`", cx.place.stage));
   return {};
@@ -134,10 +149,21 @@ Value stored(Context& cx, const Values& x) {
   return x[0];
 }
 
-/// `__reduce(xs, op)` and the scans, with `init` as an optional third argument.
+/// Of the arguments `xs`, `op` and perhaps `init`, which come last.
+Combiner combinerFrom(Context& cx, const Values& x, size_t first) {
+  return {cx, array(x[first]), x[first + 1], x.size() > first + 2 ? std::optional(x[first + 2]) : std::nullopt};
+}
+
+/// `__reduce(xs, op)` and the scans, with `init` as an optional last argument.
 template <Yield yield>
 Value sweepWith(Context& cx, const Values& x) {
-  return sweep(cx, array(x[0]), x[1], x.size() > 2 ? std::optional(x[2]) : std::nullopt, yield);
+  return sweep(cx, combinerFrom(cx, x, 0), yield);
+}
+
+/// `__scan_runs(heads, xs, op)` and its exclusive form, likewise.
+template <Yield yield>
+Value scanRunsWith(Context& cx, const Values& x) {
+  return scanRuns(cx, combinerFrom(cx, x, 1), array(x[0]), yield);
 }
 
 /// `__reduce_exact(xs, op, identity)` and `__reduce_commutative(xs, op, identity)`.
@@ -150,6 +176,17 @@ template <Yield yield>
 Value foldWith(Context& cx, const Values& x) {
   return fold(cx, array(x[0]), x[1], x[2], yield);
 }
+
+/// `__accumulate(count, targets, xs, op, init)`.
+Value accumulateWith(Context& cx, const Values& x) {
+  return accumulate(cx, combinerFrom(cx, x, 2), array(x[1]), position(cx, x[0]));
+}
+
+/// `__max_slots(xs, op, init)`, as a literal.
+Value maxSlotsWith(Context& cx, const Values& x) { return Literal::ofInteger(maxSlots(cx, combinerFrom(cx, x, 0))); }
+
+/// `__filter_at_most(xs, keep, room)`.
+Value filterWithRoom(Context& cx, const Values& x) { return filterAtMost(cx, array(x[0]), x[1], position(cx, x[2])); }
 
 /// `__sort(xs, word)` and `__sort_with(xs, less)`.
 template <ir::Sort::By by>
@@ -192,6 +229,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"zip", 2, zip, kVariadic},
     // Storage.
     {"__materialize", 1, materialize},
+    {"__store", 1, storeItems},
+    {"__in_map", 0,
+     [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.place.nesting != Nesting::TopLevel}; }},
     {"__needs_storage", 0, needsStorage},
     {"__filtered", 1, [](Context& cx, const Values& x) { return markFiltered(cx, x[0]); }},
     {"__stored", 1, stored},
@@ -199,11 +239,18 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__reduce", 2, sweepWith<Yield::Total>, kVariadic},
     {"__scan", 2, sweepWith<Yield::Inclusive>, kVariadic},
     {"__exclusive_scan", 3, sweepWith<Yield::Exclusive>},
+    {"__scan_runs", 3, scanRunsWith<Yield::Inclusive>, kVariadic},
+    {"__exclusive_scan_runs", 4, scanRunsWith<Yield::Exclusive>},
     {"__reduce_exact", 3, reduceWith<ir::Algebra::Exact>},
     {"__reduce_commutative", 3, reduceWith<ir::Algebra::Commutative>},
     {"__fold", 3, foldWith<Yield::Total>},
     {"__fold_scan", 3, foldWith<Yield::Inclusive>},
     {"__filter", 2, [](Context& cx, const Values& x) { return filter(cx, array(x[0]), x[1]); }},
+    // Slots.
+    {"__accumulate", 5, accumulateWith},
+    {"__max_slots", 3, maxSlotsWith},
+    {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
+    {"__filter_at_most", 3, filterWithRoom},
     // Sorts.
     {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
     {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},

@@ -3,38 +3,10 @@
 #include "compiler/check/Arrays.h"
 #include "compiler/check/Call.h"
 #include "compiler/check/Convert.h"
-#include "compiler/check/Function.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::checker {
 namespace {
-
-using ast::BinaryOp;
-
-void requireAssociative(const Context& cx, const Value& op) {
-  const auto* bare = std::get_if<BinaryOp>(&op.get<FunctionPtr>()->body);
-  if (!bare) return;
-  for (const BinaryOp other : {BinaryOp::Sub, BinaryOp::Div, BinaryOp::FloorDiv, BinaryOp::Mod, BinaryOp::Pow}) {
-    if (*bare == other) fail(cx.place.range, kNotAssociative, cx.place.stage, spelling(other));
-  }
-}
-
-void requireScalarState(const Context& cx, const Type& state) {
-  if (arrayDepth(state) > 0) fail(cx.place.range, kArrayInState, cx.place.stage, state);
-}
-
-/// A region from the leaves of two values to those of `body` applied to them.
-ir::Region binaryRegion(Context& cx, const Type& left, const Type& right, const Operation& body) {
-  const auto nested = cx.inside(Construct::Callback);
-  return cx.builder.region(scalarLeaves({.kind = Type::Kind::Tuple, .parts = {left, right}}), [&](const auto& params) {
-    return flatten(body({unflatten(left, params), unflatten(right, std::span(params).subspan(leafCount(left)))}));
-  });
-}
-
-ir::Region operatorRegion(Context& cx, const Value& op, const Type& state) {
-  requireScalarState(cx, state);
-  return binaryRegion(cx, state, state, [&](const Values& x) { return coerce(cx, call(cx, op, x), state); });
-}
 
 ir::Values storeAll(Context& cx, const ir::Values& items, ir::Value index, ir::Value guard) {
   ir::Values buffers;
@@ -83,32 +55,30 @@ Type inferState(Context& cx, const Array& items, const Value& init, const Value&
   }
 }
 
+ir::Values seeded(Context& cx, const Combiner& combiner, const ir::Partial& part) {
+  return combiner.start.empty() ? part.values : prepend(cx.builder, combiner.start, part, combiner.region);
+}
+
+Value emitScan(Context& cx, const Combiner& combiner, Yield yield,
+               const std::function<ir::Partials(ir::Value position)>& partials) {
+  return emitSweep(cx, combiner.items.length, combiner.state, yield, [&](ir::Value position) {
+    const ir::Partials running = partials(position);
+    return seeded(cx, combiner, yield == Yield::Inclusive ? running.after : running.before);
+  });
+}
+
 }  // namespace
 
-Value sweep(Context& cx, const Array& items, const Value& op, const std::optional<Value>& init, Yield yield) {
-  requireAssociative(cx, op);
+Value sweep(Context& cx, const Combiner& combiner, Yield yield) {
   ir::Builder& b = cx.builder;
-  Type state = settled(items.type.item());
-  if (init) {
-    requireScalarState(cx, state);
-    state = settled(requireCommonType(cx, {zeroOf(cx, state), *init}, Bools::AsNumbers));
-  }
-  const ir::Region region = operatorRegion(cx, op, state);
-  const ir::Values start = init ? flatten(convert(cx, *init, state)) : ir::Values{};
-  const auto seeded = [&](const ir::Partial& part) { return init ? prepend(b, start, part, region) : part.values; };
   const auto partials = [&](ir::Value position) {
-    return combine(b, flatten(convert(cx, itemAt(cx, items, position), state)), region);
+    return combine(b, combiner.leavesAt(cx, position), combiner.region);
   };
-  if (yield != Yield::Total) {
-    return emitSweep(cx, items.length, state, yield, [&](ir::Value position) {
-      const ir::Partials running = partials(position);
-      return seeded(yield == Yield::Inclusive ? running.after : running.before);
-    });
-  }
+  if (yield != Yield::Total) return emitScan(cx, combiner, yield, partials);
 
   ir::Partial total;
   const auto isFlagged = [&] { return !cx.module.constantOf(total.present); };
-  total.values = b.pass(items.length, [&](ir::Value position) {
+  total.values = b.pass(combiner.items.length, [&](ir::Value position) {
     total = partials(position).total;
     return isFlagged() ? ir::join(total.values, {total.present}) : total.values;
   });
@@ -116,7 +86,14 @@ Value sweep(Context& cx, const Array& items, const Value& op, const std::optiona
     total.present = total.values.back();
     total.values.pop_back();
   }
-  return unflatten(state, seeded(total));
+  return unflatten(combiner.state, seeded(cx, combiner, total));
+}
+
+Value scanRuns(Context& cx, const Combiner& combiner, const Array& heads, Yield yield) {
+  return emitScan(cx, combiner, yield, [&](ir::Value position) {
+    const ir::Value isHead = cx.builder.at(heads.columns[0], position);
+    return combineRuns(cx.builder, isHead, combiner.leavesAt(cx, position), combiner.region);
+  });
 }
 
 Value reduceMonoid(Context& cx, const Array& items, const Value& op, const Value& identity, ir::Algebra algebra) {

@@ -1,9 +1,7 @@
 // The stages that run over a whole array, each as one IR pass: reductions, scans, folds and filters.
 #pragma once
 
-#include <optional>
-
-#include "compiler/check/Context.h"
+#include "compiler/check/Combiner.h"
 
 namespace pipec::checker {
 
@@ -12,7 +10,10 @@ enum class Yield : uint8_t { Total, Inclusive, Exclusive };
 
 /// Combines the items with a script's associative operator. Without `init`, the combination of no items is the
 /// operator's identity if the IR knows one, and otherwise unspecified.
-Value sweep(Context& cx, const Array& items, const Value& op, const std::optional<Value>& init, Yield yield);
+Value sweep(Context& cx, const Combiner& combiner, Yield yield);
+
+/// Scans each run by itself. `heads` says of each item whether it starts a run, as the first must.
+Value scanRuns(Context& cx, const Combiner& combiner, const Array& heads, Yield yield);
 
 /// Reduces with an operator of the library's, which has that identity and algebra.
 Value reduceMonoid(Context& cx, const Array& items, const Value& op, const Value& identity, ir::Algebra algebra);

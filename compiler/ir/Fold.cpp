@@ -1,6 +1,7 @@
 #include "compiler/ir/Fold.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace pipec::ir {
@@ -57,6 +58,9 @@ class ComputeFolder {
     type_ = m_.scalarOf(operands[0]);
     if (isFloat(type_)) return {};
     if (node_.op == Op::Neg) return b_.compute(Op::Sub, {constant(0), operands[0]});
+    if (const auto word = m_.constantOf(operands[0]); word && node_.op == Op::LeadingZeros && bytesOf(type_) == 8) {
+      return constant(std::countl_zero(*word));
+    }
     if (operands.size() != 2) return {};
 
     if (infoOf(node_.op).commutative && m_.constantOf(operands[0])) std::swap(node_.operands[0], node_.operands[1]);

@@ -81,6 +81,46 @@ Monoid withFlag(Builder& b, const Region& op, Algebra algebra) {
   return {algebra, nothing, std::move(flagged)};
 }
 
+/// The operator on states that start with a flag: whether they hold the head of a run, and so ignore what precedes.
+Monoid withHeadFlag(Builder& b, const Region& op, const std::vector<Op>& ops) {
+  Module& module = b.module();
+  Values nothing = {b.boolean(false)};
+  for (size_t field = 0; field < ops.size(); ++field) {
+    const Scalar type = module.scalarOf(op.results[field]);
+    nothing.push_back(module.constant(type, identityOf(ops[field], type).value_or(0)));
+  }
+  Region restarting = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
+    const auto [leftHasHead, left] = unpack(std::span(params).first(nothing.size()));
+    const auto [rightHasHead, right] = unpack(std::span(params).last(nothing.size()));
+    const Values values = b.select(rightHasHead, right, apply(b, op, join(left, right)));
+    return join({b.compute(Op::Or, {leftHasHead, rightHasHead})}, values);
+  });
+  return {Algebra::Associative, nothing, std::move(restarting)};
+}
+
+/// What a state holds, when its operator has no identity. That of two states together is the union of the bits.
+enum class Holds : uint8_t { Nothing = 0, Items = 1, Head = 3 };
+
+Value constantOf(Module& module, Holds holds) { return module.constant(Scalar::U8, static_cast<Word>(holds)); }
+
+/// The operator on states that start with a `Holds`, which does the work of both flags above.
+Monoid withHolds(Builder& b, const Region& op) {
+  Module& module = b.module();
+  Values nothing = {constantOf(module, Holds::Nothing)};
+  for (const Type type : module.typesOf(op.results)) nothing.push_back(module.zero(type));
+  const auto is = [&](Value holds, Holds other) { return b.compute(Op::Eq, {holds, constantOf(module, other)}); };
+  Region restarting = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
+    const auto [leftHolds, left] = unpack(std::span(params).first(nothing.size()));
+    const auto [rightHolds, right] = unpack(std::span(params).last(nothing.size()));
+    const Values values = b.branch(
+        b.compute(Op::And, {b.negation(is(leftHolds, Holds::Nothing)), is(rightHolds, Holds::Items)}),
+        [&] { return apply(b, op, join(left, right)); },
+        [&] { return b.select(is(rightHolds, Holds::Nothing), left, right); });
+    return join({b.compute(Op::Or, {leftHolds, rightHolds})}, values);
+  });
+  return {Algebra::Associative, nothing, std::move(restarting)};
+}
+
 States emitCombine(Builder& b, Monoid monoid, const Values& items, Value guard) {
   return statesOf(b.emit(Combine{monoid.algebra, monoid.identity, items, guard, std::move(monoid.op)}));
 }
@@ -111,6 +151,17 @@ Partials combine(Builder& builder, const Values& items, const Region& op, Algebr
     partials.total.values.push_back(states.total[0]);
   }
   return partials;
+}
+
+Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op) {
+  Module& module = builder.module();
+  const Value yes = builder.boolean(true);
+  const auto ops = fieldOperators(module, op);
+  const Value mark =
+      ops ? isHead : builder.select(isHead, constantOf(module, Holds::Head), constantOf(module, Holds::Items));
+  const States states =
+      emitCombine(builder, ops ? withHeadFlag(builder, op, *ops) : withHolds(builder, op), join({mark}, items), yes);
+  return {{builder.negation(isHead), unpack(states.before).values}, {yes, unpack(states.after).values}, {}};
 }
 
 Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op) {

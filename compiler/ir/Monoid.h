@@ -22,6 +22,9 @@ struct Partials {
 /// flag, so that it only ever sees real items, and has the given algebra.
 Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra = Algebra::Associative);
 
+/// As `combine`, but starting again at each position where `isHead` holds, as it must at the first. Gives no total.
+Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op);
+
 /// `op(init, partial)`, or `init` if the partial holds nothing.
 Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op);
 
