@@ -113,9 +113,11 @@ class Sweep {
     } else if (iterations_ == Iterations::Independent) {
       column.storeIf(item[node.guard], item[node.index], item[node.item]);
     } else {
-      // A filter's guard is as hard to predict as a branch can be, so what it rejects is written elsewhere.
+      // A filter's guard is as hard to predict as a branch can be, so what it rejects is written elsewhere. LLVM would
+      // turn a choice of pointers back into a branch, but leaves one of integers alone.
       const Value kept = item[node.guard] & isWithin(item[node.index], column.capacity);
-      k_.store(select(kept, place, k_.localArray(place.item, 1)), item[node.item]);
+      const Value address = select(kept, place.address(), k_.localArray(place.item, 1).address());
+      k_.store(k_.globalArray(place.item, address), item[node.item]);
     }
   }
 
