@@ -128,6 +128,14 @@ Array textArray(Context& cx, const std::string& bytes) {
   return text;
 }
 
+Value flattenRows(Context& cx, const Array& rows) {
+  const ir::Values& columns = rows.columns;
+  const ir::Values flat = cx.builder.emit(ir::Flatten{rows.length, columns[0], {columns.begin() + 1, columns.end()}});
+  const ir::Value bounds = cx.builder.compute(ir::Op::Add, {rows.length, cx.builder.integer(1)});
+  return Fields{{Array{Type::arrayOf(Type::of(Scalar::I64)), bounds, {flat[1]}},
+                 Array{Type::arrayOf(rows.type.item().item()), flat[0], {flat.begin() + 2, flat.end()}}}};
+}
+
 Value zip(Context& cx, const Values& arrays) {
   Type item{Type::Kind::Tuple};
   Array zipped{.length = requireArray(cx, arrays[0]).length};

@@ -31,6 +31,9 @@ Array listArray(Context& cx, const Values& items);
 /// `bytes` must outlive the result.
 Array textArray(Context& cx, const std::string& bytes);
 
+/// A tuple of the rows' offsets and all their items. Only for the top level.
+Value flattenRows(Context& cx, const Array& rows);
+
 Value zip(Context& cx, const Values& arrays);
 /// A field of a tuple or record, or the array of that field at any depth.
 Value fieldOf(const Context& cx, const Value& value, std::string_view name);

@@ -225,6 +225,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__view", 2, view<Construct::Callback>},
     {"__map", 2, view<Construct::Map>},
     {"__read_once", 1, [](Context& cx, const Values& x) -> Value { return readOnce(cx, array(settle(cx, x[0]))); }},
+    {"__flatten", 1, [](Context& cx, const Values& x) { return flattenRows(cx, array(settle(cx, x[0]))); }},
     {"__unzip", 1, [](Context& cx, const Values& x) { return unzip(cx, array(x[0])); }},
     {"zip", 2, zip, kVariadic},
     // Storage.

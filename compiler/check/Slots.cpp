@@ -14,10 +14,11 @@ ir::Contribution contributionAt(Context& cx, const Array& targets, ir::Value pos
   return {target[0], target[1], std::move(items)};
 }
 
-ir::Values storeInto(Context& cx, const ir::Values& buffers, const ir::Contribution& write) {
+ir::Values storeInto(Context& cx, const ir::Values& buffers, ir::Value slots, const ir::Contribution& write) {
   ir::Values written;
   for (size_t i = 0; i < buffers.size(); ++i) {
-    written.push_back(cx.builder.emit(ir::Store{write.index, write.items[i], write.guard, buffers[i]})[0]);
+    written.push_back(
+        cx.builder.emit(ir::Store{write.index, write.items[i], write.guard, buffers[i], false, slots})[0]);
   }
   return written;
 }
@@ -41,7 +42,7 @@ Value scatter(Context& cx, const Array& dest, const Array& targets, const Array&
   ir::Builder& b = cx.builder;
   const ir::Values before = b.materialize(dest.columns, dest.length);
   ir::Values after = b.pass(targets.length, [&](ir::Value position) {
-    return storeInto(cx, before, contributionAt(cx, targets, position, b.at(items.columns, position)));
+    return storeInto(cx, before, dest.length, contributionAt(cx, targets, position, b.at(items.columns, position)));
   });
   return Array{Type::arrayOf(dest.type.item()), dest.length, std::move(after)};
 }
@@ -55,7 +56,7 @@ Value filterAtMost(Context& cx, const Array& items, const Value& keep, ir::Value
     const Value own = itemAt(cx, items, position);
     const ir::Value kept = requireBool(cx, call(cx, keep, {cx.typed(position), own}));
     const ir::States count = ir::count(b, kept);
-    return ir::join(storeInto(cx, blank, {kept, count.before[0], flatten(own)}), count.total);
+    return ir::join(storeInto(cx, blank, room, {kept, count.before[0], flatten(own)}), count.total);
   });
   const ir::Value total = buffers.back();
   buffers.pop_back();

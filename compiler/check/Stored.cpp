@@ -15,10 +15,9 @@ ir::Values storeItems(Context& cx, const Array& array, bool pinned) {
   const Type& item = array.type.item();
   if (arrayDepth(item) == 0) return cx.builder.materialize(array.columns, array.length, pinned);
   if (item.isArray()) {
-    const Value offsets = callLibrary(cx, "_row_offsets", {array});
-    const Value items = callLibrary(cx, "_join_rows", {array, offsets});
-    const ir::Values stored = storeItems(cx, offsets.get<Array>(), pinned);
-    return ir::join(stored, storeItems(cx, items.get<Array>(), pinned));
+    const Values parts = callLibrary(cx, "_offsets_and_items", {array}).get<Fields>().values;
+    const ir::Values offsets = storeItems(cx, parts[0].get<Array>(), pinned);
+    return ir::join(offsets, storeItems(cx, parts[1].get<Array>(), pinned));
   }
   ir::Values leaves;
   const Value fields = unzip(cx, array);

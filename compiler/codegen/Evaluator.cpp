@@ -108,7 +108,15 @@ Values Evaluator::evaluate(const ir::Stmt& stmt) const {
     return k.choose(known[n->condition], [&] { return apply(n->then, {}); }, [&] { return apply(n->otherwise, {}); });
   }
   if (const auto* n = stmt.as<ir::Loop>()) return evaluate(*n);
-  if (const auto* n = stmt.as<ir::Pass>()) return totalsOf(*n, module(), runSerially(known, *n, known[n->length]));
+  if (const auto* n = stmt.as<ir::Pass>()) {
+    Values results = totalsOf(*n, module(), runSerially(known, *n, known[n->length]));
+    // A buffer is only handed on to the enclosing pass, so any value can hold its place.
+    for (int i = 0; i < std::ssize(stmt.results); ++i) {
+      const ir::Type type = module().typeOf(stmt.results[i]);
+      if (type.stored) results.insert(results.begin() + i, k.constant(type.scalar, 0));
+    }
+    return results;
+  }
   if (const auto* n = stmt.as<ir::Check>()) {
     check(*n, k.boolean(true));
     return {};

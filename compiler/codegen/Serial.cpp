@@ -88,7 +88,8 @@ Prologue::Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& ker
   scope.run(kernel.prologue);
   length = max(min(scope[pass.length], argumentOf(k, plan::Kernel::kBound)), 0);
   for (size_t i = 0; i < pass.body.results.size(); ++i) {
-    if (module.typeOf(pass.body.results[i]).stored) scope.share(pass.body.results[i], kernel.pass->results[i]);
+    const ir::Value result = pass.body.results[i];
+    if (module.typeOf(result).stored) scope.share(module.originOf(result), kernel.pass->results[i]);
   }
 }
 

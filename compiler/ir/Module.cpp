@@ -22,6 +22,7 @@ void describe(Stmt& stmt) {
                  [&](const Loop&) { effects.loops = true, costs(kLoopCost); },
                  [&](const Map&) {},
                  [&](const At&) { effects.fails = true, costs(kLoadCost); },  // The view may hold checks.
+                 [&](const Flatten&) { effects.passes = true; },
                  [&](const Load&) { effects.loads = true, costs(kLoadCost); },
                  [&](const Pass&) { effects.passes = true, costs(kLoopCost); },
                  [&](const Combine& n) { costs(std::ssize(n.initial)); },
@@ -106,6 +107,11 @@ const Values* Module::operandsOf(Value value, Op op) const {
 size_t Module::positionOf(Value value) const {
   const Values& results = definitionOf(value)->results;
   return std::ranges::find(results, value) - results.begin();
+}
+
+Value Module::originOf(Value value) const {
+  const auto* pass = definedBy<Pass>(value);
+  return pass ? originOf(pass->body.results[positionOf(value)]) : value;
 }
 
 }  // namespace pipec::ir

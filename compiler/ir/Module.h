@@ -65,6 +65,8 @@ class Module {
   const Values* operandsOf(Value value, Op op) const;
   /// Which of its definition's results the value is.
   size_t positionOf(Value value) const;
+  /// Follows the results of passes inwards, to a result of a positional statement. Any other value is its own.
+  Value originOf(Value value) const;
 
  private:
   struct ValueInfo {

@@ -111,6 +111,14 @@ struct At {
   Value index;
 };
 
+/// The rows of views, end to end. `lengths` is a view of their lengths. The results are the number of items, a view
+/// of where each row starts and then of that number, and a view for each column. It stands outside any map or pass.
+struct Flatten {
+  Value rows;
+  Value lengths;
+  Values columns;
+};
+
 /// An item of a buffer, or an unspecified value for an index outside it: loads are always safe to run.
 struct Load {
   Value buffer;
@@ -119,7 +127,8 @@ struct Load {
 };
 
 /// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s and
-/// `Accumulate`s, which stand directly in it; those values have no other use.
+/// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a nested
+/// pass's `Store` that has an `into`: all positions then write to one copy of that, each to items of its own.
 struct Pass {
   Value length;
   Region body;
@@ -152,6 +161,7 @@ struct Store {
   Value guard;
   Value into = {};
   bool pinned = false;  ///< The script asked for it, so fusion may not bypass it.
+  Value slots = {};     ///< How many items `into` has.
 };
 
 /// Where the guard holds, the slot at the index becomes `op(slot..., items...)`. Results in the buffers: copies of
@@ -182,8 +192,8 @@ struct Sort {
   Region order;
 };
 
-using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Load, Pass, Combine, Store,
-                          Accumulate, Sort>;
+using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine,
+                          Store, Accumulate, Sort>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {

@@ -57,6 +57,9 @@ class Printer {
     return fmt::format("map{} {} {}", n.once ? ".once" : "", use(n.length), region(n.body));
   }
   std::string operator()(const At& n) const { return fmt::format("at {}[{}]", use(n.view), use(n.index)); }
+  std::string operator()(const Flatten& n) const {
+    return fmt::format("flatten {} rows of {}: {}", use(n.rows), use(n.lengths), use(n.columns));
+  }
   std::string operator()(const Load& n) const {
     return fmt::format("load{} {}[{}]", n.once ? ".once" : "", use(n.buffer), use(n.index));
   }

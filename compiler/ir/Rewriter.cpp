@@ -32,19 +32,20 @@ Node Rewriter::copy(const Stmt& stmt) {
   Node node = stmt.node;
   const Parts parts = partsOf(node);
   for (Value* operand : parts.operands) *operand = mapped(*operand);
+  const int nests = stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Sort>() ? 1 : 0;
+  nesting_ += nests;
   for (size_t i = 0; i < parts.regions.size(); ++i) {
     const Region& old = *stmt.regions[i];
     const auto fill = [&](const Values& params) { return rewriteRegion(stmt, old, params); };
     if (stmt.is<Map>() || stmt.is<Pass>()) {
-      ++nesting_;
       *parts.regions[i] = b_.overPositions([&](Value position) { return fill({position}); });
-      --nesting_;
     } else if (stmt.positional) {
       *parts.regions[i] = b_.operatorRegion(m_.typesOf(old.params), fill);
     } else {
       *parts.regions[i] = b_.region(m_.typesOf(old.params), fill);
     }
   }
+  nesting_ -= nests;
   return node;
 }
 

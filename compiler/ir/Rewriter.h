@@ -32,7 +32,7 @@ class Rewriter {
   }
   /// The node with its operands mapped and its regions rewritten.
   Node copy(const Stmt& stmt);
-  /// Whether a map or a pass that is being copied encloses the current statement.
+  /// Whether a map, a pass or a sort that is being copied encloses the current statement.
   bool nested() const { return nesting_ > 0; }
 
   Builder& b_;

@@ -109,6 +109,16 @@ class Typing {
     return {{view.scalar, static_cast<uint8_t>(view.rank - 1)}};
   }
 
+  Types operator()(const Flatten& n) const {
+    expect(n.rows, kIndex);
+    Types types = {kIndex, {Scalar::I64, 1}};
+    for (const Type column : module_.typesOf(n.columns)) {
+      require(column.rank > 1, "`flatten` reads rows");
+      types.push_back({column.scalar, static_cast<uint8_t>(column.rank - 1)});
+    }
+    return types;
+  }
+
   Types operator()(const Load& n) const {
     require(module_.typeOf(n.buffer).stored, "`load` reads a buffer");
     expect(n.index, kIndex);
@@ -133,7 +143,10 @@ class Typing {
     require(module_.typeOf(n.item).isScalar(), "a store writes a scalar");
     expect(n.index, kIndex);
     expect(n.guard, kBool);
-    if (n.into) either(module_.typeOf(n.into), buffer);
+    if (n.into) {
+      either(module_.typeOf(n.into), buffer);
+      expect(n.slots, kIndex);
+    }
     return {buffer};
   }
 

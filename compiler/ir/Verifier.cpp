@@ -60,7 +60,13 @@ class Verifier {
 
   void use(Value value, bool yieldedByPass) const {
     require(module_.constantOf(value) || scope_.contains(value), "a value is used outside its scope");
-    require(finals_.contains(value) == yieldedByPass, "totals and buffers are what a pass yields, and no more");
+    require(finals_.contains(value) == yieldedByPass || (yieldedByPass && isHandedOn(value)),
+            "totals and buffers are what a pass yields, and no more");
+  }
+
+  bool isHandedOn(Value value) const {
+    const auto* store = module_.definedBy<Store>(module_.originOf(value));
+    return store && store->into;
   }
 
   void define(const Values& values) {

@@ -27,6 +27,11 @@ class Sweeper {
  public:
   explicit Sweeper(Module& module) : module_(module) {}
 
+  void sweep(Region& region) {
+    live_.insert(region.results.begin(), region.results.end());
+    region.body = sweep(region.body);
+  }
+
   Block sweep(const Block& block) {
     Block kept;
     for (const Stmt* stmt : block | std::views::reverse) {
@@ -42,7 +47,21 @@ class Sweeper {
   }
 
  private:
+  /// An `Accumulate` updates all the fields of a slot together, so it needs every buffer if one is read.
+  void keepSlotsWhole(const Stmt& pass) {
+    const Values& yielded = pass.regions[0]->results;
+    std::unordered_set<const Stmt*> read;
+    for (size_t i = 0; i < yielded.size(); ++i) {
+      if (live_.contains(pass.results[i]) && module_.definedBy<Accumulate>(yielded[i]))
+        read.insert(module_.definitionOf(yielded[i]));
+    }
+    for (size_t i = 0; i < yielded.size(); ++i) {
+      if (read.contains(module_.definitionOf(yielded[i]))) live_.insert(pass.results[i]);
+    }
+  }
+
   const Stmt* prune(const Stmt& stmt) {
+    if (stmt.is<Pass>()) keepSlotsWhole(stmt);
     // The results of these are what their regions yield, one for one. The others feed their state back.
     const bool separable = stmt.is<If>() || stmt.is<Map>() || stmt.is<Pass>();
     const auto whereLive = [&](const Values& values) {
@@ -56,8 +75,7 @@ class Sweeper {
     Node node = stmt.node;
     for (Region* region : partsOf(node).regions) {
       region->results = whereLive(region->results);
-      live_.insert(region->results.begin(), region->results.end());
-      region->body = sweep(region->body);
+      sweep(*region);
     }
     return module_.add(std::move(node), whereLive(stmt.results));
   }
@@ -69,5 +87,10 @@ class Sweeper {
 }  // namespace
 
 void removeDeadCode(Module& module) { module.body = Sweeper(module).sweep(module.body); }
+
+Region withoutDeadCode(Module& module, Region region) {
+  Sweeper(module).sweep(region);
+  return region;
+}
 
 }  // namespace pipec::passes

@@ -191,4 +191,9 @@ void fuseKernels(Module& module) { fuseAll(module, false); }
 
 void fuseNestedPasses(Module& module) { fuseAll(module, true); }
 
+Region withNestedPassesFused(Module& module, Region body) {
+  body.body = Fuser(module, true).run(body, true);
+  return body;
+}
+
 }  // namespace pipec::passes

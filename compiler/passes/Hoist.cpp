@@ -9,15 +9,15 @@ namespace {
 
 using namespace ir;
 
-/// Emits the invariants of one pass, then the pass without them.
+/// Emits the invariants of the body of a map or a pass, and gives the body without them.
 class Extractor : public Rewriter {
  public:
   using Rewriter::Rewriter;
 
-  Values extractFrom(const Pass& pass) {
-    length_ = pass.length;
-    extract(pass.body, b_.boolean(true), true);
-    return b_.pass(pass.length, [&](Value position) { return apply(pass.body, {position}); });
+  Region extractFrom(Value length, const Region& body) {
+    length_ = length;
+    extract(body, b_.boolean(true), true);
+    return b_.overPositions([&](Value position) { return apply(body, {position}); });
   }
 
  protected:
@@ -49,7 +49,9 @@ class Extractor : public Rewriter {
     if (!stmt.effects.speculatable() && !stmt.is<Pass>() && !stmt.is<Sort>()) return false;
     if (stmt.effects.fails || stmt.effects.loops) {
       if (!certain) return false;
-      guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {b_.integer(0), length_})});
+      // A pass of the same length does nothing where there are no positions, and keeps a length that siblings know.
+      const bool sameLength = stmt.is<Pass>() && mapped(stmt.as<Pass>()->length) == length_;
+      if (!sameLength) guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {b_.integer(0), length_})});
     }
     bind(stmt.results, emitWhere(b_, guard, stmt, copy(stmt)));
     hoisted_.insert(&stmt);
@@ -68,13 +70,19 @@ class Hoister : public Rewriter {
  protected:
   Values rewrite(const Stmt& stmt) override {
     Node node = copy(stmt);
-    const auto* pass = std::get_if<Pass>(&node);
-    return pass ? Extractor(b_).extractFrom(*pass) : b_.emit(std::move(node));
+    if (auto* pass = std::get_if<Pass>(&node)) pass->body = Extractor(b_).extractFrom(pass->length, pass->body);
+    if (auto* map = std::get_if<Map>(&node)) map->body = Extractor(b_).extractFrom(map->length, map->body);
+    return b_.emit(std::move(node));
   }
 };
 
 }  // namespace
 
 void hoistInvariants(Module& module) { rewriteModule<Hoister>(module); }
+
+Region hoistInvariants(Builder& builder, Value length, const Region& body) {
+  const Region inner = builder.overPositions([&](Value position) { return Hoister(builder).apply(body, {position}); });
+  return Extractor(builder).extractFrom(length, inner);
+}
 
 }  // namespace pipec::passes

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <map>
 #include <set>
 #include <unordered_map>
 
-#include "compiler/ir/Guard.h"
 #include "compiler/ir/Linear.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/passes/Views.h"
+#include "compiler/passes/lift/Lift.h"
 
 namespace pipec::passes {
 namespace {
@@ -44,74 +44,57 @@ class Rereads {
   std::set<const Stmt*> reread_;
 };
 
-class ReadOnce : public Rewriter {
- public:
-  using Rewriter::Rewriter;
-
- protected:
-  Values rewrite(const Stmt& stmt) override {
-    Node node = copy(stmt);
-    if (auto* load = std::get_if<Load>(&node)) load->once = true;
-    return b_.emit(std::move(node));
-  }
-};
+/// Looks inside views too, which have no effects of their own.
+bool holdsPasses(const Region& body) {
+  bool found = false;
+  walk(body.body, [&](const Stmt& stmt) { found |= stmt.effects.passes; });
+  return found;
+}
 
 /// Views are rewritten before their readers, so the body that a read copies has no reads of views left in it.
-class Inliner : public Rewriter {
+class Inliner : public ViewReader {
  public:
-  explicit Inliner(Builder& builder) : Rewriter(builder), rereads_(m_) {}
+  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), rereads_(m_) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    if (const auto* at = stmt.as<At>()) return {read(mapped(at->view), mapped(at->index))};
-    if (const auto* load = stmt.as<Load>(); load && m_.typeOf(mapped(load->buffer)).isView()) {
-      return {read(mapped(load->buffer), mapped(load->index))};
-    }
+    if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
-    if (auto* branch = std::get_if<If>(&node)) return choose(std::move(*branch));
-    if (const auto* map = std::get_if<Map>(&node); map && !nested() && rereads_.contains(stmt) && worthStoring(*map)) {
-      return store(*map);
-    }
-    return b_.emit(std::move(node));
+    if (const auto* flatten = std::get_if<Flatten>(&node)) return flattenRows(b_, *flatten);
+    if (const auto* pass = std::get_if<Pass>(&node)) return b_.emit(Pass{pass->length, lift(pass->length, pass->body)});
+
+    Map& map = std::get<Map>(node);
+    map.body = withoutDeadCode(m_, map.body);
+    if (hasFewRows(m_, map)) return separateRows(map);
+    map.body = lift(map.length, map.body);
+    return rereads_.contains(stmt) && worthStoring(map) ? store(map) : b_.emit(std::move(node));
   }
 
  private:
-  Value read(Value array, Value index) {
-    if (m_.typeOf(array).stored) return b_.at(array, index);
-    if (const Values* choice = m_.operandsOf(array, Op::Select)) {
-      const auto arm = [&](size_t operand) {
-        return b_.region([&] { return Values{read((*choice)[operand], index)}; });
-      };
-      return choose({(*choice)[0], arm(1), arm(2)})[0];
-    }
-    const Stmt* map = m_.definitionOf(array);
-    auto& [scope, items] = items_[{map, index}];
-    if (items.empty() || !b_.isOpen(scope)) {
-      items = itemsOf(*map->as<Map>(), index);
-      scope = b_.scope();
-    }
-    return items[m_.positionOf(array)];
+  Region lift(Value rows, const Region& body) {
+    if (!holdsPasses(body)) return body;
+    Region rest;
+    const Region invariants = b_.region([&] {
+      rest = hoistInvariants(b_, rows, withoutDeadCode(m_, body));
+      return Values{};
+    });
+    // These now stand at top level, so they may have rows to lift in turn.
+    run(invariants.body);
+    return liftRows(b_, rows, std::get<Map>(copy(*m_.add(Map{rows, rest}, {}))).body);
   }
 
-  Values itemsOf(const Map& map, Value index) {
-    return map.once ? ReadOnce(b_).apply(map.body, {index}) : ir::apply(b_, map.body, {index});
-  }
-
-  /// A view cannot leave the region that defines it, so arms that yield one come out of the branch, under guards.
-  Values choose(If branch) {
-    const std::vector<Type> types = m_.typesOf(join(branch.then.results, branch.otherwise.results));
-    const bool mayStay = std::ranges::all_of(types, [&](Type t) { return t.isScalar() || (t.stored && !nested()); });
-    if (mayStay || m_.constantOf(branch.condition)) return b_.emit(std::move(branch));
-
-    const Values then = Guarded(b_, branch.condition).apply(branch.then, {});
-    const Values otherwise = Guarded(b_, b_.negation(branch.condition)).apply(branch.otherwise, {});
-    Values chosen;
-    for (size_t i = 0; i < then.size(); ++i) {
-      const bool buffers = !nested() && m_.typeOf(then[i]).stored && m_.typeOf(otherwise[i]).stored;
-      chosen.push_back(buffers ? b_.emit(If{branch.condition, {{}, {}, {then[i]}}, {{}, {}, {otherwise[i]}}})[0]
-                               : b_.select(branch.condition, then[i], otherwise[i]));
+  Values separateRows(const Map& map) {
+    std::vector<Values> rows;
+    while (std::ssize(rows) < static_cast<int64_t>(m_.constantOf(map.length).value_or(0))) {
+      rows.push_back(apply(map.body, {b_.integer(std::ssize(rows))}));
     }
-    return chosen;
+    return b_.map(map.length, [&](Value row) {
+      Values items = rows[0];
+      for (int64_t i = 1; i < std::ssize(rows); ++i) {
+        items = b_.select(b_.compute(Op::Eq, {row, b_.integer(i)}), rows[i], items);
+      }
+      return items;
+    });
   }
 
   bool worthStoring(const Map& map) const {
@@ -131,8 +114,6 @@ class Inliner : public Rewriter {
   }
 
   Rereads rereads_;
-  /// For a map and an index: the scope in which its body was last copied, and what that yielded.
-  std::map<std::pair<const Stmt*, Value>, std::pair<uint64_t, Values>> items_;
 };
 
 }  // namespace

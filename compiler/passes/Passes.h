@@ -1,7 +1,7 @@
 // The way from the checker's IR to the planner's.
 #pragma once
 
-#include "compiler/ir/Module.h"
+#include "compiler/ir/Builder.h"
 
 namespace pipec::passes {
 
@@ -11,17 +11,27 @@ void optimise(ir::Module& module, bool fuse);
 /// Removes statements and results that no output or check needs. A check inside a map or a pass does not keep it.
 void removeDeadCode(ir::Module& module);
 
+/// The same for one region, given that its results are needed.
+ir::Region withoutDeadCode(ir::Module& module, ir::Region region);
+
 /// Replaces each read of a view by the view's code, or stores the view if that is cheaper and takes little memory.
+/// Lifts the passes out of each view first, so that its readers share them.
 void inlineViews(ir::Module& module);
 
 /// Moves what does not depend on the position out of passes, whole passes included.
 void hoistInvariants(ir::Module& module);
+
+/// Emits the invariants of a body for `length` positions, and gives the body without them.
+ir::Region hoistInvariants(ir::Builder& builder, ir::Value length, const ir::Region& body);
 
 /// Merges passes that stand outside any other.
 void fuseKernels(ir::Module& module);
 
 /// Merges passes that stand in the body of another, where each runs as one thread's loop.
 void fuseNestedPasses(ir::Module& module);
+
+/// The same for the body of one map or pass.
+ir::Region withNestedPassesFused(ir::Module& module, ir::Region body);
 
 /// A nested pass has nowhere to store, so each read of its buffer runs it again to find that item.
 void recomputeNestedStores(ir::Module& module);

@@ -1,16 +1,26 @@
-#include "compiler/ir/Rewriter.h"
+#include <set>
+
+#include "compiler/ir/Monoid.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/passes/Views.h"
 
 namespace pipec::passes {
 namespace {
 
 using namespace ir;
 
+/// Emits, in a pass's body, a fold that ends with the last items for which the guard held.
+Values latest(Builder& b, const Values& initial, const Values& items, Value guard) {
+  Region op = b.operatorRegion(b.module().typesOf(join(initial, items)), [&](const Values& params) {
+    return Values(params.begin() + std::ssize(initial), params.end());
+  });
+  return statesOf(b.emit(Combine{Algebra::Sequential, initial, items, guard, std::move(op)})).total;
+}
+
 /// Emits a pass that finds what `pass` leaves at one index of the buffer that `store` fills.
-Value search(Builder& b, const Pass& pass, const Store& store, Value index) {
+Value searchStore(Builder& b, const Pass& pass, const Store& store, Value index) {
   Module& module = b.module();
-  const Type type = module.typeOf(store.item);
-  const Value untouched = store.into ? b.at(store.into, index) : module.zero(type);
+  const Value untouched = store.into ? b.at(store.into, index) : module.zero(module.typeOf(store.item));
   const bool dense = store.index == pass.body.params[0];
   const Value length =
       dense ? b.compute(Op::Min, {pass.length, b.compute(Op::Add, {index, b.integer(1)})}) : pass.length;
@@ -19,17 +29,51 @@ Value search(Builder& b, const Pass& pass, const Store& store, Value index) {
     body.apply(pass.body, {position});
     const Value hit =
         b.compute(Op::And, {body.mapped(store.guard), b.compute(Op::Eq, {body.mapped(store.index), index})});
-    Region latest = b.operatorRegion({type, type}, [](const Values& params) { return Values{params[1]}; });
-    return statesOf(
-               b.emit(Combine{Algebra::Sequential, {untouched}, {body.mapped(store.item)}, hit, std::move(latest)}))
-        .total;
+    return latest(b, {untouched}, {body.mapped(store.item)}, hit);
   })[0];
+}
+
+/// Emits a pass that folds the items of one slot.
+Values searchSlot(Builder& b, const Pass& pass, const Accumulate& accumulate, Value index) {
+  const Values untouched = b.at(accumulate.into, index);
+  return b.pass(pass.length, [&](Value position) {
+    Rewriter body(b);
+    body.apply(pass.body, {position});
+    const Value hit =
+        b.compute(Op::And, {body.mapped(accumulate.guard), b.compute(Op::Eq, {body.mapped(accumulate.index), index})});
+    Region op = b.operatorRegion(b.module().typesOf(accumulate.op.params),
+                                 [&](const Values& params) { return body.apply(accumulate.op, params); });
+    return statesOf(b.emit(Combine{Algebra::Sequential, untouched, body.mapped(accumulate.items), hit, std::move(op)}))
+        .total;
+  });
+}
+
+Value isLess(Builder& b, const Sort& sort, const Values& left, const Values& right) {
+  if (sort.by == Sort::By::Comparison) return apply(b, sort.order, join(left, right))[0];
+  const Value key = apply(b, sort.order, left)[0];
+  return b.compute(Op::Lt, {key, apply(b, sort.order, right)[0]});
+}
+
+/// Emits a pass that finds the item which that many others precede. A broken order may leave the first item.
+Values searchRank(Builder& b, const Sort& sort, Value rank) {
+  const Values first = b.at(sort.columns, b.integer(0));
+  return b.pass(sort.length, [&](Value position) {
+    const Values item = b.at(sort.columns, position);
+    const Value preceding = b.pass(sort.length, [&](Value otherPosition) {
+      const Values other = b.at(sort.columns, otherPosition);
+      const Value isEarlier = b.compute(Op::Lt, {otherPosition, position});
+      const Values left = b.select(isEarlier, item, other);
+      const Value less = isLess(b, sort, left, b.select(isEarlier, other, item));
+      return count(b, b.compute(Op::Xor, {isEarlier, less})).total;
+    })[0];
+    return latest(b, first, item, b.compute(Op::Eq, {preceding, rank}));
+  });
 }
 
 /// Turns nested buffers into views.
 class Recomputer : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Recomputer(Builder& builder, const std::set<Value>& homeless) : Rewriter(builder), homeless_(homeless) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
@@ -37,34 +81,55 @@ class Recomputer : public Rewriter {
       return {b_.at(mapped(load->buffer), mapped(load->index))};
     }
     const Node node = copy(stmt);
+    if (const auto* sort = std::get_if<Sort>(&node); sort && nested()) {
+      return b_.map(sort->length, [&](Value rank) { return searchRank(b_, *sort, rank); });
+    }
     Values results = b_.emit(node);
-    const Pass* pass = nested() ? std::get_if<Pass>(&node) : nullptr;
-    for (size_t i = 0; pass && i < results.size(); ++i) {
-      const auto* store = m_.definedBy<Store>(pass->body.results[i]);
-      if (store)
-        results[i] = b_.map(pass->length, [&](Value index) { return Values{search(b_, *pass, *store, index)}; })[0];
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (homeless_.contains(stmt.results[i])) results[i] = viewOf(std::get<Pass>(node), i);
     }
     return results;
   }
+
+ private:
+  Value viewOf(const Pass& pass, size_t result) {
+    const Value buffer = pass.body.results[result];
+    return b_.map(pass.length, [&](Value index) {
+      if (const auto* store = m_.definedBy<Store>(buffer)) return Values{searchStore(b_, pass, *store, index)};
+      return Values{searchSlot(b_, pass, *m_.definedBy<Accumulate>(buffer), index)[m_.positionOf(buffer)]};
+    })[0];
+  }
+
+  const std::set<Value>& homeless_;
 };
 
-bool hasNestedStores(const Module& module) {
-  bool found = false;
+/// The buffers of nested passes and sorts, but for those that the enclosing pass hands on.
+std::set<Value> homelessBuffers(const Module& module) {
+  std::set<Value> buffers, handedOn;
   walk(module.body, [&](const Stmt& outer) {
-    if (!outer.is<Pass>()) return;
+    if (!outer.is<Pass>() && !outer.is<Sort>()) return;
+    handedOn.insert(outer.regions[0]->results.begin(), outer.regions[0]->results.end());
     walk(outer.regions[0]->body, [&](const Stmt& inner) {
-      for (const Value result : inner.results) found |= inner.is<Pass>() && module.typeOf(result).stored;
+      if (!inner.is<Pass>() && !inner.is<Sort>()) return;
+      for (const Value result : inner.results) {
+        if (module.typeOf(result).stored && !handedOn.contains(result)) buffers.insert(result);
+      }
     });
   });
-  return found;
+  return buffers;
 }
 
 }  // namespace
 
 void recomputeNestedStores(Module& module) {
-  if (!hasNestedStores(module)) return;
-  rewriteModule<Recomputer>(module);
-  for (const auto tidy : {removeDeadCode, inlineViews, removeDeadCode, hoistInvariants, fuseNestedPasses}) tidy(module);
+  const std::set<Value> homeless = homelessBuffers(module);
+  if (homeless.empty()) return;
+  rewriteModule<Recomputer>(module, homeless);
+  removeDeadCode(module);
+  rewriteModule<ViewReader>(module, ViewReader::Depth::TopLevel);
+  removeDeadCode(module);
+  hoistInvariants(module);
+  fuseNestedPasses(module);
 }
 
 }  // namespace pipec::passes

@@ -38,7 +38,7 @@ class PassPlanner {
   }
 
  private:
-  ir::Value innerOf(ir::Value result) const { return pass_.body.results[c_.module.positionOf(result)]; }
+  ir::Value innerOf(ir::Value result) const { return c_.module.originOf(result); }
 
   ir::Value intoOf(ir::Value buffer) const {
     const ir::Value inner = innerOf(buffer);

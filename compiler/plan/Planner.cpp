@@ -53,6 +53,7 @@ class Planner : Context {
                      [&](const ir::Sort&) { target.planSort(*this, *stmt); },
                      [&](const ir::Map&) { never(); },
                      [&](const ir::At&) { never(); },
+                     [&](const ir::Flatten&) { never(); },
                      [&](const ir::Combine&) { never(); },
                      [&](const ir::Store&) { never(); },
                      [&](const ir::Accumulate&) { never(); },

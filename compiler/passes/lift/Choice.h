@@ -1,0 +1,19 @@
+// Whether a reduction is better spread over its rows' items, or left as a loop in the thread that has the row.
+#pragma once
+
+#include "compiler/passes/lift/Shape.h"
+
+namespace pipec::passes::lift {
+
+/// A thread runs a row of up to this many items faster than a scan could.
+constexpr int64_t kShortRow = 16;
+
+struct Choice {
+  Shape shape;
+  ir::Value spreads;  ///< A top-level `bool`.
+};
+
+/// `bounded` says that some buffer has an item for each row.
+Choice chooseSchedule(const RowCode& code, const ir::Stmt& pass, bool bounded);
+
+}  // namespace pipec::passes::lift

@@ -1,0 +1,33 @@
+#include "compiler/passes/Passes.h"
+#include "compiler/passes/lift/Layout.h"
+#include "compiler/passes/lift/Lift.h"
+
+namespace pipec::passes {
+
+using namespace ir;
+
+Values flattenRows(Builder& builder, const Flatten& node) {
+  Module& module = builder.module();
+  const Region read = builder.overPositions([&](Value row) {
+    ViewReader reader(builder);
+    const Value length = reader.read(node.lengths, row);
+    Values parts;
+    for (const Value column : node.columns) parts.push_back(reader.read(column, row));
+    return builder.map(length, [&](Value index) {
+      Values fields;
+      for (const Value part : parts) fields.push_back(reader.read(part, index));
+      return fields;
+    });
+  });
+  const Region body = hoistInvariants(builder, node.rows, withoutDeadCode(module, read));
+  const Stmt& row = *module.definitionOf(body.results[0]);
+  const Map& items = *row.as<Map>();
+
+  const lift::Layout layout({builder, node.rows, body.params[0], body.body}, items.length, row);
+  const Value total = layout.shape().total;
+  const Region flat =
+      layout.overItems(row.inputs, [&](const lift::Item& item) { return item.scope.apply(items.body, {item.index}); });
+  return join({total, layout.offsets()}, builder.emit(Map{total, flat}));
+}
+
+}  // namespace pipec::passes

@@ -1,0 +1,189 @@
+#include "compiler/passes/lift/Layout.h"
+
+#include "compiler/ir/Linear.h"
+#include "compiler/ir/Monoid.h"
+#include "compiler/passes/Passes.h"
+
+namespace pipec::passes::lift {
+namespace {
+
+using namespace ir;
+
+constexpr Scalar kWord = Scalar::U32;
+constexpr int64_t kWordBits = 32;
+constexpr int64_t kWordShift = 5;
+
+Value plus(Builder& b, Value value, int64_t constant) { return b.compute(Op::Add, {value, b.integer(constant)}); }
+
+/// An item's index is its position less its row's start, and a load from an adjacent row adds that start again. With
+/// the two cancelled, such a load needs no row, and streams.
+class IndexSimplifier : public Rewriter {
+ public:
+  IndexSimplifier(Builder& builder, Value position) : Rewriter(builder), position_(position) {}
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    Node node = copy(stmt);
+    if (auto* load = std::get_if<Load>(&node)) load->index = simplify(load->index);
+    return b_.emit(std::move(node));
+  }
+
+ private:
+  Value simplify(Value index) {
+    const Linear linear = linearize(m_, index, [&](Value value) { return value > position_; });
+    if (!linear.factors.contains(position_)) return index;
+    Value sum = b_.integer(0);
+    for (const auto& [term, factor] : linear.factors) {
+      sum = factor == -1 ? b_.compute(Op::Sub, {sum, term})
+                         : b_.compute(Op::Add, {sum, b_.compute(Op::Mul, {term, b_.integer(factor)})});
+    }
+    return plus(b_, sum, linear.constant);
+  }
+
+  Value position_;
+};
+
+}  // namespace
+
+Value Ends::startOf(Builder& builder, Value row) const {
+  const Value follows = builder.compute(Op::Lt, {builder.integer(0), row});
+  return builder.select(follows, builder.at(buffer, plus(builder, row, -1)), builder.integer(0));
+}
+
+Value Ends::lengthOf(Builder& builder, Value row) const {
+  const Value start = startOf(builder, row);
+  return builder.compute(Op::Sub, {startOf(builder, plus(builder, row, 1)), start});
+}
+
+Layout::Layout(const RowCode& code, const Shape& shape, Value wanted) : code_(code.onlyIf(wanted)), shape_(shape) {
+  shape_.total = builder().select(wanted, shape.total, builder().integer(0));
+  if (!shape_.width) markEnds();
+}
+
+Layout::Layout(const RowCode& code, Value length, const Stmt& user)
+    : Layout(code, measure(code, length, user), code.builder().boolean(true)) {}
+
+void Layout::markEnds() {
+  Builder& b = builder();
+  const Value words = b.compute(Op::FloorDiv, {plus(b, shape_.total, kWordBits - 1), b.integer(kWordBits)});
+  const Value none = b.module().zero({kWord});
+  const Value blank = filled(b, words, none);
+  const Values tables = code_.pass([&](ViewReader& row) {
+    const Value number = row.mapped(code_.row());
+    const Value length = row.mapped(shape_.length);
+    const Value end = combineBy(b, Op::Add, length).after[0];
+    const Value isFilled = b.compute(Op::Lt, {b.integer(0), length});
+    const Value last = plus(b, end, -1);
+    Region either = b.operatorRegion({{kWord}, {kWord}}, [&](const Values& x) { return Values{b.compute(Op::Or, x)}; });
+    return Values{
+        storeAt(b, number, {end})[0], b.emit(Store{count(b, isFilled).before[0], number, isFilled})[0],
+        b.emit(Accumulate{Algebra::Exact, {blank}, words, {none}, wordOf(last), {bitOf(last)}, isFilled, either})[0]};
+  });
+  ends_ = {tables[0]};
+  filledRows_ = tables[1];
+  marks_ = tables[2];
+  marksBefore_ = b.pass(words, [&](Value word) {
+    const Value marks = b.cast(Scalar::I64, b.compute(Op::Popcount, {b.at(marks_, word)}));
+    return storeAt(b, word, combineBy(b, Op::Add, marks).before);
+  })[0];
+}
+
+Value Layout::wordOf(Value position) const {
+  return builder().compute(Op::Shr, {position, builder().integer(kWordShift)});
+}
+
+Value Layout::bitOf(Value position) const {
+  Builder& b = builder();
+  return b.compute(Op::Shl, {b.module().constant(kWord, 1), b.compute(Op::And, {position, b.integer(kWordBits - 1)})});
+}
+
+Value Layout::rowAt(Value position) const {
+  Builder& b = builder();
+  if (shape_.width) return b.compute(Op::FloorDiv, {position, b.compute(Op::Max, {shape_.width, b.integer(1)})});
+  const Value word = wordOf(position);
+  const Value lowerBits = b.compute(Op::Sub, {bitOf(position), b.module().constant(kWord, 1)});
+  const Value inWord = b.compute(Op::Popcount, {b.compute(Op::And, {b.at(marks_, word), lowerBits})});
+  return b.at(filledRows_, b.compute(Op::Add, {b.at(marksBefore_, word), b.cast(Scalar::I64, inWord)}));
+}
+
+Value Layout::isLast(Value position) const {
+  Builder& b = builder();
+  if (!shape_.width) {
+    return b.cast(Scalar::Bool, b.compute(Op::And, {b.at(marks_, wordOf(position)), bitOf(position)}));
+  }
+  const Value index = b.compute(Op::Sub, {position, b.compute(Op::Mul, {rowAt(position), shape_.width})});
+  const Value endsWidth = b.compute(Op::Eq, {index, plus(b, shape_.width, -1)});
+  return b.compute(Op::Or, {endsWidth, b.compute(Op::Eq, {position, plus(b, shape_.total, -1)})});
+}
+
+// Counting the marks shares the look-back of the row's own scans, so the row is not held in registers across that.
+Value Layout::rowEndingAt(const Item& item) const {
+  if (shape_.width) return item.row;
+  Builder& b = builder();
+  const Value ends = isLast(item.position);
+  const Value rank = count(b, ends).before[0];
+  return b.branch(ends, [&] { return Values{b.at(filledRows_, rank)}; }, [&] { return Values{b.integer(0)}; })[0];
+}
+
+Region Layout::overItems(const Values& captured, const Fill& fill) const {
+  Builder& b = builder();
+  const Captures captures = code_.capture(join(captured, {shape_.start}));
+  const Region body = b.overPositions([&](Value position) {
+    ViewReader scope(b);
+    const Value row = rowAt(position);
+    captures.bindIn(scope, b, row);
+    return fill({scope, position, row, b.compute(Op::Sub, {position, startOf(scope)})});
+  });
+  return withoutDeadCode(b.module(), b.overPositions([&](Value position) {
+    return IndexSimplifier(b, position).apply(body, {position});
+  }));
+}
+
+Values Layout::pass(const Values& captured, const Fill& fill) const {
+  return builder().emit(Pass{shape_.total, overItems(captured, fill)});
+}
+
+Values Layout::gather(const Values& columns) const {
+  return pass(columns, [&](const Item& item) {
+    Values fields;
+    for (const Value column : columns) fields.push_back(item.scope.read(item.scope.mapped(column), item.index));
+    return storeAt(builder(), item.position, fields);
+  });
+}
+
+Value Layout::offsets() const {
+  Builder& b = builder();
+  const Captures captures = code_.capture({shape_.start});
+  return b.map(plus(b, code_.rows(), 1), [&](Value row) {
+    ViewReader scope(b);
+    captures.bindIn(scope, b, row);
+    return Values{b.select(b.compute(Op::Lt, {row, code_.rows()}), startOf(scope), shape_.total)};
+  })[0];
+}
+
+Value Layout::startOf(const ViewReader& row) const {
+  Builder& b = builder();
+  if (shape_.start) return b.compute(Op::Sub, {row.mapped(shape_.start), shape_.base});
+  const Value number = row.mapped(code_.row());
+  return shape_.width ? b.compute(Op::Mul, {number, shape_.width}) : ends_.startOf(b, number);
+}
+
+Value Layout::partOf(const ViewReader& row, Value buffer) const {
+  return slice(builder(), buffer, startOf(row), row.mapped(shape_.length));
+}
+
+void Layout::adoptLength(ViewReader& row) const {
+  if (shape_.width || shape_.start || !code_.defines(shape_.length) || shape_.length == code_.row()) return;
+  row.bind({shape_.length}, {ends_.lengthOf(builder(), row.mapped(code_.row()))});
+}
+
+Value slice(Builder& builder, Value buffer, Value start, Value length) {
+  return builder.map(
+      length, [&](Value index) { return Values{builder.at(buffer, builder.compute(Op::Add, {index, start}))}; })[0];
+}
+
+Value filled(Builder& builder, Value length, Value item) {
+  return builder.pass(length, [&](Value position) { return storeAt(builder, position, {item}); })[0];
+}
+
+}  // namespace pipec::passes::lift

@@ -1,0 +1,170 @@
+#include "compiler/passes/lift/Lift.h"
+
+#include <algorithm>
+
+#include "compiler/ir/Guard.h"
+#include "compiler/ir/Linear.h"
+#include "compiler/ir/Monoid.h"
+#include "compiler/ir/Phases.h"
+#include "compiler/passes/Passes.h"
+#include "compiler/passes/lift/Choice.h"
+#include "compiler/passes/lift/Lifted.h"
+#include "compiler/passes/lift/Serial.h"
+
+namespace pipec::passes {
+namespace {
+
+using namespace ir;
+using namespace lift;
+
+/// Each separate row is compiled apart.
+constexpr Word kMaxSeparateRows = 8;
+constexpr int64_t kMaxSeparateCost = 2048;
+
+bool stores(const Module& module, const Stmt& stmt) {
+  return !std::ranges::all_of(module.typesOf(stmt.results), &Type::isScalar);
+}
+
+/// A fold that stores nothing is as parallel as it can be where it stands.
+bool gainsByLifting(const Module& module, const Stmt& stmt) {
+  if (!stmt.is<Pass>()) return stmt.is<Sort>();
+  return stores(module, stmt) || (!stmt.results.empty() && !phasesOf(*stmt.regions[0]).sequential);
+}
+
+/// Whether the statement gains by lifting, or is a branch around one that does.
+bool holdsLiftable(const Module& module, const Stmt& stmt) {
+  if (!stmt.is<If>()) return gainsByLifting(module, stmt);
+  return std::ranges::any_of(stmt.regions, [&](const Region* arm) {
+    return std::ranges::any_of(arm->body, [&](const Stmt* inner) { return holdsLiftable(module, *inner); });
+  });
+}
+
+/// Brings passes out of branches, with a length of zero in the rows that do not take them.
+class BranchOpener : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  Values open(const Region& region, const Values& arguments, Value guard) {
+    bind(region.params, arguments);
+    for (const Stmt* stmt : region.body) {
+      const bool opens = stmt->is<If>() && holdsLiftable(m_, *stmt);
+      bind(stmt->results, opens ? open(*stmt->as<If>(), guard) : emitWhere(b_, guard, *stmt, copy(*stmt)));
+    }
+    return mapped(region.results);
+  }
+
+ private:
+  Values open(const If& branch, Value guard) {
+    const Value condition = mapped(branch.condition);
+    const Values then = open(branch.then, {}, b_.compute(Op::And, {guard, condition}));
+    return b_.select(condition, then, open(branch.otherwise, {}, b_.compute(Op::And, {guard, b_.negation(condition)})));
+  }
+};
+
+class Replacer : public ViewReader {
+ public:
+  Replacer(Builder& builder, const Stmt& lifted, const Replacement& replacement)
+      : ViewReader(builder), lifted_(lifted), replacement_(replacement) {}
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    return &stmt == &lifted_ ? replacement_(*this) : ViewReader::rewrite(stmt);
+  }
+
+ private:
+  const Stmt& lifted_;
+  const Replacement& replacement_;
+};
+
+class Lifter {
+ public:
+  Lifter(Builder& builder, Value rows, Region body)
+      : b_(builder), m_(builder.module()), rows_(rows), body_(std::move(body)), bounded_(walksBuffer(m_, body_)) {}
+
+  Region run() {
+    rewrite([&](Value row) { return BranchOpener(b_).open(body_, {row}, b_.boolean(true)); });
+    // Fused, siblings share a read, and a filter that feeds a reduction stores nothing.
+    rewrite([&](Value row) { return apply(b_, withNestedPassesFused(m_, body_), {row}); });
+    rewrite([&](Value row) { return unrollShortPasses(b_, body_, row); });
+    while (liftFirst()) {
+    }
+    return fixRounding(b_, body_);
+  }
+
+ private:
+  void rewrite(const std::function<Values(Value row)>& fill) { body_ = withoutDeadCode(m_, b_.overPositions(fill)); }
+
+  bool liftFirst() {
+    // In the body of a pass, what follows from its own running states is known only there.
+    std::unordered_set<Value> running;
+    Block before;
+    for (const Stmt* stmt : body_.body) {
+      if (stmt->positional || std::ranges::any_of(stmt->inputs, [&](Value v) { return running.contains(v); })) {
+        running.insert(stmt->results.begin(), stmt->results.end());
+        continue;
+      }
+      const Replacement replacement =
+          gainsByLifting(m_, *stmt) ? lift({b_, rows_, body_.params[0], before}, *stmt) : nullptr;
+      if (replacement) {
+        rewrite([&](Value row) { return Replacer(b_, *stmt, replacement).apply(body_, {row}); });
+        return true;
+      }
+      before.push_back(stmt);
+    }
+    return false;
+  }
+
+  /// Nothing if the statement must stay.
+  Replacement lift(const RowCode& code, const Stmt& stmt) {
+    // A sort needs its key to be harmless, which it would not be if it had to search a buffer that was not lifted.
+    const auto isNestedBuffer = [&](Value v) { return code.defines(v) && m_.typeOf(v).stored; };
+    if (std::ranges::any_of(stmt.inputs, isNestedBuffer)) return nullptr;
+    if (const auto* sort = stmt.as<Sort>()) return sortEachRow({code, sort->length, stmt}, stmt);
+
+    const Pass& pass = *stmt.as<Pass>();
+    const bool folds = std::ranges::any_of(pass.body.body, [&](const Stmt* inner) { return isFold(code, *inner); });
+    const auto needsTable = [&](const Stmt* inner) {
+      return inner->is<Accumulate>() && (folds || !isAtomic(m_, *inner->as<Accumulate>()));
+    };
+    if (std::ranges::any_of(pass.body.body, needsTable)) return nullptr;
+    if (!stores(m_, stmt)) return folds ? nullptr : liftReduction(code, stmt);
+    const Layout layout(code, pass.length, stmt);
+    return folds ? foldEachRow(layout, stmt) : spreadPass(layout, stmt);
+  }
+
+  /// An identity that differs from row to row cannot serve a scan over all of them.
+  bool isFold(const RowCode& code, const Stmt& stmt) const {
+    const auto* combine = stmt.as<Combine>();
+    const auto varies = [&](Value field) { return code.defines(field); };
+    return combine && (combine->algebra == Algebra::Sequential || std::ranges::any_of(combine->initial, varies));
+  }
+
+  Replacement liftReduction(const RowCode& code, const Stmt& stmt) {
+    const auto [shape, spreads] = chooseSchedule(code, stmt, bounded_);
+    const Replacement spread = spreadPass({code, shape, spreads}, stmt);
+    return [this, &stmt, spread, condition = spreads](ViewReader& row) {
+      return b_.branch(
+          condition, [&] { return spread(row); }, [&] { return emitAsLoop(b_, std::get<Pass>(row.copy(stmt))); });
+    };
+  }
+
+  Builder& b_;
+  Module& m_;
+  Value rows_;
+  Region body_;
+  bool bounded_;
+};
+
+}  // namespace
+
+Region liftRows(Builder& builder, Value rows, const Region& body) { return Lifter(builder, rows, body).run(); }
+
+bool hasFewRows(const Module& module, const Map& map) {
+  const Word rows = module.constantOf(map.length).value_or(0);
+  const Block& body = map.body.body;
+  return rows > 0 && rows <= kMaxSeparateRows && static_cast<int64_t>(rows) * costOf(body) <= kMaxSeparateCost &&
+         std::ranges::none_of(body, &Stmt::is<Sort>) &&
+         std::ranges::any_of(body, [&](const Stmt* stmt) { return holdsLiftable(module, *stmt); });
+}
+
+}  // namespace pipec::passes

@@ -1,0 +1,19 @@
+// Row lifting: a pass nested in a map becomes one pass over the items of all the rows, so that work is divided by
+// items. The idea is Blelloch's flattening, cut short at one level.
+#pragma once
+
+#include "compiler/ir/Builder.h"
+
+namespace pipec::passes {
+
+/// Emits the passes and sorts that stand in the body of a top-level map or pass of `rows` positions, and gives a body
+/// that reads their results. The body may read no view, and its invariants must have been hoisted.
+ir::Region liftRows(ir::Builder& builder, ir::Value rows, const ir::Region& body);
+
+/// Whether it is better to give each row of the map top-level passes of its own, which may then fuse.
+bool hasFewRows(const ir::Module& module, const ir::Map& map);
+
+/// Emits what a `Flatten` gives.
+ir::Values flattenRows(ir::Builder& builder, const ir::Flatten& node);
+
+}  // namespace pipec::passes

@@ -1,0 +1,100 @@
+#include "compiler/passes/lift/RowCode.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <unordered_map>
+
+#include "compiler/ir/Monoid.h"
+#include "compiler/passes/Passes.h"
+
+namespace pipec::passes::lift {
+
+using namespace ir;
+
+/// Enough instructions for a row's bounds to be read from its offsets.
+constexpr int64_t kMaxRecomputedCost = 48;
+
+void Captures::bindIn(ViewReader& scope, Builder& builder, Value number) const {
+  scope.bind({row}, {number});
+  scope.bind(checked, Values(checked.size(), builder.boolean(true)));
+  scope.bind(stored, builder.at(buffers, number));
+  scope.run(recomputed);
+}
+
+RowCode::RowCode(Builder& builder, Value rows, Value row, Block statements)
+    : b_(&builder), rows_(rows), row_(row), statements_(std::move(statements)), own_{row} {
+  for (const Stmt* stmt : statements_) {
+    own_.insert(stmt->results.begin(), stmt->results.end());
+    const auto* check = stmt->as<Check>();
+    if (check && defines(check->condition)) checked_.push_back(check->condition);
+  }
+  // A costly scalar is stored, so it adds nothing to the cost of its users.
+  std::unordered_map<Value, int64_t> costs;
+  for (const Stmt* stmt : statements_) {
+    int64_t cost = stmt->cost;
+    for (const Value input : stmt->inputs) cost += costs[input];
+    for (const Value result : stmt->results) {
+      if (!builder.module().typeOf(result).isScalar() || std::ranges::count(checked_, result) > 0) continue;
+      if (cost > kMaxRecomputedCost || !stmt->effects.speculatable()) {
+        costly_.insert(result);
+      } else {
+        costs[result] = cost;
+      }
+    }
+  }
+}
+
+RowCode RowCode::onlyIf(Value condition) const {
+  RowCode code = *this;
+  code.rows_ = b_->select(condition, rows_, b_->integer(0));
+  return code;
+}
+
+Values RowCode::pass(const std::function<Values(ViewReader&)>& fill) const {
+  Region body = b_->overPositions([&](Value number) {
+    ViewReader scope(*b_);
+    scope.bind({row_}, {number});
+    scope.run(statements_);
+    return fill(scope);
+  });
+  // Without what they do not need, equal passes over the same rows are spelled alike, and are emitted once.
+  return b_->emit(Pass{rows_, withoutDeadCode(b_->module(), std::move(body))});
+}
+
+Captures RowCode::capture(const Values& values) const {
+  Captures captures{row_, checked_};
+  std::set<Value> needed(values.begin(), values.end());
+  for (const Stmt* stmt : statements_ | std::views::reverse) {
+    bool recomputes = false;
+    for (const Value result : stmt->results) {
+      if (!needed.contains(result) || std::ranges::count(checked_, result) > 0) continue;
+      if (isCostly(result)) captures.stored.push_back(result);
+      recomputes |= !isCostly(result);
+    }
+    if (!recomputes) continue;
+    captures.recomputed.push_back(stmt);
+    needed.insert(stmt->inputs.begin(), stmt->inputs.end());
+  }
+  std::ranges::reverse(captures.recomputed);
+  if (!captures.stored.empty()) {
+    captures.buffers =
+        pass([&](ViewReader& row) { return storeAt(*b_, row.mapped(row_), row.mapped(captures.stored)); });
+  }
+  return captures;
+}
+
+Values storeAt(Builder& builder, Value position, const Values& items) {
+  Values buffers;
+  for (const Value item : items) buffers.push_back(builder.emit(Store{position, item, builder.boolean(true)})[0]);
+  return buffers;
+}
+
+States combineBy(Builder& builder, Op op, Value item) {
+  const Region region = builder.region(builder.module().typesOf({item, item}),
+                                       [&](const Values& operands) { return Values{builder.compute(op, operands)}; });
+  const Partials partials = combine(builder, {item}, region);
+  return {partials.before.values, partials.after.values, partials.total.values};
+}
+
+}  // namespace pipec::passes::lift

@@ -1,0 +1,25 @@
+// What can be told about the rows' lengths before they are laid end to end.
+#pragma once
+
+#include "compiler/passes/lift/RowCode.h"
+
+namespace pipec::passes::lift {
+
+struct Shape {
+  ir::Value length;  ///< In the row's code.
+  ir::Value total;
+  ir::Value longest;
+
+  /// If there is one, all rows have this length, but for a last one that may be shorter.
+  ir::Value width;
+  /// If there is one, a value of the row's code that grows by each row's length, as an offset does. It starts at
+  /// `base`.
+  ir::Value start;
+  ir::Value base;
+};
+
+/// Emits a pass over the rows, unless they have a width and their checks can wait. `user` is the statement that walks
+/// each row, among whose inputs the `start` is sought.
+Shape measure(const RowCode& code, ir::Value length, const ir::Stmt& user);
+
+}  // namespace pipec::passes::lift

@@ -1,0 +1,198 @@
+// Each running state starts again after a row's last item, where the row's total is stored. Dense and packed stores
+// need no such care: the rows' results simply follow each other.
+#include <algorithm>
+
+#include "compiler/ir/Monoid.h"
+#include "compiler/passes/lift/Lifted.h"
+#include "compiler/passes/lift/Slots.h"
+
+namespace pipec::passes::lift {
+namespace {
+
+using namespace ir;
+
+/// Emits what replaces a `Combine`. Its state is whether any row has ended, and the state since the last one did. An
+/// operator that uses the row's values also needs the row, so the state then ends with the latest.
+class Restarter {
+ public:
+  Restarter(const RowCode& code, const Stmt& stmt) : b_(code.builder()), combine_(*stmt.as<Combine>()) {
+    const Values used = inputsOf(combine_.op);
+    if (std::ranges::any_of(used, [&](Value value) { return code.defines(value); })) captures_ = code.capture(used);
+  }
+
+  States emit(const Item& item, Value isLast) const {
+    const Values& identity = combine_.initial;
+    const Values own = b_.select(item.scope.mapped(combine_.guard), item.scope.mapped(combine_.items), identity);
+    const Values initial = stateOf(b_.boolean(false), identity, b_.integer(0));
+    const Values items = stateOf(isLast, b_.select(isLast, identity, own), item.row);
+    Region op = b_.operatorRegion(b_.module().typesOf(join(initial, initial)), [&](const Values& params) {
+      return combine(std::span(params).first(initial.size()), std::span(params).last(initial.size()));
+    });
+    const Values results = b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op)});
+    const Values before = fieldsOf(statesOf(results).before);
+    return {before, item.scope.apply(combine_.op, join(before, own))};
+  }
+
+ private:
+  using State = std::span<const Value>;
+
+  static Values inputsOf(const Region& op) {
+    Values inputs = op.results;
+    for (const Stmt* stmt : op.body) inputs = join(std::move(inputs), stmt->inputs);
+    return inputs;
+  }
+
+  Values stateOf(Value ended, const Values& fields, Value row) const {
+    return join(join({ended}, fields), captures_ ? Values{row} : Values{});
+  }
+
+  Values fieldsOf(State state) const { return {state.begin() + 1, state.begin() + 1 + std::ssize(combine_.initial)}; }
+
+  Values combine(State left, State right) const {
+    const Value row = captures_ ? b_.compute(Op::Max, {left.back(), right.back()}) : Value{};
+    const auto joined = [&] {
+      ViewReader scope(b_);
+      if (captures_) captures_->bindIn(scope, b_, row);
+      return scope.apply(combine_.op, join(fieldsOf(left), fieldsOf(right)));
+    };
+    const Values fields = b_.branch(right[0], [&] { return fieldsOf(right); }, joined);
+    return stateOf(b_.compute(Op::Or, {left[0], right[0]}), fields, row);
+  }
+
+  Builder& b_;
+  const Combine& combine_;
+  std::optional<Captures> captures_;
+};
+
+/// What the flat pass made of the results of the row's pass, by their names in its body.
+struct Outcome {
+  Layout layout;
+  std::map<const Stmt*, Slots> slots;
+  std::map<Value, Value> buffers;
+  std::map<const Stmt*, Ends> packed;  ///< For the counts that index stores.
+
+  Value read(ViewReader& row, Value result) const {
+    Builder& b = layout.code().builder();
+    const Stmt* stmt = b.module().definitionOf(result);
+    const Value number = row.mapped(layout.code().row());
+    const Value buffer = buffers.at(result);
+    if (slots.contains(stmt)) return slots.at(stmt).partOf(row, buffer);
+    if (packed.contains(stmt)) return packed.at(stmt).lengthOf(b, number);
+    const auto* store = stmt->as<Store>();
+    if (!store) return b.at(buffer, number);
+    const auto ends = packed.find(b.module().definitionOf(store->index));
+    if (ends != packed.end())
+      return slice(b, buffer, ends->second.startOf(b, number), ends->second.lengthOf(b, number));
+    layout.adoptLength(row);
+    return layout.partOf(row, buffer);
+  }
+};
+
+class Spreader {
+ public:
+  Spreader(const Layout& layout, const Stmt& pass)
+      : b_(layout.code().builder()),
+        m_(b_.module()),
+        pass_(pass),
+        body_(*pass.regions[0]),
+        outcome_{layout, slotsOf(layout.code(), pass)},
+        yielded_(body_.results) {
+    for (const Stmt* stmt : body_.body) {
+      if (stmt->is<Combine>()) restarters_.try_emplace(stmt, layout.code(), *stmt);
+      if (const Stmt* count = packingCountOf(*stmt)) {
+        outcome_.packed[count] = {};
+        yielded_.push_back(count->results.back());
+      }
+    }
+  }
+
+  Outcome run() && {
+    const Layout& layout = outcome_.layout;
+    for (const Value result : yielded_) {
+      if (const auto* combine = m_.definedBy<Combine>(result)) {
+        const Value identity = combine->initial[m_.positionOf(result) % combine->initial.size()];
+        totalsOfEmptyRows_[result] = filled(b_, layout.code().rows(), identity);
+      }
+    }
+    Values captured = pass_.inputs;
+    for (const auto& entry : outcome_.slots) captured = join(std::move(captured), entry.second.captured());
+    const Values buffers = layout.pass(captured, [&](const Item& item) { return emitBody(item); });
+    for (size_t i = 0; i < buffers.size(); ++i) outcome_.buffers[yielded_[i]] = buffers[i];
+    for (auto& [count, ends] : outcome_.packed) ends = runningTotals(outcome_.buffers.at(count->results.back()));
+    return std::move(outcome_);
+  }
+
+ private:
+  const Stmt* packingCountOf(const Stmt& stmt) const {
+    const auto* store = stmt.as<Store>();
+    return store && !store->into ? m_.definitionOf(store->index) : nullptr;
+  }
+
+  Values emitBody(const Item& item) {
+    item.scope.bind(body_.params, {item.index});
+    for (const Stmt* stmt : body_.body) {
+      if (!stmt->positional) {
+        item.scope.run({stmt});
+      } else {
+        item.scope.bind(stmt->results, stmt->is<Combine>() ? emitCombine(item, *stmt) : emitWrite(item, *stmt));
+      }
+    }
+    return item.scope.mapped(yielded_);
+  }
+
+  /// In place of totals it gives the buffers that hold them.
+  Values emitCombine(const Item& item, const Stmt& stmt) {
+    const Layout& layout = outcome_.layout;
+    const Value isLast = layout.isLast(item.position);
+    const States states = restarters_.at(&stmt).emit(item, isLast);
+    Values totals = statesOf(stmt.results).total;
+    for (size_t i = 0; i < totals.size(); ++i) {
+      const auto into = totalsOfEmptyRows_.find(totals[i]);
+      if (into == totalsOfEmptyRows_.end()) continue;
+      totals[i] = b_.emit(Store{.index = layout.rowEndingAt(item),
+                                .item = states.after[i],
+                                .guard = isLast,
+                                .into = into->second,
+                                .slots = layout.code().rows()})[0];
+    }
+    return join(join(states.before, states.after), totals);
+  }
+
+  Values emitWrite(const Item& item, const Stmt& stmt) {
+    Node node = item.scope.copy(stmt);
+    if (const auto slots = outcome_.slots.find(&stmt); slots != outcome_.slots.end()) {
+      slots->second.redirect(item.scope, node);
+    } else if (const Stmt* packing = packingCountOf(stmt)) {
+      std::get<Store>(node).index = count(b_, item.scope.mapped(packing->as<Combine>()->guard)).before[0];
+    } else {
+      std::get<Store>(node).index = item.position;
+    }
+    return b_.emit(std::move(node));
+  }
+
+  Ends runningTotals(Value counts) const {
+    return {b_.pass(outcome_.layout.code().rows(),
+                    [&](Value row) { return storeAt(b_, row, combineBy(b_, Op::Add, b_.at(counts, row)).after); })[0]};
+  }
+
+  Builder& b_;
+  Module& m_;
+  const Stmt& pass_;
+  const Region& body_;
+  Outcome outcome_;
+  Values yielded_;
+  std::map<const Stmt*, Restarter> restarters_;
+  std::map<Value, Value> totalsOfEmptyRows_;
+};
+
+}  // namespace
+
+Replacement spreadPass(const Layout& layout, const Stmt& pass) {
+  return [outcome = Spreader(layout, pass).run(), &pass](ViewReader& row) {
+    Values results;
+    for (const Value result : pass.regions[0]->results) results.push_back(outcome.read(row, result));
+    return results;
+  };
+}
+
+}  // namespace pipec::passes::lift
