@@ -1,10 +1,14 @@
 // A pass on the CPU. Each block takes one stretch of positions, fixed by the length alone. For each phase of scans it
-// totals its stretch, waits for the block before it and passes the sum on; a last sweep then does everything.
+// totals its stretch, waits for the block before it and passes the sum on; the next sweep starts from there.
+#include <algorithm>
+#include <iterator>
+
 #include "compiler/codegen/Mailboxes.h"
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/cpu/CpuEmitter.h"
 #include "compiler/codegen/cpu/Sweep.h"
 #include "compiler/codegen/sort/Sorts.h"
+#include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
 namespace {
@@ -44,20 +48,42 @@ class PassKernel {
     shape_.scratchWordsPerBlock = totalWords + slots.poolWords();
     slots.begin([&](Value block) { return scratch() + ((block * shape_.scratchWordsPerBlock) + totalWords); });
 
-    States prefixes;
-    for (int phase = 0; phase < phases_.depth; ++phase)
-      prefixes.merge(chain(phase, sweep(chunk, phase, prefixes, scansOf(phase))));
-    const States totals = sweep(chunk, phases_.depth, prefixes, phases_.reductions);
+    States prefixes, totals;
+    for (int phase = 0; phase < phases_.depth; ++phase) {
+      ir::Block combines = inPhase(phases_.reductions, phase);
+      std::ranges::copy(scansOf(phase), std::back_inserter(combines));
+      totals.merge(sweep(chunk, phase, prefixes, combines));
+      prefixes.merge(chain(phase, totals));
+    }
+    const ir::Block reductions = inPhase(phases_.reductions, phases_.depth);
+    k_.when(lastPhaseMatters(totals), [&] { totals.merge(sweep(chunk, phases_.depth, prefixes, reductions)); });
     slots.end();
     if (kernel_.hasEpilogue() || slots.poolWords() > 0) finish(joinStates(phases_.reductions, totals), slots);
     return shape_;
   }
 
  private:
-  ir::Block scansOf(int phase) const {
-    ir::Block scans = phases_.scans;
-    std::erase_if(scans, [&](const ir::Stmt* scan) { return phases_.phaseOf.at(scan) != phase; });
-    return scans;
+  ir::Block inPhase(ir::Block statements, int phase) const {
+    std::erase_if(statements, [&](const ir::Stmt* stmt) { return phases_.phaseOf.at(stmt) != phase; });
+    return statements;
+  }
+
+  ir::Block scansOf(int phase) const { return inPhase(phases_.scans, phase); }
+
+  /// False if all that the last phase does is to store for filters that keep nothing of this stretch.
+  Value lastPhaseMatters(const States& totals) const {
+    const ir::Module& module = prologue_.scope.module();
+    Value matters = k_.boolean(false);
+    for (const ir::Stmt* stmt : inPhase(prologue_.pass.body.body, phases_.depth)) {
+      if (!stmt->positional && stmt->effects.speculatable()) continue;
+      const auto* store = stmt->as<ir::Store>();
+      const auto count = std::ranges::find_if(phases_.scans, [&](const ir::Stmt* scan) {
+        return store && ir::isCount(module, *scan->as<ir::Combine>()) && scan->as<ir::Combine>()->guard == store->guard;
+      });
+      if (count == phases_.scans.end()) return k_.boolean(true);
+      matters = matters | (totals.at(*count)[0] > 0);
+    }
+    return matters;
   }
 
   /// Box n holds the totals of all blocks up to and including n.

@@ -83,14 +83,15 @@ class Sweep {
   void runPosition(Evaluator& item, Value position, Value lane) {
     item.bind(body_.params[0], position);
     for (const ir::Stmt* stmt : body_.body) {
-      if (chunk_.phases.phaseOf.at(stmt) > phase_) continue;
+      const int phase = chunk_.phases.phaseOf.at(stmt);
+      if (phase > phase_) continue;
       if (!stmt->positional) {
         item.run(*stmt);
       } else if (running_.contains(stmt)) {
         combine(item, *stmt, lane);
-      } else if (stmt->is<ir::Store>() && phase_ == chunk_.phases.depth) {
+      } else if (stmt->is<ir::Store>() && phase == phase_) {
         store(item, *stmt);
-      } else if (stmt->is<ir::Accumulate>() && phase_ == chunk_.phases.depth) {
+      } else if (stmt->is<ir::Accumulate>() && phase == phase_) {
         chunk_.slots.add(item, *stmt->as<ir::Accumulate>());
       }
     }

@@ -20,7 +20,7 @@ struct Chunk {
 };
 
 /// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives
-/// the chunk's own totals for `reduced`. Only the last phase stores.
+/// the chunk's own totals for `reduced`. Only this phase's statements write.
 States sweep(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced);
 
 }  // namespace pipec::codegen
