@@ -9,13 +9,17 @@
 namespace pipec::bench {
 
 struct Job {
-  std::string name;  ///< Of its script too.
+  std::string name;  ///< Of its script too, up to any `/`.
   std::string peer;
   void (*prepare)(Trial& trial);
 };
 
+std::vector<Job> histogramJobs();
+std::vector<Job> keyedJobs();
 std::vector<Job> pipelineJobs();
 std::vector<Job> primitiveJobs();
+std::vector<Job> rankJobs();
+std::vector<Job> rowJobs();
 std::vector<Job> selectionJobs();
 std::vector<Job> sortJobs();
 

@@ -52,8 +52,9 @@ std::string quoteForShell(std::string_view word) {
 }
 
 std::string compile(const Options& options, const Job& job, const std::string& tuning, int arch) {
-  std::string command = fmt::format("{} compile {} --arch sm_{}", quoteForShell(options.pipec),
-                                    quoteForShell(options.jobs + '/' + job.name + ".pipe"), arch);
+  std::string command =
+      fmt::format("{} compile {} --arch sm_{}", quoteForShell(options.pipec),
+                  quoteForShell(options.jobs + '/' + job.name.substr(0, job.name.find('/')) + ".pipe"), arch);
   std::istringstream overrides(tuning == kDefaultTuning ? "" : tuning);
   for (std::string entry; std::getline(overrides, entry, ',');) command += " --tune " + quoteForShell(entry);
 
@@ -111,7 +112,8 @@ void runJob(const Options& options, const Job& job, int size, Progress& progress
 
 std::vector<Job> selectJobs(const std::vector<std::string>& filters) {
   std::vector<Job> selected;
-  for (const std::vector<Job>& group : {pipelineJobs(), primitiveJobs(), selectionJobs(), sortJobs()}) {
+  for (const std::vector<Job>& group : {pipelineJobs(), primitiveJobs(), selectionJobs(), sortJobs(), keyedJobs(),
+                                        histogramJobs(), rankJobs(), rowJobs()}) {
     for (const Job& job : group) {
       auto matches = [&](const std::string& filter) { return job.name.find(filter) != std::string::npos; };
       if (filters.empty() || std::ranges::any_of(filters, matches)) selected.push_back(job);
