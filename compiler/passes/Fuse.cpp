@@ -18,6 +18,7 @@ using namespace ir;
 /// How far back a pass looks for a partner, which keeps compile time linear.
 constexpr int kMaxCandidates = 32;
 constexpr int kMaxDependentScans = 2;
+constexpr int kRounds = 2;
 
 /// What a kernel may grow to before it runs short of registers.
 struct Budget {
@@ -183,11 +184,15 @@ void fuseAll(Module& module, bool nestedOnes) {
   module.body = Fuser(module, nestedOnes).run({{}, module.body, {}}, false);
   // Both parts of a merged pass may yield one value, which rebuilding gives one name.
   rewriteModule<Rewriter>(module);
+  removeDeadCode(module);
 }
 
 }  // namespace
 
-void fuseKernels(Module& module) { fuseAll(module, false); }
+void fuseKernels(Module& module) {
+  // A merge can show two lengths to be one, as of two filters with one predicate, and so allow more merges.
+  for (int round = 0; round < kRounds; ++round) fuseAll(module, false);
+}
 
 void fuseNestedPasses(Module& module) { fuseAll(module, true); }
 

@@ -14,6 +14,7 @@ constexpr int64_t kVectorBytes = 16;
 /// A pass that is known to be short is all latency. It gets at most an item a thread for this many positions, since
 /// more would leave most of the GPU idle and slow the compiler.
 constexpr Word kPositionsPerItem = 1 << 12;
+constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 constexpr int64_t kRegisterBytes = 4;
 
 int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
@@ -105,7 +106,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
-  specialised = !effects.loops && !effects.passes && useful > 0;
+  specialised = !effects.loops && !effects.passes && useful >= kFewestUsefulItems;
   if (!specialised) return;
 
   const Footprint footprint = footprintOf(module, *this);
