@@ -10,6 +10,8 @@
 namespace pipec::plan {
 namespace {
 
+constexpr int64_t kRoundsBetweenPolls = 1024;
+
 class Planner : Context {
  public:
   using Context::Context;
@@ -138,9 +140,20 @@ class Planner : Context {
       std::vector<Home> variables = state;
       variables.insert(variables.begin(), goOn);
       assign(variables, n.body.results);
+      if (!goOn.slot && ir::effectsOf(n.body.body).fails) pollForFailure();
       out.emit(rt::Jump{again, out.negation(goOn.slot ? out.read(*goOn.slot) : goOn.word.value())});
     });
     for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
+  }
+
+  /// A loop that never waits would otherwise run on long after a kernel has failed, perhaps for ever.
+  void pollForFailure() {
+    const rt::Register rounds = out.newRegister();
+    const rt::Label onward = out.newLabel();
+    out.emit(rt::Compute{rounds, rt::Arithmetic::Add, {rounds, 1}});
+    out.emit(rt::Jump{onward, out.negation(out.compute(rt::Arithmetic::Mod, {rounds, kRoundsBetweenPolls}))});
+    out.read(rt::kFailureSlot);
+    out.emit(onward);
   }
 
   Home variableFor(ir::Value value) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "compiler/codegen/Slots.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
@@ -15,6 +16,9 @@ constexpr int64_t kVectorBytes = 16;
 /// more would leave most of the GPU idle and slow the compiler.
 constexpr Word kPositionsPerItem = 1 << 12;
 constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
+/// With a table for each warp, more would not fit the shared memory of every GPU.
+constexpr int64_t kMostThreadsWithTables = 128;
+
 constexpr int64_t kRegisterBytes = 4;
 
 int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
@@ -104,6 +108,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   }
   keepsOrder = slotsKeepOrder || !ordered.empty();
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
+  if (!accumulatesOf(module, body, false).empty()) threads = std::min(threads, kMostThreadsWithTables);
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
   specialised = !effects.loops && !effects.passes && useful >= kFewestUsefulItems;
