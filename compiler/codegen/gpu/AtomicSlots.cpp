@@ -15,7 +15,8 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
   if (const auto count = slots_.constantCount)
     capacity = *count > capacity ? 0 : std::min(capacity, *count * kWarpSize);
 
-  table_ = k.sharedArray(type, capacity);
+  table_ = k.sharedArray(type, capacity + kWarpSize);
+  spare_ = k.lane() + capacity;
   usesTable_ = capacity == 0 ? k.boolean(false) : slots_.count <= capacity;
   if (counts_ && capacity > 0) usesTable_ = usesTable_ & (positions <= UINT32_MAX);
   const Value count = slots_.constantCount ? k.i64(*slots_.constantCount) : slots_.count;
@@ -29,20 +30,23 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
 }
 
 void AtomicSlots::add(Span& span) const {
-  const auto forEachTaken = [&](const std::function<void(Value index, Value item)>& send) {
-    for (const Span::Item& item : span.items()) {
-      const Evaluator& values = item.values;
-      k_.when(item.active & slots_.takes(values),
-              [&] { send(values[slots_.node.index], values[slots_.node.items[0]]); });
+  const auto toTable = [&] {
+    // The table has all the slots that were asked for, and a constant number lets some of these tests fold away.
+    const Value count = slots_.constantCount ? k_.i64(*slots_.constantCount) : slots_.count;
+    for (const auto& [values, active] : span.items()) {
+      const Value index = values[slots_.node.index];
+      const Value cell = (index.to(Scalar::U32) * copies_) + (k_.lane() & (copies_ - 1));
+      const Value isTaken = active & values[slots_.node.guard] & isWithin(index, count);
+      addToTable(table_ + select(isTaken, cell, spare_), values[slots_.node.items[0]].to(table_.item));
     }
   };
-  const auto toTable = [&] {
-    const Pointer own = table_ + (k_.lane() & (copies_ - 1));
-    forEachTaken(
-        [&](Value index, Value item) { addToTable(own + (index.to(Scalar::U32) * copies_), item.to(table_.item)); });
-  };
   const auto toResult = [&] {
-    forEachTaken([&](Value index, Value item) { k_.atomic(op_, slots_.result.fields[0] + index, item); });
+    for (const Span::Item& item : span.items()) {
+      const Evaluator& values = item.values;
+      k_.when(item.active & slots_.takes(values), [&] {
+        k_.atomic(op_, slots_.result.fields[0] + values[slots_.node.index], values[slots_.node.items[0]]);
+      });
+    }
   };
   k_.branch(usesTable_, toTable, toResult);
 }

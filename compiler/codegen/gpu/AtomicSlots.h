@@ -25,6 +25,7 @@ class AtomicSlots {
   /// Counts are kept in 32 bits, for which shared memory has faster instructions.
   bool counts_;
   Pointer table_;
+  Value spare_;  ///< A cell past the slots for items that have none, which costs less than a branch.
   Value usesTable_;
   /// Spare room holds up to 32 copies of each slot, side by side, so that the lanes of a warp use different banks.
   Value copies_;
