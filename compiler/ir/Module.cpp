@@ -7,15 +7,22 @@ namespace {
 
 constexpr int64_t kLoadCost = 4;
 constexpr int64_t kLoopCost = 16;
+/// A GPU converts to and from `f64` at a quarter of the rate at which it adds integers.
+constexpr int64_t kConversionCost = 4;
+
+int64_t costOf(const Module& module, const Compute& node) {
+  const bool isWide = node.type == Scalar::F64 || module.scalarOf(node.operands[0]) == Scalar::F64;
+  return node.op == Op::Cast && isWide ? kConversionCost : infoOf(node.op).cost;
+}
 
 /// Fills in what the node does by itself, without its regions.
-void describe(Stmt& stmt) {
+void describe(const Module& module, Stmt& stmt) {
   Effects& effects = stmt.effects;
   const auto costs = [&](int64_t cost) { stmt.cost = cost; };
   std::visit(Overloaded{
                  [&](const Input&) {},
                  [&](const Output&) { effects.outputs = true; },
-                 [&](const Compute& n) { costs(infoOf(n.op).cost); },
+                 [&](const Compute& n) { costs(costOf(module, n)); },
                  [&](const Lookup&) { costs(kLoadCost); },
                  [&](const Check&) { effects.fails = true, costs(2); },
                  [&](const If&) { costs(2); },
@@ -65,7 +72,7 @@ const Stmt* Module::add(Node node, Values results) {
   stmt.positional = guardOf(stmt.node) != nullptr;
   gatherInputs(stmt);
 
-  describe(stmt);
+  describe(*this, stmt);
   if (stmt.is<Map>()) return &stmt;  // Its body runs where it is read.
   for (const Region* region : stmt.regions) {
     stmt.effects |= effectsOf(region->body);
