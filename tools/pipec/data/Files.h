@@ -25,6 +25,18 @@ struct FileBytes {
 /// Maps a large file rather than copying it.
 FileBytes readFile(const std::string& path);
 
+struct TypedValue {
+  rt::Type type;
+  rt::HostValue value;
+};
+
+/// Reads a .npy, .npz, .csv, .tsv or .json file as the type that its contents suggest, and any other as `[u8]`. Names
+/// in the file become field names that a script can spell.
+TypedValue loadFile(const std::string& path);
+
+/// Writes one value, whole or not at all, in the format that the path's extension names.
+void saveFile(const std::string& path, const rt::Type& type, const rt::HostValue& value);
+
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 
