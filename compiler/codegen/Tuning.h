@@ -28,12 +28,15 @@ struct Tuning {
   int64_t unrolledCost = 1600;  ///< The most instructions that unrolling a pass's body may add up to.
 
   // GPU sorts.
+  int64_t radixLeastItems = 4096;      ///< About this many keys are left to a merge sort in one block.
+  int64_t radixLargeBytes = 16 << 20;  ///< Arrays above this take the large tiles.
   int64_t radixThreads = 384;
-  int64_t radixBytesPerThread = 96;
-  int64_t radixBlocks = 2;  ///< As `scanBlocks`.
-  int64_t radixWindow = 8;  ///< How many earlier tiles a look-back reads at once.
-  int64_t mergeThreads = 256;
-  int64_t mergeBytesPerThread = 68;
+  int64_t radixBytesPerThread = 64;
+  int64_t radixLargeThreads = 768;
+  int64_t radixLargeBytesPerThread = 192;
+  int64_t radixWindow = 2;  ///< How many earlier tiles a look-back reads at once.
+  int64_t mergeThreads = 512;
+  int64_t mergeBytesPerThread = 92;
 
   // The CPU.
   int64_t chunk = 16384;      ///< A chunk stays in the cache between a scan's sweeps.

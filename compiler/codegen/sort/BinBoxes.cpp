@@ -6,8 +6,29 @@ namespace {
 constexpr int kCountBits = 56;
 constexpr int64_t kCountMask = (int64_t{1} << kCountBits) - 1;
 
-Value countTag(Value digit) { return toWord((digit * 2) + 1) << kCountBits; }
-Value endTag(Value digit) { return toWord((digit * 2) + 2) << kCountBits; }
+/// Tags are kept as the upper halves of words, which a GPU compares in one instruction.
+Value countTag(Value digit) { return ((digit * 2) + 1) << (kCountBits - 32); }
+Value endTag(Value digit) { return ((digit * 2) + 2) << (kCountBits - 32); }
+Value tagged(Value tag, Value count) { return (toWord(tag) << 32) | toWord(count); }
+
+/// What some consecutive tiles have posted, from the last of them that knows its end.
+struct Reading {
+  Value sum;  ///< Its tag bits mean nothing.
+  Value hasEnd, hasGap;
+};
+
+/// The words are in the order of their tiles.
+Reading read(const Values& words, Value digit) {
+  Emitter& k = *digit.k;
+  Reading reading{k.constant(Scalar::U64, 0), k.boolean(false), k.boolean(false)};
+  for (const Value word : words) {
+    const Value upper = (word >> 32).to(Scalar::U32);
+    const Value isEnd = upper >= endTag(digit);
+    reading = {select(!isEnd, reading.sum, 0) + word, reading.hasEnd | isEnd,
+               (reading.hasGap & !isEnd) | (upper < countTag(digit))};
+  }
+  return reading;
+}
 
 }  // namespace
 
@@ -18,11 +39,11 @@ void BinBoxes::clear(GpuEmitter& k, Value tiles) const {
 }
 
 void BinBoxes::postCount(Value digit, Value tile, Value bin, Value count) const {
-  words_.k->store(box(tile, bin), countTag(digit) | toWord(count), Access::Shared);
+  words_.k->store(box(tile, bin), tagged(countTag(digit), count), Access::Shared);
 }
 
 void BinBoxes::postEnd(Value digit, Value tile, Value bin, Value end) const {
-  words_.k->store(box(tile, bin), endTag(digit) | toWord(end), Access::Shared);
+  words_.k->store(box(tile, bin), tagged(endTag(digit), end), Access::Shared);
 }
 
 Value BinBoxes::lookBack(Value digit, Value tile, Value bin) const {
@@ -30,23 +51,17 @@ Value BinBoxes::lookBack(Value digit, Value tile, Value bin) const {
   const Var sum(k.constant(Scalar::U64, 0));
   const Var unread(tile);
   k.repeat([&] {
-    const Pointer nearest = box(unread.get() - 1, bin);
-    Values window;
-    for (int64_t back = 0; back < window_; ++back) window.push_back(k.load(nearest + (-back * kBins), Access::Shared));
-
-    Value wanted = k.boolean(true);
-    Value ended = k.boolean(false);
-    Value taken = k.u32(0);
-    for (const Value word : window) {
-      const Value takes = wanted & (word >= countTag(digit));
-      sum.set(sum.get() + select(takes, word, 0));
-      taken = taken + takes.to(Scalar::U32);
-      ended = ended | (takes & (word >= endTag(digit)));
-      wanted = takes & !ended;
-    }
-    unread.set(unread.get() - taken.to(Scalar::I64));
-    k.when(taken == 0, [&] { k.pause(); });
-    return !ended;
+    const Value first = unread.get() - window_;
+    // The earliest word is asked for last and used first, which keeps ptxas from waiting between the loads.
+    Values words(window_);
+    for (int64_t i = window_ - 1; i >= 0; --i) words[i] = k.load(box(first, bin) + (i * kBins), Access::Shared);
+    const Reading reading = read(words, digit);
+    const auto accept = [&] {
+      sum.set(sum.get() + reading.sum);
+      unread.set(first);
+    };
+    k.branch(reading.hasGap, [&] { k.pause(); }, accept);
+    return reading.hasGap | !reading.hasEnd;
   });
   return sum.get() & kCountMask;
 }

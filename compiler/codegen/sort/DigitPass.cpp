@@ -31,8 +31,10 @@ class DigitPass {
         shifts_(k.sharedArray(Scalar::I64, kBins)),
         lastRank_(k.sharedArray(Scalar::U32, 1)),
         ticket_(k.sharedArray(Scalar::U64, 1)),
+        zero_(k.sharedArray(Scalar::U32, 1)),
         staged_(k.sharedTable(scope.order.blank(), shape.items())) {
     for (int64_t i = 0; i < shape.itemsPerThread; ++i) held_.emplace_back(scope.order.blank());
+    k.when(isLastThread(), [&] { k.store(zero_, k.u32(0)); });
   }
 
   /// Tiles are claimed from a counter, since a block may wait only for tiles that a running block has. The last
@@ -46,16 +48,18 @@ class DigitPass {
 
   /// Positions past the end get copies of the last item. Those rank right after it, so only `write` must know of them.
   void load(Value tile) const {
-    const Value start = tile * shape_.items();
-    const Value own = start + ((k_.warp() * (shape_.itemsPerThread * kWarpSize)) + k_.lane()).to(Scalar::I64);
+    const Value start = min(tile * shape_.items(), scope_.length - 1);
+    const Value last = (min(scope_.length - start, shape_.items()) - 1).to(Scalar::U32);
+    const Value own = (k_.warp() * (shape_.itemsPerThread * kWarpSize)) + k_.lane();
     const auto fill = [&](const std::function<Values(int64_t)>& read) {
       for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(read(i * kWarpSize));
     };
-    const Source dense = Source::dense(route_.from.table + own);
+    const Source dense = Source::dense(route_.from.table + start + own);
+    const Source strided = route_.from.after(start);
     k_.branch(
-        route_.from.isDense() & (start + shape_.items() <= scope_.length),
+        route_.from.isDense() & (last == shape_.items() - 1),
         [&] { fill([&](int64_t offset) { return dense.get(k_.i64(offset), Access::Once); }); },
-        [&] { fill([&](int64_t offset) { return route_.from.get(min(own + offset, scope_.length - 1)); }); });
+        [&] { fill([&](int64_t offset) { return strided.get(min(own + offset, last)); }); });
   }
 
   /// Leaves each warp's counters with how many of its items are in each bin.
@@ -64,7 +68,13 @@ class DigitPass {
     for (int64_t first = 0; first < kBins; first += int64_t{kWarpSize} * kVector)
       k_.store(warpCounters_ + first + (k_.lane() * kVector), Values(kVector, k_.u32(0)));
     k_.syncWarp();
-    for (const Vars& item : held_) k_.atomic(ir::Op::Add, warpCounters_ + binOfItem(item.get()), k_.u32(1));
+    // Adding a zero that ptxas cannot see stops it from keeping keys and bins for `stage`, which would spill.
+    const Value zero = k_.load(zero_);
+    for (const Vars& item : held_) {
+      Values words = toHalfWords(item.get());
+      for (Value& word : words) word = word + zero;
+      k_.atomic(ir::Op::Add, warpCounters_ + binOfItem(fromHalfWords(item.get(), words)), k_.u32(1));
+    }
   }
 
   /// Posts the tile's counts, and turns each counter into the rank of its first item. Has one barrier.
@@ -90,12 +100,10 @@ class DigitPass {
 
   /// Puts the items into shared memory in the order of their bins, stably.
   void stage() const {
-    // Were the bins known to be those that `count` found, they would be kept, in as many registers as the items.
-    const Value digit = k_.opaque(digit_);
     Value rank;
     for (const Vars& held : held_) {
       const Values item = held.get();
-      rank = takeRank(binOf(scope_.order.key(item), digit));
+      rank = takeRank(binOfItem(item));
       staged_.set(rank, item);
     }
     k_.when(isLastThread(), [&] { k_.store(lastRank_, rank); });
@@ -113,22 +121,21 @@ class DigitPass {
   }
 
   void write(Value tile) const {
-    const Table out = route_.to + k_.thread();
-    const auto writeItem = [&](Value afterThread) {
-      const Values item = (staged_ + k_.thread()).get(afterThread);
-      (out + k_.load(shifts_ + binOfItem(item))).set(afterThread, item);
+    const auto writeItem = [&](Value base, int64_t offset) {
+      const Values item = (staged_ + base).get(offset);
+      (route_.to + base + k_.load(shifts_ + binOfItem(item))).set(offset, item);
     };
-    const Value copies = max(((tile + 1) * shape_.items()) - scope_.length, 0).to(Scalar::U32);
+    const Value count = min(scope_.length - (tile * shape_.items()), shape_.items()).to(Scalar::U32);
     const auto whole = [&] {
-      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) writeItem(k_.u32(i * shape_.threads));
+      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) writeItem(k_.thread(), i * shape_.threads);
     };
     const auto withoutCopies = [&] {
+      const Value copies = k_.u32(shape_.items()) - count;
       const Value lastCopy = k_.load(lastRank_);
-      k_.loop(k_.u32(0), shape_.items(), shape_.threads, [&](Value afterThread) {
-        k_.when(lastCopy - (k_.thread() + afterThread) >= copies, [&] { writeItem(afterThread); });
-      });
+      k_.loop(k_.thread(), count, shape_.threads,
+              [&](Value i) { writeItem(select(i + copies > lastCopy, i + copies, i), 0); });
     };
-    k_.branch(copies == 0, whole, withoutCopies);
+    k_.branch(count == shape_.items(), whole, withoutCopies);
   }
 
  private:
@@ -157,7 +164,7 @@ class DigitPass {
   Value hasBin_;
   std::vector<Vars> held_;
   Pointer counters_;  ///< By warp, then bin.
-  Pointer warpCounters_, shifts_, lastRank_, ticket_;
+  Pointer warpCounters_, shifts_, lastRank_, ticket_, zero_;
   Table staged_;
 };
 
@@ -167,13 +174,14 @@ void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const
                    const RadixState& state, const BinBoxes& boxes) {
   const DigitPass pass(k, scope, shape, route, digit, state, boxes);
   const Value tiles = groupsOf(scope.length, shape.items());
+  const Var staged(k.i64(-1));
   pass.claim();
-  k.barrier();
-  const Var current(pass.claimed());
-  k.when(current.get() < tiles, [&] {
-    pass.load(current.get());
-    k.repeat([&] {
-      const Value tile = current.get();
+  k.repeat([&] {
+    k.barrier();
+    const Value tile = pass.claimed();
+    pass.load(tile);
+    k.when(staged.get() >= 0, [&] { pass.write(staged.get()); });
+    k.when(tile < tiles, [&] {
       pass.count();
       k.barrier();
       const DigitPass::Bin bin = pass.placeBins(tile);
@@ -181,12 +189,9 @@ void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const
       pass.stage();
       pass.claim();
       pass.lookBack(tile, bin);
-      k.barrier();
-      current.set(pass.claimed());
-      pass.load(current.get());
-      pass.write(tile);
-      return current.get() < tiles;
     });
+    staged.set(tile);
+    return tile < tiles;
   });
 }
 

@@ -153,12 +153,12 @@ void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
 
 }  // namespace
 
-TileShape mergeTile(const SortJob& job) {
+TileShape mergeTile(const SortJob& job, int64_t enough) {
   const Tuning& tuning = job.settings.tuning;
   const int64_t room = sharedBytesLimit(job) / job.itemBytes() / 2;
-  const int64_t needed = std::max<int64_t>(job.constantBound.value_or(room), 1);
+  const int64_t needed = std::max<int64_t>(std::min(enough, room), 1);
   const auto warpsFor = [](int64_t threads) { return (threads + kWarpSize - 1) / kWarpSize; };
-  const int64_t threads = std::min({warpsFor(tuning.mergeThreads), warpsFor(room), warpsFor(needed)}) * kWarpSize;
+  const int64_t threads = std::min({warpsFor(tuning.mergeThreads), warpsFor(needed)}) * kWarpSize;
 
   // An odd number of items keeps the threads of a warp in different banks of shared memory.
   const int64_t evaluations = job.sort.by == ir::Sort::By::Key ? 2 : 1;

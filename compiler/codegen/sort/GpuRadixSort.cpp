@@ -13,11 +13,11 @@ constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
 
 class GpuRadixSort {
  public:
-  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile)
+  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor)
       : job_(job),
         out_(job.out),
         tuning_(job.settings.tuning),
-        machine_(machine),
+        block_{machine, tile.threads, blocksPerMultiprocessor},
         tile_(tile),
         tiles_(out_.groups(job.bound, tile.items())),
         spare_(RadixArguments::allocateSpare(job)),
@@ -34,14 +34,15 @@ class GpuRadixSort {
  private:
   /// The kernel clears the boxes too, since it knows how many the true length needs.
   void countDigits() const {
-    const TileShape shape{tile_.threads,
-                          std::clamp<int64_t>(tuning_.bytesPerThread / job_.heldBytes(), 1, tile_.itemsPerThread)};
+    const TileShape shape{tuning_.radixThreads, std::max<int64_t>(tuning_.bytesPerThread / job_.heldBytes(), 1)};
     SortCall call(job_, "count_digits");
     const ArrayArguments input = call.pass(job_.input);
     const plan::Argument state = call.addressOf(state_);
     const plan::Argument boxes = call.addressOf(boxes_);
-    call.generate({machine_, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
-      BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, tile_.items()));
+    // As an argument, so that one kernel serves tiles of both sizes.
+    const plan::Argument tileItems = call.pass(out_.compute(Arithmetic::Move, {tile_.items()}));
+    call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
+      BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, scope[tileItems]));
       emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)});
     });
     const rt::Register blocks =
@@ -55,11 +56,11 @@ class GpuRadixSort {
     const plan::Argument stateWords = call.addressOf(state_);
     const plan::Argument boxes = call.addressOf(boxes_);
     const plan::Argument number = call.pass(digitNumber);
-    call.generate({machine_, tile_.threads, tuning_.radixBlocks}, [&](GpuEmitter& k, const SortScope& scope) {
+    call.generate(block_, [&](GpuEmitter& k, const SortScope& scope) {
       const RadixState state{scope.words(stateWords)};
       const Value digit = scope[number].to(Scalar::U32);
       const Route route(scope, arrays, k.load(state.varying(), Access::Constant).to(Scalar::U32), digit);
-      k.when(route.runs, [&] {
+      k.when(route.runs & (scope.length > 0), [&] {
         emitDigitPass(k, scope, tile_, route, digit, state, BinBoxes(scope.words(boxes), tuning_.radixWindow));
       });
     });
@@ -69,26 +70,40 @@ class GpuRadixSort {
   const SortJob& job_;
   plan::Assembler& out_;
   const Tuning& tuning_;
-  GpuMachine machine_;
+  GpuBlock block_;
   TileShape tile_;
   rt::Register tiles_;
   Buffers spare_;
   rt::Buffer state_, boxes_;
 };
 
-}  // namespace
-
-std::optional<TileShape> radixTile(const SortJob& job) {
-  const Tuning& tuning = job.settings.tuning;
-  const int64_t threads = tuning.radixThreads;
+/// With no items if a block of that many threads has no room for one each.
+TileShape fitTile(const SortJob& job, int64_t threads, int64_t bytesPerThread) {
   const int64_t room = (sharedBytesLimit(job) - digitPassOverhead(threads)) / (threads * job.itemBytes());
-  if (room < 1) return std::nullopt;
-  const int64_t wanted = std::min(tuning.radixBytesPerThread / job.heldBytes(), tuning.maxItemsPerThread);
-  return TileShape{threads, std::clamp<int64_t>(wanted, 1, room)};
+  const int64_t wanted =
+      std::clamp<int64_t>(bytesPerThread / job.heldBytes(), 1, job.settings.tuning.maxItemsPerThread);
+  return {threads, std::min(wanted, room)};
 }
 
-void planGpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile) {
-  GpuRadixSort(job, machine, tile).plan();
+TileShape smallTile(const SortJob& job) {
+  return fitTile(job, job.settings.tuning.radixThreads, job.settings.tuning.radixBytesPerThread);
+}
+
+TileShape largeTile(const SortJob& job) {
+  return fitTile(job, job.settings.tuning.radixLargeThreads, job.settings.tuning.radixLargeBytesPerThread);
+}
+
+}  // namespace
+
+bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
+
+/// Small tiles spread a short array over more multiprocessors. Once the array outgrows the cache, what counts is how
+/// long the runs are that a tile writes to each bin, so a tile takes all that a multiprocessor has.
+void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
+  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), 2).plan(); };
+  const auto withLargeTiles = [&] { GpuRadixSort(job, machine, largeTile(job), 1).plan(); };
+  if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
+  job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);
 }
 
 }  // namespace pipec::codegen

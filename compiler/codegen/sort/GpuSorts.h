@@ -13,12 +13,12 @@ struct TileShape {
   int64_t items() const { return threads * itemsPerThread; }
 };
 
-/// None if the items are too wide for a block to have a thread for each bin.
-std::optional<TileShape> radixTile(const SortJob& job);
-void planGpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile);
+/// Whether a block has room for as many items as it needs threads.
+bool fitsRadixSort(const SortJob& job);
+void planGpuRadixSort(const SortJob& job, GpuMachine machine);
 
-/// Smaller than usual if a constant bound allows.
-TileShape mergeTile(const SortJob& job);
+/// No larger than it takes to hold `enough` items.
+TileShape mergeTile(const SortJob& job, int64_t enough);
 /// Fills the result with the input's tiles, each sorted by itself.
 void planTileSort(const SortJob& job, GpuMachine machine, TileShape tile);
 /// Merges the result's sorted tiles, of which there must be several.

@@ -27,12 +27,19 @@ Value Source::isDense() const {
   return all;
 }
 
-Values Source::get(Value index, Access access) const {
-  Values item;
+Source Source::after(Value items) const {
+  Source rest = *this;
   for (size_t i = 0; i < strides.size(); ++i) {
-    const Pointer field = table.fields[i];
-    item.push_back(field.k->load((field.as(Scalar::U8) + (index.to(Scalar::I64) * strides[i])).as(field.item), access));
+    Pointer& field = rest.table.fields[i];
+    field = (field.as(Scalar::U8) + (items.to(Scalar::I64) * strides[i])).as(field.item);
   }
+  return rest;
+}
+
+Values Source::get(Value index, Access access) const {
+  const Source rest = after(index);
+  Values item;
+  for (const Pointer field : rest.table.fields) item.push_back(field.k->load(field, access));
   return item;
 }
 

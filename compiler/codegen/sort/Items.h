@@ -17,6 +17,8 @@ struct Source {
   static Source dense(const Table& table);
 
   Value isDense() const;
+  /// Without that many of its first items.
+  Source after(Value items) const;
   Values get(Value index, Access access = Access::Constant) const;
 };
 

@@ -93,9 +93,11 @@ void SortCall::declare(int64_t threads, uint32_t sharedBytes) {
 }
 
 int64_t sharedBytesLimit(const SortJob& job) {
-  constexpr int64_t kOnTuring = 64 << 10;
-  constexpr int64_t kSinceAmpere = 99 << 10;
-  return job.unit.machine->getTargetCPU() == "sm_75" ? kOnTuring : kSinceAmpere;
+  const llvm::StringRef processor = job.unit.machine->getTargetCPU();
+  if (processor == "sm_75") return 64 << 10;
+  // The simulator stands for an H100.
+  const bool isLarge = processor == "sm_90" || processor == "sm_100" || !processor.starts_with("sm_");
+  return isLarge ? 227 << 10 : 99 << 10;
 }
 
 }  // namespace pipec::codegen

@@ -83,15 +83,15 @@ void SortJob::assign(const Buffers& to, const Buffers& from) const {
   for (size_t i = 0; i < to.size(); ++i) out.emit(rt::Share{to[i], from[i]});
 }
 
-void SortJob::branch(rt::Operand condition, const std::function<void()>& then,
-                     const std::function<void()>& otherwise) const {
+void SortJob::bySize(int64_t most, const std::function<void()>& small, const std::function<void()>& large) const {
+  if (constantBound) return *constantBound <= most ? small() : large();
   const rt::Label second = out.newLabel();
   const rt::Label end = out.newLabel();
-  out.emit(rt::Jump{second, condition});
-  then();
+  out.emit(rt::Jump{second, out.compute(Arithmetic::Lt, {bound, most + 1})});
+  small();
   out.emit(rt::Jump{end, 0});
   out.emit(second);
-  otherwise();
+  large();
   out.emit(end);
 }
 

@@ -47,7 +47,8 @@ class SortJob {
   Buffers alias(const Buffers& array) const;
   void assign(const Buffers& to, const Buffers& from) const;
 
-  void branch(rt::Operand condition, const std::function<void()>& then, const std::function<void()>& otherwise) const;
+  /// Has one of the two run, according to whether `bound` exceeds `most`. Plans only that one if the compiler can tell.
+  void bySize(int64_t most, const std::function<void()>& small, const std::function<void()>& large) const;
   /// Has the body run for `first`, and for each next value that is below `end`: the last one `op` `step`.
   void loop(int64_t first, rt::Operand end, rt::Arithmetic op, int64_t step,
             const std::function<void(rt::Register)>& body) const;
