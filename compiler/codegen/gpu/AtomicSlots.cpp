@@ -11,11 +11,15 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
   const Value identity = scope[slots_.node.identity[0]];
   counts_ = op_ == ir::Op::Add && isInteger(identity.type) && scope.module().constantOf(slots_.node.items[0]) == 1;
   const Scalar type = counts_ ? Scalar::U32 : identity.type;
-  int64_t capacity = maxBytes / bytesOf(type);
-  if (const auto count = slots_.constantCount)
-    capacity = *count > capacity ? 0 : std::min(capacity, *count * kWarpSize);
+  const int64_t room = maxBytes / bytesOf(type);
+  int64_t capacity = room;
+  bool mayNarrow = counts_;
+  if (const auto count = slots_.constantCount) {
+    capacity = *count > room ? 0 : std::min(room, *count * kWarpSize);
+    mayNarrow &= *count > room && *count <= room * NarrowCounts::kMostPerWord;
+  }
 
-  table_ = k.sharedArray(type, capacity + kWarpSize);
+  table_ = k.sharedArray(type, (mayNarrow ? room : capacity) + kWarpSize);
   spare_ = k.lane() + capacity;
   usesTable_ = capacity == 0 ? k.boolean(false) : slots_.count <= capacity;
   if (counts_ && capacity > 0) usesTable_ = usesTable_ & (positions <= UINT32_MAX);
@@ -27,6 +31,7 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
     k.loop(k.thread(), count.to(Scalar::U32) * copies_, k.threads(),
            [&](Value cell) { k.store(table_ + cell, identity.to(type)); });
   });
+  if (mayNarrow) narrow_.emplace(k, slots_, table_, room, !usesTable_);
 }
 
 void AtomicSlots::add(Span& span) const {
@@ -48,7 +53,8 @@ void AtomicSlots::add(Span& span) const {
       });
     }
   };
-  k_.branch(usesTable_, toTable, toResult);
+  k_.branch(usesTable_, toTable,
+            [&] { narrow_ ? k_.branch(narrow_->inUse(), [&] { narrow_->add(span); }, toResult) : toResult(); });
 }
 
 void AtomicSlots::addToTable(Pointer cell, Value item) const {
@@ -64,6 +70,7 @@ void AtomicSlots::addToTable(Pointer cell, Value item) const {
 }
 
 void AtomicSlots::flush() const {
+  if (narrow_) narrow_->flush();
   const Value identity = slots_.scope[slots_.node.identity[0]];
   k_.when(usesTable_, [&] {
     k_.loop(k_.thread(), slots_.count.to(Scalar::U32), k_.threads(), [&](Value slot) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/Slots.h"
+#include "compiler/codegen/gpu/NarrowCounts.h"
 #include "compiler/codegen/gpu/Span.h"
 
 namespace pipec::codegen {
@@ -29,6 +30,7 @@ class AtomicSlots {
   Value usesTable_;
   /// Spare room holds up to 32 copies of each slot, side by side, so that the lanes of a warp use different banks.
   Value copies_;
+  std::optional<NarrowCounts> narrow_;
 };
 
 }  // namespace pipec::codegen
