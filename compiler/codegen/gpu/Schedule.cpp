@@ -31,6 +31,7 @@ struct Footprint {
   int64_t held = 0;        ///< Through a look-back, or staged in shared memory. `bool`s take a bit, and do not count.
   int64_t state = 0;       ///< For each run, not for each position.
   int64_t widestStep = 0;  ///< Between neighbouring positions of a stream or a dense store.
+  bool storesDensely = false;
 };
 
 Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
@@ -44,6 +45,7 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
   for (const ir::Stmt* stmt : schedule.body.body) {
     const auto* store = stmt->as<ir::Store>();
     if (!store) continue;
+    footprint.storesDensely |= schedule.isDense(*store);
     int64_t& widest = schedule.isDense(*store) ? footprint.widestStep : footprint.held;
     widest = std::max<int64_t>(widest, bytesOf(module.scalarOf(store->item)));
   }
@@ -118,6 +120,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const bool touchesMemory = effects.loads || footprint.widestStep > 0;
   // Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
   int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(kVectorBytes / footprint.widestStep, 1);
+  // Every run costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
+  if (footprint.state > 2 * kRegisterBytes && footprint.widestStep > 0 && !footprint.storesDensely) longest *= 2;
   if (!ordered.empty() || !touchesMemory) longest = tuning.maxItemsPerThread;
   if (slotsKeepOrder) longest = 1;  // Lanes meet in a slot in lane order.
 
