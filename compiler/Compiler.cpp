@@ -6,6 +6,7 @@
 #include "compiler/backend/Ptx.h"
 #include "compiler/check/Check.h"
 #include "compiler/codegen/Targets.h"
+#include "compiler/explain/Explain.h"
 #include "compiler/host/Devices.h"
 #include "compiler/ir/Printer.h"
 #include "compiler/ir/Verifier.h"
@@ -33,12 +34,20 @@ struct Program {
   rt::Plan plan;
 };
 
-Program generate(const Source& script, const CompileOptions& options) {
-  const codegen::Settings settings{codegen::Tuning::with(options.tuning), options.fastMath};
-  const ir::Module module = optimised(script, options);
-  backend::Unit unit = options.target == Target::Gpu ? backend::makeGpuUnit(options.arch) : backend::makeHostUnit();
+backend::Unit makeUnit(const CompileOptions& options) {
+  return options.target == Target::Gpu ? backend::makeGpuUnit(options.arch) : backend::makeHostUnit();
+}
+
+std::unique_ptr<plan::Target> makeTarget(backend::Unit& unit, const ir::Module& module, const CompileOptions& options) {
   constexpr std::array kByTarget = {codegen::makeGpuTarget, codegen::makeSimTarget, codegen::makeCpuTarget};
-  rt::Plan plan = plan::makePlan(module, *kByTarget[static_cast<size_t>(options.target)](unit, module, settings));
+  return kByTarget[static_cast<size_t>(options.target)](unit, module,
+                                                        {codegen::Tuning::with(options.tuning), options.fastMath});
+}
+
+Program generate(const Source& script, const CompileOptions& options) {
+  const ir::Module module = optimised(script, options);
+  backend::Unit unit = makeUnit(options);
+  rt::Plan plan = plan::makePlan(module, *makeTarget(unit, module, options));
   backend::verify(unit);
   return {std::move(unit), std::move(plan)};
 }
@@ -58,10 +67,18 @@ Program compile(const Source& script, const CompileOptions& options) {
 
 void check(const Source& script) { checked(script, /*fastMath=*/false); }
 
+explain::Report report(const Source& script, const CompileOptions& options) {
+  ir::Module module = optimised(script, options);
+  backend::Unit unit = makeUnit(options);
+  return explain::makeReport(module, *makeTarget(unit, module, options), options.fuse);
+}
+
 std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
   if (stage == Stage::Ir) return ir::toString(checked(script, options.fastMath));
   if (stage == Stage::Fused) return ir::toString(optimised(script, options));
   if (stage == Stage::Plan) return rt::toString(generate(script, options).plan);
+  if (stage == Stage::Explanation) return toText(report(script, options));
+  if (stage == Stage::Dot) return toDot(report(script, options));
   Program program = compile(script, options);
   return stage == Stage::Llvm ? backend::print(program.unit)
                               : rt::embedPlan(program.plan, backend::emitPtx(program.unit));

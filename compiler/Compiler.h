@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/explain/Report.h"
 #include "compiler/syntax/Source.h"
 #include "runtime/Device.h"
 #include "runtime/Plan.h"
@@ -14,7 +15,7 @@ namespace pipec {
 
 enum class Target : uint8_t { Gpu, Sim, Cpu };
 
-enum class Stage : uint8_t { Ir, Fused, Plan, Llvm, Ptx };
+enum class Stage : uint8_t { Ir, Fused, Plan, Llvm, Ptx, Explanation, Dot };
 
 struct CompileOptions {
   Target target = Target::Gpu;
@@ -32,6 +33,9 @@ void check(const Source& script);
 
 /// The script as it stands after a stage. `Stage::Ptx` is the whole compiled file, with its plan.
 std::string emit(const Source& script, Stage stage, const CompileOptions& options);
+
+/// The costs that `Stage::Explanation` prints and `Stage::Dot` draws.
+explain::Report report(const Source& script, const CompileOptions& options);
 
 struct HostProgram {
   rt::Plan plan;

@@ -1,8 +1,10 @@
 // What the plan interpreter needs from a GPU, the simulator or the CPU. Work happens in the order it is asked for.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -39,6 +41,13 @@ class Device {
   virtual void upload(Address to, std::span<const std::byte> from) = 0;
   /// Waits for all earlier work.
   virtual void download(std::span<std::byte> to, Address from) = 0;
+
+  /// The milliseconds that the device spends on what `ask` asks of it. Waits for that.
+  virtual double time(const std::function<void()>& ask) {
+    const auto start = std::chrono::steady_clock::now();
+    ask();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
 };
 
 /// A plan's kernels, loaded on a device and numbered as in the plan.

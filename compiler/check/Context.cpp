@@ -22,6 +22,19 @@ void Context::check(ir::Value condition, std::string_view message, ir::Values va
   builder.check(condition, std::move(site), std::move(values));
 }
 
+ir::Origin Context::origin() {
+  const Range range = place.range;
+  if (!range.source) return {};
+  ir::Origin& known = origins_[{range.source, range.source->text.rfind('\n', range.begin)}];
+  if (known.index == 0) {
+    const Position position = locate(range);
+    const size_t indent = std::min(position.sourceLine.find_first_not_of(" \t"), position.sourceLine.size());
+    known.index = static_cast<uint32_t>(module.lines.size());
+    module.lines.push_back({range.source->path, position.line, position.sourceLine.substr(indent)});
+  }
+  return known;
+}
+
 void Context::raise(std::string_view id, std::string_view message) const {
   throw CompileError(place.range, id, withStage(message));
 }

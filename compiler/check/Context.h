@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <deque>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -14,15 +15,18 @@
 
 namespace pipec::checker {
 
+struct Frame;
+
 struct Context {
   ir::Module module;
-  ir::Builder builder{module};
+  ir::Builder builder{module, [this] { return origin(); }};
   Library library;
   bool fastMath = false;
 
   Place place;
   std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
   std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
+  const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
   size_t depth = 0;                     ///< Of the expression being evaluated, through all calls.
   size_t steps = 0;                     ///< Expressions evaluated so far.
@@ -41,8 +45,12 @@ struct Context {
   Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
 
  private:
+  ir::Origin origin();
   [[noreturn]] void raise(std::string_view id, std::string_view message) const;
   std::string withStage(std::string_view message) const;
+
+  /// By source, and by where the line starts in it.
+  std::map<std::pair<const Source*, size_t>, ir::Origin> origins_;
 };
 
 }  // namespace pipec::checker

@@ -91,6 +91,7 @@ Values Builder::append(Node node) {
   for (const Type type : resultTypes(module_, node)) {
     results.push_back(module_.newValue(type, resultIsNatural(module_, node, results.size())));
   }
+  if (locate_) module_.origin = locate_();
   scopes_.back().body.push_back(module_.add(std::move(node), results));
   return results;
 }

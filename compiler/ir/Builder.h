@@ -11,7 +11,8 @@ namespace pipec::ir {
 
 class Builder {
  public:
-  explicit Builder(Module& module) : module_(module) {}
+  /// `locate`, if given, is asked for the origin of each new statement.
+  explicit Builder(Module& module, std::function<Origin()> locate = {}) : module_(module), locate_(std::move(locate)) {}
 
   Module& module() const { return module_; }
 
@@ -83,6 +84,7 @@ class Builder {
   Values append(Node node);
 
   Module& module_;
+  std::function<Origin()> locate_;
   std::vector<Scope> scopes_{1};
   uint64_t scopesOpened_ = 0;
   Known known_;

@@ -64,6 +64,8 @@ const Stmt* Module::add(Node node, Values results) {
   Stmt& stmt = statements_.emplace_back();
   stmt.node = std::move(node);
   stmt.results = std::move(results);
+  const Stmt* replaced = stmt.results.empty() ? nullptr : definitionOf(stmt.results[0]);
+  stmt.origin = replaced ? replaced->origin : origin;
   for (const Value result : stmt.results) values_[result.id].definition = &stmt;
 
   const Parts parts = partsOf(stmt.node);

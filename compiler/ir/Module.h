@@ -18,6 +18,14 @@ struct Table {
   bool operator==(const Table&) const = default;
 };
 
+struct SourceLine {
+  std::string file;
+  uint32_t number = 0;
+  std::string text;
+
+  auto operator<=>(const SourceLine&) const = default;
+};
+
 class Module {
  public:
   struct Port {
@@ -30,7 +38,10 @@ class Module {
   std::vector<Port> outputs;
   std::vector<rt::Site> sites;
   std::vector<Table> tables;
+  std::vector<SourceLine> lines{1};
   Block body;
+  /// Given to new statements. One that redefines results keeps their origin.
+  Origin origin;
 
   Module() = default;
   Module(Module&&) = default;

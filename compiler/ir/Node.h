@@ -127,8 +127,8 @@ struct Load {
 };
 
 /// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s and
-/// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a nested
-/// pass's `Store` that has an `into`: all positions then write to one copy of that, each to items of its own.
+/// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a
+/// nested pass's `Store` that has an `into`: all positions then write to one copy of that, each to items of its own.
 struct Pass {
   Value length;
   Region body;
@@ -192,8 +192,8 @@ struct Sort {
   Region order;
 };
 
-using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine,
-                          Store, Accumulate, Sort>;
+using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine, Store,
+                          Accumulate, Sort>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -220,10 +220,16 @@ struct Effects {
   Effects& operator|=(const Effects& other);
 };
 
+/// The line of the script that a statement comes from, as an index into the module's list. Zero is none.
+struct Origin {
+  uint32_t index = 0;
+};
+
 /// A node with its results, and facts derived from it. Statements never change; passes build new ones.
 struct Stmt {
   Node node;
   Values results;
+  Origin origin;
   Values operands;
   std::vector<const Region*> regions;
   Values inputs;            ///< Sorted: the operands and all that its regions capture, constants aside.

@@ -9,7 +9,12 @@ Values Rewriter::apply(const Region& region, const Values& arguments) {
 }
 
 void Rewriter::run(const Block& block) {
-  for (const Stmt* stmt : block) bind(stmt->results, rewrite(*stmt));
+  const Origin outer = m_.origin;
+  for (const Stmt* stmt : block) {
+    m_.origin = stmt->origin;
+    bind(stmt->results, rewrite(*stmt));
+  }
+  m_.origin = outer;
 }
 
 Value Rewriter::mapped(Value value) const {

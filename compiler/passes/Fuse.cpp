@@ -1,4 +1,6 @@
 // Chooses which passes to merge, and moves the statements between them out of the way.
+#include "compiler/passes/Fuse.h"
+
 #include <algorithm>
 #include <ranges>
 #include <unordered_map>
@@ -55,11 +57,6 @@ bool needsTables(const Module& module, const Block& body) {
       body, [&](const Stmt* stmt) { return stmt->is<Accumulate>() && !isAtomic(module, *stmt->as<Accumulate>()); });
 }
 
-bool canShareKernel(const Module& module, const Region& first, const Region& second) {
-  return phasesOf(first).sequential == phasesOf(second).sequential &&
-         !(needsTables(module, first.body) && needsTables(module, second.body));
-}
-
 bool fits(const Module& module, const Region& body, const Budget& budget) {
   int64_t stateBytes = 0;
   for (const Stmt* stmt : body.body) {
@@ -98,6 +95,11 @@ std::optional<Detour> detour(const Stmt& earlier, std::span<const Stmt* const> b
   return sides;
 }
 
+struct Fusion {
+  Detour sides;
+  Merged merged;
+};
+
 class Fuser {
  public:
   /// Works on passes that stand in another's body if `nestedOnes`, else on the others.
@@ -106,10 +108,7 @@ class Fuser {
   Block run(const Region& region, bool nested) {
     Block block = region.body;
     if (nested == nestedOnes_) {
-      for (const Value result : region.results) ++users_[result];
-      for (const Stmt* stmt : block) {
-        for (const Value input : stmt->inputs) ++users_[input];
-      }
+      countUsers(region);
       // Consumers go first: a producer that has joined a sibling may no longer be able to join its consumer.
       block = fuse(fuse(block, true), false);
     }
@@ -122,6 +121,30 @@ class Fuser {
       stmt = module_.add(std::move(node), stmt->results);
     }
     return block;
+  }
+
+  void countUsers(const Region& region) {
+    for (const Value result : region.results) ++users_[result];
+    for (const Stmt* stmt : region.body) {
+      for (const Value input : stmt->inputs) ++users_[input];
+    }
+  }
+
+  std::variant<Fusion, Obstacle> attempt(const Stmt& earlier, std::span<const Stmt* const> between, const Stmt& later) {
+    const auto alignment = align(module_, earlier, later);
+    if (const auto* obstacle = std::get_if<Obstacle>(&alignment)) return *obstacle;
+    std::optional<Detour> sides = detour(earlier, between, later);
+    if (!sides) return "it needs something that is computed, or checked, only when that ends";
+    const Region& first = *earlier.regions[0];
+    const Region& second = *later.regions[0];
+    if (!nestedOnes_ && phasesOf(first).sequential != phasesOf(second).sequential)
+      return "one is a fold, which runs in one thread";
+    if (!nestedOnes_ && needsTables(module_, first.body) && needsTables(module_, second.body))
+      return "both need shared memory for their slots";
+    Merged merged = merger_.merge(earlier, later, std::get<Alignment>(alignment));
+    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later))
+      return "one kernel would have too many scans in a row, or too much to keep in registers";
+    return Fusion{*std::move(sides), std::move(merged)};
   }
 
  private:
@@ -145,18 +168,13 @@ class Fuser {
 
   bool joinAt(Block& block, size_t place, const Stmt& later) {
     const Stmt& earlier = *block[place];
-    const std::optional<Alignment> alignment = align(module_, earlier, later);
-    if (!alignment) return false;
-    const std::optional<Detour> sides = detour(earlier, std::span(block).subspan(place + 1), later);
-    if (!sides) return false;
-    if (!nestedOnes_ && !canShareKernel(module_, *earlier.regions[0], *later.regions[0])) return false;
-
-    Merged merged = merger_.merge(earlier, later, *alignment);
-    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return false;
+    auto outcome = attempt(earlier, std::span(block).subspan(place + 1), later);
+    if (std::holds_alternative<Obstacle>(outcome)) return false;
+    auto& [sides, merged] = std::get<Fusion>(outcome);
     for (const Value result : earlier.results) users_[result] -= std::ranges::count(later.inputs, result);
     merged.preamble.push_back(module_.add(std::move(merged.pass), join(earlier.results, later.results)));
     block.resize(place);
-    for (const Block& part : {sides->before, merged.preamble, sides->after}) {
+    for (const Block& part : {sides.before, merged.preamble, sides.after}) {
       block.insert(block.end(), part.begin(), part.end());
     }
     return true;
@@ -188,6 +206,18 @@ void fuseAll(Module& module, bool nestedOnes) {
 }
 
 }  // namespace
+
+std::string_view obstacleBetween(Module& module, const Region& region, size_t earlier, size_t later) {
+  const Block& block = region.body;
+  const auto between = std::span(block).subspan(earlier + 1, later - earlier - 1);
+  if (block[earlier]->is<Sort>() || block[later]->is<Sort>()) return "a sort takes and gives whole arrays";
+  if (effectsOf({between.begin(), between.end()}).outputs) return "the script prints between them";
+  Fuser fuser(module, false);
+  fuser.countUsers(region);
+  const auto outcome = fuser.attempt(*block[earlier], between, *block[later]);
+  const auto* obstacle = std::get_if<Obstacle>(&outcome);
+  return obstacle ? *obstacle : "too many other stages stand between them";
+}
 
 void fuseKernels(Module& module) {
   // A merge can show two lengths to be one, as of two filters with one predicate, and so allow more merges.

@@ -33,28 +33,40 @@ class Forwarder : public Guarded {
   }
 };
 
+constexpr Obstacle kNeedsTotal = "it needs a total that is known only when that ends";
+
+/// Empty if `user` only loads, at the later pass's position `own`, what the earlier one stores at `position`.
+Obstacle obstacleIn(const Module& module, const Stmt& earlier, const Stmt& user, Value own, Value position) {
+  const auto isResult = [&](Value value) { return module.definitionOf(value) == &earlier; };
+  if (std::ranges::any_of(user.regions, [&](const Region* r) { return std::ranges::any_of(r->results, isResult); }))
+    return kNeedsTotal;
+  const auto result = std::ranges::find_if(user.operands, isResult);
+  if (result == user.operands.end()) return {};
+  if (module.typeOf(*result).isScalar()) return kNeedsTotal;
+  const auto* load = user.as<Load>();
+  const auto* store = originOf(module, earlier, *result)->as<Store>();
+  if (!load || !store || store->into) return "it needs an array that is complete only when that ends";
+  if (store->pinned) return "the script stores the array between them";
+  return load->index == own && store->index == position ? Obstacle{}
+                                                        : "it reads that one's result at other positions than its own";
+}
+
 }  // namespace
 
-std::optional<Alignment> align(const Module& module, const Stmt& earlier, const Stmt& later) {
+std::variant<Alignment, Obstacle> align(const Module& module, const Stmt& earlier, const Stmt& later) {
   const Pass& first = *earlier.as<Pass>();
   const Pass& second = *later.as<Pass>();
   const Stmt* count = originOf(module, earlier, second.length);
-  if (count ? !isCount(module, *count->as<Combine>()) : !similarLengths(module, first.length, second.length)) {
-    return std::nullopt;
-  }
-  const Value position = count ? statesOf(count->results).before[0] : first.body.params[0];
+  if (count && !isCount(module, *count->as<Combine>())) return kNeedsTotal;
+  if (!count && !similarLengths(module, first.length, second.length)) return "their lengths may differ";
 
-  const auto isResult = [&](Value value) { return module.definitionOf(value) == &earlier; };
-  bool forwardable = true;
+  const Value position = count ? statesOf(count->results).before[0] : first.body.params[0];
+  Obstacle obstacle;
   walk(second.body.body, [&](const Stmt& user) {
-    for (const Region* region : user.regions) forwardable &= std::ranges::none_of(region->results, isResult);
-    if (std::ranges::none_of(user.operands, isResult)) return;
-    const auto* load = user.as<Load>();
-    const Store* store =
-        load && load->index == second.body.params[0] ? originOf(module, earlier, load->buffer)->as<Store>() : nullptr;
-    forwardable &= store && store->index == position && !store->into && !store->pinned;
+    if (obstacle.empty()) obstacle = obstacleIn(module, earlier, user, second.body.params[0], position);
   });
-  return forwardable ? std::optional(Alignment{count}) : std::nullopt;
+  if (obstacle.empty()) return Alignment{count};
+  return obstacle;
 }
 
 Merged Merger::merge(const Stmt& earlier, const Stmt& later, Alignment alignment) {

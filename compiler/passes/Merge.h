@@ -1,8 +1,9 @@
 // The one rule of fusion: a later pass runs inside an earlier one, taking what that stores straight from the store.
 #pragma once
 
-#include <optional>
+#include <string_view>
 #include <unordered_set>
+#include <variant>
 
 #include "compiler/ir/Module.h"
 
@@ -15,9 +16,12 @@ struct Alignment {
   const ir::Stmt* count = nullptr;
 };
 
-/// Nothing if the lengths are unrelated, or if the later pass needs a result of the earlier one in any other way
-/// than by loading the item that was stored for its own position.
-std::optional<Alignment> align(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later);
+/// Why two passes cannot merge, in the script's terms, as words that complete "because".
+using Obstacle = std::string_view;
+
+/// The lengths must be related, and the later pass may need a result of the earlier one only by loading the item that
+/// was stored for its own position.
+std::variant<Alignment, Obstacle> align(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later);
 
 struct Merged {
   ir::Block preamble;  ///< Computes the length.

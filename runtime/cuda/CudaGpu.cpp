@@ -124,7 +124,26 @@ class CudaGpu final : public Gpu {
     if (landing != to.data()) std::memcpy(to.data(), landing, to.size());
   }
 
+  double time(const std::function<void()>& ask) override {
+    ContextScope scope = queue_.enter();
+    const auto start = makeEvent();
+    const auto end = makeEvent();
+    check(driver().cuEventRecord(start.get(), queue_.stream()), "time the GPU");
+    ask();
+    check(driver().cuEventRecord(end.get(), queue_.stream()), "time the GPU");
+    wait();
+    float milliseconds = 0;
+    check(driver().cuEventElapsedTime(&milliseconds, start.get(), end.get()), "time the GPU");
+    return milliseconds;
+  }
+
  private:
+  static std::unique_ptr<OpaqueEvent, Status (*)(Event)> makeEvent() {
+    Event event = nullptr;
+    check(driver().cuEventCreate(&event, 0), "time the GPU");
+    return {event, driver().cuEventDestroy};
+  }
+
   void wait() const { check(driver().cuStreamSynchronize(queue_.stream()), "finish the GPU's work"); }
 
   Queue queue_;

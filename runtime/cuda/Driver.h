@@ -21,6 +21,7 @@ constexpr uintptr_t kLaunchEnd = 0, kLaunchBuffer = 1, kLaunchBufferBytes = 2;
 
 using Context = struct OpaqueContext*;
 using Stream = struct OpaqueStream*;
+using Event = struct OpaqueEvent*;
 using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
 
@@ -39,6 +40,10 @@ using Function = struct OpaqueFunction*;
   X(cuStreamCreate, "", Stream*, unsigned)                                                                      \
   X(cuStreamDestroy, "_v2", Stream)                                                                             \
   X(cuStreamSynchronize, "", Stream)                                                                            \
+  X(cuEventCreate, "", Event*, unsigned)                                                                        \
+  X(cuEventDestroy, "_v2", Event)                                                                               \
+  X(cuEventRecord, "", Event, Stream)                                                                           \
+  X(cuEventElapsedTime, "", float*, Event, Event)                                                               \
   X(cuMemAlloc, "_v2", Address*, size_t)                                                                        \
   X(cuMemFree, "_v2", Address)                                                                                  \
   X(cuMemHostAlloc, "", void**, size_t, unsigned)                                                               \

@@ -8,6 +8,6 @@ target_link_libraries(pipec_data
   PUBLIC pipec_runtime fmt::fmt
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json)
 
-add_executable(pipec Main.cpp Options.cpp Program.cpp Run.cpp)
+add_executable(pipec Bench.cpp Main.cpp Options.cpp Program.cpp Run.cpp)
 target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 Threads::Threads)
 target_compile_definitions(pipec PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 
 #include "compiler/backend/Libdevice.h"
 #include "compiler/syntax/Diagnostic.h"
+#include "tools/pipec/Bench.h"
 #include "tools/pipec/Program.h"
 #include "tools/pipec/Run.h"
 #include "tools/pipec/data/Files.h"
@@ -33,7 +34,9 @@ void execute(const Options& options) {
   switch (options.command) {
     case Command::Run:
     case Command::Eval: run(options); break;
+    case Command::Explain:
     case Command::Compile: compile(options); break;
+    case Command::Bench: bench(options); break;
     case Command::Check: check(readScript(options)); break;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) data::refuse("cannot print: {}", std::strerror(errno));

@@ -58,16 +58,25 @@ void addCompilerFlags(CLI::App& command, CompileOptions& options) {
       ->allow_extra_args(false);
 }
 
+void addInputFlags(CLI::App& command, Options& options) {
+  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
+  addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
+  addCompilerFlags(command, options.compile);
+}
+
 void addRunFlags(CLI::App& command, Options& options) {
-  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or a .npy, .json, .bin or other file")
-      ->type_name("NAME=VALUE");
-  command.add_option_function("-o,--output", bindAll(options.outputs), "Write an output to a .npy or .json file")
+  addInputFlags(command, options);
+  command.add_option_function("-o,--output", bindAll(options.outputs), "Write an output to a file")
       ->type_name("NAME=PATH")
       ->allow_extra_args(false);
-  addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
   command.add_flag("--json", options.json, "Print the outputs as one JSON object");
   command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
   command.add_option("--seed", options.compile.seed, "Choose the order of the simulator's threads");
+}
+
+void addExplainFlags(CLI::App& command, Options& options) {
+  command.preparse_callback([&](size_t) { options.stage = Stage::Explanation; });
+  command.add_flag_callback("--dot", [&] { options.stage = Stage::Dot; }, "Draw it, in the language of Graphviz");
   addCompilerFlags(command, options.compile);
 }
 
@@ -93,6 +102,8 @@ void addCommands(CLI::App& app, Options& options) {
   addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
   addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);
   add(Command::Check, "check", "Look for errors in a script", "file");
+  addExplainFlags(add(Command::Explain, "explain", "Show what a script costs on a GPU", "file"), options);
+  addInputFlags(add(Command::Bench, "bench", "Time a script, kernel by kernel", "file"), options);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace pipec::cli {
 
-enum class Command : uint8_t { Run, Eval, Compile, Check };
+enum class Command : uint8_t { Run, Eval, Compile, Check, Explain, Bench };
 
 enum class DeviceChoice : uint8_t { Auto, Gpu, Cpu, Sim };
 

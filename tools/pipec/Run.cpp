@@ -56,16 +56,6 @@ std::vector<const Binding*> matchInputs(const rt::Plan& plan, const std::vector<
   return matched;
 }
 
-std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings) {
-  std::vector<std::optional<rt::DeviceValue>> values;
-  for (const Binding* binding : matchInputs(program.plan, bindings)) {
-    const rt::Input& input = program.plan.inputs[values.size()];
-    auto load = [&] { return upload(*program.device, input.type, data::readValue(input.type, binding->value)); };
-    values.push_back(binding ? std::optional(withContext("input `" + input.name + '`', load)) : std::nullopt);
-  }
-  return values;
-}
-
 void checkOutputFiles(const rt::Plan& plan, const std::vector<Binding>& files) {
   for (const Binding& file : files) {
     const rt::Output& output = plan.outputs[findDeclared(plan.outputs, file.name, "output")];
@@ -129,6 +119,16 @@ std::string formatStats(std::string_view device, const rt::Stats& stats, double 
 }
 
 }  // namespace
+
+std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings) {
+  std::vector<std::optional<rt::DeviceValue>> values;
+  for (const Binding* binding : matchInputs(program.plan, bindings)) {
+    const rt::Input& input = program.plan.inputs[values.size()];
+    auto load = [&] { return upload(*program.device, input.type, data::readValue(input.type, binding->value)); };
+    values.push_back(binding ? std::optional(withContext("input `" + input.name + '`', load)) : std::nullopt);
+  }
+  return values;
+}
 
 void run(const Options& options) {
   Stopwatch compiling;

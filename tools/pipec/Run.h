@@ -1,8 +1,13 @@
 #pragma once
 
+#include "runtime/Value.h"
 #include "tools/pipec/Options.h"
+#include "tools/pipec/Program.h"
 
 namespace pipec::cli {
+
+/// Each of the plan's inputs on the device, or nothing where its default serves.
+std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings);
 
 /// `pipec run` and `pipec eval`. A run that fails writes no file and prints no output.
 void run(const Options& options);

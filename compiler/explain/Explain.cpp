@@ -1,0 +1,173 @@
+#include "compiler/explain/Explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "compiler/explain/Traffic.h"
+#include "compiler/ir/Phases.h"
+#include "compiler/passes/Fuse.h"
+#include "compiler/plan/Context.h"
+#include "compiler/plan/Planner.h"
+
+namespace pipec::explain {
+namespace {
+
+/// Stands between the planner and the real target, and describes each request.
+class Recorder final : public plan::Target {
+ public:
+  Recorder(const ir::Module& module, plan::Target& target) : names(module), module_(module), target_(target) {}
+
+  Report report;
+  Names names;
+
+  plan::Shape generate(const plan::Kernel& kernel) override {
+    Step step{.title = "scalar code, in one thread", .firstKernel = kernels_++};
+    ir::Block code = kernel.epilogue.statements;
+    if (const ir::Stmt* pass = kernel.pass) {
+      const bool serial = ir::phasesOf(*pass->regions[0]).sequential;
+      step.title = fmt::format("a pass of {}{}", describe(pass->operands[0]), serial ? ", in one thread" : "");
+      step.isPass = true;
+      const auto length = kernel.prologue.sources.find(pass->operands[0]);
+      if (length != kernel.prologue.sources.end() && std::holds_alternative<rt::Slot>(length->second))
+        step.length = std::get<rt::Slot>(length->second);
+      names.assign(*pass, report.steps.size() + 1);
+      addPassTraffic(step, module_, names, kernel);
+      code.insert(code.end(), pass->regions[0]->body.begin(), pass->regions[0]->body.end());
+    }
+    add(std::move(step), code);
+    return target_.generate(kernel);
+  }
+
+  void planSort(plan::Context& context, const ir::Stmt& sort) override {
+    target_.planSort(context, sort);
+    const ir::Sort& node = *sort.as<ir::Sort>();
+    const bool radix = node.by == ir::Sort::By::Key;
+    const auto end = static_cast<uint32_t>(context.out.plan.kernels.size());
+    Step step{.title = fmt::format("a {} sort of {}", radix ? "radix" : "merge", describe(node.length)),
+              .firstKernel = kernels_,
+              .kernels = end - kernels_};
+    kernels_ = end;
+    names.assign(sort, report.steps.size() + 1);
+    addSortTraffic(step, module_, names, sort);
+    step.notes.push_back(
+        fmt::format("it moves the items {}, through a second copy of them",
+                    radix ? "once for each byte of the key that varies" : "once for each doubling of the sorted runs"));
+    add(std::move(step), {&sort});
+  }
+
+ private:
+  std::string describe(ir::Value length) const {
+    const std::optional<std::string> formula = names.length(length);
+    if (!formula) return "a computed length";
+    const bool exact = !module_.definedBy<ir::Compute>(length);
+    return fmt::format("length {}{}", exact ? "" : "about ", *formula);
+  }
+
+  void add(Step step, const ir::Block& code) {
+    const auto earlier = [&](ir::Origin a, ir::Origin b) { return module_.lines[a.index] < module_.lines[b.index]; };
+    std::set<ir::Origin, decltype(earlier)> lines(earlier), widening(earlier);
+    ir::walk(code, [&](const ir::Stmt& stmt) {
+      if (stmt.origin.index == 0) return;
+      lines.insert(stmt.origin);
+      const auto* cast = stmt.as<ir::Compute>();
+      const bool toDouble = cast && cast->op == ir::Op::Cast && cast->type == Scalar::F64;
+      if (toDouble && step.isPass && module_.scalarOf(cast->operands[0]) == Scalar::F32) widening.insert(stmt.origin);
+    });
+    for (const ir::Origin line : lines)
+      step.lines.push_back(fmt::format("{} | {}", names.line(line), module_.lines[line.index].text));
+    for (const ir::Origin line : widening)
+      step.notes.push_back(
+          fmt::format("{} widens f32 to f64, which most GPUs compute far more slowly", names.line(line)));
+    report.steps.push_back(std::move(step));
+  }
+
+  const ir::Module& module_;
+  plan::Target& target_;
+  uint32_t kernels_ = 0;
+};
+
+bool isStage(const ir::Stmt& stmt) { return stmt.is<ir::Pass>() || stmt.is<ir::Sort>(); }
+
+/// Whether the later stage reads an array that the earlier one reads or writes.
+bool shareData(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later) {
+  return std::ranges::any_of(later.inputs, [&](ir::Value input) {
+    return module.definitionOf(input) == &earlier ||
+           (module.typeOf(input).stored && std::ranges::binary_search(earlier.inputs, input));
+  });
+}
+
+/// Notes why each stage was not fused with the one before it, nor with the latest one that shares its data.
+void noteObstacles(ir::Module& module, const ir::Region& region, Recorder& recorder, bool fused) {
+  const ir::Block& block = region.body;
+  for (size_t later = 0; later < block.size(); ++later) {
+    if (!isStage(*block[later])) {
+      for (const ir::Region* inner : block[later]->regions) noteObstacles(module, *inner, recorder, fused);
+      continue;
+    }
+    const size_t step = recorder.names.stepOf(block[later]);
+    bool adjacent = true;
+    for (size_t earlier = later; step > 0 && earlier-- > 0;) {
+      if (!isStage(*block[earlier])) continue;
+      const bool shares = shareData(module, *block[earlier], *block[later]);
+      if (std::exchange(adjacent, false) || shares) {
+        recorder.report.steps[step - 1].notes.push_back(
+            fmt::format("not fused with step {}, because {}", recorder.names.stepOf(block[earlier]),
+                        fused ? passes::obstacleBetween(module, region, earlier, later) : "of --no-fuse"));
+      }
+      if (shares) break;
+    }
+  }
+}
+
+/// A wait serves whichever comes first after it.
+std::string purposeOfWait(std::span<const rt::Instruction> following) {
+  for (const rt::Instruction& instruction : following) {
+    if (std::holds_alternative<rt::Jump>(instruction)) return "to decide what runs next";
+    if (std::holds_alternative<rt::Allocate>(instruction) || std::holds_alternative<rt::Launch>(instruction))
+      return "to learn a length";
+  }
+  return "to learn a value";
+}
+
+void noteHostWork(const rt::Plan& plan, Report& report) {
+  std::map<uint32_t, std::vector<Step*>> launchedSince;
+  Step* latest = nullptr;
+  bool pending = false;
+  for (size_t i = 0; i < plan.instructions.size(); ++i) {
+    const rt::Instruction& instruction = plan.instructions[i];
+    if (const auto* launch = std::get_if<rt::Launch>(&instruction)) {
+      latest = &*std::ranges::find_if(report.steps,
+                                      [&](const Step& s) { return launch->kernel - s.firstKernel < s.kernels; });
+      for (auto& label : launchedSince) label.second.push_back(latest);
+      pending = true;
+    } else if (const auto* label = std::get_if<rt::Label>(&instruction)) {
+      launchedSince[label->id];
+    } else if (const auto* jump = std::get_if<rt::Jump>(&instruction);
+               jump && launchedSince.contains(jump->target.id)) {
+      for (Step* step : launchedSince[jump->target.id]) step->repeated = true;
+    } else if (const auto* read = std::get_if<rt::Read>(&instruction); read && pending) {
+      latest->waits.push_back(read->slot == rt::kFailureSlot ? "once in many rounds, to see whether a check has failed"
+                                                             : purposeOfWait(std::span(plan.instructions).subspan(i)));
+      pending = false;
+    } else if (const auto* deliver = std::get_if<rt::Deliver>(&instruction); deliver && pending) {
+      if (plan.outputs[deliver->output].name.empty()) latest->waits.emplace_back("to print");
+      pending = false;
+    }
+  }
+}
+
+}  // namespace
+
+Report makeReport(ir::Module& module, plan::Target& target, bool fused) {
+  Recorder recorder(module, target);
+  const rt::Plan plan = plan::makePlan(module, recorder);
+  noteObstacles(module, {{}, module.body, {}}, recorder, fused);
+  noteHostWork(plan, recorder.report);
+  return std::move(recorder.report);
+}
+
+}  // namespace pipec::explain

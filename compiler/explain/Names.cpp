@@ -1,0 +1,71 @@
+#include "compiler/explain/Names.h"
+
+#include <fmt/format.h>
+
+#include "compiler/ir/Linear.h"
+
+namespace pipec::explain {
+namespace {
+
+constexpr int kDeepestFormula = 8;
+
+/// The input that the value is, unless its default serves.
+const ir::Input* inputOf(const ir::Module& module, ir::Value value) {
+  const ir::Stmt* choice = module.definitionOf(value);
+  const auto* condition =
+      choice && !choice->operands.empty() ? module.definedBy<ir::Input>(choice->operands[0]) : nullptr;
+  if (condition && condition->leaf == ir::Input::kSupplied) {
+    value = choice->is<ir::If>() ? choice->regions[0]->results[module.positionOf(value)] : choice->operands[1];
+  }
+  return module.definedBy<ir::Input>(value);
+}
+
+}  // namespace
+
+Names::Names(const ir::Module& module) : module_(module) {
+  for (const ir::Stmt* stmt : module.body) {
+    const auto* output = stmt->as<ir::Output>();
+    if (!output || module.outputs[output->output].name.empty()) continue;
+    for (const ir::Value leaf : output->leaves) outputs_.emplace(leaf, module.outputs[output->output].name);
+  }
+}
+
+size_t Names::stepOf(const ir::Stmt* stmt) const {
+  const auto found = steps_.find(stmt);
+  return found == steps_.end() ? 0 : found->second;
+}
+
+std::string Names::array(ir::Value buffer) const {
+  if (const auto* input = inputOf(module_, buffer)) return module_.inputs[input->input].name;
+  if (isOutput(buffer)) return outputs_.at(buffer);
+  const size_t step = stepOf(module_.definitionOf(buffer));
+  return step > 0 ? fmt::format("temporary {}", step) : "an array of a branch or a loop";
+}
+
+std::optional<std::string> Names::length(ir::Value value, int depth) const {
+  if (const auto word = module_.constantOf(value)) return formatWord(module_.scalarOf(value), *word);
+  if (const auto* input = inputOf(module_, value)) {
+    const std::string& name = module_.inputs[input->input].name;
+    return input->isLength ? "len(" + name + ")" : name;
+  }
+  if (const size_t step = stepOf(module_.definitionOf(value))) return fmt::format("count(step {})", step);
+  const auto* compute = module_.definedBy<ir::Compute>(value);
+  if (!compute || depth == kDeepestFormula) return std::nullopt;
+
+  // The small corrections that views make would only hide how large the length is.
+  const ir::Values& operands = compute->operands;
+  if (compute->op == ir::Op::Cast || ir::similarLengths(module_, value, operands[0]))
+    return length(operands[0], depth + 1);
+  if (compute->op != ir::Op::FloorDiv && compute->op != ir::Op::Mul) return std::nullopt;
+  const auto left = length(operands[0], depth + 1);
+  const auto right = length(operands[1], kDeepestFormula);
+  if (!left || !right) return std::nullopt;
+  return fmt::format("{} {} {}", *left, compute->op == ir::Op::Mul ? '*' : '/', *right);
+}
+
+std::string Names::line(ir::Origin origin) const {
+  const ir::SourceLine& line = module_.lines[origin.index];
+  return fmt::format("{}:{}", line.file, line.number);
+}
+
+}  // namespace pipec::explain

@@ -1,0 +1,68 @@
+#include "compiler/explain/Report.h"
+
+#include <fmt/format.h>
+
+namespace pipec::explain {
+namespace {
+
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string amountOf(const Traffic& traffic) {
+  constexpr std::string_view kUnits[] = {"position", "access", "kept item", "slot"};
+  return fmt::format("{} per {}", counted(traffic.bytes, "byte", "bytes"), kUnits[static_cast<size_t>(traffic.per)]);
+}
+
+std::string quoted(std::string_view text) {
+  std::string escaped = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c == '\n' ? "\\l" : std::string(1, c);
+  }
+  return escaped + '"';
+}
+
+}  // namespace
+
+std::string toText(const Report& report) {
+  std::string text;
+  size_t kernels = 0, temporaries = 0, waits = 0;
+  for (size_t number = 0; number < report.steps.size(); ++number) {
+    const Step& step = report.steps[number];
+    text += fmt::format("step {}: {}{}\n", number + 1, step.title, step.repeated ? ", in a loop" : "");
+    for (const std::string& line : step.lines) text += fmt::format("  {}\n", line);
+    for (const Traffic& read : step.reads) text += fmt::format("  reads {}: {}\n", read.array, amountOf(read));
+    for (const Traffic& write : step.writes) text += fmt::format("  writes {}: {}\n", write.array, amountOf(write));
+    for (const std::string& note : step.notes) text += fmt::format("  note: {}\n", note);
+    for (const std::string& reason : step.waits) text += fmt::format("  then the host waits, {}\n", reason);
+    text += '\n';
+    kernels += step.kernels;
+    temporaries += step.temporaries.size();
+    waits += step.waits.size();
+  }
+  return text + fmt::format("{}, {}, {} before the end\n", counted(kernels, "kernel", "kernels"),
+                            counted(temporaries, "temporary", "temporaries"),
+                            counted(waits, "host wait", "host waits"));
+}
+
+std::string toDot(const Report& report) {
+  std::string text = "digraph pipe {\n  node [fontname=monospace]\n";
+  for (size_t number = 1; number <= report.steps.size(); ++number) {
+    const Step& step = report.steps[number - 1];
+    std::string label = fmt::format("step {}: {}\n", number, step.title);
+    for (const std::string& line : step.lines) label += line + '\n';
+    for (const std::string& reason : step.waits) label += "then the host waits, " + reason + '\n';
+    // No array's name starts with a digit, so none clashes with a step's.
+    text += fmt::format("  {} [shape=box, label={}]\n", number, quoted(label));
+    if (number > 1) text += fmt::format("  {} -> {} [style=dotted]\n", number - 1, number);
+    for (const Traffic& read : step.reads)
+      text += fmt::format("  {} -> {} [label={}]\n", quoted(read.array), number, quoted(amountOf(read)));
+    for (const Traffic& write : step.writes)
+      text += fmt::format("  {} -> {} [label={}]\n", number, quoted(write.array), quoted(amountOf(write)));
+    for (const std::string& name : step.temporaries) text += fmt::format("  {} [style=dashed]\n", quoted(name));
+  }
+  return text + "}\n";
+}
+
+}  // namespace pipec::explain

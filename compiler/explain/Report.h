@@ -1,0 +1,56 @@
+// What a script costs, in the script's own terms.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/Plan.h"
+
+namespace pipec::explain {
+
+/// Bytes of one array that a step reads or writes.
+struct Traffic {
+  enum class Per : uint8_t {
+    Position,
+    Access,  ///< At an index that the data decides, or under a condition.
+    Kept,    ///< For each position that a filter keeps.
+    Slot,
+  };
+
+  std::string array;
+  int64_t bytes;
+  Per per;
+  /// Of `Kept`: where the kernel leaves how many there were.
+  std::optional<rt::Slot> count;
+};
+
+/// A kernel, or the several kernels of a sort.
+struct Step {
+  std::string title;
+  uint32_t firstKernel = 0;
+  uint32_t kernels = 1;
+  bool isPass = false;
+  bool repeated = false;  ///< In a loop on the host.
+  /// Where a pass finds its length, if the host has only a bound.
+  std::optional<rt::Slot> length;
+
+  std::vector<std::string> lines;
+  std::vector<Traffic> reads, writes;
+  /// Those of the written arrays that are neither inputs nor outputs.
+  std::vector<std::string> temporaries;
+  std::vector<std::string> notes;
+  /// Why the host waits after it, for each time that it does.
+  std::vector<std::string> waits;
+};
+
+struct Report {
+  std::vector<Step> steps;
+};
+
+std::string toText(const Report& report);
+/// The steps and the arrays between them, for Graphviz.
+std::string toDot(const Report& report);
+
+}  // namespace pipec::explain

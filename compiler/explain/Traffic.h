@@ -1,0 +1,14 @@
+// The memory that a pass or a sort touches.
+#pragma once
+
+#include "compiler/explain/Names.h"
+#include "compiler/explain/Report.h"
+#include "compiler/plan/Kernel.h"
+
+namespace pipec::explain {
+
+void addPassTraffic(Step& step, const ir::Module& module, const Names& names, const plan::Kernel& kernel);
+/// That of one sweep; a sort makes several.
+void addSortTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& sort);
+
+}  // namespace pipec::explain
