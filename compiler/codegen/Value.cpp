@@ -74,6 +74,15 @@ Values select(Value condition, const Values& then, const Values& otherwise) {
   return chosen;
 }
 
+Values selectUnpredictably(Value condition, const Values& then, const Values& otherwise) {
+  Values chosen = select(condition, then, otherwise);
+  for (const Value value : chosen) {
+    if (auto* choice = llvm::dyn_cast<llvm::SelectInst>(value.raw))
+      choice->setMetadata(llvm::LLVMContext::MD_unpredictable, llvm::MDNode::get(choice->getContext(), {}));
+  }
+  return chosen;
+}
+
 Value popcount(Value a) { return compute(ir::Op::Popcount, a.type, {a}); }
 
 Value trailingZeros(Value a) {

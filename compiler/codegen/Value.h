@@ -68,6 +68,8 @@ Value min(Value a, Operand b);
 Value max(Value a, Operand b);
 Value select(Value condition, Value then, Operand otherwise);
 Values select(Value condition, const Values& then, const Values& otherwise);
+/// For a condition that follows no pattern: a CPU's compiler must not turn the choice into a branch.
+Values selectUnpredictably(Value condition, const Values& then, const Values& otherwise);
 Value popcount(Value a);
 /// The width, for zero.
 Value trailingZeros(Value a);

@@ -1,5 +1,8 @@
 // A least-significant-digit radix sort, after Zagha and Blelloch, "Radix Sort for Vector Multiprocessors" (1991): for
 // each digit, blocks count their stretches and then scatter them. We first survey the keys, to skip shared digits.
+#include <algorithm>
+#include <utility>
+
 #include "compiler/codegen/sort/CpuSorts.h"
 #include "compiler/codegen/sort/Digits.h"
 
@@ -8,6 +11,7 @@ namespace {
 
 /// Every block reads the counts of all.
 constexpr int64_t kMostBlocks = 64;
+constexpr int64_t kBatchBytes = 256;
 
 /// One digit's pass, as a block sees it.
 struct Pass {
@@ -15,6 +19,7 @@ struct Pass {
   Route route;
   Value digit;
   Pointer counts;  ///< By block, then bin.
+  int64_t batchItems;
 
   void forEachItem(const std::function<void(const Values& item, Value bin)>& visit) const {
     const Stretch own(scope);
@@ -61,14 +66,28 @@ Pointer findStarts(Emitter& k, Pointer counts) {
   return starts;
 }
 
+/// Items gather in a batch for each bin. Written singly, they would evict each other wherever the bins are a power of
+/// two apart, as those of consecutive keys are.
 void emitScatter(const Pass& pass) {
   Emitter& k = pass.scope.k;
   const Pointer next = findStarts(k, pass.counts);
+  const Table batches = k.localTable(pass.scope.order.blank(), kBins * pass.batchItems);
+  const Pointer fills = k.localArray(Scalar::I64, kBins);
+  const auto flush = [&](Value bin, Value count) {
+    const Value start = k.load(next + bin);
+    const Table batch = batches + (bin * pass.batchItems);
+    k.loop(k.i64(0), count, 1, [&](Value i) { pass.route.to.set(start + i, batch.get(i)); }, Iterations::Independent);
+    k.store(next + bin, start + count);
+    k.store(fills + bin, k.i64(0));
+  };
+  k.loop(k.i64(0), kBins, 1, [&](Value bin) { k.store(fills + bin, k.i64(0)); });
   pass.forEachItem([&](const Values& item, Value bin) {
-    const Value position = k.load(next + bin);
-    k.store(next + bin, position + 1);
-    pass.route.to.set(position, item);
+    const Value fill = k.load(fills + bin);
+    (batches + (bin * pass.batchItems)).set(fill, item);
+    k.store(fills + bin, fill + 1);
+    k.rarely(fill + 1 == pass.batchItems, [&] { flush(bin, k.i64(pass.batchItems)); });
   });
+  k.loop(k.i64(0), kBins, 1, [&](Value bin) { flush(bin, k.load(fills + bin)); });
 }
 
 class CpuRadixSort {
@@ -98,6 +117,7 @@ class CpuRadixSort {
   }
 
   void sweep(const std::string& role, rt::Register digitNumber, void (*emit)(const Pass&)) const {
+    const int64_t batchItems = std::max<int64_t>(kBatchBytes / job_.itemBytes(), 1);
     SortCall call(job_, role);
     const RadixArguments arrays(call, job_, spare_);
     const plan::Argument varying = call.addressOf(varying_);
@@ -106,7 +126,7 @@ class CpuRadixSort {
     call.generateForCpu([&](const SortScope& scope) {
       const Value digit = scope[number].to(Scalar::U32);
       const Route route(scope, arrays, scope.k.load(scope.words(varying)).to(Scalar::U32), digit);
-      scope.k.when(route.runs, [&] { emit({scope, route, digit, scope.words(counts).as(Scalar::I64)}); });
+      scope.k.when(route.runs, [&] { emit({scope, route, digit, scope.words(counts).as(Scalar::I64), batchItems}); });
     });
     call.launch(blocks_);
   }

@@ -44,13 +44,17 @@ Values Merger::next() const {
   const Value hasLeft = left < runs_.middle;
   const Value takesRight = (!hasLeft) | order_.less(hasLeft & (right < runs_.end), rightItem, leftItem);
 
-  const Value following = select(takesRight, right, left) + 1;
+  const auto pick = [&](const Values& ofRight, const Values& ofLeft) {
+    return selectUnpredictably(takesRight, ofRight, ofLeft);
+  };
+
+  const Value following = pick({right}, {left})[0] + 1;
   const Values item = read_(following);
-  left_.set(select(takesRight, left, following));
-  right_.set(select(takesRight, following, right));
-  leftItem_.set(select(takesRight, leftItem, item));
-  rightItem_.set(select(takesRight, item, rightItem));
-  return select(takesRight, rightItem, leftItem);
+  left_.set(pick({left}, {following})[0]);
+  right_.set(pick({following}, {right})[0]);
+  leftItem_.set(pick(leftItem, item));
+  rightItem_.set(pick(item, rightItem));
+  return pick(rightItem, leftItem);
 }
 
 }  // namespace pipec::codegen
