@@ -12,6 +12,18 @@ namespace {
 /// Blocks' pools meet in a tree with this many branches: one block alone would take long to read them all.
 constexpr int64_t kFanIn = 8;
 
+/// ptxas reads a byte's bits into all seven predicate registers at once, and gives up on the whole kernel if it cannot
+/// free them. So slots are matched a few bits at a time.
+constexpr int kBitsPerMatch = 4;
+
+Value lanesWithSlot(GpuEmitter& k, Value slot, int64_t slots) {
+  const auto bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(slots - 1)));
+  Value lanes = k.u32(~0U);
+  for (int low = 0; low < bits; low += kBitsPerMatch)
+    lanes = lanes & k.lanesMatching(slot >> low, std::min(kBitsPerMatch, bits - low));
+  return lanes;
+}
+
 /// Every lane must call. The first lane of each set of `peers` gets all their values combined, in lane order.
 Values combinePeers(GpuEmitter& k, const Slots& slots, Value peers, const Values& own) {
   const Vars total(own);
@@ -58,7 +70,7 @@ void WarpSlots::add(const Slots& slots, const Span::Item& item) const {
   const Value taken = item.active & slots.takes(item.values);
   const Value slot = item.values[slots.node.index].to(Scalar::U32);
   const Value takers = k_.ballot(taken);
-  const Value matching = k_.lanesMatching(slot, static_cast<int>(std::bit_width(static_cast<uint64_t>(most - 1))));
+  const Value matching = lanesWithSlot(k_, slot, most);
   const Value peers = select(taken, matching & takers, 0);
   const Values total = combinePeers(k_, slots, peers, item.values[slots.node.items]);
   k_.syncWarp();
