@@ -10,6 +10,7 @@ using rt::Arithmetic;
 
 /// A block counts in 32 bits.
 constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
+constexpr int64_t kSmallTilesPerMultiprocessor = 2;
 
 class GpuRadixSort {
  public:
@@ -100,7 +101,7 @@ bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
 /// Small tiles spread a short array over more multiprocessors. Once the array outgrows the cache, what counts is how
 /// long the runs are that a tile writes to each bin, so a tile takes all that a multiprocessor has.
 void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
-  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), 2).plan(); };
+  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), kSmallTilesPerMultiprocessor).plan(); };
   const auto withLargeTiles = [&] { GpuRadixSort(job, machine, largeTile(job), 1).plan(); };
   if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
   job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);
