@@ -5,6 +5,7 @@
 
 #include "compiler/check/Convert.h"
 #include "compiler/check/StorageRule.h"
+#include "compiler/check/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -154,7 +155,7 @@ Value fieldOf(const Context& cx, const Value& value, std::string_view name) {
   const Type* owner = &type;
   while (owner->isArray()) owner = &owner->item();
   const std::optional<size_t> field = findField(*owner, name);
-  if (!field) cx.fail(kUnknownField, type, name);
+  if (!field) failOnField(cx, type, name);
   return type.isArray() ? projectField(value.get<Array>(), *field) : value.get<Fields>().values[*field];
 }
 

@@ -11,6 +11,7 @@
 #include "compiler/check/Names.h"
 #include "compiler/check/Operators.h"
 #include "compiler/check/StorageRule.h"
+#include "compiler/check/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -69,9 +70,17 @@ bool takesTuple(Context& cx, const Function& function, const Type& tuple) {
   cx.fail(kArgumentCount, first.name.empty() ? "the function" : fmt::format("`{}`", first.name), takes, given);
 }
 
+/// A float where the library counts or indexes has most likely come from `/`.
+Value acceptInteger(const Context& cx, const Value& value) {
+  const auto* typed = value.as<Typed>();
+  const auto* literal = value.as<Literal>();
+  if ((typed && isFloat(typed->type)) || (literal && !literal->whole())) cx.fail(kFloatForInteger, value.type());
+  return requireInteger(cx, value);
+}
+
 /// Any integer as an `i64`. One too large for that is as good as the largest, for a count or a bound.
 Value toIndex(Context& cx, const Value& value) {
-  Value integer = requireInteger(cx, value);
+  Value integer = acceptInteger(cx, value);
   if (integer.type().is(Scalar::U64)) {
     integer = extreme(cx, ir::Op::Min, integer, Literal::ofInteger(std::numeric_limits<int64_t>::max()));
   }
@@ -81,7 +90,7 @@ Value toIndex(Context& cx, const Value& value) {
 /// Besides types, the library's parameters can ask for any `array`, `function` or `integer`, or for an `index`.
 Value acceptArgument(Context& cx, const Scope& scope, const ast::TypeExpr& annotation, const Value& argument) {
   const std::string_view sort = annotation.range.source->library ? annotation.name : std::string_view();
-  if (sort == "integer") return requireInteger(cx, argument);
+  if (sort == "integer") return acceptInteger(cx, argument);
   if (sort == "index") return toIndex(cx, argument);
   if (sort == "array") {
     requireArray(cx, argument);
@@ -94,6 +103,8 @@ Value acceptArgument(Context& cx, const Scope& scope, const ast::TypeExpr& annot
 }
 
 Value inlineBody(Context& cx, const ast::Function& syntax, Scope scope, const Values& arguments) {
+  const Frame frame{scope, cx.frame};
+  const llvm::SaveAndRestore innermost(cx.frame, syntax.body->range.source->library ? cx.frame : &frame);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ast::Parameter& parameter = syntax.parameters[i];
     const Value value = parameter.type ? acceptArgument(cx, scope, *parameter.type, arguments[i]) : arguments[i];
@@ -119,6 +130,19 @@ Value callClosure(Context& cx, std::string_view name, const Closure& closure, co
   }
 }
 
+/// A library function that rejects an argument blames the script's call, and then shows what it takes.
+Value callLibraryFunction(Context& cx, const Function& function, const ast::Function& syntax, const Values& arguments) {
+  try {
+    return inheritMark(arguments, inlineBody(cx, syntax, {}, arguments));
+  } catch (CompileError& error) {
+    const bool rejectsArgument = error.id() == kWrongKind.id || error.id() == kNotAFunction.id;
+    if (function.isStage && rejectsArgument && error.message().starts_with(fmt::format("in `{}`", function.name))) {
+      error.addNote({}, fmt::format("it is called as `{}`", usageOf(function.name, syntax)));
+    }
+    throw;
+  }
+}
+
 /// `str(bytes)` also marks each row of bytes, as any cast goes item by item.
 Value markAsText(Context& cx, const Value& value) {
   const auto* array = value.as<Array>();
@@ -139,7 +163,7 @@ Value invoke(Context& cx, const Function& function, const Values& arguments) {
   return std::visit(ir::Overloaded{
                         [&](const Closure& closure) { return callClosure(cx, function.name, closure, arguments); },
                         [&](const LibraryFunction* library) {
-                          return inheritMark(arguments, inlineBody(cx, library->syntax(), {}, arguments));
+                          return callLibraryFunction(cx, function, library->syntax(), arguments);
                         },
                         [&](const Intrinsic* intrinsic) { return intrinsic->run(cx, arguments); },
                         [&](ast::BinaryOp op) { return applyBinary(cx, op, arguments[0], arguments[1]); },

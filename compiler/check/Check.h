@@ -6,7 +6,8 @@
 
 namespace pipec::checker {
 
-/// Throws `CompileError` at the script's first fault. Imports are read from the file system.
+/// Throws `CompileError` with the script's faults, up to one for each top-level statement. Imports are read from the
+/// file system.
 ir::Module checkScript(const Source& script, bool fastMath);
 
 }  // namespace pipec::checker

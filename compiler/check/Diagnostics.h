@@ -14,6 +14,18 @@ using Text = std::string_view;
 inline constexpr Diagnostic<Text> kUnknownName{"unknown-name", "unknown name `{0}`"};
 inline constexpr Diagnostic<Text> kUnknownType{"unknown-type", "unknown type `{0}`"};
 inline constexpr Diagnostic<Type, Text> kUnknownField{"unknown-field", "`{0}` has no field `{1}`"};
+inline constexpr Diagnostic<Text, Text, Text> kMisspeltName{"misspelt-name", "unknown {0} `{1}`; did you mean `{2}`?"};
+inline constexpr Diagnostic<Type, Text, Text> kMisspeltField{"misspelt-field",
+                                                             "`{0}` has no field `{1}`; did you mean `{2}`?"};
+inline constexpr Diagnostic<Text, Text, Text> kForeignName{"foreign-name", "unknown {0} `{1}`; in Pipe, write {2}"};
+inline constexpr Diagnostic<Type, Text, Text> kMethod{"method",
+                                                      "`{0}` has no field `{1}`, and Pipe has no methods; write {2}"};
+inline constexpr Diagnostic<Text> kLaterName{"later-name",
+                                             "unknown name `{0}`; a function sees only the names above it"};
+inline constexpr Diagnostic<Text> kNameAfterSlashes{"name-after-slashes",
+                                                    "unknown name `{0}`; `//` divides, and a comment starts with `#`"};
+inline constexpr Diagnostic<Text> kUndeclaredName{"undeclared-name",
+                                                  "unknown name `{0}`; declare it with `let` or `var`"};
 inline constexpr Diagnostic<Text> kAssignedConstant{"assigned-constant",
                                                     "`{0}` cannot be assigned; declare it with `var`"};
 inline constexpr Diagnostic<Text> kAssignedCapture{
@@ -35,6 +47,9 @@ inline constexpr Diagnostic<Text, Type> kArrayInState{"array-in-state",
 
 // Types.
 inline constexpr Diagnostic<Text, Type> kWrongKind{"wrong-kind", "expected {0}, found `{1}`"};
+inline constexpr Diagnostic<Type> kFloatForInteger{
+    "float-for-integer",
+    "expected an integer, found `{0}`; divide with `//`, since `/` gives a float, or cast with `i64(x)`"};
 inline constexpr Diagnostic<Type, Type> kTypeMismatch{"type-mismatch", "expected `{0}`, found `{1}`"};
 inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
                                                    "expected `{0}`, found `{1}`, which only a cast converts"};

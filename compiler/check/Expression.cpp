@@ -10,6 +10,7 @@
 #include "compiler/check/Names.h"
 #include "compiler/check/Operators.h"
 #include "compiler/check/Statement.h"
+#include "compiler/check/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -65,7 +66,11 @@ class Evaluator {
     return call(cx_, function, arguments);
   }
 
-  Value operator()(const ast::Index& n) { return callLibrary(cx_, "_index", {value(*n.array), value(*n.index)}); }
+  Value operator()(const ast::Index& n) {
+    const Values operands = {value(*n.array), value(*n.index)};
+    const auto* literal = operands[1].as<Literal>();
+    return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", operands);
+  }
 
   Value operator()(const ast::Slice& n) {
     Value slice = value(*n.array);
@@ -76,6 +81,7 @@ class Evaluator {
   }
 
   Value operator()(const ast::Field& n) {
+    requireNoPrefix(cx_, scope_, n);
     const Value object = value(*n.object);
     const auto blame = cx_.at(n.name.range);
     const auto* type = object.as<FunctionPtr>() ? std::get_if<Type>(&object.get<FunctionPtr>()->body) : nullptr;

@@ -51,4 +51,12 @@ std::span<const LibraryFunction> Library::overloadsOf(std::string_view name) con
   return found == functions_.end() ? std::span<const LibraryFunction>() : found->second;
 }
 
+std::vector<std::string_view> Library::publicNames() const {
+  std::vector<std::string_view> names;
+  for (const auto& [name, overloads] : functions_) {
+    if (!name.starts_with('_')) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace pipec::checker

@@ -31,6 +31,8 @@ class Library {
 
   /// Empty for an unknown name.
   std::span<const LibraryFunction> overloadsOf(std::string_view name) const;
+  /// Those that scripts can see, sorted.
+  std::vector<std::string_view> publicNames() const;
 
  private:
   void index(const Source& source);

@@ -3,7 +3,9 @@
 #include <limits>
 #include <numbers>
 
+#include "compiler/check/ErrorLog.h"
 #include "compiler/check/Intrinsics.h"
+#include "compiler/check/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -32,23 +34,29 @@ FunctionPtr findProvided(const Context& cx, std::string_view name, bool forScrip
 }
 
 Type resolveName(const Context& cx, const Scope& scope, std::string_view name) {
-  if (const Binding* binding = scope.find(name); binding && binding->type) return std::get<Type>(binding->type->body);
+  const Binding* binding = scope.find(name);
+  requireIntact(binding);
+  if (binding && binding->type) return std::get<Type>(binding->type->body);
   std::optional<Type> type = typeNamed(name);
-  if (!type) cx.fail(kUnknownType, name);
+  if (!type) failOnType(cx, name);
   return *std::move(type);
 }
 
 }  // namespace
 
 Value lookUpValue(const Context& cx, const Scope& scope, std::string_view name, const Source& from) {
-  if (const Binding* binding = scope.find(name)) return binding->value;
+  const Binding* binding = scope.find(name);
+  requireIntact(binding);
+  if (binding) return binding->value;
   if (const auto constant = constantNamed(name)) return Literal(*constant);
   if (FunctionPtr function = findProvided(cx, name, !from.library)) return function;
-  cx.fail(!cx.calls.empty() && cx.calls.back() == name ? kRecursion : kUnknownName, name);
+  if (!cx.calls.empty() && cx.calls.back() == name) cx.fail(kRecursion, name);
+  failOnName(cx, name);
 }
 
 FunctionPtr findFunction(const Context& cx, const Scope& scope, std::string_view name, const Source& from) {
   const Binding* binding = scope.find(name);
+  requireIntact(binding);
   return binding && binding->callable ? binding->callable : findProvided(cx, name, !from.library);
 }
 

@@ -11,7 +11,8 @@
 namespace pipec::checker {
 
 struct Binding {
-  enum class Kind : uint8_t { Constant, Variable, CapturedVariable, Function, Type };
+  /// A broken name is one whose definition has failed.
+  enum class Kind : uint8_t { Constant, Variable, CapturedVariable, Function, Type, Broken };
 
   std::string_view name;
   Kind kind = Kind::Constant;
@@ -55,6 +56,12 @@ class Scope {
 
  private:
   std::vector<Binding> bindings_;
+};
+
+/// A scope of the script that is being evaluated, and the one that called it.
+struct Frame {
+  const Scope& scope;
+  const Frame* caller;
 };
 
 }  // namespace pipec::checker

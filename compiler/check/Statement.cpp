@@ -3,11 +3,13 @@
 #include <span>
 
 #include "compiler/check/Convert.h"
+#include "compiler/check/ErrorLog.h"
 #include "compiler/check/Expression.h"
 #include "compiler/check/Loop.h"
 #include "compiler/check/Names.h"
 #include "compiler/check/Ports.h"
 #include "compiler/check/StorageRule.h"
+#include "compiler/check/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -63,7 +65,8 @@ class Executor {
   Scope::Slot variableNamed(const ast::Pattern& name) {
     const auto blame = cx_.at(name.range);
     const Binding* binding = scope_.find(name.name);
-    if (!binding) cx_.fail(kUnknownName, name.name);
+    if (!binding) failOnAssignedName(cx_, scope_, name.name);
+    requireIntact(binding);
     if (binding->kind == Binding::Kind::CapturedVariable) cx_.fail(kAssignedCapture, name.name);
     if (binding->kind != Binding::Kind::Variable) cx_.fail(kAssignedConstant, name.name);
     return scope_.slotOf(*binding);

@@ -22,4 +22,6 @@ void CompileError::addNote(Range range, const std::string& message) {
   rendered_ += '\n' + render(range, "note", message);
 }
 
+void CompileError::append(const CompileError& later) { rendered_ += '\n' + later.rendered_; }
+
 }  // namespace pipec

@@ -31,6 +31,8 @@ class CompileError : public std::exception {
 
   /// Shows another place below the error and any earlier notes.
   void addNote(Range range, const std::string& message);
+  /// Shows a further error of the same run below this one.
+  void append(const CompileError& later);
 
   /// The error and its notes, each with its source line and a caret. It has no final newline.
   const char* what() const noexcept override { return rendered_.c_str(); }

@@ -10,7 +10,8 @@ namespace pipec::syntax {
 // Characters and literals.
 inline constexpr Diagnostic<> kInvalidUtf8{"invalid-utf8", "this is not UTF-8 text; save the script as UTF-8"};
 inline constexpr Diagnostic<std::string_view> kStrayCharacter{"stray-character", "unexpected character {0}"};
-inline constexpr Diagnostic<std::string_view> kMalformedNumber{"malformed-number", "`{0}` is not a number"};
+inline constexpr Diagnostic<std::string_view> kMalformedNumber{
+    "malformed-number", "`{0}` is not a number; write one like `2`, `0.5`, `2.0` or `1e9`, or with a type, `f32(2)`"};
 inline constexpr Diagnostic<> kUnclosedQuote{"unclosed-quote", "this quote is not closed on its line"};
 inline constexpr Diagnostic<std::string_view> kUnknownEscape{
     "unknown-escape", R"(unknown escape `{0}`; the escapes are \n \t \r \0 \\ \' \")"};
@@ -27,12 +28,20 @@ inline constexpr Diagnostic<std::string_view, std::string_view> kMismatchedBrack
 inline constexpr Diagnostic<std::string_view, std::string_view> kExpected{"expected", "expected {0}, found {1}"};
 inline constexpr Diagnostic<> kChainedComparison{"chained-comparison",
                                                  "comparisons do not chain; join two of them with `and`"};
-inline constexpr Diagnostic<std::string_view> kOperatorAfterStage{
-    "operator-after-stage", "only another `|>` may follow a stage; to apply `{0}`, put the pipeline in parentheses"};
-inline constexpr Diagnostic<> kNotAssignable{"not-assignable", "only a name or a tuple of names can be assigned"};
+inline constexpr Diagnostic<std::string_view, std::string_view> kOperatorAfterStage{
+    "operator-after-stage",
+    "only another `|>` may follow a stage; to apply `{0}`, put the pipeline in parentheses: `{1}`"};
+inline constexpr Diagnostic<> kNotAssignable{
+    "not-assignable", "only a name or a tuple of names can be assigned; `xs = scatter(xs, [i], x)` changes an item"};
 inline constexpr Diagnostic<std::string_view> kRepeatedField{"repeated-field", "the record already has a field `{0}`"};
 inline constexpr Diagnostic<std::string_view> kRepeatedName{"repeated-name", "`{0}` is bound twice here"};
 inline constexpr Diagnostic<> kTooDeep{"too-deep",
                                        "this is nested or chained too deeply; name some of its parts with `let`"};
+
+// Habits.
+inline constexpr Diagnostic<std::string_view, std::string_view> kForeignSyntax{"foreign-syntax",
+                                                                               "Pipe has no {0}; {1}"};
+inline constexpr Diagnostic<std::string_view, std::string_view> kMisspeltKeyword{
+    "misspelt-keyword", "unknown keyword `{0}`; did you mean `{1}`?"};
 
 }  // namespace pipec::syntax

@@ -2,8 +2,6 @@
 
 #include <PipeParser.h>
 
-#include <algorithm>
-#include <initializer_list>
 #include <utility>
 
 #include "compiler/syntax/Diagnostics.h"
@@ -14,10 +12,6 @@ namespace {
 using P = grammar::PipeParser;
 
 constexpr size_t kEnd = antlr4::Token::EOF;
-
-bool isAnyOf(const Token& token, std::initializer_list<size_t> types) {
-  return std::ranges::find(types, token.type) != types.end();
-}
 
 bool isBinaryOperator(const Token& token) {
   return token.type != P::NAME && binaryOpSpelled(textOf(token.range)).has_value();
@@ -65,7 +59,7 @@ class Layout {
   bool endsStatement(const Token& next) {
     if (kept_.empty() || kept_.back().type == P::BRACE_OPEN) return false;
     if (!open_.empty() && innermost().type != P::BRACE_OPEN) return false;
-    return !continuesAfter(kept_.back()) && !continuesBefore(next);
+    return !continuesBetween(kept_.back(), next);
   }
 
   /// Some tokens show what they are only by the one that follows.
@@ -121,6 +115,8 @@ class Layout {
 };
 
 }  // namespace
+
+bool continuesBetween(const Token& last, const Token& next) { return continuesAfter(last) || continuesBefore(next); }
 
 std::vector<Token> layOut(std::span<const Token> tokens) { return Layout().run(tokens); }
 

@@ -29,9 +29,37 @@ bool startsSuffix(size_t type) {
   return type == P::PAREN_OPEN || type == P::SQUARE_OPEN || type == P::DOT || type == P::POSITION;
 }
 
+/// The parser may have been given only a part of it.
+bool endsSource(Range range) { return range.source->text.find_first_not_of(" \t\r\n", range.end) == std::string::npos; }
+
+/// The start of the text, up to where its line, its statement or its place in a list ends.
+std::string_view restOfExpression(std::string_view text) {
+  size_t size = 0;
+  for (int depth = 0; size < text.size(); ++size) {
+    const auto isOneOf = [&](std::string_view characters) { return characters.find(text[size]) != std::string::npos; };
+    depth += static_cast<int>(isOneOf("([{")) - static_cast<int>(isOneOf(")]}"));
+    if (depth < 0 || isOneOf("#\r\n") || (depth == 0 && isOneOf(",;"))) break;
+  }
+  return text.substr(0, text.find_last_not_of(' ', size - 1) + 1);
+}
+
+/// The pipeline that was just read, in parentheses, and what was meant to apply to it.
+std::string parenthesised(antlr4::Parser& parser, const Source& source) {
+  constexpr size_t kMaxQuoted = 60;
+  Range pipeline = rangeOf(source, parser.getTokenStream()->LT(-1));
+  justFinished<P::PipelineContext>(parser, [&](P::PipelineContext& context) {
+    pipeline = rangeOf(source, context.start, context.stop);
+    return !context.stages.empty();
+  });
+  const std::string_view text = textOf(pipeline);
+  const bool isShort = text.size() <= kMaxQuoted && text.find('\n') == std::string::npos;
+  return fmt::format("({}){}", isShort ? text : "...",
+                     restOfExpression(std::string_view(source.text).substr(pipeline.end)));
+}
+
 std::string describeFound(size_t type, Range range) {
   switch (type) {
-    case antlr4::Token::EOF: return "the end of the script";
+    case antlr4::Token::EOF: return endsSource(range) ? "the end of the script" : "the end of the line";
     case P::NEWLINE: return "the end of the line";
     case P::TEXT: return "a string";
     case P::RECORD_OPEN: return "a record";
@@ -100,7 +128,7 @@ void failAtCurrentToken(const Source& source, antlr4::Parser& parser) {
   std::optional<ast::BinaryOp> op = binaryOpSpelled(textOf(range));
 
   if ((op || startsSuffix(type)) && justFinished<P::StageContext>(parser, [](auto&) { return true; })) {
-    fail(range, kOperatorAfterStage, textOf(range));
+    fail(range, kOperatorAfterStage, textOf(range), parenthesised(parser, source));
   }
   if (isComparison(op) && justFinished<P::ComparisonContext>(parser, [](auto& earlier) { return earlier.op; })) {
     fail(range, kChainedComparison);

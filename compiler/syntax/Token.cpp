@@ -82,20 +82,27 @@ std::optional<ast::BinaryOp> binaryOpSpelled(std::string_view text) {
   return std::nullopt;
 }
 
-std::vector<Token> tokenize(Range text) {
+std::vector<Token> lex(Range text) {
   if (text.begin == 0 && textOf(text).starts_with(utf8::kByteOrderMark)) text.begin = utf8::kByteOrderMark.size();
   requireUtf8(text);
 
   ByteStream bytes(text);
   PipeLexer lexer(&bytes);
   std::vector<Token> tokens;
-  uint32_t end = text.begin;
   for (auto next = lexer.nextToken(); next->getType() != antlr4::Token::EOF; next = lexer.nextToken()) {
     Range range{text.source, static_cast<uint32_t>(next->getStartIndex()),
                 static_cast<uint32_t>(next->getStopIndex() + 1)};
     tokens.push_back({next->getType(), range});
-    requireWellFormed(tokens.back());
-    if (next->getType() != PipeLexer::NEWLINE) end = range.end;
+  }
+  return tokens;
+}
+
+std::vector<Token> tokenize(Range text) {
+  std::vector<Token> tokens = lex(text);
+  uint32_t end = text.begin;
+  for (const Token& token : tokens) {
+    requireWellFormed(token);
+    if (token.type != PipeLexer::NEWLINE) end = token.range.end;
   }
   // A script that stops short is blamed just after its last token, not on the blank lines below.
   tokens.push_back({antlr4::Token::EOF, {text.source, end, end}});

@@ -1,7 +1,9 @@
 // Tokens as plain data, and the lexer that makes them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -20,12 +22,19 @@ inline std::string_view textOf(Range range) {
   return std::string_view(range.source->text).substr(range.begin, range.end - range.begin);
 }
 
+inline bool isAnyOf(const Token& token, std::initializer_list<size_t> types) {
+  return std::ranges::find(types, token.type) != types.end();
+}
+
 /// A name or a keyword.
 bool isWord(Range token);
 
 std::optional<ast::BinaryOp> binaryOpSpelled(std::string_view text);
 
-/// Every token and line end, then the end of the input. Throws `CompileError` for text that is no token.
+/// Every token and line end, malformed ones too. Throws `CompileError` for text that is not UTF-8.
+std::vector<Token> lex(Range text);
+
+/// As `lex`, and then the end of the input. Throws `CompileError` for text that is no token.
 std::vector<Token> tokenize(Range text);
 
 }  // namespace pipec::syntax
