@@ -1,5 +1,7 @@
 #include "compiler/plan/Homes.h"
 
+#include <algorithm>
+
 #include "compiler/plan/HostCode.h"
 
 namespace pipec::plan {
@@ -9,6 +11,16 @@ using rt::Arithmetic;
 
 Homes::Homes(const ir::Module& module, Assembler& out)
     : module_(module), out_(out), deviceValues_(deviceValues(module)), empty_(out.newBuffer()) {}
+
+bool Homes::onHost(ir::Value value) {
+  if (!deviceValues_.contains(value) || homes_[value].word) return true;
+  // What follows from fetched values is on the host too. Its word is made at once, so that no value is visited twice.
+  const ir::Stmt* stmt = module_.definitionOf(value);
+  if (!stmt || !hostCanCompute(module_, *stmt)) return false;
+  if (!std::ranges::all_of(stmt->operands, [&](ir::Value operand) { return onHost(operand); })) return false;
+  wordOf(value);
+  return true;
+}
 
 rt::Operand Homes::wordOf(ir::Value value) {
   if (const auto constant = module_.constantOf(value)) return static_cast<int64_t>(*constant);

@@ -25,7 +25,7 @@ class Homes {
   Home& operator[](ir::Value value) { return homes_[value]; }
 
   /// Whether the host can have the scalar without waiting.
-  bool onHost(ir::Value value) { return !deviceValues_.contains(value) || homes_[value].word; }
+  bool onHost(ir::Value value);
   /// The scalar, which must be `onHost`.
   rt::Operand wordOf(ir::Value value);
   rt::Buffer bufferOf(ir::Value value);

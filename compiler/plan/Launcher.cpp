@@ -72,6 +72,9 @@ void Launcher::launch() {
   const Shape shape = target_.generate(draft.kernel);
   out_.plan.kernels.push_back({draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments});
 
+  // Lifted rows leave passes with no positions for each schedule that was not chosen.
+  const std::optional<rt::Label> skip = draft.kernel.hasEpilogue() ? std::nullopt : std::optional(out_.newLabel());
+  if (skip) out_.emit(rt::Jump{*skip, draft.bound});
   const rt::Operand tiles = shape.tileItems > 0 ? out_.groups(draft.bound, shape.tileItems) : rt::Operand(1);
   rt::Operand blocks = tiles;
   if (shape.waves > 0) {
@@ -84,6 +87,7 @@ void Launcher::launch() {
                                          scratch(blocks, shape.scratchWordsPerBlock, false)};
   arguments.insert(arguments.end(), own.begin(), own.end());
   out_.emit(rt::Launch{number, blocks, std::move(arguments)});
+  if (skip) out_.emit(*skip);
 }
 
 }  // namespace pipec::plan

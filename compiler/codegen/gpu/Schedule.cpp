@@ -133,6 +133,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   rows = static_cast<int>(items / run);
 
+  // Without a target, the assembler spills a checked reduction's registers to fit as many blocks as there can be.
+  if (effects.fails && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
   if (scanned.empty()) return;
   if (items > 2) blocksPerMultiprocessor = tuning.scanBlocks;
   if (footprint.loaded > 0) prefetchDistance = tuning.prefetchBytes / (tileItems() * footprint.loaded);
