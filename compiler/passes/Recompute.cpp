@@ -1,8 +1,8 @@
 #include <set>
 
-#include "compiler/ir/Monoid.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/Views.h"
+#include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes {
 namespace {
@@ -48,25 +48,12 @@ Values searchSlot(Builder& b, const Pass& pass, const Accumulate& accumulate, Va
   });
 }
 
-Value isLess(Builder& b, const Sort& sort, const Values& left, const Values& right) {
-  if (sort.by == Sort::By::Comparison) return apply(b, sort.order, join(left, right))[0];
-  const Value key = apply(b, sort.order, left)[0];
-  return b.compute(Op::Lt, {key, apply(b, sort.order, right)[0]});
-}
-
 /// Emits a pass that finds the item which that many others precede. A broken order may leave the first item.
 Values searchRank(Builder& b, const Sort& sort, Value rank) {
   const Values first = b.at(sort.columns, b.integer(0));
   return b.pass(sort.length, [&](Value position) {
-    const Values item = b.at(sort.columns, position);
-    const Value preceding = b.pass(sort.length, [&](Value otherPosition) {
-      const Values other = b.at(sort.columns, otherPosition);
-      const Value isEarlier = b.compute(Op::Lt, {otherPosition, position});
-      const Values left = b.select(isEarlier, item, other);
-      const Value less = isLess(b, sort, left, b.select(isEarlier, other, item));
-      return count(b, b.compute(Op::Xor, {isEarlier, less})).total;
-    })[0];
-    return latest(b, first, item, b.compute(Op::Eq, {preceding, rank}));
+    const Value found = b.compute(Op::Eq, {lift::rankOf(b, sort, position), rank});
+    return latest(b, first, b.at(sort.columns, position), found);
   });
 }
 

@@ -112,6 +112,7 @@ void filterScan(Trial& trial) {
 std::vector<Job> pipelineJobs() {
   return {
       {"bounding_box", "3 minmax_element", boundingBox},
+      {"bounding_box_rows", "3 minmax_element", boundingBox},
       {"five_statistics", "4 Thrust reductions", fiveStatistics},
       {"filter_square_sum", "copy_if, reduce", filterSquareSum},
       {"drawdown", "scan, reduce", drawdown},

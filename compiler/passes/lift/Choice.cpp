@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/Linear.h"
+#include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes::lift {
 namespace {
@@ -43,13 +44,23 @@ Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded) {
 
   Value loopsAreFast = b.compute(Op::Le, {shape.longest, share(shape.total, kBusyThreads)});
   if (scattered) {
-    const Value mostlyShort = b.compute(Op::Le, {share(shape.total, kShortRow / 2), code.rows()});
+    const Value mostlyShort = b.compute(Op::Le, {share(shape.total, kShortRow), code.rows()});
     const Value tooMany = b.negation(atMost(shape.total, kMaxMarkedItems));
     const Value excused = shape.width ? b.boolean(false) : b.compute(Op::Or, {mostlyShort, tooMany});
     loopsAreFast = b.compute(Op::And, {loopsAreFast, excused});
   }
   const Value loops = b.compute(Op::Or, {atMost(shape.longest, kShortRow), loopsAreFast});
   return {shape, b.compute(Op::And, {affordable, b.negation(loops)})};
+}
+
+Replacement loopInRow(Builder& builder, const Stmt& pass) {
+  return [&](ViewReader& row) { return emitAsLoop(builder, std::get<Pass>(row.copy(pass))); };
+}
+
+Replacement either(Builder& builder, Value condition, Replacement then, Replacement otherwise) {
+  return [&builder, condition, then = std::move(then), otherwise = std::move(otherwise)](ViewReader& row) {
+    return builder.branch(condition, [&] { return then(row); }, [&] { return otherwise(row); });
+  };
 }
 
 }  // namespace pipec::passes::lift

@@ -16,4 +16,9 @@ struct Choice {
 /// `bounded` says that some buffer has an item for each row.
 Choice chooseSchedule(const RowCode& code, const ir::Stmt& pass, bool bounded);
 
+/// Leaves a reduction in its row, as a loop that will never be regrouped.
+Replacement loopInRow(ir::Builder& builder, const ir::Stmt& pass);
+
+Replacement either(ir::Builder& builder, ir::Value condition, Replacement then, Replacement otherwise);
+
 }  // namespace pipec::passes::lift

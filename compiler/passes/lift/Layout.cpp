@@ -75,13 +75,15 @@ void Layout::markEnds() {
     const Value isFilled = b.compute(Op::Lt, {b.integer(0), length});
     const Value last = plus(b, end, -1);
     Region either = b.operatorRegion({{kWord}, {kWord}}, [&](const Values& x) { return Values{b.compute(Op::Or, x)}; });
-    return Values{
-        storeAt(b, number, {end})[0], b.emit(Store{count(b, isFilled).before[0], number, isFilled})[0],
-        b.emit(Accumulate{Algebra::Exact, {blank}, words, {none}, wordOf(last), {bitOf(last)}, isFilled, either})[0]};
+    const Value place = count(b, isFilled).before[0];
+    const Values dense = storeAt(b, number, {end, b.select(isFilled, place, code_.rows())});
+    const Accumulate mark{Algebra::Exact, {blank}, words, {none}, wordOf(last), {bitOf(last)}, isFilled, either};
+    return join(dense, {b.emit(Store{place, number, isFilled})[0], b.emit(mark)[0]});
   });
   ends_ = {tables[0]};
-  filledRows_ = tables[1];
-  marks_ = tables[2];
+  places_ = tables[1];
+  filledRows_ = tables[2];
+  marks_ = tables[3];
   marksBefore_ = b.pass(words, [&](Value word) {
     const Value marks = b.cast(Scalar::I64, b.compute(Op::Popcount, {b.at(marks_, word)}));
     return storeAt(b, word, combineBy(b, Op::Add, marks).before);
@@ -106,23 +108,39 @@ Value Layout::rowAt(Value position) const {
   return b.at(filledRows_, b.compute(Op::Add, {b.at(marksBefore_, word), b.cast(Scalar::I64, inWord)}));
 }
 
+Value Layout::indexAt(Value position) const {
+  return builder().compute(Op::Sub, {position, builder().compute(Op::Mul, {rowAt(position), shape_.width})});
+}
+
+Value Layout::isFirst(Value position) const {
+  Builder& b = builder();
+  return shape_.width ? b.compute(Op::Eq, {indexAt(position), b.integer(0)}) : isLast(plus(b, position, -1));
+}
+
 Value Layout::isLast(Value position) const {
   Builder& b = builder();
   if (!shape_.width) {
     return b.cast(Scalar::Bool, b.compute(Op::And, {b.at(marks_, wordOf(position)), bitOf(position)}));
   }
-  const Value index = b.compute(Op::Sub, {position, b.compute(Op::Mul, {rowAt(position), shape_.width})});
-  const Value endsWidth = b.compute(Op::Eq, {index, plus(b, shape_.width, -1)});
+  const Value endsWidth = b.compute(Op::Eq, {indexAt(position), plus(b, shape_.width, -1)});
   return b.compute(Op::Or, {endsWidth, b.compute(Op::Eq, {position, plus(b, shape_.total, -1)})});
 }
 
-// Counting the marks shares the look-back of the row's own scans, so the row is not held in registers across that.
-Value Layout::rowEndingAt(const Item& item) const {
-  if (shape_.width) return item.row;
+Value Layout::roomForTotals(Value identity) const {
+  return filled(builder(), plus(builder(), code_.rows(), 1), identity);
+}
+
+// Totals are packed as a filter's items are, which spares each item the search for its row.
+Value Layout::storeTotal(const Item& item, Value room, Value total) const {
   Builder& b = builder();
   const Value ends = isLast(item.position);
-  const Value rank = count(b, ends).before[0];
-  return b.branch(ends, [&] { return Values{b.at(filledRows_, rank)}; }, [&] { return Values{b.integer(0)}; })[0];
+  const Value place = shape_.width ? item.row : count(b, ends).before[0];
+  return b.emit(
+      Store{.index = place, .item = total, .guard = ends, .into = room, .slots = plus(b, code_.rows(), 1)})[0];
+}
+
+Value Layout::totalOf(Value row, Value totals) const {
+  return builder().at(totals, shape_.width ? row : builder().at(places_, row));
 }
 
 Region Layout::overItems(const Values& captured, const Fill& fill) const {

@@ -43,9 +43,15 @@ class Layout {
   /// Emits a view of where each row starts, and then of the total.
   ir::Value offsets() const;
 
+  /// Of the position 0, `isFirst` may say either.
+  ir::Value isFirst(ir::Value position) const;
   ir::Value isLast(ir::Value position) const;
-  /// The item's row where `isLast` holds, found more cheaply than any other item's. Only for the body of a pass.
-  ir::Value rowEndingAt(const Item& item) const;
+
+  /// Emits a buffer for a total of each row, which holds `identity` for the empty ones.
+  ir::Value roomForTotals(ir::Value identity) const;
+  /// Emits, in a pass's body, a store to such a buffer at each row's last item.
+  ir::Value storeTotal(const Item& item, ir::Value room, ir::Value total) const;
+  ir::Value totalOf(ir::Value row, ir::Value totals) const;
 
   /// In a copy of the row's code: the flat position of its first item, and its part of a flat buffer as a view.
   ir::Value startOf(const ViewReader& row) const;
@@ -56,6 +62,7 @@ class Layout {
  private:
   void markEnds();
   ir::Value rowAt(ir::Value position) const;
+  ir::Value indexAt(ir::Value position) const;
   ir::Value wordOf(ir::Value position) const;
   ir::Value bitOf(ir::Value position) const;
   ir::Builder& builder() const { return code_.builder(); }
@@ -66,6 +73,7 @@ class Layout {
   ir::Value marks_;
   ir::Value marksBefore_;  ///< For each word of marks.
   ir::Value filledRows_;   ///< Those with a mark, which empty ones lack.
+  ir::Value places_;       ///< Each row's place among those, or the number of rows if it is empty.
 };
 
 /// `length` items of a buffer from `start` on, as a view.

@@ -141,11 +141,10 @@ class Lifter {
 
   Replacement liftReduction(const RowCode& code, const Stmt& stmt) {
     const auto [shape, spreads] = chooseSchedule(code, stmt, bounded_);
-    const Replacement spread = spreadPass({code, shape, spreads}, stmt);
-    return [this, &stmt, spread, condition = spreads](ViewReader& row) {
-      return b_.branch(
-          condition, [&] { return spread(row); }, [&] { return emitAsLoop(b_, std::get<Pass>(row.copy(stmt))); });
-    };
+    const Replacement spread = phasesOf(*stmt.regions[0]).scans.empty()
+                                   ? reduceInPieces(code.onlyIf(spreads), shape, stmt)
+                                   : spreadPass({code, shape, spreads}, stmt);
+    return either(b_, spreads, spread, loopInRow(b_, stmt));
   }
 
   Builder& b_;

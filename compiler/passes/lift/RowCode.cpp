@@ -51,6 +51,14 @@ RowCode RowCode::onlyIf(Value condition) const {
   return code;
 }
 
+RowCode RowCode::extended(const std::function<void()>& fill) const {
+  const Region longer = b_->extend({{row_}, statements_, {}}, [&](const Values& results) {
+    fill();
+    return results;
+  });
+  return {*b_, rows_, row_, longer.body};
+}
+
 Values RowCode::pass(const std::function<Values(ViewReader&)>& fill) const {
   Region body = b_->overPositions([&](Value number) {
     ViewReader scope(*b_);

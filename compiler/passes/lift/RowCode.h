@@ -38,6 +38,8 @@ class RowCode {
 
   /// The same code, for no rows at all unless the condition holds.
   RowCode onlyIf(ir::Value condition) const;
+  /// The same code, followed by what `fill` emits.
+  RowCode extended(const std::function<void()>& fill) const;
   /// Emits a pass over the rows that runs the code, checks included, and then `fill`.
   ir::Values pass(const std::function<ir::Values(ViewReader& row)>& fill) const;
   /// Emits a pass that stores whichever of the values, and of those that they need, are costly.

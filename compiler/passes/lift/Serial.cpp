@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/ir/Guard.h"
+#include "compiler/ir/Monoid.h"
 #include "compiler/passes/lift/Choice.h"
 
 namespace pipec::passes::lift {
@@ -58,25 +59,8 @@ class Unroller : public Rewriter {
  protected:
   Values rewrite(const Stmt& stmt) override {
     Node node = copy(stmt);
-    const auto* pass = std::get_if<Pass>(&node);
-    if (!pass || !std::ranges::all_of(m_.typesOf(stmt.results), &Type::isScalar)) return b_.emit(std::move(node));
-    // Even an empty pass takes a step, which gives its initial states.
-    const int64_t steps = std::max<int64_t>(boundOf(m_, pass->length), 1);
-    const bool fits = steps <= kShortRow && steps * costOf(pass->body.body) <= kMaxUnrolledCost;
-    return fits ? unroll(*pass, steps) : b_.emit(std::move(node));
-  }
-
- private:
-  Values unroll(const Pass& pass, int64_t steps) {
-    std::map<const Stmt*, Values> states;
-    for (const Stmt* stmt : pass.body.body) {
-      if (stmt->is<Combine>()) states[stmt] = {};
-    }
-    Values totals;
-    for (int64_t i = 0; i < steps; ++i) {
-      totals = Step(b_, b_.compute(Op::Lt, {b_.integer(i), pass.length}), states).apply(pass.body, {b_.integer(i)});
-    }
-    return totals;
+    auto* pass = std::get_if<Pass>(&node);
+    return pass ? emitUnrolledIfShort(b_, std::move(*pass)) : b_.emit(std::move(node));
   }
 };
 
@@ -103,6 +87,46 @@ class Sequencer : public Rewriter {
 
 Values unrollShortPasses(Builder& builder, const Region& body, Value row) {
   return Unroller(builder).apply(body, {row});
+}
+
+Values emitUnrolledIfShort(Builder& builder, Pass pass) {
+  const Module& module = builder.module();
+  // Even an empty pass takes a step, which gives its initial states.
+  const int64_t steps = std::max<int64_t>(boundOf(module, pass.length), 1);
+  const auto writes = [](const Stmt* stmt) { return stmt->positional && !stmt->is<Combine>(); };
+  if (steps > kShortRow || steps * costOf(pass.body.body) > kMaxUnrolledCost ||
+      std::ranges::any_of(pass.body.body, writes)) {
+    return builder.emit(std::move(pass));
+  }
+  std::map<const Stmt*, Values> states;
+  for (const Stmt* stmt : pass.body.body) {
+    if (stmt->positional) states[stmt] = {};
+  }
+  Values totals;
+  for (int64_t step = 0; step < steps; ++step) {
+    const Value position = builder.integer(step);
+    totals = Step(builder, builder.compute(Op::Lt, {position, pass.length}), states).apply(pass.body, {position});
+  }
+  return totals;
+}
+
+Value rankOf(Builder& builder, const Sort& sort, Value position) {
+  ViewReader reader(builder);
+  const auto itemAt = [&](Value index) {
+    Values fields;
+    for (const Value column : sort.columns) fields.push_back(reader.read(column, index));
+    return sort.by == Sort::By::Key ? apply(builder, sort.order, fields) : fields;
+  };
+  const Values item = itemAt(position);
+  return builder.pass(sort.length, [&](Value otherPosition) {
+    const Values other = itemAt(otherPosition);
+    // An earlier item precedes unless this one is less, and a later one only if it is less itself.
+    const Value isEarlier = builder.compute(Op::Lt, {otherPosition, position});
+    const Values pair = builder.select(isEarlier, join(item, other), join(other, item));
+    const Value less = sort.by == Sort::By::Key ? builder.compute(Op::Lt, pair) : apply(builder, sort.order, pair)[0];
+    const Value isOther = builder.negation(builder.compute(Op::Eq, {otherPosition, position}));
+    return count(builder, builder.compute(Op::And, {isOther, builder.compute(Op::Xor, {isEarlier, less})})).total;
+  })[0];
 }
 
 Values emitAsLoop(Builder& builder, const Pass& pass) {

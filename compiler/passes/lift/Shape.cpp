@@ -7,7 +7,7 @@ namespace {
 
 using namespace ir;
 
-Shape evenShape(Builder& b, Value length, Value width, Value total) {
+Shape evenShape(Value length, Value width, Value total) {
   return {.length = length, .total = total, .longest = width, .width = width};
 }
 
@@ -16,7 +16,7 @@ std::optional<Shape> findWidth(const RowCode& code, Value length) {
   Builder& b = code.builder();
   const Module& m = b.module();
   const auto whole = [&](Value width) { return b.compute(Op::Mul, {code.rows(), width}); };
-  if (!code.defines(length)) return evenShape(b, length, length, whole(length));
+  if (!code.defines(length)) return evenShape(length, length, whole(length));
 
   const Values* least = m.operandsOf(length, Op::Min);
   const Values* rest = least ? m.operandsOf((*least)[0], Op::Sub) : nullptr;
@@ -25,7 +25,7 @@ std::optional<Shape> findWidth(const RowCode& code, Value length) {
   const Value items = (*rest)[0];
   const Value width = (*least)[1];
   if (*start != Values{code.row(), width} || code.defines(width) || code.defines(items)) return std::nullopt;
-  return evenShape(b, length, width, b.compute(Op::Min, {whole(width), items}));
+  return evenShape(length, width, b.compute(Op::Min, {whole(width), items}));
 }
 
 Value valueInRow(const RowCode& code, const Captures& captures, Value value, Value number) {

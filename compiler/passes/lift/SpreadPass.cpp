@@ -1,4 +1,4 @@
-// Each running state starts again after a row's last item, where the row's total is stored. Dense and packed stores
+// Each running state starts again at a row's first item, and is stored at its last. Dense and packed stores
 // need no such care: the rows' results simply follow each other.
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace {
 
 using namespace ir;
 
-/// Emits what replaces a `Combine`. Its state is whether any row has ended, and the state since the last one did. An
+/// Emits what replaces a `Combine`. Its state is whether any row has begun, and the state since the last one did. An
 /// operator that uses the row's values also needs the row, so the state then ends with the latest.
 class Restarter {
  public:
@@ -20,17 +20,17 @@ class Restarter {
     if (std::ranges::any_of(used, [&](Value value) { return code.defines(value); })) captures_ = code.capture(used);
   }
 
-  States emit(const Item& item, Value isLast) const {
+  States emit(const Item& item, Value isFirst) const {
     const Values& identity = combine_.initial;
     const Values own = b_.select(item.scope.mapped(combine_.guard), item.scope.mapped(combine_.items), identity);
     const Values initial = stateOf(b_.boolean(false), identity, b_.integer(0));
-    const Values items = stateOf(isLast, b_.select(isLast, identity, own), item.row);
+    const Values items = stateOf(isFirst, own, item.row);
     Region op = b_.operatorRegion(b_.module().typesOf(join(initial, initial)), [&](const Values& params) {
       return combine(std::span(params).first(initial.size()), std::span(params).last(initial.size()));
     });
-    const Values results = b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op)});
-    const Values before = fieldsOf(statesOf(results).before);
-    return {before, item.scope.apply(combine_.op, join(before, own))};
+    const States states =
+        statesOf(b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op)}));
+    return {b_.select(isFirst, identity, fieldsOf(states.before)), fieldsOf(states.after)};
   }
 
  private:
@@ -42,8 +42,8 @@ class Restarter {
     return inputs;
   }
 
-  Values stateOf(Value ended, const Values& fields, Value row) const {
-    return join(join({ended}, fields), captures_ ? Values{row} : Values{});
+  Values stateOf(Value begun, const Values& fields, Value row) const {
+    return join(join({begun}, fields), captures_ ? Values{row} : Values{});
   }
 
   Values fieldsOf(State state) const { return {state.begin() + 1, state.begin() + 1 + std::ssize(combine_.initial)}; }
@@ -79,7 +79,7 @@ struct Outcome {
     if (slots.contains(stmt)) return slots.at(stmt).partOf(row, buffer);
     if (packed.contains(stmt)) return packed.at(stmt).lengthOf(b, number);
     const auto* store = stmt->as<Store>();
-    if (!store) return b.at(buffer, number);
+    if (!store) return layout.totalOf(number, buffer);
     const auto ends = packed.find(b.module().definitionOf(store->index));
     if (ends != packed.end())
       return slice(b, buffer, ends->second.startOf(b, number), ends->second.lengthOf(b, number));
@@ -111,7 +111,7 @@ class Spreader {
     for (const Value result : yielded_) {
       if (const auto* combine = m_.definedBy<Combine>(result)) {
         const Value identity = combine->initial[m_.positionOf(result) % combine->initial.size()];
-        totalsOfEmptyRows_[result] = filled(b_, layout.code().rows(), identity);
+        rooms_[result] = layout.roomForTotals(identity);
       }
     }
     Values captured = pass_.inputs;
@@ -143,17 +143,10 @@ class Spreader {
   /// In place of totals it gives the buffers that hold them.
   Values emitCombine(const Item& item, const Stmt& stmt) {
     const Layout& layout = outcome_.layout;
-    const Value isLast = layout.isLast(item.position);
-    const States states = restarters_.at(&stmt).emit(item, isLast);
+    const States states = restarters_.at(&stmt).emit(item, layout.isFirst(item.position));
     Values totals = statesOf(stmt.results).total;
     for (size_t i = 0; i < totals.size(); ++i) {
-      const auto into = totalsOfEmptyRows_.find(totals[i]);
-      if (into == totalsOfEmptyRows_.end()) continue;
-      totals[i] = b_.emit(Store{.index = layout.rowEndingAt(item),
-                                .item = states.after[i],
-                                .guard = isLast,
-                                .into = into->second,
-                                .slots = layout.code().rows()})[0];
+      if (rooms_.contains(totals[i])) totals[i] = layout.storeTotal(item, rooms_.at(totals[i]), states.after[i]);
     }
     return join(join(states.before, states.after), totals);
   }
@@ -171,8 +164,9 @@ class Spreader {
   }
 
   Ends runningTotals(Value counts) const {
-    return {b_.pass(outcome_.layout.code().rows(),
-                    [&](Value row) { return storeAt(b_, row, combineBy(b_, Op::Add, b_.at(counts, row)).after); })[0]};
+    return {b_.pass(outcome_.layout.code().rows(), [&](Value row) {
+      return storeAt(b_, row, combineBy(b_, Op::Add, outcome_.layout.totalOf(row, counts)).after);
+    })[0]};
   }
 
   Builder& b_;
@@ -182,7 +176,7 @@ class Spreader {
   Outcome outcome_;
   Values yielded_;
   std::map<const Stmt*, Restarter> restarters_;
-  std::map<Value, Value> totalsOfEmptyRows_;
+  std::map<Value, Value> rooms_;  ///< For the totals that are yielded.
 };
 
 }  // namespace
