@@ -1,12 +1,13 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_library(zlib_archive libz.a REQUIRED)
 
-file(GLOB data_sources CONFIGURE_DEPENDS data/*.cpp)
+file(GLOB_RECURSE data_sources CONFIGURE_DEPENDS data/*.cpp)
 add_library(pipec_data STATIC ${data_sources})
 target_link_libraries(pipec_data
   PUBLIC pipec_runtime fmt::fmt
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json)
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json ${zlib_archive} Threads::Threads)
 
 add_executable(pipec Bench.cpp Main.cpp Options.cpp Program.cpp Run.cpp)
 target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 Threads::Threads)

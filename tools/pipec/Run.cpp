@@ -56,19 +56,39 @@ std::vector<const Binding*> matchInputs(const rt::Plan& plan, const std::vector<
   return matched;
 }
 
-void checkOutputFiles(const rt::Plan& plan, const std::vector<Binding>& files) {
-  for (const Binding& file : files) {
-    const rt::Output& output = plan.outputs[findDeclared(plan.outputs, file.name, "output")];
-    withContext("output `" + file.name + '`', [&] { data::checkWritable(output.type, file.value); });
+/// The outputs that go to one path.
+struct OutputFile {
+  std::string path;
+  std::vector<data::NamedValue> outputs;
+
+  std::string describe() const {
+    std::vector<std::string_view> names;
+    for (const data::NamedValue& output : outputs) names.push_back(output.name);
+    return fmt::format("output{} `{}`", names.size() == 1 ? "" : "s", fmt::join(names, "`, `"));
   }
+};
+
+/// With no values yet.
+std::vector<OutputFile> planOutputFiles(const rt::Plan& plan, const std::vector<Binding>& bindings) {
+  std::vector<OutputFile> files;
+  for (const Binding& binding : bindings) {
+    const rt::Output& output = plan.outputs[findDeclared(plan.outputs, binding.name, "output")];
+    auto file = std::ranges::find(files, binding.value, &OutputFile::path);
+    if (file == files.end()) file = files.insert(file, {binding.value});
+    file->outputs.push_back({output.name, output.type});
+  }
+  for (const OutputFile& file : files) {
+    withContext(file.describe(), [&] { checkWritable(file.path, file.outputs); });
+  }
+  return files;
 }
 
-void addOutputFiles(data::FileBatch& batch, const rt::Plan& plan, const std::vector<Binding>& files,
-                    const std::vector<rt::HostValue>& values) {
-  for (const Binding& file : files) {
-    size_t i = findDeclared(plan.outputs, file.name, "output");
-    withContext("output `" + file.name + '`', [&] { writeValue(batch, file.value, plan.outputs[i].type, values[i]); });
+void addOutputFile(data::FileBatch& batch, OutputFile file, const rt::Plan& plan,
+                   const std::vector<rt::HostValue>& values) {
+  for (data::NamedValue& output : file.outputs) {
+    output.value = values[findDeclared(plan.outputs, output.name, "output")];
   }
+  withContext(file.describe(), [&] { writeValues(batch, file.path, file.outputs); });
 }
 
 /// A value that the script prints while it runs.
@@ -124,7 +144,9 @@ std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, c
   std::vector<std::optional<rt::DeviceValue>> values;
   for (const Binding* binding : matchInputs(program.plan, bindings)) {
     const rt::Input& input = program.plan.inputs[values.size()];
-    auto load = [&] { return upload(*program.device, input.type, data::readValue(input.type, binding->value)); };
+    auto load = [&] {
+      return upload(*program.device, input.type, data::readValue(input.type, binding->value, input.name));
+    };
     values.push_back(binding ? std::optional(withContext("input `" + input.name + '`', load)) : std::nullopt);
   }
   return values;
@@ -135,7 +157,7 @@ void run(const Options& options) {
   Program program = loadProgram(options);
   double compileMs = compiling.milliseconds();
 
-  checkOutputFiles(program.plan, options.outputs);
+  std::vector<OutputFile> outputFiles = planOutputFiles(program.plan, options.outputs);
   std::vector<std::optional<rt::DeviceValue>> inputs = loadInputs(program, options.inputs);
   auto printer = [&](const rt::Type& type, const rt::DeviceValue& value) {
     printUnnamed(options.json ? stderr : stdout, type, download(*program.device, type, value));
@@ -149,7 +171,7 @@ void run(const Options& options) {
 
   std::vector<rt::HostValue> values = downloadOutputs(program, result);
   data::FileBatch files;
-  addOutputFiles(files, program.plan, options.outputs, values);
+  for (const OutputFile& file : outputFiles) addOutputFile(files, file, program.plan, values);
   if (!options.statsPath.empty()) {
     files.add(options.statsPath, formatStats(program.device->kind(), result.stats, compileMs, runMs));
   }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/pipec/data/Layout.h"
+#include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Number.h"
 #include "tools/pipec/data/Refusal.h"
 
@@ -48,7 +49,7 @@ class JsonReader final : public json::json_sax_t {
       std::vector<char>& bytes = columns_[layout.parts[0].leaf];
       bytes.insert(bytes.end(), text.begin(), text.end());
       endArray(layout, text.size());
-    } else if (layout.isScalar() && isFloat(layout.type.scalar) && (text == "nan" || text == "inf" || text == "-inf")) {
+    } else if (layout.isScalar() && isFloat(layout.type.scalar) && isNonFiniteName(text)) {
       put(layout, layout.type.scalar, encodeFloat(layout.type.scalar, std::stod(text)));
     } else {
       mismatch(layout, "a string");
@@ -84,6 +85,7 @@ class JsonReader final : public json::json_sax_t {
     Open& record = open_.back();
     const std::vector<std::string>& names = record.layout->type.names;
     record.field = std::ranges::find(names, name) - names.begin();
+    if (record.field == names.size()) record.field = std::ranges::find(names, fieldNameOf(name, 0)) - names.begin();
     if (record.field == names.size()) fail(fmt::format("`{}` has no field `{}`", toString(close().layout->type), name));
     if (record.given[record.field]) fail("the field is given twice");
     record.given[record.field] = true;
@@ -97,10 +99,7 @@ class JsonReader final : public json::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t, const std::string&, const json::exception& error) override {
-    std::string_view message = error.what();
-    refuse("JSON {}", message.substr(message.find("] ") + 2));
-  }
+  bool parse_error(size_t, const std::string&, const json::exception& error) override { refuseJson(error); }
 
  private:
   /// An array, tuple or record that has begun.
@@ -178,6 +177,11 @@ class JsonReader final : public json::json_sax_t {
 }  // namespace
 
 bool isJson(std::string_view text) { return json::accept(text); }
+
+void refuseJson(const std::exception& error) {
+  std::string_view message = error.what();
+  refuse("JSON {}", message.substr(message.find("] ") + 2));
+}
 
 rt::HostValue readJson(const rt::Type& type, std::string_view text) {
   JsonReader reader(type);

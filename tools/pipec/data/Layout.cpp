@@ -1,5 +1,7 @@
 #include "tools/pipec/data/Layout.h"
 
+#include "tools/pipec/data/Refusal.h"
+
 namespace pipec::data {
 
 Layout::Layout(const rt::Type& type, size_t leaf, bool inArray)
@@ -18,6 +20,33 @@ std::pair<int64_t, int64_t> Layout::bounds(const rt::HostValue& value, int64_t i
   if (!inArray) return {0, std::get<Word>(value[leaf])};
   const auto& offsets = std::get<rt::HostColumn>(value[leaf]);
   return {offsets.at(index, Scalar::I64), offsets.at(index + 1, Scalar::I64)};
+}
+
+std::string Layout::text(const rt::HostValue& value, int64_t index) const {
+  auto [begin, end] = bounds(value, index);
+  const auto& bytes = std::get<rt::HostColumn>(value[parts[0].leaf]);
+  std::string text(end - begin, '\0');
+  for (int64_t i = begin; i < end; ++i) text[i - begin] = static_cast<char>(bytes.data[i * bytes.stride]);
+  return text;
+}
+
+int64_t commonLength(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
+                     std::string_view format) {
+  int64_t length = 0;
+  for (int64_t i = begin; i < end; ++i) {
+    auto [first, last] = array.bounds(value, i);
+    if (i > begin && last - first != length) {
+      refuse("a {} file cannot hold rows of both {} and {} items: write .json instead", format, length, last - first);
+    }
+    length = last - first;
+  }
+  return length;
+}
+
+rt::HostColumn evenOffsets(int64_t rows, int64_t length) {
+  std::vector<int64_t> offsets(rows + 1);
+  for (int64_t i = 0; i <= rows; ++i) offsets[i] = i * length;
+  return columnOf(std::move(offsets));
 }
 
 }  // namespace pipec::data

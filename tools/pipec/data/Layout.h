@@ -1,6 +1,8 @@
 // A type with each part tied to its leaf, for walking a value item by item.
 #pragma once
 
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -15,12 +17,16 @@ struct Layout {
   bool isScalar() const { return type.kind == rt::Type::Kind::Scalar; }
   bool isArray() const { return type.kind == rt::Type::Kind::Array || type.kind == rt::Type::Kind::Text; }
   bool isRecord() const { return type.kind == rt::Type::Kind::Record; }
-  bool isBytes() const { return isArray() && parts[0].isScalar() && parts[0].type.scalar == Scalar::U8; }
+  bool isText() const { return type.kind == rt::Type::Kind::Text; }
+  bool isFlatArray() const { return isArray() && parts[0].isScalar(); }
+  bool isBytes() const { return isFlatArray() && parts[0].type.scalar == Scalar::U8; }
 
   /// Of a scalar. `index` is its position among all of its kind in the value, and 0 outside any array.
   Word word(const rt::HostValue& value, int64_t index) const;
   /// Of an array: the positions of its first item and of the one after its last.
   std::pair<int64_t, int64_t> bounds(const rt::HostValue& value, int64_t index) const;
+  /// Of text.
+  std::string text(const rt::HostValue& value, int64_t index) const;
 
   const rt::Type& type;
   bool inArray;
@@ -31,6 +37,13 @@ struct Layout {
  private:
   Layout(const rt::Type& type, size_t leaf, bool inArray);
 };
+
+/// The length of the arrays at positions `begin` to `end`. Refuses unequal ones, as more than `format` can hold.
+int64_t commonLength(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
+                     std::string_view format);
+
+/// The offsets of `rows` arrays of one length.
+rt::HostColumn evenOffsets(int64_t rows, int64_t length);
 
 /// A column that owns `items`.
 template <typename Item>

@@ -33,10 +33,18 @@ double roundToOdd(const std::string& decimal) {
   return std::bit_cast<Word>(below) % 2 == 1 ? below : above;
 }
 
+/// A double that rounds to the same 16-bit float as `decimal` does.
+double standIn(std::string_view decimal) {
+  // A tie between two 16-bit floats has none of these bits, so most numbers need no second, slower look.
+  constexpr Word kFineBits = (Word{1} << 40) - 1;
+  auto value = nearest<double>(decimal);
+  return std::bit_cast<Word>(value) & kFineBits ? value : roundToOdd(std::string(decimal));
+}
+
 std::optional<Word> parseFloat(Scalar type, std::string_view decimal) {
   double value = type == Scalar::F64   ? nearest<double>(decimal)
                  : type == Scalar::F32 ? nearest<float>(decimal)
-                                       : roundToOdd(std::string(decimal));
+                                       : standIn(decimal);
   Word word = encodeFloat(type, value);
   return std::isinf(decodeFloat(type, word)) ? std::nullopt : std::optional(word);
 }

@@ -6,18 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/pipec/data/Layout.h"
+#include "tools/pipec/data/TypedValue.h"
 
 namespace pipec::data {
 namespace {
 
 constexpr int64_t kMaxItemsShown = 100;
 constexpr int64_t kItemsAtEachEnd = 5;
-
-std::string textBetween(const rt::HostColumn& column, int64_t begin, int64_t end) {
-  std::string text;
-  for (int64_t i = begin; i < end; ++i) text += static_cast<char>(column.data[i * column.stride]);
-  return text;
-}
 
 class Printer {
  public:
@@ -30,7 +25,7 @@ class Printer {
       case rt::Type::Kind::Tuple: return printFields(layout, index, json_ ? "[]" : "()");
       case rt::Type::Kind::Record: return printFields(layout, index, "{}");
       case rt::Type::Kind::Array: return printArray(layout, index);
-      case rt::Type::Kind::Text: return printText(layout, index);
+      case rt::Type::Kind::Text: return put(quote(layout.text(value_, index)));
     }
   }
 
@@ -72,11 +67,6 @@ class Printer {
     }
   }
 
-  void printText(const Layout& layout, int64_t index) {
-    auto [begin, end] = layout.bounds(value_, index);
-    put(quote(textBetween(std::get<rt::HostColumn>(value_[layout.parts[0].leaf]), begin, end)));
-  }
-
   void put(std::string_view text) { std::fwrite(text.data(), 1, text.size(), file_); }
 
   std::FILE* file_;
@@ -94,9 +84,6 @@ std::string quote(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string textOf(const rt::HostValue& value) {
-  const auto& bytes = std::get<rt::HostColumn>(value[1]);
-  return textBetween(bytes, 0, bytes.count);
-}
+std::string textOf(const rt::HostValue& value) { return Layout(textType()).text(value, 0); }
 
 }  // namespace pipec::data

@@ -4,7 +4,8 @@
 #include <cstdio>
 
 #include "runtime/Value.h"
-#include "tools/pipec/data/Files.h"
+#include "tools/pipec/data/Disk.h"
+#include "tools/pipec/data/TypedValue.h"
 
 namespace pipec::data {
 
@@ -12,7 +13,10 @@ namespace pipec::data {
 /// in order, or takes a dimension of its own size. Columns that need no conversion stay in the file.
 rt::HostValue readNpy(const rt::Type& type, const FileBytes& file);
 
-/// Refuses a type that has an array inside a tuple or record, or text inside an array.
+/// As the type that matches the file's own, less the fields for which Pipe has none.
+TypedValue loadNpy(const FileBytes& file);
+
+/// Refuses a type that has an array inside a tuple or record.
 void checkFitsNpy(const rt::Type& type);
 
 /// Refuses rows of unequal lengths. `bf16`, which NumPy lacks, is written as `f32`.

@@ -15,6 +15,11 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 /// An array in a .npy file: the whole, or one field of each item of a structured array.
 struct NpyArray {
+  /// The letter of the items' code, as the `f` of `<f4`.
+  char kind() const { return code.empty() ? 'V' : code[code.find_first_not_of("<>|=")]; }
+  bool holdsText() const { return kind() == 'U' || kind() == 'S'; }
+  bool isBigEndian() const { return code.starts_with('>'); }
+
   std::string name;
   int64_t offset = 0;  ///< In bytes, from the start of the file or of the item.
   std::vector<int64_t> shape;

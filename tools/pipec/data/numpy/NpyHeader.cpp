@@ -1,9 +1,10 @@
-#include "tools/pipec/data/NpyHeader.h"
+#include "tools/pipec/data/numpy/NpyHeader.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
+#include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Refusal.h"
 
 namespace pipec::data {
@@ -88,7 +89,8 @@ class HeaderParser {
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
     if (code.starts_with('O')) refuse("the array holds Python objects, which cannot be read");
     uint32_t size = 0;
-    if (code.empty() || std::from_chars(code.data() + 1, code.data() + code.size(), size).ec != std::errc()) damaged();
+    if (code.empty() || !isLetter(code[0])) damaged();
+    if (std::from_chars(code.data() + 1, code.data() + code.size(), size).ec != std::errc()) damaged();
     // The size of a Unicode string counts characters.
     array.itemBytes = int64_t{size} * (code.starts_with('U') ? 4 : 1);
     array.scalar = scalarOf(code);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tools/pipec/data/Encoding.h"
 #include "tools/pipec/data/Layout.h"
-#include "tools/pipec/data/Npy.h"
-#include "tools/pipec/data/NpyHeader.h"
+#include "tools/pipec/data/Names.h"
+#include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/data/numpy/Npy.h"
+#include "tools/pipec/data/numpy/NpyHeader.h"
 
 namespace pipec::data {
 namespace {
@@ -40,6 +43,24 @@ struct View {
     }
     inner.left.insert(inner.left.end(), axes.begin(), axes.end());
     return inner;
+  }
+
+  /// Calls `visit` with the offset of each item, in order.
+  template <typename Visitor>
+  void forEachItem(Visitor visit) const {
+    std::vector<int64_t> position(taken.size());
+    int64_t items = count();
+    int64_t at = offset;
+    Progress progress("converting", items);
+    for (int64_t i = 0; i < items; ++i) {
+      progress.reach(i);
+      visit(at);
+      for (size_t axis = taken.size(); axis-- > 0;) {
+        at += taken[axis].stride;
+        if (++position[axis] < taken[axis].extent) break;
+        at -= std::exchange(position[axis], 0) * taken[axis].stride;
+      }
+    }
   }
 
   Axis popAxis() {
@@ -79,6 +100,36 @@ std::optional<int64_t> commonStride(const std::vector<Axis>& axes) {
   return axes.back().stride;
 }
 
+/// NumPy pads each string with zeros to the size of an item.
+std::string loadText(const NpyArray& array, std::string_view item) {
+  std::string text(array.kind() == 'S' ? item : "");
+  for (size_t at = 0; array.kind() == 'U' && at < item.size(); at += sizeof(char32_t)) {
+    char32_t character = 0;
+    std::memcpy(&character, &item[at], sizeof character);
+    if (array.isBigEndian()) character = __builtin_bswap32(character);
+    if (!appendCharacter(text, character)) refuse("the array holds text that is not valid Unicode");
+  }
+  text.erase(text.find_last_not_of('\0') + 1);
+  return text;
+}
+
+std::optional<rt::Type> typeOf(const NpyArray& array) {
+  std::vector<std::string> names;
+  std::vector<rt::Type> fields;
+  for (const NpyArray& field : array.fields) {
+    if (std::optional<rt::Type> type = typeOf(field)) {
+      names.push_back(field.name);
+      fields.push_back(*type);
+    }
+  }
+  if (!array.scalar && !array.holdsText() && fields.empty()) return std::nullopt;
+  rt::Type type = array.scalar        ? scalarType(*array.scalar)
+                  : array.holdsText() ? textType()
+                                      : recordType(fieldNamesOf(names), fields);
+  for (size_t i = 0; i < array.shape.size(); ++i) type = arrayType(std::move(type));
+  return type;
+}
+
 class NpyReader {
  public:
   NpyReader(const rt::Type& type, const FileBytes& file)
@@ -92,6 +143,7 @@ class NpyReader {
  private:
   void read(const Layout& layout, const View& view) {
     if (layout.isScalar()) return readScalar(layout, view);
+    if (layout.isText() && view.left.empty() && view.array->holdsText()) return readText(layout, view);
     if (layout.isArray()) return readArray(layout, view);
     if (layout.isRecord()) return readRecord(layout, view);
     readTuple(layout, view);
@@ -101,9 +153,7 @@ class NpyReader {
     if (view.left.empty()) wrongShape();
     Axis axis = view.popAxis();
     if (layout.inArray) {
-      std::vector<int64_t> offsets(view.count() + 1);
-      for (int64_t i = 0; i < std::ssize(offsets); ++i) offsets[i] = i * axis.extent;
-      value_.emplace_back(columnOf(std::move(offsets)));
+      value_.emplace_back(evenOffsets(view.count(), axis.extent));
     } else {
       value_.emplace_back(static_cast<Word>(axis.extent));
     }
@@ -114,11 +164,32 @@ class NpyReader {
   void readRecord(const Layout& layout, const View& view) {
     if (!view.left.empty()) wrongShape();
     const std::vector<NpyArray>& fields = view.array->fields;
+    std::vector<std::string> names;
+    for (const NpyArray& field : fields) names.push_back(field.name);
     for (size_t i = 0; i < layout.parts.size(); ++i) {
-      auto field = std::ranges::find(fields, layout.type.names[i], &NpyArray::name);
-      if (field == fields.end()) refuse("the array has no field `{}`", layout.type.names[i]);
-      read(layout.parts[i], view.enter(*field));
+      const std::string& name = layout.type.names[i];
+      std::vector<size_t> found = findName(names, name);
+      if (found.empty()) refuse("the array has no field `{}`", name);
+      if (found.size() > 1) refuse("`{}` could be {} or {}", name, cite(names[found[0]]), cite(names[found[1]]));
+      read(layout.parts[i], view.enter(fields[found[0]]));
     }
+  }
+
+  void readText(const Layout& layout, const View& view) {
+    std::string text;
+    std::vector<int64_t> offsets{0};
+    offsets.reserve(view.count() + 1);
+    view.forEachItem([&](int64_t offset) {
+      text += loadText(*view.array, file_.bytes.substr(offset, view.array->itemBytes));
+      offsets.push_back(std::ssize(text));
+    });
+    if (layout.inArray) {
+      value_.emplace_back(columnOf(std::move(offsets)));
+    } else {
+      value_.emplace_back(Word{text.size()});
+    }
+    int64_t size = std::ssize(text);
+    value_.emplace_back(FileBytes::owning(std::move(text)).column(0, size, 1));
   }
 
   void readTuple(const Layout& layout, View view) {
@@ -141,7 +212,7 @@ class NpyReader {
     const NpyArray& array = *view.array;
     Scalar to = layout.type.scalar;
     if (!array.scalar) {
-      refuse("expected `{}`, found {} items", nameOf(to), array.code.empty() ? "structured" : '`' + array.code + '`');
+      refuse("expected `{}`, found {} items", nameOf(to), array.code.empty() ? "structured" : cite(array.code));
     }
     if (!keepsEveryValue(*array.scalar, to)) {
       refuse("it holds `{}`, whose values do not all fit `{}`", nameOf(*array.scalar), nameOf(to));
@@ -156,32 +227,24 @@ class NpyReader {
   rt::HostColumn column(const View& view, Scalar to) const {
     if (view.count() == 0) return {};
     std::optional<int64_t> stride = commonStride(view.taken);
-    if (stride && view.array->scalar == to && !view.array->code.starts_with('>')) {
+    if (stride && view.array->scalar == to && !view.array->isBigEndian()) {
       return file_.column(view.offset, view.count(), *stride);
     }
-    std::vector<std::byte> items(view.count() * bytesOf(to));
-    convert(*view.array, view.offset, view.taken, to, items.data());
-    return columnOf(std::move(items), bytesOf(to));
-  }
-
-  /// Returns the end of what it wrote.
-  std::byte* convert(const NpyArray& array, int64_t offset, std::span<const Axis> axes, Scalar to,
-                     std::byte* out) const {
-    if (axes.empty()) {
-      Word word = load(array, offset, to);
-      std::memcpy(out, &word, bytesOf(to));
-      return out + bytesOf(to);
-    }
-    for (int64_t i = 0; i < axes[0].extent; ++i)
-      out = convert(array, offset + i * axes[0].stride, axes.subspan(1), to, out);
-    return out;
+    int itemBytes = bytesOf(to);
+    std::vector<std::byte> items(view.count() * itemBytes);
+    std::byte* out = items.data();
+    view.forEachItem([&](int64_t offset) {
+      Word word = load(*view.array, offset, to);
+      std::memcpy(std::exchange(out, out + itemBytes), &word, itemBytes);
+    });
+    return columnOf(std::move(items), itemBytes);
   }
 
   Word load(const NpyArray& array, int64_t offset, Scalar to) const {
     Scalar from = *array.scalar;
     Word bits = 0;
     std::memcpy(&bits, &file_.bytes[offset], array.itemBytes);
-    if (array.code.starts_with('>')) bits = __builtin_bswap64(bits) >> (64 - 8 * array.itemBytes);
+    if (array.isBigEndian()) bits = __builtin_bswap64(bits) >> (64 - 8 * array.itemBytes);
     return widen(from, to, from == Scalar::Bool ? Word{bits != 0} : wrapTo(from, bits));
   }
 
@@ -198,5 +261,12 @@ class NpyReader {
 }  // namespace
 
 rt::HostValue readNpy(const rt::Type& type, const FileBytes& file) { return NpyReader(type, file).run(); }
+
+TypedValue loadNpy(const FileBytes& file) {
+  NpyArray array = readNpyHeader(file.bytes);
+  std::optional<rt::Type> type = typeOf(array);
+  if (!type) refuse("Pipe has no type for {} items", array.code.empty() ? "its" : cite(array.code));
+  return {*type, readNpy(*type, file)};
+}
 
 }  // namespace pipec::data

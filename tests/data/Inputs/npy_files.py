@@ -72,6 +72,11 @@ class NpyFiles(unittest.TestCase):
             self.passes(rows, "[{price: f64, id: i32, at: (f32, f32)}]", dtype, [(4.5, 1, (2, 3)), (8.5, 5, (6, 7))])
         self.refuses("[{cost: f64}]", "no field `cost`")
 
+    def test_text(self) -> None:
+        self.passes(np.array(["é🏔", "", "abc"], ">U5"), "[str]", "U3")
+        rows = np.array([(b"ab", 1)], [("Full Name", "S4"), ("n", "i1")])
+        self.passes(rows, "[{full_name: str}]", [("full_name", "U2")], [("ab",)])
+
     def test_misfits(self) -> None:
         save(GRID)
         self.refuses("[f32]", "an array of shape (2, 3) does not fit `[f32]`")

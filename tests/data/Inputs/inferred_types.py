@@ -1,0 +1,38 @@
+"""Loads files with no type declared for them."""
+
+import unittest
+from pathlib import Path
+
+from harness import FileTest
+
+
+class InferredTypes(FileTest):
+    def infers(self, path: str, text: str, expected: str) -> None:
+        Path(path).write_text(text, encoding="utf-8")
+        self.assertEqual(self.inferred(path), expected)
+
+    def test_columns(self) -> None:
+        text = "Report;;;;\nID;Unit Price (€);zip;ok;gaps\n1;2,5;007;true;\n2;3;123;FALSE;4\n"
+        self.infers("t.csv", text, "[{id: i64, unit_price: f64, zip: str, ok: bool, gaps: f64}], 2 items")
+
+    def test_the_last_row_counts(self) -> None:
+        self.infers("t.tsv", "a\tb\n" + "1\t2\n" * 5000 + "0.5\tx\n", "[{a: f64, b: str}], 5001 items")
+
+    def test_names(self) -> None:
+        expected = "[{column_1: i64, cafe: i64, cafe_3: i64, _2024: i64}], 1 item"
+        self.infers("t.csv", ",Café,café,2024\n1,2,3,4\n", expected)
+
+    def test_no_header(self) -> None:
+        self.infers("t.csv", "1\n2\n", "[i64], 2 items")
+        self.infers("t.csv", "1,2.5\n", "[{column_1: i64, column_2: f64}], 1 item")
+
+    def test_json(self) -> None:
+        text = '[{"a b": 1, "c": [], "d": [1, "x"]}, {"c": ["nan", 1], "a b": 2.5, "d": [2, "y"]}]'
+        self.infers("t.json", text, "[{a_b: f64, c: [f64], d: (i64, str)}], 2 items")
+
+    def test_any_other_file(self) -> None:
+        self.infers("t.txt", "abc", "[u8], 3 items")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,59 @@
+"""Passes .npz archives between NumPy and pipec."""
+
+import unittest
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from harness import FileTest, command
+
+
+class NpzFiles(FileTest):
+    def test_choosing_arrays(self) -> None:
+        for save in np.savez, np.savez_compressed:
+            save("a.npz", x=np.array([1, 2], "i2"), Name=["a", "b"], k=2.5)
+            self.assertEqual(self.read("[i32]", "a.npz"), [1, 2])
+            self.assertEqual(self.read("{k: f64, x: [i16]}", "a.npz"), {"k": 2.5, "x": [1, 2]})
+        self.assertEqual(self.read("[{name: str, x: i16}]", "a.npz"), [{"name": "a", "x": 1}, {"name": "b", "x": 2}])
+        self.assertEqual(self.inferred("a.npz"), "{x: [i16], Name: [str], k: f64}")
+        np.savez("a.npz", [1], 2)
+        self.assertEqual(self.read("([i64], i64)", "a.npz"), [[1], 2])
+        np.savez("a.npz", other=[3])
+        self.assertEqual(self.read("[i64]", "a.npz"), [3])
+
+    def test_misfits(self) -> None:
+        np.savez("a.npz", a=[1.5], b=[1.5, 2])
+        self.refuse("[f64]", "a.npz", "it has no array `x`, only `a`, `b`")
+        self.refuse("{a: [f32]}", "a.npz", "array `a`: it holds `f64`, whose values do not all fit `f32`")
+        self.refuse("[{a: f64, b: f64}]", "a.npz", "array `b` has 2 items, but `a` has 1")
+
+    def test_writing(self) -> None:
+        script = 'output xs = [1.5, 2.5]; output r = {k: 3, names: ["é", "ab"]}'
+        self.succeed(["pipec", "eval", script, "--device", "cpu", "-o", "xs=b.npz", "-o", "r=b.npz"])
+        arrays = {name: array.tolist() for name, array in np.load("b.npz").items()}
+        self.assertEqual(arrays, {"xs": [1.5, 2.5], "k": 3, "names": ["é", "ab"]})
+        self.assertEqual(self.read("{names: [str]}", "b.npz"), {"names": ["é", "ab"]})
+        self.refuse("i8", "1", "two arrays of the .npz file would be called `y`", "-o", "y=b.npz", "-o", "y=b.npz")
+
+    def test_large_arrays(self) -> None:
+        items = np.arange(1_500_000, dtype="i4")
+        np.savez_compressed("a.npz", items // 1000)
+        self.succeed(command("[i32]", "x=a.npz", "-o", "y=b.npz"))
+        self.assertTrue(np.array_equal(np.load("b.npz")["y"], items // 1000))
+
+    def test_damage(self) -> None:
+        for save in np.savez, np.savez_compressed:
+            save("a.npz", x=np.arange(100))
+            whole = Path("a.npz").read_bytes()
+            Path("a.npz").write_bytes(whole[:200] + bytes([whole[200] ^ 1]) + whole[201:])
+            self.refuse("[i64]", "a.npz", "damaged")
+        for data, words in (whole[:-5], "cut short"), (whole[50:], "damaged"), (b"PK", "not a .npz file"):
+            Path("a.npz").write_bytes(data)
+            self.refuse("[i64]", "a.npz", words)
+        with zipfile.ZipFile("a.npz", "w", zipfile.ZIP_BZIP2) as archive:
+            archive.writestr("x.npy", "")
+        self.refuse("[i64]", "a.npz", "other than Deflate")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,177 @@
+#include "tools/pipec/data/Disk.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <random>
+
+#include "tools/pipec/data/Names.h"
+#include "tools/pipec/data/Progress.h"
+#include "tools/pipec/data/Refusal.h"
+
+namespace pipec::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMinMappedBytes = 1 << 20;
+constexpr size_t kBytesFetchedAtOnce = 16 << 20;
+
+[[noreturn]] void cannot(std::string_view action, const std::string& path) {
+  refuse("cannot {} {}: {}", action, path, std::strerror(errno));
+}
+
+/// Far faster than a fault for each page, which is what remains where the kernel does not take the advice.
+void fetchPages(char* start, size_t size) {
+  Progress progress("reading", size);
+  for (size_t done = 0; done < size; done += kBytesFetchedAtOnce) {
+    progress.reach(done);
+    madvise(start + done, std::min(kBytesFetchedAtOnce, size - done), MADV_POPULATE_READ);
+  }
+}
+
+std::optional<FileBytes> mapIfLarge(std::FILE* file) {
+  struct stat status{};
+  if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  auto size = static_cast<size_t>(status.st_size);
+  if (size < kMinMappedBytes) return std::nullopt;
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  if (start == MAP_FAILED) return std::nullopt;
+  fetchPages(static_cast<char*>(start), size);
+  return FileBytes{{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
+}
+
+/// Opens what is meant to be written to rather than replaced, such as a pipe or a terminal.
+std::optional<File> openIfStream(const std::string& path) {
+  // These may lead to a regular file, whose position must stay shared with all else that we print.
+  if (path == "/dev/stdout") return File(fdopen(dup(STDOUT_FILENO), "wb"));
+  if (path == "/dev/stderr") return File(fdopen(dup(STDERR_FILENO), "wb"));
+  std::error_code ignored;
+  if (!fs::exists(path, ignored) || fs::is_regular_file(path, ignored)) return std::nullopt;
+  return File(std::fopen(path.c_str(), "wb"));
+}
+
+fs::path resolve(const std::string& path) {
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(fs::current_path() / path, error);
+  if (error) refuse("cannot write {}: {}", path, error.message());
+  return resolved;
+}
+
+}  // namespace
+
+FileBytes readFile(const std::string& path) {
+  File file(std::fopen(path.c_str(), "rb"));
+  if (!file) cannot("read", path);
+  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) return *mapped;
+
+  std::string bytes;
+  std::array<char, 1 << 16> piece;
+  Progress progress("reading", std::nullopt);
+  while (size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    bytes.append(piece.data(), size);
+    progress.reach(bytes.size());
+  }
+  if (std::ferror(file.get())) cannot("read", path);
+  return FileBytes::owning(std::move(bytes));
+}
+
+std::string extensionOf(const std::string& path) { return lowerCase(fs::path(path).extension().string()); }
+
+/// Where the file system allows, a draft has no name while it is written, so even a killed process leaves none behind.
+class FileBatch::Draft {
+ public:
+  explicit Draft(const std::string& path)
+      : path_(path),
+        destination_(resolve(path)),
+        temporary_(destination_.parent_path() / fmt::format(".pipec-{:08x}.tmp", std::random_device()())) {
+    struct stat old{};
+    bool replaces = stat(destination_.c_str(), &old) == 0;
+    if (replaces && access(destination_.c_str(), W_OK) != 0) cannot("write", path_);
+    file_ = openUnnamed();
+    named_ = !file_;
+    if (named_) file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+    if (!file_) cannot("write", path_);
+    if (replaces) fchmod(fileno(file_.get()), old.st_mode & ACCESSPERMS);
+  }
+
+  Draft(const Draft&) = delete;
+
+  ~Draft() {
+    if (named_) unlink(temporary_.c_str());
+  }
+
+  const fs::path& destination() const { return destination_; }
+
+  void fill(const std::function<void(std::FILE*)>& write) {
+    write(file_.get());
+    if (std::fflush(file_.get()) != 0 || std::ferror(file_.get())) cannot("write", path_);
+  }
+
+  void close() {
+    if (!named_ && linkat(AT_FDCWD, handle(file_).c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      cannot("write", path_);
+    }
+    named_ = true;
+    if (std::fclose(file_.release()) != 0) cannot("write", path_);
+  }
+
+  void publish() {
+    if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) cannot("write", path_);
+    named_ = false;
+  }
+
+ private:
+  static std::string handle(const File& file) { return fmt::format("/proc/self/fd/{}", fileno(file.get())); }
+
+  File openUnnamed() const {
+    int descriptor = open(destination_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    File file(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+    bool canBeNamed = file && access(handle(file).c_str(), F_OK) == 0;
+    return canBeNamed ? std::move(file) : nullptr;
+  }
+
+  std::string path_;
+  fs::path destination_;
+  fs::path temporary_;
+  File file_;
+  bool named_ = false;
+};
+
+FileBatch::FileBatch() = default;
+FileBatch::~FileBatch() = default;
+
+void FileBatch::add(const std::string& path, const std::function<void(std::FILE*)>& write) {
+  if (std::optional<File> stream = openIfStream(path)) {
+    if (!*stream) cannot("write", path);
+    write(stream->get());
+    if (std::ferror(stream->get()) || std::fclose(stream->release()) != 0) cannot("write", path);
+    return;
+  }
+  auto draft = std::make_unique<Draft>(path);
+  for (const auto& other : drafts_) {
+    if (other->destination() == draft->destination()) refuse("cannot write {}: the file is named twice", path);
+  }
+  draft->fill(write);
+  drafts_.push_back(std::move(draft));
+}
+
+void FileBatch::add(const std::string& path, std::string_view text) {
+  add(path, [&](std::FILE* file) { std::fwrite(text.data(), 1, text.size(), file); });
+}
+
+void FileBatch::commit() {
+  // Closing can still fail for want of space, so all are closed before any replaces a file.
+  for (const auto& draft : drafts_) draft->close();
+  for (const auto& draft : drafts_) draft->publish();
+  drafts_.clear();
+}
+
+}  // namespace pipec::data

@@ -1,0 +1,67 @@
+#include <filesystem>
+
+#include "tools/pipec/data/Encoding.h"
+#include "tools/pipec/data/Formats.h"
+#include "tools/pipec/data/JsonReader.h"
+#include "tools/pipec/data/JsonType.h"
+#include "tools/pipec/data/Layout.h"
+#include "tools/pipec/data/Printer.h"
+#include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/data/csv/Csv.h"
+#include "tools/pipec/data/numpy/Npy.h"
+#include "tools/pipec/data/numpy/Npz.h"
+
+namespace pipec::data {
+namespace {
+
+rt::HostValue readRaw(const Layout& layout, const FileBytes& file) {
+  if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
+  int64_t size = std::ssize(file.bytes);
+  int64_t itemBytes = bytesOf(layout.parts[0].type.scalar);
+  if (size % itemBytes != 0) refuse("{} bytes are not a whole number of {}-byte items", size, itemBytes);
+  return {static_cast<Word>(size / itemBytes), file.column(0, size / itemBytes, itemBytes)};
+}
+
+rt::HostValue decode(const Layout& layout, const std::string& name, const std::string& extension,
+                     const FileBytes& file) {
+  if (extension == ".json") return readJson(layout.type, toUtf8(file).bytes);
+  if (extension == ".npy") return readNpy(layout.type, file);
+  if (extension == ".npz") return readNpz(layout.type, name, file);
+  std::optional<char> delimiter = delimiterOf(extension);
+  if (delimiter && !layout.isText()) return readCsv(layout.type, name, toUtf8(file).bytes, *delimiter);
+  if (extension == ".bin" || layout.isBytes()) return readRaw(layout, file);
+  refuse("`{}` can be read only from a .npy, .npz, .csv, .tsv, .json or .bin file", toString(layout.type));
+}
+
+TypedValue loadJson(std::string_view text) {
+  rt::Type type = inferJsonType(text);
+  return {type, readJson(type, text)};
+}
+
+}  // namespace
+
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name) {
+  Layout layout(type);
+  // The shell takes the quotes off `x="inf"`.
+  if (layout.isScalar() && isNonFiniteName(argument)) return readJson(type, quote(argument));
+  std::error_code error;
+  bool absent = !std::filesystem::exists(argument, error) && error != std::errc::permission_denied;
+  if (isJson(argument) || (absent && argument.find_first_of("[{\"") == 0)) return readJson(type, argument);
+  if (absent) {
+    refuse("`{}` is neither JSON nor a file that exists{}", argument,
+           layout.isText() ? "; text needs double quotes, kept from the shell" : "");
+  }
+  FileBytes file = readFile(argument);
+  return withContext(argument, [&] { return decode(layout, name, extensionOf(argument), file); });
+}
+
+TypedValue decodeInferred(const std::string& extension, const FileBytes& file) {
+  if (extension == ".json") return loadJson(toUtf8(file).bytes);
+  if (extension == ".npy") return loadNpy(file);
+  if (extension == ".npz") return loadNpz(file);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return loadCsv(toUtf8(file).bytes, *delimiter);
+  rt::Type bytes = arrayType(scalarType(Scalar::U8));
+  return {bytes, readRaw(Layout(bytes), file)};
+}
+
+}  // namespace pipec::data

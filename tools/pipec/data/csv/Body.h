@@ -1,0 +1,14 @@
+// Parsing all of a table's rows, on several threads.
+#pragma once
+
+#include <string_view>
+
+#include "runtime/Value.h"
+#include "tools/pipec/data/csv/Format.h"
+
+namespace pipec::data::csv {
+
+/// The number of rows, and then the leaves of each column. Throws the first `Flaw` in the text.
+rt::HostValue parseBody(const Format& format, std::string_view text);
+
+}  // namespace pipec::data::csv

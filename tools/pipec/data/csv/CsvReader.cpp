@@ -1,0 +1,100 @@
+// Reading a table as a declared type.
+#include <algorithm>
+
+#include "tools/pipec/data/csv/Body.h"
+#include "tools/pipec/data/csv/Csv.h"
+#include "tools/pipec/data/csv/Table.h"
+
+namespace pipec::data {
+namespace csv {
+namespace {
+
+/// Decides which cell each of a table's columns comes from.
+class Binder {
+ public:
+  Binder(const Table& table, const Head& head, std::string_view text)
+      : table_(table), head_(head), at_(text.data() + head.start) {}
+
+  std::vector<Source> bind() const {
+    if (table_.row.isRecord()) return byName();
+    if (head_.maxCells == 0) return {};
+    bool choosesOne = !table_.isMatrix() && table_.columns.size() == 1 && head_.minCells > 1 && !head_.names.empty();
+    return choosesOne ? byName() : inOrder();
+  }
+
+ private:
+  std::vector<Source> byName() const {
+    std::vector<Source> sources;
+    for (const std::string& field : table_.names) sources.push_back({findCell(field), sources.size()});
+    return sources;
+  }
+
+  size_t findCell(const std::string& field) const {
+    if (head_.names.empty()) throw Flaw(at_, 0, fmt::format("the file is empty, so it has no column `{}`", field));
+    std::vector<size_t> found = findLoosely(std::span(head_.names).first(head_.minCells), field);
+    // A record may have both `x` and `X`.
+    std::erase_if(found, [&](size_t cell) {
+      return head_.names[cell] != field && std::ranges::count(table_.names, head_.names[cell]) > 0;
+    });
+    if (found.empty()) {
+      refuse("line {}: the header has no column `{}`, only {}", headLine(), field, citeAll(head_.names));
+    }
+    if (found.size() > 1) {
+      throw Flaw(at_, found[1], fmt::format("both this and column {} could be `{}`", found[0] + 1, field));
+    }
+    return found[0];
+  }
+
+  std::vector<Source> inOrder() const {
+    size_t wanted = table_.isMatrix() ? head_.minCells : table_.columns.size();
+    if (wanted != head_.minCells) {
+      throw Flaw(at_, std::min(wanted, head_.minCells),
+                 fmt::format("the table has {} column{}, but `{}` takes {}", head_.minCells,
+                             head_.minCells == 1 ? "" : "s", toString(table_.row.type), wanted));
+    }
+    std::vector<Source> sources;
+    for (size_t cell = 0; cell < wanted; ++cell) sources.push_back({cell, table_.isMatrix() ? 0 : cell});
+    auto provesHeader = [&](const Source& source) {
+      if (table_.columns[source.column]->isScalar()) return !head_.names[source.cell].empty();
+      return !findLoosely({&head_.names[source.cell], 1}, table_.names[source.column]).empty();
+    };
+    if (!head_.names.empty() && std::ranges::none_of(sources, provesHeader)) {
+      throw Flaw(at_, 0, "the row could be a header or data: declare a record, whose fields name the columns");
+    }
+    return sources;
+  }
+
+  size_t headLine() const { return lineOf({at_ - head_.start, head_.start}, at_); }
+
+  const Table& table_;
+  const Head& head_;
+  const char* at_;
+};
+
+rt::HostValue readBody(const Table& table, const Head& head, std::string_view text) {
+  Format format{.head = head, .sources = Binder(table, head, text).bind()};
+  for (const Layout* column : table.columns) {
+    format.columns.push_back(column->isScalar() ? CellType(column->type.scalar) : std::nullopt);
+  }
+  chooseNumerals(format, text);
+  rt::HostValue value = parseBody(format, text);
+  if (table.isMatrix()) {
+    auto rows = static_cast<int64_t>(std::get<Word>(value[0]));
+    value.insert(value.begin() + 1, evenOffsets(rows, std::ssize(format.sources)));
+  }
+  return value;
+}
+
+}  // namespace
+}  // namespace csv
+
+rt::HostValue readCsv(const rt::Type& type, const std::string& name, std::string_view text, char delimiter) {
+  if (type.kind != rt::Type::Kind::Array) refuse("a table is read as an array of its rows, not `{}`", toString(type));
+  Layout root(type);
+  csv::Table table(root, name);
+  csv::Head head = table.row.isRecord() ? csv::findNamedHead(text, delimiter, table.names)
+                                        : csv::findHead(text, delimiter, csv::MixedRow::IsData);
+  return locatingFlaws(text, head, [&] { return csv::readBody(table, head, text); });
+}
+
+}  // namespace pipec::data

@@ -1,0 +1,48 @@
+// All that is decided about a table before its rows are parsed, so that any piece of them can be parsed alone.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "runtime/Type.h"
+#include "tools/pipec/data/Names.h"
+#include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/data/csv/Head.h"
+#include "tools/pipec/data/csv/Numerals.h"
+#include "tools/pipec/data/csv/Rows.h"
+
+namespace pipec::data::csv {
+
+/// A scalar type, or nothing for text.
+using CellType = std::optional<Scalar>;
+
+/// A cell of each row, and the column of the value that it is added to.
+struct Source {
+  size_t cell;
+  size_t column;
+  Numerals numerals;
+};
+
+struct Format {
+  Head head;
+  std::vector<CellType> columns;
+  std::vector<Source> sources;
+};
+
+/// Sets each source's numerals, by what its own cells show, or else the other numbers, or else the delimiter.
+void chooseNumerals(Format& format, std::string_view text);
+
+/// Runs `action`, and turns a `Flaw` in `text` into a refusal that names its line and column.
+template <typename Action>
+auto locatingFlaws(std::string_view text, const Head& head, Action action) {
+  try {
+    return action();
+  } catch (const Flaw& flaw) {
+    bool named = flaw.cell < head.names.size() && !head.names[flaw.cell].empty();
+    refuse("line {}, column {}{}: {}", lineOf(text, flaw.at), flaw.cell + 1,
+           named ? " (" + cite(head.names[flaw.cell]) + ')' : "", flaw.what());
+  }
+}
+
+}  // namespace pipec::data::csv
