@@ -51,6 +51,16 @@ class CsvInputs(FileTest):
     def test_a_title_that_is_a_field_name(self) -> None:
         self.assertEqual(self.read("[{city: str}]", table("City,\nid,city\n1,Oslo\n")), [{"city": "Oslo"}])
 
+    def test_one_column_with_a_delimiter_after_it(self) -> None:
+        self.assertEqual(self.read("[{city: str}]", table("city;\nOslo;\n")), [{"city": "Oslo"}])
+
+    def test_the_ends_of_integer_ranges(self) -> None:
+        ends = [[-(2**63), 0, -128], [2**63 - 1, 2**64 - 1, 127]]
+        text = "".join(",".join(map(str, row)) + "\n" for row in ends)
+        self.assertEqual(self.read("[(i64, u64, i8)]", table(text)), ends)
+        for scalar, number in ("i64", 2**63), ("u64", 2**64 + 1), ("u8", -1), ("i8", -129), ("f32", 1e39):
+            self.refuse(f"[{scalar}]", table(f"{number}\n"), "does not fit")
+
     def test_thousands_need_evidence(self) -> None:
         self.assertEqual(self.read("[f64]", table("x;n\n1,234;a\n")), [1.234])
         self.assertEqual(self.read("[f64]", table("x;n\n1.234;a\n2,5;b\n")), [1234, 2.5])

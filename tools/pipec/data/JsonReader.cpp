@@ -3,17 +3,40 @@
 
 #include <algorithm>
 #include <cstring>
+#include <istream>
 #include <nlohmann/json.hpp>
 
 #include "tools/pipec/data/Layout.h"
 #include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Number.h"
+#include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Refusal.h"
 
 namespace pipec::data {
 namespace {
 
 using nlohmann::json;
+
+/// Hands text to the parser piece by piece, which is the only way to learn how far that has come.
+class WatchedText final : public std::streambuf {
+ public:
+  explicit WatchedText(std::string_view text) : text_(text), progress_("parsing", text.size()) {}
+
+ private:
+  int_type underflow() override {
+    constexpr size_t kPieceBytes = 1 << 16;
+    progress_.reach(given_);
+    piece_ = text_.substr(given_, kPieceBytes);
+    given_ += piece_.size();
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
+  }
+
+  std::string_view text_;
+  Progress progress_;
+  std::string piece_;
+  size_t given_ = 0;
+};
 
 class JsonReader final : public json::json_sax_t {
  public:
@@ -185,7 +208,9 @@ void refuseJson(const std::exception& error) {
 
 rt::HostValue readJson(const rt::Type& type, std::string_view text) {
   JsonReader reader(type);
-  json::sax_parse(text, &reader);
+  WatchedText watched(text);
+  std::istream stream(&watched);
+  json::sax_parse(stream, &reader);
   return std::move(reader).finish();
 }
 

@@ -33,16 +33,15 @@ RowScanner::RowScanner(std::string_view text, char delimiter, size_t offset)
   for (unsigned char letter : {delimiter, '\r', '\n'}) endsCell_[letter] = true;
 }
 
-bool RowScanner::next(size_t limit) {
-  while (offset_ < std::min(limit, text_.size())) {
-    scanRow();
-    if (!std::ranges::all_of(cells_, &Cell::isBlank)) return true;
+bool RowScanner::next() {
+  while (offset_ < text_.size()) {
+    if (scanAt(offset_)) return true;
   }
   return false;
 }
 
-void RowScanner::scanRow() {
-  rowStart_ = offset_;
+bool RowScanner::scanAt(size_t offset) {
+  rowStart_ = offset_ = offset;
   cells_.clear();
   do {
     size_t end = skipSpaces(offset_);
@@ -56,6 +55,7 @@ void RowScanner::scanRow() {
     }
   } while (offset_ < text_.size() && text_[offset_++] == delimiter_);
   if (offset_ < text_.size() && text_[offset_ - 1] == '\r' && text_[offset_] == '\n') ++offset_;
+  return !std::ranges::all_of(cells_, &Cell::isBlank);
 }
 
 Cell RowScanner::scanQuoted() {

@@ -44,8 +44,10 @@ class RowScanner {
   /// `offset` is the start of a row.
   RowScanner(std::string_view text, char delimiter, size_t offset = 0);
 
-  /// Reads the next row that is not blank, if one starts before `limit`. Throws `Flaw` where quotes do not pair up.
-  bool next(size_t limit = std::string_view::npos);
+  /// Reads the next row that is not blank, if there is one. Throws `Flaw` where quotes do not pair up.
+  bool next();
+  /// Reads the row that starts at `offset`, and returns false if it is blank. Throws as `next` does.
+  bool scanAt(size_t offset);
 
   const std::vector<Cell>& cells() const { return cells_; }
   /// Of the row that was last read, or that could not be.
@@ -53,7 +55,6 @@ class RowScanner {
   size_t offset() const { return offset_; }
 
  private:
-  void scanRow();
   Cell scanQuoted();
   size_t skipSpaces(size_t offset) const;
   bool endsCell(size_t offset) const {

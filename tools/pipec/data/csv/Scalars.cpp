@@ -1,6 +1,5 @@
 #include "tools/pipec/data/csv/Scalars.h"
 
-#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Number.h"
+#include "tools/pipec/data/csv/PlainNumber.h"
 
 namespace pipec::data::csv {
 namespace {
@@ -62,33 +62,11 @@ std::string formatNan(Scalar type, Word word) {
   return fmt::format("{}nan({:#x})", sign, fraction);
 }
 
-template <typename Float, typename Bits>
-std::optional<Word> readPlainFloat(std::string_view text, char decimalMark) {
-  Float value = 0;
-  const char* end = text.data() + text.size();
-  fast_float::parse_options options(fast_float::chars_format::general, decimalMark);
-  auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);
-  if (stop != end || error != std::errc() || !std::isfinite(value)) return std::nullopt;
-  return std::bit_cast<Bits>(value);
-}
-
-template <typename Integer>
-std::optional<Word> readPlainInteger(Scalar type, std::string_view text) {
-  Integer value = 0;
-  const char* end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, value);
-  auto word = static_cast<Word>(value);
-  if (stop != end || error != std::errc() || wrapTo(type, word) != word) return std::nullopt;
-  return word;
-}
-
-/// The forms that programs write, which are nearly all that a large file holds.
 std::optional<Word> readPlain(Scalar type, std::string_view text, char decimalMark) {
-  if (type == Scalar::F64) return readPlainFloat<double, uint64_t>(text, decimalMark);
-  if (type == Scalar::F32) return readPlainFloat<float, uint32_t>(text, decimalMark);
-  if (isSigned(type)) return readPlainInteger<int64_t>(type, text);
-  if (isUnsigned(type)) return readPlainInteger<uint64_t>(type, text);
-  return std::nullopt;
+  if (text.empty() || !PlainNumber::exists(type)) return std::nullopt;
+  Word word = 0;
+  const char* end = text.data() + text.size();
+  return PlainNumber(type, decimalMark).read(text.data(), end, word) == end ? std::optional(word) : std::nullopt;
 }
 
 std::optional<Word> readBool(std::string_view text) {
