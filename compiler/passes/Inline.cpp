@@ -84,10 +84,8 @@ class Inliner : public ViewReader {
   }
 
   Values separateRows(const Map& map) {
-    std::vector<Values> rows;
-    while (std::ssize(rows) < static_cast<int64_t>(m_.constantOf(map.length).value_or(0))) {
-      rows.push_back(apply(map.body, {b_.integer(std::ssize(rows))}));
-    }
+    std::vector<Values> rows(m_.constantOf(map.length).value_or(0));
+    for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = apply(map.body, {b_.integer(i)});
     return b_.map(map.length, [&](Value row) {
       Values items = rows[0];
       for (int64_t i = 1; i < std::ssize(rows); ++i) {

@@ -8,7 +8,7 @@ namespace pipec::passes::lift {
 /// A pass without folds, as one pass over the items. Its `Accumulate`s must be atomic.
 Replacement spreadPass(const Layout& layout, const ir::Stmt& pass);
 
-/// A pass that only reduces. `shape` is that of its rows, or may be that of more rows if the code has none.
+/// A pass that only reduces. `shape` is that of its rows, unless the code turns out to have none.
 Replacement reduceInPieces(const RowCode& code, const Shape& shape, const ir::Stmt& stmt);
 
 /// A pass with folds, as a loop for each row that stores into flat buffers. It may hold no `Accumulate`.

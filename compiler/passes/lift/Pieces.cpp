@@ -94,13 +94,13 @@ class Cutter {
 
  private:
   Values totalOfRound(const Pass& pass, Value first, Value stride) const {
-    return emitUnrolledIfShort(b_, {b_.integer(kItemsPerRound), b_.overPositions([&](Value step) {
-                                      const Value index =
-                                          b_.compute(Op::Add, {first, b_.compute(Op::Mul, {step, stride})});
-                                      Guarded item(b_, b_.compute(Op::Lt, {index, pass.length}));
-                                      item.apply(pass.body, {index});
-                                      return item.mapped(totalsOf(pass));
-                                    })});
+    Region body = b_.overPositions([&](Value step) {
+      const Value index = b_.compute(Op::Add, {first, b_.compute(Op::Mul, {step, stride})});
+      Guarded item(b_, b_.compute(Op::Lt, {index, pass.length}));
+      item.apply(pass.body, {index});
+      return item.mapped(totalsOf(pass));
+    });
+    return emitUnrolledIfShort(b_, {b_.integer(kItemsPerRound), std::move(body)});
   }
 
   Value times(Value value, int64_t factor) const { return b_.compute(Op::Mul, {value, b_.integer(factor)}); }
