@@ -41,10 +41,14 @@ Block MemoryPool::take(size_t bytes) {
   if (extent.address == 0) extent = takeNew(bytes);
   liveBytes_ += extent.bytes;
   peakBytes_ = std::max(peakBytes_, liveBytes_);
-  return {new Address(extent.address), [pool = shared_from_this(), extent](const Address* block) {
-            pool->idle_.push_back(extent);
-            pool->idleBytes_ += extent.bytes;
-            pool->liveBytes_ -= extent.bytes;
+  return {new Address(extent.address), [&device = device_, owner = weak_from_this(), extent](const Address* block) {
+            if (const std::shared_ptr<MemoryPool> pool = owner.lock()) {
+              pool->idle_.push_back(extent);
+              pool->idleBytes_ += extent.bytes;
+              pool->liveBytes_ -= extent.bytes;
+            } else {
+              device.release(extent.address, extent.bytes);
+            }
             delete block;
           }};
 }

@@ -15,7 +15,7 @@ using Block = std::shared_ptr<const Address>;
 Block allocateBlock(Device& device, size_t bytes);
 
 /// A block may be handed out again while the device still works on it: work happens in order, so its next user waits.
-/// Blocks keep their pool alive, so a pool is made with `std::make_shared`.
+/// A block may outlive its pool, and must not keep the idle ones with it, so a pool is made with `std::make_shared`.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   explicit MemoryPool(Device& device);

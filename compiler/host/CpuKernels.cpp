@@ -6,6 +6,7 @@
 #include "compiler/backend/Jit.h"
 #include "compiler/host/Abi.h"
 #include "compiler/host/Devices.h"
+#include "compiler/host/Interrupt.h"
 #include "compiler/host/ThreadPool.h"
 
 namespace pipec::host {
@@ -25,9 +26,14 @@ class CpuKernels final : public rt::Kernels {
 
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
     CpuKernel entry = entries_.at(kernel);
+    const auto run = [&](int64_t block) { runUntilInterrupted(entry, arguments.data(), block, blocks); };
     // A script on little data then never starts the pool.
-    if (blocks == 1) return entry(arguments.data(), 0, 1);
-    ThreadPool::shared().forEach(blocks, [&](int64_t block) { entry(arguments.data(), block, blocks); });
+    if (blocks == 1) {
+      run(0);
+    } else {
+      ThreadPool::shared().forEach(blocks, run);
+    }
+    throwIfInterrupted();
   }
 
  private:
