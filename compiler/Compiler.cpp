@@ -17,14 +17,13 @@
 namespace pipec {
 namespace {
 
-ir::Module checked(const Source& script, bool fastMath) {
-  ir::Module module = checker::checkScript(script, fastMath);
+ir::Module verified(ir::Module module) {
   ir::verify(module, "check");
   return module;
 }
 
-ir::Module optimised(const Source& script, const CompileOptions& options) {
-  ir::Module module = checked(script, options.fastMath);
+ir::Module optimised(ir::Module checked, const CompileOptions& options) {
+  ir::Module module = verified(std::move(checked));
   passes::optimise(module, options.fuse);
   return module;
 }
@@ -44,16 +43,16 @@ std::unique_ptr<plan::Target> makeTarget(backend::Unit& unit, const ir::Module& 
                                                         {codegen::Tuning::with(options.tuning), options.fastMath});
 }
 
-Program generate(const Source& script, const CompileOptions& options) {
-  const ir::Module module = optimised(script, options);
+Program generate(ir::Module checked, const CompileOptions& options) {
+  const ir::Module module = optimised(std::move(checked), options);
   backend::Unit unit = makeUnit(options);
   rt::Plan plan = plan::makePlan(module, *makeTarget(unit, module, options));
   backend::verify(unit);
   return {std::move(unit), std::move(plan)};
 }
 
-Program compile(const Source& script, const CompileOptions& options) {
-  Program program = generate(script, options);
+Program compile(ir::Module checked, const CompileOptions& options) {
+  Program program = generate(std::move(checked), options);
   if (options.target == Target::Gpu) {
     backend::optimiseForGpu(program.unit);
   } else {
@@ -63,29 +62,41 @@ Program compile(const Source& script, const CompileOptions& options) {
   return program;
 }
 
-}  // namespace
-
-void check(const Source& script) { checked(script, /*fastMath=*/false); }
-
-explain::Report report(const Source& script, const CompileOptions& options) {
-  ir::Module module = optimised(script, options);
+explain::Report reportOn(ir::Module checked, const CompileOptions& options) {
+  ir::Module module = optimised(std::move(checked), options);
   backend::Unit unit = makeUnit(options);
   return explain::makeReport(module, *makeTarget(unit, module, options), options.fuse);
 }
 
+}  // namespace
+
+void check(const Source& script) { verified(checker::checkScript(script, /*fastMath=*/false)); }
+
+explain::Report report(const Source& script, const CompileOptions& options) {
+  return reportOn(checker::checkScript(script, options.fastMath), options);
+}
+
 std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
-  if (stage == Stage::Ir) return ir::toString(checked(script, options.fastMath));
-  if (stage == Stage::Fused) return ir::toString(optimised(script, options));
-  if (stage == Stage::Plan) return rt::toString(generate(script, options).plan);
-  if (stage == Stage::Explanation) return toText(report(script, options));
-  if (stage == Stage::Dot) return toDot(report(script, options));
-  Program program = compile(script, options);
+  return emit(checker::checkScript(script, options.fastMath), stage, options);
+}
+
+std::string emit(ir::Module checked, Stage stage, const CompileOptions& options) {
+  if (stage == Stage::Ir) return ir::toString(verified(std::move(checked)));
+  if (stage == Stage::Fused) return ir::toString(optimised(std::move(checked), options));
+  if (stage == Stage::Plan) return rt::toString(generate(std::move(checked), options).plan);
+  if (stage == Stage::Explanation) return toText(reportOn(std::move(checked), options));
+  if (stage == Stage::Dot) return toDot(reportOn(std::move(checked), options));
+  Program program = compile(std::move(checked), options);
   return stage == Stage::Llvm ? backend::print(program.unit)
                               : rt::embedPlan(program.plan, backend::emitPtx(program.unit));
 }
 
 HostProgram compileForHost(const Source& script, const CompileOptions& options) {
-  auto [unit, plan] = compile(script, options);
+  return compileForHost(checker::checkScript(script, options.fastMath), options);
+}
+
+HostProgram compileForHost(ir::Module checked, const CompileOptions& options) {
+  auto [unit, plan] = compile(std::move(checked), options);
   std::unique_ptr<rt::Kernels> kernels = options.target == Target::Sim
                                              ? host::loadSimKernels(std::move(unit), plan.kernels, options.seed)
                                              : host::loadCpuKernels(std::move(unit), plan.kernels);

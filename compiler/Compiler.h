@@ -12,6 +12,9 @@
 #include "runtime/Plan.h"
 
 namespace pipec {
+namespace ir {
+class Module;
+}
 
 enum class Target : uint8_t { Gpu, Sim, Cpu };
 
@@ -33,6 +36,7 @@ void check(const Source& script);
 
 /// The script as it stands after a stage. `Stage::Ptx` is the whole compiled file, with its plan.
 std::string emit(const Source& script, Stage stage, const CompileOptions& options);
+std::string emit(ir::Module checked, Stage stage, const CompileOptions& options);
 
 /// The costs that `Stage::Explanation` prints and `Stage::Dot` draws.
 explain::Report report(const Source& script, const CompileOptions& options);
@@ -44,5 +48,6 @@ struct HostProgram {
 
 /// Compiles for the CPU or the simulator, in memory.
 HostProgram compileForHost(const Source& script, const CompileOptions& options);
+HostProgram compileForHost(ir::Module checked, const CompileOptions& options);
 
 }  // namespace pipec

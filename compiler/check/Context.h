@@ -22,6 +22,7 @@ struct Context {
   ir::Builder builder{module, [this] { return origin(); }};
   Library library;
   bool fastMath = false;
+  bool printsPreviews = false;
 
   Place place;
   std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.

@@ -5,6 +5,7 @@
 #include "compiler/check/Convert.h"
 #include "compiler/check/Expression.h"
 #include "compiler/check/Names.h"
+#include "compiler/check/Preview.h"
 #include "compiler/check/Stored.h"
 
 namespace pipec::checker {
@@ -18,15 +19,14 @@ void requireNewName(const std::vector<Port>& ports, std::string_view sort, const
   if (std::ranges::count(ports, name.text, &Port::name) > 0) fail(name.range, kRepeatedPort, sort, name.text);
 }
 
-/// The value's type is closed.
+}  // namespace
+
 ir::Output addOutput(Context& cx, std::string name, const Value& value) {
   const Type type = value.type();
   if (arrayDepth(type) > kMaxOutputDepth) cx.fail(kOutputTooDeep, type);
   cx.module.outputs.push_back({std::move(name), toRuntime(type)});
   return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value)};
 }
-
-}  // namespace
 
 void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   requireNewName(cx.module.inputs, "input", input.name);
@@ -58,6 +58,8 @@ ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {
   return node;
 }
 
-void print(Context& cx, const Value& value) { cx.builder.emit(addOutput(cx, "", settle(cx, value))); }
+void print(Context& cx, const Value& value) {
+  cx.builder.emit(addOutput(cx, "", cx.printsPreviews ? preview(cx, value) : settle(cx, value)));
+}
 
 }  // namespace pipec::checker

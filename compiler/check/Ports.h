@@ -7,6 +7,9 @@
 
 namespace pipec::checker {
 
+/// Stores a value of a closed type. Emitting the result hands it over.
+[[nodiscard]] ir::Output addOutput(Context& cx, std::string name, const Value& value);
+
 void declareInput(Context& cx, Scope& scope, const ast::Input& input);
 /// Stores the value and binds the name to the stored form. Emitting the result hands it over.
 [[nodiscard]] ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output);

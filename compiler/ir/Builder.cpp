@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "compiler/ir/Fold.h"
 #include "compiler/ir/Typing.h"
@@ -101,7 +102,10 @@ void Builder::splice(const Block& block) {
   body.insert(body.end(), block.begin(), block.end());
 }
 
-Block Builder::finish() { return std::move(scopes_.front().body); }
+Block Builder::finish() {
+  known_.clear();  // Later statements go to another block, so they may not reuse these.
+  return std::exchange(scopes_.front(), {}).body;
+}
 
 Region Builder::within(Values params, const std::function<Values(const Values&)>& fill) {
   const auto close = [&] {
