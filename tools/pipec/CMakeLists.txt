@@ -9,6 +9,13 @@ target_link_libraries(pipec_data
   PUBLIC pipec_runtime fmt::fmt
   PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json ${zlib_archive} Threads::Threads)
 
-add_executable(pipec Bench.cpp Main.cpp Options.cpp Program.cpp Run.cpp)
-target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 Threads::Threads)
+# Linked statically, with what it needs in turn, so that pipec runs on a machine that lacks them.
+foreach(name edit tinfo bsd md)
+  find_library(${name}_archive lib${name}.a REQUIRED)
+  list(APPEND line_editor ${${name}_archive})
+endforeach()
+
+file(GLOB repl_sources CONFIGURE_DEPENDS repl/*.cpp)
+add_executable(pipec ${repl_sources} Bench.cpp Main.cpp Options.cpp Program.cpp Run.cpp)
+target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
 target_compile_definitions(pipec PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")

@@ -13,6 +13,7 @@
 #include "tools/pipec/Run.h"
 #include "tools/pipec/data/Files.h"
 #include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/repl/Repl.h"
 
 namespace pipec::cli {
 namespace {
@@ -32,6 +33,7 @@ void compile(const Options& options) {
 
 void execute(const Options& options) {
   switch (options.command) {
+    case Command::Repl: repl(options); break;
     case Command::Run:
     case Command::Eval: run(options); break;
     case Command::Explain:

@@ -58,10 +58,14 @@ void addCompilerFlags(CLI::App& command, CompileOptions& options) {
       ->allow_extra_args(false);
 }
 
-void addInputFlags(CLI::App& command, Options& options) {
-  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
+void addDeviceFlags(CLI::App& command, Options& options) {
   addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
   addCompilerFlags(command, options.compile);
+}
+
+void addInputFlags(CLI::App& command, Options& options) {
+  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
+  addDeviceFlags(command, options);
 }
 
 void addRunFlags(CLI::App& command, Options& options) {
@@ -98,6 +102,7 @@ void addCommands(CLI::App& app, Options& options) {
     parser.callback([&options, command] { options.command = command; });
     return parser;
   };
+  addDeviceFlags(*app.add_subcommand("repl", "Enter statements at a prompt; the default"), options);
   addRunFlags(add(Command::Run, "run", "Run a script, or a compiled .ptx file", "file"), options);
   addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
   addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);
@@ -108,11 +113,16 @@ void addCommands(CLI::App& app, Options& options) {
 
 }  // namespace
 
+std::optional<DeviceChoice> deviceNamed(std::string_view name) {
+  const auto found = std::ranges::find(kDevices, name, &std::pair<std::string, DeviceChoice>::first);
+  return found == kDevices.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::optional<Options> parseOptions(int argc, char** argv) {
   Options options;
   CLI::App app("Compiles pipelines over arrays, and runs them on a GPU or the CPU.", "pipec");
   app.set_version_flag("--version", "pipec " PIPEC_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   addCommands(app, options);
   try {
     app.parse(argc, argv);
@@ -120,7 +130,7 @@ std::optional<Options> parseOptions(int argc, char** argv) {
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    if (app.get_subcommands().empty()) refuse("expected run, eval, compile or check; see pipec --help");
+    if (app.get_subcommands().empty()) refuse("expected a command; see pipec --help");
     refuse("{}; see pipec {} --help", error.what(), app.get_subcommands()[0]->get_name());
   }
   return options;

@@ -4,15 +4,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/Compiler.h"
 
 namespace pipec::cli {
 
-enum class Command : uint8_t { Run, Eval, Compile, Check, Explain, Bench };
+enum class Command : uint8_t { Repl, Run, Eval, Compile, Check, Explain, Bench };
 
 enum class DeviceChoice : uint8_t { Auto, Gpu, Cpu, Sim };
+
+std::optional<DeviceChoice> deviceNamed(std::string_view name);
 
 /// `name=value`
 struct Binding {
@@ -21,7 +24,7 @@ struct Binding {
 };
 
 struct Options {
-  Command command = Command::Run;
+  Command command = Command::Repl;
   std::string script;  ///< A path, or for `eval` the text itself.
   CompileOptions compile;
 

@@ -6,6 +6,7 @@
 
 #include "compiler/backend/Ptx.h"
 #include "compiler/host/Devices.h"
+#include "compiler/ir/Module.h"
 #include "runtime/Gpu.h"
 #include "runtime/PlanText.h"
 #include "tools/pipec/data/Files.h"
@@ -120,6 +121,30 @@ Program loadProgram(const Options& options) {
   } catch (const NoGpu& reason) {
     refuse("cannot run on the gpu: {}", reason.what());
   }
+}
+
+OpenDevice openDevice(DeviceChoice choice) {
+  if (choice == DeviceChoice::Cpu) return {host::makeCpuDevice(), Target::Cpu, std::nullopt, "cpu"};
+  if (choice == DeviceChoice::Sim) return {host::makeSimDevice(), Target::Sim, std::nullopt, "sim"};
+  try {
+    std::unique_ptr<rt::Gpu> gpu = openGpu();
+    const int arch = backend::supportedArch(gpu->arch());
+    std::string description = "gpu: found " + gpu->name();
+    return {std::move(gpu), Target::Gpu, arch, std::move(description)};
+  } catch (const NoGpu& reason) {
+    if (choice == DeviceChoice::Gpu) refuse("cannot run on the gpu: {}", reason.what());
+    return {host::makeCpuDevice(), Target::Cpu, std::nullopt, fmt::format("cpu: {}", reason.what())};
+  }
+}
+
+HostProgram compileFor(const OpenDevice& device, ir::Module checked, CompileOptions options) {
+  options.target = device.target;
+  options.arch = device.arch.value_or(options.arch);
+  if (device.target != Target::Gpu) return compileForHost(std::move(checked), options);
+  const std::string ptx = emit(std::move(checked), Stage::Ptx, options);
+  rt::Plan plan = rt::extractPlan(ptx);
+  std::unique_ptr<rt::Kernels> kernels = static_cast<rt::Gpu&>(*device.device).load(plan, ptx);
+  return {std::move(plan), std::move(kernels)};
 }
 
 }  // namespace pipec::cli

@@ -20,4 +20,16 @@ Source readScript(const Options& options);
 /// Compiles the script, or reads the compiled file, for the device asked for. `auto` says which it chose and why.
 Program loadProgram(const Options& options);
 
+/// A device for one program after another.
+struct OpenDevice {
+  std::unique_ptr<rt::Device> device;
+  Target target;
+  std::optional<int> arch;  ///< Of a GPU.
+  std::string description;
+};
+
+OpenDevice openDevice(DeviceChoice choice);
+
+HostProgram compileFor(const OpenDevice& device, ir::Module checked, CompileOptions options);
+
 }  // namespace pipec::cli

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "runtime/Interpreter.h"
 #include "tools/pipec/Program.h"
+#include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/data/Formats.h"
 #include "tools/pipec/data/Printer.h"
 #include "tools/pipec/data/Refusal.h"
@@ -16,15 +16,6 @@ namespace {
 
 using data::refuse;
 using data::withContext;
-
-class Stopwatch {
- public:
-  double milliseconds() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 /// `role` is `input` or `output`.
 template <typename Declaration>

@@ -1,0 +1,82 @@
+#include "tools/pipec/repl/Repl.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "compiler/host/Interrupt.h"
+#include "compiler/syntax/Diagnostic.h"
+#include "runtime/Error.h"
+#include "tools/pipec/repl/Commands.h"
+#include "tools/pipec/repl/Completion.h"
+#include "tools/pipec/repl/Continuation.h"
+#include "tools/pipec/repl/EntryReader.h"
+#include "tools/pipec/repl/Text.h"
+
+namespace pipec::cli {
+namespace {
+
+void report(std::string_view prefix, std::string_view message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "{}{}\n", prefix, message);
+}
+
+template <typename Action>
+void attempt(Action action) {
+  try {
+    action();
+  } catch (const host::Interrupted& interrupt) {
+    // A terminal has just echoed ^C.
+    report(isatty(STDERR_FILENO) ? "\r" : "", interrupt.what());
+  } catch (const CompileError& error) {
+    report("", error.what());
+  } catch (const rt::Error& error) {
+    report(error.kind() == rt::Error::Kind::Run ? "" : "error: ", error.what());
+  } catch (const std::bad_alloc&) {
+    report("error: ", "out of memory");
+  } catch (const std::invalid_argument& wrongOption) {
+    report("error: ", wrongOption.what());
+  } catch (const std::runtime_error& error) {
+    report("error: ", error.what());
+  } catch (const std::exception& error) {
+    report("internal error: ", error.what());
+  }
+}
+
+void greet(const Workbench& bench, const Options& options, bool onTerminal) {
+  if (onTerminal) {
+    fmt::print("Pipe {}, on the {}.\nType :help for help, and Ctrl-D to leave.\n", PIPEC_VERSION,
+               bench.describeDevice());
+  } else if (options.device == DeviceChoice::Auto) {
+    fmt::print(stderr, "pipec: running on the {}\n", bench.describeDevice());
+  }
+}
+
+}  // namespace
+
+void repl(const Options& options) {
+  const bool onTerminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+  Workbench bench(options);
+  EntryReader reader(onTerminal, [&](std::string_view line) { return complete(line, bench.names()); });
+  host::catchInterrupts();
+  greet(bench, options, onTerminal);
+
+  std::string stem;
+  while (std::optional<std::string> entry = reader.next()) {
+    if (isQuit(*entry)) return;
+    if (isCommand(*entry)) {
+      attempt([&] { runCommand(bench, *entry); });
+    } else {
+      if (!trim(*entry).starts_with("|>")) stem.clear();
+      const std::string code = stem.empty() ? *entry : stem + '\n' + *entry;
+      attempt([&] {
+        bench.enter(code);
+        stem = stemAfter(code);
+      });
+    }
+    host::clearInterrupt();
+  }
+}
+
+}  // namespace pipec::cli

@@ -1,0 +1,133 @@
+#include "tools/pipec/repl/Workbench.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "compiler/host/Interrupt.h"
+#include "runtime/Interpreter.h"
+#include "tools/pipec/Stopwatch.h"
+#include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/repl/Display.h"
+
+namespace pipec::cli {
+namespace {
+
+class InterruptibleKernels final : public rt::Kernels {
+ public:
+  explicit InterruptibleKernels(rt::Kernels& kernels) : kernels_(kernels) {}
+
+  int64_t residency(uint32_t kernel) override { return kernels_.residency(kernel); }
+
+  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+    host::throwIfInterrupted();
+    kernels_.launch(kernel, blocks, arguments);
+  }
+
+ private:
+  rt::Kernels& kernels_;
+};
+
+/// Column by column, since a stored result's length may be kept apart from it.
+rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device& from, rt::Device& to) {
+  const std::vector<rt::Leaf> leaves = rt::leavesOf(type);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    const auto* column = std::get_if<rt::DeviceColumn>(&value[i]);
+    if (!column) continue;
+    const rt::Type array{.kind = rt::Type::Kind::Array, .parts = {{.scalar = leaves[i].scalar}}};
+    value[i] = upload(to, array, download(from, array, {static_cast<Word>(column->count), *column}))[1];
+    host::throwIfInterrupted();
+  }
+  return value;
+}
+
+}  // namespace
+
+Workbench::Workbench(const Options& options)
+    : options_(options.compile), choice_(options.device), notebook_(options.compile.fastMath) {
+  moveTo(choice_);
+}
+
+Cost Workbench::enter(std::string_view code) {
+  const Stopwatch whole;
+  checker::Entry entry = notebook_.check(sourceOf(code));
+  auto [outputs, values, cost] = run(entry);
+  cost.compileMs = whole.milliseconds() - cost.runMs;
+
+  const size_t shown = outputs.size() - entry.results.size();
+  for (size_t i = 0; i < shown; ++i) {
+    const auto& [name, type] = outputs[i];
+    if (!name.empty()) fmt::print("{}", display(name, type, download(*device().device, type, values[i])));
+  }
+  for (size_t i = shown; i < outputs.size(); ++i) {
+    results_[entry.results[i - shown]] = {outputs[i].type, std::move(values[i])};
+  }
+  commit();
+  return cost;
+}
+
+void Workbench::define(const std::string& name, const data::TypedValue& value) {
+  rt::DeviceValue uploaded = upload(*device().device, value.type, value.value);
+  host::throwIfInterrupted();
+  results_[notebook_.declare(name, value.type)] = {value.type, std::move(uploaded)};
+  commit();
+}
+
+void Workbench::moveTo(DeviceChoice choice) {
+  if (!devices_.contains(choice)) devices_.emplace(choice, openDevice(choice));
+  if (choice == choice_) return;
+  auto moved = results_;
+  for (auto& [id, result] : moved) {
+    result.second = transfer(result.first, result.second, *device().device, *devices_.at(choice).device);
+  }
+  results_ = std::move(moved);
+  choice_ = choice;
+}
+
+data::TypedValue Workbench::evaluate(std::string_view code, std::string_view summary) {
+  checker::Entry entry = notebook_.query(sourceOf(code), summary);
+  const size_t shown = entry.module.outputs.size() - entry.results.size();
+  if (shown == 0 || entry.module.outputs[shown - 1].name.empty()) data::refuse("`{}` has no value", code);
+  const Outcome outcome = run(entry);
+  const rt::Type& type = outcome.outputs[shown - 1].type;
+  return {type, download(*device().device, type, outcome.values[shown - 1])};
+}
+
+std::string Workbench::typeOf(std::string_view code) { return notebook_.typeOf(sourceOf(code)); }
+
+std::string Workbench::emit(std::string_view code, Stage stage) {
+  CompileOptions options = options_;
+  options.arch = device().arch.value_or(options.arch);
+  return pipec::emit(notebook_.query(sourceOf(code)).module, stage, options);
+}
+
+Source Workbench::sourceOf(std::string_view code) {
+  return {.path = fmt::format("<entry {}>", ++entries_), .text = std::string(code)};
+}
+
+Workbench::Outcome Workbench::run(checker::Entry& entry) {
+  std::vector<std::optional<rt::DeviceValue>> inputs;
+  for (const checker::ResultId id : entry.inputs) inputs.emplace_back(results_.at(id).second);
+  const auto [plan, loaded] = compileFor(device(), std::move(entry.module), options_);
+  InterruptibleKernels kernels(*loaded);
+  rt::Device& target = *device().device;
+  rt::Interpreter interpreter(plan, target, kernels, [&](const rt::Type& type, const rt::DeviceValue& value) {
+    host::throwIfInterrupted();
+    fmt::print("{}", display("", type, download(target, type, value)));
+    std::fflush(stdout);
+  });
+
+  const Stopwatch running;
+  interpreter.start(inputs);
+  rt::RunResult result = interpreter.finish();
+  host::throwIfInterrupted();
+  return {
+      plan.outputs, std::move(result.outputs), {.runMs = running.milliseconds(), .launches = result.stats.launches}};
+}
+
+void Workbench::commit() {
+  const std::set<checker::ResultId> needed = notebook_.commit();
+  std::erase_if(results_, [&](const auto& result) { return !needed.contains(result.first); });
+}
+
+}  // namespace pipec::cli

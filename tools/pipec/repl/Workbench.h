@@ -1,0 +1,64 @@
+// All that the entries so far have left: their names, and their stored results on a device.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compiler/check/Notebook.h"
+#include "runtime/Value.h"
+#include "tools/pipec/Program.h"
+#include "tools/pipec/data/Files.h"
+
+namespace pipec::cli {
+
+struct Cost {
+  double compileMs = 0;
+  double runMs = 0;
+  int64_t launches = 0;
+};
+
+/// A call that throws, as any may on Ctrl-C, changes nothing.
+class Workbench {
+ public:
+  explicit Workbench(const Options& options);
+
+  /// Runs an entry, and prints what it shows.
+  Cost enter(std::string_view code);
+  void define(const std::string& name, const data::TypedValue& value);
+  /// Takes the stored results along.
+  void moveTo(DeviceChoice choice);
+
+  /// The whole of an expression's value, or what the function written in `summary` makes of it.
+  data::TypedValue evaluate(std::string_view code, std::string_view summary = {});
+  std::string typeOf(std::string_view code);
+  /// As compiled for a GPU, with nothing run.
+  std::string emit(std::string_view code, Stage stage);
+
+  std::vector<std::string> names() const { return notebook_.names(); }
+  std::string describeDevice() const { return device().description; }
+
+ private:
+  struct Outcome {
+    std::vector<rt::Output> outputs;
+    std::vector<rt::DeviceValue> values;
+    Cost cost;
+  };
+
+  const OpenDevice& device() const { return devices_.at(choice_); }
+  Source sourceOf(std::string_view code);
+  Outcome run(checker::Entry& entry);
+  void commit();
+
+  CompileOptions options_;
+  /// None is closed, since memory that one allocated may be in use on another.
+  std::map<DeviceChoice, OpenDevice> devices_;
+  DeviceChoice choice_;
+  checker::Notebook notebook_;
+  std::map<checker::ResultId, std::pair<rt::Type, rt::DeviceValue>> results_;
+  int entries_ = 0;
+};
+
+}  // namespace pipec::cli
