@@ -19,13 +19,13 @@ EntryReader::EntryReader(bool onTerminal, LineEditor::Completer completer) {
 }
 
 std::optional<std::string> EntryReader::next() {
+  acknowledgeInterrupt();
   std::string entry;
   for (;;) {
     const std::optional<std::string> line = readLine(entry.empty() ? "pipe> " : " ...> ");
     if (host::interruptIsPending()) {
       if (!editor_) return std::nullopt;
-      host::clearInterrupt();
-      input_.discardAhead();
+      acknowledgeInterrupt();
       entry.clear();
     } else if (!line) {
       return entry.empty() ? std::nullopt : std::optional(entry);
@@ -34,6 +34,13 @@ std::optional<std::string> EntryReader::next() {
       if (!goesOn(entry)) return entry;
     }
   }
+}
+
+/// Whoever interrupts one entry of a paste does not want the others.
+void EntryReader::acknowledgeInterrupt() {
+  if (!host::interruptIsPending()) return;
+  host::clearInterrupt();
+  if (editor_) input_.discardAhead();
 }
 
 std::optional<std::string> EntryReader::readLine(const char* prompt) {

@@ -17,6 +17,7 @@ class EntryReader {
   std::optional<std::string> next();
 
  private:
+  void acknowledgeInterrupt();
   std::optional<std::string> readLine(const char* prompt);
   bool goesOn(std::string_view entry);
   bool nextLineContinues();

@@ -75,7 +75,6 @@ void repl(const Options& options) {
         stem = stemAfter(code);
       });
     }
-    host::clearInterrupt();
   }
 }
 
