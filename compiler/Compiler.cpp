@@ -51,13 +51,16 @@ Program generate(ir::Module checked, const CompileOptions& options) {
   return {std::move(unit), std::move(plan)};
 }
 
+backend::Effort effortFor(const CompileOptions& options) {
+  return options.quick || options.target == Target::Sim ? backend::Effort::Quick : backend::Effort::Full;
+}
+
 Program compile(ir::Module checked, const CompileOptions& options) {
   Program program = generate(std::move(checked), options);
   if (options.target == Target::Gpu) {
     backend::optimiseForGpu(program.unit);
   } else {
-    backend::optimiseForHost(program.unit,
-                             options.target == Target::Sim ? backend::Effort::Quick : backend::Effort::Full);
+    backend::optimiseForHost(program.unit, effortFor(options));
   }
   return program;
 }
@@ -99,7 +102,7 @@ HostProgram compileForHost(ir::Module checked, const CompileOptions& options) {
   auto [unit, plan] = compile(std::move(checked), options);
   std::unique_ptr<rt::Kernels> kernels = options.target == Target::Sim
                                              ? host::loadSimKernels(std::move(unit), plan.kernels, options.seed)
-                                             : host::loadCpuKernels(std::move(unit), plan.kernels);
+                                             : host::loadCpuKernels(std::move(unit), plan.kernels, effortFor(options));
   return {std::move(plan), std::move(kernels)};
 }
 

@@ -17,8 +17,8 @@ constexpr int64_t kResidency = 64;
 
 class CpuKernels final : public rt::Kernels {
  public:
-  CpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels)
-      : jit_(std::move(unit), backend::Effort::Full, std::array{backend::Symbol("pipecCpuPause", pipecCpuPause)}) {
+  CpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, backend::Effort effort)
+      : jit_(std::move(unit), effort, std::array{backend::Symbol("pipecCpuPause", pipecCpuPause)}) {
     for (const rt::Kernel& kernel : kernels) entries_.push_back(jit_.function<CpuKernel>(kernel.name));
   }
 
@@ -46,8 +46,9 @@ class CpuKernels final : public rt::Kernels {
 // The awaited block's thread may need this very processor, if the machine is busy.
 void pipecCpuPause() { std::this_thread::yield(); }
 
-std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels) {
-  return std::make_unique<CpuKernels>(std::move(unit), kernels);
+std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels,
+                                            backend::Effort effort) {
+  return std::make_unique<CpuKernels>(std::move(unit), kernels, effort);
 }
 
 }  // namespace pipec::host

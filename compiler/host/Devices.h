@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "compiler/backend/Jit.h"
 #include "compiler/backend/Unit.h"
 #include "runtime/Device.h"
 #include "runtime/Plan.h"
@@ -17,7 +18,8 @@ std::unique_ptr<rt::Device> makeCpuDevice();
 std::unique_ptr<rt::Device> makeSimDevice();
 
 /// `unit` is already optimised, and defines a `CpuKernel` under each kernel's name.
-std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels);
+std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels,
+                                            backend::Effort effort = backend::Effort::Full);
 
 /// `unit` is already optimised, and defines a `SimKernel` under each kernel's name; it gets the quick code generator.
 /// A launch that breaks a rule of the GPU throws `std::logic_error`. `seed` orders the threads.

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <csetjmp>
 #include <csignal>
+#include <mutex>
 
 namespace pipec::host {
 namespace {
@@ -19,6 +21,7 @@ struct Listener {
 
 std::atomic<Listener*> listeners = nullptr;
 std::atomic<bool> pending = false;
+std::atomic<bool> overdue = false;
 constinit thread_local std::atomic<sigjmp_buf*> wayOut = nullptr;
 
 void listenOnThisThread() {
@@ -29,15 +32,28 @@ void listenOnThisThread() {
   }
 }
 
-/// The signal reaches any one thread, which passes it on to the others.
-void onSignal(int signal, siginfo_t* info, void* /*context*/) {
+void signalOtherListeners() {
+  for (const Listener* listener = listeners; listener; listener = listener->next) {
+    if (listener->thread != gettid()) tgkill(getpid(), listener->thread, SIGINT);
+  }
+}
+
+/// Ctrl-C reaches any one thread, which passes it on to the others.
+void onSignal(int /*signal*/, siginfo_t* info, void* /*context*/) {
   if (info->si_code != SI_TKILL) {
     pending = true;
-    for (const Listener* listener = listeners; listener; listener = listener->next) {
-      if (listener->thread != gettid()) tgkill(getpid(), listener->thread, signal);
-    }
+    signalOtherListeners();
   }
-  if (sigjmp_buf* target = wayOut; target && pending) siglongjmp(*target, 1);
+  if (sigjmp_buf* target = wayOut; target && (pending || overdue)) siglongjmp(*target, 1);
+}
+
+void expireAfter(const std::stop_token& cancel, std::chrono::milliseconds allowed) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, cancel, allowed, [] { return false; });
+  if (cancel.stop_requested()) return;
+  overdue = true;
+  signalOtherListeners();
 }
 
 }  // namespace
@@ -55,16 +71,25 @@ bool interruptIsPending() { return pending; }
 
 void throwIfInterrupted() {
   if (pending) throw Interrupted();
+  if (overdue) throw Overdue();
 }
 
 void clearInterrupt() { pending = false; }
+
+Deadline::Deadline(std::chrono::milliseconds allowed) : timer_(expireAfter, allowed) {}
+
+Deadline::~Deadline() {
+  timer_.request_stop();
+  timer_.join();
+  overdue = false;
+}
 
 void runUntilInterrupted(CpuKernel kernel, const Word* arguments, int64_t block, int64_t blocks) noexcept {
   listenOnThisThread();
   sigjmp_buf here;
   if (sigsetjmp(here, 0) == 0) {
     wayOut = &here;
-    if (!pending) kernel(arguments, block, blocks);
+    if (!pending && !overdue) kernel(arguments, block, blocks);
   }
   wayOut = nullptr;
 }

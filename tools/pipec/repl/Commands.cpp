@@ -73,7 +73,7 @@ void save(Workbench& bench, std::string_view operands) {
 void showType(Workbench& bench, std::string_view code) { fmt::print("{}\n", bench.typeOf(code)); }
 
 void showTime(Workbench& bench, std::string_view code) {
-  const Cost cost = bench.enter(code);
+  const Cost cost = bench.enter(code, Aim::FastestRun);
   fmt::print("# compiled in {:.1f} ms, ran in {:.3f} ms, {} launch{}\n", cost.compileMs, cost.runMs, cost.launches,
              cost.launches == 1 ? "" : "es");
 }

@@ -5,6 +5,8 @@
 #include <cstdio>
 
 #include "compiler/host/Interrupt.h"
+#include "compiler/ir/Extract.h"
+#include "runtime/Error.h"
 #include "runtime/Interpreter.h"
 #include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/data/Refusal.h"
@@ -12,6 +14,14 @@
 
 namespace pipec::cli {
 namespace {
+
+/// About what optimising a small entry takes.
+constexpr std::chrono::milliseconds kTimeForQuickCode{100};
+
+void printNow(const std::string& text) {
+  fmt::print("{}", text);
+  std::fflush(stdout);
+}
 
 class InterruptibleKernels final : public rt::Kernels {
  public:
@@ -48,10 +58,10 @@ Workbench::Workbench(const Options& options)
   moveTo(choice_);
 }
 
-Cost Workbench::enter(std::string_view code) {
+Cost Workbench::enter(std::string_view code, Aim aim) {
   const Stopwatch whole;
   checker::Entry entry = notebook_.check(sourceOf(code));
-  auto [outputs, values, cost] = run(entry);
+  auto [outputs, values, cost] = run(entry, aim);
   cost.compileMs = whole.milliseconds() - cost.runMs;
 
   const size_t shown = outputs.size() - entry.results.size();
@@ -88,7 +98,7 @@ data::TypedValue Workbench::evaluate(std::string_view code, std::string_view sum
   checker::Entry entry = notebook_.query(sourceOf(code), summary);
   const size_t shown = entry.module.outputs.size() - entry.results.size();
   if (shown == 0 || entry.module.outputs[shown - 1].name.empty()) data::refuse("`{}` has no value", code);
-  const Outcome outcome = run(entry);
+  const Outcome outcome = run(entry, Aim::SoonestAnswer);
   const rt::Type& type = outcome.outputs[shown - 1].type;
   return {type, download(*device().device, type, outcome.values[shown - 1])};
 }
@@ -105,24 +115,53 @@ Source Workbench::sourceOf(std::string_view code) {
   return {.path = fmt::format("<entry {}>", ++entries_), .text = std::string(code)};
 }
 
-Workbench::Outcome Workbench::run(checker::Entry& entry) {
+Workbench::Outcome Workbench::run(checker::Entry& entry, Aim aim) {
+  if (aim == Aim::SoonestAnswer && device().target == Target::Cpu) {
+    if (std::optional<Outcome> outcome = tryQuickly(entry)) return *std::move(outcome);
+  }
+  return execute(compileFor(device(), std::move(entry.module), options_), entry.inputs, printNow);
+}
+
+/// Most entries are over sooner than they could be optimised. One that is not can start again, since a run changes
+/// nothing, provided that what it printed was held back.
+std::optional<Workbench::Outcome> Workbench::tryQuickly(const checker::Entry& entry) {
+  CompileOptions options = options_;
+  options.quick = true;
+  ir::Extract copy = ir::extract(entry.module, entry.module.body);
+  for (uint32_t& input : copy.inputs) input = entry.inputs[input];
+  const HostProgram program = compileFor(device(), std::move(copy.module), options);
+  std::string printed;
+  try {
+    const host::Deadline deadline(kTimeForQuickCode);
+    Outcome outcome = execute(program, copy.inputs, [&](const std::string& text) { printed += text; });
+    printNow(printed);
+    return outcome;
+  } catch (const host::Overdue&) {
+    return std::nullopt;
+  } catch (const rt::Error&) {
+    printNow(printed);
+    throw;
+  }
+}
+
+Workbench::Outcome Workbench::execute(const HostProgram& program, const std::vector<checker::ResultId>& inputIds,
+                                      const std::function<void(const std::string&)>& print) {
   std::vector<std::optional<rt::DeviceValue>> inputs;
-  for (const checker::ResultId id : entry.inputs) inputs.emplace_back(results_.at(id).second);
-  const auto [plan, loaded] = compileFor(device(), std::move(entry.module), options_);
-  InterruptibleKernels kernels(*loaded);
+  for (const checker::ResultId id : inputIds) inputs.emplace_back(results_.at(id).second);
+  InterruptibleKernels kernels(*program.kernels);
   rt::Device& target = *device().device;
-  rt::Interpreter interpreter(plan, target, kernels, [&](const rt::Type& type, const rt::DeviceValue& value) {
+  rt::Interpreter interpreter(program.plan, target, kernels, [&](const rt::Type& type, const rt::DeviceValue& value) {
     host::throwIfInterrupted();
-    fmt::print("{}", display("", type, download(target, type, value)));
-    std::fflush(stdout);
+    print(display("", type, download(target, type, value)));
   });
 
   const Stopwatch running;
   interpreter.start(inputs);
   rt::RunResult result = interpreter.finish();
   host::throwIfInterrupted();
-  return {
-      plan.outputs, std::move(result.outputs), {.runMs = running.milliseconds(), .launches = result.stats.launches}};
+  return {program.plan.outputs,
+          std::move(result.outputs),
+          {.runMs = running.milliseconds(), .launches = result.stats.launches}};
 }
 
 void Workbench::commit() {

@@ -1,6 +1,7 @@
 // All that the entries so far have left: their names, and their stored results on a device.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -20,13 +21,15 @@ struct Cost {
   int64_t launches = 0;
 };
 
+enum class Aim : uint8_t { SoonestAnswer, FastestRun };
+
 /// A call that throws, as any may on Ctrl-C, changes nothing.
 class Workbench {
  public:
   explicit Workbench(const Options& options);
 
   /// Runs an entry, and prints what it shows.
-  Cost enter(std::string_view code);
+  Cost enter(std::string_view code, Aim aim = Aim::SoonestAnswer);
   void define(const std::string& name, const data::TypedValue& value);
   /// Takes the stored results along.
   void moveTo(DeviceChoice choice);
@@ -49,7 +52,10 @@ class Workbench {
 
   const OpenDevice& device() const { return devices_.at(choice_); }
   Source sourceOf(std::string_view code);
-  Outcome run(checker::Entry& entry);
+  Outcome run(checker::Entry& entry, Aim aim);
+  std::optional<Outcome> tryQuickly(const checker::Entry& entry);
+  Outcome execute(const HostProgram& program, const std::vector<checker::ResultId>& inputIds,
+                  const std::function<void(const std::string&)>& print);
   void commit();
 
   CompileOptions options_;
