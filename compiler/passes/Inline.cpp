@@ -14,6 +14,8 @@ using namespace ir;
 
 /// Storing an item and loading it again takes about as long as this many instructions.
 constexpr int64_t kCostOfStoring = 160;
+/// Views that each read the one before twice can double in size at every step. Past this, memory is the lesser evil.
+constexpr int64_t kCostTooGreatToCopy = 5000;
 constexpr Word kNegligibleLength = 1 << 12;
 
 /// Finds the maps whose items would be computed more than once.
@@ -99,7 +101,8 @@ class Inliner : public ViewReader {
     const Effects effects = effectsOf(map.body.body);
     const bool costly = effects.passes || effects.loops || costOf(map.body.body) > kCostOfStoring;
     const bool bounded = m_.constantOf(map.length).value_or(~Word{0}) <= kNegligibleLength || walksBuffer(m_, map.body);
-    return costly && bounded && std::ranges::all_of(m_.typesOf(map.body.results), &Type::isScalar);
+    const bool tooLarge = costOf(map.body.body) > kCostTooGreatToCopy;
+    return ((costly && bounded) || tooLarge) && std::ranges::all_of(m_.typesOf(map.body.results), &Type::isScalar);
   }
 
   Values store(const Map& map) {
