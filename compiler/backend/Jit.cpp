@@ -4,6 +4,7 @@
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -34,11 +35,19 @@ T require(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
+/// On x86, the loop that probes a large frame overwrites r11, which may be live once the prologue has left the entry.
+void keepProloguesAtEntry() {
+  constexpr llvm::StringLiteral kOption = "enable-shrink-wrap";
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(kOption);
+  if (!option || option->addOccurrence(0, kOption, "false")) throw std::logic_error("cannot turn off shrink-wrapping");
+}
+
 orc::JITTargetMachineBuilder describeHost() {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    keepProloguesAtEntry();
   });
   orc::JITTargetMachineBuilder host = require(orc::JITTargetMachineBuilder::detectHost());
   host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
