@@ -22,7 +22,7 @@ class Extractor {
   Extract run(const Block& block) && {
     for (const Stmt* stmt : block) append(*stmt, /*prints=*/true);
     std::vector<uint32_t> inputs(inputs_.size());
-    for (const auto [original, copy] : inputs_) inputs[copy] = original;
+    for (const auto& [original, copy] : inputs_) inputs[copy] = original;
     return {std::move(to_), std::move(inputs)};
   }
 

@@ -35,7 +35,7 @@ Values combinePeers(GpuEmitter& k, const Slots& slots, Value peers, const Values
     k.repeat([&] {
       const Values next = k.shuffle(Shuffle::Lane, total.get(), trailingZeros(later.get()) % kWarpSize);
       const Value retires = (rank.get() & 1) != 0;
-      k.when(!retires & (later.get() != 0), [&] { total.set(slots.combine(total.get(), next)); });
+      k.when((later.get() != 0) & !retires, [&] { total.set(slots.combine(total.get(), next)); });
       const Value retired = k.ballot(retires);
       later.set(select(!retires, later.get() & (retired ^ -1), 0));
       rank.set(rank.get() >> 1);
