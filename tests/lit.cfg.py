@@ -41,9 +41,6 @@ def case_commands(features: set[str]) -> list[str]:
     runner = f"%python {shlex.quote(str(TESTS / 'cases' / 'run.py'))} pipec %s"
     devices = ["cpu", "sim", "gpu"] if "gpu" in features else ["cpu", "sim"]
     commands = [f"{runner} --device {device}{flag}" for device in devices for flag in ("", " --flag=--no-fuse")]
-    if "exhaustive" not in lit_config.params:
-        # The slowest run, and the one that adds least: others cover both its passes and its kinds of kernel.
-        commands.remove(f"{runner} --device sim --flag=--no-fuse")
     if {"ptxas", "libdevice"} <= features:
         commands.append(f"{runner} --assemble")
     return commands
