@@ -22,5 +22,7 @@ target_precompile_headers(pipec_codegen PRIVATE ${common_headers} <llvm/IR/IRBui
 add_library(pipec_compiler STATIC ${other_sources} $<TARGET_OBJECTS:pipec_codegen>)
 target_link_libraries(pipec_compiler
   PUBLIC pipec_syntax pipec_runtime pipec_llvm
-  PRIVATE pipec_stdlib Boost::context Threads::Threads)
+  PRIVATE pipec_stdlib Boost::context Threads::Threads ${CMAKE_DL_LIBS})
+# The cache tells builds apart by this.
+target_link_options(pipec_compiler INTERFACE LINKER:--build-id=sha1)
 target_precompile_headers(pipec_compiler PRIVATE ${common_headers} ${adt_headers})

@@ -89,20 +89,21 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
   if (stage == Stage::Plan) return rt::toString(generate(std::move(checked), options).plan);
   if (stage == Stage::Explanation) return toText(reportOn(std::move(checked), options));
   if (stage == Stage::Dot) return toDot(reportOn(std::move(checked), options));
-  Program program = compile(std::move(checked), options);
-  return stage == Stage::Llvm ? backend::print(program.unit)
-                              : rt::embedPlan(program.plan, backend::emitPtx(program.unit));
+  if (stage == Stage::Llvm) return backend::print(compile(std::move(checked), options).unit);
+  return build(std::move(checked), options).code;
 }
 
-HostProgram compileForHost(const Source& script, const CompileOptions& options) {
-  return compileForHost(checker::checkScript(script, options.fastMath), options);
-}
-
-HostProgram compileForHost(ir::Module checked, const CompileOptions& options) {
+Executable build(ir::Module checked, const CompileOptions& options) {
   auto [unit, plan] = compile(std::move(checked), options);
-  std::unique_ptr<rt::Kernels> kernels = options.target == Target::Sim
-                                             ? host::loadSimKernels(std::move(unit), plan.kernels, options.seed)
-                                             : host::loadCpuKernels(std::move(unit), plan.kernels, effortFor(options));
+  std::string code = options.target == Target::Gpu ? rt::embedPlan(plan, backend::emitPtx(unit))
+                                                   : backend::emitObject(unit, effortFor(options));
+  return {options.target, std::move(plan), std::move(code)};
+}
+
+HostProgram loadOnHost(Executable executable, const CompileOptions& options) {
+  auto& [target, plan, code] = executable;
+  std::unique_ptr<rt::Kernels> kernels = target == Target::Sim ? host::loadSimKernels(code, plan.kernels, options.seed)
+                                                               : host::loadCpuKernels(code, plan.kernels);
   return {std::move(plan), std::move(kernels)};
 }
 

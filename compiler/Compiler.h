@@ -30,6 +30,7 @@ struct CompileOptions {
   std::vector<std::string> tuning;
   /// Orders the simulator's threads.
   uint64_t seed = 0;
+  bool cache = true;  ///< Whether `cache::findOrBuild` may use the disk.
 };
 
 /// Parses and checks.
@@ -42,13 +43,21 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
 /// The costs that `Stage::Explanation` prints and `Stage::Dot` draws.
 explain::Report report(const Source& script, const CompileOptions& options);
 
+/// A script compiled for one target, and not yet loaded.
+struct Executable {
+  Target target = Target::Gpu;
+  rt::Plan plan;
+  std::string code;  ///< A compiled file for the GPU, and an object file for the others.
+};
+
+Executable build(ir::Module checked, const CompileOptions& options);
+
 struct HostProgram {
   rt::Plan plan;
   std::unique_ptr<rt::Kernels> kernels;
 };
 
-/// Compiles for the CPU or the simulator, in memory.
-HostProgram compileForHost(const Source& script, const CompileOptions& options);
-HostProgram compileForHost(ir::Module checked, const CompileOptions& options);
+/// Links what was built for the CPU or the simulator into this process.
+HostProgram loadOnHost(Executable executable, const CompileOptions& options);
 
 }  // namespace pipec

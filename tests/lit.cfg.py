@@ -55,6 +55,8 @@ config.test_format = lit.formats.ShTest()
 
 config.environment["PATH"] = os.pathsep.join([str(BIN), config.llvm_tools_dir, os.environ["PATH"]])
 config.environment.update({name: value for name, value in os.environ.items() if name.startswith(("CUDA_", "PIPEC_"))})
+# Every test compiles anew. Those of the cache turn it on, in a folder of their own.
+config.environment["PIPEC_CACHE_SIZE"] = "0"
 config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
 
 present = {

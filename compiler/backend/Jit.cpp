@@ -56,14 +56,6 @@ orc::JITTargetMachineBuilder describeHost() {
   return host;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> compile(Unit& unit, Effort effort) {
-  // A frame larger than a stack's guard page could otherwise step over it.
-  for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
-  // Even quick code avoids LLVM's fast instruction selector, which saves a third of the time but halves the speed.
-  unit.machine->setOptLevel(effort == Effort::Full ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::Less);
-  return require(orc::SimpleCompiler(*unit.machine)(*unit.module));
-}
-
 void define(orc::LLJIT& engine, std::span<const Symbol> symbols) {
   orc::SymbolMap table;
   for (const Symbol& symbol : symbols) {
@@ -81,7 +73,20 @@ void optimiseForHost(Unit& unit, Effort effort) {
   runPasses(unit, effort == Effort::Full ? kFullPipeline : kQuickPipeline);
 }
 
-Jit::Jit(Unit unit, Effort effort, std::span<const Symbol> imports)
+std::string emitObject(Unit& unit, Effort effort) {
+  // A frame larger than a stack's guard page could otherwise step over it.
+  for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
+  // Even quick code avoids LLVM's fast instruction selector, which saves a third of the time but halves the speed.
+  unit.machine->setOptLevel(effort == Effort::Full ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::Less);
+  return require(orc::SimpleCompiler(*unit.machine)(*unit.module))->getBuffer().str();
+}
+
+std::string hostProcessor() {
+  orc::JITTargetMachineBuilder host = describeHost();
+  return host.getCPU() + ' ' + host.getFeatures().getString();
+}
+
+Jit::Jit(std::string_view object, std::span<const Symbol> imports)
     : engine_(require(orc::LLJITBuilder()
                           .setJITTargetMachineBuilder(describeHost())
                           .setPlatformSetUp(orc::setUpInactivePlatform)
@@ -92,7 +97,7 @@ Jit::Jit(Unit unit, Effort effort, std::span<const Symbol> imports)
       [this](llvm::Error error) { linkErrors_ += llvm::toString(std::move(error)); });
   define(*engine_, librarySymbols());
   define(*engine_, imports);
-  require(engine_->addObjectFile(compile(unit, effort)));
+  require(engine_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
 }
 
 Jit::~Jit() = default;

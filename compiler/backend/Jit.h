@@ -25,14 +25,20 @@ Unit makeHostUnit();
 
 void optimiseForHost(Unit& unit, Effort effort);
 
-/// A unit's machine code, which lives as long as this does.
+/// An object file, which `Jit` loads.
+std::string emitObject(Unit& unit, Effort effort);
+
+/// This processor's name and features. An object file runs only where they are the same.
+std::string hostProcessor();
+
+/// An object file's machine code, which lives as long as this does.
 class Jit {
  public:
   /// The code can call `imports` and `librarySymbols()` and nothing else, so it works in a stripped, static program.
-  Jit(Unit unit, Effort effort, std::span<const Symbol> imports);
+  Jit(std::string_view object, std::span<const Symbol> imports);
   ~Jit();
 
-  /// Throws `std::logic_error` if the unit has no such external function or calls one that was not supplied.
+  /// Throws `std::logic_error` if the file has no such external function or calls one that was not supplied.
   template <typename FunctionPointer>
   FunctionPointer function(std::string_view name) {
     return reinterpret_cast<FunctionPointer>(addressOf(name));

@@ -1,5 +1,6 @@
 #include "compiler/backend/Libdevice.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +24,9 @@ constexpr std::string_view kHowToGetIt =
     "set PIPEC_LIBDEVICE to the path of a libdevice.10.bc, which comes with the CUDA toolkit and with "
     "`pip install nvidia-cuda-nvcc-cu12`";
 
+std::mutex offersMutex;
+std::vector<fs::path> offeredFolders;
+
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
@@ -32,23 +37,17 @@ std::vector<fs::path> usualFolders() {
   std::error_code error;
   fs::path program = fs::read_symlink("/proc/self/exe", error);
   if (!error) folders.push_back(program.parent_path() / "../share/pipec");
+  if (Dl_info library; dladdr(&offeredFolders, &library) != 0 && fs::path(library.dli_fname).has_parent_path()) {
+    folders.push_back(fs::path(library.dli_fname).parent_path() / "../share/pipec");
+  }
   for (fs::path toolkit : {environment("CUDA_HOME"), environment("CUDA_PATH")}) {
     if (!toolkit.empty()) folders.push_back(toolkit / "nvvm/libdevice");
   }
   folders.insert(folders.end(), {"/usr/local/cuda/nvvm/libdevice", "/usr/lib/cuda/nvvm/libdevice",
                                  "/usr/lib/nvidia-cuda-toolkit/libdevice"});
+  const std::lock_guard lock(offersMutex);
+  folders.insert(folders.end(), offeredFolders.begin(), offeredFolders.end());
   return folders;
-}
-
-fs::path findLibdevice() {
-  // Falling back from a path that was asked for would hide a mistake in it.
-  if (std::string_view chosen = environment("PIPEC_LIBDEVICE"); !chosen.empty()) return chosen;
-  for (const fs::path& folder : usualFolders()) {
-    fs::path file = folder / "libdevice.10.bc";
-    if (std::error_code error; fs::is_regular_file(file, error)) return file;
-  }
-  throw MissingLibdevice(
-      fmt::format("mathematical functions on a GPU need NVIDIA's libdevice, which was not found; {}", kHowToGetIt));
 }
 
 std::unique_ptr<llvm::Module> openLazily(const fs::path& file, llvm::LLVMContext& context) {
@@ -74,11 +73,30 @@ void internalise(llvm::Module& module, const llvm::StringSet<>& linked) {
 
 }  // namespace
 
+std::string libdevicePath() {
+  // Falling back from a path that was asked for would hide a mistake in it.
+  if (std::string_view chosen = environment("PIPEC_LIBDEVICE"); !chosen.empty()) return std::string(chosen);
+  for (const fs::path& folder : usualFolders()) {
+    fs::path file = folder / "libdevice.10.bc";
+    if (std::error_code error; fs::is_regular_file(file, error)) return file;
+  }
+  return {};
+}
+
+void offerLibdevice(std::string folder) {
+  const std::lock_guard lock(offersMutex);
+  offeredFolders.emplace_back(std::move(folder));
+}
+
 void linkLibdevice(Unit& unit) {
   llvm::Module& module = *unit.module;
   if (std::ranges::none_of(module, awaitsLibdevice)) return;
 
-  fs::path file = findLibdevice();
+  fs::path file = libdevicePath();
+  if (file.empty()) {
+    throw MissingLibdevice(
+        fmt::format("mathematical functions on a GPU need NVIDIA's libdevice, which was not found; {}", kHowToGetIt));
+  }
   std::unique_ptr<llvm::Module> library = openLazily(file, *unit.context);
   // The library's own are placeholders, and the linker would warn that they differ.
   library->setTargetTriple(module.getTargetTriple());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 #include "compiler/backend/Unit.h"
 
@@ -12,6 +13,12 @@ class MissingLibdevice : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// The file that would be linked now, or empty if there is none.
+std::string libdevicePath();
+
+/// Adds a last place to look, for an installation that knows where its own copy is.
+void offerLibdevice(std::string folder);
 
 /// Gives the `__nv_*` functions that the unit calls internal definitions. If it calls none, no library is needed.
 void linkLibdevice(Unit& unit);

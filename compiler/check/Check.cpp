@@ -6,7 +6,7 @@
 
 namespace pipec::checker {
 
-ir::Module checkScript(const Source& script, bool fastMath) {
+ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports) {
   const std::vector<ParsedStatement> statements = parseWithRecovery(script);
   Context cx;
   cx.fastMath = fastMath;
@@ -27,6 +27,7 @@ ir::Module checkScript(const Source& script, bool fastMath) {
   ErrorLog log;
   for (const ParsedStatement& statement : statements) log.attempt(cx, scope, statement, run);
   log.raise();
+  if (imports) *imports = topLevel.imports();
   for (ir::Output& output : outputs) cx.builder.emit(std::move(output));
   cx.module.body = cx.builder.finish();
   return std::move(cx.module);

@@ -1,13 +1,15 @@
 // From a script to IR: the checker evaluates what is known at compile time and emits the rest.
 #pragma once
 
+#include <vector>
+
 #include "compiler/ir/Module.h"
 #include "compiler/syntax/Source.h"
 
 namespace pipec::checker {
 
 /// Throws `CompileError` with the script's faults, up to one for each top-level statement. Imports are read from the
-/// file system.
-ir::Module checkScript(const Source& script, bool fastMath);
+/// file system, and listed in `imports`.
+ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports = nullptr);
 
 }  // namespace pipec::checker

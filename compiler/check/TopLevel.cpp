@@ -31,7 +31,10 @@ void TopLevel::run(Scope& scope, const ast::Stmt& stmt, bool prints) {
     scope.bind(name, Binding::Kind::Type, share({name, resolveType(cx_, scope, alias->type)}));
   } else if (const auto* import = std::get_if<ast::Import>(&stmt.node)) {
     const Source& importer = *stmt.range.source;
-    bindImported(scope, load(fs::path(importer.path).parent_path() / import->path), importer);
+    const fs::path path = fs::path(importer.path).parent_path() / import->path;
+    const File& file = load(path);
+    imports_.push_back({.path = path, .text = file.source.text});
+    bindImported(scope, file, importer);
   } else {
     execute(cx_, scope, stmt, {.prints = prints});
   }

@@ -19,6 +19,9 @@ class TopLevel {
   /// Any statement but an `input` or an `output`, which only the script itself may have.
   void run(Scope& scope, const ast::Stmt& stmt, bool prints = true);
 
+  /// The file that each `import` so far has meant, under the path that it used.
+  const std::vector<Source>& imports() const { return imports_; }
+
  private:
   /// Values point into a file's text and syntax, so every file lives until the end.
   struct File {
@@ -34,6 +37,7 @@ class TopLevel {
 
   Context& cx_;
   std::map<std::filesystem::path, File> files_;
+  std::vector<Source> imports_;
 };
 
 }  // namespace pipec::checker

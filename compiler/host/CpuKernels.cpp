@@ -1,6 +1,5 @@
 #include <array>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "compiler/backend/Jit.h"
@@ -17,8 +16,8 @@ constexpr int64_t kResidency = 64;
 
 class CpuKernels final : public rt::Kernels {
  public:
-  CpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, backend::Effort effort)
-      : jit_(std::move(unit), effort, std::array{backend::Symbol("pipecCpuPause", pipecCpuPause)}) {
+  CpuKernels(std::string_view object, std::span<const rt::Kernel> kernels)
+      : jit_(object, std::array{backend::Symbol("pipecCpuPause", pipecCpuPause)}) {
     for (const rt::Kernel& kernel : kernels) entries_.push_back(jit_.function<CpuKernel>(kernel.name));
   }
 
@@ -46,9 +45,8 @@ class CpuKernels final : public rt::Kernels {
 // The awaited block's thread may need this very processor, if the machine is busy.
 void pipecCpuPause() { std::this_thread::yield(); }
 
-std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels,
-                                            backend::Effort effort) {
-  return std::make_unique<CpuKernels>(std::move(unit), kernels, effort);
+std::unique_ptr<rt::Kernels> loadCpuKernels(std::string_view object, std::span<const rt::Kernel> kernels) {
+  return std::make_unique<CpuKernels>(object, kernels);
 }
 
 }  // namespace pipec::host

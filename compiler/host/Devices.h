@@ -4,9 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
-#include "compiler/backend/Jit.h"
-#include "compiler/backend/Unit.h"
 #include "runtime/Device.h"
 #include "runtime/Plan.h"
 
@@ -17,12 +16,12 @@ std::unique_ptr<rt::Device> makeCpuDevice();
 /// Its blocks start out poisoned, and are guarded against accesses beyond their ends.
 std::unique_ptr<rt::Device> makeSimDevice();
 
-/// `unit` is already optimised, and defines a `CpuKernel` under each kernel's name.
-std::unique_ptr<rt::Kernels> loadCpuKernels(backend::Unit unit, std::span<const rt::Kernel> kernels,
-                                            backend::Effort effort = backend::Effort::Full);
+/// The object file defines a `CpuKernel` under each kernel's name.
+std::unique_ptr<rt::Kernels> loadCpuKernels(std::string_view object, std::span<const rt::Kernel> kernels);
 
-/// `unit` is already optimised, and defines a `SimKernel` under each kernel's name; it gets the quick code generator.
+/// The object file defines a `SimKernel` under each kernel's name.
 /// A launch that breaks a rule of the GPU throws `std::logic_error`. `seed` orders the threads.
-std::unique_ptr<rt::Kernels> loadSimKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, uint64_t seed);
+std::unique_ptr<rt::Kernels> loadSimKernels(std::string_view object, std::span<const rt::Kernel> kernels,
+                                            uint64_t seed);
 
 }  // namespace pipec::host

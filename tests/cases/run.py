@@ -18,6 +18,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import os
 import re
 import shlex
 import subprocess
@@ -205,6 +206,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def main() -> int:
+    os.environ["PIPEC_CACHE_SIZE"] = "0"  # The compiler is under test, not its cache.
     options = parse_options()
     cases = [case for case in map(Case, options.scripts) if applies(case, options)]
     failed = 0

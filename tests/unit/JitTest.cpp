@@ -16,7 +16,7 @@ class JitAtEffort : public testing::TestWithParam<Effort> {
   static Jit compile(const std::string& text, std::span<const Symbol> imports = {}) {
     Unit unit = test::assemble(makeHostUnit(), text);
     optimiseForHost(unit, GetParam());
-    return {std::move(unit), GetParam(), imports};
+    return {emitObject(unit, GetParam()), imports};
   }
 };
 

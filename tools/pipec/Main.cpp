@@ -1,11 +1,10 @@
-#include <pthread.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
 #include <system_error>
 
+#include "compiler/api/LargeStack.h"
 #include "compiler/backend/Libdevice.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/pipec/Bench.h"
@@ -19,9 +18,6 @@ namespace pipec::cli {
 namespace {
 
 enum ExitStatus : int { kSuccess = 0, kScriptError = 1, kWrongCall = 2, kRunError = 3, kInternalError = 70 };
-
-// The compiler recurses as deep as a script nests. Only the pages that it touches take memory.
-constexpr size_t kStackBytes = size_t{512} << 20;
 
 void compile(const Options& options) {
   std::string text = emit(readScript(options), options.stage, options.compile);
@@ -83,31 +79,11 @@ ExitStatus runCommandLine(int argc, char** argv) {
   }
 }
 
-/// Falls back on the caller's own stack where address space is limited.
-template <typename Work>
-void onLargeStack(Work work) {
-  auto enter = [](void* pending) -> void* {
-    (*static_cast<Work*>(pending))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  pthread_t thread;
-  bool started = pthread_create(&thread, &attributes, enter, &work) == 0;
-  pthread_attr_destroy(&attributes);
-  if (started) {
-    pthread_join(thread, nullptr);
-  } else {
-    work();
-  }
-}
-
 }  // namespace
 }  // namespace pipec::cli
 
 int main(int argc, char** argv) {
   int status = 0;
-  pipec::cli::onLargeStack([&] { status = pipec::cli::runCommandLine(argc, argv); });
+  pipec::onLargeStack([&] { status = pipec::cli::runCommandLine(argc, argv); });
   return status;
 }

@@ -66,6 +66,7 @@ void addDeviceFlags(CLI::App& command, Options& options) {
 void addInputFlags(CLI::App& command, Options& options) {
   command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
   addDeviceFlags(command, options);
+  command.add_flag_callback("--no-cache", [&] { options.compile.cache = false; }, "Compile anew, and keep nothing");
 }
 
 void addRunFlags(CLI::App& command, Options& options) {

@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "compiler/Compiler.h"
+#include "compiler/api/DeviceChoice.h"
 
 namespace pipec::cli {
 
 enum class Command : uint8_t { Repl, Run, Eval, Compile, Check, Explain, Bench };
-
-enum class DeviceChoice : uint8_t { Auto, Gpu, Cpu, Sim };
 
 std::optional<DeviceChoice> deviceNamed(std::string_view name);
 

@@ -1,5 +1,4 @@
 #include <array>
-#include <utility>
 #include <vector>
 
 #include "compiler/backend/Jit.h"
@@ -19,10 +18,8 @@ std::array<backend::Symbol, 4> threadOperations() {
 
 class SimKernels final : public rt::Kernels {
  public:
-  SimKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, uint64_t seed)
-      : jit_(std::move(unit), backend::Effort::Quick, threadOperations()),
-        kernels_(kernels.begin(), kernels.end()),
-        simulator_(seed) {
+  SimKernels(std::string_view object, std::span<const rt::Kernel> kernels, uint64_t seed)
+      : jit_(object, threadOperations()), kernels_(kernels.begin(), kernels.end()), simulator_(seed) {
     for (const rt::Kernel& kernel : kernels) entries_.push_back(jit_.function<SimKernel>(kernel.name));
   }
 
@@ -41,8 +38,9 @@ class SimKernels final : public rt::Kernels {
 
 }  // namespace
 
-std::unique_ptr<rt::Kernels> loadSimKernels(backend::Unit unit, std::span<const rt::Kernel> kernels, uint64_t seed) {
-  return std::make_unique<SimKernels>(std::move(unit), kernels, seed);
+std::unique_ptr<rt::Kernels> loadSimKernels(std::string_view object, std::span<const rt::Kernel> kernels,
+                                            uint64_t seed) {
+  return std::make_unique<SimKernels>(object, kernels, seed);
 }
 
 }  // namespace pipec::host
