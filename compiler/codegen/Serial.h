@@ -24,6 +24,8 @@ Values totalsOf(const ir::Pass& pass, const ir::Module& module, const States& to
 /// What every thread of a kernel with a pass knows at the start.
 struct Prologue {
   Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel);
+  /// For a pass that is nested in a row.
+  Prologue(const Evaluator& row, const ir::Pass& nested) : scope(row.inner()), pass(nested), length(row[pass.length]) {}
 
   /// Its columns include one for each `Store`'s result.
   Evaluator scope;

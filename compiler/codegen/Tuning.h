@@ -22,6 +22,16 @@ struct Tuning {
   int64_t pauseNanoseconds = 40;
   int64_t prefetchBytes = 4 << 20;  ///< How far ahead of its tile a block asks the cache for data.
 
+  // GPU passes over rows.
+  int64_t rowThreads = 128;
+  int64_t rowBlocks = 0;  ///< As `scanBlocks`.
+  int64_t rowWaves = 1;
+  int64_t rowBytesPerThread = 64;  ///< In flight, while a whole warp has one row.
+  int64_t teamDepth = 8;           ///< Loads in flight for each thread otherwise.
+  int64_t teamItems = 8;           ///< A row gets more lanes rather than give one more items than this.
+  int64_t leastRowShare = 1024;    ///< Of a warp, in items.
+  int64_t longestUncutRow = 2048;
+
   // All GPU passes.
   int64_t atomicTableBytes = 32768;  ///< Shared memory for the slots of an `Accumulate` whose number is not known.
   int64_t maxItemsPerThread = 64;
@@ -37,6 +47,9 @@ struct Tuning {
   int64_t radixWindow = 2;  ///< How many earlier tiles a look-back reads at once.
   int64_t mergeThreads = 512;
   int64_t mergeBytesPerThread = 92;
+  int64_t rowSortThreads = 256;
+  int64_t rowSortBytesPerThread = 68;
+  int64_t rowSortWaves = 4;  ///< As `plan::Shape::waves`.
 
   // The CPU.
   int64_t chunk = 16384;      ///< A chunk stays in the cache between a scan's sweeps.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -128,10 +129,13 @@ struct Load {
 
 /// Means a loop over positions 0 to `length - 1`. Its body yields totals of `Combine`s and buffers of `Store`s and
 /// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a
-/// nested pass's `Store` that has an `into`: all positions then write to one copy of that, each to items of its own.
+/// nested pass's `Store` that has `slots`: all positions then write to one buffer, each to items of its own.
 struct Pass {
   Value length;
   Region body;
+  /// Marks a nested pass as shared among threads. It follows from the enclosing pass's position by harmless code, and
+  /// grows by at least `length` from one to the next. A shared pass has no scans, folds or `Accumulate`s.
+  Value start = {};
 };
 
 /// How freely a `Combine` may regroup its items.
@@ -154,14 +158,15 @@ struct Combine {
 };
 
 /// Writes an item where the guard holds, and results in the buffer. That is a copy of `into`, if there is one, and
-/// writes outside it are dropped. Otherwise it is new, and the index is the position or a count of earlier positions.
+/// writes outside it are dropped. Otherwise it is new, and unless it has `slots`, the index is the position or a count
+/// of earlier positions.
 struct Store {
   Value index;
   Value item;
   Value guard;
   Value into = {};
   bool pinned = false;  ///< The script asked for it, so fusion may not bypass it.
-  Value slots = {};     ///< How many items `into` has.
+  Value slots = {};     ///< How many items the buffer has. Always given with `into`.
 };
 
 /// Where the guard holds, the slot at the index becomes `op(slot..., items...)`. Results in the buffers: copies of
@@ -186,10 +191,23 @@ struct Sort {
     Comparison,  ///< `order` takes two items' fields, and yields whether the first is less.
   };
 
+  /// In place of `columns`: rows, of `length` items in all, which are each sorted apart and laid end to end. `order`
+  /// takes the row's number as one more parameter. Such a sort stands outside any map or pass.
+  struct Rows {
+    Value count;
+    Value longest;  ///< No row is longer.
+    Region start;   ///< Takes a number from 0 to `count`, and yields how many items the rows before that one have.
+    Region item;    ///< Takes a row's number and an index in the row, and yields the item's fields.
+  };
+
   By by;
   Value length;
   Values columns;
   Region order;
+  std::optional<Rows> rows = {};
+
+  /// A value for each field of an item, with that field's scalar type.
+  const Values& fields() const { return rows ? rows->item.results : columns; }
 };
 
 using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine, Store,

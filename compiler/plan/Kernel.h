@@ -62,7 +62,7 @@ struct Kernel {
 struct Shape {
   uint32_t threads = 1;
   uint32_t sharedBytes = 0;
-  /// Zero for a kernel of one block.
+  /// Zero for a kernel that divides its work by itself. Its tiles are its blocks: one, or as many as `waves` allows.
   int64_t tileItems = 0;
   /// There is a block for each tile, up to this many times as many as run at once; zero sets no limit.
   int64_t waves = 0;
