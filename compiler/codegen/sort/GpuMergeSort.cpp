@@ -3,109 +3,20 @@
 // may fail on an item that is not real, and we clamp each tile's splits, which a broken comparator can make cross.
 #include <algorithm>
 
-#include "compiler/codegen/sort/GpuSorts.h"
-#include "compiler/codegen/sort/MergePath.h"
+#include "compiler/codegen/sort/MergeTile.h"
 
 namespace pipec::codegen {
 namespace {
 
 using rt::Arithmetic;
 
-/// A tile in shared memory, of which each thread works on consecutive positions. Those are `i32`s. Every thread must
-/// call every method; each leaves the tile ready for all threads to read.
-class Tile {
- public:
-  /// The tile's items belong at `start` in the output.
-  Tile(GpuEmitter& k, const SortScope& scope, TileShape shape, Value start)
-      : k_(k),
-        order_(scope.order),
-        shape_(shape),
-        start_(start),
-        count_(min(scope.length - start, shape.items()).to(Scalar::I32)),
-        thread_(k.thread().as(Scalar::I32)),
-        own_(thread_ * shape.itemsPerThread),
-        // A thread that merges past the end reads on.
-        items_(k.sharedTable(order_.blank(), shape.items() + shape.itemsPerThread + 1)) {}
-
-  Value count() const { return count_; }
-
-  void load(const Reader& read) const {
-    // Repeating the last item keeps branches from between the loads, so all are in flight at once.
-    std::vector<Values> held;
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(read(min(striped(i), count_ - 1)));
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) items_.set(striped(i), held[i]);
-    k_.barrier();
-  }
-
-  void sort() const {
-    sortOwnItems();
-    const Var width(k_.constant(Scalar::I32, shape_.itemsPerThread));
-    k_.when(width.get() < count_, [&] {
-      k_.repeat([&] {
-        const Value first = (thread_ & (width.get() / shape_.itemsPerThread * -2)) * shape_.itemsPerThread;
-        merge(Runs::at(first, width.get(), count_));
-        width.set(width.get() * 2);
-        return width.get() < count_;
-      });
-    });
-  }
-
-  /// `runs` are those that the thread's own positions lie in.
-  void merge(const Runs& runs) const {
-    const Merger merger(order_, [&](Value position) { return items_.get(position); }, runs, min(own_, count_));
-    std::vector<Values> held;
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(merger.next());
-    k_.barrier();
-    putBack(held);
-  }
-
-  void store(const Table& to) const {
-    const Table out = to + start_ + thread_;
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
-      const Values item = items_.get(striped(i));
-      k_.when(striped(i) < count_, [&] { out.set(i * shape_.threads, item); });
-    }
-  }
-
- private:
-  Value striped(int64_t i) const { return thread_ + (i * shape_.threads); }
-
-  /// Odd-even transposition: smaller networks exchange items that are not neighbours, which is not stable.
-  void sortOwnItems() const {
-    std::vector<Values> held;
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(items_.get(own_ + i));
-    const Value real = count_ - own_;
-    for (int64_t round = 0; round < shape_.itemsPerThread; ++round) {
-      for (int64_t i = round % 2; i + 1 < shape_.itemsPerThread; i += 2) {
-        const Values left = held[i];
-        const Values right = held[i + 1];
-        const Value swaps = order_.less(real > i + 1, right, left);
-        held[i] = select(swaps, right, left);
-        held[i + 1] = select(swaps, left, right);
-      }
-    }
-    putBack(held);
-  }
-
-  void putBack(const std::vector<Values>& held) const {
-    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) items_.set(own_ + i, held[i]);
-    k_.barrier();
-  }
-
-  GpuEmitter& k_;
-  const Order& order_;
-  TileShape shape_;
-  Value start_, count_, thread_, own_;
-  Table items_;
-};
-
 void emitTileSort(GpuEmitter& k, const SortScope& scope, TileShape shape, const Source& from, const Table& to) {
   const Value start = k.block() * shape.items();
   k.when(start < scope.length, [&] {
-    const Tile tile(k, scope, shape, start);
+    const MergeTile tile(k, scope.order, shape, scope.length - start);
     tile.load([&](Value position) { return from.get(start + position.to(Scalar::I64)); });
     tile.sort();
-    tile.store(to);
+    tile.store(to + start);
   });
 }
 
@@ -134,20 +45,13 @@ void emitSplits(GpuEmitter& k, const SortScope& scope, const Round& round) {
 void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
   const Value start = k.block() * round.shape.items();
   k.when(start < scope.length, [&] {
-    const Tile tile(k, scope, round.shape, start);
+    const MergeTile tile(k, scope.order, round.shape, scope.length - start);
     const Runs runs = round.runsOf(k.block(), scope.length);
-    const Value count = tile.count().to(Scalar::I64);
-    const Value end = start + count;
+    const Value follows = start + round.shape.items() < runs.end;
     const Value left = k.load(round.splits + k.block(), Access::Constant);
-    const Value nextLeft = k.load(round.splits + select(end < runs.end, k.block() + 1, k.block()), Access::Constant);
-    const Value leftEnd = max(min(nextLeft, min(left + count, runs.middle)), max(left, runs.leastLeftAt(end)));
-
-    const Value fromLeft = (leftEnd - left).to(Scalar::I32);
-    const Table lefts = round.from + left;
-    const Table rights = round.from + (runs.rightAt(start, left) - (leftEnd - left));
-    tile.load([&](Value position) { return Source::dense(select(position < fromLeft, lefts, rights)).get(position); });
-    tile.merge({k.constant(Scalar::I32, 0), fromLeft, tile.count()});
-    tile.store(round.to);
+    const Value nextLeft = k.load(round.splits + select(follows, k.block() + 1, k.block()), Access::Constant);
+    tile.loadMerged(round.from, runs, start, left, nextLeft);
+    tile.store(round.to + start);
   });
 }
 

@@ -1,0 +1,84 @@
+#include "compiler/codegen/sort/MergeTile.h"
+
+namespace pipec::codegen {
+
+MergeTile::MergeTile(GpuEmitter& k, const Order& order, TileShape shape, Value items)
+    : k_(k),
+      order_(order),
+      shape_(shape),
+      count_(min(items, shape.items()).to(Scalar::I32)),
+      thread_(k.thread().as(Scalar::I32)),
+      own_(thread_ * shape.itemsPerThread),
+      // A thread that merges past the end reads on.
+      items_(k.sharedTable(order_.blank(), shape.items() + shape.itemsPerThread + 1)) {}
+
+void MergeTile::load(const Reader& read) const {
+  // Repeating the last item keeps branches from between the loads, so all are in flight at once.
+  std::vector<Values> held;
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(read(min(striped(i), count_ - 1)));
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) items_.set(striped(i), held[i]);
+  k_.barrier();
+}
+
+void MergeTile::sort() const {
+  sortOwnItems();
+  const Var width(k_.constant(Scalar::I32, shape_.itemsPerThread));
+  k_.when(width.get() < count_, [&] {
+    k_.repeat([&] {
+      const Value first = (thread_ & (width.get() / shape_.itemsPerThread * -2)) * shape_.itemsPerThread;
+      merge(Runs::at(first, width.get(), count_));
+      width.set(width.get() * 2);
+      return width.get() < count_;
+    });
+  });
+}
+
+void MergeTile::merge(const Runs& runs) const {
+  const Merger merger(order_, [&](Value position) { return items_.get(position); }, runs, min(own_, count_));
+  std::vector<Values> held;
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(merger.next());
+  k_.barrier();
+  putBack(held);
+}
+
+void MergeTile::loadMerged(const Table& from, const Runs& runs, Value start, Value left, Value nextLeft) const {
+  const Value count = count_.to(Scalar::I64);
+  const Value leftEnd = max(min(nextLeft, min(left + count, runs.middle)), max(left, runs.leastLeftAt(start + count)));
+  const Value fromLeft = (leftEnd - left).to(Scalar::I32);
+  const Table lefts = from + left;
+  const Table rights = from + (runs.rightAt(start, left) - (leftEnd - left));
+  load([&](Value position) { return Source::dense(select(position < fromLeft, lefts, rights)).get(position); });
+  merge({k_.constant(Scalar::I32, 0), fromLeft, count_});
+}
+
+void MergeTile::store(const Table& to) const {
+  const Table out = to + thread_;
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
+    const Values item = items_.get(striped(i));
+    k_.when(striped(i) < count_, [&] { out.set(i * shape_.threads, item); });
+  }
+}
+
+/// Odd-even transposition: smaller networks exchange items that are not neighbours, which is not stable.
+void MergeTile::sortOwnItems() const {
+  std::vector<Values> held;
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(items_.get(own_ + i));
+  const Value real = count_ - own_;
+  for (int64_t round = 0; round < shape_.itemsPerThread; ++round) {
+    for (int64_t i = round % 2; i + 1 < shape_.itemsPerThread; i += 2) {
+      const Values left = held[i];
+      const Values right = held[i + 1];
+      const Value swaps = order_.less(real > i + 1, right, left);
+      held[i] = select(swaps, right, left);
+      held[i + 1] = select(swaps, left, right);
+    }
+  }
+  putBack(held);
+}
+
+void MergeTile::putBack(const std::vector<Values>& held) const {
+  for (int64_t i = 0; i < shape_.itemsPerThread; ++i) items_.set(own_ + i, held[i]);
+  k_.barrier();
+}
+
+}  // namespace pipec::codegen

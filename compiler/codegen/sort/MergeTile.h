@@ -1,0 +1,37 @@
+// The share of a merge sort that one block holds in shared memory.
+#pragma once
+
+#include "compiler/codegen/sort/GpuSorts.h"
+#include "compiler/codegen/sort/MergePath.h"
+
+namespace pipec::codegen {
+
+/// Each thread works on consecutive positions, which are `i32`s. Every thread must call every method; each leaves the
+/// tile ready for all threads to read.
+class MergeTile {
+ public:
+  /// It holds the first of `items` items, as many as fit. That number is a positive `i64`.
+  MergeTile(GpuEmitter& k, const Order& order, TileShape shape, Value items);
+
+  void load(const Reader& read) const;
+  void sort() const;
+  /// Fills the tile with the merge of two runs of `from`, from `start` on. The left run stands at `left` there, and at
+  /// `nextLeft` where the tile ends, unless the merge ends there too.
+  void loadMerged(const Table& from, const Runs& runs, Value start, Value left, Value nextLeft) const;
+  void store(const Table& to) const;
+
+ private:
+  Value striped(int64_t i) const { return thread_ + (i * shape_.threads); }
+  /// `runs` are those that the thread's own positions lie in.
+  void merge(const Runs& runs) const;
+  void sortOwnItems() const;
+  void putBack(const std::vector<Values>& held) const;
+
+  GpuEmitter& k_;
+  const Order& order_;
+  TileShape shape_;
+  Value count_, thread_, own_;
+  Table items_;
+};
+
+}  // namespace pipec::codegen
