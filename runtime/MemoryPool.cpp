@@ -1,6 +1,7 @@
 #include "runtime/MemoryPool.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "runtime/Error.h"
 #include "runtime/Value.h"
@@ -11,80 +12,87 @@ namespace {
 // Idle memory is held to the peak in use plus this, so that a loop over ever larger arrays does not hoard them all.
 constexpr size_t kIdleAllowance = 16 << 20;
 
-[[noreturn]] void outOfMemory(const Device& device, size_t bytes) {
-  throw Error(Error::Kind::Memory, "out of memory: the " + std::string(device.kind()) + " device has no room for " +
-                                       std::to_string(bytes) + " more bytes");
+struct Allocation {
+  Allocation(Device& device, size_t bytes) : address(device.allocate(bytes)), bytes(bytes), device(&device) {}
+  Allocation(const Allocation&) = delete;
+  ~Allocation() {
+    if (address != 0) device->release(address, bytes);
+  }
+
+  static const Allocation& of(const void* block) { return *static_cast<const Allocation*>(block); }
+
+  Address address;
+  size_t bytes;
+  Device* device;
+  mutable std::atomic<bool> retired = false;
+};
+static_assert(std::is_standard_layout_v<Allocation> && offsetof(Allocation, address) == 0, "a block points to both");
+
+/// Null if the device has no room.
+Block tryToAllocate(Device& device, size_t bytes) {
+  const auto allocation = std::make_shared<Allocation>(device, bytes);
+  return allocation->address == 0 ? nullptr : Block(allocation, &allocation->address);
 }
 
 }  // namespace
 
 Block allocateBlock(Device& device, size_t bytes) {
   bytes = std::max(bytes, kMinColumnBytes);
-  Address address = device.allocate(bytes);
-  if (address == 0) outOfMemory(device, bytes);
-  return {new Address(address), [&device, bytes](const Address* block) {
-            device.release(*block, bytes);
-            delete block;
-          }};
+  if (Block block = tryToAllocate(device, bytes)) return block;
+  throw Error(Error::Kind::Memory, "out of memory: the " + std::string(device.kind()) + " device has no room for " +
+                                       std::to_string(bytes) + " more bytes");
 }
 
-MemoryPool::MemoryPool(Device& device) : device_(device) {}
-
-MemoryPool::~MemoryPool() { trimIdleTo(0); }
+void retire(const std::shared_ptr<const void>& block) { Allocation::of(block.get()).retired = true; }
 
 Block MemoryPool::take(size_t bytes) {
   // The simulator finds faults by poisoning and guarding each block that it hands out, which reuse would defeat.
   if (device_.kind() == "sim") return allocateBlock(device_, bytes);
-
   bytes = std::max(bytes, kMinColumnBytes);
-  Extent extent = takeIdle(bytes);
-  if (extent.address == 0) extent = takeNew(bytes);
-  liveBytes_ += extent.bytes;
-  peakBytes_ = std::max(peakBytes_, liveBytes_);
-  return {new Address(extent.address), [&device = device_, owner = weak_from_this(), extent](const Address* block) {
-            if (const std::shared_ptr<MemoryPool> pool = owner.lock()) {
-              pool->idle_.push_back(extent);
-              pool->idleBytes_ += extent.bytes;
-              pool->liveBytes_ -= extent.bytes;
-            } else {
-              device.release(extent.address, extent.bytes);
-            }
-            delete block;
-          }};
+  Block block = takeIdle(bytes);
+  return block ? block : takeNew(bytes);
 }
 
-MemoryPool::Extent MemoryPool::takeIdle(size_t bytes) {
-  auto waste = [&](const Extent& extent) { return extent.bytes >= bytes ? extent.bytes - bytes : SIZE_MAX; };
-  auto best = std::ranges::min_element(idle_, {}, waste);
-  if (best == idle_.end() || waste(*best) > bytes) return {};
-  Extent extent = *best;
-  idle_.erase(best);
-  idleBytes_ -= extent.bytes;
-  return extent;
+void MemoryPool::endRecording() {
+  if (!recording_) return;
+  for (const Entry& entry : entries_) recorded_.push_back(entry.block);
+  entries_.clear();
+  recording_ = false;
 }
 
-MemoryPool::Extent MemoryPool::takeNew(size_t bytes) {
+Block MemoryPool::takeIdle(size_t bytes) {
+  const auto waste = [&](const Entry& entry) {
+    const bool serves = entry.bytes >= bytes && entry.isIdle() && !Allocation::of(entry.block.get()).retired;
+    return serves ? entry.bytes - bytes : SIZE_MAX;
+  };
+  const auto best = std::ranges::min_element(entries_, {}, waste);
+  if (best == entries_.end()) return nullptr;
+  return waste(*best) <= bytes ? best->block : nullptr;
+}
+
+Block MemoryPool::takeNew(size_t bytes) {
   trimIdleTo(peakBytes_ + kIdleAllowance);
-  // Giving a block back happens in destructors, so it must never need to grow the list.
-  if (idle_.capacity() <= blocks_) idle_.reserve(2 * blocks_ + 1);
-  Address address = device_.allocate(bytes);
-  if (address == 0) {
+  Block block = tryToAllocate(device_, bytes);
+  if (!block) {
     trimIdleTo(0);
-    address = device_.allocate(bytes);
+    block = allocateBlock(device_, bytes);
   }
-  if (address == 0) outOfMemory(device_, bytes);
-  ++blocks_;
-  return {address, bytes};
+  entries_.push_back({block, bytes});
+  size_t liveBytes = 0;
+  for (const Entry& entry : entries_) liveBytes += entry.isIdle() ? 0 : entry.bytes;
+  peakBytes_ = std::max(peakBytes_, liveBytes);
+  return block;
 }
 
 void MemoryPool::trimIdleTo(size_t bytes) {
-  auto kept = idle_.begin();
-  for (; idleBytes_ > bytes; ++kept) {
-    device_.release(kept->address, kept->bytes);
-    idleBytes_ -= kept->bytes;
-    --blocks_;
+  if (recording_) return;
+  std::erase_if(entries_,
+                [](const Entry& entry) { return entry.isIdle() && Allocation::of(entry.block.get()).retired; });
+  size_t idleBytes = 0;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    if (entry->isIdle() && (idleBytes += entry->bytes) > bytes) entry->block.reset();
   }
-  idle_.erase(idle_.begin(), kept);
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.block; });
 }
 
 }  // namespace pipec::rt

@@ -14,33 +14,41 @@ using Block = std::shared_ptr<const Address>;
 /// A block straight from the device, of at least `kMinColumnBytes`. Throws `Error::Kind::Memory`.
 Block allocateBlock(Device& device, size_t bytes);
 
+/// Keeps a pool from handing out a block again, because work that is not in the device's order may still use it.
+void retire(const std::shared_ptr<const void>& block);
+
 /// A block may be handed out again while the device still works on it: work happens in order, so its next user waits.
-/// A block may outlive its pool, and must not keep the idle ones with it, so a pool is made with `std::make_shared`.
-class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
+/// The pool keeps a copy of each block, and one with no other is idle. So any thread may let go of a block, even after
+/// the pool has gone, and neither that nor reuse touches the host's heap.
+class MemoryPool {
  public:
-  explicit MemoryPool(Device& device);
+  explicit MemoryPool(Device& device) : device_(device) {}
   MemoryPool(const MemoryPool&) = delete;
-  ~MemoryPool();
 
   /// Like `allocateBlock`.
   Block take(size_t bytes);
 
+  /// Recorded work may run at any later time, so the blocks that it could use are never freed or lent again.
+  void beginRecording() { recording_ = true; }
+  void endRecording();
+
  private:
-  struct Extent {
-    Address address;
+  struct Entry {
+    Block block;
     size_t bytes;
+
+    bool isIdle() const { return block.use_count() == 1; }
   };
 
-  Extent takeIdle(size_t bytes);
-  Extent takeNew(size_t bytes);
+  Block takeIdle(size_t bytes);
+  Block takeNew(size_t bytes);
   void trimIdleTo(size_t bytes);
 
   Device& device_;
-  std::vector<Extent> idle_;  ///< Oldest first.
-  size_t blocks_ = 0;
-  size_t idleBytes_ = 0;
-  size_t liveBytes_ = 0;
+  std::vector<Entry> entries_;  ///< Oldest first.
+  std::vector<Block> recorded_;
   size_t peakBytes_ = 0;
+  bool recording_ = false;
 };
 
 }  // namespace pipec::rt

@@ -14,6 +14,9 @@ namespace pipec::rt {
 /// enough to keep the peak between each live allocation and the next: a long loop needs no long log.
 class PeakMeter {
  public:
+  /// With room for this many live allocations, adding one cannot fail.
+  explicit PeakMeter(size_t allocations) { periods_.reserve(allocations + 1); }
+
   void restart() {
     periods_.assign(1, Period{});
     live_ = 0;

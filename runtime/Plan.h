@@ -23,7 +23,7 @@ struct Buffer {
   auto operator<=>(const Buffer&) const = default;
 };
 
-/// A word of the frame: the one block of device memory, zeroed when a run starts, that holds the run's scalars.
+/// A word of the frame: the one block of device memory that holds a run's scalars. It starts as zero.
 struct Slot {
   uint32_t id;
   auto operator<=>(const Slot&) const = default;
@@ -172,6 +172,8 @@ struct Plan {
   uint32_t registers = 0;
   uint32_t buffers = 0;
   uint32_t slots = kReservedSlots;
+  /// Whether a run leaves zero in each slot that it reads before it writes, so that the next need not clear the frame.
+  bool frameIsReusable = false;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<Site> sites;

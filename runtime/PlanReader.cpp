@@ -231,8 +231,11 @@ class FileReader {
     Plan plan;
     for (Line line = nextLine(); !line.accept("end"); line = nextLine()) {
       if (line.accept("checksum")) {
-        if (line.word() != syntax::checksum(rest_)) damaged("it was cut short or changed after it was compiled");
-      } else if (!line.accept("note")) {
+        if (line.word() != std::to_string(syntax::checksum(rest_)))
+          damaged("it was cut short or changed after it was compiled");
+      } else if (line.accept("note")) {
+        plan.frameIsReusable |= line.accept(syntax::kReusableFrame);
+      } else {
         readStatement(line, plan);
       }
     }

@@ -3,13 +3,13 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace pipec::rt::syntax {
 
 constexpr std::string_view kComment = "// ";
 constexpr std::string_view kMagic = "pipe-plan";
+constexpr std::string_view kReusableFrame = "reusable-frame";
 
 /// The letters that start numbered names, as in `r3`.
 constexpr char kRegister = 'r', kBuffer = 'b', kSlot = 's', kKernel = 'k', kSite = 'e', kOutput = 'o', kLabel = 'L';
@@ -21,13 +21,13 @@ constexpr std::array<std::string_view, 16> kArithmetic{"move", "add", "sub", "mu
 /// In the order of `BufferField::Kind`.
 constexpr std::array<std::string_view, 3> kFields{"address", "capacity", "stride"};
 
-/// 64-bit FNV-1a, in decimal. Carriage returns are left out so that a file survives a change of line endings.
-inline std::string checksum(std::string_view text) {
+/// 64-bit FNV-1a. Carriage returns are left out so that a file survives a change of line endings.
+inline uint64_t checksum(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;
   for (unsigned char byte : text) {
     if (byte != '\r') hash = (hash ^ byte) * 0x100000001b3;
   }
-  return std::to_string(hash);
+  return hash;
 }
 
 }  // namespace pipec::rt::syntax

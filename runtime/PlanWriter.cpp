@@ -27,6 +27,7 @@ class PlanWriter {
 
   std::string write(const Plan& plan) && {
     line("uses", "registers", plan.registers, "buffers", plan.buffers, "slots", plan.slots);
+    if (plan.frameIsReusable) line("note", syntax::kReusableFrame);
     for (const Input& input : plan.inputs) declare(input);
     for (size_t i = 0; i < plan.outputs.size(); ++i) declare(i, plan.outputs[i]);
     for (size_t i = 0; i < plan.sites.size(); ++i) declare(i, plan.sites[i]);
@@ -118,8 +119,8 @@ std::string toString(const Plan& plan) { return PlanWriter("").write(plan); }
 
 std::string embedPlan(const Plan& plan, std::string_view ptx) {
   std::string body = PlanWriter(syntax::kComment).write(plan).append(syntax::kComment).append("end\n\n").append(ptx);
-  return commentLine(syntax::kMagic, std::to_string(kPlanFormat)) + commentLine("checksum", syntax::checksum(body)) +
-         body;
+  return commentLine(syntax::kMagic, std::to_string(kPlanFormat)) +
+         commentLine("checksum", std::to_string(syntax::checksum(body))) + body;
 }
 
 }  // namespace pipec::rt

@@ -12,14 +12,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "an item is taken to be the first bytes of its word");
 
-HostColumn pack(const HostColumn& column, int64_t itemBytes) {
-  auto items = std::make_shared_for_overwrite<std::byte[]>(column.count * itemBytes);
-  for (int64_t i = 0; i < column.count; ++i) {
-    std::memcpy(&items[i * itemBytes], column.data + i * column.stride, itemBytes);
-  }
-  return {items.get(), column.count, itemBytes, items};
-}
-
 DeviceColumn uploadColumn(Device& device, HostColumn column, int64_t itemBytes) {
   if (column.count == 0) return {};
   size_t bytes = column.count * itemBytes;
@@ -121,6 +113,14 @@ Word HostColumn::at(int64_t index, Scalar type) const {
   Word bits = 0;
   std::memcpy(&bits, data + index * stride, bytesOf(type));
   return type == Scalar::Bool ? Word{bits != 0} : wrapTo(type, bits);
+}
+
+HostColumn pack(const HostColumn& column, int64_t itemBytes) {
+  auto items = std::make_shared_for_overwrite<std::byte[]>(column.count * itemBytes);
+  for (int64_t i = 0; i < column.count; ++i) {
+    std::memcpy(&items[i * itemBytes], column.data + i * column.stride, itemBytes);
+  }
+  return {items.get(), column.count, itemBytes, items};
 }
 
 DeviceValue upload(Device& device, const Type& type, const HostValue& value) {

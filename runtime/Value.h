@@ -14,7 +14,7 @@ namespace pipec::rt {
 /// Keeps a column's memory alive. It may be empty where the caller does that.
 using Owner = std::shared_ptr<const void>;
 
-/// Kernels may read this much of any column, however few items it has.
+/// Kernels may read the first item of a column that has none, so no block is smaller than this.
 constexpr size_t kMinColumnBytes = 16;
 
 struct DeviceColumn : Column {
@@ -30,6 +30,9 @@ struct HostColumn {
 
   Word at(int64_t index, Scalar type) const;
 };
+
+/// A dense copy.
+HostColumn pack(const HostColumn& column, int64_t itemBytes);
 
 using DeviceValue = std::vector<std::variant<Word, DeviceColumn>>;
 using HostValue = std::vector<std::variant<Word, HostColumn>>;

@@ -22,6 +22,8 @@ class Planner : Context {
     launcher.launch();
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
+    // A slot either holds a value, which is saved before any use, or counts arrivals, which the last block resets.
+    out.plan.frameIsReusable = true;
     return std::move(out.plan);
   }
 

@@ -12,8 +12,10 @@ namespace pipec::rt::cuda {
 // The part of cuda.h that we use. The driver's ABI never changes: a function that does gets a new symbol.
 
 enum class Status : int { Success = 0, OutOfMemory = 2, NoDevice = 100, UnsupportedPtxVersion = 222 };
-enum class DeviceAttribute : int { Multiprocessors = 16, ComputeMajor = 75, ComputeMinor = 76 };
+enum class DeviceAttribute : int { Multiprocessors = 16, ComputeMajor = 75, ComputeMinor = 76, MaxSharedBytes = 97 };
 enum class FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
+enum class CaptureMode : int { Relaxed = 2 };
+enum class CaptureStatus : int { None = 0 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 
 constexpr unsigned kStreamNonBlocking = 1;
@@ -35,11 +37,15 @@ using Function = struct OpaqueFunction*;
   X(cuDeviceGetAttribute, "", int*, DeviceAttribute, int)                                                       \
   X(cuDevicePrimaryCtxRetain, "", Context*, int)                                                                \
   X(cuDevicePrimaryCtxRelease, "_v2", int)                                                                      \
+  X(cuCtxGetCurrent, "", Context*)                                                                              \
+  X(cuCtxGetDevice, "", int*)                                                                                   \
   X(cuCtxPushCurrent, "_v2", Context)                                                                           \
   X(cuCtxPopCurrent, "_v2", Context*)                                                                           \
   X(cuStreamCreate, "", Stream*, unsigned)                                                                      \
   X(cuStreamDestroy, "_v2", Stream)                                                                             \
   X(cuStreamSynchronize, "", Stream)                                                                            \
+  X(cuStreamIsCapturing, "", Stream, CaptureStatus*)                                                            \
+  X(cuThreadExchangeStreamCaptureMode, "", CaptureMode*)                                                        \
   X(cuEventCreate, "", Event*, unsigned)                                                                        \
   X(cuEventDestroy, "_v2", Event)                                                                               \
   X(cuEventRecord, "", Event, Stream)                                                                           \

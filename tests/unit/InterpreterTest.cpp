@@ -140,7 +140,8 @@ TEST_F(InterpreterTest, ReadsWithNoLaunchBetweenShareOneWait) {
 }
 
 TEST_F(InterpreterTest, AWarmRunAllocatesNothingAndClearsOnce) {
-  load(R"(b0 = alloc 3 8 zeroed
+  load(R"(note reusable-frame
+          b0 = alloc 3 8 zeroed
           b1 = alloc 500 8 zeroed
           b2 = alloc 9000 4
           launch k0 blocks 1 with b0.address
@@ -152,6 +153,28 @@ TEST_F(InterpreterTest, AWarmRunAllocatesNothingAndClearsOnce) {
   run();
   EXPECT_EQ(device.allocations, 0);
   EXPECT_EQ(device.memsets, 1);
+}
+
+TEST_F(InterpreterTest, TheFrameIsClearedUnlessThePlanSaysThatItIsReusable) {
+  const std::string lines = "output o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5";
+  device.kernel = [](Word* frame, auto) { ++frame[5]; };
+  load(lines);
+  EXPECT_EQ(firstWord() + firstWord(), 1 + 1);
+  load("note reusable-frame\n" + lines);
+  device.memsets = 0;
+  EXPECT_EQ(firstWord() + firstWord(), 1 + 2);
+  EXPECT_EQ(device.memsets, 0);
+}
+
+TEST_F(InterpreterTest, ARunThatStopsHalfwayLeavesNothingInTheFrame) {
+  load("note reusable-frame\noutput o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5");
+  device.kernel = [](Word* frame, auto) {
+    ++frame[5];
+    throw Error(Error::Kind::Device, "stopped");
+  };
+  EXPECT_STREQ(failure().what(), "stopped");
+  device.kernel = [](Word* frame, auto) { ++frame[5]; };
+  EXPECT_EQ(firstWord(), 1);
 }
 
 TEST_F(InterpreterTest, PeakStorageLeavesOutOutputs) {

@@ -1,5 +1,6 @@
-#include "runtime/cuda/GpuKernels.h"
+#include "runtime/cuda/GpuCode.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <limits>
@@ -14,22 +15,37 @@ constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 
 void* asOption(uintptr_t value) { return reinterpret_cast<void*>(value); }
 
-// The driver would only say that the PTX is invalid.
-void checkTarget(const std::string& ptx, int arch) {
-  constexpr std::string_view kDirective = "\n.target sm_";
-  size_t at = ptx.find(kDirective);
-  long target = at == std::string::npos ? 0 : std::strtol(&ptx[at + kDirective.size()], nullptr, 10);
-  if (target <= arch) return;
-  std::string ours = "sm_" + std::to_string(arch);
-  throw Error(Error::Kind::File, "the code is compiled for sm_" + std::to_string(target) + ", and this GPU is only " +
-                                     ours + ": compile it with --arch " + ours);
+/// The rest of the line that starts with a directive.
+std::string directive(const std::string& ptx, const std::string& name) {
+  const size_t at = ptx.find('\n' + name);
+  if (at == std::string::npos) return "";
+  const size_t start = at + 1 + name.size();
+  return ptx.substr(start, ptx.find_first_of("\r\n", start) - start);
 }
 
-[[noreturn]] void driverTooOld() {
+// The driver would only say that the PTX, or an argument, is invalid.
+void checkGpu(int gpu, const std::string& ptx, std::span<const Kernel> kernels) {
+  const long target = std::strtol(directive(ptx, ".target sm_").c_str(), nullptr, 10);
+  const int arch = archOf(gpu);
+  const std::string compiled = "the code is compiled for sm_" + std::to_string(target);
+  const std::string ours = "sm_" + std::to_string(arch);
+  const std::string advice = ": compile it with --arch " + ours;
+  if (target > arch) throw Error(Error::Kind::File, compiled + ", and this GPU is only " + ours + advice);
+
+  const uint32_t needed = std::ranges::max(kernels, {}, &Kernel::sharedBytes).sharedBytes;
+  const auto present = static_cast<uint32_t>(attributeOf(gpu, DeviceAttribute::MaxSharedBytes));
+  if (needed <= present) return;
+  throw Error(Error::Kind::File, compiled + " and needs " + std::to_string(needed) +
+                                     " bytes of shared memory in a block, but this GPU has " + std::to_string(present) +
+                                     (target < arch ? advice : ""));
+}
+
+[[noreturn]] void driverTooOld(const std::string& ptx) {
   int version = 0;
   driver().cuDriverGetVersion(&version);
   throw Error(Error::Kind::File, "the NVIDIA driver, for CUDA " + std::to_string(version / 1000) + '.' +
-                                     std::to_string(version % 1000 / 10) + ", is too old for this version of PTX");
+                                     std::to_string(version % 1000 / 10) + ", is too old for PTX version " +
+                                     directive(ptx, ".version ") + ": update it, or compile for an older --arch");
 }
 
 Module loadModule(const std::string& ptx) {
@@ -38,7 +54,7 @@ Module loadModule(const std::string& ptx) {
   std::array<void*, 2> values{log.data(), asOption(log.size() - 1)};
   Module module = nullptr;
   Status status = driver().cuModuleLoadDataEx(&module, ptx.c_str(), options.size(), options.data(), values.data());
-  if (status == Status::UnsupportedPtxVersion) driverTooOld();
+  if (status == Status::UnsupportedPtxVersion) driverTooOld(ptx);
   if (status != Status::Success && log[0] != '\0') {
     throw Error(Error::Kind::File, std::string("the NVIDIA driver rejects the PTX:\n") + log.data());
   }
@@ -48,15 +64,17 @@ Module loadModule(const std::string& ptx) {
 
 }  // namespace
 
-GpuKernels::GpuKernels(const Queue& queue, const std::string& ptx, std::span<const Kernel> kernels) : queue_(queue) {
+GpuCode::GpuCode(GpuContext context, const std::string& ptx, std::span<const Kernel> kernels)
+    : context_(std::move(context)) {
   if (kernels.empty()) return;
-  checkTarget(ptx, queue.arch());
-  ContextScope scope = queue.enter();
-  module_ = queue.own(loadModule(ptx), driver().cuModuleUnload);
+  checkGpu(context_.gpu(), ptx, kernels);
+  const ContextScope scope = context_.enter();
+  const CaptureExemption exemption;
+  module_ = context_.own(loadModule(ptx), driver().cuModuleUnload);
   for (const Kernel& kernel : kernels) entries_.push_back(prepare(kernel));
 }
 
-GpuKernels::Entry GpuKernels::prepare(const Kernel& kernel) const {
+GpuCode::Entry GpuCode::prepare(const Kernel& kernel) const {
   std::string name = "kernel `" + kernel.name + '`';
   Function function = nullptr;
   check(driver().cuModuleGetFunction(&function, module_.get(), kernel.name.c_str()), "find " + name);
@@ -72,10 +90,10 @@ GpuKernels::Entry GpuKernels::prepare(const Kernel& kernel) const {
         "find the occupancy of " + name);
   if (blocks < 1) throw Error(Error::Kind::Device, "a block of " + name + " is too large for this GPU");
   return {function, kernel.threads, kernel.sharedBytes,
-          int64_t{blocks} * queue_.attribute(DeviceAttribute::Multiprocessors)};
+          int64_t{blocks} * attributeOf(context_.gpu(), DeviceAttribute::Multiprocessors)};
 }
 
-void GpuKernels::launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) {
+void GpuCode::launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments, Stream stream) const {
   if (blocks > kMaxBlocks) {
     throw Error(Error::Kind::Device,
                 "an array is too long for the GPU: it needs " + std::to_string(blocks) + " blocks");
@@ -85,9 +103,9 @@ void GpuKernels::launch(uint32_t kernel, int64_t blocks, std::span<const Word> a
   std::array<void*, 5> parameters{asOption(kLaunchBuffer), const_cast<Word*>(arguments.data()),
                                   asOption(kLaunchBufferBytes), &bytes, asOption(kLaunchEnd)};
   const Entry& entry = entries_[kernel];
-  ContextScope scope = queue_.enter();
+  ContextScope scope = context_.enter();
   check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(blocks), 1, 1, entry.threads, 1, 1,
-                                entry.sharedBytes, queue_.stream(), nullptr, parameters.data()),
+                                entry.sharedBytes, stream, nullptr, parameters.data()),
         "launch a kernel");
 }
 

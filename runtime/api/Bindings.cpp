@@ -1,0 +1,157 @@
+#include "runtime/api/Bindings.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "runtime/Error.h"
+#include "runtime/Value.h"
+
+namespace pipec::rt {
+namespace {
+
+constexpr int64_t kUnknown = INT64_MAX;
+// Beyond any address space, and far enough from overflow that no sum of sizes needs a check.
+constexpr int64_t kMaxBytes = int64_t{1} << 56;
+
+/// Items `step` bytes apart, from `low` up to `high`.
+struct Footprint {
+  Footprint(const Column& column, int64_t itemBytes)
+      : itemBytes(itemBytes), step(column.count > 1 ? std::abs(column.stride) : 0) {
+    const Address span = step * (column.count - 1);
+    low = column.stride < 0 ? column.address - span : column.address;
+    high = column.count > 0 ? low + span + itemBytes : low;
+  }
+
+  /// Fields of one array of structs do not overlap, though their ranges do.
+  bool overlaps(const Footprint& other) const {
+    if (std::max(low, other.low) >= std::min(high, other.high)) return false;
+    const Address period = std::gcd(step, other.step);
+    if (period == 0) return true;
+    const Address gap = (other.low % period + period - low % period) % period;
+    return gap < itemBytes || gap + other.itemBytes > period;
+  }
+
+  Address itemBytes;
+  Address step;
+  Address low;
+  Address high;
+};
+
+}  // namespace
+
+Bindings::Bindings(const Interface& interface)
+    : interface_(interface), bindings_(interface.leaves().size()), extents_(bindings_.size()) {}
+
+void Bindings::reset() { std::ranges::fill(bindings_, Binding{}); }
+
+const pipec_leaf_info& Bindings::infoOf(int32_t leaf, bool output) const {
+  if (leaf < 0 || leaf >= std::ssize(bindings_)) {
+    throw Error(Error::Kind::Call, "the program has no leaf " + std::to_string(leaf));
+  }
+  if (output != (leaf >= interface_.firstOutputLeaf())) refuse(leaf, output ? "is not an output" : "is not an input");
+  return interface_.leaves()[leaf];
+}
+
+void Bindings::setScalar(int32_t leaf, const void* value) {
+  const pipec_leaf_info& info = infoOf(leaf, false);
+  if (isColumn(info)) refuse(leaf, "is a column: set it with pipec_set_input");
+  if (!value) refuse(leaf, "is given a null pointer");
+  const Word word = HostColumn{static_cast<const std::byte*>(value)}.at(0, static_cast<Scalar>(info.type));
+  if (info.role == PIPEC_LENGTH && word > kMaxBytes) refuse(leaf, "cannot be " + formatWord(Scalar::I64, word));
+  bindings_[leaf] = {.isSet = true, .word = word};
+}
+
+void Bindings::setInput(int32_t leaf, const Column& column, uint32_t flags) {
+  const pipec_leaf_info& info = infoOf(leaf, false);
+  if (!isColumn(info)) refuse(leaf, "is not a column: set it with pipec_set_scalar");
+  const uint32_t ofOffsets = info.role == PIPEC_OFFSETS ? PIPEC_OFFSETS_I32 | PIPEC_OFFSETS_TRUSTED : 0;
+  if (flags & ~(PIPEC_HOST_MEMORY | ofOffsets)) refuse(leaf, "cannot have the flags " + std::to_string(flags));
+  set(leaf, column, flags & PIPEC_OFFSETS_I32 ? sizeof(int32_t) : info.item_bytes, flags);
+}
+
+void Bindings::setOutput(int32_t leaf, const Column& room, uint32_t flags) {
+  const pipec_leaf_info& info = infoOf(leaf, true);
+  if (*interface_.outputs()[interface_.portOf(leaf)].name == '\0') refuse(leaf, "is only printed");
+  if (flags != 0) refuse(leaf, "cannot have the flags " + std::to_string(flags));
+  if (room.address == 0) {
+    bindings_[leaf] = {};
+  } else if (!isColumn(info)) {
+    if (room.count < 1) refuse(leaf, "needs room for one item");
+    set(leaf, {room.address, 1, info.item_bytes}, info.item_bytes, flags);
+  } else {
+    if (room.count > 1 && room.stride > -info.item_bytes && room.stride < info.item_bytes) {
+      refuse(leaf, "has a stride of " + std::to_string(room.stride) + " bytes, so its items would overlap");
+    }
+    set(leaf, room, info.item_bytes, flags);
+  }
+}
+
+void Bindings::set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags) {
+  const int64_t stride = column.count > 1 ? column.stride : itemBytes;
+  int64_t bytes = 0;
+  if (column.count < 0 || column.count > kMaxBytes || __builtin_mul_overflow(column.count, stride, &bytes) ||
+      bytes > kMaxBytes || bytes < -kMaxBytes) {
+    refuse(leaf, "cannot have " + std::to_string(column.count) + " items, " + std::to_string(stride) + " bytes apart");
+  }
+  bindings_[leaf] = {true, 0, {column.address, column.count, stride}, itemBytes, flags};
+}
+
+bool Bindings::isSupplied(const pipec_port_info& input) const {
+  return !input.has_default ||
+         std::ranges::any_of(std::span(bindings_).subspan(input.first_leaf, input.leaves), &Binding::isSet);
+}
+
+void Bindings::resolve() {
+  for (const pipec_port_info& input : interface_.inputs()) {
+    if (isSupplied(input)) resolve(input);
+  }
+}
+
+void Bindings::resolve(const pipec_port_info& input) {
+  const int32_t end = input.first_leaf + input.leaves;
+  for (int32_t leaf = input.first_leaf; leaf < end; ++leaf) {
+    const pipec_leaf_info& info = interface_.leaves()[leaf];
+    const Binding& binding = bindings_[leaf];
+    if (!binding.isSet && info.role != PIPEC_LENGTH) refuse(leaf, "is missing");
+    extents_[leaf] = binding.isSet && info.role == PIPEC_LENGTH ? static_cast<int64_t>(binding.word) : kUnknown;
+    if (isColumn(info)) addColumnTo(info.parent, leaf);
+  }
+  for (int32_t leaf = input.first_leaf; leaf < end; ++leaf) {
+    if (interface_.leaves()[leaf].role == PIPEC_LENGTH && extents_[leaf] == kUnknown) refuse(leaf, "is missing");
+  }
+}
+
+void Bindings::addColumnTo(int32_t parent, int32_t leaf) {
+  const bool offsets = interface_.leaves()[leaf].role == PIPEC_OFFSETS;
+  const int64_t items = std::max<int64_t>(bindings_[leaf].column.count - offsets, 0);
+  int64_t& extent = extents_[parent];
+  if (interface_.leaves()[parent].role == PIPEC_OFFSETS || extent == kUnknown) {
+    extent = std::min(extent, items);
+  } else if (bindings_[parent].isSet ? items < extent : items != extent) {
+    refuse(leaf, "has " + std::to_string(items) + (offsets ? " rows" : " items") + ", but its array has " +
+                     std::to_string(extent));
+  }
+}
+
+void Bindings::checkMemory(Address temp, size_t tempBytes) const {
+  const Footprint block({temp, tempBytes > 0, 0}, static_cast<int64_t>(tempBytes));
+  for (int32_t leaf = 0; leaf < std::ssize(bindings_); ++leaf) {
+    const Binding& binding = bindings_[leaf];
+    if (binding.column.count == 0) continue;
+    if (binding.column.address == 0) refuse(leaf, "has items, but a null pointer");
+    const Footprint own(binding.column, binding.itemBytes);
+    if (own.overlaps(block)) refuse(leaf, "overlaps the temporary block");
+    for (int32_t other = 0; leaf >= interface_.firstOutputLeaf() && other < leaf; ++other) {
+      if (own.overlaps({bindings_[other].column, bindings_[other].itemBytes})) {
+        refuse(leaf, "overlaps " + interface_.describe(other));
+      }
+    }
+  }
+}
+
+void Bindings::refuse(int32_t leaf, const std::string& complaint) const {
+  throw Error(Error::Kind::Call, interface_.describe(leaf) + ' ' + complaint);
+}
+
+}  // namespace pipec::rt

@@ -1,0 +1,53 @@
+// The inputs and outputs that a caller has set, and the rules that they must keep.
+#pragma once
+
+#include <vector>
+
+#include "runtime/Device.h"
+#include "runtime/api/Interface.h"
+
+namespace pipec::rt {
+
+struct Binding {
+  bool isSet = false;
+  Word word = 0;  ///< Of an input's scalar or length.
+  Column column;  ///< Of an input's column, or the room for an output.
+  int64_t itemBytes = 0;
+  uint32_t flags = 0;
+};
+
+/// Every function throws `Error::Kind::Call` for what breaks a rule, and then changes nothing.
+class Bindings {
+ public:
+  explicit Bindings(const Interface& interface);
+
+  void reset();
+  void setScalar(int32_t leaf, const void* value);
+  void setInput(int32_t leaf, const Column& column, uint32_t flags);
+  void setOutput(int32_t leaf, const Column& room, uint32_t flags);
+
+  /// Checks that the inputs are whole, and works out their `extent`s.
+  void resolve();
+  /// Checks that the inputs have memory, and that nothing overlaps an output or the temporary block.
+  void checkMemory(Address temp, size_t tempBytes) const;
+
+  const Binding& operator[](int32_t leaf) const { return bindings_[leaf]; }
+  bool isSupplied(const pipec_port_info& input) const;
+  /// Of an input's length, its value. Of its offsets, the most that one may be.
+  int64_t extent(int32_t leaf) const { return extents_[leaf]; }
+
+  /// Checks that there is such a leaf among the outputs, or else among the inputs.
+  const pipec_leaf_info& infoOf(int32_t leaf, bool output) const;
+
+ private:
+  void resolve(const pipec_port_info& input);
+  void addColumnTo(int32_t parent, int32_t leaf);
+  void set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags);
+  [[noreturn]] void refuse(int32_t leaf, const std::string& complaint) const;
+
+  const Interface& interface_;
+  std::vector<Binding> bindings_;
+  std::vector<int64_t> extents_;
+};
+
+}  // namespace pipec::rt

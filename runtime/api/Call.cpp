@@ -1,0 +1,191 @@
+#include "runtime/api/Call.h"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace pipec::rt {
+namespace {
+
+// Where a dry run pretends that its temporaries are: apart from any real address.
+constexpr TempBlock kEndlessBlock{Address{1} << 62, size_t{1} << 62};
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(Error::Kind::Call, message); }
+
+}  // namespace
+
+Call::Call(std::shared_ptr<const Program> program, void* stream)
+    : program_(std::move(program)),
+      stream_(stream),
+      bindings_(program_->interface()),
+      runner_(*program_, bindings_, program_->makeLane(stream)) {}
+
+Bindings& Call::bindings() {
+  requireIdle();
+  return bindings_;
+}
+
+void Call::setTemp(const TempSource& source) {
+  requireIdle();
+  temp_ = source;
+}
+
+void Call::setPrinter(std::function<void(int32_t output)> printer) {
+  requireIdle();
+  runner_.machine().printer = nullptr;
+  if (!printer) return;
+  runner_.machine().printer = [this, print = std::move(printer)](uint32_t output) {
+    runner_.inspect(output);
+    printing_ = output;
+    print(static_cast<int32_t>(output));
+    printing_.reset();
+  };
+}
+
+size_t Call::tempBytes() {
+  bindings().resolve();
+  Runner dry(*program_, bindings_, makeDryLane(*runner_.lane()));
+  dry.start(kEndlessBlock, true);
+  return dry.blockBytesNeeded();
+}
+
+void Call::start() {
+  requireIdle();
+  state_ = State::NoRun;
+  bindings_.resolve();
+  const TempBlock block = std::holds_alternative<TempBlock>(temp_) ? std::get<TempBlock>(temp_) : TempBlock{};
+  bindings_.checkMemory(block.address, block.bytes);
+  try {
+    run();
+  } catch (const BlockTooSmall&) {
+    if (program_->info().may_wait) throw;
+    throw BlockTooSmall(block.bytes, std::to_string(tempBytes()));
+  }
+  checkRoom(false);
+}
+
+void Call::run() {
+  state_ = State::Starting;
+  try {
+    runner_.start(temp_, runner_.lane()->isRecording());
+  } catch (...) {
+    state_ = State::NoRun;
+    printing_.reset();
+    throw;
+  }
+  state_ = State::Started;
+}
+
+void Call::finish() {
+  requireIdle();
+  if (state_ == State::NoRun) refuse("there is no run to finish");
+  wait();
+  checkRoom(true);
+}
+
+void Call::wait() {
+  state_ = State::Failed;
+  // A graph may have repeated the run since the last wait.
+  runner_.machine().noteWork();
+  runner_.machine().synchronize();
+  state_ = State::Finished;
+}
+
+void Call::settle() {
+  if (state_ == State::Started) wait();
+}
+
+void Call::checkRoom(bool all) {
+  const Interface& interface = program_->interface();
+  for (int32_t leaf = interface.firstOutputLeaf(); leaf < std::ssize(interface.leaves()); ++leaf) {
+    const Outcome& outcome = runner_.outcome(leaf);
+    if (!outcome.isCut) continue;
+    if (all || std::holds_alternative<int64_t>(runner_.outcome(interface.leaves()[leaf].parent).place)) {
+      countWithin(leaf, outcome.column.count);
+    }
+  }
+}
+
+int64_t Call::count(int32_t leaf) {
+  const pipec_leaf_info& info = requireOutput(leaf);
+  if (!isColumn(info)) return 1;
+  const Place& parent = runner_.outcome(info.parent).place;
+  if (!std::holds_alternative<int64_t>(parent)) settle();
+  int64_t items = 0;
+  if (!std::holds_alternative<Buffer>(parent)) {
+    items = static_cast<int64_t>(runner_.machine().wordAt(parent));
+  } else if (count(info.parent) > 1) {
+    const Column& offsets = runner_.outcome(info.parent).column;
+    const int64_t last = countWithin(info.parent, offsets.count) - 1;
+    runner_.lane()->device().download(std::as_writable_bytes(std::span(&items, 1)),
+                                      offsets.address + last * offsets.stride);
+  }
+  return items + (info.role == PIPEC_OFFSETS);
+}
+
+int64_t Call::countWithin(int32_t leaf, int64_t room) {
+  const int64_t items = count(leaf);
+  if (items < 0) throw std::logic_error("an output has a negative length");
+  if (items <= room) return items;
+  throw OutputTooSmall(program_->interface().describe(leaf) + " needs room for " + std::to_string(items) +
+                       " items, but its buffer has room for " + std::to_string(room));
+}
+
+void Call::read(int32_t leaf, void* to, int64_t capacity) {
+  const pipec_leaf_info& info = requireOutput(leaf);
+  settle();
+  const size_t bytes = countWithin(leaf, capacity) * info.item_bytes;
+  if (bytes == 0) return;
+  if (!to) refuse("there is nowhere to put " + program_->interface().describe(leaf));
+  const bool noRows = info.role == PIPEC_OFFSETS && bytes == sizeof(Word);
+  if (!isColumn(info) || noRows) {
+    const Word word = noRows ? 0 : runner_.machine().wordAt(runner_.outcome(leaf).place);
+    std::memcpy(to, &word, bytes);
+    return;
+  }
+  Device& device = runner_.lane()->device();
+  Column items = columnOf(leaf);
+  items.count = countWithin(leaf, items.count);
+  const Block dense = items.stride == info.item_bytes ? nullptr : allocateBlock(device, bytes);
+  if (dense) device.copy(*dense, items, info.item_bytes);
+  device.download({static_cast<std::byte*>(to), bytes}, dense ? *dense : items.address);
+}
+
+std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {
+  requireIdle();
+  requireOutput(leaf);
+  const DeviceColumn& column = columnOf(leaf);
+  if (!column.owner) refuse(program_->interface().describe(leaf) + " is not a column that the call holds");
+  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{runner_.lane(), column, stream_});
+  Outcome& outcome = runner_.outcome(leaf);
+  outcome.isTaken = true;
+  // The counts of the columns under offsets are read from them.
+  if (program_->interface().leaves()[leaf].role != PIPEC_OFFSETS) outcome.column.owner.reset();
+  return buffer;
+}
+
+const pipec_run_stats& Call::stats() {
+  const Stats& stats = runner_.machine().stats();
+  return stats_ = {stats.launches, stats.hostSyncs, static_cast<int64_t>(stats.tempBytes)};
+}
+
+const DeviceColumn& Call::columnOf(int32_t leaf) {
+  if (runner_.outcome(leaf).isTaken) refuse(program_->interface().describe(leaf) + " has been taken");
+  return runner_.outcome(leaf).column;
+}
+
+void Call::requireIdle() const {
+  if (state_ == State::Starting) refuse("the call is in the middle of pipec_start");
+}
+
+const pipec_leaf_info& Call::requireOutput(int32_t leaf) const {
+  const pipec_leaf_info& info = bindings_.infoOf(leaf, true);
+  const Interface& interface = program_->interface();
+  if (printing_ == interface.portOf(leaf)) return info;
+  requireIdle();
+  if (*interface.outputs()[interface.portOf(leaf)].name == '\0') refuse("a printed value exists only in the printer");
+  if (state_ == State::NoRun) refuse("there is no run, so " + interface.describe(leaf) + " has no value");
+  if (state_ == State::Failed) refuse("the run failed, so " + interface.describe(leaf) + " has no value");
+  return info;
+}
+
+}  // namespace pipec::rt

@@ -1,0 +1,49 @@
+// A plan's inputs and outputs, as the C API describes and numbers them.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/Plan.h"
+#include "runtime/include/pipec/runtime.h"
+
+namespace pipec::rt {
+
+inline bool isColumn(const pipec_leaf_info& leaf) { return leaf.role == PIPEC_ITEMS || leaf.role == PIPEC_OFFSETS; }
+
+class Interface {
+ public:
+  explicit Interface(const Plan& plan);
+  Interface(const Interface&) = delete;
+
+  std::span<const pipec_port_info> inputs() const { return std::span(ports_).first(inputs_); }
+  std::span<const pipec_port_info> outputs() const { return std::span(ports_).subspan(inputs_); }
+  std::span<const pipec_leaf_info> leaves() const { return leaves_; }
+  /// The leaves before it are the inputs'.
+  int32_t firstOutputLeaf() const { return firstOutputLeaf_; }
+  /// The number of the input or output that has the leaf.
+  uint32_t portOf(int32_t leaf) const { return portOfLeaf_[leaf]; }
+  uint64_t signature() const { return signature_; }
+
+  /// For messages: "input `xs`".
+  std::string describe(int32_t leaf) const;
+
+ private:
+  void addPort(const std::string& name, const Type& type, uint32_t number, bool hasDefault);
+  /// `levels` is how many columns of offsets have this path already.
+  void addLeaves(const Type& type, const std::string& path, int32_t parent, int levels);
+  int32_t addLeaf(std::string path, int32_t role, Scalar type, int32_t parent);
+  const char* keep(std::string text) { return texts_.emplace_back(std::move(text)).c_str(); }
+
+  std::deque<std::string> texts_;
+  std::vector<pipec_port_info> ports_;
+  std::vector<pipec_leaf_info> leaves_;
+  std::vector<uint32_t> portOfLeaf_;
+  size_t inputs_;
+  int32_t firstOutputLeaf_ = 0;
+  uint64_t signature_ = 0;
+};
+
+}  // namespace pipec::rt

@@ -1,0 +1,143 @@
+#include "runtime/api/Runner.h"
+
+#include <algorithm>
+
+namespace pipec::rt {
+
+Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane)
+    : program_(program),
+      interface_(program.interface()),
+      bindings_(bindings),
+      lane_(std::move(lane)),
+      placement_(program, bindings),
+      machine_(program.plan(), lane_->device(), lane_->kernels(), &placement_),
+      workspace_(machine_.workspace()),
+      outcomes_(interface_.leaves().size()) {
+  lane_->join();
+}
+
+void Runner::start(const TempSource& source, bool recorded) {
+  std::ranges::fill(outcomes_, Outcome{});
+  placement_.begin(source);
+  try {
+    machine_.begin(recorded);
+    for (uint32_t input = 0; input < interface_.inputs().size(); ++input) bindInput(input);
+    machine_.run();
+    settleOutputs();
+  } catch (...) {
+    workspace_.end();
+    throw;
+  }
+  machine_.end();
+}
+
+void Runner::bindInput(uint32_t input) {
+  const Input& declared = program_.plan().inputs[input];
+  const pipec_port_info& port = interface_.inputs()[input];
+  const bool supplied = bindings_.isSupplied(port);
+  if (declared.supplied) machine_.set(*declared.supplied, supplied);
+  for (int32_t i = 0; i < port.leaves; ++i) {
+    const int32_t leaf = port.first_leaf + i;
+    const pipec_leaf_info& info = interface_.leaves()[leaf];
+    const Binding& binding = bindings_[leaf];
+    if (const auto* name = std::get_if<Register>(&declared.leaves[i])) {
+      machine_.set(*name, supplied && info.role == PIPEC_LENGTH ? bindings_.extent(leaf) : binding.word);
+    } else if (const auto buffer = std::get<Buffer>(declared.leaves[i]); binding.column.count == 0) {
+      workspace_.borrow(buffer, {}, info.item_bytes);
+    } else if (info.role == PIPEC_OFFSETS) {
+      bindOffsets(buffer, leaf);
+    } else {
+      bindItems(buffer, binding);
+    }
+  }
+}
+
+void Runner::bindItems(Buffer buffer, const Binding& binding) {
+  const Column& column = binding.column;
+  const bool isRemote = binding.flags & PIPEC_HOST_MEMORY && !lane_->device().sharesHostMemory();
+  // Kernels load whole items, which the fields of a packed struct do not allow.
+  if (!isRemote && (column.address | column.stride) % binding.itemBytes == 0) {
+    return workspace_.borrow(buffer, {column, nullptr}, binding.itemBytes);
+  }
+  workspace_.allocate(buffer, column.count, binding.itemBytes, false);
+  const ColumnCopy copy{workspace_.column(buffer).address, binding.itemBytes, column, binding.itemBytes};
+  isRemote ? lane_->gather(copy) : lane_->copy(copy);
+}
+
+void Runner::bindOffsets(Buffer buffer, int32_t leaf) {
+  const Binding& binding = bindings_[leaf];
+  if (binding.flags & PIPEC_OFFSETS_TRUSTED && binding.itemBytes == sizeof(int64_t)) return bindItems(buffer, binding);
+  const Buffer given = workspace_.spareBuffer();
+  bindItems(given, binding);
+  workspace_.allocate(buffer, binding.column.count, sizeof(int64_t), false);
+  lane_->check({workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes, bindings_.extent(leaf),
+                workspace_.frame(), interface_.portOf(leaf)});
+  machine_.noteWork();
+  workspace_.free(given);
+}
+
+void Runner::inspect(uint32_t output) {
+  int32_t leaf = interface_.outputs()[output].first_leaf;
+  for (const Place& place : machine_.delivered(output)) {
+    outcomes_[leaf].place = place;
+    if (const auto* buffer = std::get_if<Buffer>(&place))
+      outcomes_[leaf].column = {workspace_.column(*buffer), nullptr};
+    ++leaf;
+  }
+}
+
+void Runner::settleOutputs() {
+  words_.clear();
+  for (uint32_t output = 0; output < interface_.outputs().size(); ++output) {
+    const pipec_port_info& port = interface_.outputs()[output];
+    if (*port.name == '\0') continue;
+    inspect(output);
+    for (int32_t leaf = port.first_leaf; leaf < port.first_leaf + port.leaves; ++leaf) {
+      const Binding& binding = bindings_[leaf];
+      const Place& place = outcomes_[leaf].place;
+      if (std::holds_alternative<Buffer>(place)) {
+        binding.isSet ? copyOut(leaf) : keep(leaf);
+      } else if (binding.isSet) {
+        const auto* slot = std::get_if<Slot>(&place);
+        words_.push_back(
+            {binding.column.address, binding.itemBytes, slot ? machine_.addressOf(*slot) : 0, machine_.wordAt(place)});
+      }
+    }
+  }
+  lane_->put(words_);
+}
+
+void Runner::copyOut(int32_t leaf) {
+  const Binding& binding = bindings_[leaf];
+  const Column& room = binding.column;
+  Column items = itemsOf(leaf);
+  Outcome& outcome = outcomes_[leaf];
+  outcome.column = {room, nullptr};
+  outcome.isCut = items.count > room.count;
+  items.count = std::min(items.count, room.count);
+  if (items.address == room.address || items.count == 0) return;
+  lane_->copy({room.address, room.stride, items, binding.itemBytes});
+  // It was a temporary after all.
+  workspace_.free(std::get<Buffer>(outcome.place));
+}
+
+void Runner::keep(int32_t leaf) {
+  const auto buffer = std::get<Buffer>(outcomes_[leaf].place);
+  if (workspace_.column(buffer).count < itemsOf(leaf).count) workspace_.allocate(buffer, 1, sizeof(int64_t), true);
+  workspace_.own(buffer);
+  outcomes_[leaf].column = workspace_.column(buffer);
+}
+
+Column Runner::itemsOf(int32_t leaf) {
+  const pipec_leaf_info& info = interface_.leaves()[leaf];
+  const bool offsets = info.role == PIPEC_OFFSETS;
+  Column items = outcomes_[leaf].column;
+  if (const auto* length = std::get_if<int64_t>(&outcomes_[info.parent].place)) {
+    items.count = std::clamp<int64_t>(*length + offsets, 0, items.count);
+  }
+  // No rows still have a first offset, and an empty column has a zero to serve as that.
+  if (offsets) items.count = std::max<int64_t>(items.count, 1);
+  return items;
+}
+
+}  // namespace pipec::rt
