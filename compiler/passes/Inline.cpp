@@ -1,6 +1,7 @@
 #include <algorithm>
-#include <set>
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "compiler/ir/Linear.h"
 #include "compiler/passes/Passes.h"
@@ -18,32 +19,58 @@ constexpr int64_t kCostOfStoring = 160;
 constexpr int64_t kCostTooGreatToCopy = 5000;
 constexpr Word kNegligibleLength = 1 << 12;
 
-/// Finds the maps whose items would be computed more than once.
-class Rereads {
+/// Finds out how each map is used.
+class Reads {
  public:
-  explicit Rereads(const Module& module) : module_(module) { scan(module.body, 0); }
+  explicit Reads(const Module& module) : module_(module) { scan(module.body, 0); }
 
-  bool contains(const Stmt& map) const { return reread_.contains(&map); }
+  /// Whether its items would be computed more than once.
+  bool areRepeated(const Stmt& map) const { return maps_.contains(&map) && maps_.at(&map).repeated; }
+  /// Whether it is used only by reading each item once.
+  bool areSingle(const Stmt& map) const {
+    return maps_.contains(&map) && !maps_.at(&map).repeated && !maps_.at(&map).escapes;
+  }
 
  private:
+  struct Use {
+    int loopsAround = 0;
+    Value firstIndex;
+    bool repeated = false;
+    bool escapes = false;
+  };
+
   void scan(const Block& block, int loops) {
     for (const Stmt* stmt : block) {
-      if (stmt->is<Map>()) loopsAround_[stmt] = loops;
-      if (const auto* at = stmt->as<At>()) note(module_.definitionOf(at->view), at->index, loops);
-      for (const Region* region : stmt->regions) scan(region->body, stmt->is<If>() ? loops : loops + 1);
+      if (stmt->is<Map>()) maps_[stmt].loopsAround = loops;
+      const auto* at = stmt->as<At>();
+      at ? noteRead(*at, loops) : noteEscapes(stmt->operands);
+      for (const Region* region : stmt->regions) {
+        scan(region->body, stmt->is<If>() ? loops : loops + 1);
+        noteEscapes(region->results);
+      }
     }
   }
 
-  void note(const Stmt* map, Value index, int loops) {
-    const auto around = loopsAround_.find(map);
-    if (around == loopsAround_.end() || loops == around->second) return;
-    if (firstIndex_.emplace(map, index).first->second != index || loops > around->second + 1) reread_.insert(map);
+  Use* useOf(Value view) {
+    const auto found = maps_.find(module_.definitionOf(view));
+    return found == maps_.end() ? nullptr : &found->second;
+  }
+
+  void noteRead(const At& at, int loops) {
+    Use* use = useOf(at.view);
+    if (!use || loops == use->loopsAround) return;
+    if (!use->firstIndex) use->firstIndex = at.index;
+    use->repeated |= use->firstIndex != at.index || loops > use->loopsAround + 1;
+  }
+
+  void noteEscapes(const Values& values) {
+    for (const Value value : values) {
+      if (Use* use = useOf(value)) use->escapes = true;
+    }
   }
 
   const Module& module_;
-  std::unordered_map<const Stmt*, int> loopsAround_;
-  std::unordered_map<const Stmt*, Value> firstIndex_;
-  std::set<const Stmt*> reread_;
+  std::unordered_map<const Stmt*, Use> maps_;
 };
 
 /// Looks inside views too, which have no effects of their own.
@@ -53,13 +80,21 @@ bool holdsPasses(const Region& body) {
   return found;
 }
 
-/// Views are rewritten before their readers, so the body that a read copies has no reads of views left in it.
+/// Views are rewritten before their readers, so the body that a read copies has no reads of views left in it. That
+/// would copy a chain of views once for each link, so a view with nothing to lift or store waits until it is read.
 class Inliner : public ViewReader {
  public:
-  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), rereads_(m_) {}
+  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), reads_(m_) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
+    if (mayWait(stmt)) {
+      // Code that is rewritten again may define the view with other values.
+      items_.erase(items_.lower_bound({&stmt, Value{}}), items_.upper_bound({&stmt, Value{UINT32_MAX}}));
+      waiting_.insert(&stmt);
+      return stmt.results;
+    }
+    if (const auto* at = stmt.as<At>(); at && waiting_.contains(m_.definitionOf(at->view))) return {readWaiting(*at)};
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
     if (const auto* flatten = std::get_if<Flatten>(&node)) return flattenRows(b_, *flatten);
@@ -69,10 +104,27 @@ class Inliner : public ViewReader {
     map.body = withoutDeadCode(m_, map.body);
     if (hasFewRows(m_, map)) return separateRows(map);
     map.body = lift(map.length, map.body);
-    return rereads_.contains(stmt) && worthStoring(map) ? store(map) : b_.emit(std::move(node));
+    return reads_.areRepeated(stmt) && worthStoring(map) ? store(map) : b_.emit(std::move(node));
   }
 
  private:
+  bool mayWait(const Stmt& stmt) const {
+    const auto* map = stmt.as<Map>();
+    return map && !map->once && reads_.areSingle(stmt) && !holdsPasses(map->body) &&
+           std::ranges::all_of(m_.typesOf(map->body.results), &Type::isScalar);
+  }
+
+  Value readWaiting(const At& at) {
+    const Stmt* map = m_.definitionOf(at.view);
+    const Value index = mapped(at.index);
+    auto& [scope, items] = items_[{map, index}];
+    if (items.empty() || !b_.isOpen(scope)) {
+      items = apply(map->as<Map>()->body, {index});
+      scope = b_.scope();
+    }
+    return items[m_.positionOf(at.view)];
+  }
+
   Region lift(Value rows, const Region& body) {
     if (!holdsPasses(body)) return body;
     Region rest;
@@ -114,7 +166,10 @@ class Inliner : public ViewReader {
     });
   }
 
-  Rereads rereads_;
+  Reads reads_;
+  std::unordered_set<const Stmt*> waiting_;
+  /// For a waiting map and an index: the scope in which its body was last rewritten, and what that yielded.
+  std::map<std::pair<const Stmt*, Value>, std::pair<uint64_t, Values>> items_;
 };
 
 }  // namespace
