@@ -1,13 +1,18 @@
 #include "compiler/Compiler.h"
 
+#include <algorithm>
 #include <array>
+#include <exception>
 
 #include "compiler/backend/Jit.h"
+#include "compiler/backend/Parts.h"
 #include "compiler/backend/Ptx.h"
 #include "compiler/check/Check.h"
 #include "compiler/codegen/Targets.h"
 #include "compiler/explain/Explain.h"
 #include "compiler/host/Devices.h"
+#include "compiler/host/Resources.h"
+#include "compiler/host/ThreadPool.h"
 #include "compiler/ir/Printer.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/passes/Passes.h"
@@ -52,17 +57,37 @@ Program generate(ir::Module checked, const CompileOptions& options) {
 }
 
 backend::Effort effortFor(const CompileOptions& options) {
-  return options.quick || options.target == Target::Sim ? backend::Effort::Quick : backend::Effort::Full;
+  if (options.target == Target::Sim) return backend::Effort::Least;
+  return options.quick ? backend::Effort::Quick : backend::Effort::Full;
 }
 
-Program compile(ir::Module checked, const CompileOptions& options) {
-  Program program = generate(std::move(checked), options);
-  if (options.target == Target::Gpu) {
-    backend::optimiseForGpu(program.unit);
-  } else {
-    backend::optimiseForHost(program.unit, effortFor(options));
+void optimise(backend::Unit& unit, const CompileOptions& options) {
+  options.target == Target::Gpu ? backend::optimiseForGpu(unit) : backend::optimiseForHost(unit, effortFor(options));
+}
+
+/// PTX or an object file.
+std::string translate(backend::Unit unit, const CompileOptions& options) {
+  optimise(unit, options);
+  return options.target == Target::Gpu ? backend::emitPtx(unit) : backend::emitObject(unit, effortFor(options));
+}
+
+std::string translateInParts(backend::Unit unit, const CompileOptions& options) {
+  backend::Parts parts(std::move(unit));
+  const std::vector<size_t> order = parts.largestFirst();
+  std::vector<std::string> code(parts.size());
+  std::vector<std::exception_ptr> failures(parts.size());
+  host::ThreadPool(std::min<size_t>(host::usableThreads(), parts.size())).forEach(std::ssize(order), [&](int64_t turn) {
+    const size_t part = order[turn];
+    try {
+      code[part] = translate(parts.take(part), options);
+    } catch (...) {
+      failures[part] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
   }
-  return program;
+  return options.target == Target::Gpu ? backend::joinPtx(code) : backend::joinObjects(code);
 }
 
 explain::Report reportOn(ir::Module checked, const CompileOptions& options) {
@@ -89,14 +114,19 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
   if (stage == Stage::Plan) return rt::toString(generate(std::move(checked), options).plan);
   if (stage == Stage::Explanation) return toText(reportOn(std::move(checked), options));
   if (stage == Stage::Dot) return toDot(reportOn(std::move(checked), options));
-  if (stage == Stage::Llvm) return backend::print(compile(std::move(checked), options).unit);
+  if (stage == Stage::Llvm) {
+    Program program = generate(std::move(checked), options);
+    optimise(program.unit, options);
+    return backend::print(program.unit);
+  }
   return build(std::move(checked), options).code;
 }
 
 Executable build(ir::Module checked, const CompileOptions& options) {
-  auto [unit, plan] = compile(std::move(checked), options);
-  std::string code = options.target == Target::Gpu ? rt::embedPlan(plan, backend::emitPtx(unit))
-                                                   : backend::emitObject(unit, effortFor(options));
+  auto [unit, plan] = generate(std::move(checked), options);
+  // The simulator's code compiles hardly more slowly than it could be cut into parts.
+  std::string code = (options.target == Target::Sim ? translate : translateInParts)(std::move(unit), options);
+  if (options.target == Target::Gpu) code = rt::embedPlan(plan, code);
   return {options.target, std::move(plan), std::move(code)};
 }
 

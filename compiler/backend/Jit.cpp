@@ -4,6 +4,7 @@
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -19,11 +20,20 @@ namespace {
 
 namespace orc = llvm::orc;
 
-constexpr std::string_view kFullPipeline = "default<O3>";
-constexpr std::string_view kQuickPipeline =
-    "always-inline,"
-    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),"
-    "globaldce";
+struct Recipe {
+  std::string_view pipeline;
+  llvm::CodeGenOptLevel level;
+};
+
+Recipe recipeFor(Effort effort) {
+  constexpr Recipe kByEffort[] = {
+      {"always-inline,function(sroa,early-cse,simplifycfg),globaldce", llvm::CodeGenOptLevel::None},
+      {"always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),globaldce",
+       llvm::CodeGenOptLevel::Less},
+      {"default<O3>", llvm::CodeGenOptLevel::Aggressive},
+  };
+  return kByEffort[static_cast<size_t>(effort)];
+}
 
 void require(llvm::Error error) {
   if (error) throw std::logic_error("host code generation failed: " + llvm::toString(std::move(error)));
@@ -56,6 +66,16 @@ orc::JITTargetMachineBuilder describeHost() {
   return host;
 }
 
+std::vector<llvm::StringRef> membersOf(llvm::StringRef file) {
+  if (!file.starts_with(llvm::object::ArchiveMagic)) return {file};
+  const std::unique_ptr<llvm::object::Archive> archive = require(llvm::object::Archive::create({file, "kernels"}));
+  std::vector<llvm::StringRef> members;
+  llvm::Error error = llvm::Error::success();
+  for (const auto& child : archive->children(error)) members.push_back(require(child.getBuffer()));
+  require(std::move(error));
+  return members;
+}
+
 void define(orc::LLJIT& engine, std::span<const Symbol> symbols) {
   orc::SymbolMap table;
   for (const Symbol& symbol : symbols) {
@@ -69,16 +89,22 @@ void define(orc::LLJIT& engine, std::span<const Symbol> symbols) {
 
 Unit makeHostUnit() { return Unit(require(describeHost().createTargetMachine())); }
 
-void optimiseForHost(Unit& unit, Effort effort) {
-  runPasses(unit, effort == Effort::Full ? kFullPipeline : kQuickPipeline);
-}
+void optimiseForHost(Unit& unit, Effort effort) { runPasses(unit, recipeFor(effort).pipeline); }
 
 std::string emitObject(Unit& unit, Effort effort) {
   // A frame larger than a stack's guard page could otherwise step over it.
   for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
-  // Even quick code avoids LLVM's fast instruction selector, which saves a third of the time but halves the speed.
-  unit.machine->setOptLevel(effort == Effort::Full ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::Less);
+  unit.machine->setOptLevel(recipeFor(effort).level);
   return require(orc::SimpleCompiler(*unit.machine)(*unit.module))->getBuffer().str();
+}
+
+std::string joinObjects(std::span<const std::string> objects) {
+  std::vector<llvm::NewArchiveMember> members;
+  for (const std::string& object : objects) members.emplace_back(llvm::MemoryBufferRef(object, "part.o"));
+  return require(llvm::writeArchiveToBuffer(members, llvm::SymtabWritingMode::NoSymtab, llvm::object::Archive::K_GNU,
+                                            /*Deterministic=*/true, /*Thin=*/false))
+      ->getBuffer()
+      .str();
 }
 
 std::string hostProcessor() {
@@ -97,7 +123,9 @@ Jit::Jit(std::string_view object, std::span<const Symbol> imports)
       [this](llvm::Error error) { linkErrors_ += llvm::toString(std::move(error)); });
   define(*engine_, librarySymbols());
   define(*engine_, imports);
-  require(engine_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+  for (const llvm::StringRef member : membersOf(object)) {
+    require(engine_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(member)));
+  }
 }
 
 Jit::~Jit() = default;

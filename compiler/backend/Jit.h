@@ -17,6 +17,7 @@ class LLJIT;
 namespace pipec::backend {
 
 enum class Effort : uint8_t {
+  Least,  ///< For the simulator, whose kernels are large and spend their time waiting for each other.
   Quick,  ///< For large kernels that mostly run on little data.
   Full,   ///< Vectorises for this processor.
 };
@@ -27,6 +28,9 @@ void optimiseForHost(Unit& unit, Effort effort);
 
 /// An object file, which `Jit` loads.
 std::string emitObject(Unit& unit, Effort effort);
+
+/// An archive of object files, which `Jit` loads as if it were one.
+std::string joinObjects(std::span<const std::string> objects);
 
 /// This processor's name and features. An object file runs only where they are the same.
 std::string hostProcessor();

@@ -9,6 +9,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -29,22 +31,33 @@ constexpr uint64_t kClassicParameterBytes = 4096;
 constexpr std::string_view kLargeParameterVersion = "8.1";
 constexpr std::string_view kBulkCopyVersion = "8.0";
 
-// Kernels arrive unrolled and with their vector accesses chosen, so one round of scalar optimisation is enough.
+// Kernels arrive unrolled and with their vector accesses chosen, and ptxas optimises them again. So one round of scalar
+// optimisation is enough, without the costly passes whose work ptxas repeats: `gvn`, `sccp` and `dse`.
 constexpr std::string_view kPipeline =
     "nvvm-reflect,"  // Prunes libdevice before its functions are copied.
-    "function(nvvm-intr-range,lower-expect,simplifycfg,sroa,early-cse),"
+    "function(nvvm-intr-range,lower-expect,sroa,early-cse,simplifycfg),"
     "always-inline,"
     "cgscc(inline,function-attrs),"
     "globaldce,"
     "function("
-    "sroa,infer-address-spaces,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "correlated-propagation,reassociate,"
-    "loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,simple-loop-unswitch),"
-    "loop(indvars,loop-deletion,loop-unroll-full),"
-    "sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,dse,adce,infer-alignment,div-rem-pairs,"
+    "sroa,infer-address-spaces,instcombine<no-verify-fixpoint>,simplifycfg,correlated-propagation,reassociate,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),loop(indvars,loop-deletion,loop-unroll-full),"
+    "sroa,early-cse<memssa>,adce,infer-alignment,div-rem-pairs,"
     "simplifycfg<no-keep-loops>,instcombine<no-verify-fixpoint>"
     "),"
     "globaldce";
+
+/// LLVM's code generator, without the passes that look for related addresses. Their time grows with the square of a
+/// block's length, to half of the whole, and a kernel's addresses are already constant offsets from a few bases.
+class CodeGenerator final : public llvm::legacy::PassManager {
+ public:
+  void add(llvm::Pass* pass) override {
+    static constexpr llvm::StringLiteral kLeftOut[] = {"slsr", "nary-reassociate", "load-store-vectorizer"};
+    std::unique_ptr<llvm::Pass> owned(pass);
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (!info || !llvm::is_contained(kLeftOut, info->getPassArgument())) PassManager::add(owned.release());
+  }
+};
 
 /// For settings that LLVM offers only on a command line.
 void setOption(llvm::StringRef name, llvm::StringRef value) {
@@ -94,12 +107,28 @@ bool hasLargeParameters(const llvm::Function& function) {
   return bytes > kClassicParameterBytes;
 }
 
+/// So that the PTX of several units can stand in one file.
+void nameLocalsAfterKernel(llvm::Module& module) {
+  const auto kernel = std::ranges::find_if(
+      module, [](const llvm::Function& function) { return !function.isDeclaration() && !function.hasLocalLinkage(); });
+  if (kernel == module.end()) return;
+  for (llvm::GlobalValue& value : module.global_values()) {
+    if (value.hasLocalLinkage()) value.setName(value.getName().str() + "_of_" + kernel->getName());
+  }
+}
+
+std::string_view versionOf(std::string_view ptx) {
+  constexpr std::string_view kDirective = "\n.version ";
+  const size_t start = ptx.find(kDirective) + kDirective.size();
+  return ptx.substr(start, ptx.find('\n', start) - start);
+}
+
 /// Edits the text because LLVM can only be given an exact version, and aborts if the architecture needs a later one.
 void requireVersion(std::string& ptx, std::string_view version) {
-  constexpr std::string_view kDirective = "\n.version ";
-  size_t start = ptx.find(kDirective) + kDirective.size();
-  size_t length = ptx.find('\n', start) - start;
-  if (length == version.size() && ptx.compare(start, length, version) < 0) ptx.replace(start, length, version);
+  const std::string_view current = versionOf(ptx);
+  if (current.size() == version.size() && current < version) {
+    ptx.replace(current.data() - ptx.data(), current.size(), version);
+  }
 }
 
 }  // namespace
@@ -136,9 +165,10 @@ void optimiseForGpu(Unit& unit) {
 
 std::string emitPtx(Unit& unit) {
   bool largeParameters = std::ranges::any_of(*unit.module, hasLargeParameters);
+  nameLocalsAfterKernel(*unit.module);
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
-  llvm::legacy::PassManager passes;
+  CodeGenerator passes;
   if (unit.machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile)) {
     throw std::logic_error("LLVM cannot emit PTX");
   }
@@ -147,6 +177,16 @@ std::string emitPtx(Unit& unit) {
   std::string ptx(text);
   if (ptx.find("cp.async.bulk") != std::string::npos) requireVersion(ptx, kBulkCopyVersion);
   if (largeParameters) requireVersion(ptx, kLargeParameterVersion);
+  return ptx;
+}
+
+std::string joinPtx(std::span<const std::string> parts) {
+  constexpr std::string_view kEndOfHeader = "\n.address_size 64\n";
+  std::string ptx = parts.front();
+  for (const std::string& part : parts.subspan(1)) {
+    requireVersion(ptx, versionOf(part));
+    ptx.append(part, part.find(kEndOfHeader) + kEndOfHeader.size());
+  }
   return ptx;
 }
 

@@ -1,6 +1,7 @@
 // From LLVM IR to PTX.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "compiler/backend/Libdevice.h"
@@ -22,5 +23,8 @@ void optimiseForGpu(Unit& unit);
 
 /// In the oldest PTX version that can express the unit. Only instructions flagged `contract` are contracted.
 std::string emitPtx(Unit& unit);
+
+/// One file from the PTX of one or more units, whose kernels have different names.
+std::string joinPtx(std::span<const std::string> parts);
 
 }  // namespace pipec::backend

@@ -20,7 +20,7 @@ class JitAtEffort : public testing::TestWithParam<Effort> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, JitAtEffort, testing::Values(Effort::Quick, Effort::Full));
+INSTANTIATE_TEST_SUITE_P(, JitAtEffort, testing::Values(Effort::Least, Effort::Quick, Effort::Full));
 
 int twice(int x) { return 2 * x; }
 

@@ -7,7 +7,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # LLVM's package accepts only its own minor version.
 find_package(LLVM 22.1 CONFIG REQUIRED HINTS /usr/lib/llvm-22)
-llvm_map_components_to_libnames(llvm_libraries NVPTX native passes orcjit linker irreader)
+llvm_map_components_to_libnames(llvm_libraries NVPTX native passes orcjit linker irreader bitwriter)
 add_library(pipec_llvm INTERFACE)
 target_include_directories(pipec_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(pipec_llvm INTERFACE ${llvm_libraries})

@@ -11,7 +11,8 @@ namespace pipec::host {
 namespace sim {
 namespace {
 
-constexpr size_t kStackBytes = size_t{256} << 10;
+/// Unoptimised code gives every value a place on the stack. Only the pages that it touches cost memory.
+constexpr size_t kStackBytes = size_t{1536} << 10;
 /// Were all stacks to end at the same offset in a page, their hot lines would compete for the same few cache sets.
 constexpr size_t kStackStagger = 128;
 /// Keeping to one warp for a while keeps its stacks in the cache.
