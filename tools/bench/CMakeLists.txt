@@ -2,7 +2,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
-set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The GPU to compile the peers for")
+set(CMAKE_CUDA_ARCHITECTURES 90-real CACHE STRING "The GPU to compile the peers for")
+set(CCCL_INCLUDE_DIR "" CACHE PATH "The headers of another CUB and Thrust than the toolkit's")
 project(PipeBench LANGUAGES CXX CUDA)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -16,10 +17,16 @@ find_package(fmt CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 add_subdirectory(../../runtime runtime)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+file(GLOB peer_sources CONFIGURE_DEPENDS peers/*.cpp peers/*.cu)
+add_library(peers OBJECT ${peer_sources})
+target_include_directories(peers PRIVATE ../.. ${CCCL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+# Thrust would choose 32-bit offsets for these lengths anyway, but would compile each kernel for 64 too.
+target_compile_definitions(peers PRIVATE THRUST_FORCE_32_BIT_OFFSET_TYPE)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pipe-bench ${sources})
 target_link_libraries(pipe-bench
-  PRIVATE pipec_runtime CLI11::CLI11 CUDA::cudart_static fmt::fmt-header-only Threads::Threads)
+  PRIVATE peers pipec_runtime CLI11::CLI11 CUDA::cudart_static fmt::fmt-header-only Threads::Threads)
 
-# The binary can then be copied to a GPU machine that has only the driver.
+# The binary can then be copied to another machine.
 target_link_options(pipe-bench PRIVATE -static-libstdc++ -static-libgcc)

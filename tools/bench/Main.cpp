@@ -1,35 +1,37 @@
-// Each job runs in a process of its own, because a kernel that faults or hangs takes its process's context with it.
+// One process runs all the rows. A kernel that faults or hangs takes that process's context with it, so the first
+// process only watches, and starts another at the next row.
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <future>
 #include <new>
-#include <sstream>
+#include <thread>
 
-#include "tools/bench/Job.h"
+#include "tools/bench/Compiler.h"
 #include "tools/bench/Measure.h"
-#include "tools/bench/Options.h"
+#include "tools/bench/Report.h"
 
 namespace pipec::bench {
 namespace {
 
-constexpr std::string_view kRow = "{:<18} {:>4} {:<20} {:>8} {:>8} {:>6} {:>6} {:>8} {:>10}  {}\n";
+namespace fs = std::filesystem;
 
-/// Shared with a job's process, so that the next one can carry on after a row that ended it.
+/// Shared with the process that runs the rows.
 struct Progress {
   size_t row = 0;
+  bool compiled = false;
+  bool timing = false;
   bool failed = false;
 };
 
 /// Describes how the process ended, unless it ended well.
 std::optional<std::string> inOwnProcess(const std::function<void()>& work) {
-  pid_t child = fork();
+  const pid_t child = fork();
   if (child == 0) {
     try {
       work();
@@ -45,107 +47,157 @@ std::optional<std::string> inOwnProcess(const std::function<void()>& work) {
   return status == 0 ? std::nullopt : std::optional<std::string>("see the error above");
 }
 
-std::string quoteForShell(std::string_view word) {
-  std::string quoted = "'";
-  for (char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + '\'';
+/// Prints what the tasks throw, and says whether none did.
+bool inParallel(std::span<const Program> programs, const std::function<void(const Program&)>& work) {
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> succeeded = true;
+  auto takeTasks = [&] {
+    for (size_t task = next++; task < programs.size(); task = next++) {
+      try {
+        work(programs[task]);
+      } catch (const std::exception& error) {
+        fmt::print(stderr, "error: {}\n", error.what());
+        succeeded = false;
+      }
+    }
+  };
+  std::vector<std::thread> threads;
+  for (unsigned i = 0; i < std::max(std::thread::hardware_concurrency(), 1U); ++i) threads.emplace_back(takeTasks);
+  for (std::thread& thread : threads) thread.join();
+  return succeeded;
 }
 
-std::string compile(const Options& options, const Job& job, const std::string& tuning, int arch) {
-  std::string command =
-      fmt::format("{} compile {} --arch sm_{}", quoteForShell(options.pipec),
-                  quoteForShell(options.jobs + '/' + job.name.substr(0, job.name.find('/')) + ".pipe"), arch);
-  std::istringstream overrides(tuning == kDefaultTuning ? "" : tuning);
-  for (std::string entry; std::getline(overrides, entry, ',');) command += " --tune " + quoteForShell(entry);
+class Runner {
+ public:
+  Runner(const Options& options, const Schedule& schedule, const Compiler& compiler, Progress& progress)
+      : options_(options), schedule_(schedule), compiler_(compiler), report_(options, schedule), progress_(progress) {}
 
-  std::FILE* output = popen((command + " 2>&1").c_str(), "re");
-  if (!output) throw std::runtime_error("cannot start " + options.pipec);
-  std::string text;
-  std::array<char, 4096> piece;
-  while (size_t size = std::fread(piece.data(), 1, piece.size(), output)) text.append(piece.data(), size);
-  if (pclose(output) != 0) throw std::runtime_error(command + " failed:\n" + text);
-  return text;
-}
-
-std::string label(const std::string& tuning) { return tuning == kDefaultTuning ? "" : tuning + "  "; }
-
-void printRow(const Job& job, int size, const Trial& trial, const Measurement& pipe, const std::string& tuning) {
-  std::string verdict = trial.identicalRuns > 1 ? fmt::format("ok, same bits in {} runs", trial.identicalRuns) : "ok";
-  if (trial.peerTempBytes > 0) verdict += fmt::format(", peer's temp bytes {}", trial.peerTempBytes);
-  fmt::print(kRow, job.name, size, job.peer, fmt::format("{:.4f}", trial.peerMs),
-             fmt::format("{:.4f}", pipe.milliseconds), fmt::format("{:.0f}", trial.bytes() / pipe.milliseconds / 1e6),
-             fmt::format("{:.2f}", trial.peerMs / pipe.milliseconds), pipe.stats.launches, pipe.stats.tempBytes,
-             label(tuning) + (pipe.fault.empty() ? verdict : "WRONG: " + pipe.fault));
-}
-
-void runRemainingRows(const Options& options, const Job& job, int size, Progress& progress) {
-  alarm(options.timeoutSeconds);
-  std::unique_ptr<rt::Gpu> gpu = rt::openGpu();
-  check(cudaSetDevice(0));
-
-  std::vector<std::future<std::string>> compiled;
-  for (const std::string& tuning : std::span(options.tunings).subspan(progress.row)) {
-    compiled.push_back(std::async(std::launch::async, compile, options, job, tuning, gpu->arch()));
+  void runRemainingRows() {
+    gpu_ = rt::openGpu();
+    check(cudaSetDevice(0));
+    if (!progress_.compiled) compileAll();
+    modules_.resize(schedule_.programs.size());
+    progress_.timing = true;
+    for (; progress_.row < schedule_.rows.size(); ++progress_.row) run(schedule_.rows[progress_.row]);
+    alarm(0);
   }
-  // A busy host would show in the times of small inputs.
-  for (const std::future<std::string>& ptx : compiled) ptx.wait();
 
-  Trial trial(*gpu, 1 << size, options.runs);
-  job.prepare(trial);
-  for (std::future<std::string>& ptx : compiled) {
-    alarm(options.timeoutSeconds);
-    Measurement pipe = measure(*gpu, trial, ptx.get());
-    printRow(job, size, trial, pipe, options.tunings[progress.row++]);
-    progress.failed |= !pipe.fault.empty();
+ private:
+  /// Before any timing, because a busy host would show in the times of small inputs.
+  void compileAll() {
+    report_.begin(gpu_->name());
+    inParallel(schedule_.programs, [&, arch = gpu_->arch()](const Program& program) {
+      compiler_.compile(program, arch);
+      compiler_.assemble(program, arch);
+    });
+    progress_.compiled = true;
   }
-}
 
-void runJob(const Options& options, const Job& job, int size, Progress& progress) {
-  for (progress.row = 0; progress.row < options.tunings.size();) {
-    std::optional<std::string> failure = inOwnProcess([&] { runRemainingRows(options, job, size, progress); });
-    if (!failure) return;
-    progress.failed = true;
-    std::string tuning = progress.row < options.tunings.size() ? label(options.tunings[progress.row++]) : "";
-    fmt::print(kRow, job.name, size, job.peer, "", "", "", "", "", "", tuning + "FAILED: " + *failure);
+  const Module& moduleOf(const Row& row) {
+    const Program& program = schedule_.programs[row.program];
+    std::unique_ptr<Module>& module = modules_[row.program];
+    if (!module) module = std::make_unique<Module>(*gpu_, compiler_.ptxOf(program), compiler_.codeOf(program));
+    return *module;
   }
-}
 
-std::vector<Job> selectJobs(const std::vector<std::string>& filters) {
-  std::vector<Job> selected;
-  for (const std::vector<Job>& group : {pipelineJobs(), primitiveJobs(), selectionJobs(), sortJobs(), keyedJobs(),
-                                        histogramJobs(), rankJobs(), rowJobs()}) {
-    for (const Job& job : group) {
-      auto matches = [&](const std::string& filter) { return job.name.find(filter) != std::string::npos; };
-      if (filters.empty() || std::ranges::any_of(filters, matches)) selected.push_back(job);
+  void run(const Row& row) {
+    alarm(options_.timeoutSeconds);
+    if (!row.sharesTrial) trial_.reset();
+    try {
+      const Module& module = moduleOf(row);
+      if (!trial_) trial_ = prepare(row);
+      const Measurement pipe = measure(module, *trial_);
+      report_.add(row, *trial_, pipe);
+      progress_.failed |= !pipe.fault.empty();
+    } catch (const std::exception& error) {
+      // Only a broken context needs a new process.
+      if (cudaDeviceSynchronize() != cudaSuccess) throw;
+      cudaGetLastError();
+      report_.addFailure(row, error.what());
+      progress_.failed = true;
     }
   }
-  return selected;
-}
 
-int runAll(const Options& options) {
-  std::vector<Job> jobs = selectJobs(options.filters);
-  if (jobs.empty()) {
-    fmt::print(stderr, "error: no job's name contains `{}`\n", fmt::join(options.filters, "` or `"));
-    return 2;
+  std::unique_ptr<Trial> prepare(const Row& row) const {
+    const auto stream = static_cast<cudaStream_t>(gpu_->stream());
+    auto trial = std::make_unique<Trial>(row.what.setUp(row.size, options_.runs, stream));
+    row.what.job->prepare(*trial);
+    return trial;
   }
-  // A started driver does not survive a fork, so this process never touches it.
-  if (inOwnProcess([] { fmt::print("{}\n", rt::openGpu()->name()); })) return 1;
 
+  const Options& options_;
+  const Schedule& schedule_;
+  const Compiler& compiler_;
+  Report report_;
+  Progress& progress_;
+  std::unique_ptr<rt::Gpu> gpu_;
+  std::vector<std::unique_ptr<Module>> modules_;
+  std::unique_ptr<Trial> trial_;
+};
+
+/// A started driver does not survive a fork, so this process never touches it.
+bool runRows(const Options& options, const Schedule& schedule, const Compiler& compiler) {
   void* shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) throw std::bad_alloc();
   Progress& progress = *new (shared) Progress;
-  fmt::print(kRow, "job", "log2", "peer", "peer ms", "Pipe ms", "GB/s", "ratio", "launches", "temp bytes", "result");
-  for (int size : options.sizes) {
-    for (const Job& job : jobs) runJob(options, job, size, progress);
+  for (; progress.row < schedule.rows.size(); ++progress.row) {
+    progress.timing = false;
+    // Outside the work, so that the process ends without unloading anything.
+    Runner runner(options, schedule, compiler, progress);
+    const std::optional<std::string> failure = inOwnProcess([&] { runner.runRemainingRows(); });
+    if (!failure) break;
+    if (!progress.timing) throw std::runtime_error("cannot start timing: " + *failure);
+    Report(options, schedule).addFailure(schedule.rows[progress.row], *failure);
+    progress.failed = true;
   }
-  return progress.failed ? 1 : 0;
+  return !progress.failed;
+}
+
+/// The folder that was asked for, or else one that goes when this does.
+class Folder {
+ public:
+  explicit Folder(const std::string& wanted) : path_(wanted), temporary_(wanted.empty()) {
+    if (temporary_) path_ = (fs::temp_directory_path() / "pipe-bench-XXXXXX").string();
+    if (temporary_ && !mkdtemp(path_.data())) throw std::runtime_error("cannot make the folder " + path_);
+    fs::create_directories(path_);
+  }
+  Folder(const Folder&) = delete;
+  ~Folder() {
+    std::error_code ignored;
+    if (temporary_) fs::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  bool temporary_;
+};
+
+int runAll(const Options& options) {
+  const Schedule schedule(options);
+  if (schedule.rows.empty()) {
+    fmt::print(stderr, "error: no job with that variant has `{}` in its name\n", fmt::join(options.filters, "` or `"));
+    return 2;
+  }
+  const Folder folder(options.ptx);
+  const Compiler compiler(options, folder.path());
+  auto compile = [&](const Program& program) { compiler.compile(program, std::nullopt); };
+  const bool succeeded =
+      options.compileOnly ? inParallel(schedule.programs, compile) : runRows(options, schedule, compiler);
+  return succeeded ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace pipec::bench
 
 int main(int argc, char** argv) {
-  // A fork would copy anything left in the buffer, and a job that dies would lose it.
+  // A fork would copy anything left in the buffer, and a process that dies would lose it.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  return pipec::bench::runAll(pipec::bench::parseOptions(argc, argv));
+  try {
+    return pipec::bench::runAll(pipec::bench::parseOptions(argc, argv));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "error: {}\n", error.what());
+    return 1;
+  }
 }

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "runtime/PlanText.h"
-#include "tools/bench/Compare.h"
+#include "tools/bench/peers/Compare.h"
 
 namespace pipec::bench {
 namespace {
@@ -15,34 +16,119 @@ struct WrongAnswer : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-double toDouble(Scalar type, Word word) {
-  if (isFloat(type)) return decodeFloat(type, word);
-  return isSigned(type) ? static_cast<double>(static_cast<int64_t>(word)) : static_cast<double>(word);
+std::byte* pointerTo(const rt::Column& column) { return reinterpret_cast<std::byte*>(column.address); }
+
+Word wordAt(const std::byte* bytes, Scalar type) {
+  Word bits = 0;
+  std::memcpy(&bits, bytes, bytesOf(type));
+  return wrapTo(type, bits);
 }
+
+/// A peer's data as a value of a script's type. Its structs have no padding, so each field follows the last.
+rt::DeviceValue valueOf(const Data& data, const std::string& name, const rt::Type& type) {
+  const std::vector<rt::Leaf> leaves = leavesOf(type);
+  const bool isArray = data.array != nullptr;
+  const std::span fields = std::span(leaves).subspan(isArray);
+  int64_t itemBytes = 0;
+  for (const rt::Leaf& field : fields) itemBytes += bytesOf(field.scalar);
+  if (itemBytes != data.itemBytes || std::ranges::count(fields, isArray, &rt::Leaf::column) != std::ssize(fields)) {
+    throw WrongAnswer(fmt::format("`{}` has type `{}`, unlike the peer's", name, toString(type)));
+  }
+
+  rt::DeviceValue value;
+  if (isArray) value.emplace_back(static_cast<Word>(data.count));
+  const std::byte* at = isArray ? data.array : data.item.data();
+  for (const rt::Leaf& field : fields) {
+    if (isArray) {
+      value.emplace_back(rt::DeviceColumn{{reinterpret_cast<rt::Address>(at), data.count, data.itemBytes}, nullptr});
+    } else {
+      value.emplace_back(wordAt(at, field.scalar));
+    }
+    at += bytesOf(field.scalar);
+  }
+  return value;
+}
+
+void reverse(rt::DeviceValue& value) {
+  for (auto& leaf : value) {
+    if (auto* column = std::get_if<rt::DeviceColumn>(&leaf)) {
+      column->address += (column->count - 1) * column->stride;
+      column->stride = -column->stride;
+    }
+  }
+}
+
+/// Throws at the first place where one output of Pipe's differs from a rival's.
+class Comparison {
+ public:
+  Comparison(const Trial& trial, const rt::Output& output, std::string_view rival, double tolerance)
+      : trial_(trial), output_(output), rival_(rival), tolerance_(tolerance) {}
+
+  void check(const rt::DeviceValue& got, const rt::DeviceValue& want) const {
+    const std::vector<rt::Leaf> leaves = leavesOf(output_.type);
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      if (leaves[i].column) {
+        const auto length = static_cast<int64_t>(std::get<Word>(want[0]));
+        checkColumn(leaves[i].scalar, std::get<rt::DeviceColumn>(got[i]), std::get<rt::DeviceColumn>(want[i]), length);
+      } else {
+        const bool isLength = leaves.back().column;
+        checkWord(isLength ? "the length of " : "", leaves[i].scalar, std::get<Word>(got[i]), std::get<Word>(want[i]));
+      }
+    }
+  }
+
+ private:
+  void checkWord(std::string_view part, Scalar type, Word got, Word want) const {
+    if (got == want) return;
+    if (isFloat(type) && tolerance_ > 0) {
+      const double wanted = decodeFloat(type, want);
+      if (std::fabs(decodeFloat(type, got) - wanted) <= tolerance_ * std::fabs(wanted)) return;
+    }
+    fail(part, type, got, want);
+  }
+
+  void checkColumn(Scalar type, const rt::Column& got, const rt::Column& want, int64_t length) const {
+    if (got.count < length) throw WrongAnswer(fmt::format("`{}` has no room for its items", output_.name));
+    const std::optional<int64_t> i = firstDifference({pointerTo(got), got.stride}, {pointerTo(want), want.stride},
+                                                     length, bytesOf(type), isFloat(type) ? tolerance_ : 0);
+    if (i) fail(fmt::format("item {} of ", *i), type, fetch(type, got, *i), fetch(type, want, *i));
+  }
+
+  Word fetch(Scalar type, const rt::Column& column, int64_t index) const {
+    Word bits = 0;
+    trial_.copy(&bits, pointerTo(column) + index * column.stride, bytesOf(type));
+    return wrapTo(type, bits);
+  }
+
+  [[noreturn]] void fail(std::string_view part, Scalar type, Word got, Word want) const {
+    throw WrongAnswer(fmt::format("{}`{}` has {} where {} has {}", part, output_.name, formatWord(type, got), rival_,
+                                  formatWord(type, want)));
+  }
+
+  const Trial& trial_;
+  const rt::Output& output_;
+  std::string_view rival_;
+  double tolerance_;
+};
 
 class Contender {
  public:
-  Contender(rt::Gpu& gpu, Trial& trial, const std::string& ptx)
-      : gpu_(gpu),
-        trial_(trial),
-        plan_(rt::extractPlan(ptx)),
-        kernels_(gpu.load(plan_, ptx)),
-        interpreter_(plan_, gpu, *kernels_) {
+  Contender(const Module& module, const Trial& trial)
+      : trial_(trial), plan_(module.plan), interpreter_(plan_, module.gpu, *module.kernels) {
     for (const rt::Input& input : plan_.inputs) {
       auto given = trial.inputs.find(input.name);
       inputs_.emplace_back();
-      if (given == trial.inputs.end()) continue;
-      inputs_.back() =
-          rt::DeviceValue{static_cast<Word>(given->second.count), rt::DeviceColumn{given->second, nullptr}};
+      if (given != trial.inputs.end()) inputs_.back() = valueOf(given->second, input.name, input.type);
     }
   }
 
   Measurement measure() {
-    double milliseconds = trial_.time([&] { interpreter_.start(inputs_); }, [&] { interpreter_.finish(); });
+    const double milliseconds =
+        medianTime(trial_.stream, trial_.runs, [&] { interpreter_.start(inputs_); }, [&] { interpreter_.finish(); });
     poison(run());
-    rt::RunResult result = run();
+    const rt::RunResult result = run();
     try {
-      for (const Answer& answer : trial_.answers) compare(result, answer, "the peer");
+      for (const Answer& answer : trial_.answers) compareWithPeer(result, answer);
       for (int i = 1; i < trial_.identicalRuns; ++i) compareRuns(run(), result);
     } catch (const WrongAnswer& wrong) {
       return {milliseconds, result.stats, wrong.what()};
@@ -63,81 +149,38 @@ class Contender {
         const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
         // Only an input has no owner.
         if (!column || !column->owner) continue;
-        check(cudaMemsetAsync(reinterpret_cast<void*>(column->address), 0xff, column->count * column->stride,
-                              trial_.stream()));
+        check(cudaMemsetAsync(pointerTo(*column), 0xff, column->count * column->stride, trial_.stream));
       }
     }
   }
 
-  size_t indexOf(const Answer& answer) const {
+  void compareWithPeer(const rt::RunResult& result, const Answer& answer) const {
     auto output = std::ranges::find(plan_.outputs, answer.output, &rt::Output::name);
     if (output == plan_.outputs.end()) throw WrongAnswer(fmt::format("there is no output `{}`", answer.output));
-    return output - plan_.outputs.begin();
+    rt::DeviceValue want = valueOf(answer.data, output->name, output->type);
+    if (answer.backwards) reverse(want);
+    Comparison(trial_, *output, "the peer", answer.tolerance)
+        .check(result.outputs[output - plan_.outputs.begin()], want);
   }
 
-  void compare(const rt::RunResult& result, const Answer& answer, std::string_view rival) {
-    const rt::DeviceValue& value = result.outputs[indexOf(answer)];
-    const rt::Type& type = plan_.outputs[indexOf(answer)].type;
-    std::vector<rt::Leaf> leaves = leavesOf(type);
-    bool fits = answer.array
-                    ? leaves.size() == 2 && leaves[1].column && bytesOf(leaves[1].scalar) == answer.array->stride
-                    : leaves.size() == answer.scalars.size() && std::ranges::none_of(leaves, &rt::Leaf::column);
-    if (!fits) throw WrongAnswer(fmt::format("`{}` has type `{}`, unlike the peer's", answer.output, toString(type)));
-    if (answer.array) return compareArray(leaves[1].scalar, value, answer, rival);
-    for (size_t i = 0; i < leaves.size(); ++i) {
-      double got = toDouble(leaves[i].scalar, std::get<Word>(value[i]));
-      double want = answer.scalars[i];
-      if (std::fabs(got - want) <= answer.tolerance * std::fabs(want)) continue;
-      throw WrongAnswer(fmt::format("`{}` has {} where {} has {}", answer.output, got, rival, want));
+  void compareRuns(const rt::RunResult& again, const rt::RunResult& first) const {
+    for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+      if (plan_.outputs[i].name.empty()) continue;
+      Comparison(trial_, plan_.outputs[i], "an earlier run", 0).check(again.outputs[i], first.outputs[i]);
     }
   }
 
-  void compareArray(Scalar type, const rt::DeviceValue& value, const Answer& answer, std::string_view rival) {
-    auto length = static_cast<int64_t>(std::get<Word>(value[0]));
-    const rt::Column& got = std::get<rt::DeviceColumn>(value[1]);
-    const rt::Column& want = *answer.array;
-    if (length != want.count || length > got.count) {
-      throw WrongAnswer(fmt::format("`{}` has {} items and room for {}, where {} has {}", answer.output, length,
-                                    got.count, rival, want.count));
-    }
-    if (std::optional<int64_t> i = firstDifference(trial_, type, got, want, answer.tolerance)) {
-      throw WrongAnswer(fmt::format("`{}[{}]` is {} where {} has {}", answer.output, *i, show(type, got, *i), rival,
-                                    show(type, want, *i)));
-    }
-  }
-
-  void compareRuns(const rt::RunResult& again, const rt::RunResult& first) {
-    for (const Answer& answer : trial_.answers) {
-      Answer exact{answer.output, {}, std::nullopt, 0};
-      const rt::DeviceValue& value = first.outputs[indexOf(answer)];
-      std::vector<rt::Leaf> leaves = leavesOf(plan_.outputs[indexOf(answer)].type);
-      if (answer.array) {
-        exact.array = std::get<rt::DeviceColumn>(value[1]);
-        exact.array->count = answer.array->count;
-      }
-      for (size_t i = 0; i < answer.scalars.size(); ++i)
-        exact.scalars.push_back(toDouble(leaves[i].scalar, std::get<Word>(value[i])));
-      compare(again, exact, "an earlier run");
-    }
-  }
-
-  std::string show(Scalar type, const rt::Column& column, int64_t index) {
-    Word word = 0;
-    gpu_.download({reinterpret_cast<std::byte*>(&word), static_cast<size_t>(bytesOf(type))},
-                  column.address + index * column.stride);
-    return formatWord(type, word);
-  }
-
-  rt::Gpu& gpu_;
-  Trial& trial_;
-  rt::Plan plan_;
-  std::unique_ptr<rt::Kernels> kernels_;
+  const Trial& trial_;
+  const rt::Plan& plan_;
   rt::Interpreter interpreter_;
   std::vector<std::optional<rt::DeviceValue>> inputs_;
 };
 
 }  // namespace
 
-Measurement measure(rt::Gpu& gpu, Trial& trial, const std::string& ptx) { return Contender(gpu, trial, ptx).measure(); }
+Module::Module(rt::Gpu& gpu, const std::string& ptx, const std::string& code)
+    : gpu(gpu), plan(rt::extractPlan(ptx)), kernels(gpu.load(plan, code)) {}
+
+Measurement measure(const Module& module, const Trial& trial) { return Contender(module, trial).measure(); }
 
 }  // namespace pipec::bench

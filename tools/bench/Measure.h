@@ -1,12 +1,23 @@
 // Pipe's side of a trial.
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "runtime/Gpu.h"
 #include "runtime/Interpreter.h"
-#include "tools/bench/Trial.h"
+#include "tools/bench/peers/Trial.h"
 
 namespace pipec::bench {
+
+/// A compiled script, loaded on a GPU that must outlive it.
+struct Module {
+  Module(rt::Gpu& gpu, const std::string& ptx, const std::string& code);
+
+  rt::Gpu& gpu;
+  rt::Plan plan;
+  std::unique_ptr<rt::Kernels> kernels;
+};
 
 struct Measurement {
   double milliseconds;
@@ -15,6 +26,6 @@ struct Measurement {
 };
 
 /// Times a compiled script on the trial's inputs: all the work of a run, up to the wait for its results.
-Measurement measure(rt::Gpu& gpu, Trial& trial, const std::string& ptx);
+Measurement measure(const Module& module, const Trial& trial);
 
 }  // namespace pipec::bench

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <thrust/execution_policy.h>
+
+#include "tools/bench/peers/Trial.h"
+
+namespace pipec::bench {
+
+struct TrialAllocator {
+  using value_type = char;
+
+  char* allocate(size_t bytes) { return static_cast<char*>(trial->borrow(bytes)); }
+  void deallocate(char* block, size_t bytes) { trial->giveBack(block, bytes); }
+
+  Trial* trial;
+};
+
+inline auto thrustPolicy(Trial& trial) { return thrust::cuda::par(TrialAllocator{&trial}).on(trial.stream); }
+
+}  // namespace pipec::bench

@@ -1,0 +1,170 @@
+#!/usr/bin/env python3
+"""Rewrites a page's tables, and the chart beside it, from the results of pipe-bench, frameworks.py and compile_time.py.
+
+A table stands between the lines `<!-- table NAME -->` and `<!-- end -->`. The names are jobs, variants, peers and
+compiling. Where a row was measured twice, the later result counts.
+"""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import chart
+
+Row = dict[str, Any]
+
+LARGE = 28
+OTHER_SIZES = (24, 20, 16)
+VARIANTS = {
+    "1byte": "1 byte",
+    "2byte": "2 bytes",
+    "8byte": "8 bytes",
+    "record": "Record",
+    "odd": "Odd length",
+    "misaligned": "Misaligned",
+}
+COMPILE_TARGET = 40
+TABLE = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+class Results:
+    def __init__(self, lines: list[Row]) -> None:
+        self.machine = next((line for line in reversed(lines) if "gpu" in line), {})
+        timed = [line for line in lines if line.get("tuning") == "default"]
+        self.rows = {(row["job"], row["variant"], row["size"]): row for row in timed}
+        self.titles = {row["job"]: row["title"] for row in timed}
+        self.frameworks = {(r["job"], r["framework"]): r for r in lines if "framework" in r and r["size"] == LARGE}
+        self.compiled = {line["compiled"]: line for line in lines if "compiled" in line}
+
+    def plain(self, job: str, size: int = LARGE) -> Row | None:
+        return self.rows.get((job, "plain", size))
+
+    def headline(self) -> list[Row]:
+        return [row for job in self.titles if (row := self.plain(job))]
+
+
+def milliseconds(value: float) -> str:
+    return f"{value:.3f}" if value < 10 else f"{value:.1f}"
+
+
+def ratio(value: float, target: float = 0) -> str:
+    """A loss is bold, and a dagger marks a missed target. The dagger goes by the figure before rounding."""
+    shown = f"{value:.2f}" if value < 10 else f"{value:.1f}"
+    return (f"**{shown}**" if float(shown) < 1 else shown) + (" †" if value < target else "")
+
+
+def ratio_of(row: Row | None) -> str:
+    if row is None:
+        return ""
+    return "**failed**" if row["fault"] else ratio(row["peer_ms"] / row["pipe_ms"], row["target"])
+
+
+def target_of(row: Row) -> str:
+    return f"{row['target']:g}" if row["target"] else ""
+
+
+def table(labels: list[str], figures: list[str], rows: Iterable[list[str]]) -> str:
+    lines = ["| " + " | ".join(cells) + " |\n" for cells in [labels + figures, *rows]]
+    if len(lines) == 1:
+        sys.exit(f"error: there are no results for the table with the columns {', '.join(labels + figures)}")
+    return "".join([lines[0], "|" + "---|" * len(labels) + "--:|" * len(figures) + "\n", *lines[1:]])
+
+
+def jobs_table(results: Results) -> str:
+    def cells(row: Row) -> list[str]:
+        others = [ratio_of(results.plain(row["job"], size)) for size in OTHER_SIZES]
+        if row["fault"]:
+            return [row["title"], *[""] * 7, ratio_of(row), *others]
+        times = [milliseconds(row[name]) for name in ("peer_ms", "pipe_ms", "floor_ms")]
+        speed = f"{row['bytes'] / row['pipe_ms'] / 1e6:,.0f}"
+        temp = f"{row['temp_bytes'] / 1e6:,.0f}" + (" †" if 0 < row["temp_limit"] < row["temp_bytes"] else "")
+        return [row["title"], row["peer"], *times, speed, temp, target_of(row), ratio_of(row), *others]
+
+    figures = ["Peer ms", "Pipe ms", "Floor ms", "GB/s", "Temp MB", "Target", "Ratio"]
+    return table(["Job", "Peer"], figures + [f"2^{size}" for size in OTHER_SIZES], map(cells, results.headline()))
+
+
+def variants_table(results: Results) -> str:
+    size = max((size for _, variant, size in results.rows if variant != "plain"), default=0)
+    rows = (
+        [title, *(ratio_of(results.rows.get((job, variant, size))) for variant in VARIANTS)]
+        for job, title in results.titles.items()
+    )
+    return table([f"Job, at 2^{size} items"], list(VARIANTS.values()), (row for row in rows if any(row[1:])))
+
+
+def peers_table(results: Results) -> str:
+    def rows_for(row: Row) -> Iterable[list[str]]:
+        others = [other for (job, _), other in results.frameworks.items() if job == row["job"]]
+        if row["fused_ms"]:
+            others.insert(0, {"framework": "Thrust, fused by hand", "ms": row["fused_ms"], "target": 0, "fault": ""})
+        for index, other in enumerate(others):
+            verdict = ratio_of(other | {"peer_ms": other["ms"], "pipe_ms": row["pipe_ms"]})
+            times = [milliseconds(other["ms"]), milliseconds(row["pipe_ms"])]
+            yield ["" if index else row["title"], other["framework"], *times, target_of(other), verdict]
+
+    rows = (cells for row in results.headline() if not row["fault"] for cells in rows_for(row))
+    return table(["Job", "Peer"], ["Peer ms", "Pipe ms", "Target", "Ratio"], rows)
+
+
+def compiling_table(results: Results) -> str:
+    rows = (
+        [
+            results.titles.get(job, job),
+            *(f"{row[name]:.2f}" for name in ("pipec_s", "nvcc_s")),
+            ratio(row["nvcc_s"] / row["pipec_s"], COMPILE_TARGET),
+            f"{row['nvcc_ptx_s']:.2f}",
+            ratio(row["nvcc_ptx_s"] / row["pipec_s"]),
+        ]
+        for job, row in results.compiled.items()
+    )
+    return table(["Job"], ["`pipec compile`, s", "`nvcc -c`, s", "Ratio", "`nvcc -ptx`, s", "Ratio"], rows)
+
+
+TABLES: dict[str, Callable[[Results], str]] = {
+    "jobs": jobs_table,
+    "variants": variants_table,
+    "peers": peers_table,
+    "compiling": compiling_table,
+}
+
+
+def draw_chart(results: Results) -> str:
+    bars = [
+        chart.Bar(
+            row["title"].replace("`", ""), row["peer"].replace("`", ""), row["peer_ms"] / row["pipe_ms"], row["target"]
+        )
+        for row in results.headline()
+        if not row["fault"]
+    ]
+    machine = results.machine
+    return chart.draw(f"Pipe against CUB and Thrust {machine['cccl']}: 2^{LARGE} items on an {machine['gpu']}", bars)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("results", nargs="+", type=Path, help="files with a JSON object on each line")
+    parser.add_argument("--page", type=Path, default=Path(__file__).parents[2] / "docs" / "performance.md")
+    options = parser.parse_args()
+    try:
+        results = Results([json.loads(line) for path in options.results for line in path.read_text().splitlines()])
+        page = options.page.read_text()
+    except (OSError, json.JSONDecodeError) as error:
+        sys.exit(f"error: {error}")
+
+    names = [match[2] for match in TABLE.finditer(page)]
+    if not names or not set(names) <= set(TABLES):
+        sys.exit(f"error: {options.page} must mark its tables with <!-- table NAME -->, for {', '.join(TABLES)}")
+    if not results.machine or not results.headline():
+        sys.exit(f"error: there is no run of pipe-bench at 2^{LARGE} items")
+    page = TABLE.sub(lambda match: match[1] + TABLES[match[2]](results) + match[3], page)
+    options.page.with_suffix(".svg").write_text(draw_chart(results))
+    options.page.write_text(page)
+
+
+if __name__ == "__main__":
+    main()
