@@ -32,6 +32,17 @@ void addWrite(Step& step, const ir::Module& module, const Names& names, ir::Valu
   if (!names.isOutput(buffer) && step.temporaries.empty()) step.temporaries.push_back(name);
 }
 
+void addGathers(Step& step, const ir::Module& module, const Names& names, const ir::Block& code,
+                const std::set<ir::Value>& streamed) {
+  std::set<ir::Value> gathered;
+  ir::walk(code, [&](const ir::Stmt& stmt) {
+    const auto* load = stmt.as<ir::Load>();
+    if (load && !streamed.contains(stmt.results[0]) && gathered.insert(load->buffer).second) {
+      add(step.reads, {names.array(load->buffer), bytesOf(module.scalarOf(load->buffer)), Per::Access});
+    }
+  });
+}
+
 void addReads(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& pass) {
   std::set<ir::Value> streamed;
   for (const codegen::Stream& stream : codegen::Interior(module, pass).streams) {
@@ -40,13 +51,7 @@ void addReads(Step& step, const ir::Module& module, const Names& names, const ir
                      Per::Position});
     for (const auto& load : stream.resultsByOffset) streamed.insert(load.second);
   }
-  std::set<ir::Value> gathered;
-  ir::walk(pass.regions[0]->body, [&](const ir::Stmt& stmt) {
-    const auto* load = stmt.as<ir::Load>();
-    if (load && !streamed.contains(stmt.results[0]) && gathered.insert(load->buffer).second) {
-      add(step.reads, {names.array(load->buffer), bytesOf(module.scalarOf(load->buffer)), Per::Access});
-    }
-  });
+  addGathers(step, module, names, pass.regions[0]->body, streamed);
 }
 
 /// Where the kernel leaves the total of the count that gives this index.
@@ -80,6 +85,7 @@ void addPassTraffic(Step& step, const ir::Module& module, const Names& names, co
 void addSortTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& sort) {
   for (const ir::Value column : sort.as<ir::Sort>()->columns)
     add(step.reads, {names.array(column), bytesOf(module.scalarOf(column)), Per::Position});
+  if (const auto& rows = sort.as<ir::Sort>()->rows) addGathers(step, module, names, rows->item.body, {});
   for (const ir::Value result : sort.results) addWrite(step, module, names, result, Per::Position);
 }
 

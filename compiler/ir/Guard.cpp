@@ -20,6 +20,7 @@ Values emitWhere(Builder& builder, Value guard, const Stmt& original, Node node)
     pass->length = builder.select(guard, pass->length, builder.integer(0));
   } else if (auto* sort = std::get_if<Sort>(&node)) {
     sort->length = builder.select(guard, sort->length, builder.integer(0));
+    if (sort->rows) sort->rows->count = builder.select(guard, sort->rows->count, builder.integer(0));
   } else if (Value* own = guardOf(node)) {
     *own = builder.compute(Op::And, {guard, *own});
   } else if (!original.effects.speculatable()) {

@@ -23,6 +23,9 @@ class PartsCollector {
     for (Value& value : values) parts.operands.push_back(&value);
   }
   void add(Region& region) { parts.regions.push_back(&region); }
+  void add(std::optional<Sort::Rows>& rows) {
+    if (rows) (*this)(rows->count, rows->longest, rows->start, rows->item);
+  }
   void add(const auto& attribute) { parts.attributes.push_back(static_cast<uint64_t>(attribute)); }
 };
 
@@ -53,7 +56,7 @@ Parts partsOf(Node& node) {
           [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op); },
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
-          [&](Sort& n) { fields(n.by, n.length, n.columns, n.order); },
+          [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows); },
       },
       node);
   return std::move(fields.parts);

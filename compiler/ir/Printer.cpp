@@ -84,11 +84,17 @@ class Printer {
                        use(n.slots), use(n.items), guard(n.guard), use(n.identity), region(n.op));
   }
   std::string operator()(const Sort& n) {
-    return fmt::format("sort {} of {} {} {}", use(n.length), use(n.columns), n.by == Sort::By::Key ? "by" : "with",
+    const std::string items = n.rows ? rows(*n.rows) : "of " + use(n.columns);
+    return fmt::format("sort {} {} {} {}", use(n.length), items, n.by == Sort::By::Key ? "by" : "with",
                        region(n.order));
   }
 
  private:
+  std::string rows(const Sort::Rows& n) {
+    const std::string start = region(n.start);
+    return fmt::format("in {} rows up to {} from {} of {}", use(n.count), use(n.longest), start, region(n.item));
+  }
+
   std::string indent() const { return std::string(2 * depth_, ' '); }
 
   std::string region(const Region& region) {

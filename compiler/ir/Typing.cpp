@@ -165,13 +165,24 @@ class Typing {
   Types operator()(const Sort& n) const {
     expect(n.length, kIndex);
     Types buffers, fields;
-    for (const Value column : n.columns) {
-      either(module_.typeOf(column), buffers.emplace_back(Type::buffer(module_.scalarOf(column))));
-      fields.push_back({module_.scalarOf(column)});
+    for (const Value column : n.columns) either(module_.typeOf(column), Type::buffer(module_.scalarOf(column)));
+    for (const Value field : n.fields()) {
+      buffers.push_back(Type::buffer(module_.scalarOf(field)));
+      fields.push_back({module_.scalarOf(field)});
     }
     const bool byKey = n.by == Sort::By::Key;
     Types params = fields;
     if (!byKey) params.insert(params.end(), fields.begin(), fields.end());
+    if (n.rows) {
+      const auto areIndices = [&](const Values& values, size_t count) {
+        return module_.typesOf(values) == Types(count, kIndex);
+      };
+      require(n.columns.empty() && areIndices({n.rows->count, n.rows->longest}, 2) &&
+                  areIndices(n.rows->start.params, 1) && areIndices(n.rows->start.results, 1) &&
+                  areIndices(n.rows->item.params, 2) && module_.typesOf(n.fields()) == fields,
+              "a sort of rows finds their starts and items by number");
+      params.push_back(kIndex);
+    }
     require(module_.typesOf(n.order.params) == params && n.order.results.size() == 1, "an order takes items' fields");
     const Scalar yielded = module_.scalarOf(n.order.results[0]);
     require(byKey ? isUnsigned(yielded) && effectsOf(n.order.body).speculatable() : yielded == Scalar::Bool,

@@ -96,8 +96,8 @@ std::set<Value> homelessBuffers(const Module& module) {
   walk(module.body, [&](const Stmt& outer) {
     if (!outer.is<Pass>() && !outer.is<Sort>()) return;
     handedOn.insert(outer.regions[0]->results.begin(), outer.regions[0]->results.end());
-    walk(outer.regions[0]->body, [&](const Stmt& inner) {
-      if (!inner.is<Pass>() && !inner.is<Sort>()) return;
+    walk({&outer}, [&](const Stmt& inner) {
+      if (&inner == &outer || (!inner.is<Pass>() && !inner.is<Sort>())) return;
       for (const Value result : inner.results) {
         if (module.typeOf(result).stored && !handedOn.contains(result)) buffers.insert(result);
       }

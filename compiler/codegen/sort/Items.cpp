@@ -47,20 +47,33 @@ Source select(Value condition, const Source& then, const Source& otherwise) {
   return {select(condition, then.table, otherwise.table), select(condition, then.strides, otherwise.strides)};
 }
 
+Order Order::inRow(Value row) const {
+  Order order = *this;
+  order.row_ = {row};
+  return order;
+}
+
+std::optional<size_t> Order::fieldThatIsKey() const {
+  for (size_t i = 0; i < sort_.fields().size(); ++i) {
+    if (sort_.order.params[i] == sort_.order.results[0]) return i;
+  }
+  return std::nullopt;
+}
+
 Values Order::blank() const {
   Values item;
-  for (const ir::Value column : sort_.columns)
+  for (const ir::Value column : sort_.fields())
     item.push_back(scope_.emitter().constant(scope_.module().scalarOf(column), 0));
   return item;
 }
 
 Value Order::less(Value real, const Values& left, const Values& right) const {
-  if (sort_.by == ir::Sort::By::Key) {
+  if (isByKey()) {
     const Value leftKey = key(left);
     return real & (leftKey < key(right));
   }
   Emitter& k = scope_.emitter();
-  const auto compare = [&] { return scope_.apply(sort_.order, join(left, right)); };
+  const auto compare = [&] { return scope_.apply(sort_.order, join(join(left, right), row_)); };
   if (ir::effectsOf(sort_.order.body).speculatable()) return real & compare()[0];
   return k.choose(real, compare, [&] { return Values{k.boolean(false)}; })[0];
 }

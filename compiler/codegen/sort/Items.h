@@ -29,16 +29,23 @@ class Order {
   /// `scope` knows all that the sort's region captures.
   Order(Evaluator scope, const ir::Sort& sort) : scope_(std::move(scope)), sort_(sort) {}
 
+  /// In a sort of rows: the order of the row with that number.
+  Order inRow(Value row) const;
+  const Evaluator& scope() const { return scope_; }
+
+  bool isByKey() const { return sort_.by == ir::Sort::By::Key; }
+  std::optional<size_t> fieldThatIsKey() const;
   /// Zeros of the types of an item's fields.
   Values blank() const;
   /// Of a sort by key.
-  Value key(const Values& item) const { return scope_.apply(sort_.order, item)[0]; }
+  Value key(const Values& item) const { return scope_.apply(sort_.order, join(item, row_))[0]; }
   /// False where `real` is false, and there the items may hold anything: code that could fail or loop does not run.
   Value less(Value real, const Values& left, const Values& right) const;
 
  private:
   Evaluator scope_;
   const ir::Sort& sort_;
+  Values row_;
 };
 
 }  // namespace pipec::codegen

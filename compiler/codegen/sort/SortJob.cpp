@@ -14,10 +14,11 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
       unit(unit),
       settings(settings),
       arguments(context.module, context.homes) {
-  const rt::Operand lengthBound = context.bound(sort.length);
+  const rt::Operand lengthBound = sort.rows ? context.fetch(sort.length) : context.bound(sort.length);
   context.launcher.launch();
   for (const ir::Value column : sort.columns) input.push_back(context.homes.bufferOf(column));
   limit(lengthBound);
+  if (sort.rows) measure(context, *sort.rows);
   lengthIsOnDevice = !context.homes.onHost(sort.length);
   supply(stmt);
   result = allocate();
@@ -35,10 +36,21 @@ void SortJob::limit(rt::Operand lengthBound) {
   }
 }
 
+void SortJob::measure(plan::Context& context, const ir::Sort::Rows& node) {
+  rows = context.fetch(node.count);
+  const rt::Operand longest = context.fetch(node.longest);
+  longestRow = out.compute(Arithmetic::Min, {longest, bound});
+  if (const auto* known = std::get_if<int64_t>(&longest))
+    constantBound = std::min(*known, constantBound.value_or(*known));
+}
+
 /// The statement's inputs include its columns, which would then outlive the kernels that read them.
 void SortJob::supply(const ir::Stmt& stmt) {
-  ir::Values used = sort.order.results;
-  for (const ir::Stmt* inner : sort.order.body) used = ir::join(std::move(used), inner->inputs);
+  ir::Values used;
+  for (const ir::Region* region : stmt.regions) {
+    used = ir::join(std::move(used), region->results);
+    for (const ir::Stmt* inner : region->body) used = ir::join(std::move(used), inner->inputs);
+  }
   if (lengthIsOnDevice) used.push_back(sort.length);
   std::unordered_set<ir::Value> known;
   for (const ir::Value value : used) {
@@ -48,21 +60,21 @@ void SortJob::supply(const ir::Stmt& stmt) {
 
 int64_t SortJob::itemBytes() const {
   int64_t bytes = 0;
-  for (const ir::Value column : sort.columns) bytes += bytesOf(module.scalarOf(column));
+  for (const ir::Value column : sort.fields()) bytes += bytesOf(module.scalarOf(column));
   return bytes;
 }
 
 int64_t SortJob::heldBytes() const {
   int64_t bytes = 0;
-  for (const ir::Value column : sort.columns) bytes += std::max<int64_t>(bytesOf(module.scalarOf(column)), 4);
+  for (const ir::Value column : sort.fields()) bytes += std::max<int64_t>(bytesOf(module.scalarOf(column)), 4);
   return bytes;
 }
 
-Buffers SortJob::allocate() const {
+Buffers SortJob::allocate(rt::Operand count) const {
   Buffers array;
-  for (const ir::Value column : sort.columns) {
+  for (const ir::Value column : sort.fields()) {
     const auto bytes = static_cast<uint32_t>(bytesOf(module.scalarOf(column)));
-    out.emit(rt::Allocate{array.emplace_back(out.newBuffer()), bound, bytes, false});
+    out.emit(rt::Allocate{array.emplace_back(out.newBuffer()), count, bytes, false});
   }
   return array;
 }
@@ -95,7 +107,7 @@ void SortJob::bySize(int64_t most, const std::function<void()>& small, const std
   out.emit(end);
 }
 
-void SortJob::loop(int64_t first, rt::Operand end, Arithmetic op, int64_t step,
+void SortJob::loop(rt::Operand first, rt::Operand end, Arithmetic op, int64_t step,
                    const std::function<void(rt::Register)>& body) const {
   const rt::Register counter = out.compute(Arithmetic::Move, {first});
   const rt::Label again = out.newLabel();

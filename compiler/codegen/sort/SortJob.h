@@ -27,8 +27,10 @@ class SortJob {
   Buffers input, result;
   /// No length is above this, nor the room in any column. It is not negative.
   rt::Operand bound;
-  /// What the compiler knows that `bound` does not exceed.
+  /// What the compiler knows that `bound` does not exceed, or in a sort of rows, `longestRow`.
   std::optional<int64_t> constantBound;
+  /// Of a sort of rows, which has no `input`, and whose `bound` is its length.
+  rt::Operand rows, longestRow;
 
   /// What every kernel is given, so that it can evaluate the order and, if only the device has it, the length.
   plan::Arguments arguments;
@@ -41,7 +43,8 @@ class SortJob {
   Scalar keyType() const { return module.scalarOf(sort.order.results[0]); }
 
   /// With room for `bound` items.
-  Buffers allocate() const;
+  Buffers allocate() const { return allocate(bound); }
+  Buffers allocate(rt::Operand count) const;
   rt::Buffer allocateWords(rt::Operand count, bool zeroed) const;
   /// New names for the same columns.
   Buffers alias(const Buffers& array) const;
@@ -50,11 +53,12 @@ class SortJob {
   /// Has one of the two run, according to whether `bound` exceeds `most`. Plans only that one if the compiler can tell.
   void bySize(int64_t most, const std::function<void()>& small, const std::function<void()>& large) const;
   /// Has the body run for `first`, and for each next value that is below `end`: the last one `op` `step`.
-  void loop(int64_t first, rt::Operand end, rt::Arithmetic op, int64_t step,
+  void loop(rt::Operand first, rt::Operand end, rt::Arithmetic op, int64_t step,
             const std::function<void(rt::Register)>& body) const;
 
  private:
   void limit(rt::Operand lengthBound);
+  void measure(plan::Context& context, const ir::Sort::Rows& node);
   void supply(const ir::Stmt& stmt);
 };
 

@@ -5,12 +5,14 @@
 
 #include "compiler/codegen/sort/CpuSorts.h"
 #include "compiler/codegen/sort/GpuSorts.h"
+#include "compiler/codegen/sort/RowSorts.h"
 
 namespace pipec::codegen {
 
 void planGpuSort(plan::Context& context, const ir::Stmt& sort, GpuMachine machine, backend::Unit& unit,
                  const Settings& settings) {
   const SortJob job(context, sort, unit, settings);
+  if (job.sort.rows) return planGpuRowSort(job, machine);
   const int64_t longest = job.constantBound.value_or(INT64_MAX);
   if (job.sort.by == ir::Sort::By::Key && fitsRadixSort(job)) {
     const TileShape tile = mergeTile(job, std::min(longest, settings.tuning.radixLeastItems));
@@ -24,6 +26,7 @@ void planGpuSort(plan::Context& context, const ir::Stmt& sort, GpuMachine machin
 
 void planCpuSort(plan::Context& context, const ir::Stmt& sort, backend::Unit& unit, const Settings& settings) {
   const SortJob job(context, sort, unit, settings);
+  if (job.sort.rows) return planCpuRowSort(job);
   job.sort.by == ir::Sort::By::Key ? planCpuRadixSort(job) : planCpuMergeSort(job);
 }
 

@@ -10,6 +10,7 @@
 #include "compiler/passes/lift/Choice.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
+#include "compiler/passes/lift/SortEachRow.h"
 
 namespace pipec::passes {
 namespace {
@@ -82,6 +83,7 @@ class Lifter {
       : b_(builder), m_(builder.module()), rows_(rows), body_(std::move(body)), bounded_(walksBuffer(m_, body_)) {}
 
   Region run() {
+    body_ = withViewsSorted(b_, body_);
     rewrite([&](Value row) { return BranchOpener(b_).open(body_, {row}, b_.boolean(true)); });
     // Fused, siblings share a read, and a filter that feeds a reduction stores nothing.
     rewrite([&](Value row) { return apply(b_, withNestedPassesFused(m_, body_), {row}); });

@@ -1,5 +1,7 @@
 #include "compiler/passes/lift/Shape.h"
 
+#include <algorithm>
+
 #include "compiler/ir/Linear.h"
 
 namespace pipec::passes::lift {
@@ -49,9 +51,26 @@ bool growsByLength(const RowCode& code, const Captures& captures, Value start, V
   return cancels;
 }
 
-void findStart(const RowCode& code, const Stmt& user, Shape& shape) {
+/// The statement, and the row's views that it reads.
+Block walkersOf(const RowCode& code, const Stmt& user) {
+  const Module& module = code.builder().module();
+  Block walkers{&user};
+  for (const Value operand : user.operands) {
+    if (code.defines(operand) && module.definedBy<Map>(operand)) walkers.push_back(module.definitionOf(operand));
+  }
+  return walkers;
+}
+
+bool mayGoAstray(const Stmt* walker) {
+  const Effects effects = effectsOf(walker->regions[0]->body);
+  return effects.fails || effects.loops;
+}
+
+void findStart(const RowCode& code, const Block& walkers, Shape& shape) {
   Builder& b = code.builder();
-  for (const Value input : user.inputs) {
+  Values inputs;
+  for (const Stmt* walker : walkers) inputs = join(std::move(inputs), walker->inputs);
+  for (const Value input : inputs) {
     if (!code.defines(input) || b.module().typeOf(input) != Type{Scalar::I64}) continue;
     const Captures captures = code.capture({input, shape.length});
     if (!growsByLength(code, captures, input, shape.length)) continue;
@@ -66,8 +85,9 @@ void findStart(const RowCode& code, const Stmt& user, Shape& shape) {
 Shape measure(const RowCode& code, Value length, const Stmt& user) {
   Builder& b = code.builder();
   const std::optional<Shape> even = findWidth(code, length);
+  const Block walkers = walkersOf(code, user);
   // A pass leaves the row's code behind to report errors, and needs them ruled out only if it could go astray.
-  const bool needsChecks = code.hasChecks() && (user.is<Map>() || user.effects.fails || user.effects.loops);
+  const bool needsChecks = code.hasChecks() && (user.is<Map>() || std::ranges::any_of(walkers, mayGoAstray));
   if (even && !needsChecks) return *even;
 
   const Values totals = code.pass([&](ViewReader& row) {
@@ -75,7 +95,7 @@ Shape measure(const RowCode& code, Value length, const Stmt& user) {
     return join(combineBy(b, Op::Add, own).total, combineBy(b, Op::Max, own).total);
   });
   Shape shape{length, totals[0], totals[1], even ? even->width : Value{}};
-  if (!even) findStart(code, user, shape);
+  if (!even) findStart(code, walkers, shape);
   return shape;
 }
 
