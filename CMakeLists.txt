@@ -18,6 +18,8 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
 
+include(tools/cmake/RuntimeLibraries.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -10,6 +10,7 @@
 #include "runtime/Overloaded.h"
 #include "runtime/PlanVerifier.h"
 #include "runtime/Transfers.h"
+#include "runtime/Word.h"
 
 namespace pipec::rt {
 namespace {
@@ -49,7 +50,7 @@ Word apply(Arithmetic op, Word a, Word b, Word c) {
   std::string message = site.message;
   size_t hole = 0;
   for (size_t i = 0; i < site.values.size() && (hole = message.find("{}", hole)) != std::string::npos; ++i) {
-    message.replace(hole, 2, formatWord(site.values[i], values[i]));
+    message.replace(hole, 2, formatWordSlowly(site.values[i], values[i]));
   }
   throw Error(Error::Kind::Run,
               formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", message));
@@ -138,10 +139,10 @@ void Machine::synchronize() {
   clearSlots(0, kReservedSlots);
   const auto values = std::span(frame_).subspan(kFailureSlot.id + 1, kMaxFailureValues);
   if (failure == kBadOffsets) {
-    throw Error(Error::Kind::Call, "input `" + plan_.inputs.at(values[0]).name + "` has malformed rows: offset " +
-                                       std::to_string(values[1]) + " is " + formatWord(Scalar::I64, values[2]) +
-                                       ", but offsets must not decrease, and must lie from 0 to " +
-                                       std::to_string(values[3]));
+    throw Error(Error::Kind::Call,
+                "input `" + plan_.inputs.at(values[0]).name + "` has malformed rows: offset " +
+                    std::to_string(values[1]) + " is " + std::to_string(static_cast<int64_t>(values[2])) +
+                    ", but offsets must not decrease, and must lie from 0 to " + std::to_string(values[3]));
   }
   if (failure > plan_.sites.size()) throw std::logic_error("a kernel failed at a site that the plan lacks");
   fail(plan_.sites[failure - 1], values);

@@ -1,11 +1,14 @@
 // Scalars in words: wrapping, the four float formats, and printing.
+#include "runtime/Word.h"
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <limits>
-
-#include "runtime/Type.h"
+#include <utility>
 
 namespace pipec {
 namespace {
@@ -55,20 +58,41 @@ std::string scientific(Float value, Precision... precision) {
   return {text, std::to_chars(text, std::end(text), value, std::chars_format::scientific, precision...).ptr};
 }
 
-std::string shortestScientific(Scalar type, double value) {
-  if (type == Scalar::F64) return scientific(value);
-  if (type == Scalar::F32) return scientific(static_cast<float>(value));
+/// A number in scientific notation, and what that reads back as.
+using Rounded = std::pair<std::string, double>;
+
+Rounded roundQuickly(double value, int precision) {
+  Rounded rounded{scientific(value, precision), 0};
+  std::from_chars(rounded.first.data(), rounded.first.data() + rounded.first.size(), rounded.second);
+  return rounded;
+}
+
+Rounded roundSlowly(double value, int precision) {
+  char text[40];
+  std::snprintf(text, sizeof text, "%.*e", precision, value);
+  Rounded rounded{text, std::strtod(text, nullptr)};
+  // The locale may have another decimal point.
+  if (precision > 0) rounded.first.replace(1, rounded.first.find_first_of("0123456789", 1) - 1, ".");
+  return rounded;
+}
+
+template <Rounded (*Round)(double, int)>
+std::string searchForShortest(Scalar type, double value) {
   for (int precision = 0;; ++precision) {
     // A power of two is nearer to its lower neighbour than to its upper one, so digits above it may serve where the
     // nearest do not.
     double halfDigit = 0.5 * std::pow(10.0, std::floor(std::log10(value)) - precision);
     for (double candidate : {value, value + halfDigit}) {
-      std::string text = scientific(candidate, precision);
-      double readBack = 0;
-      std::from_chars(text.data(), text.data() + text.size(), readBack);
+      auto [text, readBack] = Round(candidate, precision);
       if (encodeFloat(type, readBack) == encodeFloat(type, value)) return text;
     }
   }
+}
+
+std::string shortestScientific(Scalar type, double value) {
+  if (type == Scalar::F64) return scientific(value);
+  if (type == Scalar::F32) return scientific(static_cast<float>(value));
+  return searchForShortest<roundQuickly>(type, value);
 }
 
 // Drops the exponent from `1.25e+02` over the same range as Python does.
@@ -83,12 +107,17 @@ std::string positionalIfShort(const std::string& text) {
   return digits.insert(exponent + 1, 1, '.');
 }
 
-std::string formatFloat(Scalar type, double value) {
+std::string format(Scalar type, Word word, std::string (*shortest)(Scalar, double)) {
+  word = wrapTo(type, word);
+  if (type == Scalar::Bool) return word != 0 ? "true" : "false";
+  if (isSigned(type)) return std::to_string(static_cast<int64_t>(word));
+  if (isUnsigned(type)) return std::to_string(word);
+  const double value = decodeFloat(type, word);
   if (std::isnan(value)) return "nan";
   std::string sign = std::signbit(value) ? "-" : "";
   if (std::isinf(value)) return sign + "inf";
   if (value == 0) return sign + "0.0";
-  return sign + positionalIfShort(shortestScientific(type, std::fabs(value)));
+  return sign + positionalIfShort(shortest(type, std::fabs(value)));
 }
 
 }  // namespace
@@ -110,12 +139,8 @@ Word encodeFloat(Scalar type, double value) {
   return NarrowFloat(type).encode(value);
 }
 
-std::string formatWord(Scalar type, Word word) {
-  word = wrapTo(type, word);
-  if (type == Scalar::Bool) return word != 0 ? "true" : "false";
-  if (isSigned(type)) return std::to_string(static_cast<int64_t>(word));
-  if (isUnsigned(type)) return std::to_string(word);
-  return formatFloat(type, decodeFloat(type, word));
-}
+std::string formatWord(Scalar type, Word word) { return format(type, word, shortestScientific); }
+
+std::string formatWordSlowly(Scalar type, Word word) { return format(type, word, searchForShortest<roundSlowly>); }
 
 }  // namespace pipec

@@ -58,7 +58,8 @@ void Bindings::setScalar(int32_t leaf, const void* value) {
   if (isColumn(info)) refuse(leaf, "is a column: set it with pipec_set_input");
   if (!value) refuse(leaf, "is given a null pointer");
   const Word word = HostColumn{static_cast<const std::byte*>(value)}.at(0, static_cast<Scalar>(info.type));
-  if (info.role == PIPEC_LENGTH && word > kMaxBytes) refuse(leaf, "cannot be " + formatWord(Scalar::I64, word));
+  if (info.role == PIPEC_LENGTH && word > kMaxBytes)
+    refuse(leaf, "cannot be " + std::to_string(static_cast<int64_t>(word)));
   bindings_[leaf] = {.isSet = true, .word = word};
 }
 

@@ -3,6 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
+
+#include "runtime/Word.h"
 
 namespace pipec {
 namespace {
@@ -62,6 +65,16 @@ TEST(Word, PrintsFloatsAsPythonDoes) {
   EXPECT_EQ(show(Scalar::F64, 1.5e-5), "1.5e-05");
   EXPECT_EQ(show(Scalar::F64, 1e16), "1e+16");
   EXPECT_EQ(show(Scalar::F32, -NAN), "nan");
+}
+
+TEST(WordTest, TheRuntimesMessagesSpellFloatsAsOutputsDo) {
+  std::mt19937_64 random;
+  for (const Scalar type : {Scalar::F16, Scalar::BF16, Scalar::F32, Scalar::F64}) {
+    for (int i = 0; i < 2000; ++i) {
+      const Word word = i < 200 ? encodeFloat(type, std::ldexp(1, i - 100)) : random();
+      ASSERT_EQ(formatWordSlowly(type, word), formatWord(type, word));
+    }
+  }
 }
 
 }  // namespace
