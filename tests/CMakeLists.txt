@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 # lit takes every program in bin/ with this suffix for a GoogleTest program.
 set(CMAKE_EXECUTABLE_SUFFIX .gtest)
 
+add_subdirectory(api)
 add_subdirectory(parse)
 add_subdirectory(unit)
 

@@ -1,0 +1,285 @@
+// What the runtime asks of the CUDA driver, as the mock sees it.
+#include <dlfcn.h>
+
+#include <set>
+
+#include "compiler/syntax/Source.h"
+#include "runtime/PlanText.h"
+#include "runtime/cuda/GpuContext.h"
+#include "tests/api/Harness.h"
+
+namespace pipec::test {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr const char* kFixture = PIPEC_TEST_INPUTS "/format1.ptx";
+constexpr const char* kLookUp =
+    "input xs: [i32]\ninput at: [i32]\noutput ys = at |> map(i => xs[i]) |> scan(+) |> reverse\noutput top = max(xs)";
+
+class DriverTest : public Harness {
+ protected:
+  void SetUp() override {
+    if (!mock()) GTEST_SKIP() << "needs the mock";
+    Harness::SetUp();
+  }
+
+  /// The calls since the last time, without those that only manage contexts and modes.
+  static Names work() {
+    std::erase_if(mock()->calls, [](const std::string& name) {
+      return name.starts_with("cuCtx") || name.starts_with("cuThread") || name == "cuStreamIsCapturing";
+    });
+    return std::exchange(mock()->calls, {});
+  }
+
+  pipec_status tryToLoad(const std::string& text) {
+    unload();
+    return pipec_load_memory(text.data(), text.size(), 0, &program);
+  }
+};
+
+TEST_F(DriverTest, AWarmRunOnlyLaunches) {
+  load("input xs: [i32]\noutput ys = xs + 1\noutput total = sum(xs)");
+  useStream();
+  setInput("xs", counting(100));
+  ASSERT_OK(run());
+  mock()->kernel = nullptr;
+  mock()->workByStream.clear();
+  work();
+  const int64_t allocations = heapAllocations();
+  ASSERT_OK(pipec_start(call));
+  EXPECT_EQ(heapAllocations(), allocations);
+  EXPECT_EQ(work(), Names{"cuLaunchKernel"});
+
+  int64_t count = 0;
+  ASSERT_OK(pipec_count(call, out("ys"), &count));
+  setOutput<int32_t>("ys", 100);
+  setOutput<int64_t>("total", 1);
+  ASSERT_OK(pipec_start(call));
+  EXPECT_EQ(work(), (Names{"cuLaunchKernel", "cuLaunchKernel"}));
+  EXPECT_EQ(mock()->workByStream, (std::map<void*, int>{{stream, 3}}));
+}
+
+TEST_F(DriverTest, AWarmRunWithTemporariesAllocatesNothing) {
+  load(kLookUp);
+  setInput("xs", counting(10));
+  setInput("at", Ints(100, 1));
+  for (int round = 0; round < 3; ++round) ASSERT_OK(run());
+  mock()->kernel = nullptr;
+  work();
+  const int64_t allocations = heapAllocations();
+  ASSERT_OK(pipec_start(call));
+  EXPECT_EQ(heapAllocations(), allocations);
+  const Names calls = work();
+  EXPECT_EQ(std::set(calls.begin(), calls.end()), (std::set<std::string>{"cuLaunchKernel", "cuMemsetD8Async"}));
+}
+
+TEST_F(DriverTest, UsesTheCurrentContextOrTheOneAskedFor) {
+  load("output x = 1");
+  EXPECT_EQ(pipec_describe(program)->gpu, 0);
+  {
+    const rt::cuda::GpuContext second(1);
+    const rt::cuda::ContextScope scope = second.enter();
+    mock()->calls.clear();
+    load("output x = sum(range(9))");
+    EXPECT_EQ(pipec_describe(program)->gpu, 1);
+    ASSERT_OK(run());
+    EXPECT_EQ(std::ranges::count(mock()->calls, "cuDevicePrimaryCtxRetain"), 0);
+    ASSERT_OK(tryToLoad(file));
+    EXPECT_EQ(pipec_describe(program)->gpu, 0);
+    EXPECT_EQ(rt::cuda::findGpu(PIPEC_CURRENT_GPU), 1);
+    unload();
+  }
+  EXPECT_TRUE(fails(pipec_load_memory(file.data(), file.size(), 2, &program), PIPEC_ERROR_DEVICE, "find GPU 2"));
+}
+
+TEST_F(DriverTest, ABufferIsReusedOnlyIfItsLastUseWasOnTheCallsStream) {
+  load("input xs: [i32]\noutput ys = xs + 1");
+  useStream();
+  setInput("xs", counting(9));
+  ASSERT_OK(pipec_start(call));
+  const auto workAfterReleaseOn = [&](void* last) {
+    pipec_buffer* buffer = nullptr;
+    work();
+    EXPECT_OK(pipec_take(call, out("ys"), &buffer));
+    pipec_buffer_release(buffer, last);
+    EXPECT_OK(pipec_start(call));
+    return work();
+  };
+  EXPECT_EQ(workAfterReleaseOn(stream), Names{"cuLaunchKernel"});
+  EXPECT_EQ(workAfterReleaseOn(nullptr), (Names{"cuMemFree_v2", "cuMemAlloc_v2", "cuLaunchKernel"}));
+}
+
+TEST_F(DriverTest, AnyCallOrAllocationMayFail) {
+  load(std::string(kLookUp) + "\ninput rows: [[i32]] = [[1]]\noutput n = len(rows)");
+  const Ints xs = counting(4, 10);
+  const auto attempt = [&](Ints& ys) {
+    pipec_status status = program ? PIPEC_OK : pipec_load_memory(file.data(), file.size(), 0, &program);
+    if (!status && !call) status = pipec_call_create(program, stream, &call);
+    if (status) return status;
+    setInput("at", Ints{1, 2});
+    setInput("xs", xs, PIPEC_HOST_MEMORY);
+    setInput("rows", xs);
+    setInput("rows:offsets", Longs{0, 4});
+    status = run();
+    return status ? status : pipec_read(call, out("ys"), ys.data(), 2);
+  };
+  for (int MockCuda::* countdown : {&MockCuda::callsUntilFailure, &MockCuda::allocationsUntilFailure}) {
+    for (int nth = 1; mock()->*countdown == 0; ++nth) {
+      unload();
+      ASSERT_TRUE(mock()->blocks.empty() && mock()->handles == 0) << "a leak after failure " << nth - 1;
+      mock()->*countdown = nth;
+      Ints ys(2);
+      if (const pipec_status status = attempt(ys)) {
+        EXPECT_TRUE(fails(status, PIPEC_ERROR_DEVICE, "the mock says no") || fails(status, PIPEC_ERROR_MEMORY, "room"));
+        ASSERT_OK(attempt(ys));
+      }
+      ASSERT_EQ(ys, (Ints{30, 10})) << "with failure " << nth;
+    }
+    mock()->*countdown = 0;
+  }
+}
+
+TEST_F(DriverTest, SaysWhyAFileDoesNotLoad) {
+  const auto refuses = [&](const std::string& text, const char* message) {
+    EXPECT_TRUE(fails(tryToLoad(text), PIPEC_ERROR_FILE, message));
+    EXPECT_EQ(program, nullptr);
+  };
+  const rt::Plan plan{.kernels = {{"k", 256, 170'000, 0}}};
+  const std::string good = rt::embedPlan(plan, ".version 8.0\n.target sm_90\n");
+  ASSERT_OK(tryToLoad(good + '\0'));
+  refuses(good.substr(0, good.size() - 2), "the compiled file is damaged");
+  refuses("", "not made by `pipec compile`");
+  refuses("// pipe-plan 2\n", "has format 2, which needs a newer Pipe");
+  mock()->newestPtx = 7.4;
+  refuses(good, "the NVIDIA driver, for CUDA 11.4, is too old for PTX version 8.0");
+  mock()->arch = 86;
+  refuses(good, "compiled for sm_90, and this GPU is only sm_86");
+  mock()->arch = 120;
+  mock()->sharedBytes = 99 << 10;
+  refuses(good, "170000 bytes of shared memory in a block, but this GPU has 101376: compile it with --arch sm_120");
+  EXPECT_TRUE(fails(pipec_load_file(PIPEC_TEST_INPUTS, 0, &program), PIPEC_ERROR_FILE, "Is a directory"));
+}
+
+/// On a real GPU too.
+class GraphTest : public Harness {
+ protected:
+  void SetUp() override {
+    Harness::SetUp();
+    if (!mock()) callDriver("cuStreamCreate", &stream, rt::cuda::kStreamNonBlocking);
+  }
+
+  void beginCapture() { mock() ? void(mock()->capturing = stream) : callDriver("cuStreamBeginCapture_v2", stream, 0); }
+
+  void endCapture() {
+    if (mock()) return void(mock()->capturing = nullptr);
+    void* graph = nullptr;
+    callDriver("cuStreamEndCapture", stream, &graph);
+    callDriver("cuGraphInstantiateWithFlags", &instance_, graph, uint64_t{0});
+  }
+
+  void replay() {
+    if (mock()) return void(std::ranges::for_each(mock()->graph, [](const auto& node) { node(); }));
+    callDriver("cuGraphLaunch", instance_, stream);
+    callDriver("cuStreamSynchronize", stream);
+  }
+
+ private:
+  template <typename... Arguments>
+  static void callDriver(const char* name, Arguments... arguments) {
+    static const rt::cuda::GpuContext context(0);
+    const rt::cuda::ContextScope scope = context.enter();
+    void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+    ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
+  }
+
+  void* instance_ = nullptr;
+};
+
+TEST_F(GraphTest, AGraphReplaysAndReportsItsFailures) {
+  load(kLookUp);
+  const std::span xs = onDevice(counting(4, 10));
+  const std::span at = onDevice(Ints{1, 2});
+  const std::span ys = onDevice(Ints(2));
+  beginCapture();
+  useStream();
+  ASSERT_OK(pipec_set_input(call, in("xs"), xs.data(), 4, 4, 0));
+  ASSERT_OK(pipec_set_input(call, in("at"), at.data(), 2, 4, 0));
+  ASSERT_OK(pipec_set_output(call, out("ys"), ys.data(), 2, 4, 0));
+  ASSERT_OK(pipec_start(call));
+  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_CALL, "capturing a graph"));
+  endCapture();
+  EXPECT_EQ(copyOf(ys), (Ints{0, 0}));
+
+  replay();
+  EXPECT_EQ(copyOf(ys), (Ints{30, 10}));
+  at[0] = 4;
+  replay();
+  at[0] = 3;
+  replay();
+  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_RUN, "index 4"));
+  xs[3] = 50;
+  replay();
+  ASSERT_OK(pipec_finish(call));
+  EXPECT_EQ(read<int32_t>("top"), Ints{50});
+
+  // Later runs, even one short of memory, leave the graph its blocks.
+  setInput("at", Ints(9000, 1));
+  setOutput<int32_t>("ys", 9000);
+  if (mock()) {
+    mock()->allocationsUntilFailure = 1;
+    mock()->calls.clear();
+  }
+  ASSERT_OK(run());
+  EXPECT_TRUE(!mock() || std::ranges::count(mock()->calls, "cuMemFree_v2") == 0);
+  replay();
+  EXPECT_EQ(copyOf(ys), (Ints{70, 50}));
+}
+
+TEST_F(GraphTest, ARunThatMustWaitIsNotCaptured) {
+  load("input xs: [i32]\noutput ys = range(sum(xs))");
+  useStream();
+  setInput("xs", counting(3));
+  beginCapture();
+  EXPECT_TRUE(fails(pipec_start(call), PIPEC_ERROR_CALL, "cannot wait for a stream that is capturing a graph"));
+  endCapture();
+  ASSERT_OK(run());
+  EXPECT_EQ(read<int64_t>("ys"), (Longs{0, 1, 2}));
+}
+
+using FixtureTest = Harness;
+
+TEST_F(FixtureTest, Format1OpensWholeAndRuns) {
+  ASSERT_OK(pipec_load_file(kFixture, 0, &program));
+  call = makeCall().release();
+  const uint64_t u = 20;
+  setInput("xs", Longs{5, 1, 9, 3, 7});
+  ASSERT_OK(pipec_set_scalar(call, in("u"), &u));
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_OK(run());
+    EXPECT_EQ(read<int64_t>("host.6"), Longs{9});
+    // The mock cannot run PTX.
+    if (mock()) continue;
+    EXPECT_EQ(read<int64_t>("kept"), (Longs{5, 9, 7}));
+    EXPECT_EQ(read<uint8_t>("sorted"), (std::vector<uint8_t>{1, 5, 9}));
+    EXPECT_EQ(read<int64_t>("patched"), (Longs{3, 1, 9, 3, 7}));
+  }
+}
+
+TEST_F(FixtureTest, Format1HasEveryInstructionAndIsWrittenAsItWas) {
+  const std::string text = readSource(kFixture).text;
+  const rt::Plan plan = rt::extractPlan(text);
+  EXPECT_EQ(rt::embedPlan(plan, text.substr(text.find("// end\n\n") + 8)), text);
+  EXPECT_FALSE(plan.frameIsReusable);
+  std::set<size_t> kinds;
+  std::set<rt::Arithmetic> operations;
+  for (const rt::Instruction& instruction : plan.instructions) {
+    kinds.insert(instruction.index());
+    if (const auto* compute = std::get_if<rt::Compute>(&instruction)) operations.insert(compute->op);
+  }
+  EXPECT_EQ(kinds.size(), 13U);
+  EXPECT_EQ(operations.size(), 16U);
+}
+
+}  // namespace
+}  // namespace pipec::test
