@@ -8,9 +8,9 @@
 #include "compiler/backend/Libdevice.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/pipec/Bench.h"
+#include "tools/pipec/Compile.h"
 #include "tools/pipec/Program.h"
 #include "tools/pipec/Run.h"
-#include "tools/pipec/data/Files.h"
 #include "tools/pipec/data/Refusal.h"
 #include "tools/pipec/repl/Repl.h"
 
@@ -18,14 +18,6 @@ namespace pipec::cli {
 namespace {
 
 enum ExitStatus : int { kSuccess = 0, kScriptError = 1, kWrongCall = 2, kRunError = 3, kInternalError = 70 };
-
-void compile(const Options& options) {
-  std::string text = emit(readScript(options), options.stage, options.compile);
-  if (options.compiledPath.empty()) return fmt::print("{}", text);
-  data::FileBatch files;
-  files.add(options.compiledPath, text);
-  files.commit();
-}
 
 void execute(const Options& options) {
   switch (options.command) {

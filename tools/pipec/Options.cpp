@@ -87,6 +87,10 @@ void addExplainFlags(CLI::App& command, Options& options) {
 
 void addCompileFlags(CLI::App& command, Options& options) {
   command.add_option("-o,--output", options.compiledPath, "Write to a file, not to standard output")->type_name("PATH");
+  command.add_option("--header", options.headerPath, "Also write a typed header for C and C++")->type_name("PATH");
+  command.add_option("--depfile", options.depfilePath, "Also write a Make rule that lists the script's imports")
+      ->type_name("PATH")
+      ->needs("--output");
   command
       .add_option_function<std::string>(
           "--arch", [&](const std::string& name) { options.compile.arch = parseArch(name); },

@@ -35,6 +35,8 @@ struct Options {
 
   Stage stage = Stage::Ptx;
   std::string compiledPath;
+  std::string headerPath;
+  std::string depfilePath;
 };
 
 /// Gives nothing once it has answered `--help` or `--version`. Throws `rt::Error::Kind::Call` for a wrong call.

@@ -1,0 +1,51 @@
+#include "tools/pipec/Compile.h"
+
+#include <filesystem>
+
+#include "compiler/check/Check.h"
+#include "tools/pipec/Header.h"
+#include "tools/pipec/Program.h"
+#include "tools/pipec/data/Files.h"
+#include "tools/pipec/data/Refusal.h"
+
+namespace pipec::cli {
+namespace {
+
+std::string escapeForMake(const std::string& path) {
+  std::string escaped;
+  for (const char letter : std::filesystem::absolute(path).lexically_normal().string()) {
+    if (letter == ' ' || letter == '#') escaped += '\\';
+    if (letter == '$') escaped += '$';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+std::string makeRule(const Options& options, const std::vector<Source>& imports) {
+  std::string rule = escapeForMake(options.compiledPath) + ": " + escapeForMake(options.script);
+  for (const Source& import : imports) rule += ' ' + escapeForMake(import.path);
+  return rule + '\n';
+}
+
+}  // namespace
+
+void compile(const Options& options) {
+  if (!options.headerPath.empty() && options.stage != Stage::Ptx) {
+    data::refuse("--header needs a compiled file, and --emit stops before there is one");
+  }
+  const Source script = readScript(options);
+  std::vector<Source> imports;
+  const std::string text =
+      emit(checker::checkScript(script, options.compile.fastMath, &imports), options.stage, options.compile);
+
+  data::FileBatch files;
+  if (!options.compiledPath.empty()) files.add(options.compiledPath, text);
+  if (!options.headerPath.empty()) {
+    files.add(options.headerPath, makeHeader(std::filesystem::path(options.headerPath).stem().string(), text));
+  }
+  if (!options.depfilePath.empty()) files.add(options.depfilePath, makeRule(options, imports));
+  files.commit();
+  if (options.compiledPath.empty()) fmt::print("{}", text);
+}
+
+}  // namespace pipec::cli
