@@ -63,7 +63,8 @@ def cupy_entries(xs: Any) -> Iterator[Entry]:
     x, w, k = (cupy.from_dlpack(tensor) for tensor in (xs, words, keys))
 
     def box() -> Any:
-        axes = [x[axis::4] for axis in range(3)]
+        # CuPy reduces with CUB only what is contiguous, and is very slow on a strided view.
+        axes = [x[axis::4].copy() for axis in range(3)]
         return cupy.stack([axis.min() for axis in axes]), cupy.stack([axis.max() for axis in axes])
 
     def entry(job: str, run: Callable[[], Any], reference: Callable[[], Any]) -> Entry:
@@ -109,6 +110,7 @@ def agree(got: Any, want: Any) -> bool:
 def main() -> int:
     groups = {"eager": eager_entries, "cupy": cupy_entries, "compiled": compiled_entries}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help="run only the jobs with these names")
     parser.add_argument("--size", type=int, default=28, choices=range(10, 31), metavar="LOG2")
     parser.add_argument("--only", action="append", choices=groups)
     options = parser.parse_args()
@@ -117,6 +119,8 @@ def main() -> int:
     failed = False
     for group in options.only or groups:
         for entry in groups[group](xs):
+            if options.jobs and entry.job not in options.jobs:
+                continue
             right = entry.reference is None or agree(entry.run(), entry.reference())
             failed |= not right
             row = {"job": entry.job, "size": options.size, "framework": entry.peer, "ms": median_ms(entry.run)}

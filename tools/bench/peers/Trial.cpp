@@ -75,8 +75,9 @@ void Trial::copy(void* to, const void* from, size_t bytes) const {
 }
 
 void* Trial::borrow(size_t bytes) {
-  auto block = idle_.extract(bytes);
-  return block ? block.mapped() : allocateBytes(bytes);
+  if (auto block = idle_.extract(bytes)) return block.mapped();
+  peerTempBytes += bytes;
+  return allocateBytes(bytes);
 }
 
 void Trial::giveBack(void* block, size_t bytes) { idle_.emplace(bytes, block); }
