@@ -10,7 +10,7 @@
 #include "compiler/passes/lift/Choice.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
-#include "compiler/passes/lift/SortEachRow.h"
+#include "compiler/passes/lift/SortViews.h"
 
 namespace pipec::passes {
 namespace {

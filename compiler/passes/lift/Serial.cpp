@@ -14,21 +14,6 @@ using namespace ir;
 
 constexpr int64_t kMaxUnrolledCost = 1024;
 
-/// A constant that the length cannot exceed, if it plainly has one.
-int64_t boundOf(const Module& module, Value length) {
-  if (const auto constant = module.constantOf(length)) return static_cast<int64_t>(*constant);
-  if (const Values* both = module.operandsOf(length, Op::Min)) {
-    return std::min(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
-  }
-  if (const Values* both = module.operandsOf(length, Op::Max)) {
-    return std::max(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
-  }
-  if (const Values* choice = module.operandsOf(length, Op::Select)) {
-    return std::max(boundOf(module, (*choice)[1]), boundOf(module, (*choice)[2]));
-  }
-  return INT64_MAX;
-}
-
 /// Copies a pass's body for one position, and carries its running states on.
 class Step : public Guarded {
  public:
@@ -84,6 +69,20 @@ class Sequencer : public Rewriter {
 };
 
 }  // namespace
+
+int64_t boundOf(const Module& module, Value length) {
+  if (const auto constant = module.constantOf(length)) return static_cast<int64_t>(*constant);
+  if (const Values* both = module.operandsOf(length, Op::Min)) {
+    return std::min(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
+  }
+  if (const Values* both = module.operandsOf(length, Op::Max)) {
+    return std::max(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
+  }
+  if (const Values* choice = module.operandsOf(length, Op::Select)) {
+    return std::max(boundOf(module, (*choice)[1]), boundOf(module, (*choice)[2]));
+  }
+  return INT64_MAX;
+}
 
 Values unrollShortPasses(Builder& builder, const Region& body, Value row) {
   return Unroller(builder).apply(body, {row});
