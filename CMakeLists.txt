@@ -19,6 +19,7 @@ add_subdirectory(compiler)
 add_subdirectory(tools)
 
 include(tools/cmake/RuntimeLibraries.cmake)
+include(tools/cmake/Install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()
