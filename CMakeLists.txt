@@ -4,6 +4,14 @@ cmake_minimum_required(VERSION 3.25)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
 set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "Flags of a release build")
 
+# pip would take the system's default compiler, where tools/dev takes this one.
+if(SKBUILD AND NOT DEFINED ENV{CXX})
+  find_program(PIPEC_CLANG clang++-22)
+  if(PIPEC_CLANG)
+    set(CMAKE_CXX_COMPILER ${PIPEC_CLANG} CACHE FILEPATH "The C++ compiler")
+  endif()
+endif()
+
 # LLVM's package probes for its own dependencies in C.
 project(Pipe VERSION 0.1.0 LANGUAGES C CXX)
 
@@ -11,6 +19,7 @@ option(BUILD_TESTING "Build the tests" ON)
 
 include(tools/cmake/Toolchain.cmake)
 include(tools/cmake/Dependencies.cmake)
+include(tools/cmake/SharedCompiler.cmake)
 
 add_subdirectory(grammar)
 add_subdirectory(stdlib)

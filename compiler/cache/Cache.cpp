@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
 #include <system_error>
 
 #include "compiler/backend/Jit.h"
@@ -50,18 +49,11 @@ bool importsAreUnchanged(const Fields& entry) {
   return true;
 }
 
-ir::Module checkAlone(const Source& script, bool fastMath, std::vector<Source>& imports) {
-  // ANTLR's parsers share tables, which they fill as they go and do not always lock.
-  static std::mutex parsing;
-  const std::lock_guard lock(parsing);
-  return checker::checkScript(script, fastMath, &imports);
-}
-
 }  // namespace
 
 Executable findOrBuild(const Source& script, const CompileOptions& options) {
   std::vector<Source> imports;
-  const auto buildAnew = [&] { return build(checkAlone(script, options.fastMath, imports), options); };
+  const auto buildAnew = [&] { return build(checker::checkScript(script, options.fastMath, &imports), options); };
   const std::optional<Store> store = options.cache && !buildId().empty() ? Store::ofUser() : std::nullopt;
   if (!store) return buildAnew();
 

@@ -1,5 +1,7 @@
 #include "compiler/check/Check.h"
 
+#include <mutex>
+
 #include "compiler/check/ErrorLog.h"
 #include "compiler/check/Ports.h"
 #include "compiler/check/TopLevel.h"
@@ -7,6 +9,9 @@
 namespace pipec::checker {
 
 ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports) {
+  // ANTLR's parsers share tables, which they fill as they go and do not always lock.
+  static std::mutex parsing;
+  const std::lock_guard lock(parsing);
   const std::vector<ParsedStatement> statements = parseWithRecovery(script);
   Context cx;
   cx.fastMath = fastMath;

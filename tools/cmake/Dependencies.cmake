@@ -12,6 +12,12 @@ add_library(pipec_llvm INTERFACE)
 target_include_directories(pipec_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(pipec_llvm INTERFACE ${llvm_libraries})
 
+# LLVM's package asks for the shared form of zstd, which not every system has.
+find_library(PIPEC_ZSTD_ARCHIVE libzstd.a REQUIRED)
+get_target_property(llvm_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(TRANSFORM llvm_needs REPLACE "^zstd::libzstd_shared$" ${PIPEC_ZSTD_ARCHIVE})
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${llvm_needs}")
+
 # Debian ships no static fmt, and its header-only form would be compiled again in every file that formats.
 find_path(PIPEC_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 add_library(pipec_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/StaticFmt.cpp)

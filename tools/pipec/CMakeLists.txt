@@ -16,6 +16,9 @@ foreach(name edit tinfo bsd md)
 endforeach()
 
 file(GLOB repl_sources CONFIGURE_DEPENDS repl/*.cpp)
-add_executable(pipec ${repl_sources} Bench.cpp Compile.cpp Header.cpp Main.cpp Options.cpp Program.cpp Run.cpp)
-target_link_libraries(pipec PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
-target_compile_definitions(pipec PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
+add_library(pipec_cli STATIC ${repl_sources} Bench.cpp CommandLine.cpp Compile.cpp Header.cpp Options.cpp Program.cpp Run.cpp)
+target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
+target_compile_definitions(pipec_cli PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
+
+add_executable(pipec Main.cpp)
+target_link_libraries(pipec PRIVATE pipec_cli)

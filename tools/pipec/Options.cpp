@@ -1,8 +1,6 @@
 #include "tools/pipec/Options.h"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <charconv>
 
 #include "tools/pipec/data/Refusal.h"
 
@@ -10,32 +8,6 @@ namespace pipec::cli {
 namespace {
 
 using data::refuse;
-
-template <typename Enum>
-using Choices = std::vector<std::pair<std::string, Enum>>;
-
-const Choices<DeviceChoice> kDevices{
-    {"auto", DeviceChoice::Auto}, {"gpu", DeviceChoice::Gpu}, {"cpu", DeviceChoice::Cpu}, {"sim", DeviceChoice::Sim}};
-
-const Choices<Stage> kStages{
-    {"ir", Stage::Ir}, {"fused", Stage::Fused}, {"plan", Stage::Plan}, {"llvm", Stage::Llvm}, {"ptx", Stage::Ptx}};
-
-template <typename Enum>
-void addChoice(CLI::App& command, const std::string& flag, Enum& chosen, const Choices<Enum>& choices,
-               const std::string& help) {
-  auto choose = [&](const std::string& name) {
-    chosen = std::ranges::find(choices, name, &std::pair<std::string, Enum>::first)->second;
-  };
-  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
-}
-
-int parseArch(const std::string& name) {
-  constexpr std::string_view kPrefix = "sm_";
-  int arch = 0;
-  if (name.starts_with(kPrefix)) std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), arch);
-  if (name != fmt::format("{}{}", kPrefix, arch)) refuse("--arch: expected a name like sm_90, found `{}`", name);
-  return arch;
-}
 
 void bind(std::vector<Binding>& bindings, const std::string& argument) {
   size_t equals = argument.find('=');
@@ -50,23 +22,15 @@ std::function<void(const std::vector<std::string>&)> bindAll(std::vector<Binding
   };
 }
 
-void addCompilerFlags(CLI::App& command, CompileOptions& options) {
-  command.add_flag_callback("--no-fuse", [&] { options.fuse = false; }, "Give each stage a pass of its own");
-  command.add_flag("--fast-math", options.fastMath, "Allow float results that differ from run to run");
-  command.add_option("--tune", options.tuning, "Override an entry of the tuning table")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-}
-
 void addDeviceFlags(CLI::App& command, Options& options) {
-  addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
+  addDeviceFlag(command, options.device);
   addCompilerFlags(command, options.compile);
 }
 
 void addInputFlags(CLI::App& command, Options& options) {
   command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
   addDeviceFlags(command, options);
-  command.add_flag_callback("--no-cache", [&] { options.compile.cache = false; }, "Compile anew, and keep nothing");
+  addCacheFlag(command, options.compile);
 }
 
 void addRunFlags(CLI::App& command, Options& options) {
@@ -76,7 +40,7 @@ void addRunFlags(CLI::App& command, Options& options) {
       ->allow_extra_args(false);
   command.add_flag("--json", options.json, "Print the outputs as one JSON object");
   command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
-  command.add_option("--seed", options.compile.seed, "Choose the order of the simulator's threads");
+  addSeedFlag(command, options.compile);
 }
 
 void addExplainFlags(CLI::App& command, Options& options) {
@@ -91,12 +55,7 @@ void addCompileFlags(CLI::App& command, Options& options) {
   command.add_option("--depfile", options.depfilePath, "Also write a Make rule that lists the script's imports")
       ->type_name("PATH")
       ->needs("--output");
-  command
-      .add_option_function<std::string>(
-          "--arch", [&](const std::string& name) { options.compile.arch = parseArch(name); },
-          fmt::format("The oldest GPU to run on (default sm_{})", options.compile.arch))
-      ->type_name("sm_NN");
-  addChoice(command, "--emit", options.stage, kStages, "The stage to stop at (default ptx)");
+  addEmitFlags(command, options.compile, options.stage);
   addCompilerFlags(command, options.compile);
 }
 
@@ -117,11 +76,6 @@ void addCommands(CLI::App& app, Options& options) {
 }
 
 }  // namespace
-
-std::optional<DeviceChoice> deviceNamed(std::string_view name) {
-  const auto found = std::ranges::find(kDevices, name, &std::pair<std::string, DeviceChoice>::first);
-  return found == kDevices.end() ? std::nullopt : std::optional(found->second);
-}
 
 std::optional<Options> parseOptions(int argc, char** argv) {
   Options options;

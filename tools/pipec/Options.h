@@ -4,17 +4,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "compiler/Compiler.h"
-#include "compiler/api/DeviceChoice.h"
+#include "compiler/api/Flags.h"
 
 namespace pipec::cli {
 
 enum class Command : uint8_t { Repl, Run, Eval, Compile, Check, Explain, Bench };
-
-std::optional<DeviceChoice> deviceNamed(std::string_view name);
 
 /// `name=value`
 struct Binding {

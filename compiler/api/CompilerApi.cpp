@@ -1,0 +1,112 @@
+#include <llvm/Support/ErrorHandling.h>
+#include <pipec/compiler.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <system_error>
+
+#include "compiler/api/DeviceChoice.h"
+#include "compiler/api/Flags.h"
+#include "compiler/api/KernelStack.h"
+#include "compiler/api/LargeStack.h"
+#include "compiler/backend/Jit.h"
+#include "compiler/backend/Ptx.h"
+#include "compiler/cache/Cache.h"
+#include "compiler/host/Devices.h"
+#include "compiler/syntax/Diagnostic.h"
+#include "runtime/Error.h"
+#include "runtime/api/Handles.h"
+
+namespace pipec {
+namespace {
+
+/// This copy of LLVM is the library's alone, so nobody else sees these settings.
+void prepareLlvm() {
+  // By default both would end the process.
+  llvm::install_fatal_error_handler([](void*, const char* reason, bool) { throw std::logic_error(reason); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+  // A target registers itself on first use, which is not safe while another thread compiles.
+  backend::supportedArch(CompileOptions().arch);
+  backend::hostProcessor();
+}
+
+Source scriptOf(const char* source, size_t bytes, const char* path) {
+  if (!source && !path) throw std::invalid_argument("there is neither a source nor a path");
+  if (source && bytes > std::numeric_limits<decltype(Range::end)>::max()) {
+    throw std::invalid_argument("the source is too long");
+  }
+  try {
+    return source ? Source{.path = path ? path : "<source>", .text = {source, bytes}} : readSource(path);
+  } catch (const std::system_error& error) {
+    throw rt::Error(rt::Error::Kind::File, error.what());
+  }
+}
+
+pipec_program* compileProgram(const Source& script, const LibraryOptions& options) {
+  const auto starter = [&] { return rt::archOfGpu(options.gpu); };
+  Executable executable = compileFor(options.device, script, options.compile, starter).executable;
+  const Target target = executable.target;
+  if (target == Target::Gpu) return rt::makeGpuProgram(executable.code, options.gpu);
+  HostProgram loaded;
+  onLargeStack([&] { loaded = loadOnHost(std::move(executable), options.compile); });
+  return rt::makeHostProgram(std::move(loaded.plan),
+                             target == Target::Sim ? host::makeSimDevice() : host::makeCpuDevice(),
+                             withOwnStack(std::move(loaded.kernels)));
+}
+
+char* emitText(const Source& script, const LibraryOptions& options) {
+  std::string text;
+  onLargeStack([&] {
+    text = options.stage == Stage::Ptx ? cache::findOrBuild(script, options.compile).code
+                                       : emit(script, options.stage, options.compile);
+  });
+  char* copy = new char[text.size() + 1];
+  std::copy_n(text.c_str(), text.size() + 1, copy);
+  return copy;
+}
+
+/// The body of a C function, which leaves `*result` null if it fails.
+template <typename Result, typename Work>
+pipec_status produce(Result** result, Work work) noexcept {
+  if (!result) return rt::report(PIPEC_ERROR_CALL, "the pointer for the result is null");
+  *result = nullptr;
+  try {
+    static std::once_flag prepared;
+    std::call_once(prepared, [] { onLargeStack(prepareLlvm); });
+    *result = work();
+    return PIPEC_OK;
+  } catch (const CompileError& error) {
+    return rt::report(PIPEC_ERROR_SCRIPT, error.what());
+  } catch (const NoGpu& reason) {
+    return rt::report(PIPEC_ERROR_DEVICE, reason.what());
+  } catch (const backend::MissingLibdevice& error) {
+    return rt::report(PIPEC_ERROR_FILE, error.what());
+  } catch (const std::invalid_argument& wrong) {
+    return rt::report(PIPEC_ERROR_CALL, wrong.what());
+  } catch (...) {
+    return rt::reportCurrentException();
+  }
+}
+
+}  // namespace
+}  // namespace pipec
+
+pipec_status pipec_compile(const char* source, size_t bytes, const char* path, const char* options,
+                           pipec_program** program) {
+  using namespace pipec;
+  return produce(program, [&] {
+    const LibraryOptions parsed = parseCompileOptions(options ? options : "");
+    return compileProgram(scriptOf(source, bytes, path), parsed);
+  });
+}
+
+pipec_status pipec_emit(const char* source, size_t bytes, const char* path, const char* options, char** text) {
+  using namespace pipec;
+  return produce(text, [&] {
+    const LibraryOptions parsed = parseEmitOptions(options ? options : "");
+    return emitText(scriptOf(source, bytes, path), parsed);
+  });
+}
+
+void pipec_text_destroy(char* text) { delete[] text; }

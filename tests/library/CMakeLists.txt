@@ -1,0 +1,2 @@
+add_executable(pipec_library_tests CompilerApiTest.cpp)
+target_link_libraries(pipec_library_tests PRIVATE pipec_shared GTest::gtest_main)
