@@ -49,6 +49,7 @@ Block MemoryPool::take(size_t bytes) {
   // The simulator finds faults by poisoning and guarding each block that it hands out, which reuse would defeat.
   if (device_.kind() == "sim") return allocateBlock(device_, bytes);
   bytes = std::max(bytes, kMinColumnBytes);
+  if (substitute_) return substitute_(bytes);
   Block block = takeIdle(bytes);
   return block ? block : takeNew(bytes);
 }

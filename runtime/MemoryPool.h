@@ -1,6 +1,7 @@
 // Device memory that is used again once it is free, because allocating on a GPU takes longer than most kernels.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -28,6 +29,11 @@ class MemoryPool {
   /// Like `allocateBlock`.
   Block take(size_t bytes);
 
+  /// Gives memory in the device's order, as this pool does. Its blocks cannot be retired or recorded.
+  using Substitute = std::function<Block(size_t bytes)>;
+  /// From now on keeps nothing, and leaves every request to another pool.
+  void deferTo(Substitute substitute) { substitute_ = std::move(substitute); }
+
   /// Recorded work may run at any later time, so the blocks that it could use are never freed or lent again.
   void beginRecording() { recording_ = true; }
   void endRecording();
@@ -45,6 +51,7 @@ class MemoryPool {
   void trimIdleTo(size_t bytes);
 
   Device& device_;
+  Substitute substitute_;
   std::vector<Entry> entries_;  ///< Oldest first.
   std::vector<Block> recorded_;
   size_t peakBytes_ = 0;

@@ -35,6 +35,7 @@ class Workspace {
   /// Lets go of all that the run holds.
   void end();
 
+  MemoryPool& pool() { return pool_; }
   Address frame() const;
   Buffer outputBuffer(uint32_t leaf) const { return {firstOutput_ + leaf}; }
   Buffer spareBuffer() const { return {static_cast<uint32_t>(buffers_.size() - 1)}; }

@@ -1,7 +1,7 @@
 """The test suite: every .pipe and .test file under tests/, outside folders named Inputs.
 
-RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository.
-REQUIRES lines may name `gpu`, `ptxas`, `libdevice` and `numpy`.
+RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository,
+and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `libdevice`, `numpy` and `python-module`.
 """
 
 import importlib.util
@@ -58,11 +58,13 @@ config.environment.update({name: value for name, value in os.environ.items() if 
 # Every test compiles anew. Those of the cache turn it on, in a folder of their own.
 config.environment["PIPEC_CACHE_SIZE"] = "0"
 config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
+config.substitutions.append(("%build", shlex.quote(config.build_dir)))
 
 present = {
     "gpu": has_gpu(),
     "libdevice": has_libdevice(),
     "numpy": importlib.util.find_spec("numpy") is not None,
+    "python-module": (Path(config.build_dir) / "python" / "pipec" / "_native.abi3.so").exists(),
     "ptxas": shutil.which("ptxas") is not None,
 }
 config.available_features.update(name for name, found in present.items() if found)

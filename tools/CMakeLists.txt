@@ -1,1 +1,2 @@
 add_subdirectory(pipec)
+add_subdirectory(python)

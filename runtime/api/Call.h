@@ -27,6 +27,7 @@ class Call {
   void* stream() const { return stream_; }
 
   Bindings& bindings();
+  MemoryPool& pool() { return runner_.machine().workspace().pool(); }
   void setTemp(const TempSource& source);
   void setPrinter(std::function<void(int32_t output)> printer);
 

@@ -1,0 +1,29 @@
+# The package's native module. pyproject.toml puts it in a wheel, and the tests use it in the build folder's python/.
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+else()
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+endif()
+if(NOT Python_FOUND)
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/pipec)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+add_library(pipec_python MODULE ${sources})
+# It holds the command too, so that a wheel has one copy of LLVM.
+target_link_libraries(pipec_python PRIVATE Python::Module pipec_cli)
+pipec_share_compiler(pipec_python PyInit__native)
+# libbsd gives its symbols versions, which a library may only leave undeclared if it hides them.
+target_link_options(pipec_python PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_definitions(pipec_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
+set_target_properties(pipec_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+install(TARGETS pipec_python LIBRARY DESTINATION pipec COMPONENT python EXCLUDE_FROM_ALL)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/pipec pipec/*.py*)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pipec/${module} ${package}/${module} SYMBOLIC)
+endforeach()

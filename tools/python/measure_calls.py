@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Prints the microseconds that a warm call takes from Python, its wait for the GPU included, on very little data."""
+
+import importlib
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+SCRIPTS = {
+    "map": "input xs: [f32]; input k: f32; output ys = xs * k",
+    "sum": "input xs: [f32]; input k: f32; output total = sum(xs * k)",
+    "filter": "input xs: [f32]; input k: f32; output ys = filter(xs, x => x > k)",
+}
+ITEMS = 1024
+CALLS = 5000
+
+
+def on_gpu(module: Any) -> Any:
+    place = {"device": "cuda"} if module.__name__ == "torch" else {}
+    return module.arange(ITEMS, dtype=module.float32, **place)
+
+
+def microseconds(program: Callable[..., object], xs: Any) -> list[float]:
+    samples = []
+    for _ in range(CALLS + CALLS // 10):
+        start = time.perf_counter_ns()
+        program(xs=xs, k=3.0)
+        samples.append((time.perf_counter_ns() - start) / 1000)
+    return samples[-CALLS:]
+
+
+def main() -> None:
+    pipec = importlib.import_module("pipec")
+    programs = {name: pipec.compile(source, device="gpu") for name, source in SCRIPTS.items()}
+    print(f"{'library':10} {'script':8} {'median':>7} {'mean':>7} {'99%':>7}")
+    for library in ("cupy", "torch", "jax.numpy", "numpy"):
+        try:
+            xs = on_gpu(importlib.import_module(library))
+        except ImportError:
+            continue
+        for name, program in programs.items():
+            samples = microseconds(program, xs)
+            figures = statistics.median(samples), statistics.mean(samples), statistics.quantiles(samples, n=100)[-1]
+            print(f"{library:10} {name:8}", *(f"{figure:7.1f}" for figure in figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+// GPU memory from the pool of the caller's own library. A result in it is one of that library's arrays like any other,
+// and the temporaries of a run are free for the library's next use.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "runtime/MemoryPool.h"
+#include "tools/python/native/Objects.h"
+
+namespace pipec::python {
+
+class Blocks {
+ public:
+  /// `allocate(bytes, gpu)` gives a block and its address. Dropping the block frees it, in the stream's order.
+  Blocks(Object allocate, int gpu) : allocate_(std::move(allocate)), gpu_(gpu) {}
+  Blocks(const Blocks&) = delete;
+
+  /// It must not outlive this. Neither making nor dropping it needs the GIL.
+  rt::Block lend(size_t bytes);
+
+  /// The block that holds a column, the column's offset in it, and `count`.
+  Object locate(const void* column, int64_t count);
+
+ private:
+  struct Block {
+    Object owner;
+    size_t bytes;
+  };
+
+  std::pair<Object, rt::Address> allocate(size_t bytes);
+
+  Object allocate_;
+  int gpu_;
+  std::map<rt::Address, Block> lent_;
+};
+
+}  // namespace pipec::python

@@ -1,0 +1,209 @@
+#include "tools/python/native/Call.h"
+
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "runtime/Type.h"
+#include "runtime/api/Call.h"
+#include "tools/python/native/Blocks.h"
+#include "tools/python/native/Program.h"
+
+namespace pipec::python {
+namespace {
+
+static_assert(static_cast<int>(Scalar::Bool) == PIPEC_BOOL && static_cast<int>(Scalar::F64) == PIPEC_F64);
+
+/// The memory of an output's column: taken from the call, or a copy on the host.
+struct Column {
+  static constexpr const char* kName = "pipec.Column";
+
+  Column() = default;
+  Column(const Column&) = delete;
+  ~Column() { pipec_buffer_release(taken, lastStream); }
+
+  void* data() const { return taken ? pipec_buffer_data(taken) : copy.get(); }
+
+  pipec_buffer* taken = nullptr;
+  void* lastStream = nullptr;
+  std::unique_ptr<std::byte[]> copy;
+  int64_t count = 0;
+};
+
+/// An output's leaf, got without the GIL.
+struct Fetched {
+  Scalar type;
+  Word word = 0;
+  std::unique_ptr<Column> column;
+  bool isInBlock = false;
+};
+
+Object numberOf(Scalar type, Word bits) {
+  const Word word = wrapTo(type, bits);
+  if (isFloat(type)) return own(PyFloat_FromDouble(decodeFloat(type, word)));
+  if (type == Scalar::Bool) return own(PyBool_FromLong(word != 0));
+  return own(isSigned(type) ? PyLong_FromLongLong(static_cast<int64_t>(word)) : PyLong_FromUnsignedLongLong(word));
+}
+
+Word wordOf(Scalar type, PyObject* number) {
+  const Word word = isFloat(type) ? encodeFloat(type, PyFloat_AsDouble(number)) : PyLong_AsUnsignedLongLongMask(number);
+  throwIfRaised();
+  return word;
+}
+
+class Call {
+ public:
+  static constexpr const char* kName = "pipec.Call";
+
+  Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show);
+
+  void setInputs(PyObject* leaves);
+  Object run(std::string_view places);
+
+ private:
+  const pipec_leaf_info& describe(int32_t leaf) const;
+  Fetched fetch(int32_t leaf, Place place);
+  Fetched copyToHost(int32_t leaf);
+  Object toList(std::vector<Fetched> leaves);
+  void print(int32_t output);
+
+  Object programOwner_;
+  pipec_program* program_;
+  void* stream_;
+  Object show_;
+  std::vector<int32_t> namedLeaves_;
+  std::optional<Blocks> blocks_;
+  std::unique_ptr<pipec_call, decltype(pipec_call_destroy)*> call_{nullptr, pipec_call_destroy};
+};
+
+Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
+    : programOwner_(share(program)), program_(unbox<Program>(program).handle), stream_(stream), show_(share(show)) {
+  pipec_call* call = nullptr;
+  withoutGil([&] { check(pipec_call_create(program_, stream, &call)); });
+  call_.reset(call);
+  const auto printer = [](void* self, pipec_call*, int32_t output) {
+    withGil([&] { static_cast<Call*>(self)->print(output); });
+  };
+  check(pipec_set_printer(call, printer, this));
+  if (allocate != Py_None) {
+    blocks_.emplace(share(allocate), pipec_describe(program_)->gpu);
+    call->pool().deferTo([this](size_t bytes) { return blocks_->lend(bytes); });
+  }
+  for (int32_t i = 0; const pipec_port_info* output = pipec_describe_output(program_, i); ++i) {
+    for (int32_t j = 0; *output->name && j < output->leaves; ++j) namedLeaves_.push_back(output->first_leaf + j);
+  }
+}
+
+const pipec_leaf_info& Call::describe(int32_t leaf) const {
+  const pipec_leaf_info* info = pipec_describe_leaf(program_, leaf);
+  if (!info) throw std::logic_error("there are more leaves than the program has");
+  return *info;
+}
+
+void Call::setInputs(PyObject* leaves) {
+  check(pipec_reset(call_.get()));
+  for (int32_t leaf = 0; leaf < PyList_Size(leaves); ++leaf) {
+    PyObject* value = PyList_GetItem(leaves, leaf);
+    if (value == Py_None) continue;
+    if (PyTuple_Check(value)) {
+      unsigned long long address = 0;
+      long long count = 0;
+      long long stride = 0;
+      unsigned flags = 0;
+      unpack(value, "KLLI", &address, &count, &stride, &flags);
+      check(pipec_set_input(call_.get(), leaf, reinterpret_cast<const void*>(address), count, stride, flags));
+    } else {
+      const Word word = wordOf(static_cast<Scalar>(describe(leaf).type), value);
+      check(pipec_set_scalar(call_.get(), leaf, &word));
+    }
+  }
+}
+
+Object Call::run(std::string_view places) {
+  if (places.size() != namedLeaves_.size()) throw std::logic_error("each leaf of an output needs a place");
+  std::vector<Fetched> leaves;
+  leaves.reserve(places.size());
+  withoutGil([&] {
+    check(pipec_start(call_.get()));
+    check(pipec_finish(call_.get()));
+    for (size_t i = 0; i < places.size(); ++i) leaves.push_back(fetch(namedLeaves_[i], static_cast<Place>(places[i])));
+  });
+  throwIfRaised();
+  return toList(std::move(leaves));
+}
+
+Fetched Call::fetch(int32_t leaf, Place place) {
+  const pipec_leaf_info& info = describe(leaf);
+  const bool isOnGpu = pipec_describe(program_)->gpu >= 0;
+  if (info.parent < 0 || (isOnGpu && place == Place::Host)) return copyToHost(leaf);
+  auto column = std::make_unique<Column>();
+  // Whoever gets a block of the allocator's holds it by a reference of their own.
+  column->lastStream = place == Place::Gpu && !blocks_ ? PIPEC_ANY_STREAM : stream_;
+  check(pipec_count(call_.get(), leaf, &column->count));
+  check(pipec_take(call_.get(), leaf, &column->taken));
+  return {.type = static_cast<Scalar>(info.type), .column = std::move(column), .isInBlock = blocks_.has_value()};
+}
+
+Fetched Call::copyToHost(int32_t leaf) {
+  const pipec_leaf_info& info = describe(leaf);
+  Fetched fetched{.type = static_cast<Scalar>(info.type)};
+  if (info.parent < 0) {
+    check(pipec_read(call_.get(), leaf, &fetched.word, 1));
+    return fetched;
+  }
+  Column& column = *(fetched.column = std::make_unique<Column>());
+  check(pipec_count(call_.get(), leaf, &column.count));
+  column.copy = std::make_unique_for_overwrite<std::byte[]>(column.count * info.item_bytes);
+  check(pipec_read(call_.get(), leaf, column.copy.get(), column.count));
+  return fetched;
+}
+
+Object Call::toList(std::vector<Fetched> leaves) {
+  Object list = own(PyList_New(0));
+  for (auto& [type, word, column, isInBlock] : leaves) {
+    if (!column) {
+      append(list, numberOf(type, word));
+    } else if (isInBlock) {
+      append(list, blocks_->locate(column->data(), column->count));
+    } else {
+      const unsigned long long address = reinterpret_cast<uintptr_t>(column->data());
+      const long long count = column->count;
+      append(list, build("OKL", box(std::move(column)).get(), address, count));
+    }
+  }
+  return list;
+}
+
+void Call::print(int32_t output) {
+  throwIfRaised();
+  const pipec_port_info* port = pipec_describe_output(program_, output);
+  std::vector<Fetched> leaves;
+  leaves.reserve(port->leaves);
+  for (int32_t i = 0; i < port->leaves; ++i) leaves.push_back(copyToHost(port->first_leaf + i));
+  own(PyObject_CallFunction(show_.get(), "iO", output, toList(std::move(leaves)).get()));
+}
+
+}  // namespace
+
+Object createCall(PyObject* arguments) {
+  PyObject* program = nullptr;
+  unsigned long long stream = 0;
+  PyObject* allocate = nullptr;
+  PyObject* show = nullptr;
+  unpack(arguments, "OKOO", &program, &stream, &allocate, &show);
+  return box(std::make_unique<Call>(program, reinterpret_cast<void*>(stream), allocate, show));
+}
+
+Object run(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  PyObject* leaves = nullptr;
+  const char* places = nullptr;
+  Py_ssize_t placeCount = 0;
+  unpack(arguments, "OO!y#", &capsule, &PyList_Type, &leaves, &places, &placeCount);
+  Call& call = unbox<Call>(capsule);
+  call.setInputs(leaves);
+  return call.run({places, static_cast<size_t>(placeCount)});
+}
+
+}  // namespace pipec::python

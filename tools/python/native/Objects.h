@@ -1,0 +1,107 @@
+// Python's objects, errors and lock, in the terms of C++.
+#pragma once
+
+#include <Python.h>
+#include <pipec/runtime.h>
+#include <unistd.h>
+
+#include <exception>
+#include <memory>
+#include <tuple>
+
+namespace pipec::python {
+
+/// Python's error indicator is set.
+struct Raised : std::exception {};
+
+struct Release {
+  void operator()(PyObject* object) const { Py_DECREF(object); }
+};
+
+using Object = std::unique_ptr<PyObject, Release>;
+
+/// Takes over a new reference, which is null after an error.
+inline Object own(PyObject* object) {
+  if (!object) throw Raised();
+  return Object(object);
+}
+
+inline Object share(PyObject* object) { return Object(Py_NewRef(object)); }
+
+inline void throwIfRaised() {
+  if (PyErr_Occurred()) throw Raised();
+}
+
+template <typename... Values>
+Object build(const char* format, Values... values) {
+  return own(Py_BuildValue(format, values...));
+}
+
+template <typename... Targets>
+void unpack(PyObject* tuple, const char* format, Targets*... targets) {
+  if (!PyArg_ParseTuple(tuple, format, targets...)) throw Raised();
+}
+
+inline void append(const Object& list, const Object& item) {
+  if (PyList_Append(list.get(), item.get()) != 0) throw Raised();
+}
+
+/// A failure of the C API, which `pipec_last_error` explains. Throwing one needs no GIL.
+struct Failure : std::exception {
+  explicit Failure(pipec_status code) : status(code) {}
+  pipec_status status;
+};
+
+inline void check(pipec_status status) {
+  if (status != PIPEC_OK) throw Failure(status);
+}
+
+/// Sets Python's error indicator from the exception that is being handled, unless a callback has set it already.
+void raiseCurrentException() noexcept;
+
+/// Lets other threads run Python meanwhile.
+template <typename Work>
+void withoutGil(Work work) {
+  const bool wasRunning = Py_IsInitialized();
+  PyThreadState* state = PyEval_SaveThread();
+  std::exception_ptr failure;
+  try {
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // A daemon thread that asks for the lock while Python exits is unwound by force, which C++ does not survive.
+  while (wasRunning && !Py_IsInitialized()) pause();
+  PyEval_RestoreThread(state);
+  if (failure) std::rethrow_exception(failure);
+}
+
+/// For a callback. What it raises stays with the thread, for the function that Python called to pass on.
+template <typename Work>
+void withGil(Work work) noexcept {
+  const PyGILState_STATE state = PyGILState_Ensure();
+  try {
+    work();
+  } catch (...) {
+    raiseCurrentException();
+  }
+  PyGILState_Release(state);
+}
+
+/// A capsule that owns a C++ object, and that only `unbox` of the same type opens.
+template <typename T>
+Object box(std::unique_ptr<T> value) {
+  const auto destroy = [](PyObject* capsule) { delete static_cast<T*>(PyCapsule_GetPointer(capsule, T::kName)); };
+  Object capsule = own(PyCapsule_New(value.get(), T::kName, destroy));
+  std::ignore = value.release();
+  return capsule;
+}
+
+template <typename T>
+T& unbox(PyObject* capsule) {
+  auto* value = static_cast<T*>(PyCapsule_GetPointer(capsule, T::kName));
+  if (!value) throw Raised();
+  return *value;
+}
+
+}  // namespace pipec::python

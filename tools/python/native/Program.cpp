@@ -1,0 +1,63 @@
+#include "tools/python/native/Program.h"
+
+#include <pipec/compiler.h>
+
+namespace pipec::python {
+namespace {
+
+struct Request {
+  explicit Request(PyObject* arguments) { unpack(arguments, "y#ys", &source, &bytes, &path, &options); }
+
+  const char* source = nullptr;
+  Py_ssize_t bytes = 0;
+  const char* path = nullptr;
+  const char* options = nullptr;
+};
+
+Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* describePort) {
+  Object ports = own(PyList_New(0));
+  for (int32_t i = 0; const pipec_port_info* port = describePort(program, i); ++i) {
+    append(ports, build("ssO", port->name, port->type, port->has_default ? Py_True : Py_False));
+  }
+  return ports;
+}
+
+}  // namespace
+
+Object compile(PyObject* arguments) {
+  const Request request(arguments);
+  auto program = std::make_unique<Program>();
+  withoutGil(
+      [&] { check(pipec_compile(request.source, request.bytes, request.path, request.options, &program->handle)); });
+  return box(std::move(program));
+}
+
+Object emit(PyObject* arguments) {
+  const Request request(arguments);
+  char* text = nullptr;
+  withoutGil([&] { check(pipec_emit(request.source, request.bytes, request.path, request.options, &text)); });
+  const std::unique_ptr<char, decltype(pipec_text_destroy)*> owner(text, pipec_text_destroy);
+  return build("y", text);
+}
+
+Object load(PyObject* arguments) {
+  const char* file = nullptr;
+  Py_ssize_t bytes = 0;
+  int gpu = 0;
+  unpack(arguments, "y#i", &file, &bytes, &gpu);
+  auto program = std::make_unique<Program>();
+  withoutGil([&] { check(pipec_load_memory(file, bytes, gpu, &program->handle)); });
+  return box(std::move(program));
+}
+
+Object describe(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  const pipec_program* program = unbox<Program>(capsule).handle;
+  const pipec_program_info* info = pipec_describe(program);
+  const Object inputs = listPorts(program, pipec_describe_input);
+  const Object outputs = listPorts(program, pipec_describe_output);
+  return build("siOO", info->device, info->gpu, inputs.get(), outputs.get());
+}
+
+}  // namespace pipec::python

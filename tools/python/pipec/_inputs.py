@@ -1,0 +1,202 @@
+"""From the caller's values to the leaves of a program's inputs.
+
+A type is turned once into a binder: a function that appends a value's leaves to the arguments of a run.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._libraries import Library, library_named, library_of
+from ._plain import array_of, check_sequence, describe, scalar_reader, split_rows, text_bytes
+from ._rows import Rows
+from ._stream import Stream
+from ._types import I32, I64, U8, Array, Fields, Scalar, Type
+from ._view import HOST, Misfit, View
+
+
+class Arguments(Stream):
+    """Those of one run."""
+
+    __slots__ = ("leaves", "library", "views")
+
+    def __init__(self) -> None:
+        self.gpu = HOST
+        self.handle = 0
+        self.leaves: list[Any] = []
+        #: They keep the columns' memory alive.
+        self.views: list[View] = []
+        #: That of the first array on a GPU, or else of the first array.
+        self.library: Library | None = None
+
+    def open(self, value: Any) -> Any:
+        """A `View` of an array. Anything else comes back as it is, or as plain as its library can make it."""
+        library = library_of(type(value))
+        if library is None:
+            return value
+        plain = library.unwrap(value)
+        if plain is not value:
+            self.library = self.library or library
+            return self.open(plain)
+        gpu = self.gpu
+        view = library.view(value, self)
+        if self.library is None or self.gpu != gpu:
+            self.library = library
+        return view
+
+    def open_own(self, array: "np.ndarray[Any, Any]") -> View:
+        """For an array that was made here, and so says nothing of the caller's library."""
+        return library_named("numpy").view(array, self)
+
+    def add_column(self, view: View, flags: int = 0) -> int:
+        if len(view.shape) != 1:
+            raise Misfit(f"expected one dimension, found {describe(view)}")
+        count = view.shape[0]
+        self.views.append(view)
+        self.leaves.append((view.address, count, view.strides[0], flags | _native.HOST_MEMORY * (view.gpu == HOST)))
+        return count
+
+
+#: Inside an array, a binder takes all the items at once, and gives their number.
+Binder = Callable[[Any, Arguments], Any]
+
+
+def binder(type_: Type) -> Binder:
+    if isinstance(type_, Scalar):
+        read = scalar_reader(type_)
+        return lambda value, arguments: arguments.leaves.append(read(value))
+    if isinstance(type_, Fields):
+        parts = [binder(part) for part in type_.parts]
+        return lambda value, arguments: _bind_each(type_, parts, _fields_of(type_, value), arguments)
+    items = _items_binder(type_.item)
+
+    def bind(value: Any, arguments: Arguments) -> None:
+        # The runtime takes the length from the columns.
+        arguments.leaves.append(None)
+        items(value, arguments)
+
+    return bind
+
+
+def count_leaves(type_: Type) -> int:
+    if isinstance(type_, Fields):
+        return sum(map(count_leaves, type_.parts))
+    return 1 + count_leaves(type_.item) if isinstance(type_, Array) else 1
+
+
+def _items_binder(item: Type) -> Binder:
+    if isinstance(item, Scalar):
+        return _scalars_binder(item)
+    return _columns_binder(item) if isinstance(item, Fields) else _rows_binder(item)
+
+
+def _scalars_binder(scalar: Scalar) -> Binder:
+    def bind(value: Any, arguments: Arguments) -> int:
+        view = arguments.open(value)
+        if type(view) is not View:
+            is_text = scalar is U8 and isinstance(view, str | bytes | bytearray)
+            view = arguments.open_own(np.frombuffer(text_bytes(view), np.uint8) if is_text else array_of(scalar, view))
+        elif view.item is not scalar:
+            raise Misfit(f"expected items of {scalar.dtype}, found {describe(view)}; convert it, or declare that type")
+        return arguments.add_column(view)
+
+    return bind
+
+
+def _fields_of(type_: Fields, value: Any) -> Sequence[Any]:
+    """The parts of one record or tuple, or the columns of many. A record may have more fields than the script needs."""
+    if isinstance(value, np.void) and value.dtype.names:
+        value = {name: value[name] for name in value.dtype.names}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    if not hasattr(value, "keys"):
+        if type_.names is not None:
+            raise Misfit(f"expected the fields {', '.join(type_.names)}, found {describe(value)}")
+        check_sequence(value, "a tuple")
+        parts = value
+    elif type_.names is None:
+        parts = [value[name] for name in list(value.keys())]
+    else:
+        names = list(value.keys())
+        for name in type_.names:
+            if name not in names:
+                raise Misfit(f"it has no field `{name}`, only {', '.join(map(str, names)) or 'none'}")
+        parts = [value[name] for name in type_.names]
+    if len(parts) != len(type_.parts):
+        raise Misfit(f"expected {len(type_.parts)} fields, found {len(parts)}")
+    return list(parts)
+
+
+def _bind_each(type_: Fields, binders: list[Binder], parts: Sequence[Any], arguments: Arguments) -> list[Any]:
+    counts = []
+    for name, bind, part in zip(type_.names or range(len(parts)), binders, parts, strict=True):
+        try:
+            counts.append(bind(part, arguments))
+        except Misfit as misfit:
+            misfit.path = f".{name}{misfit.path}"
+            raise
+    return counts
+
+
+def _columns_of(type_: Fields, value: Any) -> Sequence[Any]:
+    if isinstance(value, list):
+        items = [_fields_of(type_, item) for item in value]
+        return [[item[i] for item in items] for i in range(len(type_.parts))]
+    if isinstance(value, View):
+        if (fields := value.fields()) is not None:
+            value = fields
+        elif type_.names is None and value.shape[1:2] == (len(type_.parts),):
+            value = value.columns()
+    return _fields_of(type_, value)
+
+
+def _columns_binder(type_: Fields) -> Binder:
+    binders = [_items_binder(part) for part in type_.parts]
+
+    def bind(value: Any, arguments: Arguments) -> int:
+        counts: list[int] = _bind_each(type_, binders, _columns_of(type_, arguments.open(value)), arguments)
+        if len(set(counts)) > 1:
+            raise Misfit(f"its columns have different lengths: {', '.join(map(str, counts))}")
+        return counts[0]
+
+    return bind
+
+
+def _rows_of_matrix(matrix: View, arguments: Arguments, original: Any) -> Rows:
+    rows, width, *rest = matrix.shape
+    values = matrix.flattened()
+    if values is None and matrix.gpu == HOST:
+        values = arguments.open_own(matrix.on_host().reshape(rows * width, *rest))
+        values.item = matrix.item
+    elif values is None and hasattr(original, "reshape"):
+        values = original.reshape((rows * width, *rest))
+    elif values is None:
+        raise Misfit("its rows do not follow each other in memory; make it contiguous")
+    library = library_of(type(original)) or library_named("numpy")
+    return Rows(values, library.multiples(rows + 1, width, matrix.gpu))
+
+
+def _rows_binder(row: Array) -> Binder:
+    items = _items_binder(row.item)
+
+    def bind(value: Any, arguments: Arguments) -> int:
+        rows = arguments.open(value)
+        # Only the caller's own offsets need a pass that checks them.
+        flags = 0 if isinstance(rows, Rows) else _native.OFFSETS_TRUSTED
+        if isinstance(rows, View) and len(rows.shape) > 1:
+            rows = _rows_of_matrix(rows, arguments, value)
+        elif not isinstance(rows, Rows):
+            rows = split_rows(rows, is_bytes=row.item is U8)
+        is_own = flags and isinstance(rows.offsets, np.ndarray)
+        offsets = arguments.open_own(rows.offsets) if is_own else arguments.open(rows.offsets)
+        if not isinstance(offsets, View):
+            offsets = arguments.open_own(array_of(I64, offsets))
+        if offsets.item not in (I32, I64) or offsets.shape == (0,):
+            raise Misfit(f"expected one or more offsets of int32 or int64, found {describe(offsets)}")
+        count = arguments.add_column(offsets, flags | _native.OFFSETS_I32 * (offsets.item is I32))
+        items(rows.values, arguments)
+        return count - 1
+
+    return bind

@@ -1,0 +1,229 @@
+"""What differs from one library of arrays to the next. None is imported until one of its arrays is met or asked for."""
+
+import contextlib
+import functools
+import importlib
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._errors import InputError
+from ._foreign import DeviceArray, view_of_cuda_interface, view_of_dlpack
+from ._rows import Rows
+from ._stream import Stream
+from ._types import BF16, BY_DTYPE, SCALARS, Scalar
+from ._view import HOST, Misfit, View, item_of
+
+
+class Library:
+    """Takes and gives plain NumPy arrays, where a library has no way of its own."""
+
+    has_host_arrays = True
+    has_gpu_arrays = False
+    #: Given a size and a GPU, gives a block from the library's own pool and its address, on the current stream.
+    allocate: Callable[[int, int], tuple[Any, int]] | None = None
+    #: Whether the library drops a GPU array only once all work on it is done.
+    drops_when_idle = False
+
+    def unwrap(self, array: Any) -> Any:
+        """Gives the array itself if `view` takes it, or else a simpler value that stands for it."""
+        return array
+
+    def view(self, array: Any, stream: Stream) -> View:
+        """Also has the stream wait until the array is ready."""
+        return View(array, array.__array_interface__["data"][0], item_of(array.dtype), array.shape, array.strides, HOST)
+
+    def current_stream(self, gpu: int) -> int:
+        return 0
+
+    def multiples(self, count: int, step: int, gpu: int) -> Any:
+        """`[0, step, 2 * step, ...]` as int64, on that GPU if the library can."""
+        return np.arange(count, dtype=np.int64) * step
+
+    def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
+        if scalar is not BF16:
+            return column
+        try:
+            return column.view(importlib.import_module("ml_dtypes").bfloat16)
+        except ImportError:
+            return widen_bf16(column)
+
+    def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
+        """`place` is an offset into a block from `allocate`, or an address if there is no such function."""
+        return DeviceArray(owner, place, count, scalar, gpu)
+
+    def fields(self, columns: list[Any], names: tuple[str, ...] | None, outermost: bool) -> Any:
+        return tuple(columns) if names is None else dict(zip(names, columns, strict=True))
+
+    def rows(self, values: Any, offsets: Any) -> Any:
+        return Rows(values, offsets)
+
+    def texts(self, values: "np.ndarray[Any, Any]", offsets: "np.ndarray[Any, Any]") -> Any:
+        data, bounds = values.tobytes(), offsets.tolist()
+        return [data[start:end].decode(errors="surrogateescape") for start, end in itertools.pairwise(bounds)]
+
+
+class NumPy(Library):
+    def unwrap(self, array: Any) -> Any:
+        if type(array) is not np.ndarray:
+            if isinstance(array, np.ma.MaskedArray) and array.mask.tobytes().strip(b"\0"):
+                raise Misfit("it has masked items, which Pipe has no value for")
+            return np.asarray(array)
+        dtype = array.dtype
+        if dtype.kind in "OSTU":
+            return array.tolist()
+        if dtype.names is not None and array.ndim == 1:
+            return {name: array[name] for name in dtype.names}
+        return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
+
+
+class Foreign(Library):
+    """Any library that speaks DLPack or the CUDA array interface."""
+
+    has_gpu_arrays = True
+
+    def view(self, array: Any, stream: Stream) -> View:
+        return view_of_dlpack(array, stream) if hasattr(array, "__dlpack__") else view_of_cuda_interface(array, stream)
+
+
+class CuPy(Library):
+    has_host_arrays = False
+    has_gpu_arrays = True
+
+    def __init__(self) -> None:
+        self._cupy = importlib.import_module("cupy")
+        self._cuda = self._cupy.cuda
+        self.allocate = self._allocate
+
+    def view(self, array: Any, stream: Stream) -> View:
+        memory = array.data
+        gpu = memory.device_id
+        stream.follow(gpu, self._cuda.get_current_stream(gpu).ptr)
+        return View(array, memory.ptr, item_of(array.dtype), array.shape, array.strides, gpu)
+
+    def current_stream(self, gpu: int) -> int:
+        return int(self._cuda.get_current_stream(gpu).ptr)
+
+    def multiples(self, count: int, step: int, gpu: int) -> Any:
+        with self._cuda.Device(gpu):
+            return self._cupy.arange(count, dtype=np.int64) * step
+
+    def _allocate(self, size: int, gpu: int) -> tuple[Any, int]:
+        if self._cuda.runtime.getDevice() != gpu:
+            with self._cuda.Device(gpu):
+                return self._allocate(size, gpu)
+        block = self._cuda.alloc(size)
+        return block, block.ptr
+
+    def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
+        dtype = importlib.import_module("ml_dtypes").bfloat16 if scalar is BF16 else scalar.dtype
+        return self._cupy.ndarray((count,), dtype, owner + place if place else owner)
+
+
+class Torch(Library):
+    has_gpu_arrays = True
+
+    def __init__(self) -> None:
+        self._torch = torch = importlib.import_module("torch")
+        self._dtypes = {name: getattr(torch, scalar.dtype, None) for name, scalar in SCALARS.items()}
+        self._scalars = {getattr(torch, name, None): scalar for name, scalar in BY_DTYPE.items()}
+        # The public way builds a Python object, which takes as long as a launch.
+        self._stream_of = getattr(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
+        self.allocate = self._allocate
+
+    def view(self, array: Any, stream: Stream) -> View:
+        if array.is_neg():
+            array = array.resolve_neg()
+        if array.layout is not self._torch.strided or not (array.is_cuda or array.is_cpu):
+            raise Misfit(f"expected a dense tensor on the CPU or a GPU, found a {array.layout} one on {array.device}")
+        gpu = array.get_device()
+        if gpu != HOST:
+            stream.follow(gpu, self._stream_of(gpu))
+        size, dtype, steps = array.element_size(), array.dtype, array.stride()
+        strides = (size * steps[0],) if len(steps) == 1 else tuple(size * step for step in steps)
+        return View(array, array.data_ptr(), self._scalars.get(dtype, dtype), array.shape, strides, gpu)
+
+    def current_stream(self, gpu: int) -> int:
+        return int(self._torch.cuda.current_stream(gpu).cuda_stream)
+
+    def multiples(self, count: int, step: int, gpu: int) -> Any:
+        return self._torch.arange(count, device="cpu" if gpu == HOST else gpu) * step
+
+    def _allocate(self, size: int, gpu: int) -> tuple[Any, int]:
+        block = self._torch.empty(size, dtype=self._torch.uint8, device=gpu)
+        return block, block.data_ptr()
+
+    def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
+        if scalar is BF16:
+            return self._torch.from_numpy(column.view(np.int16)).view(self._torch.bfloat16)
+        return self._torch.from_numpy(column)
+
+    def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
+        if count == 0:
+            return owner.new_empty(0, dtype=self._dtypes[scalar.name])
+        size = count * scalar.size
+        exact = owner if size == owner.numel() else owner[place : place + size]
+        return exact.view(self._dtypes[scalar.name])
+
+
+class Jax(Foreign):
+    drops_when_idle = True
+
+    def __init__(self) -> None:
+        self._jax = importlib.import_module("jax")
+
+    def view(self, array: Any, stream: Stream) -> View:
+        if isinstance(array, self._jax.core.Tracer):
+            raise Misfit("it is a JAX tracer: a program cannot be called under `jit`, `grad` or `vmap`")
+        return super().view(array, stream)
+
+    def _keeping_64_bits(self) -> contextlib.AbstractContextManager[Any]:
+        """By default JAX would cut each item to 32 bits."""
+        home = self._jax if hasattr(self._jax, "enable_x64") else importlib.import_module("jax.experimental")
+        context: contextlib.AbstractContextManager[Any] = home.enable_x64(True)
+        return context
+
+    def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
+        with self._keeping_64_bits():
+            return self._jax.device_put(super().host_column(column, scalar), self._jax.devices("cpu")[0])
+
+    def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
+        with self._keeping_64_bits():
+            return self._jax.numpy.from_dlpack(DeviceArray(owner, place, count, scalar, gpu))
+
+
+def widen_bf16(bits: "np.ndarray[Any, Any]") -> "np.ndarray[Any, Any]":
+    return (bits.astype(np.uint32) << 16).view(np.float32)
+
+
+@functools.cache
+def library_named(name: str) -> Library:
+    if name == "pyarrow":
+        from ._arrow import Arrow
+
+        return Arrow()
+    kinds = {"numpy": NumPy, "cupy": CuPy, "torch": Torch, "jax": Jax, "dlpack": Foreign}
+    if name not in kinds:
+        raise InputError(f"there are no arrays called `{name}`, only {', '.join(kinds)} and pyarrow")
+    return kinds[name]()
+
+
+def _find_library(kind: type) -> Library | None:
+    """Nothing if objects of this class are not arrays."""
+    classes = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
+    packages = {package for package, _ in classes}
+    for known in (("numpy", "ndarray"), ("cupy", "ndarray"), ("torch", "Tensor")):
+        if known in classes:
+            return library_named(known[0])
+    if packages & {"jax", "jaxlib"}:
+        return library_named("jax")
+    if "pyarrow" in packages:
+        return library_named("pyarrow")
+    if hasattr(kind, "__dlpack__") or hasattr(kind, "__cuda_array_interface__"):
+        return library_named("dlpack")
+    return library_named("numpy") if hasattr(kind, "__array__") and not hasattr(kind, "columns") else None
+
+
+library_of: Callable[[type], Library | None] = functools.lru_cache(maxsize=256)(_find_library)

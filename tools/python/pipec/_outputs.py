@@ -1,0 +1,98 @@
+"""From the leaves of a program's outputs to the caller's values.
+
+A type is turned once into a builder: a function that takes a value's leaves from an iterator. A scalar or a length is a
+number, and a column is its memory's owner, its place and its count.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ._libraries import Library
+from ._rows import to_items
+from ._types import I64, U8, Array, Fields, Scalar, Type
+from ._view import HOST, host_array
+
+Builder = Callable[[Iterator[Any]], Any]
+
+
+class Place(IntEnum):
+    """Where the native module leaves a leaf, as Call.h explains."""
+
+    HOST = 0
+    GPU_UNTIL_IDLE = 1
+    GPU = 2
+
+
+class Builders:
+    """Makes builders for one library's arrays on one device, and notes the place of each leaf that they will take."""
+
+    def __init__(self, library: Library, gpu: int) -> None:
+        self._library = library
+        self._gpu = gpu
+        self.places = bytearray()
+
+    def value(self, type_: Type) -> Builder:
+        if isinstance(type_, Fields):
+            parts, names = [self.value(part) for part in type_.parts], type_.names
+            if names is None:
+                return lambda leaves: tuple([part(leaves) for part in parts])
+            return lambda leaves: {name: part(leaves) for name, part in zip(names, parts, strict=True)}
+        self.places.append(Place.HOST)
+        if isinstance(type_, Scalar):
+            return next
+        items = self._text() if type_.is_text else self._items(type_.item, outermost=True)
+
+        def build(leaves: Iterator[Any]) -> Any:
+            next(leaves)  # The length, which each column has too.
+            return items(leaves)
+
+        return build
+
+    def _items(self, item: Type, outermost: bool = False) -> Builder:
+        library = self._library
+        if isinstance(item, Scalar):
+            return self._column(item)
+        if isinstance(item, Fields):
+            parts = [self._items(part) for part in item.parts]
+            return lambda leaves: library.fields([part(leaves) for part in parts], item.names, outermost)
+        if item.is_text:
+            offsets, values = self._numpy(I64), self._numpy(U8)
+            return lambda leaves: library.texts(offsets=offsets(leaves), values=values(leaves))
+        offsets, values = self._column(I64), self._items(item.item)
+        return lambda leaves: library.rows(offsets=offsets(leaves), values=values(leaves))
+
+    def _text(self) -> Builder:
+        values = self._numpy(U8)
+        return lambda leaves: values(leaves).tobytes().decode(errors="surrogateescape")
+
+    def _column(self, scalar: Scalar) -> Builder:
+        library, gpu = self._library, self._gpu
+        if gpu == HOST:
+            column = self._numpy(scalar)
+            return lambda leaves: library.host_column(column(leaves), scalar)
+        self.places.append(Place.GPU_UNTIL_IDLE if library.drops_when_idle else Place.GPU)
+
+        def build(leaves: Iterator[Any]) -> Any:
+            owner, place, count = next(leaves)
+            return library.gpu_column(owner, place, count, scalar, gpu)
+
+        return build
+
+    def _numpy(self, scalar: Scalar) -> Builder:
+        self.places.append(Place.HOST)
+        typestr = scalar.storage.str
+
+        def build(leaves: Iterator[Any]) -> "np.ndarray[Any, Any]":
+            owner, address, count = next(leaves)
+            return host_array(owner, address, typestr, (count,))
+
+        return build
+
+
+def show(type_: Type, leaves: list[Any]) -> None:
+    """Prints a value of the script's as Python would, with columns turned back into items."""
+    value = Builders(Library(), HOST).value(type_)(iter(leaves))
+    print(to_items(value) if isinstance(type_, Array) and isinstance(type_.item, Fields | Array) else value)

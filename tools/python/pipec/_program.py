@@ -1,0 +1,141 @@
+"""Compiling, loading and pickling programs."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from . import _native
+from ._errors import FileError, InputError
+from ._libdevice import offer_libdevice
+
+Device = Literal["auto", "gpu", "cpu", "sim"]
+Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "dlpack"]
+Stage = Literal["ir", "fused", "plan", "llvm", "ptx"]
+
+_CURRENT_GPU = -1
+
+
+class _Recipe(NamedTuple):
+    """All that another process, or another GPU, needs to make the same program."""
+
+    text: bytes
+    path: bytes
+    #: `None` for a compiled file.
+    options: str | None
+    #: Tells this program from a later one of the same text, whose imports may have changed.
+    identity: bytes
+
+    def make(self, gpu: int) -> _native.Program:
+        if self.options is None:
+            return _native.load(self.text, gpu)
+        offer_libdevice()
+        return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu}")
+
+
+class Program:
+    """A compiled script. Any number of threads may call it at once, and it can be pickled."""
+
+    def __init__(self, recipe: _Recipe) -> None:
+        # The `pipec` command imports this module too, and should not wait for NumPy.
+        from ._runner import Runner
+
+        program = recipe.make(_CURRENT_GPU)
+        device, _, inputs, outputs = _native.describe(program)
+        #: "gpu", "cpu" or "sim".
+        self.device: str = device
+        #: The type of each input, as a script spells it.
+        self.inputs: Mapping[str, str] = MappingProxyType({name: spelling for name, spelling, _ in inputs})
+        #: The type of each output.
+        self.outputs: Mapping[str, str] = MappingProxyType({name: spelling for name, spelling, _ in outputs if name})
+        self._recipe = recipe
+        self._runner = Runner(program, recipe.make)
+
+    def __call__(self, /, **inputs: Any) -> dict[str, Any]:
+        """Runs the script to its end, and gives its outputs by name, in the inputs' kind of array."""
+        return self._runner.run(inputs, None)
+
+    def run(self, inputs: Mapping[str, Any], *, arrays: Arrays | None = None) -> dict[str, Any]:
+        """Like a call, with a choice of the library whose arrays come back."""
+        return self._runner.run(inputs, arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._recipe,)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(map(": ".join, ports.items())) for ports in (self.inputs, self.outputs))
+        return f"<pipec.Program ({inputs}) -> ({outputs}) on the {self.device}>"
+
+
+@functools.lru_cache(maxsize=64)
+def _restore(recipe: _Recipe) -> Program:
+    """A worker that is sent a program with each task compiles it once."""
+    return Program(recipe)
+
+
+def _flags(fuse: bool, fast_math: bool, tune: Mapping[str, int] | None, cache: bool, **values: object) -> str:
+    """As the command line and the C API spell them."""
+    switches = {"--no-fuse": not fuse, "--fast-math": fast_math, "--no-cache": not cache}
+    flags = [flag for flag, is_set in switches.items() if is_set]
+    flags += [f"--tune={name}={value}" for name, value in (tune or {}).items()]
+    flags += [f"--{name}={value}" for name, value in values.items() if value is not None]
+    for flag in flags:
+        if len(flag.split()) > 1:
+            raise InputError(f"an option cannot have a space in it: `{flag}`")
+    return " ".join(flags)
+
+
+def _encode(source: str | bytes) -> bytes:
+    if not isinstance(source, str | bytes):
+        raise InputError(f"expected a script's text, found a {type(source).__name__}; `pipec.load` takes a path")
+    return source.encode(errors="surrogatepass") if isinstance(source, str) else source
+
+
+def compile(
+    source: str | bytes,
+    *,
+    path: str | os.PathLike[str] = "<source>",
+    device: Device = "auto",
+    fuse: bool = True,
+    fast_math: bool = False,
+    tune: Mapping[str, int] | None = None,
+    seed: int = 0,
+    cache: bool = True,
+) -> Program:
+    """Compiles a script's text. Messages show `path`, and imports are found relative to it."""
+    options = _flags(fuse, fast_math, tune, cache, device=device, seed=seed)
+    return Program(_Recipe(_encode(source), os.fsencode(path), options, os.urandom(16)))
+
+
+def load(path: str | os.PathLike[str], **options: Any) -> Program:
+    """Compiles the script in a file, with the options of `compile`, or loads a compiled .ptx file."""
+    try:
+        with open(path, "rb") as file:
+            text = file.read()
+    except OSError as error:
+        raise FileError(f"cannot read {os.fspath(path)}: {error.strerror}") from error
+    if not os.fspath(path).endswith(".ptx"):
+        return compile(text, path=os.path.abspath(path), **options)
+    if options not in ({}, {"device": "auto"}, {"device": "gpu"}):
+        raise InputError(f"{os.fspath(path)} is compiled for a GPU; other options and devices need the script")
+    return Program(_Recipe(text, os.fsencode(path), None, os.urandom(16)))
+
+
+def emit(
+    source: str | bytes,
+    stage: Stage = "ptx",
+    *,
+    path: str | os.PathLike[str] = "<source>",
+    arch: str | None = None,
+    fuse: bool = True,
+    fast_math: bool = False,
+    tune: Mapping[str, int] | None = None,
+    cache: bool = True,
+) -> str:
+    """Gives what `pipec compile --emit STAGE` prints, with no need of a GPU."""
+    offer_libdevice()
+    options = _flags(fuse, fast_math, tune, cache, emit=stage, arch=arch)
+    return _native.emit(_encode(source), os.fsencode(path), options).decode()

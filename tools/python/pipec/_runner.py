@@ -1,0 +1,106 @@
+"""Runs a program on the caller's values."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import _native
+from ._errors import InputError
+from ._inputs import Arguments, binder, count_leaves
+from ._libraries import Library, library_named
+from ._outputs import Builders, show
+from ._types import Type, parse
+from ._view import HOST, Misfit
+
+#: Each keeps the memory of its last run, unless that came from the caller's library.
+_MOST_LANES = 16
+
+#: The results' library and GPU, and the run's GPU and stream.
+_Key = tuple[Library, int, int, int]
+
+
+class _Lane:
+    """What runs have in common when they use the same stream and give the same kind of arrays."""
+
+    def __init__(self, outputs: list[tuple[str, Type]], library: Library, gpu: int) -> None:
+        builders = Builders(library, gpu)
+        self.builders = [(name, builders.value(type_)) for name, type_ in outputs if name]
+        self.places = bytes(builders.places)
+        #: As many as there have been threads at once.
+        self.idle_calls: list[_native.Call] = []
+
+
+class Runner:
+    def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program]) -> None:
+        self._device, self._gpu, inputs, outputs = _native.describe(program)
+        self._program_on = functools.cache(lambda gpu, first=self._gpu: program if gpu == first else load_on(gpu))
+        self._spellings = {name: spelling for name, spelling, _ in inputs}
+        self._inputs = [
+            (name, binder(parse(spelling)), [None] * count_leaves(parse(spelling)) if has_default else None)
+            for name, spelling, has_default in inputs
+        ]
+        self._outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
+        self._lanes: dict[_Key, _Lane] = {}
+
+    def run(self, inputs: Mapping[str, Any], arrays: str | None) -> dict[str, Any]:
+        arguments = self._bind(inputs)
+        library, gpu = arguments.library, arguments.gpu
+        if arrays is not None or library is None:
+            library, gpu = self._choose(arrays or "numpy", arguments)
+        key = (library, gpu, arguments.gpu, arguments.handle)
+        lane = self._lanes.get(key) or self._add_lane(key, _Lane(self._outputs, library, gpu))
+        try:
+            call = lane.idle_calls.pop()
+        except IndexError:
+            call = self._create_call(arguments, None if gpu == HOST else library.allocate)
+        try:
+            leaves = iter(_native.run(call, arguments.leaves, lane.places))
+        finally:
+            lane.idle_calls.append(call)
+        return {name: build(leaves) for name, build in lane.builders}
+
+    def _bind(self, inputs: Mapping[str, Any]) -> Arguments:
+        for name in inputs:
+            if name not in self._spellings:
+                others = ", ".join(f"`{other}`" for other in self._spellings)
+                raise InputError(f"the script has no input `{name}`, {f'only {others}' if others else 'nor any other'}")
+        arguments = Arguments()
+        for name, bind, unset in self._inputs:
+            if name in inputs:
+                try:
+                    bind(inputs[name], arguments)
+                except Misfit as misfit:
+                    raise InputError(f"input `{name}{misfit.path}`: {misfit}") from None
+            elif unset is not None:
+                arguments.leaves += unset
+            else:
+                raise InputError(f"input `{name}` is missing: give a `{self._spellings[name]}` as {name}=VALUE")
+            if self._gpu == HOST != arguments.gpu:
+                raise InputError(f"input `{name}` is on a GPU, and the program was compiled for the {self._device}")
+        return arguments
+
+    def _choose(self, arrays: str, arguments: Arguments) -> tuple[Library, int]:
+        """The library that was asked for, and where its results go: where the program runs, if it has arrays there."""
+        library = library_named(arrays)
+        if library.has_gpu_arrays and self._gpu != HOST:
+            gpu = self._gpu if arguments.gpu == HOST else arguments.gpu
+            if library.allocate is not None:
+                # The library's memory is for use on its own current stream.
+                arguments.move_to(gpu, library.current_stream(gpu))
+            return library, gpu
+        if not library.has_host_arrays:
+            raise InputError(f"{arrays} has arrays only on a GPU, and the program was compiled for the {self._device}")
+        return library, HOST
+
+    def _add_lane(self, key: _Key, lane: _Lane) -> _Lane:
+        # A new table, since other threads may be reading this one.
+        self._lanes = dict([*self._lanes.copy().items(), (key, lane)][-_MOST_LANES:])
+        return lane
+
+    def _create_call(
+        self, arguments: Arguments, allocate: Callable[[int, int], tuple[Any, int]] | None
+    ) -> _native.Call:
+        program, outputs = self._program_on(self._gpu if arguments.gpu == HOST else arguments.gpu), self._outputs
+        return _native.create_call(program, arguments.handle, allocate, lambda i, leaves: show(outputs[i][1], leaves))

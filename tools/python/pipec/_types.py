@@ -1,0 +1,89 @@
+"""The types of inputs and outputs."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    #: What NumPy and PyTorch call it.
+    dtype: str
+    size: int
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_float(self) -> bool:
+        return "float" in self.dtype
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        """Of an integer or a `bool`."""
+        if self.name == "bool":
+            return 0, 1
+        lowest = -(1 << (8 * self.size - 1)) if self.name[0] == "i" else 0
+        return lowest, lowest + (1 << 8 * self.size) - 1
+
+    @property
+    def storage(self) -> np.dtype[Any]:
+        """The dtype in which NumPy alone can hold the bits."""
+        return np.dtype("uint16" if self.name == "bf16" else self.dtype)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A record, or with no names a tuple."""
+
+    parts: tuple["Type", ...]
+    names: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Array:
+    item: "Type"
+    is_text: bool = False
+
+
+Type = Scalar | Fields | Array
+
+SCALARS = {
+    scalar.name: scalar
+    for scalar in (
+        Scalar("bool", "bool", 1),
+        Scalar("bf16", "bfloat16", 2),
+        *(
+            Scalar(f"{kind[0]}{8 * size}", f"{kind}{8 * size}", size)
+            for kind in ("int", "uint")
+            for size in (1, 2, 4, 8)
+        ),
+        *(Scalar(f"f{8 * size}", f"float{8 * size}", size) for size in (2, 4, 8)),
+    )
+}
+BY_DTYPE = {scalar.dtype: scalar for scalar in SCALARS.values()}
+U8, I32, I64, BF16 = (SCALARS[name] for name in ("u8", "i32", "i64", "bf16"))
+
+
+def parse(spelling: str) -> Type:
+    """Reads a type as the runtime spells it."""
+    return _parse(re.findall(r"[][(){}]|[^][(){}:,\s]+", spelling)[::-1])
+
+
+def _parse(tokens: list[str]) -> Type:
+    """Takes one type's tokens off the end."""
+    token = tokens.pop()
+    if token == "str":
+        return Array(U8, is_text=True)
+    if token in SCALARS:
+        return SCALARS[token]
+    names, parts = [], []
+    while tokens[-1] not in "])}":
+        if token == "{":
+            names.append(tokens.pop())
+        parts.append(_parse(tokens))
+    tokens.pop()
+    return Array(parts[0]) if token == "[" else Fields(tuple(parts), tuple(names) if token == "{" else None)

@@ -1,0 +1,89 @@
+"""Arrays of any library, as addresses and strides."""
+
+import functools
+import itertools
+import operator
+from typing import Any
+
+import numpy as np
+
+from ._types import BY_DTYPE, Scalar
+
+#: As a GPU's number.
+HOST = -1
+
+
+class Misfit(Exception):
+    """A value does not fit its type. `path` grows as the exception passes out through fields."""
+
+    path = ""
+
+
+class View:
+    """The strides are in bytes. `item` is a `Scalar`, or else whatever names the dtype."""
+
+    __slots__ = ("address", "gpu", "item", "owner", "shape", "strides")
+
+    def __init__(
+        self, owner: Any, address: int, item: Any, shape: tuple[int, ...], strides: tuple[int, ...], gpu: int
+    ) -> None:
+        self.owner = owner
+        self.address = address
+        self.item = item
+        self.shape = shape
+        self.strides = strides
+        self.gpu = gpu
+
+    def fields(self) -> dict[str, "View"] | None:
+        """Of a structured array."""
+        if not isinstance(self.item, np.dtype) or self.item.names is None or self.item.fields is None:
+            return None
+        return {name: self._field(*self.item.fields[name][:2]) for name in self.item.names}
+
+    def _field(self, dtype: np.dtype[Any], offset: int) -> "View":
+        shape, strides = self.shape + dtype.shape, self.strides + dense_strides(dtype.shape, dtype.base.itemsize)
+        return View(self.owner, self.address + offset, item_of(dtype.base), shape, strides, self.gpu)
+
+    def columns(self) -> tuple["View", ...]:
+        """Of an array with two dimensions or more: `[:, 0]`, `[:, 1]` and so on."""
+        shape, strides = self.shape[:1] + self.shape[2:], self.strides[:1] + self.strides[2:]
+        addresses = (self.address + i * self.strides[1] for i in range(self.shape[1]))
+        return tuple(View(self.owner, address, self.item, shape, strides, self.gpu) for address in addresses)
+
+    def flattened(self) -> "View | None":
+        """With the first two dimensions as one, if a single stride can walk them."""
+        (rows, width, *shape), (row_stride, stride, *strides) = self.shape, self.strides
+        if width == 1:
+            stride = row_stride
+        if rows > 1 and width > 0 and row_stride != width * stride:
+            return None
+        return View(self.owner, self.address, self.item, (rows * width, *shape), (stride, *strides), self.gpu)
+
+    def on_host(self) -> "np.ndarray[Any, Any]":
+        """Of a view in the host's memory, with a bf16 as its bits."""
+        dtype = self.item.storage if isinstance(self.item, Scalar) else self.item
+        return host_array(self.owner, self.address, f"V{dtype.itemsize}", self.shape, self.strides).view(dtype)
+
+
+class _Exported:
+    __slots__ = ("__array_interface__", "owner")
+
+    def __init__(self, owner: Any, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface
+
+
+def host_array(
+    owner: Any, address: int, typestr: str, shape: tuple[int, ...], strides: tuple[int, ...] | None = None
+) -> "np.ndarray[Any, Any]":
+    interface = {"version": 3, "typestr": typestr, "shape": shape, "strides": strides, "data": (address, False)}
+    return np.asarray(_Exported(owner, interface))
+
+
+@functools.cache
+def item_of(dtype: np.dtype[Any]) -> Scalar | np.dtype[Any]:
+    return BY_DTYPE.get(dtype.name, dtype) if dtype.isnative else dtype
+
+
+def dense_strides(shape: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:
+    return tuple(itertools.accumulate(reversed(shape), operator.mul, initial=item_bytes))[-2::-1] if shape else ()
