@@ -40,11 +40,16 @@ Value Stream::indexAt(const Evaluator& scope, Value position) const {
   return index;
 }
 
-Value Stream::holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
+Value Stream::isInside(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
   const Column& column = scope.column(buffer);
   const Value low = indexAt(scope, step > 0 ? first : last) + lowest;
   const Value high = indexAt(scope, step > 0 ? last : first) + highest;
-  const Value inside = isWithin(low, column.capacity) & isWithin(high, column.capacity);
+  return isWithin(low, column.capacity) & isWithin(high, column.capacity);
+}
+
+Value Stream::holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
+  const Column& column = scope.column(buffer);
+  const Value inside = isInside(scope, first, last, lowest, highest);
   return column.stride ? inside & (*column.stride == bytesOf(column.items.item)) : inside;
 }
 

@@ -21,7 +21,9 @@ struct Stream {
   int64_t highestOffset() const { return resultsByOffset.rbegin()->first; }
   /// The index for an offset of zero.
   Value indexAt(const Evaluator& scope, Value position) const;
-  /// Whether the buffer is dense and holds the offsets `lowest` to `highest` of all positions from `first` to `last`.
+  /// Whether the offsets `lowest` to `highest` of all positions from `first` to `last` are inside the buffer.
+  Value isInside(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const;
+  /// The same, of a dense buffer.
   Value holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const;
 };
 

@@ -24,7 +24,7 @@ struct Tuning {
 
   // GPU passes over rows.
   int64_t rowThreads = 128;
-  int64_t rowBlocks = 0;  ///< As `scanBlocks`.
+  int64_t rowBlocks = 8;  ///< As `scanBlocks`.
   int64_t rowWaves = 1;
   int64_t rowBytesPerThread = 64;  ///< In flight, while a whole warp has one row.
   int64_t teamDepth = 8;           ///< Loads in flight for each thread otherwise.

@@ -72,7 +72,7 @@ void addPassTraffic(Step& step, const ir::Module& module, const Names& names, co
   for (const ir::Value result : pass.results) {
     if (!module.typeOf(result).stored) continue;
     const auto* store = module.definedBy<ir::Store>(module.originOf(result));
-    if (!store || store->into) {
+    if (!store || store->slots) {
       addWrite(step, module, names, result, store ? Per::Access : Per::Slot);
     } else if (store->index == pass.regions[0]->params[0]) {
       addWrite(step, module, names, result, Per::Position);

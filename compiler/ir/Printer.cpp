@@ -63,7 +63,9 @@ class Printer {
   std::string operator()(const Load& n) const {
     return fmt::format("load{} {}[{}]", n.once ? ".once" : "", use(n.buffer), use(n.index));
   }
-  std::string operator()(const Pass& n) { return fmt::format("pass {} {}", use(n.length), region(n.body)); }
+  std::string operator()(const Pass& n) {
+    return fmt::format("pass {}{} {}", use(n.length), n.start ? " shared from " + use(n.start) : "", region(n.body));
+  }
   std::string operator()(const Combine& n) {
     const States states = statesOf(stmt_->results);
     const bool scans =

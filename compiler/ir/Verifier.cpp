@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <unordered_set>
 
+#include "compiler/ir/Phases.h"
+#include "compiler/ir/RowPass.h"
 #include "compiler/ir/Typing.h"
 
 namespace pipec::ir {
@@ -25,6 +27,7 @@ class Verifier {
     for (const Stmt* stmt : region.body) {
       statement(*stmt, nested);
       if (stmt->positional) positional(*stmt, owner);
+      if (stmt->is<Pass>() && stmt->as<Pass>()->start) shared(*stmt, owner);
     }
     for (const Value result : region.results) {
       use(result, owner && owner->is<Pass>());
@@ -54,6 +57,12 @@ class Verifier {
     finals_.insert(finals.begin(), finals.end());
   }
 
+  static void shared(const Stmt& stmt, const Stmt* owner) {
+    require(owner && owner->is<Pass>() && onlyStores(*owner->regions[0]), "a shared pass stands in one that stores");
+    const Phases phases = phasesOf(*stmt.regions[0]);
+    require(phases.depth == 0 && !phases.sequential, "a shared pass has no scans or folds");
+  }
+
   bool definedIn(const Region& region, Value value) const {
     return std::ranges::find(region.body, module_.definitionOf(value)) != region.body.end();
   }
@@ -66,7 +75,7 @@ class Verifier {
 
   bool isHandedOn(Value value) const {
     const auto* store = module_.definedBy<Store>(module_.originOf(value));
-    return store && store->into;
+    return store && store->slots;
   }
 
   void define(const Values& values) {

@@ -9,6 +9,7 @@
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/Rewriter.h"
+#include "compiler/ir/RowPass.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
 
@@ -32,10 +33,6 @@ struct Budget {
 /// A merge that saves storage is worth far more than one that only shares a launch and perhaps some loads.
 constexpr Budget kSiblingBudget{160, 12, 1500};
 constexpr Budget kConsumerBudget{640, 512, 20000};
-
-bool uses(const Stmt& user, const Stmt& pass) {
-  return std::ranges::any_of(pass.results, [&](Value value) { return std::ranges::binary_search(user.inputs, value); });
-}
 
 /// The statements of a pass's body that its checks and these results need.
 Block neededFor(const Region& body, const Values& results) {
@@ -141,7 +138,12 @@ class Fuser {
       return "one is a fold, which runs in one thread";
     if (!nestedOnes_ && needsTables(module_, first.body) && needsTables(module_, second.body))
       return "both need shared memory for their slots";
+    const bool byRows = !sharedPassesOf(first).empty();
+    if (byRows ? !onlyStores(second) || earlier.operands[0] != later.operands[0] : !sharedPassesOf(second).empty())
+      return "one divides its work by the items of its rows, and the other by positions";
     Merged merged = merger_.merge(earlier, later, std::get<Alignment>(alignment));
+    if (byRows) merged.pass.body = withNestedPassesFused(module_, merged.pass.body);
+    if (sharedPassesOf(merged.pass.body).size() > 1) return "a row may be too long to finish both in one place";
     if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later))
       return "one kernel would have too many scans in a row, or too much to keep in registers";
     return Fusion{*std::move(sides), std::move(merged)};

@@ -53,9 +53,14 @@ Obstacle obstacleIn(const Module& module, const Stmt& earlier, const Stmt& user,
 
 }  // namespace
 
+bool uses(const Stmt& user, const Stmt& pass) {
+  return std::ranges::any_of(pass.results, [&](Value value) { return std::ranges::binary_search(user.inputs, value); });
+}
+
 std::variant<Alignment, Obstacle> align(const Module& module, const Stmt& earlier, const Stmt& later) {
   const Pass& first = *earlier.as<Pass>();
   const Pass& second = *later.as<Pass>();
+  if (first.start != second.start || (first.start && first.length != second.length)) return "their threads differ";
   const Stmt* count = originOf(module, earlier, second.length);
   if (count && !isCount(module, *count->as<Combine>())) return kNeedsTotal;
   if (!count && !similarLengths(module, first.length, second.length)) return "their lengths may differ";
@@ -93,7 +98,7 @@ Merged Merger::merge(const Stmt& earlier, const Stmt& later, Alignment alignment
   });
   Block preamble = b.finish();
   if (!preamble.empty()) widened_.insert(length);
-  return {std::move(preamble), {length, std::move(body)}};
+  return {std::move(preamble), {length, std::move(body), first.start}};
 }
 
 }  // namespace pipec::passes

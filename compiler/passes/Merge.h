@@ -19,6 +19,8 @@ struct Alignment {
 /// Why two passes cannot merge, in the script's terms, as words that complete "because".
 using Obstacle = std::string_view;
 
+bool uses(const ir::Stmt& user, const ir::Stmt& pass);
+
 /// The lengths must be related, and the later pass may need a result of the earlier one only by loading the item that
 /// was stored for its own position.
 std::variant<Alignment, Obstacle> align(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later);

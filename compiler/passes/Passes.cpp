@@ -16,6 +16,7 @@ constexpr Step kSteps[] = {
     {"inline", inlineViews},     // The later steps see only passes and buffers.
     {"hoist", hoistInvariants},  // Before fusion, so that a hoisted pass may join its siblings.
     {"fuse", fuseKernels},
+    {"join-rows", joinRows},            // After `fuse`, which leaves only the stages that need a whole row.
     {"fuse-nested", fuseNestedPasses},  // After `fuse`, which brings nested passes side by side.
     {"recompute", recomputeNestedStores},
 };
@@ -25,7 +26,7 @@ constexpr Step kSteps[] = {
 void optimise(ir::Module& module, bool fuse) {
   removeDeadCode(module);
   for (const Step& step : kSteps) {
-    if (step.run == fuseKernels && !fuse) continue;
+    if ((step.run == fuseKernels || step.run == joinRows) && !fuse) continue;
     step.run(module);
     removeDeadCode(module);
     ir::verify(module, step.name);

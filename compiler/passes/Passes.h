@@ -27,6 +27,9 @@ ir::Region hoistInvariants(ir::Builder& builder, ir::Value length, const ir::Reg
 /// Merges passes that stand outside any other.
 void fuseKernels(ir::Module& module);
 
+/// Runs the stages of short rows of one width row by row, in one pass.
+void joinRows(ir::Module& module);
+
 /// Merges passes that stand in the body of another, where each runs as one thread's loop.
 void fuseNestedPasses(ir::Module& module);
 

@@ -69,6 +69,8 @@ struct Shape {
   /// Scratch memory, in 64-bit words. Each kind has one share more than there are tiles or blocks.
   int64_t zeroedWordsPerTile = 0;
   int64_t scratchWordsPerBlock = 0;
+  /// How many more tiles there may be, for a kernel that has smaller ones at the ends.
+  int64_t extraTiles = 0;
 };
 
 struct Context;

@@ -75,12 +75,15 @@ void Launcher::launch() {
   // Lifted rows leave passes with no positions for each schedule that was not chosen.
   const std::optional<rt::Label> skip = draft.kernel.hasEpilogue() ? std::nullopt : std::optional(out_.newLabel());
   if (skip) out_.emit(rt::Jump{*skip, draft.bound});
-  const rt::Operand tiles = shape.tileItems > 0 ? out_.groups(draft.bound, shape.tileItems) : rt::Operand(1);
+  rt::Operand tiles = shape.tileItems > 0 ? out_.groups(draft.bound, shape.tileItems) : rt::Operand(1);
+  if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
   rt::Operand blocks = tiles;
   if (shape.waves > 0) {
     const rt::Register residency = out_.newRegister();
     out_.emit(rt::Residency{residency, number});
-    blocks = out_.compute(Arithmetic::Min, {tiles, out_.compute(Arithmetic::Mul, {residency, shape.waves})});
+    const rt::Register most = out_.compute(Arithmetic::Mul, {residency, shape.waves});
+    if (shape.tileItems == 0) tiles = most;
+    blocks = out_.compute(Arithmetic::Min, {tiles, most});
   }
   std::vector<rt::Argument> arguments = {widen<rt::Argument>(draft.bound),
                                          scratch(tiles, shape.zeroedWordsPerTile, true),

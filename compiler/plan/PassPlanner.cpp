@@ -45,9 +45,12 @@ class PassPlanner {
     return ir::intoOf(*c_.module.definitionOf(inner), c_.module.positionOf(inner));
   }
 
+  /// How many items a new buffer has, if it is not one for each position or kept item.
+  ir::Value slotsOf(ir::Value buffer) const { return c_.module.definedBy<ir::Store>(innerOf(buffer))->slots; }
+
   /// The result of the pass that says how many items a packed buffer gets, if there is one.
   ir::Value countOf(ir::Value buffer) const {
-    if (intoOf(buffer)) return {};
+    if (intoOf(buffer) || slotsOf(buffer)) return {};
     const ir::Stmt* count = c_.module.definitionOf(c_.module.definedBy<ir::Store>(innerOf(buffer))->index);
     if (!count) return {};
     const ir::Values& yielded = pass_.body.results;
@@ -65,7 +68,8 @@ class PassPlanner {
         c_.out.emit(rt::Detach{buffer});
       } else {
         const auto itemBytes = static_cast<uint32_t>(bytesOf(c_.module.scalarOf(result)));
-        c_.out.emit(rt::Allocate{buffer, countOf(result) ? room : bound_, itemBytes, false});
+        const rt::Operand usual = countOf(result) ? room : bound_;
+        c_.out.emit(rt::Allocate{buffer, slotsOf(result) ? c_.bound(slotsOf(result)) : usual, itemBytes, false});
       }
     }
     for (const ir::Value count : counts_) c_.homes[count].bound = room;

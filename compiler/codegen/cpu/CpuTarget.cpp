@@ -6,9 +6,11 @@
 #include "compiler/codegen/Mailboxes.h"
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/cpu/CpuEmitter.h"
+#include "compiler/codegen/cpu/RowPass.h"
 #include "compiler/codegen/cpu/Sweep.h"
 #include "compiler/codegen/sort/Sorts.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
 namespace {
@@ -150,6 +152,8 @@ class CpuTarget final : public plan::Target {
     plan::Shape shape;
     if (isSerial(kernel)) {
       runSerialKernel(k, module_, kernel);
+    } else if (!ir::sharedPassesOf(*kernel.pass->regions[0]).empty()) {
+      shape = emitCpuRowPass(k, module_, kernel, settings_.tuning);
     } else {
       shape = PassKernel(k, module_, kernel, settings_.tuning).emit();
     }

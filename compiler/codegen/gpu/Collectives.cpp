@@ -11,18 +11,27 @@ void unrollUnless(bool costly, GpuEmitter& k, int64_t count, const std::function
   for (uint32_t i = 0; i < count; ++i) body(k.u32(i));
 }
 
+/// One level of a reduction's tree.
+void meetPartner(GpuEmitter& k, const Monoid& monoid, const Vars& total, Value level) {
+  const Value distance = k.u32(1) << level;
+  const Values mine = total.get();
+  const Values other = k.shuffle(Shuffle::Xor, mine, distance);
+  const Value first = monoid.commutative ? k.boolean(true) : (k.lane() & distance) == 0;
+  const Values left = select(first, mine, other);
+  total.set(monoid.combine(left, select(first, other, mine)));
+}
+
 }  // namespace
 
 Values warpReduce(GpuEmitter& k, const Monoid& monoid, const Values& own) {
   const Vars total(own);
-  unrollUnless(monoid.costly, k, kWarpLevels, [&](Value level) {
-    const Value distance = k.u32(1) << level;
-    const Values mine = total.get();
-    const Values other = k.shuffle(Shuffle::Xor, mine, distance);
-    const Value first = monoid.commutative ? k.boolean(true) : (k.lane() & distance) == 0;
-    const Values left = select(first, mine, other);
-    total.set(monoid.combine(left, select(first, other, mine)));
-  });
+  unrollUnless(monoid.costly, k, kWarpLevels, [&](Value level) { meetPartner(k, monoid, total, level); });
+  return total.get();
+}
+
+Values teamReduce(GpuEmitter& k, const Monoid& monoid, const Values& own, Value team) {
+  const Vars total(own);
+  k.loop(k.u32(0), trailingZeros(team), 1, [&](Value level) { meetPartner(k, monoid, total, level); });
   return total.get();
 }
 

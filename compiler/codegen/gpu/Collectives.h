@@ -13,6 +13,8 @@ struct Scanned {
 
 /// Every lane must call, and gets the total.
 Values warpReduce(GpuEmitter& k, const Monoid& monoid, const Values& own);
+/// The same for each `team` of neighbouring lanes: a `u32` power of two, the same throughout the warp.
+Values teamReduce(GpuEmitter& k, const Monoid& monoid, const Values& own, Value team);
 /// Every lane must call, and gets its own values combined with all earlier lanes'.
 Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
 /// Every lane must call.

@@ -1,6 +1,7 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/sort/Sorts.h"
+#include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
 namespace {
@@ -11,7 +12,8 @@ class GpuTarget final : public plan::Target {
       : machine_(machine), unit_(unit), module_(module), settings_(settings) {}
 
   plan::Shape generate(const plan::Kernel& kernel) override {
-    return isSerial(kernel) ? serial(kernel) : parallel(kernel);
+    if (isSerial(kernel)) return serial(kernel);
+    return ir::sharedPassesOf(*kernel.pass->regions[0]).empty() ? parallel(kernel) : byRows(kernel);
   }
 
   void planSort(plan::Context& context, const ir::Stmt& sort) override {
@@ -31,6 +33,14 @@ class GpuTarget final : public plan::Target {
     return {.threads = kWarpSize};
   }
 
+  plan::Shape byRows(const plan::Kernel& kernel) const {
+    const Tuning& tuning = settings_.tuning;
+    const std::unique_ptr<GpuEmitter> k = begin(kernel, tuning.rowThreads, tuning.rowBlocks);
+    const plan::Shape shape = emitRowPass(*k, Prologue(*k, module_, kernel), kernel, tuning);
+    k->finish();
+    return shape;
+  }
+
   plan::Shape parallel(const plan::Kernel& kernel) const {
     const Tuning& tuning = settings_.tuning;
     const Schedule schedule(module_, *kernel.pass, tuning);
@@ -43,6 +53,7 @@ class GpuTarget final : public plan::Target {
     if (scans) {
       shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
       shape.waves = 1;
+      shape.extraTiles = schedule.rows > 1 ? schedule.rows + (2 * schedule.margin) : 0;
     } else {
       emitStreamingPass(*k, prologue, schedule, totals);
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();

@@ -1,4 +1,4 @@
-// The two kinds of GPU kernel that run a pass in parallel.
+// The three kinds of GPU kernel that run a pass in parallel.
 #pragma once
 
 #include "compiler/codegen/gpu/Totals.h"
@@ -10,5 +10,8 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
 
 /// For a pass with scans, which it runs in one sweep. Gives how many zeroed words it needs for each tile.
 int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
+
+/// For a pass over rows that holds shared passes. Runs the epilogue too.
+plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning);
 
 }  // namespace pipec::codegen

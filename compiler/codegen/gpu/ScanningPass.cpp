@@ -21,7 +21,9 @@ class ScanningPass {
         schedule_(schedule),
         totals_(totals),
         counter_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kZeroed))),
-        tiles_(max(groupsOf(prologue.length, schedule.tileItems()), 1)),
+        fullTiles_(max(prologue.length - (2 * schedule.margin * schedule.thinTileItems()), 0) / schedule.tileItems()),
+        tiles_(fullTiles_ + max(groupsOf(prologue.length - (fullTiles_ * schedule.tileItems()), schedule.thinTileItems()),
+                                (fullTiles_ == 0).to(Scalar::I64))),
         ticket_(k.i64(0)) {
     for (const ir::Block& scans : schedule.scanned) {
       firstWords_.push_back(wordsPerTile_);
@@ -38,12 +40,7 @@ class ScanningPass {
       k_.when(tile_ < tiles_, [&] {
         if (schedule_.prefetchDistance > 0)
           k_.when(k_.thread() == 0, [&] { prefetch(tile_ + schedule_.prefetchDistance); });
-        const Value first = tile_ * schedule_.tileItems();
-        const Value start = first + (k_.warp().to(Scalar::I64) * schedule_.spanItems());
-        k_.branch(
-            isInterior(prologue_, schedule_, first, schedule_.tileItems()),
-            [&] { runInRegisters(start, Span::Extent::Interior); },
-            [&] { schedule_.rows == 1 ? runInRegisters(start, Span::Extent::Row) : runByRows(start); });
+        runTile();
       });
       return tile_ < tiles_;
     });
@@ -53,6 +50,26 @@ class ScanningPass {
   size_t phases() const { return schedule_.scanned.size(); }
   Values nothing(size_t phase) const { return productOf(scope_, schedule_.scanned[phase], Scalar::U32).identity; }
 
+  Value isFull(Value tile) const { return isWithin(tile - schedule_.margin, fullTiles_); }
+
+  Value firstOf(Value tile) const {
+    const Value full = min(max(tile - schedule_.margin, 0), fullTiles_);
+    return (full * schedule_.tileItems()) + ((tile - full) * schedule_.thinTileItems());
+  }
+
+  void runTile() const {
+    const Value first = firstOf(tile_);
+    const Value warp = k_.warp().to(Scalar::I64);
+    const auto careful = [&] {
+      const Value count = select(isFull(tile_), k_.i64(schedule_.spanItems()), int64_t{kWarpSize} * schedule_.run);
+      const Value start = first + (warp * count);
+      schedule_.rows == 1 ? runInRegisters(start, Span::Extent::Row) : runByRows(start, count);
+    };
+    k_.branch(
+        isFull(tile_) & isInterior(prologue_, schedule_, first, schedule_.tileItems()),
+        [&] { runInRegisters(first + (warp * schedule_.spanItems()), Span::Extent::Interior); }, careful);
+  }
+
   void claim() const {
     k_.when(k_.thread() == 0,
             [&] { ticket_.set(k_.atomic(ir::Op::Add, counter_, k_.constant(Scalar::U64, 1)).as(Scalar::I64)); });
@@ -61,7 +78,7 @@ class ScanningPass {
   /// A tile waits for the slowest load of all those before it. With its data already in the cache that wait is short,
   /// and memory stays busy through it.
   void prefetch(Value tile) const {
-    const Value first = tile * schedule_.tileItems();
+    const Value first = firstOf(tile);
     const Value last = first + (schedule_.tileItems() - 1);
     for (const Stream& stream : schedule_.interior.streams) {
       const Pointer items = scope_.column(stream.buffer).items;
@@ -88,12 +105,12 @@ class ScanningPass {
 
   /// For the few tiles outside the interior. It holds a row at a time and loads it again for each phase, which spares
   /// the registers that careful loads of a whole span would take from the interior. The arithmetic is the same.
-  void runByRows(Value start) const {
+  void runByRows(Value start, Value count) const {
     std::vector<Values> prefixes;
     for (size_t reach = 0; reach <= phases(); ++reach) {
       std::vector<Vars> carried;
       for (size_t phase = 0; phase <= reach && phase < phases(); ++phase) carried.emplace_back(nothing(phase));
-      const Value end = min(start + schedule_.spanItems(), prologue_.length);
+      const Value end = min(start + count, prologue_.length);
       k_.loop(start, end, int64_t{kWarpSize} * schedule_.run, [&](Value rowStart) {
         Span row(k_, prologue_, schedule_, rowStart, Span::Extent::Row);
         SpanScan scan(k_, scope_, schedule_, row);
@@ -135,7 +152,7 @@ class ScanningPass {
   const Schedule& schedule_;
   const Totals& totals_;
   Pointer counter_;
-  Value tiles_;
+  Value fullTiles_, tiles_;
   Var ticket_;  ///< Thread 0's.
   Value tile_;
   std::vector<int64_t> firstWords_;

@@ -136,6 +136,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   // Without a target, the assembler spills a checked reduction's registers to fit as many blocks as there can be.
   if (effects.fails && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
   if (scanned.empty()) return;
+  const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
+  margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
   if (items > 2) blocksPerMultiprocessor = tuning.scanBlocks;
   if (footprint.loaded > 0) prefetchDistance = tuning.prefetchBytes / (tileItems() * footprint.loaded);
 }

@@ -37,11 +37,16 @@ struct Schedule {
   int64_t prefetchDistance = 0;
   int rows = 1;
   int run = 1;
+  /// How many thin tiles each end of a scan has in any case, since loads there may leave their buffers.
+  int margin = 0;
   /// Whether it is worth having a second, faster body for spans in the interior.
   bool specialised;
 
   int64_t spanItems() const { return int64_t{kWarpSize} * rows * run; }
   int64_t tileItems() const { return threads * rows * run; }
+  /// The positions at the ends of a scan that cannot fill a tile of the interior go into *thin* tiles, of one row for
+  /// each warp, because later tiles wait for them.
+  int64_t thinTileItems() const { return threads * run; }
   bool isDense(const ir::Store& store) const { return !store.into && store.index == body.params[0]; }
 };
 

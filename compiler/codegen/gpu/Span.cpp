@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace pipec::codegen {
 namespace {
@@ -20,6 +21,27 @@ struct Vectors {
   int64_t width, lowest, highest;
 };
 
+/// Walks a column by steps. With a stride from the launch, few steps differ, where every offset would take registers.
+class Cursor {
+ public:
+  Cursor(const Column& column, Value index, bool dense)
+      : item_(column.items.item),
+        stride_(column.stride && !dense ? *column.stride : index.k->i64(bytesOf(item_))),
+        bytes_(column.items.as(Scalar::U8) + (index * stride_)) {}
+
+  /// The offset is from the first index.
+  Pointer moveTo(int64_t offset) {
+    bytes_ = bytes_ + (stride_ * (offset - std::exchange(offset_, offset)));
+    return bytes_.as(item_);
+  }
+
+ private:
+  Scalar item_;
+  Value stride_;
+  Pointer bytes_;
+  int64_t offset_ = 0;
+};
+
 }  // namespace
 
 Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, int64_t count) {
@@ -28,7 +50,7 @@ Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start
   Value interior = start + count <= schedule.interior.end(scope, prologue.length);
   for (const Stream& stream : schedule.interior.streams) {
     const Vectors vectors(scope, stream, schedule.run);
-    interior = interior & stream.holds(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
+    interior = interior & stream.isInside(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
   }
   return interior;
 }
@@ -59,6 +81,7 @@ void Span::loadStreams() {
     if (!column.stride && stream.base.empty()) continue;
     const Pointer origin = column.items + stream.indexAt(scope_, k_.i64(0));
     aligned = aligned & (origin.address() % (Vectors(scope_, stream, schedule_.run).width * bytesOf(origin.item)) == 0);
+    if (column.stride) aligned = aligned & (*column.stride == bytesOf(origin.item));
   }
   const Values loaded = k_.choose(aligned, [&] { return loadInterior(true); }, [&] { return loadInterior(false); });
   auto next = loaded.begin();
@@ -73,7 +96,7 @@ Values Span::loadInterior(bool aligned) const {
   Values values;
   for (const Stream& stream : schedule_.interior.streams) {
     const int64_t width = aligned ? Vectors(scope_, stream, schedule_.run).width : 1;
-    const Pointer origin = scope_.column(stream.buffer).items + stream.indexAt(scope_, first_);
+    Cursor cursor(scope_.column(stream.buffer), stream.indexAt(scope_, first_), aligned);
     std::map<int64_t, Values> vectors;
     for (size_t item = 0; item < items_.size(); ++item) {
       for (const auto& load : stream.resultsByOffset) {
@@ -81,7 +104,7 @@ Values Span::loadInterior(bool aligned) const {
         const int64_t start = offset & -width;
         if (!vectors.contains(start)) {
           vectors[start] =
-              k_.load(origin + start, static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
+              k_.load(cursor.moveTo(start), static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
         }
         values.push_back(vectors[start][offset - start]);
       }

@@ -33,7 +33,7 @@ bool walksOwnStretch(const RowCode& code, const Module& module, const Region& bo
 
 }  // namespace
 
-Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded) {
+Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded, bool scans) {
   Builder& b = code.builder();
   const auto atMost = [&](Value value, int64_t limit) { return b.compute(Op::Le, {value, b.integer(limit)}); };
   const auto share = [&](Value value, int64_t parts) { return b.compute(Op::FloorDiv, {value, b.integer(parts)}); };
@@ -41,6 +41,8 @@ Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded) {
   const bool scattered = walksOwnStretch(code, b.module(), *pass.regions[0]);
   const Value affordable = bounded || scattered ? b.boolean(true) : atMost(code.rows(), kFewRows);
   const Shape shape = measure(code.onlyIf(affordable), pass.as<Pass>()->length, pass);
+  // A shared pass suits rows of any lengths, so nobody need wait to hear them.
+  if (scattered && !scans && (bounded || shape.width)) return {shape, b.boolean(true)};
 
   Value loopsAreFast = b.compute(Op::Le, {shape.longest, share(shape.total, kBusyThreads)});
   if (scattered) {

@@ -13,8 +13,8 @@ struct Choice {
   ir::Value spreads;  ///< A top-level `bool`.
 };
 
-/// `bounded` says that some buffer has an item for each row.
-Choice chooseSchedule(const RowCode& code, const ir::Stmt& pass, bool bounded);
+/// `bounded` says that some buffer has an item for each row, and `scans` that the pass cannot be a shared one.
+Choice chooseSchedule(const RowCode& code, const ir::Stmt& pass, bool bounded, bool scans);
 
 /// Leaves a reduction in its row, as a loop that will never be regrouped.
 Replacement loopInRow(ir::Builder& builder, const ir::Stmt& pass);

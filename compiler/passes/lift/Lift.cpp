@@ -142,10 +142,10 @@ class Lifter {
   }
 
   Replacement liftReduction(const RowCode& code, const Stmt& stmt) {
-    const auto [shape, spreads] = chooseSchedule(code, stmt, bounded_);
-    const Replacement spread = phasesOf(*stmt.regions[0]).scans.empty()
-                                   ? reduceInPieces(code.onlyIf(spreads), shape, stmt)
-                                   : spreadPass({code, shape, spreads}, stmt);
+    const bool scans = !phasesOf(*stmt.regions[0]).scans.empty();
+    const auto [shape, spreads] = chooseSchedule(code, stmt, bounded_, scans);
+    const Replacement spread =
+        scans ? spreadPass({code, shape, spreads}, stmt) : sharePass(code.onlyIf(spreads), shape, stmt);
     return either(b_, spreads, spread, loopInRow(b_, stmt));
   }
 

@@ -9,7 +9,7 @@ namespace pipec::passes::lift {
 Replacement spreadPass(const Layout& layout, const ir::Stmt& pass);
 
 /// A pass that only reduces. `shape` is that of its rows, unless the code turns out to have none.
-Replacement reduceInPieces(const RowCode& code, const Shape& shape, const ir::Stmt& stmt);
+Replacement sharePass(const RowCode& code, const Shape& shape, const ir::Stmt& stmt);
 
 /// A pass with folds, as a loop for each row that stores into flat buffers. It may hold no `Accumulate`.
 Replacement foldEachRow(const Layout& layout, const ir::Stmt& pass);

@@ -1,0 +1,154 @@
+#include "compiler/codegen/RowShare.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "compiler/ir/RowPass.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// A row's own code takes about as long as this many items, so that empty rows are shared out too.
+constexpr int64_t kRowWeight = 4;
+/// An uncut row can add this fraction of a share to a worker's load.
+constexpr int64_t kUncutPerShare = 32;
+/// Leaves room to add lengths to a position.
+constexpr int64_t kLongestLine = int64_t{1} << 61;
+constexpr int64_t kItemsBetweenLooks = 1 << 18;
+
+ir::Block codeFor(const ir::Region& body, ir::Value value) {
+  std::set<ir::Value> needed{value};
+  ir::Block code;
+  for (const ir::Stmt* stmt : body.body | std::views::reverse) {
+    if (std::ranges::none_of(stmt->results, [&](ir::Value result) { return needed.contains(result); })) continue;
+    needed.insert(stmt->inputs.begin(), stmt->inputs.end());
+    code.insert(code.begin(), stmt);
+  }
+  return code;
+}
+
+Value clamp(Value value, int64_t least, Operand most) { return min(max(value, least), most); }
+Value quotient(Value a, Value b) { return (a.as(Scalar::U64) / b.as(Scalar::U64)).as(Scalar::I64); }
+
+}  // namespace
+
+ir::Block combinesOf(const ir::Pass& pass) {
+  ir::Block combines = pass.body.body;
+  std::erase_if(combines, [](const ir::Stmt* stmt) { return !stmt->is<ir::Combine>(); });
+  return combines;
+}
+
+RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain)
+    : k_(prologue.scope.emitter()), prologue_(prologue), worker_(worker), workers_(workers), sinceLook_(k_.i64(0)) {
+  const ir::Module& module = prologue.scope.module();
+  const ir::Block shared = ir::sharedPassesOf(prologue.pass.body);
+  start_ = shared[0]->as<ir::Pass>()->start;
+  startCode_ = codeFor(prologue.pass.body, start_);
+  if (const ir::Value width = ir::widthOf(module, prologue.pass.body)) width_ = module.constantOf(width);
+
+  base_ = startOf(k_.i64(0));
+  total_ = clamp(positionOf(prologue.length), 0, kLongestLine);
+  share_ = max(quotient(total_ + workers - 1, workers), grain.leastShare);
+  low_ = worker * share_;
+  high_ = low_ + share_;
+  if (shared.size() > 1 || (width_ && *width_ <= grain.longestUncut)) return;
+  cutAbove_ = max(share_ / kUncutPerShare, grain.longestUncut);
+  for (const ir::Stmt* stmt : combinesOf(*shared[0]->as<ir::Pass>())) {
+    stateWords_ += std::ssize(stmt->as<ir::Combine>()->initial);
+  }
+}
+
+Value RowShare::hasWork() const {
+  return ((worker_ == 0) | (low_ < total_)) & (prologue_.length > 0) & !prologue_.scope.runHasFailed();
+}
+
+Value RowShare::startOf(Value row) const {
+  return prologue_.scope.apply({prologue_.pass.body.params, startCode_, {start_}}, {row})[0];
+}
+
+Value RowShare::positionOf(Value row) const { return startOf(row) - base_ + (row * kRowWeight); }
+
+RowShare::Place RowShare::placeOf(Value row) const { return {positionOf(row), startOf(row + 1) - startOf(row)}; }
+
+std::pair<Value, Value> RowShare::rowsBetween(Value atLow, Value atHigh) const {
+  const Value first = select(worker_ == 0, k_.i64(0), atLow);
+  const Value end = select(high_ >= total_, prologue_.length, atHigh);
+  if (!mayCut()) return {first, end};
+  const Place before = placeOf(max(first - 1, 0));
+  const Value reachesHere = (first > 0) & isCut(before) & (before.at + before.extent > low_);
+  return {select(reachesHere, first - 1, first), end};
+}
+
+void RowShare::run(Value row, Value active, Value stores, const RunShared& runShared) const {
+  const ir::Module& module = prologue_.scope.module();
+  const ir::Region& body = prologue_.pass.body;
+  const Var ours(active);
+  Evaluator scope = prologue_.scope.inner();
+  scope.bind(body.params[0], row);
+  for (const ir::Stmt* stmt : body.body) {
+    const auto* pass = stmt->as<ir::Pass>();
+    if (pass && pass->start) {
+      ir::Values names = stmt->results;
+      std::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
+      scope.bind(names, totalsOf(*pass, module, runShared(scope, *stmt, ours)));
+    } else if (const auto* store = stmt->as<ir::Store>()) {
+      scope.column(stmt->results[0])
+          .storeIf(ours.get() & stores & scope[store->guard], scope[store->index], scope[store->item]);
+    } else {
+      scope.runWhere(ours.get(), *stmt);
+    }
+  }
+}
+
+Value RowShare::goesOnAfter(Value extent) const {
+  if (prologue_.scope.module().sites.empty()) return k_.boolean(true);
+  const Var goesOn(k_.boolean(true));
+  sinceLook_.set(sinceLook_.get() + clamp(extent, kRowWeight, kItemsBetweenLooks));
+  k_.rarely(sinceLook_.get() >= kItemsBetweenLooks, [&] {
+    sinceLook_.set(k_.i64(0));
+    goesOn.set(!prologue_.scope.runHasFailed());
+  });
+  return goesOn.get();
+}
+
+Value RowShare::isCut(const Place& place) const { return cutAbove_ ? place.extent > *cutAbove_ : k_.boolean(false); }
+
+RowShare::Part RowShare::partOf(const Place& place, Value length) const {
+  if (!mayCut()) return {k_.i64(0), length};
+  const Value cut = isCut(place);
+  return {select(cut, max(low_ - place.at, 0), 0), select(cut, min(high_ - place.at, length), length)};
+}
+
+Value RowShare::isSplit(const Place& place) const {
+  return isCut(place) & ((place.at < low_) | (place.at + place.extent > high_));
+}
+
+// Wrong starts must not lead outside the scratch memory.
+RowShare::Crew RowShare::crewOf(const Place& place) const {
+  const Value first = clamp(quotient(place.at, share_), 0, workers_ - 1);
+  const Value last = clamp(quotient(place.at + place.extent - 1, share_), 0, workers_ - 1);
+  return {first, last - first + 1};
+}
+
+// A worker has at most two split rows: one that reaches its stretch, and one that starts there.
+Value RowShare::boxOf(const Crew& crew, Value worker) const {
+  return (worker * 2) + (worker == crew.first).to(Scalar::I64);
+}
+
+Value RowShare::handIn(const Crew& crew, const Values& state) const {
+  const Partials parts(k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kScratch)), stateWords_);
+  parts.put(boxOf(crew, worker_), 0, state);
+  return arrive(k_, k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kZeroed)) + crew.first, crew.count);
+}
+
+Values RowShare::collect(const Crew& crew, const Monoid& monoid, Value first, Value end) const {
+  const Partials parts(k_.globalArray(Scalar::U64, argumentOf(k_, plan::Kernel::kScratch)), stateWords_);
+  const Vars total(monoid.identity);
+  k_.loop(first, min(end, crew.count), 1, [&](Value part) {
+    total.set(monoid.combine(total.get(), parts.get(boxOf(crew, crew.first + part), 0, monoid.identity)));
+  });
+  return total.get();
+}
+
+}  // namespace pipec::codegen
