@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "compiler/ir/RowPass.h"
 
@@ -10,15 +11,22 @@ namespace pipec::codegen {
 namespace {
 
 /// A row's own code takes about as long as this many items, so that empty rows are shared out too.
-constexpr int64_t kRowWeight = 4;
+constexpr int64_t kRowWeight = 32;
 /// An uncut row can add this fraction of a share to a worker's load.
 constexpr int64_t kUncutPerShare = 32;
+/// Cuts move up to a multiple of this, so that parts are whole rounds of a warp.
+constexpr int64_t kCutStep = 512;
 /// Leaves room to add lengths to a position.
 constexpr int64_t kLongestLine = int64_t{1} << 61;
 constexpr int64_t kItemsBetweenLooks = 1 << 18;
 
-ir::Block codeFor(const ir::Region& body, ir::Value value) {
-  std::set<ir::Value> needed{value};
+Value clamp(Value value, int64_t least, Operand most) { return min(max(value, least), most); }
+Value quotient(Value a, Value b) { return (a.as(Scalar::U64) / b.as(Scalar::U64)).as(Scalar::I64); }
+
+}  // namespace
+
+ir::Block codeFor(const ir::Region& body, const ir::Values& values) {
+  std::set<ir::Value> needed(values.begin(), values.end());
   ir::Block code;
   for (const ir::Stmt* stmt : body.body | std::views::reverse) {
     if (std::ranges::none_of(stmt->results, [&](ir::Value result) { return needed.contains(result); })) continue;
@@ -27,11 +35,6 @@ ir::Block codeFor(const ir::Region& body, ir::Value value) {
   }
   return code;
 }
-
-Value clamp(Value value, int64_t least, Operand most) { return min(max(value, least), most); }
-Value quotient(Value a, Value b) { return (a.as(Scalar::U64) / b.as(Scalar::U64)).as(Scalar::I64); }
-
-}  // namespace
 
 ir::Block combinesOf(const ir::Pass& pass) {
   ir::Block combines = pass.body.body;
@@ -44,15 +47,15 @@ RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGra
   const ir::Module& module = prologue.scope.module();
   const ir::Block shared = ir::sharedPassesOf(prologue.pass.body);
   start_ = shared[0]->as<ir::Pass>()->start;
-  startCode_ = codeFor(prologue.pass.body, start_);
-  if (const ir::Value width = ir::widthOf(module, prologue.pass.body)) width_ = module.constantOf(width);
 
   base_ = startOf(k_.i64(0));
   total_ = clamp(positionOf(prologue.length), 0, kLongestLine);
   share_ = max(quotient(total_ + workers - 1, workers), grain.leastShare);
   low_ = worker * share_;
   high_ = low_ + share_;
-  if (shared.size() > 1 || (width_ && *width_ <= grain.longestUncut)) return;
+  const ir::Value width = ir::widthOf(module, prologue.pass.body);
+  const bool allShort = width && std::cmp_less_equal(module.constantOf(width).value_or(~Word{0}), grain.longestUncut);
+  if (shared.size() > 1 || allShort) return;
   cutAbove_ = max(share_ / kUncutPerShare, grain.longestUncut);
   for (const ir::Stmt* stmt : combinesOf(*shared[0]->as<ir::Pass>())) {
     stateWords_ += std::ssize(stmt->as<ir::Combine>()->initial);
@@ -63,9 +66,14 @@ Value RowShare::hasWork() const {
   return ((worker_ == 0) | (low_ < total_)) & (prologue_.length > 0) & !prologue_.scope.runHasFailed();
 }
 
-Value RowShare::startOf(Value row) const {
-  return prologue_.scope.apply({prologue_.pass.body.params, startCode_, {start_}}, {row})[0];
+Evaluator RowShare::evaluate(Value row, const ir::Values& values) const {
+  Evaluator scope = prologue_.scope.inner();
+  scope.bind(prologue_.pass.body.params[0], row);
+  for (const ir::Stmt* stmt : codeFor(prologue_.pass.body, values)) scope.run(*stmt);
+  return scope;
 }
+
+Value RowShare::startOf(Value row) const { return evaluate(row, {start_})[start_]; }
 
 Value RowShare::positionOf(Value row) const { return startOf(row) - base_ + (row * kRowWeight); }
 
@@ -117,7 +125,8 @@ Value RowShare::isCut(const Place& place) const { return cutAbove_ ? place.exten
 RowShare::Part RowShare::partOf(const Place& place, Value length) const {
   if (!mayCut()) return {k_.i64(0), length};
   const Value cut = isCut(place);
-  return {select(cut, max(low_ - place.at, 0), 0), select(cut, min(high_ - place.at, length), length)};
+  const auto cutAt = [&](Value position) { return min((position - place.at + (kCutStep - 1)) & -kCutStep, length); };
+  return {select(cut, max(cutAt(low_), 0), 0), select(cut, cutAt(high_), length)};
 }
 
 Value RowShare::isSplit(const Place& place) const {

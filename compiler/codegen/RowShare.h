@@ -38,8 +38,6 @@ class RowShare {
 
   RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain);
 
-  /// The length of every row but perhaps the last, if it is a constant.
-  std::optional<int64_t> width() const { return width_; }
   bool mayCut() const { return cutAbove_.has_value(); }
   /// For each worker: words that must start as zero and are left so, and other words.
   int64_t zeroedWords() const { return mayCut() ? 1 : 0; }
@@ -50,6 +48,8 @@ class RowShare {
   Value high() const { return high_; }
   Value total() const { return total_; }
   Value hasWork() const;
+  /// A scope with those of a row's values, whose code must be harmless.
+  Evaluator evaluate(Value row, const ir::Values& values) const;
   /// Takes any row up to and including the number of rows.
   Value positionOf(Value row) const;
   Place placeOf(Value row) const;
@@ -63,6 +63,7 @@ class RowShare {
   /// starts can add up to any length.
   Value goesOnAfter(Value extent) const;
 
+  Value isCut(const Place& place) const;
   Part partOf(const Place& place, Value length) const;
   /// Whether other workers have parts of the row.
   Value isSplit(const Place& place) const;
@@ -74,19 +75,19 @@ class RowShare {
 
  private:
   Value startOf(Value row) const;
-  Value isCut(const Place& place) const;
   Value boxOf(const Crew& crew, Value worker) const;
 
   Emitter& k_;
   const Prologue& prologue_;
   ir::Value start_;
-  ir::Block startCode_;
-  std::optional<int64_t> width_;
   int64_t stateWords_ = 0;
   Value worker_, workers_, base_, total_, share_, low_, high_;
   std::optional<Value> cutAbove_;
   Var sinceLook_;
 };
+
+/// The statements of a body that the values need.
+ir::Block codeFor(const ir::Region& body, const ir::Values& values);
 
 /// The `Combine`s of a shared pass.
 ir::Block combinesOf(const ir::Pass& pass);

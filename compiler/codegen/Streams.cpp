@@ -64,6 +64,14 @@ Interior::Interior(const ir::Module& module, const ir::Stmt& pass) {
       lengthOfGuard[stmt->results[0]] = length;
     }
   }
+  if (std::ranges::none_of(streams, [](const Stream& s) { return s.base.empty() && s.lowestOffset() < 0; })) return;
+  for (const ir::Stmt* stmt : node.body.body) {
+    const auto* test = stmt->as<ir::Compute>();
+    if (test && test->op == ir::Op::Eq && test->operands[0] == node.body.params[0] &&
+        module.constantOf(test->operands[1]) == 0) {
+      testsForFirst.push_back(stmt->results[0]);
+    }
+  }
 }
 
 Value Interior::end(const Evaluator& scope, Value length) const {
@@ -73,6 +81,7 @@ Value Interior::end(const Evaluator& scope, Value length) const {
 
 void Interior::assumeGuards(Evaluator& item) const {
   for (const auto& guard : lengthOfGuard) item.bind(guard.first, item.emitter().boolean(true));
+  for (const ir::Value test : testsForFirst) item.bind(test, item.emitter().boolean(false));
 }
 
 }  // namespace pipec::codegen

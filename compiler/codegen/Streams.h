@@ -32,6 +32,8 @@ struct Interior {
   std::vector<Stream> streams;
   /// The guards `position < length` of fused siblings, by their results. They hold everywhere but near the end.
   std::map<ir::Value, ir::Value> lengthOfGuard;
+  /// The tests `position == 0`, if some stream leaves its buffer there.
+  ir::Values testsForFirst;
 
   Interior(const ir::Module& module, const ir::Stmt& pass);
 

@@ -26,6 +26,7 @@ constexpr Knob kKnobs[] = {
     {"scan_threads", &Tuning::scanThreads, 32, 1024, 32},
     {"scan_bytes_per_thread", &Tuning::scanBytesPerThread, 1, 512},
     {"scan_blocks", &Tuning::scanBlocks, 0, 32},
+    {"scan_run_bytes", &Tuning::scanRunBytes, 1, 512},
     {"pause_ns", &Tuning::pauseNanoseconds, 0, 100000},
     {"row_threads", &Tuning::rowThreads, 32, 1024, 32},
     {"row_blocks", &Tuning::rowBlocks, 0, 32},

@@ -18,7 +18,8 @@ struct Tuning {
   // GPU passes with a scan.
   int64_t scanThreads = 128;
   int64_t scanBytesPerThread = 320;  ///< Of registers that are held through a look-back.
-  int64_t scanBlocks = 4;  ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
+  int64_t scanBlocks = 4;     ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
+  int64_t scanRunBytes = 32;  ///< Of a lane's run, unless the pass stores densely.
   int64_t pauseNanoseconds = 40;
   int64_t prefetchBytes = 4 << 20;  ///< How far ahead of its tile a block asks the cache for data.
 
@@ -28,7 +29,7 @@ struct Tuning {
   int64_t rowWaves = 1;
   int64_t rowBytesPerThread = 64;  ///< In flight, while a whole warp has one row.
   int64_t teamDepth = 8;           ///< Loads in flight for each thread otherwise.
-  int64_t teamItems = 8;           ///< A row gets more lanes rather than give one more items than this.
+  int64_t teamItems = 16;          ///< A row gets more lanes rather than give one more items than this.
   int64_t leastRowShare = 1024;    ///< Of a warp, in items.
   int64_t longestUncutRow = 2048;
 

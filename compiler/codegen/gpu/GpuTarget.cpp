@@ -35,7 +35,8 @@ class GpuTarget final : public plan::Target {
 
   plan::Shape byRows(const plan::Kernel& kernel) const {
     const Tuning& tuning = settings_.tuning;
-    const std::unique_ptr<GpuEmitter> k = begin(kernel, tuning.rowThreads, tuning.rowBlocks);
+    const std::unique_ptr<GpuEmitter> k =
+        begin(kernel, tuning.rowThreads, rowBlocksPerMultiprocessor(module_, *kernel.pass, tuning));
     const plan::Shape shape = emitRowPass(*k, Prologue(*k, module_, kernel), kernel, tuning);
     k->finish();
     return shape;

@@ -11,6 +11,9 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
 /// For a pass with scans, which it runs in one sweep. Gives how many zeroed words it needs for each tile.
 int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
 
+/// How many blocks of a pass over rows must fit a multiprocessor.
+int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning);
+
 /// For a pass over rows that holds shared passes. Runs the epilogue too.
 plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning);
 

@@ -5,23 +5,54 @@
 
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/gpu/TeamPass.h"
+#include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
 namespace {
 
 constexpr int64_t kHalfWarp = kWarpSize / 2;
+constexpr int64_t kMostHeldBytes = 256;
 
 RowGrain grainOf(const Tuning& tuning) {
   // A row that is cut must have a warp to itself.
   return {tuning.leastRowShare, std::max(tuning.longestUncutRow, kHalfWarp * tuning.teamItems)};
 }
 
+/// How rows of a constant width are run.
+struct EvenRows {
+  int64_t width;
+  int64_t lanes;
+  std::optional<int64_t> heldBytes;  ///< By a lane, if a whole row stays in registers.
+};
+
+std::optional<EvenRows> evenRowsOf(const ir::Module& module, const ir::Region& body, const Tuning& tuning) {
+  const ir::Value name = ir::widthOf(module, body);
+  const auto width = static_cast<int64_t>(name ? module.constantOf(name).value_or(0) : 0);
+  if (width < 1) return std::nullopt;
+  const int64_t wanted = std::min<int64_t>(((width - 1) / tuning.teamItems) + 1, kWarpSize);
+  EvenRows even{width, std::bit_ceil(static_cast<uint32_t>(wanted)), std::nullopt};
+  if (width > grainOf(tuning).longestUncut) return even;
+
+  int64_t most = 0;
+  for (const ir::Stmt* shared : ir::sharedPassesOf(body)) {
+    const auto bytes = TeamPass::bytesAtOnce(module, *shared, ((width - 1) / even.lanes) + 1, tuning);
+    const ir::Block code = codeFor(body, TeamPass::inputsOfIsInside(module, *shared));
+    if (!bytes || *bytes > kMostHeldBytes || !ir::effectsOf(code).speculatable()) return even;
+    most = std::max(most, *bytes);
+  }
+  even.heldBytes = most;
+  return even;
+}
+
 class RowPass {
  public:
   RowPass(GpuEmitter& k, const Prologue& prologue, const Tuning& tuning)
       : k_(k),
+        module_(prologue.scope.module()),
+        body_(prologue.pass.body),
         rows_(prologue.length),
         tuning_(tuning),
+        even_(evenRowsOf(module_, body_, tuning)),
         share_(prologue, (k.block() * k.warps()) + k.warp().to(Scalar::I64), k.blocks() * k.warps(), grainOf(tuning)) {}
 
   const RowShare& share() const { return share_; }
@@ -38,6 +69,11 @@ class RowPass {
   }
 
  private:
+  /// A lane's part in a batch. Lanes past the last row are not active.
+  struct Batch {
+    Value row, active, team;
+  };
+
   /// Lanes may see a failure at different times.
   Value everyLane(Value condition) const { return k_.ballot(!condition) == 0; }
 
@@ -66,10 +102,7 @@ class RowPass {
 
   /// The fewest lanes for each row with which no lane of the batch gets more than a few items.
   Value teamFor(Value first, Value end) const {
-    if (const std::optional<int64_t> width = share_.width()) {
-      const int64_t lanes = std::clamp<int64_t>(*width / tuning_.teamItems, 1, kWarpSize);
-      return k_.u32(*width > kHalfWarp * tuning_.teamItems ? kWarpSize : std::bit_ceil(static_cast<uint32_t>(lanes)));
-    }
+    if (even_) return k_.u32(even_->lanes);
     const Value row = first + k_.lane().to(Scalar::I64);
     const Value extent = select(row < end, share_.placeOf(min(row, end - 1)).extent, 0);
     const Value length = min(max(extent, 0), INT32_MAX).to(Scalar::U32);
@@ -85,25 +118,64 @@ class RowPass {
   Value runBatch(const Var& next, Value end) const {
     const Value first = next.get();
     const Value team = teamFor(first, end);
-    const Value row = first + (k_.lane() >> trailingZeros(team)).to(Scalar::I64);
-    const RowShare::Place place = share_.placeOf(min(row, end - 1));
-    share_.run(min(row, end - 1), row < end, (k_.lane() & (team - 1)) == 0,
-               [&](const Evaluator& scope, const ir::Stmt& shared, const Var& active) {
-                 return runShared(scope, shared, place, team, active);
-               });
+    const Value wanted = first + (k_.lane() >> trailingZeros(team)).to(Scalar::I64);
+    const Batch batch{min(wanted, end - 1), wanted < end, team};
+    const Var goesOn(k_.boolean(true));
+    k_.branch(fitsRegisters(batch), [&] { runInRegisters(batch); }, [&] { runInRounds(batch, goesOn); });
     next.set(first + (k_.u32(kWarpSize) >> trailingZeros(team)).to(Scalar::I64));
-    return everyLane(share_.goesOnAfter(place.extent)) & (next.get() < end);
+    return goesOn.get() & (next.get() < end);
   }
 
-  States runShared(const Evaluator& scope, const ir::Stmt& shared, const RowShare::Place& place, Value team,
+  void runRows(const Batch& batch, const RowShare::RunShared& runShared) const {
+    share_.run(batch.row, batch.active, (k_.lane() & (batch.team - 1)) == 0, runShared);
+  }
+
+  Value fitsRegisters(const Batch& batch) const {
+    if (!even_ || !even_->heldBytes) return k_.boolean(false);
+    Value fits = batch.active;
+    for (const ir::Stmt* shared : ir::sharedPassesOf(body_)) {
+      const Evaluator row = share_.evaluate(batch.row, TeamPass::inputsOfIsInside(module_, *shared));
+      const Value length = row[shared->as<ir::Pass>()->length];
+      fits = fits & (length == even_->width) & TeamPass(k_, row, *shared, {k_.i64(0), length}, batch.team).isInside();
+    }
+    return everyLane(fits);
+  }
+
+  void runInRegisters(const Batch& batch) const {
+    runRows({batch.row, k_.boolean(true), batch.team}, [&](const Evaluator& row, const ir::Stmt& shared, const Var&) {
+      const TeamPass pass(k_, row, shared, {k_.i64(0), k_.i64(even_->width)}, batch.team);
+      return splitStates(combinesOf(*shared.as<ir::Pass>()), pass.runAtOnce(even_->width, even_->lanes));
+    });
+  }
+
+  void runInRounds(const Batch& batch, const Var& goesOn) const {
+    // Only a row that has the warp to itself can be long, so the others spend nothing on where they lie.
+    const Value alone = batch.team == kWarpSize;
+    const Vars place({k_.i64(0), k_.i64(0)});
+    k_.when(alone, [&] {
+      const RowShare::Place found = share_.placeOf(batch.row);
+      place.set({found.at, found.extent});
+      goesOn.set(everyLane(share_.goesOnAfter(found.extent)));
+    });
+    runRows(batch, [&](const Evaluator& row, const ir::Stmt& shared, const Var& active) {
+      return runShared(row, shared, {place.get()[0], place.get()[1]}, batch.team, active);
+    });
+  }
+
+  States runShared(const Evaluator& row, const ir::Stmt& shared, const RowShare::Place& place, Value team,
                    const Var& active) const {
     const ir::Pass& pass = *shared.as<ir::Pass>();
     const ir::Block combines = combinesOf(pass);
-    const RowShare::Part part = share_.partOf(place, select(active.get(), scope[pass.length], 0));
-    const Vars totals(runInTeams(k_, scope, shared, part, team, tuning_));
-    if (share_.mayCut()) {
-      k_.when(share_.isSplit(place), [&] { active.set(joinParts(place, productOf(scope, combines), totals)); });
-    }
+    const Value length = select(active.get(), row[pass.length], 0);
+    const Vars part({k_.i64(0), length});
+    const Var split(k_.boolean(false));
+    k_.when(share_.isCut(place), [&] {
+      const RowShare::Part own = share_.partOf(place, length);
+      part.set({own.from, own.to});
+      split.set(share_.isSplit(place));
+    });
+    const Vars totals(TeamPass(k_, row, shared, {part.get()[0], part.get()[1]}, team).run(tuning_));
+    if (share_.mayCut()) k_.when(split.get(), [&] { active.set(joinParts(place, productOf(row, combines), totals)); });
     return splitStates(combines, totals.get());
   }
 
@@ -123,12 +195,21 @@ class RowPass {
   }
 
   GpuEmitter& k_;
+  const ir::Module& module_;
+  const ir::Region& body_;
   Value rows_;
   const Tuning& tuning_;
+  std::optional<EvenRows> even_;
   RowShare share_;
 };
 
 }  // namespace
+
+int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning) {
+  const std::optional<EvenRows> even = evenRowsOf(module, *pass.regions[0], tuning);
+  const int64_t held = even ? even->heldBytes.value_or(0) : 0;
+  return held > kMostHeldBytes / 2 ? tuning.rowBlocks / 2 : tuning.rowBlocks;
+}
 
 plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning) {
   const RowPass pass(k, prologue, tuning);

@@ -22,8 +22,9 @@ class ScanningPass {
         totals_(totals),
         counter_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kZeroed))),
         fullTiles_(max(prologue.length - (2 * schedule.margin * schedule.thinTileItems()), 0) / schedule.tileItems()),
-        tiles_(fullTiles_ + max(groupsOf(prologue.length - (fullTiles_ * schedule.tileItems()), schedule.thinTileItems()),
-                                (fullTiles_ == 0).to(Scalar::I64))),
+        tiles_(fullTiles_ +
+               max(groupsOf(prologue.length - (fullTiles_ * schedule.tileItems()), schedule.thinTileItems()),
+                   (fullTiles_ == 0).to(Scalar::I64))),
         ticket_(k.i64(0)) {
     for (const ir::Block& scans : schedule.scanned) {
       firstWords_.push_back(wordsPerTile_);
@@ -92,15 +93,19 @@ class ScanningPass {
     }
   }
 
+  Pointer staging() const {
+    const int64_t bytes = schedule_.spanItems() * schedule_.stagedBytes;
+    return k_.sharedArray(Scalar::U8, bytes * k_.warps()) + (k_.warp() * bytes);
+  }
+
   void runInRegisters(Value start, Span::Extent extent) const {
-    const bool staged = extent == Span::Extent::Interior;
     Span span(k_, prologue_, schedule_, start, extent);
-    SpanScan scan(k_, scope_, schedule_, span);
+    SpanScan scan(k_, scope_, schedule_, span, extent == Span::Extent::Interior ? staging() : Pointer{});
     for (size_t phase = 0; phase < phases(); ++phase) {
-      scan.commit(totals_, staged);
+      scan.commit(totals_);
       scan.setPrefix(joinTiles(phase, scan.scan(nothing(phase))));
     }
-    scan.commit(totals_, staged);
+    scan.commit(totals_);
   }
 
   /// For the few tiles outside the interior. It holds a row at a time and loads it again for each phase, which spares
@@ -115,7 +120,7 @@ class ScanningPass {
         Span row(k_, prologue_, schedule_, rowStart, Span::Extent::Row);
         SpanScan scan(k_, scope_, schedule_, row);
         for (size_t phase = 0; phase <= reach; ++phase) {
-          phase == reach ? scan.commit(totals_, false) : scan.compute();
+          phase == reach ? scan.commit(totals_) : scan.compute();
           if (phase < phases()) carried[phase].set(scan.scan(carried[phase].get()));
           if (phase < reach) scan.setPrefix(prefixes[phase]);
         }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/codegen/Slots.h"
+#include "compiler/codegen/gpu/Flags.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
@@ -18,6 +19,7 @@ constexpr Word kPositionsPerItem = 1 << 12;
 constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 /// With a table for each warp, more would not fit the shared memory of every GPU.
 constexpr int64_t kMostThreadsWithTables = 128;
+constexpr int64_t kMostStagedBytes = 16;
 
 constexpr int64_t kRegisterBytes = 4;
 
@@ -49,6 +51,7 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
     int64_t& widest = schedule.isDense(*store) ? footprint.widestStep : footprint.held;
     widest = std::max<int64_t>(widest, bytesOf(module.scalarOf(store->item)));
   }
+  footprint.held = std::max(footprint.held, schedule.stagedBytes);
   for (size_t phase = 0; phase < schedule.scanned.size(); ++phase) {
     int64_t held = 0;
     for (const ir::Value value : schedule.held[phase])
@@ -96,11 +99,32 @@ void sortCombines(Schedule& schedule) {
   }
 }
 
+void groupPackedStores(const ir::Module& module, Schedule& schedule) {
+  const auto& phaseOf = schedule.phases.phaseOf;
+  for (const ir::Stmt* stmt : schedule.body.body) {
+    const auto* store = stmt->as<ir::Store>();
+    const ir::Stmt* count = store ? module.definitionOf(store->index) : nullptr;
+    if (std::ranges::count(schedule.phases.scans, count) == 0) continue;
+    const ir::Combine& combine = *count->as<ir::Combine>();
+    if (!ir::isCount(module, combine) || store->index != count->results[0] || store->guard != combine.guard) continue;
+
+    const int64_t bytes = bytesOf(module.scalarOf(store->item));
+    auto group = std::ranges::find_if(schedule.packed, [&](const Schedule::Packed& other) {
+      return other.count == count && phaseOf.at(other.stores[0]) == phaseOf.at(stmt) &&
+             other.bytes + bytes <= kMostStagedBytes;
+    });
+    if (group == schedule.packed.end()) group = schedule.packed.insert(group, {count, {}, 0});
+    group->stores.push_back(stmt);
+    schedule.stagedBytes = std::max(schedule.stagedBytes, group->bytes += bytes);
+  }
+}
+
 }  // namespace
 
 Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning)
     : body(*pass.regions[0]), phases(ir::phasesOf(body)), interior(module, pass) {
   sortCombines(*this);
+  groupPackedStores(module, *this);
   for (int phase = 0; phase < std::ssize(scanned); ++phase) held.push_back(heldThrough(module, *this, phase));
   bool slotsKeepOrder = false;
   for (const ir::Stmt* stmt : body.body) {
@@ -119,10 +143,11 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const Footprint footprint = footprintOf(module, *this);
   const bool touchesMemory = effects.loads || footprint.widestStep > 0;
   // Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
-  int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(kVectorBytes / footprint.widestStep, 1);
-  // Every run costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
-  if (footprint.state > 2 * kRegisterBytes && footprint.widestStep > 0 && !footprint.storesDensely) longest *= 2;
+  // Each costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
+  const int64_t runBytes = scanned.empty() || footprint.storesDensely ? kVectorBytes : tuning.scanRunBytes;
+  int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(runBytes / footprint.widestStep, 1);
   if (!ordered.empty() || !touchesMemory) longest = tuning.maxItemsPerThread;
+  if (!scanned.empty()) longest = std::min(longest, Flags::kBits);
   if (slotsKeepOrder) longest = 1;  // Lanes meet in a slot in lane order.
 
   const int64_t bytes = std::max({footprint.loaded, footprint.held, scanned.empty() ? 1 : kRegisterBytes});

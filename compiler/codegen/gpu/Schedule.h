@@ -27,6 +27,16 @@ struct Schedule {
   /// The others: those that each thread totals by itself, and those that a warp must total in order.
   ir::Block unordered, ordered;
 
+  /// Stores that pack exactly the items which one count counts, in one phase.
+  struct Packed {
+    const ir::Stmt* count;
+    ir::Block stores;
+    int64_t bytes;
+  };
+  std::vector<Packed> packed;
+  /// For each position: the most that any of those groups holds in shared memory.
+  int64_t stagedBytes = 0;
+
   /// Whether each warp must see one stretch of positions, in order.
   bool keepsOrder = false;
   bool accumulates = false;

@@ -50,7 +50,8 @@ Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start
   Value interior = start + count <= schedule.interior.end(scope, prologue.length);
   for (const Stream& stream : schedule.interior.streams) {
     const Vectors vectors(scope, stream, schedule.run);
-    interior = interior & stream.isInside(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
+    interior =
+        interior & stream.isInside(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
   }
   return interior;
 }

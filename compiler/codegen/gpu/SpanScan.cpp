@@ -1,43 +1,59 @@
 #include "compiler/codegen/gpu/SpanScan.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
 
-Values SpanScan::scan(Values total) {
+Values SpanScan::scan(const Values& total) {
+  for (const ir::Value value : schedule_.held[phases_.size()]) {
+    if (scope_.module().scalarOf(value) == Scalar::Bool) flags_.pack(value);
+  }
   const ir::Block& scans = schedule_.scanned[phases_.size()];
-  const Monoid monoid = productOf(scope_, scans, Scalar::U32);
-  Phase& phase = phases_.emplace_back();
-  phase.scans = scans;
+  Phase& phase = phases_.emplace_back(Phase{scans, std::vector<States>(span_.rows()), {}, {}});
+  const States totals = splitStates(scans, total);
+  ir::Block others;
+  for (const ir::Stmt* stmt : scans) {
+    ir::isCount(scope_.module(), *stmt->as<ir::Combine>()) ? scanCount(phase, *stmt, totals.at(stmt)[0])
+                                                           : others.push_back(stmt);
+  }
+  if (!others.empty()) scanOthers(phase, others, joinStates(others, totals));
+  return joinStates(scans, phase.ofSpan);
+}
+
+/// A row's counts need few bits, so one scan of a word serves several rows.
+void SpanScan::scanCount(Phase& phase, const ir::Stmt& count, Value total) {
+  const auto bits = static_cast<int>(std::bit_width(static_cast<uint32_t>(kWarpSize * schedule_.run)));
+  const auto together = static_cast<int>(Flags::kBits / bits);
+  for (int first = 0; first < span_.rows(); first += together) {
+    const int rows = std::min(together, span_.rows() - first);
+    Value own = k_.u32(0);
+    for (int i = 0; i < rows; ++i)
+      own = own + (popcount(flags_.inRun(count.as<ir::Combine>()->guard, first + i)) << (int64_t{i} * bits));
+    const Value through = warpInclusiveScan(k_, sumOf(k_, Scalar::U32), {own})[0];
+    const Value all = k_.shuffle(Shuffle::Lane, {through}, k_.u32(kWarpSize - 1))[0];
+    for (int i = 0; i < rows; ++i) {
+      const auto field = [&](Value word) { return (word >> (int64_t{i} * bits)) & ((1 << bits) - 1); };
+      phase.beforeRun[first + i][&count] = {total + field(through - own)};
+      total = total + field(all);
+    }
+  }
+  phase.ofSpan[&count] = {total};
+}
+
+void SpanScan::scanOthers(Phase& phase, const ir::Block& scans, Values total) {
+  const Monoid monoid = productOf(scope_, scans);
   for (int row = 0; row < span_.rows(); ++row) {
     Values run = monoid.identity;
     for (const Span::Item& item : span_.row(row)) run = monoid.combine(run, itemsOf(item, scans, monoid));
     const Scanned lanes = warpScan(k_, monoid, run);
-    phase.beforeRun.push_back(splitStates(scans, monoid.combine(total, lanes.before)));
+    phase.beforeRun[row].merge(splitStates(scans, monoid.combine(total, lanes.before)));
     total = monoid.combine(total, lanes.total);
   }
-  phase.ofSpan = splitStates(scans, total);
-  packFlags(schedule_.held[phases_.size() - 1]);
-  return total;
-}
-
-/// Has the `bool`s among the values wait out the look-back as bits of a word. Left alone, each would keep a register,
-/// and so would everything that was computed from it for the scan and is needed again.
-void SpanScan::packFlags(const ir::Values& values) {
-  constexpr size_t kBits = 32;
-  for (const ir::Value flag : values) {
-    if (scope_.module().scalarOf(flag) != Scalar::Bool || knownTruth(span_.items()[0].values[flag])) continue;
-    for (size_t first = 0; first < span_.items().size(); first += kBits) {
-      const std::span<Span::Item> items = span_.items().subspan(first, std::min(kBits, span_.items().size() - first));
-      Value word = k_.u32(0);
-      for (uint32_t bit = 0; bit < items.size(); ++bit)
-        word = select(items[bit].values[flag], word | (1U << bit), word);
-      word = k_.opaque(word);
-      for (uint32_t bit = 0; bit < items.size(); ++bit) items[bit].values.bind(flag, (word & (1U << bit)) != 0);
-    }
-  }
+  phase.ofSpan.merge(splitStates(scans, total));
 }
 
 void SpanScan::setPrefix(const Values& beforeSpan) {
@@ -45,29 +61,46 @@ void SpanScan::setPrefix(const Values& beforeSpan) {
 }
 
 void SpanScan::compute() {
-  computeEach([](const Span::Item&) {});
+  for (int row = 0; row < span_.rows(); ++row) computeRow(row, [](const Span::Item&) {});
 }
 
-void SpanScan::computeEach(const std::function<void(const Span::Item&)>& then) {
-  for (int row = 0; row < span_.rows(); ++row) {
-    if (!phases_.empty()) resume(phases_.back(), row);
-    for (Span::Item& item : span_.row(row)) {
-      span_.compute(item, static_cast<int>(phases_.size()));
-      then(item);
-    }
+void SpanScan::computeRow(int row, const std::function<void(const Span::Item&)>& then) {
+  if (!phases_.empty()) resume(phases_.back(), row);
+  for (Span::Item& item : span_.row(row)) {
+    span_.compute(item, static_cast<int>(phases_.size()));
+    then(item);
   }
 }
 
-void SpanScan::commit(const Totals& totals, bool staged) {
+void SpanScan::commit(const Totals& totals) {
   const int phase = static_cast<int>(phases_.size());
-  computeEach([&](const Span::Item& item) { totals.add(item, phase); });
-  for (const ir::Stmt* stmt : schedule_.body.body) {
-    const auto* store = stmt->as<ir::Store>();
-    if (!store || schedule_.phases.phaseOf.at(stmt) != phase) continue;
-    const ir::Stmt* count = staged ? countBehind(*store) : nullptr;
-    count ? pack(*store, scope_.column(stmt->results[0]), count) : span_.store(*stmt);
+  const auto inPhase = [&](const ir::Stmt* stmt) { return schedule_.phases.phaseOf.at(stmt) == phase; };
+  ir::Block stores = schedule_.body.body;
+  std::erase_if(stores, [&](const ir::Stmt* stmt) { return !stmt->is<ir::Store>() || !inPhase(stmt); });
+
+  // The first group is staged as its rows are computed, which spares their registers.
+  std::function<void(int)> prepare = [&](int row) {
+    computeRow(row, [&](const Span::Item& item) { totals.add(item, phase); });
+  };
+  for (const Schedule::Packed& group : schedule_.packed) {
+    if (!staging_.raw || !inPhase(group.stores[0])) continue;
+    pack(group, std::exchange(prepare, [](int) {}));
+    for (const ir::Stmt* stmt : group.stores) std::erase(stores, stmt);
   }
+  for (int row = 0; row < span_.rows(); ++row) prepare(row);
+  for (const ir::Stmt* stmt : stores) span_.store(*stmt);
   if (phases_.size() == schedule_.scanned.size()) totals.accumulate(span_);
+}
+
+void SpanScan::pack(const Schedule::Packed& group, const std::function<void(int)>& prepare) {
+  const Phase& phase = phases_[schedule_.phases.phaseOf.at(group.count)];
+  const Packer packer(k_, scope_, schedule_, group.stores, staging_);
+  for (int row = 0; row < span_.rows(); ++row) {
+    prepare(row);
+    k_.when(flags_.inRun(group.count->as<ir::Combine>()->guard, row) != 0,
+            [&] { packer.stage(span_.row(row), phase.beforeRun[row].at(group.count)[0]); });
+  }
+  packer.flush(phase.beforeSpan.at(group.count)[0], phase.ofSpan.at(group.count)[0]);
 }
 
 /// What the item adds to each scan: an identity where the guard fails.
@@ -98,48 +131,8 @@ void SpanScan::resume(const Phase& phase, int row) {
       const Values before = state;
       state = monoid.combine(before, itemsOf(item, {stmt}, monoid));
       bindRunning(item.values, *stmt, global(before), global(state));
-      if (counts) ranks_[stmt].push_back(before[0]);
     }
   }
-}
-
-/// The count, if the store packs exactly the items that one counts.
-const ir::Stmt* SpanScan::countBehind(const ir::Store& store) const {
-  const ir::Stmt* count = scope_.module().definitionOf(store.index);
-  const bool packs =
-      ranks_.contains(count) && store.index == count->results[0] && store.guard == count->as<ir::Combine>()->guard;
-  return packs ? count : nullptr;
-}
-
-/// The items that a warp keeps are neighbours in the result, so it gathers them in shared memory and writes whole
-/// lines.
-void SpanScan::pack(const ir::Store& store, const Column& column, const ir::Stmt* count) {
-  const Phase& phase = phases_[schedule_.phases.phaseOf.at(count)];
-  const Value first = phase.beforeSpan.at(count)[0];
-  const Value kept = max(min(phase.ofSpan.at(count)[0].to(Scalar::I64), column.capacity - first), 0).to(Scalar::U32);
-  const Pointer staged = staging().as(column.items.item);
-  k_.when(kept > 0, [&] {
-    auto rank = ranks_.at(count).begin();
-    for (const Span::Item& item : span_.items()) {
-      const Pointer place = staged + *rank++;
-      k_.when(item.values[store.guard], [&] { k_.store(place, item.values[store.item]); });
-    }
-    k_.syncWarp();
-    const Pointer out = column.items + first;
-    k_.loop(k_.lane(), kept, kWarpSize, [&](Value i) { k_.store(out + i, k_.load(staged + i)); });
-    k_.syncWarp();
-  });
-}
-
-/// The warp's own room for a span of the widest column. Its address must be valid in every later `pack`.
-Pointer SpanScan::staging() {
-  if (staging_.raw) return staging_;
-  int64_t bytes = 0;
-  for (const ir::Stmt* stmt : schedule_.body.body) {
-    if (stmt->is<ir::Store>())
-      bytes = std::max(bytes, schedule_.spanItems() * bytesOf(scope_.module().scalarOf(stmt->results[0])));
-  }
-  return staging_ = k_.sharedArray(Scalar::U8, bytes * k_.warps()) + (k_.warp() * bytes);
 }
 
 }  // namespace pipec::codegen

@@ -1,6 +1,8 @@
 // One thread's part in the scans of a span.
 #pragma once
 
+#include "compiler/codegen/gpu/Flags.h"
+#include "compiler/codegen/gpu/Packer.h"
 #include "compiler/codegen/gpu/Totals.h"
 
 namespace pipec::codegen {
@@ -8,19 +10,20 @@ namespace pipec::codegen {
 /// Within a tile, counts are `u32`s. States are joined as `productOf` joins those of a phase's scans.
 class SpanScan {
  public:
-  SpanScan(GpuEmitter& k, const Evaluator& scope, const Schedule& schedule, Span& span)
-      : k_(k), scope_(scope), schedule_(schedule), span_(span) {}
+  /// With `staging`, the warp's own `Schedule::stagedBytes` for each position, the span must be whole.
+  SpanScan(GpuEmitter& k, const Evaluator& scope, const Schedule& schedule, Span& span, Pointer staging = {})
+      : k_(k), scope_(scope), schedule_(schedule), span_(span), flags_(k, span), staging_(staging) {}
 
   /// Scans the next phase across the warp, which must all call. Takes the warp's total before these rows, and gives
   /// that after them.
-  Values scan(Values total);
+  Values scan(const Values& total);
   /// Completes that scan with the total of all positions before the warp's span.
   void setPrefix(const Values& beforeSpan);
 
   /// Runs the statements of the phase after the latest scan.
   void compute();
-  /// The same, and does that phase's reductions and stores. With `staged`, the span must be whole.
-  void commit(const Totals& totals, bool staged);
+  /// The same, and does that phase's reductions and stores.
+  void commit(const Totals& totals);
 
  private:
   struct Phase {
@@ -29,22 +32,21 @@ class SpanScan {
     States ofSpan, beforeSpan;
   };
 
-  void computeEach(const std::function<void(const Span::Item&)>& then);
-  void packFlags(const ir::Values& values);
+  void scanCount(Phase& phase, const ir::Stmt& count, Value total);
+  void scanOthers(Phase& phase, const ir::Block& scans, Values total);
+  void computeRow(int row, const std::function<void(const Span::Item&)>& then);
   Values itemsOf(const Span::Item& item, const ir::Block& scans, const Monoid& monoid) const;
   void resume(const Phase& phase, int row);
-  const ir::Stmt* countBehind(const ir::Store& store) const;
-  void pack(const ir::Store& store, const Column& column, const ir::Stmt* count);
-  Pointer staging();
+  /// Stages the group's items for each row, after `prepare`, and writes them.
+  void pack(const Schedule::Packed& group, const std::function<void(int row)>& prepare);
 
   GpuEmitter& k_;
   const Evaluator& scope_;
   const Schedule& schedule_;
   Span& span_;
-  std::vector<Phase> phases_;
-  /// Of each count, by item: how many earlier positions of the span it has counted.
-  std::map<const ir::Stmt*, Values> ranks_;
+  Flags flags_;
   Pointer staging_;
+  std::vector<Phase> phases_;
 };
 
 }  // namespace pipec::codegen

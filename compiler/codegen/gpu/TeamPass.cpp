@@ -3,175 +3,193 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/codegen/Streams.h"
 #include "compiler/codegen/gpu/Collectives.h"
 
 namespace pipec::codegen {
 namespace {
 
 constexpr int64_t kMaxDepth = 32;
+constexpr int64_t kRegisterBytes = 4;
 
-/// A team works in rounds, in each of which a lane has `depth` positions, whose loads are in flight together. If their
-/// order is free, lanes take positions in turn and keep their own totals. If not, each takes a run, and the team
-/// combines its runs after every round.
-class TeamPass {
- public:
-  TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team)
-      : k_(k),
-        row_(row),
-        pass_(*shared.as<ir::Pass>()),
-        combines_(combinesOf(pass_)),
-        monoid_(productOf(row, combines_)),
-        interior_(row.module(), shared),
-        team_(team),
-        member_(k.lane() & (team - 1)),
-        at_(part.from),
-        end_(part.to),
-        total_(monoid_.identity),
-        inside_(k.boolean(true)) {
-    for (const Stream& s : interior_.streams)
-      inside_ = inside_ & s.holds(row, part.from, part.to - 1, s.lowestOffset(), s.highestOffset());
-  }
+int64_t powerOfTwoUpTo(int64_t most) { return std::bit_floor(static_cast<uint32_t>(std::max<int64_t>(most, 1))); }
 
-  Values run(const Tuning& tuning) const {
-    const ir::Effects effects = ir::effectsOf(pass_.body.body);
-    const int64_t affordable = effects.loops || effects.passes
-                                   ? 1
-                                   : tuning.unrolledCost / 2 / std::max<int64_t>(ir::costOf(pass_.body.body), 1);
-    const int64_t depth = powerOfTwoUpTo(std::min(affordable, tuning.teamDepth));
-    if (depth > 1) {
-      const int64_t deep = powerOfTwoUpTo(std::min({affordable, tuning.rowBytesPerThread / loadedBytes(), kMaxDepth}));
-      k_.when((team_ == kWarpSize) & inside_, [&] { wholeRounds(monoid_.commutative ? deep : depth); });
-    }
-    lastRounds(depth);
-    return monoid_.commutative ? reduce(total_.get()) : total_.get();
-  }
+/// For one position, with each item taking at least `least`.
+int64_t loadedBytes(const ir::Module& module, const Interior& interior, int64_t least) {
+  int64_t bytes = 0;
+  for (const Stream& stream : interior.streams)
+    bytes += std::ssize(stream.resultsByOffset) * std::max<int64_t>(bytesOf(module.scalarOf(stream.buffer)), least);
+  return std::max(bytes, least);
+}
 
- private:
-  using Load = std::function<Value(const Stream& stream, Value step, int64_t offset)>;
+/// How many copies of the body are worth compiling.
+int64_t affordableDepth(const ir::Pass& pass, const Tuning& tuning) {
+  const ir::Effects effects = ir::effectsOf(pass.body.body);
+  return effects.loops || effects.passes ? 1 : tuning.unrolledCost / std::max<int64_t>(ir::costOf(pass.body.body), 1);
+}
 
-  static int64_t powerOfTwoUpTo(int64_t most) {
-    return std::bit_floor(static_cast<uint32_t>(std::max<int64_t>(most, 1)));
-  }
-
-  int64_t loadedBytes() const {
-    int64_t bytes = 0;
-    for (const Stream& stream : interior_.streams)
-      bytes += std::ssize(stream.resultsByOffset) * bytesOf(row_.module().scalarOf(stream.buffer));
-    return std::max<int64_t>(bytes, 1);
-  }
-
-  /// For a whole warp, while every lane has all its positions.
-  void wholeRounds(int64_t depth) const {
-    const int64_t size = depth * kWarpSize;
-    k_.loop(at_.get(), end_ - (size - 1), size, [&](Value at) {
-      Values steps;
-      for (int64_t i = 0; i < depth; ++i) steps.push_back(k_.i64(monoid_.commutative ? i * kWarpSize : i));
-      const Value first = at + (k_.lane() * (monoid_.commutative ? 1 : depth)).to(Scalar::I64);
-      const Values own = round(first, steps, Values(depth, k_.boolean(true)), loadAll(steps, directly(first)));
-      total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), warpReduce(k_, monoid_, own)));
-      at_.set(at + size);
-    });
-  }
-
-  void lastRounds(int64_t depth) const {
-    const Value size = (team_ * depth).to(Scalar::I64);
-    // Lanes that meet after each round must agree on the number of rounds.
-    const auto goesOn = [&] { return monoid_.commutative ? at_.get() < end_ : k_.ballot(at_.get() < end_) != 0; };
-    k_.when(goesOn(), [&] {
-      k_.repeat([&] {
-        const Value at = at_.get();
-        const auto own = [&] { return guardedRound(at, min(end_ - at, size).to(Scalar::U32), depth); };
-        if (monoid_.commutative) {
-          total_.set(own());
-        } else {
-          total_.set(
-              monoid_.combine(total_.get(), reduce(k_.choose(at < end_, own, [&] { return monoid_.identity; }))));
-        }
-        at_.set(at + size);
-        return goesOn();
-      });
-    });
-  }
-
-  /// A lane with too few of the `count` positions loads the first one in their place.
-  Values guardedRound(Value at, Value count, int64_t depth) const {
-    Values steps, active;
-    for (int64_t i = 0; i < depth; ++i) {
-      const Value step = monoid_.commutative ? member_ + (team_ * i) : (member_ * depth) + i;
-      active.push_back(step < count);
-      steps.push_back(select(active.back(), step, 0).to(Scalar::I64));
-    }
-    const Load clamped = [&](const Stream& stream, Value step, int64_t offset) {
-      return row_.column(stream.buffer).load(stream.indexAt(row_, at + step) + offset, accessOf(stream));
-    };
-    const Values loaded =
-        k_.choose(inside_, [&] { return loadAll(steps, directly(at)); }, [&] { return loadAll(steps, clamped); });
-    return round(at, steps, active, loaded);
-  }
-
-  static Access accessOf(const Stream& stream) { return stream.once ? Access::Once : Access::Constant; }
-
-  Load directly(Value first) const {
-    return [this, first](const Stream& stream, Value step, int64_t offset) {
-      const Pointer origin = row_.column(stream.buffer).items + stream.indexAt(row_, first);
-      return k_.load(origin + ((step * stream.step) + offset), accessOf(stream));
-    };
-  }
-
-  Values loadAll(const Values& steps, const Load& load) const {
-    Values loaded;
-    for (const Value step : steps) {
-      for (const Stream& stream : interior_.streams) {
-        for (const auto& entry : stream.resultsByOffset) loaded.push_back(load(stream, step, entry.first));
-      }
-    }
-    return loaded;
-  }
-
-  /// Gives the lane's total so far, or that of its run.
-  Values round(Value first, const Values& steps, const Values& active, const Values& loaded) const {
-    States states = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
-    auto next = loaded.begin();
-    for (size_t i = 0; i < steps.size(); ++i) {
-      Evaluator item = row_.inner();
-      item.bind(pass_.body.params[0], first + steps[i]);
-      for (const Stream& stream : interior_.streams) {
-        for (const auto& entry : stream.resultsByOffset) item.bind(entry.second, *next++);
-      }
-      for (const ir::Stmt* stmt : pass_.body.body) {
-        if (const auto* combine = stmt->as<ir::Combine>()) {
-          states[stmt] = advance(row_, *combine, states[stmt], item, active[i]);
-        } else if (const auto* store = stmt->as<ir::Store>()) {
-          row_.column(stmt->results[0]).storeIf(active[i] & item[store->guard], item[store->index], item[store->item]);
-        } else {
-          item.runWhere(active[i], *stmt);
-        }
-      }
-    }
-    return joinStates(combines_, states);
-  }
-
-  Values reduce(const Values& own) const { return own.empty() ? own : teamReduce(k_, monoid_, own, team_); }
-
-  GpuEmitter& k_;
-  const Evaluator& row_;
-  const ir::Pass& pass_;
-  ir::Block combines_;
-  Monoid monoid_;
-  Interior interior_;
-  Value team_, member_;
-  Var at_;
-  Value end_;
-  Vars total_;
-  Value inside_;  ///< Whether the streams may be loaded without clamping.
-};
+/// Whether the store writes each item at its position among the items of all rows.
+bool isFlat(const ir::Module& module, const ir::Pass& pass, const ir::Store& store) {
+  const ir::Values* terms = module.operandsOf(store.index, ir::Op::Add);
+  return terms && std::ranges::is_permutation(*terms, ir::Values{pass.body.params[0], pass.start});
+}
 
 }  // namespace
 
-Values runInTeams(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team,
-                  const Tuning& tuning) {
-  return TeamPass(k, row, shared, part, team).run(tuning);
+TeamPass::TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team)
+    : k_(k),
+      row_(row),
+      pass_(*shared.as<ir::Pass>()),
+      combines_(combinesOf(pass_)),
+      monoid_(productOf(row, combines_)),
+      interior_(row.module(), shared),
+      part_(part),
+      team_(team),
+      member_(k.lane() & (team - 1)),
+      total_(monoid_.identity),
+      inside_(k.boolean(true)) {
+  for (const Stream& s : interior_.streams)
+    inside_ = inside_ & s.holds(row, part.from, part.to - 1, s.lowestOffset(), s.highestOffset());
+  for (const ir::Stmt* stmt : pass_.body.body) {
+    if (!stmt->is<ir::Store>() || !isFlat(row.module(), pass_, *stmt->as<ir::Store>())) continue;
+    for (const Value position : {part.from, part.to - 1})
+      inside_ = inside_ & isWithin(row[pass_.start] + position, row.column(stmt->results[0]).capacity);
+  }
 }
+
+std::optional<int64_t> TeamPass::bytesAtOnce(const ir::Module& module, const ir::Stmt& shared, int64_t depth,
+                                             const Tuning& tuning) {
+  const ir::Pass& pass = *shared.as<ir::Pass>();
+  const auto commutes = [](const ir::Stmt* stmt) {
+    return stmt->as<ir::Combine>()->algebra >= ir::Algebra::Commutative;
+  };
+  if (depth > 2 * affordableDepth(pass, tuning) || !std::ranges::all_of(combinesOf(pass), commutes))
+    return std::nullopt;
+  return depth * loadedBytes(module, Interior(module, shared), kRegisterBytes);
+}
+
+ir::Values TeamPass::inputsOfIsInside(const ir::Module& module, const ir::Stmt& shared) {
+  ir::Values inputs = shared.operands;
+  for (const ir::Stmt* stmt : combinesOf(*shared.as<ir::Pass>()))
+    inputs = ir::join(inputs, stmt->as<ir::Combine>()->initial);
+  for (const Stream& stream : Interior(module, shared).streams) {
+    for (const auto& term : stream.base) inputs.push_back(term.first);
+  }
+  return inputs;
+}
+
+Values TeamPass::run(const Tuning& tuning) const {
+  const int64_t affordable = affordableDepth(pass_, tuning) / 2;
+  const int64_t depth = powerOfTwoUpTo(std::min(affordable, tuning.teamDepth));
+  const Var at(part_.from);
+  if (depth > 1) {
+    const int64_t inFlight = tuning.rowBytesPerThread / loadedBytes(row_.module(), interior_, 1);
+    const int64_t deep = monoid_.commutative ? powerOfTwoUpTo(std::min({affordable, inFlight, kMaxDepth})) : depth;
+    k_.when((team_ == kWarpSize) & inside_, [&] { wholeRounds(deep, at); });
+  }
+  lastRounds(depth, at);
+  return monoid_.commutative ? reduce(total_.get()) : total_.get();
+}
+
+Values TeamPass::runAtOnce(int64_t width, int64_t lanes) const {
+  Round round{member_.to(Scalar::I64)};
+  for (int64_t step = 0; step < width; step += lanes) {
+    round.steps.push_back(k_.i64(step));
+    round.active.push_back(step + lanes <= width ? k_.boolean(true) : member_ < width - step);
+  }
+  return reduce(compute(round, load(round, true), true));
+}
+
+/// For a whole warp, while every lane has all its positions.
+void TeamPass::wholeRounds(int64_t depth, const Var& at) const {
+  const int64_t size = depth * kWarpSize;
+  k_.loop(at.get(), part_.to - (size - 1), size, [&](Value first) {
+    Round round{first + (k_.lane() * (monoid_.commutative ? 1 : depth)).to(Scalar::I64)};
+    for (int64_t i = 0; i < depth; ++i) round.steps.push_back(k_.i64(monoid_.commutative ? i * kWarpSize : i));
+    round.active.assign(depth, k_.boolean(true));
+    const Values own = compute(round, load(round, true), true);
+    total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), warpReduce(k_, monoid_, own)));
+    at.set(first + size);
+  });
+}
+
+void TeamPass::lastRounds(int64_t depth, const Var& at) const {
+  const Value size = (team_ * depth).to(Scalar::I64);
+  // Lanes that meet after each round must agree on the number of rounds.
+  const auto goesOn = [&] { return monoid_.commutative ? at.get() < part_.to : k_.ballot(at.get() < part_.to) != 0; };
+  k_.when(goesOn(), [&] {
+    k_.repeat([&] {
+      const Value first = at.get();
+      const Values own = guardedRound(first, max(min(part_.to - first, size), 0).to(Scalar::U32), depth);
+      total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), reduce(own)));
+      at.set(first + size);
+      return goesOn();
+    });
+  });
+}
+
+Values TeamPass::guardedRound(Value at, Value count, int64_t depth) const {
+  const Value lead = monoid_.commutative ? member_ : member_ * depth;
+  const Value left = count.as(Scalar::I32) - lead.as(Scalar::I32);
+  Round round{at + lead.to(Scalar::I64)};
+  for (uint32_t i = 0; i < depth; ++i) {
+    const Value step = monoid_.commutative ? team_ * i : k_.u32(i);
+    round.steps.push_back(step.to(Scalar::I64));
+    round.active.push_back(step.as(Scalar::I32) < left);
+  }
+  return compute(round,
+                 k_.choose(inside_, [&] { return load(round, true); }, [&] { return load(round, false); }), false);
+}
+
+/// The streams' items, by step.
+Values TeamPass::load(const Round& round, bool inside) const {
+  Values loaded;
+  for (size_t i = 0; i < round.steps.size(); ++i) {
+    for (const Stream& stream : interior_.streams) {
+      const Column& column = row_.column(stream.buffer);
+      const Access access = stream.once ? Access::Once : Access::Constant;
+      const Value origin = stream.indexAt(row_, round.first);
+      for (const auto& entry : stream.resultsByOffset) {
+        const Value offset = (round.steps[i] * stream.step) + entry.first;
+        const auto item = [&] {
+          return Values{inside ? k_.load(column.items + origin + offset, access)
+                               : column.load(origin + offset, access)};
+        };
+        loaded.push_back(
+            k_.choose(round.active[i], item, [&] { return Values{k_.constant(column.items.item, 0)}; })[0]);
+      }
+    }
+  }
+  return loaded;
+}
+
+/// Gives the lane's total so far, or that of its run.
+Values TeamPass::compute(const Round& round, const Values& loaded, bool inside) const {
+  States states = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
+  auto next = loaded.begin();
+  for (size_t i = 0; i < round.steps.size(); ++i) {
+    const Value active = round.active[i];
+    Evaluator item = row_.inner();
+    item.bind(pass_.body.params[0], round.first + round.steps[i]);
+    for (const Stream& stream : interior_.streams) {
+      for (const auto& entry : stream.resultsByOffset) item.bind(entry.second, *next++);
+    }
+    for (const ir::Stmt* stmt : pass_.body.body) {
+      const auto* store = stmt->as<ir::Store>();
+      if (const auto* combine = stmt->as<ir::Combine>()) {
+        states[stmt] = advance(row_, *combine, states[stmt], item, active);
+      } else if (!store) {
+        item.runWhere(active, *stmt);
+      } else if (const Column& column = row_.column(stmt->results[0]); inside && isFlat(row_.module(), pass_, *store)) {
+        const Pointer place = column.items + (row_[pass_.start] + round.first) + round.steps[i];
+        k_.when(active & item[store->guard], [&] { k_.store(place, item[store->item]); });
+      } else {
+        column.storeIf(active & item[store->guard], item[store->index], item[store->item]);
+      }
+    }
+  }
+  return joinStates(combines_, states);
+}
+
+Values TeamPass::reduce(const Values& own) const { return own.empty() ? own : teamReduce(k_, monoid_, own, team_); }
 
 }  // namespace pipec::codegen

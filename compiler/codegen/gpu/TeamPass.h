@@ -1,15 +1,61 @@
 // A shared pass, run by teams of neighbouring lanes. Each team of a warp has a row of its own.
+//
+// A team works in rounds, in each of which a lane has several positions, whose loads are in flight together. If their
+// order is free, lanes take positions in turn and keep their own totals. If not, each takes a run, and the team
+// combines its runs after every round. Which lane has which position never depends on alignment.
 #pragma once
 
 #include "compiler/codegen/RowShare.h"
+#include "compiler/codegen/Streams.h"
 #include "compiler/codegen/Tuning.h"
 #include "compiler/codegen/gpu/GpuEmitter.h"
 
 namespace pipec::codegen {
 
-/// The whole warp must call, with one `team`, a `u32` power of two. Runs the part, and gives every lane its team's
-/// totals, joined as `productOf` joins them. Which lane has which position never depends on alignment.
-Values runInTeams(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team,
-                  const Tuning& tuning);
+/// The whole warp must make each call, with one `team`, a `u32` power of two. Every lane gets its team's totals, joined
+/// as `productOf` joins them.
+class TeamPass {
+ public:
+  TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team);
+
+  /// The bytes that a lane holds if `runAtOnce` gives it so many positions. Nothing if that is too much code.
+  static std::optional<int64_t> bytesAtOnce(const ir::Module& module, const ir::Stmt& shared, int64_t depth,
+                                            const Tuning& tuning);
+  /// The row's values that the constructor and `isInside` need.
+  static ir::Values inputsOfIsInside(const ir::Module& module, const ir::Stmt& shared);
+
+  /// Whether the streams and stores of the part all lie inside dense buffers.
+  Value isInside() const { return inside_; }
+
+  Values run(const Tuning& tuning) const;
+  /// For a part that is inside, and has the positions from 0 to `width - 1`. It is straight code, so the passes of a
+  /// row share the items, and what they compute from them, in registers.
+  Values runAtOnce(int64_t width, int64_t lanes) const;
+
+ private:
+  /// A lane's positions in a round are `first` plus each step, where that is active.
+  struct Round {
+    Value first;
+    Values steps, active;
+  };
+
+  void wholeRounds(int64_t depth, const Var& at) const;
+  void lastRounds(int64_t depth, const Var& at) const;
+  Values guardedRound(Value at, Value count, int64_t depth) const;
+  Values load(const Round& round, bool inside) const;
+  Values compute(const Round& round, const Values& loaded, bool inside) const;
+  Values reduce(const Values& own) const;
+
+  GpuEmitter& k_;
+  const Evaluator& row_;
+  const ir::Pass& pass_;
+  ir::Block combines_;
+  Monoid monoid_;
+  Interior interior_;
+  RowShare::Part part_;
+  Value team_, member_;
+  Vars total_;
+  Value inside_;
+};
 
 }  // namespace pipec::codegen
