@@ -43,8 +43,8 @@ class GpuEmitter : public Emitter {
   virtual Value ballot(Value vote) = 0;
   /// A mask of the lanes whose `u32` keys agree with this one's in the low `bits` bits.
   virtual Value lanesMatching(Value key, int bits);
-  /// Asks for `bytes`, a multiple of 16, to be brought into the device's cache. Any one thread may call.
-  virtual void prefetch(Pointer /*from*/, uint32_t /*bytes*/) {}
+  /// Asks for `bytes`, a `u32` multiple of 16, to be brought into the device's cache. Any one thread may call.
+  virtual void prefetch(Pointer /*from*/, Value /*bytes*/) {}
   /// The same `u32`, in a register, with nothing known about it to the optimiser.
   virtual Value opaque(Value word) { return word; }
   /// `operand` is a `u32`.

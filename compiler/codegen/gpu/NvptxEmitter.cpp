@@ -65,11 +65,11 @@ class NvptxEmitter final : public GpuEmitter {
     return {this, b_.CreateCall(llvm::InlineAsm::get(signature, text + " }", "=&r,r", true), {key.raw}), Scalar::U32};
   }
 
-  void prefetch(Pointer from, uint32_t bytes) override {
+  void prefetch(Pointer from, Value bytes) override {
     if (arch_ < kFirstWithBulkCopies) return;
     auto* signature = llvm::FunctionType::get(b_.getVoidTy(), {b_.getInt64Ty(), b_.getInt32Ty()}, false);
     b_.CreateCall(llvm::InlineAsm::get(signature, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", true),
-                  {(from.address() & -16).raw, u32(bytes).raw});
+                  {(from.address() & -16).raw, bytes.raw});
   }
 
   Value opaque(Value word) override {

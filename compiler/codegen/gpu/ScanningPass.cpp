@@ -1,6 +1,7 @@
 // Blocks stay resident and claim tiles from a counter, not by their own numbers: a block may wait only for tiles that
 // a running block has claimed. A tile stays in registers while each phase's scans look back together.
 #include <cstdlib>
+#include <utility>
 
 #include "compiler/codegen/gpu/LookBack.h"
 #include "compiler/codegen/gpu/Passes.h"
@@ -81,15 +82,21 @@ class ScanningPass {
   void prefetch(Value tile) const {
     const Value first = firstOf(tile);
     const Value last = first + (schedule_.tileItems() - 1);
+    Value earlier = k_.i64(0);
     for (const Stream& stream : schedule_.interior.streams) {
-      const Pointer items = scope_.column(stream.buffer).items;
-      const int64_t stepBytes = std::abs(stream.step) * bytesOf(items.item);
-      if (stepBytes > kSectorBytes || stream.once) continue;
+      const Column& column = scope_.column(stream.buffer);
+      const int64_t step = std::abs(stream.step);
+      if (step * bytesOf(column.items.item) > kSectorBytes || stream.once) continue;
       const int64_t offset = stream.highestOffset();
-      k_.when((last < prologue_.length) & stream.holds(scope_, first, last, offset, offset), [&] {
-        k_.prefetch(items + (stream.indexAt(scope_, stream.step > 0 ? first : last) + offset),
-                    stepBytes * schedule_.tileItems());
-      });
+      const Value stride = column.stride.value_or(k_.i64(bytesOf(column.items.item)));
+      const Value index = stream.indexAt(scope_, stream.step > 0 ? first : last) + offset;
+      const Pointer from = column.items.as(Scalar::U8) + (index * stride);
+      // The fields of an array of structs share their lines.
+      const Value address = from.address().as(Scalar::I64);
+      const Value isNew = !isWithin(address - std::exchange(earlier, address), stride);
+      const Value isClose = isWithin(stride - 1, k_.i64(kSectorBytes / step));
+      k_.when((last < prologue_.length) & isNew & isClose & stream.isInside(scope_, first, last, offset, offset + step),
+              [&] { k_.prefetch(from, (stride * (step * schedule_.tileItems())).to(Scalar::U32)); });
     }
   }
 

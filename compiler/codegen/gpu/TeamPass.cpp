@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "compiler/codegen/gpu/Collectives.h"
 
@@ -46,9 +47,13 @@ TeamPass::TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, 
       team_(team),
       member_(k.lane() & (team - 1)),
       total_(monoid_.identity),
-      inside_(k.boolean(true)) {
-  for (const Stream& s : interior_.streams)
-    inside_ = inside_ & s.holds(row, part.from, part.to - 1, s.lowestOffset(), s.highestOffset());
+      inside_(k.boolean(true)),
+      dense_(k.boolean(true)) {
+  for (const Stream& s : interior_.streams) {
+    inside_ = inside_ & s.isInside(row, part.from, part.to - 1, s.lowestOffset(), s.highestOffset());
+    const Column& column = row.column(s.buffer);
+    if (column.stride) dense_ = dense_ & (*column.stride == bytesOf(column.items.item));
+  }
   for (const ir::Stmt* stmt : pass_.body.body) {
     if (!stmt->is<ir::Store>() || !isFlat(row.module(), pass_, *stmt->as<ir::Store>())) continue;
     for (const Value position : {part.from, part.to - 1})
@@ -81,45 +86,49 @@ Values TeamPass::run(const Tuning& tuning) const {
   const int64_t affordable = affordableDepth(pass_, tuning) / 2;
   const int64_t depth = powerOfTwoUpTo(std::min(affordable, tuning.teamDepth));
   const Var at(part_.from);
-  if (depth > 1) {
+  const Value unrolls = depth > 1 ? k_.ballot((part_.from < part_.to) & !inside_) == 0 : k_.boolean(false);
+  const auto unrolled = [&] {
     const int64_t inFlight = tuning.rowBytesPerThread / loadedBytes(row_.module(), interior_, 1);
     const int64_t deep = monoid_.commutative ? powerOfTwoUpTo(std::min({affordable, inFlight, kMaxDepth})) : depth;
-    k_.when((team_ == kWarpSize) & inside_, [&] { wholeRounds(deep, at); });
-  }
-  lastRounds(depth, at);
+    k_.when((team_ == kWarpSize) & dense_, [&] { wholeRounds(deep, at); });
+    guardedRounds(depth, at, Buffers::Inside);
+  };
+  k_.branch(unrolls, unrolled, [&] { guardedRounds(1, at, Buffers::Unknown); });
   return monoid_.commutative ? reduce(total_.get()) : total_.get();
 }
 
 Values TeamPass::runAtOnce(int64_t width, int64_t lanes) const {
-  Round round{member_.to(Scalar::I64)};
-  for (int64_t step = 0; step < width; step += lanes) {
-    round.steps.push_back(k_.i64(step));
-    round.active.push_back(step + lanes <= width ? k_.boolean(true) : member_ < width - step);
-  }
-  return reduce(compute(round, load(round, true), true));
+  Round round{member_.to(Scalar::I64), k_.i64(lanes)};
+  for (int64_t first = 0; first < width; first += lanes)
+    round.active.push_back(first + lanes <= width ? k_.boolean(true) : member_ < width - first);
+  return reduce(compute(round, Buffers::DenseInside));
 }
 
 /// For a whole warp, while every lane has all its positions.
 void TeamPass::wholeRounds(int64_t depth, const Var& at) const {
   const int64_t size = depth * kWarpSize;
   k_.loop(at.get(), part_.to - (size - 1), size, [&](Value first) {
-    Round round{first + (k_.lane() * (monoid_.commutative ? 1 : depth)).to(Scalar::I64)};
-    for (int64_t i = 0; i < depth; ++i) round.steps.push_back(k_.i64(monoid_.commutative ? i * kWarpSize : i));
-    round.active.assign(depth, k_.boolean(true));
-    const Values own = compute(round, load(round, true), true);
+    const Round round{first + (k_.lane() * (monoid_.commutative ? 1 : depth)).to(Scalar::I64),
+                      k_.i64(monoid_.commutative ? kWarpSize : 1), Values(depth, k_.boolean(true))};
+    const Values own = compute(round, Buffers::DenseInside);
     total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), warpReduce(k_, monoid_, own)));
     at.set(first + size);
   });
 }
 
-void TeamPass::lastRounds(int64_t depth, const Var& at) const {
+void TeamPass::guardedRounds(int64_t depth, const Var& at, Buffers buffers) const {
   const Value size = (team_ * depth).to(Scalar::I64);
+  const Value lead = monoid_.commutative ? member_ : member_ * depth;
+  const Value step = monoid_.commutative ? team_ : k_.u32(1);
   // Lanes that meet after each round must agree on the number of rounds.
   const auto goesOn = [&] { return monoid_.commutative ? at.get() < part_.to : k_.ballot(at.get() < part_.to) != 0; };
   k_.when(goesOn(), [&] {
     k_.repeat([&] {
       const Value first = at.get();
-      const Values own = guardedRound(first, max(min(part_.to - first, size), 0).to(Scalar::U32), depth);
+      Round round{first + lead.to(Scalar::I64), step.to(Scalar::I64)};
+      Value left = max(min(part_.to - first, size), 0).to(Scalar::I32) - lead.as(Scalar::I32);
+      for (int64_t i = 0; i < depth; ++i, left = left - step.as(Scalar::I32)) round.active.push_back(left > 0);
+      const Values own = compute(round, buffers);
       total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), reduce(own)));
       at.set(first + size);
       return goesOn();
@@ -127,35 +136,20 @@ void TeamPass::lastRounds(int64_t depth, const Var& at) const {
   });
 }
 
-Values TeamPass::guardedRound(Value at, Value count, int64_t depth) const {
-  const Value lead = monoid_.commutative ? member_ : member_ * depth;
-  const Value left = count.as(Scalar::I32) - lead.as(Scalar::I32);
-  Round round{at + lead.to(Scalar::I64)};
-  for (uint32_t i = 0; i < depth; ++i) {
-    const Value step = monoid_.commutative ? team_ * i : k_.u32(i);
-    round.steps.push_back(step.to(Scalar::I64));
-    round.active.push_back(step.as(Scalar::I32) < left);
-  }
-  return compute(round,
-                 k_.choose(inside_, [&] { return load(round, true); }, [&] { return load(round, false); }), false);
-}
-
-/// The streams' items, by step.
-Values TeamPass::load(const Round& round, bool inside) const {
+/// The streams' items, by stream, offset and position. Each address follows from the one before, which takes fewer
+/// registers than a multiple of the step for each.
+Values TeamPass::load(const Round& round, Buffers buffers) const {
   Values loaded;
-  for (size_t i = 0; i < round.steps.size(); ++i) {
-    for (const Stream& stream : interior_.streams) {
-      const Column& column = row_.column(stream.buffer);
-      const Access access = stream.once ? Access::Once : Access::Constant;
-      const Value origin = stream.indexAt(row_, round.first);
-      for (const auto& entry : stream.resultsByOffset) {
-        const Value offset = (round.steps[i] * stream.step) + entry.first;
-        const auto item = [&] {
-          return Values{inside ? k_.load(column.items + origin + offset, access)
-                               : column.load(origin + offset, access)};
-        };
-        loaded.push_back(
-            k_.choose(round.active[i], item, [&] { return Values{k_.constant(column.items.item, 0)}; })[0]);
+  for (const Stream& stream : interior_.streams) {
+    const Column& column = row_.column(stream.buffer);
+    const Scalar type = column.items.item;
+    const Value stride = column.stride && buffers != Buffers::DenseInside ? *column.stride : k_.i64(bytesOf(type));
+    for (const auto& entry : stream.resultsByOffset) {
+      Pointer from = column.items.as(Scalar::U8) + ((stream.indexAt(row_, round.first) + entry.first) * stride);
+      const auto item = [&] { return Values{k_.load(from.as(type), stream.once ? Access::Once : Access::Constant)}; };
+      for (const Value active : round.active) {
+        loaded.push_back(k_.choose(active, item, [&] { return Values{k_.constant(type, 0)}; })[0]);
+        from = from + (round.step * stream.step * stride);
       }
     }
   }
@@ -163,15 +157,20 @@ Values TeamPass::load(const Round& round, bool inside) const {
 }
 
 /// Gives the lane's total so far, or that of its run.
-Values TeamPass::compute(const Round& round, const Values& loaded, bool inside) const {
+Values TeamPass::compute(const Round& round, Buffers buffers) const {
+  const bool inside = buffers != Buffers::Unknown;
+  const Values loaded = inside ? load(round, buffers) : Values{};
   States states = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
-  auto next = loaded.begin();
-  for (size_t i = 0; i < round.steps.size(); ++i) {
+  Value position = round.first;
+  for (size_t i = 0; i < round.active.size(); ++i, position = position + round.step) {
     const Value active = round.active[i];
     Evaluator item = row_.inner();
-    item.bind(pass_.body.params[0], round.first + round.steps[i]);
+    item.bind(pass_.body.params[0], position);
+    size_t next = i;
     for (const Stream& stream : interior_.streams) {
-      for (const auto& entry : stream.resultsByOffset) item.bind(entry.second, *next++);
+      for (const auto& entry : stream.resultsByOffset) {
+        if (inside) item.bind(entry.second, loaded[std::exchange(next, next + round.active.size())]);
+      }
     }
     for (const ir::Stmt* stmt : pass_.body.body) {
       const auto* store = stmt->as<ir::Store>();
@@ -180,7 +179,7 @@ Values TeamPass::compute(const Round& round, const Values& loaded, bool inside) 
       } else if (!store) {
         item.runWhere(active, *stmt);
       } else if (const Column& column = row_.column(stmt->results[0]); inside && isFlat(row_.module(), pass_, *store)) {
-        const Pointer place = column.items + (row_[pass_.start] + round.first) + round.steps[i];
+        const Pointer place = column.items + row_[pass_.start] + position;
         k_.when(active & item[store->guard], [&] { k_.store(place, item[store->item]); });
       } else {
         column.storeIf(active & item[store->guard], item[store->index], item[store->item]);

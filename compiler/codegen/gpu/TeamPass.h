@@ -25,7 +25,7 @@ class TeamPass {
   static ir::Values inputsOfIsInside(const ir::Module& module, const ir::Stmt& shared);
 
   /// Whether the streams and stores of the part all lie inside dense buffers.
-  Value isInside() const { return inside_; }
+  Value isInside() const { return inside_ & dense_; }
 
   Values run(const Tuning& tuning) const;
   /// For a part that is inside, and has the positions from 0 to `width - 1`. It is straight code, so the passes of a
@@ -33,17 +33,19 @@ class TeamPass {
   Values runAtOnce(int64_t width, int64_t lanes) const;
 
  private:
-  /// A lane's positions in a round are `first` plus each step, where that is active.
+  /// A lane's positions in a round are `step` apart. There is one for each flag, which says whether it exists.
   struct Round {
-    Value first;
-    Values steps, active;
+    Value first, step;
+    Values active;
   };
 
+  /// What is known about the streams and the flat stores.
+  enum class Buffers : uint8_t { Unknown, Inside, DenseInside };
+
   void wholeRounds(int64_t depth, const Var& at) const;
-  void lastRounds(int64_t depth, const Var& at) const;
-  Values guardedRound(Value at, Value count, int64_t depth) const;
-  Values load(const Round& round, bool inside) const;
-  Values compute(const Round& round, const Values& loaded, bool inside) const;
+  void guardedRounds(int64_t depth, const Var& at, Buffers buffers) const;
+  Values load(const Round& round, Buffers buffers) const;
+  Values compute(const Round& round, Buffers buffers) const;
   Values reduce(const Values& own) const;
 
   GpuEmitter& k_;
@@ -55,7 +57,7 @@ class TeamPass {
   RowShare::Part part_;
   Value team_, member_;
   Vars total_;
-  Value inside_;
+  Value inside_, dense_;
 };
 
 }  // namespace pipec::codegen
