@@ -13,7 +13,8 @@ class Launcher {
   Launcher(const ir::Module& module, Assembler& out, Homes& homes, Target& target)
       : module_(module), out_(out), homes_(homes), target_(target) {}
 
-  /// Opens a kernel for the pass, whose buffers must have homes. The previous kernel must have been launched.
+  /// Opens a kernel for the pass, whose buffers must have homes. The previous pass must have been launched, and any
+  /// scalar code that has not will run after this one.
   void addPass(const ir::Stmt& pass, rt::Operand bound);
   /// Has a scalar statement run once, giving its results slots.
   void addTask(const ir::Stmt& stmt);
@@ -21,6 +22,10 @@ class Launcher {
   void save(ir::Value value, rt::Slot slot);
   /// A slot that holds the scalar once the open kernel has run.
   rt::Slot slotOf(ir::Value value);
+
+  /// Of the open kernel.
+  bool hasPass() const { return draft_.kernel.pass != nullptr; }
+  bool hasEpilogue() const { return draft_.kernel.hasEpilogue(); }
 
   /// Launches the open kernel, if there is one.
   void launch();

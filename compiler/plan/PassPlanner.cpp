@@ -18,7 +18,7 @@ class PassPlanner {
 
   void plan() {
     bound_ = c_.bound(pass_.length);
-    c_.launcher.launch();
+    if (c_.launcher.hasPass() || !onlyFills()) c_.launcher.launch();
     int64_t packedBytes = 0;
     for (const ir::Value result : stmt_.results) {
       if (!c_.module.typeOf(result).stored) continue;
@@ -38,6 +38,13 @@ class PassPlanner {
   }
 
  private:
+  /// Such a pass may overtake scalar code, which then needs no launch of its own.
+  bool onlyFills() const {
+    return std::ranges::all_of(pass_.body.body, &ir::Stmt::is<ir::Store>) &&
+           std::ranges::all_of(stmt_.inputs,
+                               [&](ir::Value v) { return c_.module.typeOf(v).isScalar() && c_.homes.onHost(v); });
+  }
+
   ir::Value innerOf(ir::Value result) const { return c_.module.originOf(result); }
 
   ir::Value intoOf(ir::Value buffer) const {

@@ -1,6 +1,7 @@
 #include "compiler/plan/Planner.h"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "compiler/plan/HostCode.h"
@@ -110,14 +111,35 @@ class Planner : Context {
     out.emit(std::move(require));
   }
 
+  /// What the host knows of a branch's result that lives on the device, which spares a wait if it is a length.
+  struct Estimate {
+    rt::Register word;
+    bool isBound = true;
+    bool isExact = true;
+  };
+
   void branch(const ir::If& n, const ir::Values& results) {
+    std::vector<Home> variables;
+    std::map<size_t, Estimate> estimates;
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (!homes[results[i]].slot) homes[results[i]] = variableFor(results[i]);
+      variables.push_back(homes[results[i]]);
+      if (variables[i].slot && module.scalarOf(results[i]) == Scalar::I64) estimates[i] = {out.newRegister()};
+    }
+    // An arm without code needs no launch if the kernel before it saves its scalars. The other arm overwrites them.
+    const ir::Region& shorter = n.then.body.empty() ? n.then : n.otherwise;
+    const bool savesEarly = shorter.body.empty() && launcher.hasEpilogue();
+    if (savesEarly) saveScalars(variables, shorter.results);
     const rt::Operand condition = fetch(n.condition);
     launcher.launch();
-    const std::vector<Home> variables = declare(results);
+
     const auto arm = [&](const ir::Region& region) {
       homes.conditionally([&] {
+        lendSlots(variables, region);
         block(region.body);
-        assign(variables, region.results);
+        if (!savesEarly || &region != &shorter) saveScalars(variables, region.results);
+        assignOnHost(variables, region.results);
+        for (auto& [i, estimate] : estimates) refine(estimate, region.results[i]);
       });
     };
     const rt::Label otherwise = out.newLabel();
@@ -128,6 +150,28 @@ class Planner : Context {
     out.emit(otherwise);
     arm(n.otherwise);
     out.emit(end);
+    for (const auto& [i, estimate] : estimates) {
+      if (estimate.isBound) (estimate.isExact ? homes[results[i]].word : homes[results[i]].bound) = estimate.word;
+    }
+  }
+
+  /// A branch whose results an arm only hands on writes them straight to their final slots.
+  void lendSlots(const std::vector<Home>& variables, const ir::Region& arm) {
+    for (size_t i = 0; i < variables.size(); ++i) {
+      const ir::Value value = arm.results[i];
+      const ir::Stmt* inner = module.definitionOf(value);
+      if (variables[i].slot && std::ranges::count(arm.body, inner) > 0 && inner->is<ir::If>() &&
+          isControl(module, *inner) && !homes.onHost(value)) {
+        homes[value].slot = variables[i].slot;
+      }
+    }
+  }
+
+  void refine(Estimate& estimate, ir::Value value) {
+    const std::optional<rt::Operand> bound = homes.boundOf(value);
+    if (bound) out.move(estimate.word, *bound);
+    estimate.isBound &= bound.has_value();
+    estimate.isExact &= homes.onHost(value);
   }
 
   void loop(const ir::Loop& n, const ir::Values& results) {
@@ -178,9 +222,19 @@ class Planner : Context {
 
   /// Assigns all at once, so the values may be the variables' old ones. Leaves no kernel open.
   void assign(const std::vector<Home>& variables, const ir::Values& values) {
+    saveScalars(variables, values);
+    assignOnHost(variables, values);
+  }
+
+  void saveScalars(const std::vector<Home>& variables, const ir::Values& values) {
     for (size_t i = 0; i < values.size(); ++i) {
-      if (const auto slot = variables[i].slot) launcher.save(values[i], *slot);
+      const std::optional<rt::Slot> slot = variables[i].slot;
+      const std::optional<rt::Slot> own = homes[values[i]].slot;
+      if (slot && !(own && own->id == slot->id)) launcher.save(values[i], *slot);
     }
+  }
+
+  void assignOnHost(const std::vector<Home>& variables, const ir::Values& values) {
     launcher.launch();
     std::vector<rt::Instruction> writes;
     for (size_t i = 0; i < values.size(); ++i) {
