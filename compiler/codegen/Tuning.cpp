@@ -49,6 +49,7 @@ constexpr Knob kKnobs[] = {
     {"radix_window", &Tuning::radixWindow, 1, 32},
     {"merge_threads", &Tuning::mergeThreads, 32, 1024, 32},
     {"merge_bytes_per_thread", &Tuning::mergeBytesPerThread, 1, 512},
+    {"merge_searching_tiles", &Tuning::mergeSearchingTiles, 0, int64_t{1} << 40},
     {"row_sort_threads", &Tuning::rowSortThreads, 32, 1024, 32},
     {"row_sort_bytes_per_thread", &Tuning::rowSortBytesPerThread, 1, 512},
     {"row_sort_waves", &Tuning::rowSortWaves, 1, 1024},

@@ -48,6 +48,7 @@ struct Tuning {
   int64_t radixWindow = 2;  ///< How many earlier tiles a look-back reads at once.
   int64_t mergeThreads = 512;
   int64_t mergeBytesPerThread = 92;
+  int64_t mergeSearchingTiles = 2048;  ///< Up to this many tiles find their own splits, which saves a launch a round.
   int64_t rowSortThreads = 256;
   int64_t rowSortBytesPerThread = 68;
   int64_t rowSortWaves = 4;  ///< As `plan::Shape::waves`.

@@ -26,6 +26,11 @@ struct Round {
   Value tilesPerRun;  ///< A power of two.
   Table from, to;
   Pointer splits;  ///< By tile, where the left run stands at its start.
+  Value hasSplits;
+
+  Reader reader() const {
+    return [this](Value position) { return Source::dense(from).get(position); };
+  }
 
   Runs runsOf(Value tile, Value length) const {
     return Runs::at((tile & (tilesPerRun * -2)) * shape.items(), tilesPerRun * shape.items(), length);
@@ -37,8 +42,25 @@ void emitSplits(GpuEmitter& k, const SortScope& scope, const Round& round) {
   const Value tile = (k.block() * k.threads()) + k.thread().to(Scalar::I64);
   const Value start = tile * round.shape.items();
   k.when(start < scope.length, [&] {
-    const Reader read = [&](Value position) { return Source::dense(round.from).get(position); };
-    k.store(round.splits + tile, findLeft(scope.order, read, round.runsOf(tile, scope.length), start));
+    k.store(round.splits + tile, findLeft(scope.order, round.reader(), round.runsOf(tile, scope.length), start));
+  });
+}
+
+/// Where the left run stands at the start and at the end of the block's tile. Every thread must call.
+Values splitsOfTile(GpuEmitter& k, const Order& order, const Round& round, const Runs& runs, Value start) {
+  const Value end = min(start + round.shape.items(), runs.end);
+  const auto load = [&] {
+    const Value first = k.load(round.splits + k.block(), Access::Constant);
+    return Values{first, k.load(round.splits + select(end < runs.end, k.block() + 1, k.block()), Access::Constant)};
+  };
+  const Pointer found = k.sharedArray(Scalar::I64, 2);
+  return k.choose(round.hasSplits, load, [&] {
+    k.loop(k.warp(), 2, k.warps(), [&](Value side) {
+      const Value left = findLeftInWarp(k, order, round.reader(), runs, select(side == 0, start, end));
+      k.when(k.lane() == 0, [&] { k.store(found + side, left); });
+    });
+    k.barrier();
+    return k.load(found, 2, Access::Plain);
   });
 }
 
@@ -47,10 +69,8 @@ void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
   k.when(start < scope.length, [&] {
     const MergeTile tile(k, scope.order, round.shape, scope.length - start);
     const Runs runs = round.runsOf(k.block(), scope.length);
-    const Value follows = start + round.shape.items() < runs.end;
-    const Value left = k.load(round.splits + k.block(), Access::Constant);
-    const Value nextLeft = k.load(round.splits + select(follows, k.block() + 1, k.block()), Access::Constant);
-    tile.loadMerged(round.from, runs, start, left, nextLeft);
+    const Values splits = splitsOfTile(k, scope.order, round, runs, start);
+    tile.loadMerged(round.from, runs, start, splits[0], splits[1]);
     tile.store(round.to + start);
   });
 }
@@ -89,6 +109,7 @@ void planTileMerges(const SortJob& job, GpuMachine machine, TileShape tile) {
   const rt::Register tiles = job.out.groups(job.bound, tile.items());
   const Buffers spare = job.allocate();
   const rt::Buffer splitWords = job.allocateWords(tiles, false);
+  const rt::Register splitsAhead = job.out.compute(Arithmetic::Lt, {job.settings.tuning.mergeSearchingTiles, tiles});
   job.loop(1, tiles, Arithmetic::Mul, 2, [&](rt::Register tilesPerRun) {
     const auto launch = [&](const std::string& role, int64_t threads, rt::Operand blocks, auto emit) {
       SortCall call(job, role);
@@ -96,12 +117,16 @@ void planTileMerges(const SortJob& job, GpuMachine machine, TileShape tile) {
       const ArrayArguments to = call.pass(spare);
       const plan::Argument width = call.pass(tilesPerRun);
       const plan::Argument splits = call.addressOf(splitWords);
+      const plan::Argument hasSplits = call.pass(splitsAhead);
       call.generate({machine, threads}, [&](GpuEmitter& k, const SortScope& scope) {
-        emit(k, scope, {tile, scope[width], scope.table(from), scope.table(to), scope.words(splits).as(Scalar::I64)});
+        emit(k, scope,
+             {tile, scope[width], scope.table(from), scope.table(to), scope.words(splits).as(Scalar::I64),
+              scope[hasSplits] != 0});
       });
       call.launch(blocks);
     };
-    launch("split_runs", kWarpSize, job.out.groups(tiles, kWarpSize), emitSplits);
+    const rt::Register searchers = job.out.compute(Arithmetic::Mul, {job.out.groups(tiles, kWarpSize), splitsAhead});
+    launch("split_runs", kWarpSize, searchers, emitSplits);
     launch("merge_runs", tile.threads, tiles, emitMerge);
     const Buffers merged = job.alias(spare);
     job.assign(spare, job.result);

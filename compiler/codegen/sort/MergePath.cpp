@@ -27,6 +27,26 @@ Value findLeft(const Order& order, const Reader& read, const Runs& runs, Value p
   return low.get();
 }
 
+Value findLeftInWarp(GpuEmitter& k, const Order& order, const Reader& read, const Runs& runs, Value position) {
+  const Var low(runs.leastLeftAt(position));
+  const Var high(runs.mostLeftAt(position));
+  k.when(low.get() < high.get(), [&] {
+    k.repeat([&] {
+      const Value step = groupsOf(high.get() - low.get(), kWarpSize);
+      const auto probeOf = [&](Value lane) { return low.get() + ((lane.to(step.type) + 1) * step) - 1; };
+      const Value probe = min(probeOf(k.lane()), high.get() - 1);
+      const Values left = read(probe);
+      const Values right = read(runs.rightAt(position - 1, probe));
+      const Value comesLater = order.less(k.boolean(true), right, left);
+      const Value end = probeOf(trailingZeros(k.ballot(comesLater)));
+      low.set(min(end - step + 1, high.get()));
+      high.set(min(end, high.get()));
+      return low.get() < high.get();
+    });
+  });
+  return low.get();
+}
+
 Merger::Merger(const Order& order, Reader read, const Runs& runs, Value position)
     : order_(order),
       read_(std::move(read)),

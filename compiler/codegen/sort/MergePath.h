@@ -2,6 +2,7 @@
 // (2012). Positions are kept within their runs by arithmetic alone, so a broken comparator only gives a wrong order.
 #pragma once
 
+#include "compiler/codegen/gpu/GpuEmitter.h"
 #include "compiler/codegen/sort/Items.h"
 
 namespace pipec::codegen {
@@ -25,6 +26,9 @@ struct Runs {
 
 /// Where the left run stands when the merge is at `position`, which is from `runs.first` to `runs.end`.
 Value findLeft(const Order& order, const Reader& read, const Runs& runs, Value position);
+
+/// The same in a fifth of the steps and with six times the loads. Every lane of the warp must call, with one position.
+Value findLeftInWarp(GpuEmitter& k, const Order& order, const Reader& read, const Runs& runs, Value position);
 
 /// One thread's walk along a merge. Of equal items, the left run's come first.
 class Merger {
