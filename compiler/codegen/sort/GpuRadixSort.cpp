@@ -90,8 +90,12 @@ TileShape smallTile(const SortJob& job) {
   return fitTile(job, job.settings.tuning.radixThreads, job.settings.tuning.radixBytesPerThread);
 }
 
+/// Each field needs registers for its addresses too, and a narrow one for its conversions.
 TileShape largeTile(const SortJob& job) {
-  return fitTile(job, job.settings.tuning.radixLargeThreads, job.settings.tuning.radixLargeBytesPerThread);
+  const Tuning& tuning = job.settings.tuning;
+  const size_t fields = job.result.size();
+  const bool isCrowded = fields > 2 || (fields == 2 && job.heldBytes() > job.itemBytes());
+  return fitTile(job, tuning.radixLargeThreads, tuning.radixLargeBytesPerThread * (isCrowded ? 3 : 4) / 4);
 }
 
 }  // namespace
