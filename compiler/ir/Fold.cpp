@@ -56,7 +56,7 @@ class ComputeFolder {
     if (node_.op == Op::Select) return select(operands[0], operands[1], operands[2]);
     if (node_.op == Op::Cast || node_.op == Op::Bitcast) return cast(operands[0]);
     type_ = m_.scalarOf(operands[0]);
-    if (isFloat(type_)) return {};
+    if (isFloat(type_)) return operands.size() == 2 ? ofFloats(operands[0], operands[1]) : Value{};
     if (node_.op == Op::Neg) return b_.compute(Op::Sub, {constant(0), operands[0]});
     if (const auto word = m_.constantOf(operands[0]); word && node_.op == Op::LeadingZeros && bytesOf(type_) == 8) {
       return constant(std::countl_zero(*word));
@@ -82,6 +82,17 @@ class ComputeFolder {
     if (otherwise == b_.boolean(false)) return b_.compute(Op::And, {condition, then});
     if (then == b_.boolean(true)) return b_.compute(Op::Or, {condition, otherwise});
     return {};
+  }
+
+  /// Only what the library asks of constant bounds. The rest is left to LLVM.
+  Value ofFloats(Value x, Value y) {
+    const auto left = m_.constantOf(x);
+    const auto right = m_.constantOf(y);
+    if (!left || !right) return {};
+    const double a = decodeFloat(type_, *left);
+    const double b = decodeFloat(type_, *right);
+    if (isComparison(node_.op)) return b_.boolean((node_.op != Op::Eq && a < b) || (node_.op != Op::Lt && a == b));
+    return node_.op == Op::Sub && type_ == Scalar::F64 && a > b ? constant(encodeFloat(type_, a - b)) : Value{};
   }
 
   Value cast(Value value) {
