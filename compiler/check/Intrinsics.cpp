@@ -8,6 +8,7 @@
 #include "compiler/check/Call.h"
 #include "compiler/check/Compare.h"
 #include "compiler/check/Convert.h"
+#include "compiler/check/Groups.h"
 #include "compiler/check/Operators.h"
 #include "compiler/check/Slots.h"
 #include "compiler/check/Sorts.h"
@@ -194,6 +195,9 @@ Value sortBy(Context& cx, const Values& x) {
   return sort(cx, array(settle(cx, x[0])), x[1], by);
 }
 
+/// `__groups(keys, xs, by_sorting)`.
+Value groups(Context& cx, const Values& x) { return markGroups(cx, array(x[0]), array(settle(cx, x[1])), x[2]); }
+
 constexpr bool kVariadic = true;
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -258,6 +262,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__is_cheap", 2, [](Context& cx, const Values& x) -> Value { return Static{isCheapKey(cx, array(x[0]), x[1])}; }},
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
     {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>},
+    {"__groups", 3, groups},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "compiler/ir/Verifier.h"
+#include "compiler/passes/groups/Groups.h"
 
 namespace pipec::passes {
 namespace {
@@ -24,6 +25,7 @@ constexpr Step kSteps[] = {
 }  // namespace
 
 void optimise(ir::Module& module, bool fuse) {
+  tabulateGroups(module);  // First, since any other step would fold its marks away.
   removeDeadCode(module);
   for (const Step& step : kSteps) {
     if ((step.run == fuseKernels || step.run == joinRows) && !fuse) continue;

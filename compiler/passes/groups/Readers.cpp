@@ -1,0 +1,201 @@
+#include "compiler/passes/groups/Readers.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/ir/Monoid.h"
+#include "compiler/passes/groups/Expose.h"
+#include "compiler/passes/groups/Ranks.h"
+
+namespace pipec::passes::groups {
+namespace {
+
+using namespace ir;
+
+/// What the statement uses itself, rather than through the statements in its regions.
+Values ownUses(const Stmt& stmt) {
+  Values uses = stmt.operands;
+  for (const Region* region : stmt.regions) uses = join(std::move(uses), region->results);
+  return uses;
+}
+
+bool allOf(const Block& block, const std::function<bool(const Stmt&)>& holds) {
+  bool all = true;
+  walk(block, [&](const Stmt& stmt) { all = all && holds(stmt); });
+  return all;
+}
+
+/// Its predicates record what they accept, which is of no use once one has failed.
+class ReaderFinder {
+ public:
+  ReaderFinder(const Module& module, Readers& found) : m_(module), found_(found), groups_(module, found.code.params) {}
+
+  bool accepts(const Region& region) {
+    const auto isRows = [&](Value value) { return columnOf(value).has_value(); };
+    return std::ranges::none_of(region.results, isRows) && std::ranges::all_of(region.body, [&](const Stmt* stmt) {
+             if (std::ranges::none_of(stmt->inputs, isRows)) return true;
+             if (stmt->is<Map>() || stmt->is<Pass>()) return acceptsReader(*stmt);
+             return (stmt->is<If>() || stmt->is<Loop>()) &&
+                    std::ranges::all_of(stmt->regions, [&](const Region* inner) { return accepts(*inner); });
+           });
+  }
+
+ private:
+  /// For values that say how many items of the row precede this one: the guard of the items that they count.
+  using Ranks = std::unordered_map<Value, Value>;
+
+  std::optional<size_t> columnOf(Value rows) const {
+    const auto found = std::ranges::find(groups_.rows, rows);
+    return found == groups_.rows.end() ? std::nullopt : std::optional(found - groups_.rows.begin());
+  }
+
+  /// The read that gives the value, if it is one row.
+  const At* rowOf(Value value) const {
+    const auto* at = m_.definedBy<At>(value);
+    return at && columnOf(at->view) ? at : nullptr;
+  }
+
+  bool acceptsReader(const Stmt& reader) {
+    reader_ = &reader;
+    own_.clear();
+    walk({&reader}, [&](const Stmt& stmt) {
+      own_.insert(stmt.results.begin(), stmt.results.end());
+      for (const Region* region : stmt.regions) own_.insert(region->params.begin(), region->params.end());
+    });
+    return allOf({&reader}, [&](const Stmt& stmt) {
+      const auto* at = stmt.is<Pass>() ? m_.definedBy<At>(stmt.operands[0]) : nullptr;
+      if (&stmt != &reader && at && at->view == groups_.lengths && readsRows(stmt)) return acceptsPass(stmt, at->index);
+      if (stmt.is<At>() && (columnOf(stmt.operands[0]) || found_.columnOfRead.contains(&stmt))) return true;
+      return std::ranges::none_of(ownUses(stmt), [&](Value value) { return columnOf(value) || rowOf(value); });
+    });
+  }
+
+  bool readsRows(const Stmt& stmt) const {
+    return std::ranges::any_of(stmt.inputs, [&](Value input) { return columnOf(input) || rowOf(input); });
+  }
+
+  bool acceptsPass(const Stmt& pass, Value group) {
+    Reduction reduction{&pass, group};
+    const Region& body = *pass.regions[0];
+    const Effects effects = effectsOf(body.body);
+    if (!own_.contains(group) || effects.loops || effects.passes || !acceptsBody(body, reduction)) return false;
+    std::unordered_set<const Stmt*> seen;
+    if (!std::ranges::all_of(pass.inputs, [&](Value input) { return gather(input, reduction, seen); })) return false;
+    // A table takes the items of every group, whether or not the script asks for its total.
+    if (!isRunForEveryGroup(reduction) && !(isHarmless(body.body) && isHarmless(reduction.setup))) return false;
+    found_.reductionsIn[reader_].push_back(std::move(reduction));
+    reductions_.insert(&pass);
+    return true;
+  }
+
+  bool acceptsBody(const Region& body, Reduction& reduction) {
+    const Value position = body.params[0];
+    Ranks ranks{{position, {}}};
+    std::unordered_set<Value> running;
+    const auto isPlain = [&](Value value) { return !ranks.contains(value) && !running.contains(value); };
+    return allOf(body.body, [&](const Stmt& stmt) {
+      if (const auto* combine = stmt.as<Combine>()) {
+        if (!acceptsCombine(stmt, ranks, reduction)) return false;
+        const auto isKnown = [&](Value value) { return !running.contains(value) || ranks.contains(value); };
+        if (!std::ranges::all_of(stmt.operands, isKnown)) return false;
+        running.insert(stmt.results.begin(), stmt.results.end());
+        if (isCount(m_, *combine)) ranks[stmt.results[0]] = guardOrNone(*combine);
+        return true;
+      }
+      const At* row = stmt.is<At>() ? rowOf(stmt.operands[0]) : nullptr;
+      if (row && row->index == reduction.group && stmt.operands[1] == position) {
+        found_.columnOfRead[&stmt] = columnOf(row->view).value_or(0);
+        return true;
+      }
+      const auto* compute = stmt.as<Compute>();
+      if (compute && compute->op == Op::Cast && compute->type == Scalar::U64 && ranks.contains(stmt.operands[0])) {
+        ranks.emplace(stmt.results[0], ranks[stmt.operands[0]]);
+        return true;
+      }
+      return !stmt.positional && std::ranges::all_of(ownUses(stmt), isPlain);
+    });
+  }
+
+  Value guardOrNone(const Combine& combine) const {
+    return m_.constantOf(combine.guard) == 1 ? Value{} : combine.guard;
+  }
+
+  bool acceptsCombine(const Stmt& stmt, const Ranks& ranks, Reduction& reduction) const {
+    const Combine& combine = *stmt.as<Combine>();
+    // Tables are joined where nothing is known of their groups.
+    const auto isOwn = [&](Value value) { return own_.contains(value); };
+    if (combine.algebra == Algebra::Sequential || std::ranges::any_of(combine.initial, isOwn)) return false;
+    if (std::ranges::any_of(capturedBy(combine.op), isOwn)) return false;
+
+    std::vector<size_t> fields;
+    for (size_t field = 0; field < combine.items.size(); ++field) {
+      const auto rank = ranks.find(combine.items[field]);
+      if (rank == ranks.end()) continue;
+      if (rank->second != guardOrNone(combine)) return false;
+      fields.push_back(field);
+    }
+    if (!fields.empty()) reduction.ranks[&stmt] = fields;
+    return onlyOrders(combine.op, fields);
+  }
+
+  static Values capturedBy(const Region& region) {
+    Values used = region.results;
+    Values defined = region.params;
+    for (const Stmt* stmt : region.body) {
+      used = join(std::move(used), stmt->inputs);
+      defined = join(std::move(defined), stmt->results);
+    }
+    std::erase_if(used, [&](Value value) { return std::ranges::count(defined, value) > 0; });
+    return used;
+  }
+
+  /// Adds what computes the value to the setup, unless that takes more than the group's number, or a loop.
+  bool gather(Value value, Reduction& reduction, std::unordered_set<const Stmt*>& seen) const {
+    if (value == reduction.group || !own_.contains(value)) return true;
+    const Stmt* stmt = m_.definitionOf(value);
+    if (!stmt || stmt->positional || stmt->effects.loops) return false;
+    if (!seen.insert(stmt).second) return true;
+    if (!allOf({stmt}, [&](const Stmt& inner) {
+          return !inner.is<Sort>() && (!inner.is<Pass>() || reductions_.contains(&inner));
+        }))
+      return false;
+    if (!std::ranges::all_of(stmt->inputs, [&](Value input) { return gather(input, reduction, seen); })) return false;
+    reduction.setup.push_back(stmt);
+    return true;
+  }
+
+  bool isRunForEveryGroup(const Reduction& reduction) const {
+    const Region& body = *reader_->regions[0];
+    return reader_->operands[0] == groups_.count && reduction.group == body.params[0] &&
+           std::ranges::count(body.body, reduction.pass) > 0;
+  }
+
+  /// Whether no check can fail, in the code or in the views that it reads. Those of the grouped items do not count.
+  bool isHarmless(const Block& block) {
+    return allOf(block, [&](const Stmt& stmt) {
+      const auto* at = stmt.as<At>();
+      if (!at) return !stmt.is<Check>() && !stmt.is<Loop>();
+      if (std::ranges::count(found_.code.params, at->view) > 0 || rowOf(at->view)) return true;
+      const auto* map = m_.definedBy<Map>(at->view);
+      return map && (!harmless_.insert(map).second || isHarmless(map->body.body));
+    });
+  }
+
+  const Module& m_;
+  Readers& found_;
+  Groups groups_;
+  const Stmt* reader_ = nullptr;
+  std::unordered_set<Value> own_;  ///< Defined in the reader.
+  std::unordered_set<const Stmt*> reductions_;
+  std::unordered_set<const Map*> harmless_;
+};
+
+}  // namespace
+
+std::optional<Readers> findReaders(Module& module, const Region& code) {
+  Readers readers{exposeRows(module, code, Groups(module, code.params).rows)};
+  if (!ReaderFinder(module, readers).accepts(readers.code)) return std::nullopt;
+  return readers;
+}
+
+}  // namespace pipec::passes::groups

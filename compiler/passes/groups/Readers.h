@@ -1,0 +1,32 @@
+// Finds out whether all that reads a grouping's rows is reductions that a table can do.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "compiler/ir/Grouping.h"
+
+namespace pipec::passes::groups {
+
+/// A pass over the whole of one row, which only yields totals.
+struct Reduction {
+  const ir::Stmt* pass;
+  ir::Value group;  ///< The row's number.
+  ir::Block setup;  ///< Computes what the pass needs of the row's code, from that number alone.
+  /// For each `Combine` that is given the positions of its items, as `argmax` is: which fields hold them.
+  std::unordered_map<const ir::Stmt*, std::vector<size_t>> ranks;
+};
+
+struct Readers {
+  /// Does what was given, with each item of a row read straight from the groups.
+  ir::Region code;
+  /// By top-level map or pass, in order.
+  std::unordered_map<const ir::Stmt*, std::vector<Reduction>> reductionsIn;
+  /// The reductions' reads of their own item.
+  std::unordered_map<const ir::Stmt*, size_t> columnOfRead;
+};
+
+/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves.
+std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code);
+
+}  // namespace pipec::passes::groups

@@ -1,0 +1,135 @@
+#include "compiler/passes/groups/Tables.h"
+
+#include <algorithm>
+
+#include "compiler/passes/groups/Ranks.h"
+
+namespace pipec::passes::groups {
+
+using namespace ir;
+
+Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(reduction) {
+  Table shared;
+  int64_t sharedBytes = 0;
+  for (const Stmt* stmt : reduction.pass->regions[0]->body) {
+    const auto* combine = stmt->as<Combine>();
+    if (!combine) continue;
+    if (!isRanked(stmt) &&
+        isAtomic(module, {.algebra = combine->algebra, .items = combine->items, .op = combine->op})) {
+      tables_.push_back({stmt});
+      continue;
+    }
+    shared.push_back(stmt);
+    if (isRanked(stmt)) sharedBytes += bytesOf(Scalar::I64);
+    for (const Value field : combine->items) sharedBytes += bytesOf(module.scalarOf(field));
+  }
+  slots_ = kMostSlots / std::max<int64_t>(std::ssize(tables_), 1);
+  if (shared.empty()) return;
+  slots_ = std::min(slots_, kMaxTableBytes / sharedBytes);
+  tables_.push_back(std::move(shared));
+}
+
+Values Tables::fill(Builder& builder, Rewriter& scope, const KeySlots& keys, const ItemCode& enter) const {
+  Builder& b = builder;
+  Module& module = b.module();
+  Values initial = {b.integer(0)};
+  for (const Value total : reduction_.pass->results)
+    initial.push_back(module.zero(Type::buffer(module.scalarOf(total))));
+
+  // Each round fills a tableful of slots, and then takes their totals or keeps those of the earlier rounds.
+  Region round = b.region(module.typesOf(initial), [&](const Values& state) {
+    const Value first = state[0];
+    const Value left = b.compute(Op::Sub, {keys.count(), first});
+    const Values table = accumulate(b, scope, keys, enter, first, b.compute(Op::Min, {left, b.integer(slots_)}));
+    const Values totals = b.pass(keys.tabled().count, [&](Value group) {
+      const Value slot = b.compute(Op::Sub, {keys.slotOf(group), first});
+      const Values earlier = b.at(Values(state.begin() + 1, state.end()), group);
+      const Values latest = b.at(table, slot);
+      return storeEach(b, group, b.select(b.compute(Op::Lt, {slot, b.integer(0)}), earlier, latest));
+    });
+    return join({b.compute(Op::Lt, {b.integer(slots_), left}), b.compute(Op::Add, {first, b.integer(slots_)})}, totals);
+  });
+  const Values last = b.emit(Loop{std::move(initial), std::move(round)});
+  return {last.begin() + 1, last.end()};
+}
+
+Values Tables::accumulate(Builder& b, Rewriter& scope, const KeySlots& keys, const ItemCode& enter, Value first,
+                          Value count) const {
+  // The index of each buffer that holds a total.
+  std::unordered_map<Value, size_t> placeOf;
+  Values identities;
+  for (const Table& table : tables_) {
+    for (const Stmt* stmt : table) {
+      identities = join(std::move(identities), identityOf(b, scope, {stmt}));
+      const Values totals = statesOf(stmt->results).total;
+      for (size_t i = 0; i < totals.size(); ++i) placeOf[totals[i]] = identities.size() - totals.size() + i;
+    }
+  }
+  const Values blank = b.pass(count, [&](Value slot) { return storeEach(b, slot, identities); });
+  const Values buffers = keys.overItems([&](Value slot, const Values& item) {
+    enter(slot, item);
+    const Value index = b.compute(Op::Sub, {slot, first});
+    Values filled;
+    for (const Table& table : tables_) {
+      const Values identity = identityOf(b, scope, table);
+      const auto into = blank.begin() + std::ssize(filled);
+      const Value guard = table.size() == 1 ? scope.mapped(table[0]->as<Combine>()->guard) : b.boolean(true);
+      filled = join(std::move(filled),
+                    b.emit(Accumulate{algebraOf(table), Values(into, into + std::ssize(identity)), count, identity,
+                                      index, itemsOf(b, scope, table), guard, operatorOf(b, scope, table)}));
+    }
+    return filled;
+  });
+  Values results;
+  for (const Value total : reduction_.pass->regions[0]->results) results.push_back(buffers[placeOf.at(total)]);
+  return results;
+}
+
+Values Tables::identityOf(Builder& b, const Rewriter& scope, const Table& table) const {
+  Values identity;
+  for (const Stmt* stmt : table) {
+    if (isRanked(stmt)) identity.push_back(b.integer(0));
+    identity = join(std::move(identity), scope.mapped(stmt->as<Combine>()->initial));
+  }
+  return identity;
+}
+
+Values Tables::itemsOf(Builder& b, const Rewriter& scope, const Table& table) const {
+  Values items;
+  for (const Stmt* stmt : table) {
+    const Combine& combine = *stmt->as<Combine>();
+    const Values own = join(isRanked(stmt) ? Values{b.integer(1)} : Values{}, scope.mapped(combine.items));
+    const Value guard = table.size() == 1 ? b.boolean(true) : scope.mapped(combine.guard);
+    items = join(std::move(items), b.select(guard, own, identityOf(b, scope, {stmt})));
+  }
+  return items;
+}
+
+Region Tables::operatorOf(Builder& b, Rewriter& scope, const Table& table) const {
+  const Values identity = identityOf(b, scope, table);
+  return b.operatorRegion(b.module().typesOf(join(identity, identity)), [&](const Values& params) {
+    Values results;
+    for (const Stmt* stmt : table) {
+      const Operator op = [&](const Values& operands) { return scope.apply(stmt->as<Combine>()->op, operands); };
+      const auto width = std::ssize(identityOf(b, scope, {stmt}));
+      const auto left = params.begin() + std::ssize(results);
+      const auto right = left + std::ssize(identity);
+      const Values earlier(left, left + width);
+      const Values later(right, right + width);
+      results =
+          join(std::move(results), isRanked(stmt) ? combineRanked(b, op, reduction_.ranks.at(stmt), earlier, later)
+                                                  : op(join(earlier, later)));
+    }
+    return results;
+  });
+}
+
+/// The least free of its members'.
+Algebra Tables::algebraOf(const Table& table) const {
+  Algebra algebra = Algebra::Exact;
+  for (const Stmt* stmt : table)
+    algebra = std::min(algebra, isRanked(stmt) ? Algebra::Associative : stmt->as<Combine>()->algebra);
+  return algebra;
+}
+
+}  // namespace pipec::passes::groups
