@@ -1,4 +1,4 @@
-// One worker's share of a pass over rows (see ir/RowPass.h). A worker is a warp, or a block on the CPU.
+// One worker's share of a pass over rows (see ir/RowPass.h). A worker is a turn of a warp, or a block on the CPU.
 //
 // Rows are laid along a line, on which each takes its length and a little more, and the line is divided evenly. A row
 // belongs to the worker in whose stretch it starts. A long row with one shared pass is instead cut at the stretches'
@@ -14,6 +14,10 @@ namespace pipec::codegen {
 struct RowGrain {
   int64_t leastShare;
   int64_t longestUncut;
+  /// Some stretches are slower than others of their length, so a thread takes several that lie far apart, if each
+  /// still gets `leastTurn`.
+  int64_t mostTurns = 1;
+  int64_t leastTurn = 1;
 };
 
 class RowShare {
@@ -36,7 +40,11 @@ class RowShare {
   /// Runs a shared pass for an active row. Gives its totals, and clears `active` if another worker finishes the row.
   using RunShared = std::function<States(const Evaluator& row, const ir::Stmt& shared, const Var& active)>;
 
-  RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain);
+  /// There are `threads` workers for each turn, and more turns for a longer line. `take` must say which this is.
+  RowShare(const Prologue& prologue, Value threads, RowGrain grain);
+
+  Value workers() const { return workers_; }
+  void take(Value worker);
 
   bool mayCut() const { return cutAbove_.has_value(); }
   /// For each worker: words that must start as zero and are left so, and other words.

@@ -1,5 +1,7 @@
 #include "compiler/codegen/gpu/GpuEmitter.h"
 
+#include <llvm/Target/TargetMachine.h>
+
 namespace pipec::codegen {
 
 Value GpuEmitter::lanesMatching(Value key, int bits) {
@@ -23,6 +25,14 @@ Table GpuEmitter::sharedTable(const Values& like, int64_t count) {
   Table table;
   for (const Value field : like) table.fields.push_back(sharedArray(field.type, count));
   return table;
+}
+
+int64_t sharedBytesLimit(const backend::Unit& unit) {
+  const llvm::StringRef processor = unit.machine->getTargetCPU();
+  if (processor == "sm_75") return 64 << 10;
+  // The simulator stands for an H100.
+  const bool isLarge = processor == "sm_90" || processor == "sm_100" || !processor.starts_with("sm_");
+  return isLarge ? 227 << 10 : 99 << 10;
 }
 
 }  // namespace pipec::codegen

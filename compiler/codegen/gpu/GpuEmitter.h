@@ -45,7 +45,7 @@ class GpuEmitter : public Emitter {
   virtual Value lanesMatching(Value key, int bits);
   /// Asks for `bytes`, a `u32` multiple of 16, to be brought into the device's cache. Any one thread may call.
   virtual void prefetch(Pointer /*from*/, Value /*bytes*/) {}
-  /// The same `u32`, in a register, with nothing known about it to the optimiser.
+  /// The same integer of 32 or 64 bits, in a register, with nothing known about it to the optimiser.
   virtual Value opaque(Value word) { return word; }
   /// `operand` is a `u32`.
   Values shuffle(Shuffle kind, const Values& values, Value operand) {
@@ -69,6 +69,9 @@ class GpuEmitter : public Emitter {
   int64_t threads_;
   uint32_t sharedBytes_ = 0;
 };
+
+/// The most shared memory that a block can have.
+int64_t sharedBytesLimit(const backend::Unit& unit);
 
 using GpuMachine = std::unique_ptr<GpuEmitter> (*)(backend::Unit& unit, const GpuKernelOptions& options);
 

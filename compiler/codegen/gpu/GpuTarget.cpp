@@ -44,7 +44,7 @@ class GpuTarget final : public plan::Target {
 
   plan::Shape parallel(const plan::Kernel& kernel) const {
     const Tuning& tuning = settings_.tuning;
-    const Schedule schedule(module_, *kernel.pass, tuning);
+    const Schedule schedule(module_, *kernel.pass, tuning, sharedBytesLimit(unit_));
     const bool scans = !schedule.scanned.empty();
     const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, schedule.blocksPerMultiprocessor);
     const Prologue prologue(*k, module_, kernel);

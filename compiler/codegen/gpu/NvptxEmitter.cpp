@@ -73,9 +73,10 @@ class NvptxEmitter final : public GpuEmitter {
   }
 
   Value opaque(Value word) override {
-    auto* signature = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getInt32Ty()}, false);
-    return {this, b_.CreateCall(llvm::InlineAsm::get(signature, "mov.b32 $0, $1;", "=r,r", false), {word.raw}),
-            word.type};
+    auto* signature = llvm::FunctionType::get(word.raw->getType(), {word.raw->getType()}, false);
+    auto* move = bytesOf(word.type) == sizeof(Word) ? llvm::InlineAsm::get(signature, "mov.b64 $0, $1;", "=l,l", false)
+                                                    : llvm::InlineAsm::get(signature, "mov.b32 $0, $1;", "=r,r", false);
+    return {this, b_.CreateCall(move, {word.raw}), word.type};
   }
 
  private:

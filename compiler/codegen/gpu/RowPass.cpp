@@ -15,7 +15,8 @@ constexpr int64_t kMostHeldBytes = 256;
 
 RowGrain grainOf(const Tuning& tuning) {
   // A row that is cut must have a warp to itself.
-  return {tuning.leastRowShare, std::max(tuning.longestUncutRow, kHalfWarp * tuning.teamItems)};
+  return {tuning.leastRowShare, std::max(tuning.longestUncutRow, kHalfWarp * tuning.teamItems), tuning.rowTurns,
+          tuning.leastRowTurn};
 }
 
 /// How rows of a constant width are run.
@@ -53,19 +54,30 @@ class RowPass {
         rows_(prologue.length),
         tuning_(tuning),
         even_(evenRowsOf(module_, body_, tuning)),
-        share_(prologue, (k.block() * k.warps()) + k.warp().to(Scalar::I64), k.blocks() * k.warps(), grainOf(tuning)) {}
+        share_(prologue, k.blocks() * k.warps(), grainOf(tuning)) {}
 
-  const RowShare& share() const { return share_; }
-
-  void emit() const {
-    k_.when(everyLane(share_.hasWork()), [&] {
-      const Values found = {search(select(k_.lane() < kHalfWarp, share_.low(), share_.high()))};
-      const Value atLow = k_.shuffle(Shuffle::Lane, found, k_.u32(0))[0];
-      const Value atHigh = k_.shuffle(Shuffle::Lane, found, k_.u32(kHalfWarp))[0];
-      const std::pair<Value, Value> rows = share_.rowsBetween(atLow, atHigh);
-      const Var next(rows.first);
-      k_.when(rows.first < rows.second, [&] { k_.repeat([&] { return runBatch(next, rows.second); }); });
+  plan::Shape emit() {
+    // From a shuffle, the assembler knows the number to be the same throughout the warp, and keeps it and all that
+    // follows from it out of the lanes' registers.
+    const Value own = k_.shuffle(Shuffle::Lane, {k_.warp()}, k_.u32(0))[0];
+    const Value warp = (k_.block() * k_.warps()) + own.to(Scalar::I64);
+    const Value warps = k_.blocks() * k_.warps();
+    const auto threads = static_cast<uint32_t>(k_.threads());
+    if (even_ && !share_.mayCut()) {
+      // Equal rows need no balancing.
+      const int64_t batch = kWarpSize / even_->lanes;
+      k_.loop(warp * batch, rows_, warps * batch, [&](Value first) { runBatch(Var(first), rows_); });
+      return {.threads = threads, .tileItems = batch * k_.warps(), .waves = tuning_.mapWaves};
+    }
+    k_.loop(warp, share_.workers(), warps, [&](Value worker) {
+      share_.take(worker);
+      k_.when(everyLane(share_.hasWork()), [&] { runShare(); });
     });
+    const int64_t workers = k_.warps() * tuning_.rowTurns;
+    return {.threads = threads,
+            .waves = 1,
+            .zeroedWordsPerTile = share_.zeroedWords() * workers,
+            .scratchWordsPerBlock = share_.scratchWords() * workers};
   }
 
  private:
@@ -76,6 +88,15 @@ class RowPass {
 
   /// Lanes may see a failure at different times.
   Value everyLane(Value condition) const { return k_.ballot(!condition) == 0; }
+
+  void runShare() const {
+    const Values found = {search(select(k_.lane() < kHalfWarp, share_.low(), share_.high()))};
+    const Value atLow = k_.shuffle(Shuffle::Lane, found, k_.u32(0))[0];
+    const Value atHigh = k_.shuffle(Shuffle::Lane, found, k_.u32(kHalfWarp))[0];
+    const std::pair<Value, Value> rows = share_.rowsBetween(atLow, atHigh);
+    const Var next(rows.first);
+    k_.when(rows.first < rows.second, [&] { k_.repeat([&] { return runBatch(next, rows.second); }); });
+  }
 
   /// The first row that starts at or after `position`. Each half of the warp makes one search, and looks first where
   /// the row would be if all were equally long.
@@ -150,7 +171,7 @@ class RowPass {
 
   void runInRounds(const Batch& batch, const Var& goesOn) const {
     // Only a row that has the warp to itself can be long, so the others spend nothing on where they lie.
-    const Value alone = batch.team == kWarpSize;
+    const Value alone = even_ && !share_.mayCut() ? k_.boolean(false) : batch.team == kWarpSize;
     const Vars place({k_.i64(0), k_.i64(0)});
     k_.when(alone, [&] {
       const RowShare::Place found = share_.placeOf(batch.row);
@@ -212,8 +233,7 @@ int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pas
 }
 
 plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning) {
-  const RowPass pass(k, prologue, tuning);
-  pass.emit();
+  const plan::Shape shape = RowPass(k, prologue, tuning).emit();
   if (kernel.hasEpilogue()) {
     k.barrier();
     k.when(k.thread() == 0, [&] {
@@ -221,10 +241,7 @@ plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Ker
              [&] { runEpilogue(k, prologue.scope.module(), kernel, {}); });
     });
   }
-  return {.threads = static_cast<uint32_t>(k.threads()),
-          .waves = tuning.rowWaves,
-          .zeroedWordsPerTile = pass.share().zeroedWords() * k.warps(),
-          .scratchWordsPerBlock = pass.share().scratchWords() * k.warps()};
+  return shape;
 }
 
 }  // namespace pipec::codegen

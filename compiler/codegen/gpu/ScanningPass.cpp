@@ -12,6 +12,8 @@ namespace {
 
 /// A stream with longer steps skips whole sectors, which a prefetch would read for nothing.
 constexpr int64_t kSectorBytes = 32;
+/// Of a stream's index, which could otherwise wrap around into its buffer again.
+constexpr int64_t kLongestWithoutOverflow = int64_t{1} << 38;
 
 class ScanningPass {
  public:
@@ -26,6 +28,9 @@ class ScanningPass {
         tiles_(fullTiles_ +
                max(groupsOf(prologue.length - (fullTiles_ * schedule.tileItems()), schedule.thinTileItems()),
                    (fullTiles_ == 0).to(Scalar::I64))),
+        allInterior_((prologue.length < kLongestWithoutOverflow) & isInterior(prologue, schedule,
+                                                                              firstOf(k.i64(schedule.margin)),
+                                                                              fullTiles_ * schedule.tileItems())),
         ticket_(k.i64(0)) {
     for (const ir::Block& scans : schedule.scanned) {
       firstWords_.push_back(wordsPerTile_);
@@ -39,11 +44,7 @@ class ScanningPass {
     claim();
     k_.repeat([&] {
       tile_ = fromFirstThread(k_, Scalar::I64, [&] { return ticket_.get(); });
-      k_.when(tile_ < tiles_, [&] {
-        if (schedule_.prefetchDistance > 0)
-          k_.when(k_.thread() == 0, [&] { prefetch(tile_ + schedule_.prefetchDistance); });
-        runTile();
-      });
+      k_.when(tile_ < tiles_, [&] { runTile(); });
       return tile_ < tiles_;
     });
   }
@@ -67,8 +68,10 @@ class ScanningPass {
       const Value start = first + (warp * count);
       schedule_.rows == 1 ? runInRegisters(start, Span::Extent::Row) : runByRows(start, count);
     };
+    const auto ofThisTile = [&] { return Values{isInterior(prologue_, schedule_, first, schedule_.tileItems())}; };
     k_.branch(
-        isFull(tile_) & isInterior(prologue_, schedule_, first, schedule_.tileItems()),
+        isFull(tile_) & k_.choose(
+                            allInterior_, [&] { return Values{allInterior_}; }, ofThisTile)[0],
         [&] { runInRegisters(first + (warp * schedule_.spanItems()), Span::Extent::Interior); }, careful);
   }
 
@@ -152,6 +155,9 @@ class ScanningPass {
         k_.when(tile_ == tiles_ - 1, [&] { totals_.keepScanned(phase, monoid.combine(before, total)); });
       });
     });
+    // The other warps have nothing to do meanwhile.
+    if (phase == 0 && schedule_.prefetchDistance > 0)
+      k_.when(k_.thread() == k_.threads() - 1, [&] { prefetch(tile_ + schedule_.prefetchDistance); });
     k_.barrier();
     // No sooner, or later tiles would wait for this one's look-back; no later, so that the stores hide its latency.
     if (phase + 1 == phases()) claim();
@@ -165,7 +171,8 @@ class ScanningPass {
   const Totals& totals_;
   Pointer counter_;
   Value fullTiles_, tiles_;
-  Var ticket_;  ///< Thread 0's.
+  Value allInterior_;  ///< Of the full tiles.
+  Var ticket_;         ///< Thread 0's.
   Value tile_;
   std::vector<int64_t> firstWords_;
   int64_t wordsPerTile_ = 0;

@@ -19,6 +19,7 @@ constexpr Word kPositionsPerItem = 1 << 12;
 constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 /// With a table for each warp, more would not fit the shared memory of every GPU.
 constexpr int64_t kMostThreadsWithTables = 128;
+constexpr int64_t kMostThreads = 1024;
 constexpr int64_t kMostStagedBytes = 16;
 
 constexpr int64_t kRegisterBytes = 4;
@@ -121,7 +122,7 @@ void groupPackedStores(const ir::Module& module, Schedule& schedule) {
 
 }  // namespace
 
-Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning)
+Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning, int64_t sharedBytes)
     : body(*pass.regions[0]), phases(ir::phasesOf(body)), interior(module, pass) {
   sortCombines(*this);
   groupPackedStores(module, *this);
@@ -164,6 +165,12 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
   margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
   if (items > 2) blocksPerMultiprocessor = tuning.scanBlocks;
+  // Each tile costs a look-back.
+  const bool hasRoom = tileItems() * stagedBytes * tuning.scanBlocks < sharedBytes && 2 * threads <= kMostThreads;
+  if (blocksPerMultiprocessor > 1 && 2 * tileItems() <= tuning.scanTileItems && hasRoom && !accumulates) {
+    threads *= 2;
+    blocksPerMultiprocessor /= 2;
+  }
   if (footprint.loaded > 0) prefetchDistance = tuning.prefetchBytes / (tileItems() * footprint.loaded);
 }
 

@@ -14,7 +14,8 @@ namespace pipec::codegen {
 /// `rows` rows, and in each row each lane has a run of `run` neighbouring positions, so that loads and stores of runs
 /// are both wide and coalesced. Which thread has which position never depends on alignment.
 struct Schedule {
-  Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning);
+  /// `sharedBytes` is the most that a block can have.
+  Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning, int64_t sharedBytes);
 
   const ir::Region& body;
   ir::Phases phases;

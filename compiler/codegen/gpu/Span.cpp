@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "compiler/codegen/gpu/Cursor.h"
+
 namespace pipec::codegen {
 namespace {
 
@@ -21,37 +23,15 @@ struct Vectors {
   int64_t width, lowest, highest;
 };
 
-/// Walks a column by steps. With a stride from the launch, few steps differ, where every offset would take registers.
-class Cursor {
- public:
-  Cursor(const Column& column, Value index, bool dense)
-      : item_(column.items.item),
-        stride_(column.stride && !dense ? *column.stride : index.k->i64(bytesOf(item_))),
-        bytes_(column.items.as(Scalar::U8) + (index * stride_)) {}
-
-  /// The offset is from the first index.
-  Pointer moveTo(int64_t offset) {
-    bytes_ = bytes_ + (stride_ * (offset - std::exchange(offset_, offset)));
-    return bytes_.as(item_);
-  }
-
- private:
-  Scalar item_;
-  Value stride_;
-  Pointer bytes_;
-  int64_t offset_ = 0;
-};
-
 }  // namespace
 
-Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, int64_t count) {
+Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, Operand count) {
   const Evaluator& scope = prologue.scope;
   if (!schedule.specialised) return scope.emitter().boolean(false);
   Value interior = start + count <= schedule.interior.end(scope, prologue.length);
   for (const Stream& stream : schedule.interior.streams) {
     const Vectors vectors(scope, stream, schedule.run);
-    interior =
-        interior & stream.isInside(scope, start, start + (count - schedule.run), vectors.lowest, vectors.highest);
+    interior = interior & stream.isInside(scope, start, start + count - schedule.run, vectors.lowest, vectors.highest);
   }
   return interior;
 }
@@ -97,15 +77,16 @@ Values Span::loadInterior(bool aligned) const {
   Values values;
   for (const Stream& stream : schedule_.interior.streams) {
     const int64_t width = aligned ? Vectors(scope_, stream, schedule_.run).width : 1;
-    Cursor cursor(scope_.column(stream.buffer), stream.indexAt(scope_, first_), aligned);
+    Cursor cursor(k_, scope_.column(stream.buffer), stream.indexAt(scope_, first_), aligned);
+    int64_t reached = 0;
     std::map<int64_t, Values> vectors;
     for (size_t item = 0; item < items_.size(); ++item) {
       for (const auto& load : stream.resultsByOffset) {
         const int64_t offset = (stream.step * offsetOf(item)) + load.first;
         const int64_t start = offset & -width;
         if (!vectors.contains(start)) {
-          vectors[start] =
-              k_.load(cursor.moveTo(start), static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
+          cursor.advance(k_.i64(start - std::exchange(reached, start)));
+          vectors[start] = k_.load(cursor.at(), static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
         }
         values.push_back(vectors[start][offset - start]);
       }

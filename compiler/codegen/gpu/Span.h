@@ -10,7 +10,7 @@
 namespace pipec::codegen {
 
 /// Whether `count` positions from `start`, a whole number of spans, are all in the pass's interior.
-Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, int64_t count);
+Value isInterior(const Prologue& prologue, const Schedule& schedule, Value start, Operand count);
 
 class Span {
  public:

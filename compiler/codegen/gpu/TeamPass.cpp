@@ -5,11 +5,15 @@
 #include <utility>
 
 #include "compiler/codegen/gpu/Collectives.h"
+#include "compiler/codegen/gpu/Cursor.h"
 
 namespace pipec::codegen {
 namespace {
 
-constexpr int64_t kMaxDepth = 32;
+/// With more loads than this, the assembler saves registers by waiting for each.
+constexpr int64_t kMaxLoads = 16;
+constexpr int64_t kMaxVectorisedDepth = 32;
+constexpr int64_t kVectorBytes = 16;
 constexpr int64_t kRegisterBytes = 4;
 
 int64_t powerOfTwoUpTo(int64_t most) { return std::bit_floor(static_cast<uint32_t>(std::max<int64_t>(most, 1))); }
@@ -88,12 +92,12 @@ Values TeamPass::run(const Tuning& tuning) const {
   const Var at(part_.from);
   const Value unrolls = depth > 1 ? k_.ballot((part_.from < part_.to) & !inside_) == 0 : k_.boolean(false);
   const auto unrolled = [&] {
-    const int64_t inFlight = tuning.rowBytesPerThread / loadedBytes(row_.module(), interior_, 1);
-    const int64_t deep = monoid_.commutative ? powerOfTwoUpTo(std::min({affordable, inFlight, kMaxDepth})) : depth;
-    k_.when((team_ == kWarpSize) & dense_, [&] { wholeRounds(deep, at); });
-    guardedRounds(depth, at, Buffers::Inside);
+    // Where order is free, guarded rounds give the same bits, and serve strided columns well enough.
+    k_.when((team_ == kWarpSize) & (dense_ | k_.boolean(!monoid_.commutative)),
+            [&] { runWhole(depth, affordable, at, tuning); });
+    guardedRounds(depth, at, part_.to, Buffers::Inside);
   };
-  k_.branch(unrolls, unrolled, [&] { guardedRounds(1, at, Buffers::Unknown); });
+  k_.branch(unrolls, unrolled, [&] { guardedRounds(1, at, part_.to, Buffers::Unknown); });
   return monoid_.commutative ? reduce(total_.get()) : total_.get();
 }
 
@@ -101,32 +105,57 @@ Values TeamPass::runAtOnce(int64_t width, int64_t lanes) const {
   Round round{member_.to(Scalar::I64), k_.i64(lanes)};
   for (int64_t first = 0; first < width; first += lanes)
     round.active.push_back(first + lanes <= width ? k_.boolean(true) : member_ < width - first);
-  return reduce(compute(round, Buffers::DenseInside));
+  return reduce(compute(round, Buffers::Dense));
+}
+
+/// Narrow items need wide loads to keep memory busy. Those start at an aligned address, so they serve only reductions
+/// whose results cannot show where that is.
+int TeamPass::vectorItems() const {
+  const auto isExact = [](const ir::Stmt* stmt) { return stmt->as<ir::Combine>()->algebra == ir::Algebra::Exact; };
+  const int64_t bytes = loadedBytes(row_.module(), interior_, 1);
+  const std::vector<Stream>& streams = interior_.streams;
+  const bool isPlain = streams.size() == 1 && streams[0].step == 1 && streams[0].resultsByOffset.size() == 1;
+  return isPlain && bytes < kRegisterBytes && std::ranges::all_of(combines_, isExact) ? kVectorBytes / bytes : 1;
 }
 
 /// For a whole warp, while every lane has all its positions.
-void TeamPass::wholeRounds(int64_t depth, const Var& at) const {
+void TeamPass::runWhole(int64_t depth, int64_t affordable, const Var& at, const Tuning& tuning) const {
+  if (!monoid_.commutative) return wholeRounds(depth, 1, at);
+  const int64_t inFlight = std::min(affordable, tuning.rowBytesPerThread / loadedBytes(row_.module(), interior_, 1));
+  const int run = vectorItems();
+  if (run == 1 || run > inFlight) return wholeRounds(powerOfTwoUpTo(std::min(inFlight, kMaxLoads)), 1, at);
+
+  const Stream& stream = interior_.streams[0];
+  const Pointer first = row_.column(stream.buffer).items + (stream.indexAt(row_, at.get()) + stream.lowestOffset());
+  const Value before = (first.address() / bytesOf(first.item)).as(Scalar::I64);
+  const Value aligned = min(at.get() + ((before * -1) & (run - 1)), part_.to);
+  guardedRounds(1, at, aligned, Buffers::Inside);
+  at.set(aligned);
+  wholeRounds(powerOfTwoUpTo(std::min(inFlight, kMaxVectorisedDepth)), run, at);
+}
+
+void TeamPass::wholeRounds(int64_t depth, int run, const Var& at) const {
   const int64_t size = depth * kWarpSize;
   k_.loop(at.get(), part_.to - (size - 1), size, [&](Value first) {
-    const Round round{first + (k_.lane() * (monoid_.commutative ? 1 : depth)).to(Scalar::I64),
-                      k_.i64(monoid_.commutative ? kWarpSize : 1), Values(depth, k_.boolean(true))};
-    const Values own = compute(round, Buffers::DenseInside);
+    const Round round{first + (k_.lane() * (monoid_.commutative ? run : depth)).to(Scalar::I64),
+                      k_.i64(monoid_.commutative ? kWarpSize * run : 1), Values(depth, k_.boolean(true)), run};
+    const Values own = compute(round, monoid_.commutative ? Buffers::Dense : Buffers::MostlyDense);
     total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), warpReduce(k_, monoid_, own)));
     at.set(first + size);
   });
 }
 
-void TeamPass::guardedRounds(int64_t depth, const Var& at, Buffers buffers) const {
+void TeamPass::guardedRounds(int64_t depth, const Var& at, Value end, Buffers buffers) const {
   const Value size = (team_ * depth).to(Scalar::I64);
   const Value lead = monoid_.commutative ? member_ : member_ * depth;
   const Value step = monoid_.commutative ? team_ : k_.u32(1);
   // Lanes that meet after each round must agree on the number of rounds.
-  const auto goesOn = [&] { return monoid_.commutative ? at.get() < part_.to : k_.ballot(at.get() < part_.to) != 0; };
+  const auto goesOn = [&] { return monoid_.commutative ? at.get() < end : k_.ballot(at.get() < end) != 0; };
   k_.when(goesOn(), [&] {
     k_.repeat([&] {
       const Value first = at.get();
       Round round{first + lead.to(Scalar::I64), step.to(Scalar::I64)};
-      Value left = max(min(part_.to - first, size), 0).to(Scalar::I32) - lead.as(Scalar::I32);
+      Value left = max(min(end - first, size), 0).to(Scalar::I32) - lead.as(Scalar::I32);
       for (int64_t i = 0; i < depth; ++i, left = left - step.as(Scalar::I32)) round.active.push_back(left > 0);
       const Values own = compute(round, buffers);
       total_.set(monoid_.commutative ? own : monoid_.combine(total_.get(), reduce(own)));
@@ -136,20 +165,17 @@ void TeamPass::guardedRounds(int64_t depth, const Var& at, Buffers buffers) cons
   });
 }
 
-/// The streams' items, by stream, offset and position. Each address follows from the one before, which takes fewer
-/// registers than a multiple of the step for each.
-Values TeamPass::load(const Round& round, Buffers buffers) const {
+/// The streams' items, by stream, offset and position.
+Values TeamPass::load(const Round& round, bool dense) const {
   Values loaded;
   for (const Stream& stream : interior_.streams) {
-    const Column& column = row_.column(stream.buffer);
-    const Scalar type = column.items.item;
-    const Value stride = column.stride && buffers != Buffers::DenseInside ? *column.stride : k_.i64(bytesOf(type));
+    const Values nothing(round.run, k_.constant(row_.module().scalarOf(stream.buffer), 0));
     for (const auto& entry : stream.resultsByOffset) {
-      Pointer from = column.items.as(Scalar::U8) + ((stream.indexAt(row_, round.first) + entry.first) * stride);
-      const auto item = [&] { return Values{k_.load(from.as(type), stream.once ? Access::Once : Access::Constant)}; };
-      for (const Value active : round.active) {
-        loaded.push_back(k_.choose(active, item, [&] { return Values{k_.constant(type, 0)}; })[0]);
-        from = from + (round.step * stream.step * stride);
+      Cursor cursor(k_, row_.column(stream.buffer), stream.indexAt(row_, round.first) + entry.first, dense);
+      const auto run = [&] { return k_.load(cursor.at(), round.run, stream.once ? Access::Once : Access::Constant); };
+      for (size_t i = 0; i < round.active.size(); i += round.run) {
+        loaded = join(loaded, k_.choose(round.active[i], run, [&] { return nothing; }));
+        cursor.advance(round.step * stream.step);
       }
     }
   }
@@ -159,10 +185,14 @@ Values TeamPass::load(const Round& round, Buffers buffers) const {
 /// Gives the lane's total so far, or that of its run.
 Values TeamPass::compute(const Round& round, Buffers buffers) const {
   const bool inside = buffers != Buffers::Unknown;
-  const Values loaded = inside ? load(round, buffers) : Values{};
+  const Value dense = buffers == Buffers::MostlyDense ? dense_ : k_.boolean(buffers == Buffers::Dense);
+  const Values loaded =
+      inside ? k_.choose(dense, [&] { return load(round, true); }, [&] { return load(round, false); }) : Values{};
   States states = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
-  Value position = round.first;
-  for (size_t i = 0; i < round.active.size(); ++i, position = position + round.step) {
+  Value runStart = round.first;
+  for (size_t i = 0; i < round.active.size(); ++i) {
+    if (i > 0 && i % round.run == 0) runStart = runStart + round.step;
+    const Value position = runStart + static_cast<int64_t>(i % round.run);
     const Value active = round.active[i];
     Evaluator item = row_.inner();
     item.bind(pass_.body.params[0], position);

@@ -33,18 +33,22 @@ class TeamPass {
   Values runAtOnce(int64_t width, int64_t lanes) const;
 
  private:
-  /// A lane's positions in a round are `step` apart. There is one for each flag, which says whether it exists.
+  /// A lane's positions in a round come in runs that are `step` apart. There is one for each flag, which says whether
+  /// it exists. A run of several is whole, and one aligned load.
   struct Round {
     Value first, step;
     Values active;
+    int run = 1;
   };
 
-  /// What is known about the streams and the flat stores.
-  enum class Buffers : uint8_t { Unknown, Inside, DenseInside };
+  /// What is known about the streams and the flat stores. All but the first mean that they stay inside their buffers.
+  enum class Buffers : uint8_t { Unknown, Inside, MostlyDense, Dense };
 
-  void wholeRounds(int64_t depth, const Var& at) const;
-  void guardedRounds(int64_t depth, const Var& at, Buffers buffers) const;
-  Values load(const Round& round, Buffers buffers) const;
+  int vectorItems() const;
+  void runWhole(int64_t depth, int64_t affordable, const Var& at, const Tuning& tuning) const;
+  void wholeRounds(int64_t depth, int run, const Var& at) const;
+  void guardedRounds(int64_t depth, const Var& at, Value end, Buffers buffers) const;
+  Values load(const Round& round, bool dense) const;
   Values compute(const Round& round, Buffers buffers) const;
   Values reduce(const Values& own) const;
 

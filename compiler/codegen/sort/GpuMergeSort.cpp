@@ -79,7 +79,7 @@ void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
 
 TileShape mergeTile(const SortJob& job, int64_t enough) {
   const Tuning& tuning = job.settings.tuning;
-  const int64_t room = sharedBytesLimit(job) / job.itemBytes() / 2;
+  const int64_t room = sharedBytesLimit(job.unit) / job.itemBytes() / 2;
   const int64_t needed = std::max<int64_t>(std::min(enough, room), 1);
   const auto warpsFor = [](int64_t threads) { return (threads + kWarpSize - 1) / kWarpSize; };
   const int64_t threads = std::min({warpsFor(tuning.mergeThreads), warpsFor(needed)}) * kWarpSize;

@@ -80,7 +80,7 @@ class GpuRadixSort {
 
 /// With no items if a block of that many threads has no room for one each.
 TileShape fitTile(const SortJob& job, int64_t threads, int64_t bytesPerThread) {
-  const int64_t room = (sharedBytesLimit(job) - digitPassOverhead(threads)) / (threads * job.itemBytes());
+  const int64_t room = (sharedBytesLimit(job.unit) - digitPassOverhead(threads)) / (threads * job.itemBytes());
   const int64_t wanted =
       std::clamp<int64_t>(bytesPerThread / job.heldBytes(), 1, job.settings.tuning.maxItemsPerThread);
   return {threads, std::min(wanted, room)};

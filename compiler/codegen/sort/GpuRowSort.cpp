@@ -133,7 +133,7 @@ class Walker {
 
 TileShape rowTile(const SortJob& job) {
   const Tuning& tuning = job.settings.tuning;
-  const int64_t room = sharedBytesLimit(job) / job.itemBytes() / 2;
+  const int64_t room = sharedBytesLimit(job.unit) / job.itemBytes() / 2;
   const int64_t threads = std::clamp<int64_t>(room / kWarpSize * kWarpSize, kWarpSize, tuning.rowSortThreads);
   // A thread's code loads each of its items, and compares it in the network and in a merge.
   const int64_t itemCost = ir::costOf(job.sort.rows.value().item.body) + (3 * ir::costOf(job.sort.order.body));

@@ -1,7 +1,6 @@
 #include "compiler/codegen/sort/SortCall.h"
 
 #include <llvm/IR/Module.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/FunctionComparator.h>
 
 #include "compiler/codegen/cpu/CpuEmitter.h"
@@ -90,14 +89,6 @@ void SortCall::declare(int64_t threads, uint32_t sharedBytes) {
       return function->eraseFromParent();
   }
   kernels.push_back(kernel);
-}
-
-int64_t sharedBytesLimit(const SortJob& job) {
-  const llvm::StringRef processor = job.unit.machine->getTargetCPU();
-  if (processor == "sm_75") return 64 << 10;
-  // The simulator stands for an H100.
-  const bool isLarge = processor == "sm_90" || processor == "sm_100" || !processor.starts_with("sm_");
-  return isLarge ? 227 << 10 : 99 << 10;
 }
 
 }  // namespace pipec::codegen

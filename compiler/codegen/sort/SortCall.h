@@ -60,7 +60,4 @@ class SortCall {
   uint32_t number_ = 0;
 };
 
-/// The most shared memory that a block may have on the GPU that the job is compiled for.
-int64_t sharedBytesLimit(const SortJob& job);
-
 }  // namespace pipec::codegen
