@@ -200,6 +200,8 @@ Value copiedBuffer(const Module& module, const Pass& pass, Value result) {
   if (!store || store->pinned || store->into || store->index != position) return {};
   const auto* load = module.definedBy<Load>(store->item);
   if (!load || load->index != position) return {};
+  // A check may be all that keeps the position inside the buffer, and would die with the copy.
+  if (effectsOf(pass.body.body).fails) return {};
   const Stmt* source = module.definitionOf(load->buffer);
   return std::ranges::find(pass.body.body, source) == pass.body.body.end() ? load->buffer : Value{};
 }
