@@ -4,11 +4,11 @@ cmake_minimum_required(VERSION 3.25)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
 set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "Flags of a release build")
 
-# pip would take the system's default compiler, where tools/dev takes this one.
-if(SKBUILD AND NOT DEFINED ENV{CXX})
-  find_program(PIPEC_CLANG clang++-22)
-  if(PIPEC_CLANG)
-    set(CMAKE_CXX_COMPILER ${PIPEC_CLANG} CACHE FILEPATH "The C++ compiler")
+# pip would take the compiler that built Python, so pyproject.toml names the one that tools/dev uses.
+if(PIPEC_PREFERRED_CXX)
+  find_program(PIPEC_FOUND_CXX ${PIPEC_PREFERRED_CXX})
+  if(PIPEC_FOUND_CXX)
+    set(CMAKE_CXX_COMPILER ${PIPEC_FOUND_CXX} CACHE FILEPATH "The C++ compiler")
   endif()
 endif()
 
