@@ -21,25 +21,42 @@ class Pool:
         self.blocks.append(weakref.ref(block))
         return block, block.ctypes.data
 
-    def live(self):
-        return sum(block() is not None for block in self.blocks)
+    def live_bytes(self):
+        return sum(block().size for block in self.blocks if block() is not None)
 
 
-def test_a_run_takes_all_its_memory_from_a_pool_and_keeps_none():
-    pool, source = Pool(), b"input n: i64; output ys = range(n) |> map(i => -i) |> sort"
+def sorter(pool):
+    source = b"input n: i64; output ys = range(n) |> map(i => -i) |> sort"
     call = _native.create_call(_native.compile(source, b"", "--device=cpu"), 0, pool.allocate, print)
-    for count in (1000, 0, 3):
-        _, (block, offset, length) = _native.run(call, [count], GPU * 2)
-        assert np.frombuffer(block, np.int64, length, offset).tolist() == list(range(1 - count, 1))
-        assert pool.live() == 1
-    del block
-    assert (pool.live(), len(pool.blocks) > 3) == (0, True)
 
+    def run(count):
+        _, (block, offset, length) = _native.run(call, [count], GPU * 2)
+        return np.frombuffer(block, np.int64, length, offset)
+
+    return run
+
+
+def test_a_run_takes_its_memory_from_a_pool_and_keeps_little():
+    pool = Pool()
+    run = sorter(pool)
+    counts = (1000, 0, 3, 3, 1000, 1000)
+    results = [run(count) for count in counts]
+    assert [ys.tolist() for ys in results] == [list(range(1 - count, 1)) for count in counts]
+    assert len({ys.ctypes.data for ys in results}) == len(counts)
+
+    asked = len(pool.blocks)
+    run(1000)
+    assert len(pool.blocks) == asked + 1
+
+    ys = run(1 << 20)
+    assert ys.nbytes <= pool.live_bytes() < ys.nbytes + (1 << 20)
     pool.is_full = True
     with pytest.raises(MemoryError, match="the pool is full"):
-        _native.run(call, [5], GPU * 2)
+        run(5)
     pool.is_full = False
-    assert _native.run(call, [5], GPU * 2)[0] == 5
+    assert len(run(5)) == 5
+    del run, ys, results
+    assert pool.live_bytes() == 0
 
 
 def test_a_capsule_of_dlpack_holds_its_owner():

@@ -1,10 +1,11 @@
 // GPU memory from the pool of the caller's own library. A result in it is one of that library's arrays like any other,
-// and the temporaries of a run are free for the library's next use.
+// and the large temporaries of a run are free for the library's next use.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "runtime/MemoryPool.h"
 #include "tools/python/native/Objects.h"
@@ -14,7 +15,7 @@ namespace pipec::python {
 class Blocks {
  public:
   /// `allocate(bytes, gpu)` gives a block and its address. Dropping the block frees it, in the stream's order.
-  Blocks(Object allocate, int gpu) : allocate_(std::move(allocate)), gpu_(gpu) {}
+  Blocks(Object allocate, int gpu);
   Blocks(const Blocks&) = delete;
 
   /// It must not outlive this. Neither making nor dropping it needs the GIL.
@@ -27,13 +28,19 @@ class Blocks {
   struct Block {
     Object owner;
     size_t bytes;
+    bool isShared = false;  ///< With a result.
   };
+  using Table = std::map<rt::Address, Block>;
 
+  Table::iterator obtain(size_t bytes);
+  void reclaim(Table::iterator block) noexcept;
   std::pair<Object, rt::Address> allocate(size_t bytes);
 
   Object allocate_;
   int gpu_;
-  std::map<rt::Address, Block> lent_;
+  Table held_;
+  /// Small temporaries, oldest first, kept because asking Python for one takes longer than a launch.
+  std::vector<Table::iterator> idle_;
 };
 
 }  // namespace pipec::python

@@ -164,7 +164,7 @@ class Torch(Library):
         if count == 0:
             return owner.new_empty(0, dtype=self._dtypes[scalar.name])
         size = count * scalar.size
-        exact = owner if size == owner.numel() else owner[place : place + size]
+        exact = owner if size == owner.numel() else owner.as_strided((size,), (1,), place)
         return exact.view(self._dtypes[scalar.name])
 
 
