@@ -11,6 +11,10 @@
 namespace pipec::ir {
 namespace {
 
+/// Spelling a branch reads all the code inside it, which for branches in branches would grow with the square of their
+/// depth. So from this depth on, equal ones are not reused.
+constexpr size_t kMaxReuseDepth = 16;
+
 /// Spells a node so that two have one spelling exactly if they differ only in the names of their own values.
 class Fingerprint {
  public:
@@ -71,6 +75,7 @@ uint32_t intern(std::vector<T>& entries, T entry, Equal equal) {
 Values Builder::emit(Node node) {
   if (std::optional<Values> folded = fold(*this, node)) return *std::move(folded);
   if (std::holds_alternative<Output>(node)) return append(std::move(node));
+  if (std::holds_alternative<If>(node) && scopes_.size() > kMaxReuseDepth) return append(std::move(node));
 
   Key key = Fingerprint(module_).of(node);
   if (const auto found = known_.find(key); found != known_.end()) {

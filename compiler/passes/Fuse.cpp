@@ -22,6 +22,13 @@ using namespace ir;
 constexpr int kMaxCandidates = 32;
 constexpr int kMaxDependentScans = 2;
 constexpr int kRounds = 2;
+/// A merge copies both passes. So that a long chain is not copied once for each link, a pass takes in only this many
+/// consumers before the passes so made merge with each other.
+constexpr int kMaxConsumersInATurn = 6;
+/// A pass that had no room for this many smaller ones is full, and no more siblings are tried.
+constexpr int kMaxRefusals = 3;
+
+constexpr Obstacle kOverBudget = "one kernel would have too many scans in a row, or too much to keep in registers";
 
 /// What a kernel may grow to before it runs short of registers.
 struct Budget {
@@ -107,7 +114,12 @@ class Fuser {
     if (nested == nestedOnes_) {
       countUsers(region);
       // Consumers go first: a producer that has joined a sibling may no longer be able to join its consumer.
-      block = fuse(fuse(block, true), false);
+      do {
+        consumersTaken_.clear();
+        hasLeftConsumers_ = false;
+        block = fuse(block, true);
+      } while (hasLeftConsumers_);
+      block = fuse(block, false);
     }
     for (const Stmt*& stmt : block) {
       if (stmt->regions.empty() || !stmt->effects.passes) continue;
@@ -144,8 +156,7 @@ class Fuser {
     Merged merged = merger_.merge(earlier, later, std::get<Alignment>(alignment));
     if (byRows) merged.pass.body = withNestedPassesFused(module_, merged.pass.body);
     if (sharedPassesOf(merged.pass.body).size() > 1) return "a row may be too long to finish both in one place";
-    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later))
-      return "one kernel would have too many scans in a row, or too much to keep in registers";
+    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return kOverBudget;
     return Fusion{*std::move(sides), std::move(merged)};
   }
 
@@ -160,10 +171,21 @@ class Fuser {
 
   bool joinEarlier(Block& block, const Stmt& later, bool consumersOnly) {
     int candidates = 0;
+    // What the later pass needs by way of the statements that have been passed over.
+    std::unordered_set<Value> indirect;
     for (size_t place = block.size(); place-- > 0 && !block[place]->effects.outputs;) {
-      if (!block[place]->is<Pass>()) continue;
-      if ((!consumersOnly || uses(later, *block[place])) && joinAt(block, place, later)) return true;
-      if (++candidates == kMaxCandidates) break;
+      const Stmt& earlier = *block[place];
+      const bool isFar = std::ranges::any_of(earlier.results, [&](Value result) { return indirect.contains(result); });
+      const bool isUsed = uses(later, earlier);
+      if (earlier.is<Pass>() && !isFar && (isUsed || (!consumersOnly && refusals_[&earlier] < kMaxRefusals))) {
+        if (consumersOnly && consumersTaken_[&earlier] == kMaxConsumersInATurn) {
+          hasLeftConsumers_ = true;
+          return false;
+        }
+        if (joinAt(block, place, later)) return true;
+      }
+      if (earlier.is<Pass>() && ++candidates == kMaxCandidates) break;
+      if (isFar || isUsed) indirect.insert(earlier.inputs.begin(), earlier.inputs.end());
     }
     return false;
   }
@@ -171,10 +193,14 @@ class Fuser {
   bool joinAt(Block& block, size_t place, const Stmt& later) {
     const Stmt& earlier = *block[place];
     auto outcome = attempt(earlier, std::span(block).subspan(place + 1), later);
-    if (std::holds_alternative<Obstacle>(outcome)) return false;
+    if (const auto* obstacle = std::get_if<Obstacle>(&outcome)) {
+      if (*obstacle == kOverBudget && later.cost <= earlier.cost) ++refusals_[&earlier];
+      return false;
+    }
     auto& [sides, merged] = std::get<Fusion>(outcome);
     for (const Value result : earlier.results) users_[result] -= std::ranges::count(later.inputs, result);
     merged.preamble.push_back(module_.add(std::move(merged.pass), join(earlier.results, later.results)));
+    consumersTaken_[merged.preamble.back()] = consumersTaken_[&earlier] + 1;
     block.resize(place);
     for (const Block& part : {sides.before, merged.preamble, sides.after}) {
       block.insert(block.end(), part.begin(), part.end());
@@ -196,6 +222,8 @@ class Fuser {
   Module& module_;
   /// At least as many as the statements that use each value.
   std::unordered_map<Value, int64_t> users_;
+  std::unordered_map<const Stmt*, int> consumersTaken_, refusals_;
+  bool hasLeftConsumers_ = false;
   Merger merger_;
   bool nestedOnes_;
 };

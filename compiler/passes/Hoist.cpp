@@ -1,13 +1,18 @@
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "compiler/ir/Guard.h"
+#include "compiler/ir/Linear.h"
 #include "compiler/passes/Passes.h"
 
 namespace pipec::passes {
 namespace {
 
 using namespace ir;
+
+/// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
+constexpr int kMaxInvariantTerms = 6;
 
 /// Emits the invariants of the body of a map or a pass, and gives the body without them.
 class Extractor : public Rewriter {
@@ -22,7 +27,11 @@ class Extractor : public Rewriter {
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    return hoisted_.contains(&stmt) ? mapped(stmt.results) : Rewriter::rewrite(stmt);
+    if (hoisted_.contains(&stmt)) return mapped(stmt.results);
+    Node node = copy(stmt);
+    if (const auto found = indices_.find(&stmt); found != indices_.end())
+      std::get<Load>(node).index = sum(found->second);
+    return b_.emit(std::move(node));
   }
 
  private:
@@ -31,6 +40,7 @@ class Extractor : public Rewriter {
     varying_.insert(region.params.begin(), region.params.end());
     for (const Stmt* stmt : region.body) {
       if (hoist(*stmt, guard, certain)) continue;
+      if (stmt->is<Load>()) hoistTermsOfIndex(*stmt);
       const auto* branch = stmt->as<If>();
       if (branch && !varying_.contains(branch->condition)) {
         const Value condition = mapped(branch->condition);
@@ -58,7 +68,26 @@ class Extractor : public Rewriter {
     return true;
   }
 
+  void hoistTermsOfIndex(const Stmt& load) {
+    Linear index = linearize(m_, load.as<Load>()->index, [&](Value term) { return varying_.contains(term); });
+    Linear invariant{.factors = index.factors};
+    std::erase_if(invariant.factors, [&](const auto& term) { return varying_.contains(term.first); });
+    if (invariant.factors.size() <= kMaxInvariantTerms) return;
+    std::erase_if(index.factors, [&](const auto& term) { return !varying_.contains(term.first); });
+    index.factors[sum(invariant)] = 1;
+    indices_[&load] = std::move(index);
+  }
+
+  Value sum(const Linear& linear) {
+    Value total = b_.integer(0);
+    for (const auto [term, factor] : linear.factors) {
+      total = b_.compute(Op::Add, {total, b_.compute(Op::Mul, {mapped(term), b_.integer(factor)})});
+    }
+    return b_.compute(Op::Add, {total, b_.integer(linear.constant)});
+  }
+
   Value length_;
+  std::unordered_map<const Stmt*, Linear> indices_;
   std::unordered_set<Value> varying_;
   std::unordered_set<const Stmt*> hoisted_;
 };
