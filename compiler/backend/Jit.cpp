@@ -20,6 +20,16 @@ namespace {
 
 namespace orc = llvm::orc;
 
+// Kernels have no calls to inline and are shaped for the vectoriser, so one round is as good as `default<O3>`.
+constexpr std::string_view kFullPipeline =
+    "always-inline,globaldce,"
+    "function("
+    "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg,"
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
+    "loop(indvars,loop-idiom,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,adce,"
+    "loop-vectorize,infer-alignment,instcombine<no-verify-fixpoint>,simplifycfg,loop-unroll<O2>,div-rem-pairs"
+    ")";
+
 struct Recipe {
   std::string_view pipeline;
   llvm::CodeGenOptLevel level;
@@ -30,7 +40,7 @@ Recipe recipeFor(Effort effort) {
       {"always-inline,function(sroa,early-cse,simplifycfg),globaldce", llvm::CodeGenOptLevel::None},
       {"always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg),globaldce",
        llvm::CodeGenOptLevel::Less},
-      {"default<O3>", llvm::CodeGenOptLevel::Aggressive},
+      {kFullPipeline, llvm::CodeGenOptLevel::Aggressive},
   };
   return kByEffort[static_cast<size_t>(effort)];
 }

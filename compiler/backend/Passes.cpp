@@ -14,12 +14,8 @@ void runPasses(Unit& unit, std::string_view pipeline) {
   llvm::CGSCCAnalysisManager callGraph;
   llvm::ModuleAnalysisManager modules;
 
-  // This only affects LLVM's `default<...>` pipelines, which otherwise leave the pass out.
-  llvm::PipelineTuningOptions tuning;
-  tuning.SLPVectorization = true;
-
   // Without the machine, passes would not know that a GPU's threads can diverge.
-  llvm::PassBuilder builder(unit.machine.get(), tuning);
+  llvm::PassBuilder builder(unit.machine.get());
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);

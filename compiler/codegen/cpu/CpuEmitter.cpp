@@ -7,6 +7,8 @@ namespace pipec::codegen {
 CpuEmitter::CpuEmitter(backend::Unit& unit, const std::string& name, bool contract) : Emitter(unit, contract) {
   llvm::IRBuilder<>& builder = builderOf(*this);
   llvm::Function* function = lowering().begin(name, {builder.getPtrTy(), builder.getInt64Ty(), builder.getInt64Ty()});
+  // LLVM otherwise keeps to half the width of AVX-512, which suits programs that vectorise only here and there.
+  function->addFnAttr("prefer-vector-width", "512");
   parameters_ = {this, function->getArg(0), Scalar::I64};
   block_ = {this, function->getArg(1), Scalar::I64};
   blocks_ = {this, function->getArg(2), Scalar::I64};

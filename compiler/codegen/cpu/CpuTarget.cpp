@@ -20,6 +20,9 @@ constexpr Word kShortLength = 1 << 17;
 constexpr int64_t kWaves = 4;
 constexpr uint32_t kPosted = 1;
 
+/// A block clears its tables and adds them up, which takes little of its time if it has a chunk for this many slots.
+constexpr int64_t kSlotsPerChunk = 1024;
+
 class PassKernel {
  public:
   PassKernel(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const Tuning& tuning)
@@ -31,6 +34,7 @@ class PassKernel {
         reductions_(productOf(prologue_.scope, phases_.reductions)) {
     const ir::Effects effects = ir::effectsOf(prologue_.pass.body.body);
     shape_.tileItems = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
+    shape_.tileItems *= std::max<int64_t>(slotsToClear(module, prologue_.pass.body) / kSlotsPerChunk, 1);
     shape_.waves = phases_.scans.empty() ? kWaves : 0;
     shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
     lanes_ = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength ? 0 : tuning.lanes;

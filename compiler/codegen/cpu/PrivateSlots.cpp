@@ -1,5 +1,6 @@
 #include "compiler/codegen/cpu/PrivateSlots.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/ir/Monoid.h"
@@ -20,6 +21,15 @@ void addTo(const Table& table, const Slots& slots, Value index, const Values& it
 }
 
 }  // namespace
+
+int64_t slotsToClear(const ir::Module& module, const ir::Region& body) {
+  int64_t most = 0;
+  for (const ir::Stmt* stmt : accumulatesOf(module, body, true)) {
+    const auto slots = static_cast<int64_t>(module.constantOf(stmt->as<ir::Accumulate>()->slots).value_or(0));
+    if (slots <= kMaxPrivateSlots) most = std::max(most, slots);
+  }
+  return most;
+}
 
 PrivateSlots::PrivateSlots(const Evaluator& scope, const ir::Region& body, Value positions)
     : k_(scope.emitter()), pool_(scope, body) {

@@ -7,6 +7,9 @@
 
 namespace pipec::codegen {
 
+/// The most slots that one of a block's tables for atomic operators is known to have.
+int64_t slotsToClear(const ir::Module& module, const ir::Region& body);
+
 class PrivateSlots {
  public:
   /// The block has that many positions.

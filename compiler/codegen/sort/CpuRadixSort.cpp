@@ -56,12 +56,22 @@ void emitCount(const Pass& pass) {
 /// By bin, where the block's first item goes: after all lower bins, and the same bin of earlier blocks.
 Pointer findStarts(Emitter& k, Pointer counts) {
   const Pointer starts = k.localArray(Scalar::I64, kBins);
-  const Var sum(k.i64(0));
-  k.loop(k.i64(0), kBins, 1, [&](Value bin) {
-    k.loop(k.i64(0), k.blocks(), 1, [&](Value block) {
-      k.when(block == k.block(), [&] { k.store(starts + bin, sum.get()); });
-      sum.set(sum.get() + k.load(counts + ((block * kBins) + bin)));
+  const Pointer totals = k.localArray(Scalar::I64, kBins);
+  const auto forEachBin = [&](const std::function<void(Value)>& visit) { k.loop(k.i64(0), kBins, 1, visit); };
+  forEachBin([&](Value bin) { k.store(totals + bin, k.i64(0)); });
+  k.loop(k.i64(0), k.blocks(), 1, [&](Value block) {
+    k.when(block == k.block(), [&] { forEachBin([&](Value bin) { k.store(starts + bin, k.load(totals + bin)); }); });
+    const Pointer own = counts + (block * kBins);
+    forEachBin([&](Value bin) {
+      const Value count = k.load(own + bin);
+      k.store(totals + bin, k.load(totals + bin) + count);
     });
+  });
+  const Var below(k.i64(0));
+  forEachBin([&](Value bin) {
+    const Value before = below.get();
+    k.store(starts + bin, k.load(starts + bin) + before);
+    below.set(before + k.load(totals + bin));
   });
   return starts;
 }

@@ -1,0 +1,206 @@
+// A loop can be vectorised only if no position depends on the one before. So for each phase, one loop computes all that
+// is independent and leaves in tables the operands of the statements that are not. Short loops then do those alone.
+#include "compiler/codegen/cpu/Strip.h"
+
+#include <algorithm>
+
+#include "compiler/codegen/cpu/Vectors.h"
+#include "compiler/ir/Monoid.h"
+
+namespace pipec::codegen {
+namespace {
+
+/// Up to this step, loading all items and picking some is faster than the gathers that the vectoriser would use.
+constexpr int64_t kMaxPickedStep = 8;
+
+bool isPicked(const Walk& walk, const Stream& stream) {
+  return stream.step > 1 && stream.step <= kMaxPickedStep && walk.chunk.lanes % kVectorItems == 0;
+}
+
+class Strip {
+ public:
+  Strip(const Walk& walk, Value first, const Var& failed)
+      : walk_(walk),
+        k_(walk.k),
+        module_(walk.scope.module()),
+        count_(walk.chunk.lanes),
+        first_(first),
+        failed_(failed) {}
+
+  void run() {
+    pickStreams();
+    for (int phase = 0; phase <= walk_.phase; ++phase) {
+      ir::Block ordered = walk_.body.body;
+      std::erase_if(ordered, [&](const ir::Stmt* stmt) { return walk_.phaseOf(stmt) != phase || !isOrdered(stmt); });
+      if (ordered.empty() && phase < walk_.phase) continue;
+      k_.loop(k_.i64(0), count_, 1, [&](Value lane) { runPosition(phase, ordered, lane); }, Iterations::Independent);
+      finish(ordered);
+    }
+  }
+
+ private:
+  bool fillsVectors() const { return count_ % kVectorItems == 0; }
+
+  void pickStreams() {
+    for (const Stream& stream : walk_.chunk.interior.streams) {
+      if (!isPicked(walk_, stream)) continue;
+      const Pointer origin = originOf(stream, first_);
+      for (const auto& [offset, result] : stream.resultsByOffset) {
+        picked_[result] = alignedTable(k_, {k_.constant(origin.item, 0)}, count_).fields[0];
+        copyStrided(picked_[result], origin + offset, stream.step, count_);
+      }
+    }
+  }
+
+  Pointer originOf(const Stream& stream, Value position) const {
+    return walk_.scope.column(stream.buffer).items + stream.indexAt(walk_.scope, position);
+  }
+
+  /// The count, if the statement stores exactly the items that one counts.
+  const ir::Stmt* countBehind(const ir::Stmt& stmt) const {
+    const auto* store = stmt.as<ir::Store>();
+    const auto* count = store ? module_.definedBy<ir::Combine>(store->index) : nullptr;
+    if (!count || !fillsVectors() || !ir::isCount(module_, *count) || count->guard != store->guard) return nullptr;
+    const ir::Stmt* definition = module_.definitionOf(store->index);
+    const bool storesCount = std::ranges::count(definition->results, store->item) > 0;
+    return store->index == definition->results[0] && !storesCount ? definition : nullptr;
+  }
+
+  /// Whether it is a count that no position needs, because it only says where stored items go.
+  bool onlyPacks(const ir::Stmt* scan) const {
+    return walk_.phaseOf(scan) < walk_.phase &&
+           std::ranges::all_of(
+               walk_.body.body,
+               [&](const ir::Stmt* user) {
+                 return std::ranges::find_first_of(user->inputs, scan->results) == user->inputs.end() ||
+                        countBehind(*user) == scan;
+               });
+  }
+
+  bool isOrdered(const ir::Stmt* stmt) const {
+    if (!stmt->positional || !walk_.does(stmt)) return false;
+    if (const auto* store = stmt->as<ir::Store>()) {
+      return countBehind(*stmt) || (!store->into && store->index != walk_.body.params[0]);
+    }
+    return stmt->is<ir::Accumulate>() || (!walk_.lanes.contains(stmt) && !onlyPacks(stmt));
+  }
+
+  void runPosition(int phase, const ir::Block& ordered, Value lane) {
+    Evaluator item = walk_.scope.inner();
+    item.deferChecks(failed_);
+    item.bind(walk_.body.params[0], first_ + lane);
+    walk_.chunk.interior.assumeGuards(item);
+    for (const Stream& stream : walk_.chunk.interior.streams) {
+      const Pointer origin = originOf(stream, first_ + lane);
+      for (const auto& [offset, result] : stream.resultsByOffset) {
+        item.bind(result, picked_.contains(result) ? k_.load(picked_.at(result) + lane)
+                                                   : k_.load(origin + offset, Access::Constant));
+      }
+    }
+    for (const ir::Stmt* stmt : walk_.body.body) {
+      if (walk_.phaseOf(stmt) > phase) continue;
+      if (!stmt->positional) {
+        item.run(*stmt);
+      } else if (std::ranges::count(ordered, stmt) > 0) {
+        setAside(item, *stmt, lane);
+      } else if (stmt->is<ir::Combine>() && tables_.contains(stmt)) {
+        bindRunning(item, *stmt, tables_.at(stmt).get(lane - 1), tables_.at(stmt).get(lane));
+      } else if (walk_.phaseOf(stmt) == walk_.phase && walk_.does(stmt)) {
+        walk_.act(item, *stmt, lane);
+      }
+    }
+  }
+
+  /// What a store or an accumulation needs from each position.
+  ir::Values operandsOf(const ir::Stmt& stmt) const {
+    if (countBehind(stmt)) return {stmt.as<ir::Store>()->item, stmt.as<ir::Store>()->guard};
+    ir::Values operands = stmt.operands;
+    std::erase_if(operands, [&](ir::Value operand) {
+      return operand != walk_.body.params[0] && !walk_.chunk.phases.phaseOf.contains(module_.definitionOf(operand));
+    });
+    return operands;
+  }
+
+  /// Each of a `Combine`'s items later gives way to the state after it, and the state before the strip goes in front.
+  void setAside(const Evaluator& item, const ir::Stmt& stmt, Value lane) {
+    const auto* combine = stmt.as<ir::Combine>();
+    const Values values = combine ? select(item[combine->guard], item[combine->items], walk_.scope[combine->initial])
+                                  : item[operandsOf(stmt)];
+    (tables_[&stmt] = alignedTable(k_, values, count_)).set(lane, values);
+  }
+
+  void finish(const ir::Block& ordered) const {
+    std::map<const ir::Stmt*, Value> countsAfter;
+    for (const ir::Stmt* stmt : ordered) {
+      if (stmt->is<ir::Combine>()) {
+        scan(*stmt);
+      } else if (const ir::Stmt* count = countBehind(*stmt)) {
+        countsAfter[count] = pack(*stmt, count);
+      } else {
+        replay(*stmt);
+      }
+    }
+    for (const ir::Stmt* count : walk_.chunk.phases.scans) {
+      if (countsAfter.contains(count)) walk_.running.at(count).set({countsAfter.at(count)});
+    }
+  }
+
+  void scan(const ir::Stmt& stmt) const {
+    const ir::Combine& combine = *stmt.as<ir::Combine>();
+    const Table& table = tables_.at(&stmt);
+    const Vars& state = walk_.running.at(&stmt);
+    table.set(-1, state.get());
+    const std::optional<ir::Op> op = ir::simpleOperator(module_, combine);
+    if (op && combine.algebra == ir::Algebra::Exact && fillsVectors() && scansAsVectors(table.fields[0].item)) {
+      scanInPlace(table.fields[0], count_, *op, walk_.scope[combine.initial[0]], state.get()[0]);
+      return state.set(table.get(count_ - 1));
+    }
+    k_.loop(k_.i64(0), count_, 1, [&](Value place) {
+      state.set(walk_.scope.apply(combine.op, join(state.get(), table.get(place))));
+      table.set(place, state.get());
+    });
+  }
+
+  /// Gives the count after the strip.
+  Value pack(const ir::Stmt& store, const ir::Stmt* count) const {
+    const Table& table = tables_.at(&store);
+    const Column& column = walk_.scope.column(store.results[0]);
+    const Value start = tables_.contains(count) ? tables_.at(count).get(-1)[0] : walk_.running.at(count).get()[0];
+    const Value kept = packInPlace(table.fields[0], table.fields[1], count_);
+    const Value fitting = min(kept, column.capacity - start);
+    k_.when(fitting > 0, [&] { copyItems(column.items + start, table.fields[0], fitting); });
+    return start + kept;
+  }
+
+  void replay(const ir::Stmt& stmt) const {
+    k_.loop(k_.i64(0), count_, 1, [&](Value lane) {
+      Evaluator item = walk_.scope.inner();
+      item.bind(operandsOf(stmt), tables_.at(&stmt).get(lane));
+      walk_.act(item, stmt, lane);
+    });
+  }
+
+  const Walk& walk_;
+  Emitter& k_;
+  const ir::Module& module_;
+  int64_t count_;
+  Value first_;
+  const Var& failed_;
+  std::map<ir::Value, Pointer> picked_;
+  std::map<const ir::Stmt*, Table> tables_;
+};
+
+}  // namespace
+
+Value streamsHold(const Walk& walk, Value first) {
+  Value hold = walk.k.boolean(true);
+  for (const Stream& stream : walk.chunk.interior.streams) {
+    const int64_t highest = stream.highestOffset() + (isPicked(walk, stream) ? stream.step - 1 : 0);
+    hold = hold & stream.holds(walk.scope, first, first + (walk.chunk.lanes - 1), stream.lowestOffset(), highest);
+  }
+  return hold;
+}
+
+void runStrip(const Walk& walk, Value first, const Var& failed) { Strip(walk, first, failed).run(); }
+
+}  // namespace pipec::codegen

@@ -1,0 +1,125 @@
+#include "compiler/codegen/cpu/Vectors.h"
+
+#include <llvm/TargetParser/Host.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/Lowering.h"
+
+namespace pipec::codegen {
+namespace {
+
+constexpr int64_t kWidestVectorBytes = 64;
+
+/// Arithmetic takes it as it takes one item.
+Value loadVector(Pointer from, int64_t width = kVectorItems) {
+  auto* type = llvm::FixedVectorType::get(memoryType(*from.k, from.item), width);
+  return {from.k, builderOf(*from.k).CreateAlignedLoad(type, from.raw, llvm::Align(bytesOf(from.item))), from.item};
+}
+
+void storeVector(Pointer to, llvm::Value* vector) {
+  builderOf(*to.k).CreateAlignedStore(vector, to.raw, llvm::Align(bytesOf(to.item)));
+}
+
+Value splat(Value item) { return {item.k, builderOf(item).CreateVectorSplat(kVectorItems, item.raw), item.type}; }
+
+/// Item i is item `source(i)` of the two vectors end to end.
+Value shuffle(Value first, Value second, const std::function<int(int)>& source) {
+  llvm::SmallVector<int, kVectorItems> sources;
+  for (int i = 0; i < kVectorItems; ++i) sources.push_back(source(i));
+  return {first.k, builderOf(first).CreateShuffleVector(first.raw, second.raw, sources), first.type};
+}
+
+bool hasCompressInstruction() {
+  static const bool has = llvm::sys::getHostCPUFeatures().lookup("avx512vl");
+  return has;
+}
+
+Value packItem(Pointer to, Pointer item, Pointer flag) {
+  Emitter& k = *to.k;
+  k.store(to, k.load(item));
+  return k.load(flag.as(Scalar::U8)).to(Scalar::I64);
+}
+
+Value packVector(Pointer to, Pointer items, Pointer flags, int64_t width) {
+  llvm::IRBuilder<>& b = builderOf(*to.k);
+  llvm::Value* run = loadVector(items, width).raw;
+  llvm::Value* mask = b.CreateIsNotNull(loadVector(flags, width).raw);
+  storeVector(to, b.CreateIntrinsic(llvm::Intrinsic::experimental_vector_compress, {run->getType()},
+                                    {run, mask, llvm::PoisonValue::get(run->getType())}));
+  return popcount({to.k, b.CreateZExt(b.CreateBitCast(mask, b.getIntNTy(width)), b.getInt64Ty()), Scalar::I64});
+}
+
+}  // namespace
+
+Table alignedTable(Emitter& k, const Values& like, int64_t count) {
+  Table table;
+  for (const Value field : like) {
+    const int64_t lead = kWidestVectorBytes / bytesOf(field.type);
+    const Pointer room = k.localArray(field.type, lead + count);
+    llvm::cast<llvm::AllocaInst>(room.raw)->setAlignment(llvm::Align(kWidestVectorBytes));
+    table.fields.push_back(room + lead);
+  }
+  return table;
+}
+
+void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count) {
+  Emitter& k = *to.k;
+  k.loop(k.i64(0), count, kVectorItems, [&](Value first) {
+    const Value all = loadVector(from + (first * step), kVectorItems * step);
+    storeVector(to + first, shuffle(all, all, [&](int i) { return i * static_cast<int>(step); }).raw);
+  });
+}
+
+bool scansAsVectors(Scalar type) { return type != Scalar::Bool && type != Scalar::F16 && type != Scalar::BF16; }
+
+void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, Value before) {
+  Emitter& k = *items.k;
+  llvm::IRBuilder<>& b = builderOf(k);
+  const Var carry(before);
+  k.loop(k.i64(0), count, kVectorItems, [&](Value first) {
+    Value run = loadVector(items + first);
+    for (int distance = 1; distance < kVectorItems; distance *= 2) {
+      const Value left = shuffle(splat(identity), run, [&](int i) { return kVectorItems + i - distance; });
+      run = compute(op, items.item, {left, run});
+    }
+    run = compute(op, items.item, {splat(carry.get()), run});
+    storeVector(items + first, run.raw);
+    carry.set({&k, b.CreateExtractElement(run.raw, kVectorItems - 1), items.item});
+  });
+}
+
+Value packInPlace(Pointer items, Pointer flags, int64_t count) {
+  Emitter& k = *items.k;
+  // LLVM splits a vector that is too wide for the instruction into a store with the wrong alignment.
+  const int64_t width = hasCompressInstruction() ? std::min(kVectorItems, kWidestVectorBytes / bytesOf(items.item)) : 1;
+  const Var kept(k.i64(0));
+  k.loop(k.i64(0), count, width, [&](Value first) {
+    // What is not kept lands only on items that have been read.
+    const Pointer to = items + kept.get();
+    kept.set(kept.get() + (width == 1 ? packItem(to, items + first, flags + first)
+                                      : packVector(to, items + first, flags + first, width)));
+  });
+  return kept.get();
+}
+
+void copyItems(Pointer to, Pointer from, Value count) {
+  builderOf(count).CreateMemCpy(to.raw, {}, from.raw, {}, (count * bytesOf(from.item)).raw);
+}
+
+void plainLoop(Value count, const std::function<void(Value)>& body) {
+  Emitter& k = *count.k;
+  llvm::BasicBlock* latch = nullptr;
+  k.loop(k.i64(0), count, 1, [&](Value index) {
+    body(index);
+    latch = builderOf(k).GetInsertBlock();
+  });
+  if (!latch) return;
+  llvm::LLVMContext& context = latch->getContext();
+  auto* hint = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.disable_nonforced"));
+  llvm::MDNode* identity = llvm::MDNode::getDistinct(context, {nullptr, hint});
+  identity->replaceOperandWith(0, identity);
+  latch->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, identity);
+}
+
+}  // namespace pipec::codegen

@@ -1,0 +1,32 @@
+// What LLVM's vectoriser cannot do by itself, on a thread's own arrays.
+#pragma once
+
+#include "compiler/codegen/Emitter.h"
+
+namespace pipec::codegen {
+
+/// The arrays have a multiple of this many items. LLVM splits the vectors for processors with narrower ones.
+constexpr int64_t kVectorItems = 16;
+
+/// A table that starts at a cache line, with room for one more entry before that.
+Table alignedTable(Emitter& k, const Values& like, int64_t count);
+
+/// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.
+void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);
+
+/// Whether `scanInPlace` takes items of this type.
+bool scansAsVectors(Scalar type);
+
+/// Replaces each item by `before` combined with the items up to it. `op` must be exact in any grouping.
+void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, Value before);
+
+/// Moves the items whose flags are set to the front, in order, and gives their number.
+Value packInPlace(Pointer items, Pointer flags, int64_t count);
+
+/// The two may not overlap.
+void copyItems(Pointer to, Pointer from, Value count);
+
+/// From 0 up to `count`, in a loop that is too rare or too short to repay vectorising or unrolling.
+void plainLoop(Value count, const std::function<void(Value)>& body);
+
+}  // namespace pipec::codegen

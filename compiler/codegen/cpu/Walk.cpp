@@ -1,0 +1,69 @@
+#include "compiler/codegen/cpu/Walk.h"
+
+#include "compiler/codegen/cpu/Vectors.h"
+
+namespace pipec::codegen {
+namespace {
+
+void combine(const Walk& walk, Evaluator& item, const ir::Stmt& stmt, Value lane) {
+  const auto lanes = walk.lanes.find(&stmt);
+  const bool hasLanes = lanes != walk.lanes.end();
+  const Values before = hasLanes ? lanes->second.get(lane) : walk.running.at(&stmt).get();
+  const Values after = advance(walk.scope, *stmt.as<ir::Combine>(), before, item, walk.k.boolean(true));
+  hasLanes ? lanes->second.set(lane, after) : walk.running.at(&stmt).set(after);
+  bindRunning(item, stmt, before, after);
+}
+
+void store(const Walk& walk, const Evaluator& item, const ir::Stmt& stmt) {
+  Emitter& k = walk.k;
+  const ir::Store& node = *stmt.as<ir::Store>();
+  const Column& column = walk.scope.column(stmt.results[0]);
+  if (node.into) return column.storeIf(item[node.guard], item[node.index], item[node.item]);
+  const Pointer place = column.items + item[node.index];
+  if (node.index == walk.body.params[0]) return k.when(item[node.guard], [&] { k.store(place, item[node.item]); });
+  // A filter's guard is as hard to predict as a branch can be, so what it rejects is written elsewhere. LLVM would
+  // turn a choice of pointers back into a branch, but leaves one of integers alone.
+  const Value kept = item[node.guard] & isWithin(item[node.index], column.capacity);
+  const Value address = selectUnpredictably(kept, {place.address()}, {k.localArray(place.item, 1).address()})[0];
+  k.store(k.globalArray(place.item, address), item[node.item]);
+}
+
+}  // namespace
+
+Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced)
+    : chunk(chunk), scope(chunk.prologue.scope), body(chunk.prologue.pass.body), k(scope.emitter()), phase(phase) {
+  const ir::Effects effects = ir::effectsOf(body.body);
+  isStraight = !effects.loops && !effects.passes;
+  for (const ir::Stmt* stmt : chunk.phases.scans) {
+    if (prefixes.contains(stmt)) running.emplace(stmt, prefixes.at(stmt));
+  }
+  for (const ir::Stmt* stmt : reduced) {
+    const ir::Combine& combine = *stmt->as<ir::Combine>();
+    const Values identity = scope[combine.initial];
+    running.emplace(stmt, identity);
+    if (chunk.lanes == 0 || !isStraight || combine.algebra < ir::Algebra::Commutative) continue;
+    const Table& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
+    k.loop(k.i64(0), chunk.lanes, 1, [&](Value lane) { table.set(lane, identity); });
+  }
+}
+
+bool Walk::does(const ir::Stmt* stmt) const {
+  return stmt->is<ir::Combine>() ? running.contains(stmt) : phaseOf(stmt) == phase;
+}
+
+void Walk::act(Evaluator& item, const ir::Stmt& stmt, Value lane) const {
+  if (const auto* accumulate = stmt.as<ir::Accumulate>()) return chunk.slots.add(item, *accumulate);
+  stmt.is<ir::Store>() ? store(*this, item, stmt) : combine(*this, item, stmt, lane);
+}
+
+Values Walk::total(const ir::Stmt& reduced) const {
+  const Vars& total = running.at(&reduced);
+  if (lanes.contains(&reduced)) {
+    k.loop(k.i64(0), min(chunk.end - chunk.first, chunk.lanes), 1, [&](Value lane) {
+      total.set(scope.apply(reduced.as<ir::Combine>()->op, join(total.get(), lanes.at(&reduced).get(lane))));
+    });
+  }
+  return total.get();
+}
+
+}  // namespace pipec::codegen

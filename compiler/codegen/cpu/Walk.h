@@ -1,0 +1,33 @@
+// The running states of one sweep, and what a statement does with them at one position.
+#pragma once
+
+#include <map>
+
+#include "compiler/codegen/cpu/Sweep.h"
+
+namespace pipec::codegen {
+
+struct Walk {
+  Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced);
+
+  int phaseOf(const ir::Stmt* stmt) const { return chunk.phases.phaseOf.at(stmt); }
+  /// Whether the sweep does this positional statement.
+  bool does(const ir::Stmt* stmt) const;
+  /// Does it for the position that `item` describes, which is number `lane` of its strip.
+  void act(Evaluator& item, const ir::Stmt& stmt, Value lane) const;
+  Values total(const ir::Stmt& reduced) const;
+
+  const Chunk& chunk;
+  const Evaluator& scope;
+  const ir::Region& body;
+  Emitter& k;
+  int phase;
+  /// Whether the body has no loops of its own.
+  bool isStraight;
+  std::map<const ir::Stmt*, Vars> running;
+  /// A commutative reduction has an accumulator for each position of a strip. They are explicit, so that float results
+  /// do not depend on what the vectoriser decides.
+  std::map<const ir::Stmt*, Table> lanes;
+};
+
+}  // namespace pipec::codegen
