@@ -85,6 +85,12 @@ void CudaGpu::upload(Address to, std::span<const std::byte> from) {
   const ContextScope scope = context_.enter();
   requireNoCapture();
   const CaptureExemption exemption;
+  if (Staging::helps(from)) {
+    wait();
+    return staging_.upload(to, from.size(), [&](std::span<std::byte> piece, size_t offset) {
+      std::memcpy(piece.data(), &from[offset], piece.size());
+    });
+  }
   check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_), "copy to the GPU");
   // The caller may free its bytes as soon as we return.
   wait();
@@ -95,6 +101,12 @@ void CudaGpu::download(std::span<std::byte> to, Address from) {
   requireNoCapture();
   // Otherwise a wait here would spoil a capture on another thread's stream.
   const CaptureExemption exemption;
+  if (Staging::helps(to)) {
+    wait();
+    return staging_.download(from, to.size(), [&](std::span<std::byte> piece, size_t offset) {
+      std::memcpy(&to[offset], piece.data(), piece.size());
+    });
+  }
   void* landing = to.size() <= kPinnedBytes ? pinned() : to.data();
   check(driver().cuMemcpyDtoHAsync(landing, from, to.size(), stream_), "copy from the GPU");
   wait();

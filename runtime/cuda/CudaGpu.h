@@ -5,6 +5,7 @@
 
 #include "runtime/Gpu.h"
 #include "runtime/cuda/Movers.h"
+#include "runtime/cuda/Staging.h"
 
 namespace pipec::rt::cuda {
 
@@ -44,6 +45,7 @@ class CudaGpu final : public Gpu {
   std::shared_ptr<OpaqueStream> ownStream_;
   Stream stream_ = nullptr;
   std::shared_ptr<void> pinned_;
+  Staging staging_{context_};
 };
 
 }  // namespace pipec::rt::cuda

@@ -53,6 +53,7 @@ using Function = struct OpaqueFunction*;
   X(cuMemAlloc, "_v2", Address*, size_t)                                                                        \
   X(cuMemFree, "_v2", Address)                                                                                  \
   X(cuMemHostAlloc, "", void**, size_t, unsigned)                                                               \
+  X(cuMemHostGetFlags, "", unsigned*, const void*)                                                              \
   X(cuMemFreeHost, "", void*)                                                                                   \
   X(cuMemsetD8Async, "", Address, unsigned char, size_t, Stream)                                                \
   X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, Stream)                                                 \

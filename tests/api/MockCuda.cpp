@@ -30,7 +30,7 @@ struct OpaqueModule {
 namespace {
 
 constexpr auto kOk = Status::Success;
-constexpr Status kNoSuchGpu{101}, kNoContext{201}, kNotWhileCapturing{900}, kUnknown{999};
+constexpr Status kInvalidValue{1}, kNoSuchGpu{101}, kNoContext{201}, kNotWhileCapturing{900}, kUnknown{999};
 
 pipec::test::MockCuda mock;
 std::recursive_mutex mutex;
@@ -86,6 +86,18 @@ Status destroy(const char* name, int needs, void* handle) {
     --mock.handles;
     std::free(handle);
   });
+}
+
+bool isPinned(const void* memory, size_t bytes) {
+  const auto after = mock.pinned.upper_bound(memory);
+  if (after == mock.pinned.begin()) return false;
+  const auto [start, size] = *std::prev(after);
+  return static_cast<const char*>(memory) + bytes <= static_cast<const char*>(start) + size;
+}
+
+void countPageable(const void* host, size_t bytes) {
+  const std::lock_guard lock(mutex);
+  if (!isPinned(host, bytes)) mock.pageableBytes += bytes;
 }
 
 void* at(Address address) { return reinterpret_cast<void*>(address); }
@@ -205,10 +217,21 @@ Status cuMemFree_v2(Address block) {
 }
 
 Status cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
-  return create(__func__, kContext | kNoCapture, memory, bytes);
+  const std::lock_guard lock(mutex);
+  const Status status = create(__func__, kContext | kNoCapture, memory, bytes);
+  if (status == kOk) mock.pinned[*memory] = bytes;
+  return status;
 }
 
-Status cuMemFreeHost(void* memory) { return destroy(__func__, kNoCapture, memory); }
+Status cuMemHostGetFlags(unsigned*, const void* memory) {
+  return serve(__func__, kContext | kToSucceed, [&] { return isPinned(memory, 1) ? kOk : kInvalidValue; });
+}
+
+Status cuMemFreeHost(void* memory) {
+  const std::lock_guard lock(mutex);
+  mock.pinned.erase(memory);
+  return destroy(__func__, kNoCapture, memory);
+}
 
 Status cuMemsetD8Async(Address to, unsigned char value, size_t bytes, Stream stream) {
   return enqueue(__func__, stream, [=] { std::memset(at(to), value, bytes); });
@@ -219,10 +242,12 @@ Status cuMemcpyDtoDAsync_v2(Address to, Address from, size_t bytes, Stream strea
 }
 
 Status cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t bytes, Stream stream) {
+  countPageable(from, bytes);
   return enqueue(__func__, stream, [=] { std::memcpy(at(to), from, bytes); });
 }
 
 Status cuMemcpyDtoHAsync_v2(void* to, Address from, size_t bytes, Stream stream) {
+  countPageable(to, bytes);
   return enqueue(__func__, stream, [=] { std::memcpy(to, at(from), bytes); });
 }
 

@@ -33,6 +33,9 @@ struct MockCuda {
   std::vector<std::string> calls;
   std::map<void*, int> workByStream;
   std::map<rt::Address, size_t> blocks;
+  std::map<const void*, size_t> pinned;
+  /// Copied to or from the host's memory that is not pinned.
+  size_t pageableBytes = 0;
   /// Modules, streams, events, pinned blocks and holds on primary contexts.
   int handles = 0;
   /// The calls that broke a rule of the driver.

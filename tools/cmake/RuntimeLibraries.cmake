@@ -17,7 +17,7 @@ add_library(pipec_runtime_static STATIC ${sealed})
 add_library(pipec_runtime_shared SHARED ${sealed})
 foreach(library pipec_runtime_static pipec_runtime_shared)
   add_dependencies(${library} pipec_runtime_object)
-  target_link_libraries(${library} PRIVATE m ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE m pthread ${CMAKE_DL_LIBS})
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
   set_target_properties(${library} PROPERTIES
     OUTPUT_NAME pipec_runtime LINKER_LANGUAGE C

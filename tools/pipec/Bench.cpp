@@ -125,7 +125,7 @@ void bench(const Options& options) {
     compile.arch = backend::supportedArch(gpu->arch());
   }
   const explain::Report costs = report(readScript(options), compile);
-  const Inputs inputs = loadInputs(program, options.inputs);
+  const Inputs inputs = loadInputs(program, options.inputs, startReading(options.inputs));
   const std::vector<Tally> tallies = timeKernels(program, costs, inputs);
 
   constexpr std::string_view kRow = "{:>4}  {:<26} {:>8} {:>10} {:>8}  {}\n";

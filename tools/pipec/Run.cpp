@@ -131,12 +131,23 @@ std::string formatStats(std::string_view device, const rt::Stats& stats, double 
 
 }  // namespace
 
-std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings) {
+data::ReadAhead startReading(const std::vector<Binding>& bindings) {
+  std::vector<std::string> paths;
+  for (const Binding& binding : bindings) paths.push_back(binding.value);
+  return data::ReadAhead(paths);
+}
+
+std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings,
+                                                       const data::ReadAhead& files) {
+  const auto open = [&](const std::string& path) { return files.open(path); };
   std::vector<std::optional<rt::DeviceValue>> values;
   for (const Binding* binding : matchInputs(program.plan, bindings)) {
     const rt::Input& input = program.plan.inputs[values.size()];
-    auto load = [&] {
-      return upload(*program.device, input.type, data::readValue(input.type, binding->value, input.name));
+    const auto load = [&] {
+      const rt::HostValue value = data::readValue(input.type, binding->value, input.name, open);
+      rt::DeviceValue uploaded;
+      files.whileReading(binding->value, [&] { uploaded = upload(*program.device, input.type, value); });
+      return uploaded;
     };
     values.push_back(binding ? std::optional(withContext("input `" + input.name + '`', load)) : std::nullopt);
   }
@@ -144,12 +155,13 @@ std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, c
 }
 
 void run(const Options& options) {
+  const data::ReadAhead inputFiles = startReading(options.inputs);
   Stopwatch compiling;
   Program program = loadProgram(options);
   double compileMs = compiling.milliseconds();
 
   std::vector<OutputFile> outputFiles = planOutputFiles(program.plan, options.outputs);
-  std::vector<std::optional<rt::DeviceValue>> inputs = loadInputs(program, options.inputs);
+  std::vector<std::optional<rt::DeviceValue>> inputs = loadInputs(program, options.inputs, inputFiles);
   auto printer = [&](const rt::Type& type, const rt::DeviceValue& value) {
     printUnnamed(options.json ? stderr : stdout, type, download(*program.device, type, value));
   };

@@ -28,15 +28,6 @@ constexpr size_t kBytesFetchedAtOnce = 16 << 20;
   refuse("cannot {} {}: {}", action, path, std::strerror(errno));
 }
 
-/// Far faster than a fault for each page, which is what remains where the kernel does not take the advice.
-void fetchPages(char* start, size_t size) {
-  Progress progress("reading", size);
-  for (size_t done = 0; done < size; done += kBytesFetchedAtOnce) {
-    progress.reach(done);
-    madvise(start + done, std::min(kBytesFetchedAtOnce, size - done), MADV_POPULATE_READ);
-  }
-}
-
 std::optional<FileBytes> mapIfLarge(std::FILE* file) {
   struct stat status{};
   if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -44,7 +35,6 @@ std::optional<FileBytes> mapIfLarge(std::FILE* file) {
   if (size < kMinMappedBytes) return std::nullopt;
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
   if (start == MAP_FAILED) return std::nullopt;
-  fetchPages(static_cast<char*>(start), size);
   return FileBytes{{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
 }
 
@@ -67,10 +57,31 @@ fs::path resolve(const std::string& path) {
 
 }  // namespace
 
+std::optional<FileBytes> mapIfLarge(const std::string& path) {
+  // Merely opening a named pipe would wait for its writer.
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return std::nullopt;
+  const File file(std::fopen(path.c_str(), "rb"));
+  return file ? mapIfLarge(file.get()) : std::nullopt;
+}
+
+void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>& goesOn) {
+  for (size_t done = 0; done < mapped.size() && goesOn(done); done += kBytesFetchedAtOnce) {
+    madvise(const_cast<char*>(&mapped[done]), std::min(kBytesFetchedAtOnce, mapped.size() - done), MADV_POPULATE_READ);
+  }
+}
+
+void fetchPages(std::string_view mapped) {
+  Progress progress("reading", mapped.size());
+  fetchPages(mapped, [&](size_t done) { return progress.reach(done), true; });
+}
+
 FileBytes readFile(const std::string& path) {
   File file(std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path);
-  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) return *mapped;
+  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) {
+    fetchPages(mapped->bytes);
+    return *mapped;
+  }
 
   std::string bytes;
   std::array<char, 1 << 16> piece;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,15 @@ struct FileBytes {
 
 /// Maps a large file rather than copying it.
 FileBytes readFile(const std::string& path);
+
+/// Reads nothing yet. Empty unless the path is that of a large file that can be mapped.
+std::optional<FileBytes> mapIfLarge(const std::string& path);
+
+/// Reads a mapped file, and shows its progress. That is far faster than a fault for each page, which is what remains
+/// where the kernel does not take the advice.
+void fetchPages(std::string_view mapped);
+/// The same in silence, for as long as `goesOn` agrees.
+void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>& goesOn);
 
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);

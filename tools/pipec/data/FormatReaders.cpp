@@ -40,7 +40,8 @@ TypedValue loadJson(std::string_view text) {
 
 }  // namespace
 
-rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name) {
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name,
+                        const std::function<FileBytes(const std::string&)>& open) {
   Layout layout(type);
   // The shell takes the quotes off `x="inf"`.
   if (layout.isScalar() && isNonFiniteName(argument)) return readJson(type, quote(argument));
@@ -51,7 +52,7 @@ rt::HostValue readValue(const rt::Type& type, const std::string& argument, const
     refuse("`{}` is neither JSON nor a file that exists{}", argument,
            layout.isText() ? "; text needs double quotes, kept from the shell" : "");
   }
-  FileBytes file = readFile(argument);
+  FileBytes file = open(argument);
   return withContext(argument, [&] { return decode(layout, name, extensionOf(argument), file); });
 }
 

@@ -10,7 +10,8 @@
 namespace pipec::data {
 
 /// `argument` is JSON, or else names a file. The input's `name` picks one of several columns or arrays in a file.
-rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name = "");
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name = "",
+                        const std::function<FileBytes(const std::string& path)>& open = readFile);
 
 TypedValue decodeInferred(const std::string& extension, const FileBytes& file);
 

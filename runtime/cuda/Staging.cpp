@@ -1,0 +1,100 @@
+#include "runtime/cuda/Staging.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+
+namespace pipec::rt::cuda {
+namespace {
+
+// To an H100, 1 GiB takes 38 ms so. Pieces of 512 KiB take 62 ms, and 14 lanes 35 ms.
+constexpr size_t kPieceBytes = 2 << 20;
+constexpr size_t kMostLanes = 8;
+/// A thread and its pinned buffer take about as long to set up as this much takes to copy.
+constexpr size_t kLeastBytesPerLane = 8 << 20;
+
+void finish(Stream stream) { check(driver().cuStreamSynchronize(stream), "copy between the host and the GPU"); }
+
+/// Runs `work` on numbers below `count` at once, but for those for which the system has no thread.
+void onThreads(size_t count, const std::function<void(size_t)>& work) {
+  std::vector<std::exception_ptr> failures(count);
+  const auto attempt = [&](size_t number) {
+    try {
+      work(number);
+    } catch (...) {
+      failures[number] = std::current_exception();
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  try {
+    for (size_t number = 1; number < count; ++number) threads.emplace_back(attempt, number);
+  } catch (const std::system_error&) {
+    // The threads that did start share all the work.
+  }
+  attempt(0);
+  for (std::thread& thread : threads) thread.join();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace
+
+bool Staging::helps(std::span<const std::byte> host) {
+  if (host.size() < 2 * kLeastBytesPerLane) return false;
+  // This succeeds only for memory that is pinned already.
+  unsigned flags = 0;
+  return driver().cuMemHostGetFlags(&flags, host.data()) != Status::Success;
+}
+
+void Staging::upload(Address to, size_t bytes, const Visit& fill) {
+  inPieces(bytes, [&](std::span<std::byte> piece, size_t offset, Stream stream) {
+    fill(piece, offset);
+    check(driver().cuMemcpyHtoDAsync(to + offset, piece.data(), piece.size(), stream), "copy to the GPU");
+    finish(stream);
+  });
+}
+
+void Staging::download(Address from, size_t bytes, const Visit& drain) {
+  inPieces(bytes, [&](std::span<std::byte> piece, size_t offset, Stream stream) {
+    check(driver().cuMemcpyDtoHAsync(piece.data(), from + offset, piece.size(), stream), "copy from the GPU");
+    finish(stream);
+    drain(piece, offset);
+  });
+}
+
+void Staging::prepare(Lane& lane) const {
+  if (!lane.buffer) {
+    void* memory = nullptr;
+    check(driver().cuMemHostAlloc(&memory, kPieceBytes, 0), "allocate pinned memory");
+    lane.buffer = context_.own(memory, driver().cuMemFreeHost);
+  }
+  if (!lane.stream) {
+    Stream stream = nullptr;
+    check(driver().cuStreamCreate(&stream, kStreamNonBlocking), "create a stream");
+    lane.stream = context_.own(stream, driver().cuStreamDestroy);
+  }
+}
+
+void Staging::inPieces(size_t bytes, const Move& move) {
+  // Even one processor has two lanes, to fill one buffer while the other is copied.
+  const size_t most = std::clamp<size_t>(std::thread::hardware_concurrency(), 2, kMostLanes);
+  const size_t lanes = std::clamp<size_t>(bytes / kLeastBytesPerLane, 1, most);
+  lanes_.resize(std::max(lanes, lanes_.size()));
+  std::atomic<size_t> next = 0;
+  onThreads(lanes, [&](size_t number) {
+    const ContextScope scope = context_.enter();
+    const CaptureExemption exemption;
+    Lane& lane = lanes_[number];
+    prepare(lane);
+    auto* buffer = static_cast<std::byte*>(lane.buffer.get());
+    for (size_t offset = 0; (offset = next.fetch_add(kPieceBytes)) < bytes;) {
+      move({buffer, std::min(kPieceBytes, bytes - offset)}, offset, lane.stream.get());
+    }
+  });
+}
+
+}  // namespace pipec::rt::cuda
