@@ -17,7 +17,7 @@ target_link_libraries(pipec_python PRIVATE Python::Module pipec_cli)
 pipec_share_compiler(pipec_python PyInit__native)
 # libbsd gives its symbols versions, which a library may only leave undeclared if it hides them.
 target_link_options(pipec_python PRIVATE LINKER:--exclude-libs,ALL)
-target_compile_definitions(pipec_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
+target_compile_definitions(pipec_python PRIVATE Py_LIMITED_API=0x030A0000)
 set_target_properties(pipec_python PROPERTIES
   PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 install(TARGETS pipec_python LIBRARY DESTINATION pipec COMPONENT python EXCLUDE_FROM_ALL)

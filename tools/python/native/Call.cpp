@@ -198,12 +198,11 @@ Object createCall(PyObject* arguments) {
 Object run(PyObject* arguments) {
   PyObject* capsule = nullptr;
   PyObject* leaves = nullptr;
-  const char* places = nullptr;
-  Py_ssize_t placeCount = 0;
-  unpack(arguments, "OO!y#", &capsule, &PyList_Type, &leaves, &places, &placeCount);
+  PyObject* places = nullptr;
+  unpack(arguments, "OO!S", &capsule, &PyList_Type, &leaves, &places);
   Call& call = unbox<Call>(capsule);
   call.setInputs(leaves);
-  return call.run({places, static_cast<size_t>(placeCount)});
+  return call.run(bytesIn(places));
 }
 
 }  // namespace pipec::python

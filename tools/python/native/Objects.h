@@ -7,6 +7,7 @@
 
 #include <exception>
 #include <memory>
+#include <string_view>
 #include <tuple>
 
 namespace pipec::python {
@@ -40,6 +41,11 @@ Object build(const char* format, Values... values) {
 template <typename... Targets>
 void unpack(PyObject* tuple, const char* format, Targets*... targets) {
   if (!PyArg_ParseTuple(tuple, format, targets...)) throw Raised();
+}
+
+/// For an argument of format `S`. A module that used `y#` and was built with Python 3.13 would fail on earlier ones.
+inline std::string_view bytesIn(PyObject* bytes) {
+  return {PyBytes_AsString(bytes), static_cast<size_t>(PyBytes_Size(bytes))};
 }
 
 inline void append(const Object& list, const Object& item) {

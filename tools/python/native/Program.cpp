@@ -6,10 +6,13 @@ namespace pipec::python {
 namespace {
 
 struct Request {
-  explicit Request(PyObject* arguments) { unpack(arguments, "y#ys", &source, &bytes, &path, &options); }
+  explicit Request(PyObject* arguments) {
+    PyObject* bytes = nullptr;
+    unpack(arguments, "Sys", &bytes, &path, &options);
+    source = bytesIn(bytes);
+  }
 
-  const char* source = nullptr;
-  Py_ssize_t bytes = 0;
+  std::string_view source;
   const char* path = nullptr;
   const char* options = nullptr;
 };
@@ -27,26 +30,28 @@ Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* d
 Object compile(PyObject* arguments) {
   const Request request(arguments);
   auto program = std::make_unique<Program>();
-  withoutGil(
-      [&] { check(pipec_compile(request.source, request.bytes, request.path, request.options, &program->handle)); });
+  withoutGil([&] {
+    check(pipec_compile(request.source.data(), request.source.size(), request.path, request.options, &program->handle));
+  });
   return box(std::move(program));
 }
 
 Object emit(PyObject* arguments) {
   const Request request(arguments);
   char* text = nullptr;
-  withoutGil([&] { check(pipec_emit(request.source, request.bytes, request.path, request.options, &text)); });
+  withoutGil(
+      [&] { check(pipec_emit(request.source.data(), request.source.size(), request.path, request.options, &text)); });
   const std::unique_ptr<char, decltype(pipec_text_destroy)*> owner(text, pipec_text_destroy);
   return build("y", text);
 }
 
 Object load(PyObject* arguments) {
-  const char* file = nullptr;
-  Py_ssize_t bytes = 0;
+  PyObject* bytes = nullptr;
   int gpu = 0;
-  unpack(arguments, "y#i", &file, &bytes, &gpu);
+  unpack(arguments, "Si", &bytes, &gpu);
+  const std::string_view file = bytesIn(bytes);
   auto program = std::make_unique<Program>();
-  withoutGil([&] { check(pipec_load_memory(file, bytes, gpu, &program->handle)); });
+  withoutGil([&] { check(pipec_load_memory(file.data(), file.size(), gpu, &program->handle)); });
   return box(std::move(program));
 }
 
