@@ -139,13 +139,16 @@ def test_the_gil_is_released():
 
 def test_exit_while_a_daemon_thread_runs():
     script = """
-import pipec, threading, time
+import pipec, sys, threading, time
 f = pipec.compile("input n: i64; output y = range(n) |> map(hash) |> sum", device="cpu")
 def work():
     while True:
         f(n=100_000)
 threading.Thread(target=work, daemon=True).start()
-time.sleep(0.05)"""
+time.sleep(0.05)
+# Holds on to the GIL until the exit, so that the thread is waiting for it by then.
+sys.setswitchinterval(0.2)
+sum(range(1_000_000))"""
     done = python("-c", script)
     assert (done.returncode, done.stderr) == (0, "")
 

@@ -10,7 +10,7 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/pipec)
 
-file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS native/*.c native/*.cpp)
 add_library(pipec_python MODULE ${sources})
 # It holds the command too, so that a wheel has one copy of LLVM.
 target_link_libraries(pipec_python PRIVATE Python::Module pipec_cli)
@@ -19,7 +19,7 @@ pipec_share_compiler(pipec_python PyInit__native)
 target_link_options(pipec_python PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_definitions(pipec_python PRIVATE Py_LIMITED_API=0x030A0000)
 set_target_properties(pipec_python PROPERTIES
-  PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+  C_VISIBILITY_PRESET hidden PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 install(TARGETS pipec_python LIBRARY DESTINATION pipec COMPONENT python EXCLUDE_FROM_ALL)
 
 file(MAKE_DIRECTORY ${package})

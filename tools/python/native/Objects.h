@@ -3,12 +3,13 @@
 
 #include <Python.h>
 #include <pipec/runtime.h>
-#include <unistd.h>
 
 #include <exception>
 #include <memory>
 #include <string_view>
 #include <tuple>
+
+#include "tools/python/native/Gil.h"
 
 namespace pipec::python {
 
@@ -68,7 +69,6 @@ void raiseCurrentException() noexcept;
 /// Lets other threads run Python meanwhile.
 template <typename Work>
 void withoutGil(Work work) {
-  const bool wasRunning = Py_IsInitialized();
   PyThreadState* state = PyEval_SaveThread();
   std::exception_ptr failure;
   try {
@@ -76,16 +76,14 @@ void withoutGil(Work work) {
   } catch (...) {
     failure = std::current_exception();
   }
-  // A daemon thread that asks for the lock while Python exits is unwound by force, which C++ does not survive.
-  while (wasRunning && !Py_IsInitialized()) pause();
-  PyEval_RestoreThread(state);
+  pipecRestoreThread(state);
   if (failure) std::rethrow_exception(failure);
 }
 
 /// For a callback. What it raises stays with the thread, for the function that Python called to pass on.
 template <typename Work>
 void withGil(Work work) noexcept {
-  const PyGILState_STATE state = PyGILState_Ensure();
+  const PyGILState_STATE state = pipecEnsureGil();
   try {
     work();
   } catch (...) {
