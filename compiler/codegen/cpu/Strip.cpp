@@ -13,6 +13,9 @@ namespace {
 /// Up to this step, loading all items and picking some is faster than the gathers that the vectoriser would use.
 constexpr int64_t kMaxPickedStep = 8;
 
+/// The processor's own prefetching stops at the end of each page.
+constexpr int64_t kPrefetchBytes = 4096;
+
 bool isPicked(const Walk& walk, const Stream& stream) {
   return stream.step > 1 && stream.step <= kMaxPickedStep && walk.chunk.lanes % kVectorItems == 0;
 }
@@ -28,6 +31,7 @@ class Strip {
         failed_(failed) {}
 
   void run() {
+    if (walk_.phase == 0) prefetchStreams();
     pickStreams();
     for (int phase = 0; phase <= walk_.phase; ++phase) {
       ir::Block ordered = walk_.body.body;
@@ -40,6 +44,14 @@ class Strip {
 
  private:
   bool fillsVectors() const { return count_ % kVectorItems == 0; }
+
+  void prefetchStreams() const {
+    for (const Stream& stream : walk_.chunk.interior.streams) {
+      if (stream.step < 1 || stream.step > kMaxPickedStep) continue;
+      const Pointer origin = originOf(stream, first_);
+      prefetch(origin + (stream.highestOffset() + (kPrefetchBytes / bytesOf(origin.item))), count_ * stream.step);
+    }
+  }
 
   void pickStreams() {
     for (const Stream& stream : walk_.chunk.interior.streams) {

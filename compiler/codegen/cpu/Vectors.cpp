@@ -103,6 +103,15 @@ Value packInPlace(Pointer items, Pointer flags, int64_t count) {
   return kept.get();
 }
 
+void prefetch(Pointer items, int64_t count) {
+  llvm::IRBuilder<>& b = builderOf(*items.k);
+  constexpr int kToRead = 0, kIntoEveryCache = 3, kData = 1;
+  items.k->loop(items.k->i64(0), count, kWidestVectorBytes / bytesOf(items.item), [&](Value first) {
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                      {(items + first).raw, b.getInt32(kToRead), b.getInt32(kIntoEveryCache), b.getInt32(kData)});
+  });
+}
+
 void copyItems(Pointer to, Pointer from, Value count) {
   builderOf(count).CreateMemCpy(to.raw, {}, from.raw, {}, (count * bytesOf(from.item)).raw);
 }

@@ -23,6 +23,9 @@ void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, Value 
 /// Moves the items whose flags are set to the front, in order, and gives their number.
 Value packInPlace(Pointer items, Pointer flags, int64_t count);
 
+/// Asks the cache for `count` items, which need not exist.
+void prefetch(Pointer items, int64_t count);
+
 /// The two may not overlap.
 void copyItems(Pointer to, Pointer from, Value count);
 
