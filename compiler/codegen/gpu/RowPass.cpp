@@ -229,7 +229,17 @@ class RowPass {
 int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning) {
   const std::optional<EvenRows> even = evenRowsOf(module, *pass.regions[0], tuning);
   const int64_t held = even ? even->heldBytes.value_or(0) : 0;
-  return held > kMostHeldBytes / 2 ? tuning.rowBlocks / 2 : tuning.rowBlocks;
+  int64_t stateBytes = 0;
+  for (const ir::Stmt* shared : ir::sharedPassesOf(*pass.regions[0])) {
+    int64_t bytes = 0;
+    for (const ir::Stmt* stmt : combinesOf(*shared->as<ir::Pass>())) {
+      for (const ir::Value field : stmt->as<ir::Combine>()->initial) bytes += bytesOf(module.scalarOf(field));
+    }
+    stateBytes = std::max(stateBytes, bytes);
+  }
+  // The tuning is for totals of one register. Wider ones, and wide rows, need up to twice the registers.
+  if (held > kMostHeldBytes / 2 || stateBytes > 8) return tuning.rowBlocks / 2;
+  return stateBytes > 4 ? tuning.rowBlocks * 3 / 4 : tuning.rowBlocks;
 }
 
 plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning) {

@@ -19,6 +19,7 @@ constexpr Word kPositionsPerItem = 1 << 12;
 constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 /// With a table for each warp, more would not fit the shared memory of every GPU.
 constexpr int64_t kMostThreadsWithTables = 128;
+constexpr int64_t kLargeCost = 600;
 constexpr int64_t kMostThreads = 1024;
 constexpr int64_t kMostStagedBytes = 16;
 
@@ -31,7 +32,8 @@ int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
 /// The bytes that one position needs.
 struct Footprint {
   int64_t loaded = 0;
-  int64_t held = 0;        ///< Through a look-back, or staged in shared memory. `bool`s take a bit, and do not count.
+  int64_t held = 0;        ///< Through a look-back, or staged in shared memory. `bool`s do not count.
+  int64_t flags = 0;       ///< Held as bits.
   int64_t state = 0;       ///< For each run, not for each position.
   int64_t widestStep = 0;  ///< Between neighbouring positions of a stream or a dense store.
   bool storesDensely = false;
@@ -55,8 +57,11 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
   footprint.held = std::max(footprint.held, schedule.stagedBytes);
   for (size_t phase = 0; phase < schedule.scanned.size(); ++phase) {
     int64_t held = 0;
-    for (const ir::Value value : schedule.held[phase])
-      held += module.scalarOf(value) == Scalar::Bool ? 0 : bytesInRegisters(module, value);
+    for (const ir::Value value : schedule.held[phase]) {
+      const bool isFlag = module.scalarOf(value) == Scalar::Bool;
+      held += isFlag ? 0 : bytesInRegisters(module, value);
+      footprint.flags += isFlag ? 1 : 0;
+    }
     footprint.held = std::max(footprint.held, held);
     for (const ir::Stmt* stmt : schedule.scanned[phase]) {
       const ir::Combine& combine = *stmt->as<ir::Combine>();
@@ -139,6 +144,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
   specialised = !effects.loops && !effects.passes && useful >= kFewestUsefulItems;
+  // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
+  if (!specialised && ir::costOf(body.body) > kLargeCost) blocksPerMultiprocessor = 1;
   if (!specialised) return;
 
   const Footprint footprint = footprintOf(module, *this);
@@ -153,14 +160,14 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
 
   const int64_t bytes = std::max({footprint.loaded, footprint.held, scanned.empty() ? 1 : kRegisterBytes});
   const int64_t budget = scanned.empty() ? tuning.bytesPerThread : tuning.scanBytesPerThread;
-  const int64_t fitting = budget * longest / ((bytes * longest) + footprint.state);
+  const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
   const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, tuning.maxItemsPerThread);
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   rows = static_cast<int>(items / run);
 
-  // Without a target, the assembler spills a checked reduction's registers to fit as many blocks as there can be.
-  if (effects.fails && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
+  const bool isLarge = effects.fails || items * ir::costOf(body.body) > kLargeCost;
+  if (isLarge && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
   if (scanned.empty()) return;
   const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
   margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
