@@ -42,19 +42,18 @@ ir::Block combinesOf(const ir::Pass& pass) {
   return combines;
 }
 
-RowShare::RowShare(const Prologue& prologue, Value threads, RowGrain grain)
-    : k_(prologue.scope.emitter()), prologue_(prologue), sinceLook_(k_.i64(0)) {
+RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain)
+    : k_(prologue.scope.emitter()), prologue_(prologue), worker_(worker), workers_(workers), sinceLook_(k_.i64(0)) {
   const ir::Module& module = prologue.scope.module();
   const ir::Block shared = ir::sharedPassesOf(prologue.pass.body);
   start_ = shared[0]->as<ir::Pass>()->start;
 
   base_ = startOf(k_.i64(0));
   total_ = clamp(positionOf(prologue.length), 0, kLongestLine);
-  Value turns = k_.i64(1);
-  for (int64_t turn = 2; turn <= grain.mostTurns; ++turn)
-    turns = select(total_ >= threads * (turn * grain.leastTurn), k_.i64(turn), turns);
-  workers_ = threads * turns;
-  share_ = max(quotient(total_ + workers_ - 1, workers_), grain.leastShare);
+  const Value busy = select(total_ < workers * grain.leastShareOfWaves, workers / grain.waves, workers);
+  share_ = max(quotient(total_ + busy - 1, busy), grain.leastShare);
+  low_ = worker * share_;
+  high_ = low_ + share_;
   const ir::Value width = ir::widthOf(module, prologue.pass.body);
   const bool allShort = width && std::cmp_less_equal(module.constantOf(width).value_or(~Word{0}), grain.longestUncut);
   if (shared.size() > 1 || allShort) return;
@@ -62,12 +61,6 @@ RowShare::RowShare(const Prologue& prologue, Value threads, RowGrain grain)
   for (const ir::Stmt* stmt : combinesOf(*shared[0]->as<ir::Pass>())) {
     stateWords_ += std::ssize(stmt->as<ir::Combine>()->initial);
   }
-}
-
-void RowShare::take(Value worker) {
-  worker_ = worker;
-  low_ = worker * share_;
-  high_ = low_ + share_;
 }
 
 Value RowShare::hasWork() const {

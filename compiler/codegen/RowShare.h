@@ -1,4 +1,4 @@
-// One worker's share of a pass over rows (see ir/RowPass.h). A worker is a turn of a warp, or a block on the CPU.
+// One worker's share of a pass over rows (see ir/RowPass.h). A worker is a warp, or a block on the CPU.
 //
 // Rows are laid along a line, on which each takes its length and a little more, and the line is divided evenly. A row
 // belongs to the worker in whose stretch it starts. A long row with one shared pass is instead cut at the stretches'
@@ -14,10 +14,10 @@ namespace pipec::codegen {
 struct RowGrain {
   int64_t leastShare;
   int64_t longestUncut;
-  /// Some stretches are slower than others of their length, so a thread takes several that lie far apart, if each
-  /// still gets `leastTurn`.
-  int64_t mostTurns = 1;
-  int64_t leastTurn = 1;
+  /// The workers run in this many waves, which evens out stretches that are slower than their length suggests. Only the
+  /// first has work unless all would get `leastShareOfWaves`.
+  int64_t waves = 1;
+  int64_t leastShareOfWaves = 0;
 };
 
 class RowShare {
@@ -40,11 +40,7 @@ class RowShare {
   /// Runs a shared pass for an active row. Gives its totals, and clears `active` if another worker finishes the row.
   using RunShared = std::function<States(const Evaluator& row, const ir::Stmt& shared, const Var& active)>;
 
-  /// There are `threads` workers for each turn, and more turns for a longer line. `take` must say which this is.
-  RowShare(const Prologue& prologue, Value threads, RowGrain grain);
-
-  Value workers() const { return workers_; }
-  void take(Value worker);
+  RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain);
 
   bool mayCut() const { return cutAbove_.has_value(); }
   /// For each worker: words that must start as zero and are left so, and other words.

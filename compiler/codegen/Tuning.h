@@ -17,7 +17,7 @@ struct Tuning {
 
   // GPU passes with a scan.
   int64_t scanThreads = 128;
-  int64_t scanBytesPerThread = 320;  ///< Of registers that are held through a look-back.
+  int64_t scanBytesPerThread = 328;  ///< Of registers that are held through a look-back.
   int64_t scanBlocks = 4;        ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
   int64_t scanRunBytes = 32;     ///< Of a lane's run, unless the pass stores densely.
   int64_t scanTileItems = 8192;  ///< A block with half as many or fewer gets twice the threads.
@@ -27,8 +27,8 @@ struct Tuning {
   // GPU passes over rows.
   int64_t rowThreads = 128;
   int64_t rowBlocks = 8;  ///< As `scanBlocks`.
-  int64_t rowTurns = 4;   ///< As in `RowGrain`.
-  int64_t leastRowTurn = 16384;
+  int64_t rowWaves = 2;   ///< As in `RowGrain`.
+  int64_t leastRowShareOfWaves = 4096;
   int64_t rowBytesPerThread = 64;  ///< In flight, while a whole warp has one row.
   int64_t teamDepth = 8;           ///< Loads in flight for each thread otherwise.
   int64_t teamItems = 16;          ///< A row gets more lanes rather than give one more items than this.

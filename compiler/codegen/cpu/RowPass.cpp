@@ -12,9 +12,7 @@ constexpr int64_t kLanes = 32;
 class RowPass {
  public:
   RowPass(Emitter& k, const Prologue& prologue, const Tuning& tuning)
-      : k_(k), rows_(prologue.length), share_(prologue, k.blocks(), {tuning.chunk, tuning.chunk}) {
-    share_.take(k.block());
-  }
+      : k_(k), rows_(prologue.length), share_(prologue, k.block(), k.blocks(), {tuning.chunk, tuning.chunk}) {}
 
   const RowShare& share() const { return share_; }
 

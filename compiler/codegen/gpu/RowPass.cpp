@@ -15,8 +15,8 @@ constexpr int64_t kMostHeldBytes = 256;
 
 RowGrain grainOf(const Tuning& tuning) {
   // A row that is cut must have a warp to itself.
-  return {tuning.leastRowShare, std::max(tuning.longestUncutRow, kHalfWarp * tuning.teamItems), tuning.rowTurns,
-          tuning.leastRowTurn};
+  return {tuning.leastRowShare, std::max(tuning.longestUncutRow, kHalfWarp * tuning.teamItems), tuning.rowWaves,
+          tuning.leastRowShareOfWaves};
 }
 
 /// How rows of a constant width are run.
@@ -54,30 +54,23 @@ class RowPass {
         rows_(prologue.length),
         tuning_(tuning),
         even_(evenRowsOf(module_, body_, tuning)),
-        share_(prologue, k.blocks() * k.warps(), grainOf(tuning)) {}
+        warp_((k.block() * k.warps()) + k.warp().to(Scalar::I64)),
+        share_(prologue, warp_, k.blocks() * k.warps(), grainOf(tuning)) {}
 
-  plan::Shape emit() {
-    // From a shuffle, the assembler knows the number to be the same throughout the warp, and keeps it and all that
-    // follows from it out of the lanes' registers.
-    const Value own = k_.shuffle(Shuffle::Lane, {k_.warp()}, k_.u32(0))[0];
-    const Value warp = (k_.block() * k_.warps()) + own.to(Scalar::I64);
-    const Value warps = k_.blocks() * k_.warps();
+  plan::Shape emit() const {
     const auto threads = static_cast<uint32_t>(k_.threads());
     if (even_ && !share_.mayCut()) {
       // Equal rows need no balancing.
       const int64_t batch = kWarpSize / even_->lanes;
-      k_.loop(warp * batch, rows_, warps * batch, [&](Value first) { runBatch(Var(first), rows_); });
+      k_.loop(warp_ * batch, rows_, k_.blocks() * (k_.warps() * batch),
+              [&](Value first) { runBatch(Var(first), rows_); });
       return {.threads = threads, .tileItems = batch * k_.warps(), .waves = tuning_.mapWaves};
     }
-    k_.loop(warp, share_.workers(), warps, [&](Value worker) {
-      share_.take(worker);
-      k_.when(everyLane(share_.hasWork()), [&] { runShare(); });
-    });
-    const int64_t workers = k_.warps() * tuning_.rowTurns;
+    k_.when(everyLane(share_.hasWork()), [&] { runShare(); });
     return {.threads = threads,
-            .waves = 1,
-            .zeroedWordsPerTile = share_.zeroedWords() * workers,
-            .scratchWordsPerBlock = share_.scratchWords() * workers};
+            .waves = tuning_.rowWaves,
+            .zeroedWordsPerTile = share_.zeroedWords() * k_.warps(),
+            .scratchWordsPerBlock = share_.scratchWords() * k_.warps()};
   }
 
  private:
@@ -221,6 +214,7 @@ class RowPass {
   Value rows_;
   const Tuning& tuning_;
   std::optional<EvenRows> even_;
+  Value warp_;
   RowShare share_;
 };
 

@@ -46,9 +46,31 @@ Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Va
     const Value position = first_ + offsetOf(i);
     Item& item = items_.emplace_back(Item{scope_.inner(), interior_ ? k.boolean(true) : position < prologue.length});
     item.values.bind(schedule.body.params[0], position);
-    if (interior_) schedule.interior.assumeGuards(item.values);
   }
-  if (interior_) loadStreams();
+  if (!interior_) return;
+  comparePositions();
+  for (Item& item : items_) schedule.interior.assumeGuards(item.values);
+  loadStreams();
+}
+
+/// Compares offsets in the span, which are constants, in place of positions, which would each take two registers.
+void Span::comparePositions() {
+  const ir::Region& body = schedule_.body;
+  for (const ir::Stmt* stmt : body.body) {
+    const auto* test = stmt->as<ir::Compute>();
+    if (!test || (test->op != ir::Op::Lt && test->op != ir::Op::Le && test->op != ir::Op::Eq)) continue;
+    if (std::ranges::count(test->operands, body.params[0]) != 1) continue;
+    const size_t side = test->operands[0] == body.params[0] ? 0 : 1;
+    const ir::Value other = test->operands[1 - side];
+    if (schedule_.phases.phaseOf.contains(scope_.module().definitionOf(other))) continue;
+
+    const Value near = min(max(scope_[other], first_ - 1), first_ + schedule_.spanItems());
+    Values operands(2, (near - first_).to(Scalar::I32));
+    for (size_t i = 0; i < items_.size(); ++i) {
+      operands[side] = k_.constant(Scalar::I32, offsetOf(i));
+      items_[i].values.bind(stmt->results[0], codegen::compute(test->op, Scalar::Bool, operands));
+    }
+  }
 }
 
 int64_t Span::offsetOf(size_t item) const {

@@ -40,6 +40,7 @@ class Span {
  private:
   /// From the thread's first position.
   int64_t offsetOf(size_t item) const;
+  void comparePositions();
   Values loadInterior(bool aligned) const;
   void loadStreams();
 
