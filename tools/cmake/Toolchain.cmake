@@ -36,5 +36,5 @@ find_program(PIPEC_CCACHE ccache)
 if(PIPEC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Without these two settings, ccache passes over every file that uses a precompiled header.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${PIPEC_CCACHE})
-  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
