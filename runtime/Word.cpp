@@ -61,29 +61,36 @@ std::string scientific(Float value, Precision... precision) {
 /// A number in scientific notation, and what that reads back as.
 using Rounded = std::pair<std::string, double>;
 
-Rounded roundQuickly(double value, int precision) {
-  Rounded rounded{scientific(value, precision), 0};
+/// A last digit of 9 stays, since the next number has fewer digits and was tried already.
+std::string withLastDigit(std::string text, bool raised) {
+  char& last = text[text.find('e') - 1];
+  if (raised && last != '9') ++last;
+  return text;
+}
+
+Rounded roundQuickly(double value, int precision, bool raised) {
+  Rounded rounded{withLastDigit(scientific(value, precision), raised), 0};
   std::from_chars(rounded.first.data(), rounded.first.data() + rounded.first.size(), rounded.second);
   return rounded;
 }
 
-Rounded roundSlowly(double value, int precision) {
+Rounded roundSlowly(double value, int precision, bool raised) {
   char text[40];
   std::snprintf(text, sizeof text, "%.*e", precision, value);
-  Rounded rounded{text, std::strtod(text, nullptr)};
+  Rounded rounded{withLastDigit(text, raised), 0};
+  rounded.second = std::strtod(rounded.first.c_str(), nullptr);
   // The locale may have another decimal point.
   if (precision > 0) rounded.first.replace(1, rounded.first.find_first_of("0123456789", 1) - 1, ".");
   return rounded;
 }
 
-template <Rounded (*Round)(double, int)>
+template <Rounded (*Round)(double, int, bool)>
 std::string searchForShortest(Scalar type, double value) {
   for (int precision = 0;; ++precision) {
     // A power of two is nearer to its lower neighbour than to its upper one, so digits above it may serve where the
     // nearest do not.
-    double halfDigit = 0.5 * std::pow(10.0, std::floor(std::log10(value)) - precision);
-    for (double candidate : {value, value + halfDigit}) {
-      auto [text, readBack] = Round(candidate, precision);
+    for (const bool raised : {false, true}) {
+      auto [text, readBack] = Round(value, precision, raised);
       if (encodeFloat(type, readBack) == encodeFloat(type, value)) return text;
     }
   }

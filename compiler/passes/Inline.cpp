@@ -18,6 +18,8 @@ constexpr int64_t kCostOfStoring = 160;
 /// Views that each read the one before twice can double in size at every step. Past this, memory is the lesser evil.
 constexpr int64_t kCostTooGreatToCopy = 5000;
 constexpr Word kNegligibleLength = 1 << 12;
+/// Among the results of a `Flatten`.
+constexpr size_t kFirstFlatColumn = 2;
 
 /// Finds out how each map is used.
 class Reads {
@@ -41,7 +43,7 @@ class Reads {
 
   void scan(const Block& block, int loops) {
     for (const Stmt* stmt : block) {
-      if (stmt->is<Map>()) maps_[stmt].loopsAround = loops;
+      if (stmt->is<Map>() || stmt->is<Flatten>()) maps_[stmt].loopsAround = loops;
       const auto* at = stmt->as<At>();
       at ? noteRead(*at, loops) : noteEscapes(stmt->operands);
       for (const Region* region : stmt->regions) {
@@ -53,7 +55,8 @@ class Reads {
 
   Use* useOf(Value view) {
     const auto found = maps_.find(module_.definitionOf(view));
-    return found == maps_.end() ? nullptr : &found->second;
+    if (found == maps_.end()) return nullptr;
+    return found->first->is<Flatten>() && module_.positionOf(view) < kFirstFlatColumn ? nullptr : &found->second;
   }
 
   void noteRead(const At& at, int loops) {
@@ -97,7 +100,7 @@ class Inliner : public ViewReader {
     if (const auto* at = stmt.as<At>(); at && waiting_.contains(m_.definitionOf(at->view))) return {readWaiting(*at)};
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
-    if (const auto* flatten = std::get_if<Flatten>(&node)) return flattenRows(b_, *flatten);
+    if (const auto* flatten = std::get_if<Flatten>(&node)) return flat(stmt, *flatten);
     if (const auto* pass = std::get_if<Pass>(&node)) return b_.emit(Pass{pass->length, lift(pass->length, pass->body)});
 
     Map& map = std::get<Map>(node);
@@ -123,6 +126,15 @@ class Inliner : public ViewReader {
       scope = b_.scope();
     }
     return items[m_.positionOf(at.view)];
+  }
+
+  Values flat(const Stmt& stmt, const Flatten& node) {
+    Values results = flattenRows(b_, node);
+    const auto* items = results.size() > kFirstFlatColumn ? m_.definedBy<Map>(results.back()) : nullptr;
+    if (!items || !reads_.areRepeated(stmt) || !worthStoring(*items)) return results;
+    const Values buffers = store(*items);
+    for (size_t i = kFirstFlatColumn; i < results.size(); ++i) results[i] = buffers[m_.positionOf(results[i])];
+    return results;
   }
 
   Region lift(Value rows, const Region& body) {

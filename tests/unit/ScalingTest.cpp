@@ -80,6 +80,8 @@ const Chain kChains[] = {
     {"MapsInRows", {kMap}, "output sums = xs |> segments(ends) |> map(v => {", "sum(v) })"},
     {"RaggedRows", {"let v = v |> segments(ends) |> flat_map(row => scan(row ^ {0}, +))"}},
     {"EvenRows", {"let v = v |> chunks(1000) |> flat_map(row => scan(row ^ {0}, +))"}},
+    {"TotalsOfRows", {"let v = v |> chunks(1000) |> flat_map(row => (row - max(row)) ^ {0})"}},
+    {"TotalsOfShortRows", {"let v = v |> chunks(4) |> flat_map(row => (row - max(row)) ^ {0})"}},
     {"Mixed", {kMap, kFilter, kScan, kMap, kTotal, kSlice, kUnique}},
 };
 
