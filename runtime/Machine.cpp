@@ -96,11 +96,8 @@ void Machine::begin(bool recorded) {
   // A run that stops halfway may leave anything in the frame, and a recorded clearing may never happen.
   const bool spoilt = std::exchange(frameIsSpoilt_, true);
   frameStaysSpoilt_ = spoilt && recorded;
-  if (spoilt) {
-    clearSlots(0, plan_.slots);
-  } else if (!plan_.frameIsReusable) {
-    clearSlots(kReservedSlots, plan_.slots);
-  }
+  // A failure stays until it is reported.
+  if (spoilt || !plan_.frameIsReusable) clearSlots(kReservedSlots, plan_.slots);
 }
 
 void Machine::run() {

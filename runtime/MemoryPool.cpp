@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "runtime/Error.h"
 #include "runtime/Value.h"
@@ -15,16 +16,19 @@ constexpr size_t kIdleAllowance = 16 << 20;
 struct Allocation {
   Allocation(Device& device, size_t bytes) : address(device.allocate(bytes)), bytes(bytes), device(&device) {}
   Allocation(const Allocation&) = delete;
-  ~Allocation() {
-    if (address != 0) device->release(address, bytes);
+  ~Allocation() { free(); }
+
+  void free() const {
+    if (address != 0) device->release(std::exchange(address, 0), bytes);
   }
 
   static const Allocation& of(const void* block) { return *static_cast<const Allocation*>(block); }
 
-  Address address;
+  mutable Address address;
   size_t bytes;
   Device* device;
   mutable std::atomic<bool> retired = false;
+  mutable std::atomic<bool> recorded = false;
 };
 static_assert(std::is_standard_layout_v<Allocation> && offsetof(Allocation, address) == 0, "a block points to both");
 
@@ -43,7 +47,12 @@ Block allocateBlock(Device& device, size_t bytes) {
                                        std::to_string(bytes) + " more bytes");
 }
 
-void retire(const std::shared_ptr<const void>& block) { Allocation::of(block.get()).retired = true; }
+void retire(const std::shared_ptr<const void>& block) {
+  const Allocation& allocation = Allocation::of(block.get());
+  allocation.retired = true;
+  // The two copies are the caller's and the pool's.
+  if (block.use_count() <= 2 && !allocation.recorded) allocation.free();
+}
 
 Block MemoryPool::take(size_t bytes) {
   // The simulator finds faults by poisoning and guarding each block that it hands out, which reuse would defeat.
@@ -56,7 +65,10 @@ Block MemoryPool::take(size_t bytes) {
 
 void MemoryPool::endRecording() {
   if (!recording_) return;
-  for (const Entry& entry : entries_) recorded_.push_back(entry.block);
+  for (const Entry& entry : entries_) {
+    Allocation::of(entry.block.get()).recorded = true;
+    recorded_.push_back(entry.block);
+  }
   entries_.clear();
   recording_ = false;
 }

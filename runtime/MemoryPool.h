@@ -16,6 +16,7 @@ using Block = std::shared_ptr<const Address>;
 Block allocateBlock(Device& device, size_t bytes);
 
 /// Keeps a pool from handing out a block again, because work that is not in the device's order may still use it.
+/// Unless something else holds the block, frees its memory now, which spares a later run the wait.
 void retire(const std::shared_ptr<const void>& block);
 
 /// A block may be handed out again while the device still works on it: work happens in order, so its next user waits.
@@ -33,6 +34,7 @@ class MemoryPool {
   using Substitute = std::function<Block(size_t bytes)>;
   /// From now on keeps nothing, and leaves every request to another pool.
   void deferTo(Substitute substitute) { substitute_ = std::move(substitute); }
+  bool defers() const { return substitute_ != nullptr; }
 
   /// Recorded work may run at any later time, so the blocks that it could use are never freed or lent again.
   void beginRecording() { recording_ = true; }

@@ -47,7 +47,14 @@ pipec_program* compileProgram(const Source& script, const LibraryOptions& option
   const auto starter = [&] { return rt::archOfGpu(options.gpu); };
   Executable executable = compileFor(options.device, script, options.compile, starter).executable;
   const Target target = executable.target;
-  if (target == Target::Gpu) return rt::makeGpuProgram(executable.code, options.gpu);
+  if (target == Target::Gpu) {
+    try {
+      return rt::makeGpuProgram(executable.code, options.gpu);
+    } catch (const rt::Error&) {
+      if (options.device != DeviceChoice::Auto) throw;
+      executable = compileFor(DeviceChoice::Cpu, script, options.compile, starter).executable;
+    }
+  }
   HostProgram loaded;
   onLargeStack([&] { loaded = loadOnHost(std::move(executable), options.compile); });
   return rt::makeHostProgram(std::move(loaded.plan),

@@ -190,7 +190,8 @@ void* pipec_buffer_data(const pipec_buffer* buffer) {
 
 void pipec_buffer_release(pipec_buffer* buffer, void* stream) {
   if (!buffer) return;
-  if (buffer->lane->device().kind() == "gpu" && !isSameStream(stream, buffer->stream)) retire(buffer->column.owner);
+  const bool isOnGpu = buffer->lane->device().kind() == "gpu";
+  if (isOnGpu && buffer->isFromPool && !isSameStream(stream, buffer->stream)) retire(buffer->column.owner);
   delete buffer;
 }
 

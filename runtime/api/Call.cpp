@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace pipec::rt {
 namespace {
@@ -65,8 +66,10 @@ void Call::start() {
 
 void Call::run() {
   state_ = State::Starting;
+  failure_ = nullptr;
   try {
-    runner_.start(temp_, runner_.lane()->isRecording());
+    recorded_ = runner_.lane()->isRecording();
+    runner_.start(temp_, recorded_);
   } catch (...) {
     state_ = State::NoRun;
     printing_.reset();
@@ -78,20 +81,28 @@ void Call::run() {
 void Call::finish() {
   requireIdle();
   if (state_ == State::NoRun) refuse("there is no run to finish");
-  wait();
+  if (!failure_) wait();
+  // The next launch of a graph is another run.
+  if (failure_) std::rethrow_exception(recorded_ ? std::exchange(failure_, nullptr) : failure_);
   checkRoom(true);
 }
 
 void Call::wait() {
-  state_ = State::Failed;
   // A graph may have repeated the run since the last wait.
   runner_.machine().noteWork();
-  runner_.machine().synchronize();
-  state_ = State::Finished;
+  try {
+    runner_.machine().synchronize();
+    state_ = State::Finished;
+  } catch (...) {
+    state_ = State::Failed;
+    failure_ = std::current_exception();
+  }
 }
 
 void Call::settle() {
-  if (state_ == State::Started) wait();
+  if (state_ != State::Started) return;
+  wait();
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void Call::checkRoom(bool all) {
@@ -155,7 +166,7 @@ std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {
   requireOutput(leaf);
   const DeviceColumn& column = columnOf(leaf);
   if (!column.owner) refuse(program_->interface().describe(leaf) + " is not a column that the call holds");
-  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{runner_.lane(), column, stream_});
+  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{runner_.lane(), column, stream_, !pool().defers()});
   Outcome& outcome = runner_.outcome(leaf);
   outcome.isTaken = true;
   // The counts of the columns under offsets are read from them.

@@ -1,6 +1,7 @@
 // A call of the C API: its settings, its latest run, and the ways to get at that run's outputs.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <optional>
 
@@ -11,6 +12,7 @@ struct pipec_buffer {
   std::shared_ptr<pipec::rt::Lane> lane;
   pipec::rt::DeviceColumn column;  ///< After the lane, whose device must outlive it.
   void* stream;
+  bool isFromPool;
 };
 
 namespace pipec::rt {
@@ -47,6 +49,7 @@ class Call {
   void requireIdle() const;
   const pipec_leaf_info& requireOutput(int32_t leaf) const;
   void run();
+  /// Keeps any failure, for `finish` to report.
   void wait();
   /// Waits unless the run is known to be done, or has stopped to print.
   void settle();
@@ -61,6 +64,8 @@ class Call {
   TempSource temp_;
   Runner runner_;
   State state_ = State::NoRun;
+  bool recorded_ = false;
+  std::exception_ptr failure_;
   std::optional<uint32_t> printing_;
   pipec_run_stats stats_{};
 };

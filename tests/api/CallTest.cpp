@@ -242,6 +242,31 @@ TEST_P(CallTest, KeepsAFailureUntilItIsReported) {
   EXPECT_EQ(read<int64_t>("total"), Longs{30});
 }
 
+TEST_P(CallTest, AFailedRunStaysFailed) {
+  load("input xs: [i32]\ninput at: [i32]\noutput ys = at |> map(i => xs[i]) |> filter(x => x > 0)");
+  setInput("xs", counting(3, 10));
+  setInput("at", Ints{1, 7});
+  ASSERT_OK(pipec_start(call));
+  int64_t count = 0;
+  EXPECT_TRUE(fails(pipec_count(call, out("ys"), &count), PIPEC_ERROR_RUN, "index 7"));
+  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_RUN, "index 7"));
+  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_RUN, "index 7"));
+  EXPECT_TRUE(fails(pipec_count(call, out("ys"), &count), PIPEC_ERROR_CALL, "the run failed"));
+}
+
+TEST_P(CallTest, AFailureOutlastsARunThatCannotStart) {
+  load("input xs: [i32]\ninput n: i64\noutput ys = materialize(range(n))\noutput total = xs |> map(i => xs[i]) |> sum");
+  const auto startWith = [&](const Ints& xs, int64_t n) {
+    setInput("xs", xs);
+    EXPECT_EQ(pipec_set_scalar(call, in("n"), &n), PIPEC_OK);
+    return pipec_start(call);
+  };
+  ASSERT_OK(startWith({0, 7}, 1));
+  EXPECT_TRUE(fails(startWith({0, 1}, int64_t{1} << 61), PIPEC_ERROR_MEMORY, "out of memory"));
+  ASSERT_OK(startWith({0, 1}, 1));
+  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_RUN, "index 7"));
+}
+
 TEST_P(CallTest, HandsPrintedValuesToThePrinter) {
   load("input xs: [i32]\nfor i in range(2) { xs |> filter(x => x > i) }\noutput n = len(xs)");
   setInput("xs", counting(4));

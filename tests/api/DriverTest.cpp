@@ -110,6 +110,22 @@ TEST_F(DriverTest, ABufferIsReusedOnlyIfItsLastUseWasOnTheCallsStream) {
   EXPECT_EQ(workAfterReleaseOn(nullptr), (Names{"cuMemFree_v2", "cuMemAlloc_v2", "cuLaunchKernel"}));
 }
 
+TEST_F(DriverTest, ABufferForAnotherStreamIsFreedWhenReleased) {
+  load("input xs: [i32]\noutput ys = xs + 1");
+  useStream();
+  setInput("xs", counting(100));
+  ASSERT_OK(run());
+  pipec_buffer* ys = nullptr;
+  ASSERT_OK(pipec_take(call, out("ys"), &ys));
+  const auto address = reinterpret_cast<rt::Address>(pipec_buffer_data(ys));
+  ASSERT_TRUE(mock()->blocks.contains(address));
+  pipec_buffer_release(ys, PIPEC_ANY_STREAM);
+  EXPECT_FALSE(mock()->blocks.contains(address));
+  work();
+  ASSERT_OK(pipec_start(call));
+  EXPECT_EQ(std::ranges::count_if(work(), [](const std::string& name) { return name.starts_with("cuMemFree"); }), 0);
+}
+
 TEST_F(DriverTest, AnyCallOrAllocationMayFail) {
   load(std::string(kLookUp) + "\ninput rows: [[i32]] = [[1]]\noutput n = len(rows)");
   const Ints xs = counting(4, 10);

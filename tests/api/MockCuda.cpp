@@ -118,7 +118,11 @@ extern "C" {
 
 pipec::test::MockCuda* mockCuda() { return &mock; }
 
-Status cuInit(unsigned) { return kOk; }
+Status cuInit(unsigned) {
+  // For tests that run the mock in another process.
+  if (const char* version = std::getenv("MOCK_CUDA_NEWEST_PTX")) mock.newestPtx = std::strtod(version, nullptr);
+  return kOk;
+}
 
 Status cuGetErrorString(Status, const char** text) {
   *text = "the mock says no";

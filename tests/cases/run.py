@@ -198,7 +198,8 @@ def parse_options() -> argparse.Namespace:
 
     options.scripts = []
     for path in options.paths or [Path(__file__).parent]:
-        scripts = [path] if path.is_file() else sorted(path.rglob("*.pipe"))
+        found = (script for script in path.rglob("*.pipe") if "Inputs" not in script.relative_to(path).parts)
+        scripts = [path] if path.is_file() else sorted(found)
         if not scripts:
             parser.error(f"no script at {path}")
         options.scripts += scripts

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import types
 
 import numpy as np
 import pipec
@@ -149,6 +150,12 @@ def test_bf16_and_negative_strides(gpu_program):
     ]
     assert (ys.dtype, ys.tolist()) == (torch.bfloat16, [2, 2, 2])
     assert gpu_program(DOUBLE)(xs=cupy.arange(5, dtype=np.float32)[::-2])["ys"].tolist() == [8, 4, 0]
+
+
+def test_an_interface_on_the_instance(gpu_program):
+    xs = CuPy().module.ones(3, np.float32)
+    producer = types.SimpleNamespace(__cuda_array_interface__=xs.__cuda_array_interface__)
+    assert gpu_program(DOUBLE).run({"xs": producer}, arrays="cupy")["ys"].tolist() == [2, 2, 2]
 
 
 @pytest.mark.parametrize("protocol", [["__cuda_array_interface__"], ["__dlpack__", "__dlpack_device__"]])

@@ -158,6 +158,8 @@ def test_printing(program, capsys):
         ("[i32]", [1.5], "expected a value of type i32, found 1.5"),
         ("[i32]", [2**31], "2147483648 does not fit i32"),
         ("[i32]", np.ma.array(np.zeros(2, np.int32), mask=[0, 1]), "masked items"),
+        ("[[f64]]", [np.ones(1), np.ma.array([1.0, 1000.0], mask=[0, 1])], "masked items"),
+        ("[[f64]]", [np.ones(1), np.array([2**53 + 1])], "different dtypes, float64 and int64"),
         ("(bool, f32)", (1, 1), "`x.0`: expected a value of type bool, found 1"),
         ("(bool, f32)", (True, "1"), "`x.1`: expected a value of type f32, found '1'"),
         ("(bool, f32)", (True,), "expected 2 fields, found 1"),

@@ -20,8 +20,8 @@ GpuStarter openInto(std::unique_ptr<rt::Gpu>& gpu) {
 }
 
 Program loadOnGpu(std::unique_ptr<rt::Gpu> gpu, rt::Plan plan, const std::string& ptx, DeviceChoice choice) {
-  if (choice == DeviceChoice::Auto) fmt::print(stderr, "pipec: running on the gpu: found {}\n", gpu->name());
   std::unique_ptr<rt::Kernels> kernels = gpu->load(plan, ptx);
+  if (choice == DeviceChoice::Auto) fmt::print(stderr, "pipec: running on the gpu: found {}\n", gpu->name());
   return {std::move(plan), std::move(gpu), std::move(kernels)};
 }
 
@@ -41,7 +41,13 @@ Program loadScript(const Source& script, const Options& options) {
   auto [executable, whyNotGpu] = compileFor(options.device, script, options.compile, openInto(gpu));
   const Target target = executable.target;
   if (target == Target::Gpu) {
-    return loadOnGpu(std::move(gpu), std::move(executable.plan), executable.code, options.device);
+    try {
+      return loadOnGpu(std::move(gpu), std::move(executable.plan), executable.code, options.device);
+    } catch (const rt::Error& error) {
+      if (options.device != DeviceChoice::Auto) throw;
+      whyNotGpu = error.what();
+      executable = compileFor(DeviceChoice::Cpu, script, options.compile, openInto(gpu)).executable;
+    }
   }
   if (options.device == DeviceChoice::Auto) fmt::print(stderr, "pipec: running on the cpu: {}\n", whyNotGpu);
   auto [plan, kernels] = loadOnHost(std::move(executable), options.compile);

@@ -131,7 +131,8 @@ PIPEC_API int32_t pipec_find_output(const pipec_program* program, const char* pa
 /* ---- Calls ---- */
 
 /* All the call's work goes to `stream`, a `CUstream` or `cudaStream_t`. Null is the legacy default stream, and other
- * devices ignore it. A call keeps its memory for its next run, so keep one for each stream rather than for each run. */
+ * devices ignore it. A call keeps its memory for its next run, so keep one for each stream rather than for each run.
+ * A call on the per-thread default stream must stay with one thread. */
 PIPEC_API pipec_status pipec_call_create(pipec_program* program, void* stream, pipec_call** call);
 /* May wait for the device. It does not use the stream, which may be gone. */
 PIPEC_API void pipec_call_destroy(pipec_call* call);

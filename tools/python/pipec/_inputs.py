@@ -34,6 +34,8 @@ class Arguments(Stream):
     def open(self, value: Any) -> Any:
         """A `View` of an array. Anything else comes back as it is, or as plain as its library can make it."""
         library = library_of(type(value))
+        if library is None and hasattr(value, "__cuda_array_interface__"):
+            library = library_named("dlpack")
         if library is None:
             return value
         plain = library.unwrap(value)

@@ -74,6 +74,17 @@ def text_bytes(text: str | bytes | bytearray) -> bytes:
         raise Misfit(str(error)) from None
 
 
+def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
+    """Left to itself, NumPy would drop masks and convert dtypes."""
+    filled = [row for row in rows if len(row) > 0]
+    for row in filled:
+        if np.ma.is_masked(row):
+            raise Misfit("a row has masked items")
+        if row.dtype != filled[0].dtype:
+            raise Misfit(f"the rows have different dtypes, {filled[0].dtype} and {row.dtype}")
+    return np.concatenate([np.asarray(row) for row in filled]) if filled else []
+
+
 def split_rows(rows: Any, is_bytes: bool) -> Rows:
     check_sequence(rows, "rows: a list, a 2-D array or a pipec.Rows")
     if is_bytes:
@@ -84,5 +95,5 @@ def split_rows(rows: Any, is_bytes: bool) -> Rows:
     if is_bytes and all(isinstance(row, bytes) for row in rows):
         return Rows(b"".join(rows), offsets)
     if len(rows) > 0 and all(isinstance(row, np.ndarray) and row.ndim == 1 for row in rows):
-        return Rows(np.concatenate(rows), offsets)
+        return Rows(_join_arrays(rows), offsets)
     return Rows(list(itertools.chain.from_iterable(rows)), offsets)
