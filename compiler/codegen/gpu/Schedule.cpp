@@ -125,6 +125,41 @@ void groupPackedStores(const ir::Module& module, Schedule& schedule) {
   }
 }
 
+/// Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
+int64_t longestRun(const Schedule& schedule, const Footprint& footprint, const Tuning& tuning) {
+  const bool scans = !schedule.scanned.empty();
+  const int64_t most = scans ? Flags::kBits : tuning.maxItemsPerThread;
+  const bool touchesMemory = ir::effectsOf(schedule.body.body).loads || footprint.widestStep > 0;
+  if (!schedule.ordered.empty() || !touchesMemory) return std::min(most, tuning.maxItemsPerThread);
+  if (footprint.widestStep == 0) return 1;
+
+  // Each run costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
+  int64_t bytes = kVectorBytes;
+  if (scans && !footprint.storesDensely) {
+    const bool isWide = footprint.state > 3 * kRegisterBytes && footprint.widestStep > kRegisterBytes;
+    bytes = isWide ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
+  }
+  return std::clamp<int64_t>(bytes / footprint.widestStep, 1, most);
+}
+
+/// For a pass with scans, once its rows and runs are chosen.
+void shapeTiles(Schedule& schedule, const Footprint& footprint, const Tuning& tuning, int64_t sharedBytes) {
+  const Interior& interior = schedule.interior;
+  const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
+  schedule.margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
+  if (schedule.rows * schedule.run > 2) schedule.blocksPerMultiprocessor = tuning.scanBlocks;
+
+  // Each tile costs a look-back, so small ones get twice the threads.
+  const bool hasRoom = schedule.tileItems() * schedule.stagedBytes * tuning.scanBlocks < sharedBytes &&
+                       2 * schedule.threads <= kMostThreads && !schedule.accumulates;
+  if (schedule.blocksPerMultiprocessor > 1 && 2 * schedule.tileItems() <= tuning.scanTileItems && hasRoom) {
+    schedule.threads *= 2;
+    schedule.blocksPerMultiprocessor /= 2;
+  }
+  if (footprint.loaded > 0)
+    schedule.prefetchDistance = tuning.prefetchBytes / (schedule.tileItems() * footprint.loaded);
+}
+
 }  // namespace
 
 Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning, int64_t sharedBytes)
@@ -149,15 +184,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   if (!specialised) return;
 
   const Footprint footprint = footprintOf(module, *this);
-  const bool touchesMemory = effects.loads || footprint.widestStep > 0;
-  // Long runs need fewer shuffles, so they are used wherever coalescing does not matter, or matters less.
-  // Each costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
-  const int64_t runBytes = scanned.empty() || footprint.storesDensely ? kVectorBytes : tuning.scanRunBytes;
-  int64_t longest = footprint.widestStep == 0 ? 1 : std::max<int64_t>(runBytes / footprint.widestStep, 1);
-  if (!ordered.empty() || !touchesMemory) longest = tuning.maxItemsPerThread;
-  if (!scanned.empty()) longest = std::min(longest, Flags::kBits);
-  if (slotsKeepOrder) longest = 1;  // Lanes meet in a slot in lane order.
-
+  const int64_t longest = slotsKeepOrder ? 1 : longestRun(*this, footprint, tuning);  // Lanes meet in lane order.
   const int64_t bytes = std::max({footprint.loaded, footprint.held, scanned.empty() ? 1 : kRegisterBytes});
   const int64_t budget = scanned.empty() ? tuning.bytesPerThread : tuning.scanBytesPerThread;
   const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
@@ -168,17 +195,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
 
   const bool isLarge = effects.fails || items * ir::costOf(body.body) > kLargeCost;
   if (isLarge && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
-  if (scanned.empty()) return;
-  const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
-  margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
-  if (items > 2) blocksPerMultiprocessor = tuning.scanBlocks;
-  // Each tile costs a look-back.
-  const bool hasRoom = tileItems() * stagedBytes * tuning.scanBlocks < sharedBytes && 2 * threads <= kMostThreads;
-  if (blocksPerMultiprocessor > 1 && 2 * tileItems() <= tuning.scanTileItems && hasRoom && !accumulates) {
-    threads *= 2;
-    blocksPerMultiprocessor /= 2;
-  }
-  if (footprint.loaded > 0) prefetchDistance = tuning.prefetchBytes / (tileItems() * footprint.loaded);
+  if (!scanned.empty()) shapeTiles(*this, footprint, tuning, sharedBytes);
 }
 
 }  // namespace pipec::codegen
