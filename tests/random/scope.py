@@ -1,0 +1,171 @@
+"""Grows well-typed expressions: a variable, and then stage after stage from the table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from random import Random
+
+import data
+from datatypes import I64, Array, Scalar, Struct, Text, Type, depth, item, leaves
+from structs import build, field
+from syntax import Expression, Function, Kind, Lambda, Literal, Variable
+
+MOST_COLUMNS = 6
+
+
+class Place(Enum):
+    """Stages that need storage may stand at top level, and directly inside one `map`."""
+
+    TOP = auto()
+    ROW = auto()
+    DEEP = auto()
+
+
+ALLOWED = {
+    Place.TOP: set(Kind),
+    Place.ROW: set(Kind) - {Kind.TOP_LEVEL},
+    Place.DEEP: set(Kind) - {Kind.TOP_LEVEL, Kind.STORING},
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    rng: Random
+    table: list[Function]
+    inputs: dict[str, Literal]
+    numbers: Iterator[int]
+    variables: tuple[Variable, ...] = ()
+    place: Place = Place.TOP
+    fuel: int = 3  # How much deeper expressions may nest.
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def fresh(self, prefix: str, kind: Type) -> Variable:
+        return Variable(kind, f"{prefix}{next(self.numbers)}")
+
+    def input(self, literal: Literal) -> Variable:
+        variable = self.fresh("in", literal.type)
+        self.inputs[variable.name] = literal
+        return variable
+
+    def integer(self, value: int) -> Expression:
+        """Known either when compiling or only during the run."""
+        return Literal(I64, value, bare=True) if self.chance(0.5) else self.input(Literal(I64, value))
+
+    def literal(self, kind: Type) -> Literal:
+        return Literal(kind, data.value(self.rng, kind, 0.15))
+
+    def call(self, name: str, *arguments: Expression) -> Expression:
+        return next(f for f in self.table if f.name == name and f.arity == len(arguments))(*arguments)
+
+    def function(self, types: list[Type], body: Callable[[Scope], Expression], place: Place = Place.DEEP) -> Lambda:
+        parameters = tuple(self.fresh("r" if depth(kind) else "x", kind) for kind in types)
+        made = body(replace(self, variables=self.variables + parameters, place=place))
+        return Lambda(made.type, tuple(parameter.name for parameter in parameters), made)
+
+    def mapper(self, xs: Expression, body: Callable[[Scope], Expression]) -> Lambda:
+        return self.function([item(xs.type)], body, Place.ROW if self.place is Place.TOP else Place.DEEP)
+
+    def map(self, xs: Expression, body: Callable[[Scope], Expression]) -> Expression:
+        return self.call("map", xs, self.mapper(xs, body))
+
+    def variable(self) -> Expression:
+        """The newest is the likeliest."""
+        for variable in reversed(self.variables):
+            if self.chance(0.75):
+                return variable
+        return self.rng.choice(self.variables) if self.variables else self.literal(data.scalar_type(self.rng))
+
+    def apply(self, candidates: list[Function], arguments: list[Expression]) -> Expression:
+        candidates = [function for function in candidates if function.kind in ALLOWED[self.place]]
+        (function,) = self.rng.choices(candidates, [function.weight for function in candidates])
+        inner = replace(self, fuel=self.fuel - 1)
+        for parameter in function.parameters:
+            arguments.append(parameter(inner, arguments))
+        made = function(*arguments)
+        return self.stage(made, Kind.REDUCTION) if function.kind is Kind.FILTER and self.place is Place.DEEP else made
+
+    def source(self) -> Expression:
+        return self.apply([function for function in self.table if function.subject is None], [])
+
+    def stage(self, subject: Expression, *kinds: Kind) -> Expression:
+        """Applies one more function, of one of these kinds if any are given."""
+        if isinstance(subject.type, Struct) and self.chance(0.9 if depth(subject.type) else 0.6):
+            return self.stage(self.field(subject), *kinds)
+        fitting = [f for f in self.table if f.subject and f.subject(subject.type) and (not kinds or f.kind in kinds)]
+        made = self.apply(fitting, [subject])
+        return made if len(leaves(made.type)) <= MOST_COLUMNS or kinds else subject
+
+    def field(self, struct: Expression) -> Expression:
+        assert isinstance(struct.type, Struct)
+        weights = [1 + 4 * depth(kind) for kind in struct.type.fields]
+        return field(struct, self.rng.choices(range(len(weights)), weights)[0])
+
+    def chain(self) -> Expression:
+        made = self.variable()
+        if self.fuel > 0 and self.chance(0.04):
+            made = self.source()
+        for _ in range(self.rng.randint(0, max(0, min(self.fuel, 2)))):
+            made = self.stage(made)
+        return made
+
+    def narrowed(self, made: Expression, levels: int) -> Expression:
+        """Reduces it until it has at most this many levels of arrays."""
+        while depth(made.type) > levels:
+            if isinstance(made.type, Struct):
+                made = self.field(made)
+            elif isinstance(made.type, Text):
+                made = self.call("bytes_of", made)
+            elif depth(made.type) > 1:
+                made = self.map(made, lambda row: row.narrowed(row.variables[-1], max(levels - 1, 0)))
+            elif self.fuel < 0:
+                made = self.call(self.rng.choice(["sum", "max", "argmin", "len"]), made)
+            else:
+                made = self.stage(made, Kind.REDUCTION, Kind.PICK)
+        return made
+
+    def anything(self, levels: int) -> Expression:
+        if self.fuel > 0 and self.chance(0.15):
+            inner = replace(self, fuel=self.fuel - 1)
+            return build([inner.anything(levels) for _ in range(self.rng.choice([2, 2, 3]))], self.chance(0.4))
+        return self.narrowed(self.chain(), levels)
+
+    def scalar(self) -> Expression:
+        made = self.narrowed(self.chain(), 0)
+        while isinstance(made.type, Struct):
+            made = self.field(made)
+        return made
+
+    def array(self) -> Expression:
+        for _ in range(3):
+            made = self.chain()
+            if isinstance(made.type, Struct):
+                made = self.field(made)
+            if isinstance(made.type, Array):
+                return made
+        return self.source()
+
+    def value(self, kind: Type) -> Expression:
+        if isinstance(kind, Struct):
+            return build([self.value(part) for part in kind.fields], kind.named)
+        if isinstance(kind, Array):
+            xs = self.array()
+            return xs if xs.type == kind else replace(self, fuel=self.fuel - 1).map(xs, lambda s: s.value(kind.item))
+        if isinstance(kind, Text):
+            return self.call("text_of", self.value(Array(I64))) if self.chance(0.5) else self.literal(kind)
+        return self.converted(self.scalar(), kind)
+
+    def converted(self, made: Expression, kind: Scalar) -> Expression:
+        if made.type is kind:
+            return made
+        return self.test(made) if kind.name == "bool" else self.call(kind.name, made)
+
+    def test(self, number: Expression) -> Expression:
+        """A condition on it that is seldom constant."""
+        if self.chance(0.5):
+            return self.call(self.rng.choice(["<", ">", ">=", "!="]), number, self.literal(number.type))
+        remainder = self.call("%", self.converted(number, I64), Literal(I64, self.rng.choice([2, 3, 7, 50]), bare=True))
+        return self.call(self.rng.choice(["==", "!="]), remainder, Literal(I64, 1, bare=True))

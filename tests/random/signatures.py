@@ -1,0 +1,194 @@
+"""The vocabulary of the table's signatures: what a subject may be, and how to make up each other argument."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import data
+import operators
+from datatypes import (
+    BOOL,
+    I32,
+    I64,
+    INTEGERS,
+    SCALARS,
+    U32,
+    Array,
+    Scalar,
+    Struct,
+    Type,
+    common,
+    depth,
+    is_integer,
+    item,
+    meet,
+    scalar,
+)
+from scope import Place, Scope
+from structs import field
+from syntax import Expression, Literal, Parameter
+
+Arguments = list[Expression]
+
+
+def array_of(accepts: Callable[[Type], bool]) -> Callable[[Type], bool]:
+    return lambda kind: isinstance(kind, Array) and accepts(kind.item)
+
+
+ARRAY = array_of(lambda kind: True)
+FLAT = array_of(lambda kind: depth(kind) == 0)
+NUMBERS = array_of(lambda kind: isinstance(kind, Scalar))
+WHOLE_NUMBERS = array_of(is_integer)
+FLAGS = array_of(lambda kind: kind is BOOL)
+STRUCTS = array_of(lambda kind: isinstance(kind, Struct))
+ROWS = array_of(ARRAY)
+NESTED = array_of(lambda kind: depth(kind) > 0)
+
+
+def same(first: Type, *_: Type) -> Type:
+    return first
+
+
+def its_item(first: Type, *_: Type) -> Type:
+    return item(first)
+
+
+def always(kind: Type) -> Callable[..., Type]:
+    return lambda *_: kind
+
+
+def between(least: int, most: int) -> Parameter:
+    """An i64 that is nearly always in this range."""
+
+    def make(scope: Scope, _: Arguments) -> Expression:
+        if scope.place is not Place.TOP and scope.fuel >= 0 and scope.chance(0.25):
+            varying = scope.call("%", scope.value(I64), Literal(I64, 1 + data.length(scope.rng, min(most, 40)), True))
+            return scope.call("+", varying, Literal(I64, least, bare=True)) if least else varying
+        if scope.chance(0.02):
+            return scope.input(Literal(I64, least - 1))
+        return scope.integer(max(least, data.length(scope.rng, most if scope.place is Place.TOP else min(most, 20))))
+
+    return make
+
+
+SEED, FEW, COUNT, SIZE = between(0, 99), between(0, 6), between(0, 300), between(0, 5000)
+STEP, WIDTH = between(1, 9), between(1, 5000)
+
+
+def length(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.call("len", arguments[0])
+
+
+def one_item(scope: Scope, arguments: Arguments) -> Expression:
+    kind = item(arguments[0].type)
+    return scope.literal(kind) if scope.chance(0.7) or scope.fuel < 0 else scope.value(kind)
+
+
+def similar(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.value(arguments[0].type)
+
+
+def other_type(scope: Scope, arguments: Arguments) -> Scalar:
+    """One that has a common type with the subject's items."""
+    return scope.rng.choice([kind for kind in SCALARS if meet(kind, scalar(item(arguments[0].type)))])
+
+
+def other_numbers(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.value(Array(other_type(scope, arguments)))
+
+
+def in_common(a: Type, b: Type) -> Type:
+    return Array(common(scalar(item(a)), scalar(item(b))))
+
+
+def sorted_similar(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.call("sort", similar(scope, arguments))
+
+
+def as_long(kind: Type | None = None, of: int = 0) -> Parameter:
+    """An array that nearly always has the length of an earlier argument."""
+
+    def make(scope: Scope, arguments: Arguments) -> Expression:
+        model = arguments[of]
+        if scope.chance(0.3):
+            other = scope.value(Array(kind)) if kind else scope.narrowed(scope.array(), 1)
+            if isinstance(other.type, Array):
+                return other if scope.chance(0.1) else scope.call("cycle", other, scope.call("len", model))
+        model = scope.call("reverse", model) if scope.chance(0.3) else model
+        return scope.map(model, lambda inner: inner.value(kind) if kind else inner.anything(0))
+
+    return make
+
+
+def as_long_and_similar(scope: Scope, arguments: Arguments) -> Expression:
+    return as_long(item(arguments[0].type))(scope, arguments)
+
+
+def indices(scope: Scope, arguments: Arguments) -> Expression:
+    """Nearly always inside the subject."""
+    wild = (
+        scope.value(Array(I64))
+        if scope.chance(0.5)
+        else scope.call("random_int", COUNT(scope, []), WIDTH(scope, []), SEED(scope, []))
+    )
+    tame = wild if scope.chance(0.05) else scope.call("wrapped", wild, length(scope, arguments))
+    return scope.call(scope.rng.choice([I32, U32]).name, tame) if scope.chance(0.3) else tame
+
+
+def index(scope: Scope, arguments: Arguments) -> Expression:
+    if scope.chance(0.3):
+        return scope.literal(scope.rng.choice(INTEGERS))
+    return scope.call("%", scope.value(I64), length(scope, arguments))
+
+
+def predicate(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.function([item(arguments[0].type)], lambda inner: inner.value(BOOL))
+
+
+def relation(scope: Scope, arguments: Arguments) -> Expression:
+    def body(inner: Scope) -> Expression:
+        a, b = (inner.narrowed(variable, 0) for variable in inner.variables[-2:])
+        while isinstance(a.type, Struct) and a.type == b.type:
+            index = inner.rng.randrange(len(a.type.fields))
+            a, b = field(a, index), field(b, index)
+        return inner.call(inner.rng.choice(["==", "<", ">="]), a, b) if a.type == b.type else inner.value(BOOL)
+
+    return scope.function([item(arguments[0].type)] * 2, body)
+
+
+def key(scope: Scope, arguments: Arguments) -> Expression:
+    def body(inner: Scope) -> Expression:
+        if inner.chance(0.3):
+            return inner.call("%", inner.value(I64), inner.integer(inner.rng.choice([2, 3, 17, 300, 70000])))
+        return inner.anything(int(inner.chance(0.3)))
+
+    return scope.function([item(arguments[0].type)], body)
+
+
+def operator(of: int = 0) -> Parameter:
+    return lambda scope, arguments: scope.rng.choice(operators.associative(item(arguments[of].type)))
+
+
+def less(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.rng.choice(operators.orders(item(arguments[0].type)))
+
+
+def initial(of: int = 0) -> Parameter:
+    return lambda scope, arguments: one_item(scope, [arguments[of]])
+
+
+def state(scope: Scope, _: Arguments) -> Expression:
+    return scope.literal(data.flat_type(scope.rng))
+
+
+def step(scope: Scope, arguments: Arguments) -> Expression:
+    """From the state and an item to the next state."""
+    xs, start = arguments[:2]
+
+    def body(inner: Scope) -> Expression:
+        made = inner.value(start.type)
+        if isinstance(start.type, Scalar) and start.type is not BOOL:
+            return inner.call(inner.rng.choice("+-"), made, inner.variables[-2])
+        return made
+
+    return scope.function([start.type, item(xs.type)], body)

@@ -1,0 +1,227 @@
+"""Typed expressions, each of which can be spelled in Pipe and evaluated in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from datatypes import BOOL, Array, Struct, Text, Type, Value, depth
+from outcomes import RunError, Unspecified, assume
+
+if TYPE_CHECKING:
+    from scope import Scope
+
+Parameter = Callable[["Scope", list["Expression"]], "Expression"]
+"""Makes up an argument, given those before it."""
+
+MOST_STEPS = 90_000
+
+
+class Kind(Enum):
+    """Decides where a function may stand."""
+
+    PLAIN = auto()
+    REDUCTION = auto()
+    PICK = auto()  # Gives one value for an array as a reduction does, but indexes it.
+    FILTER = auto()
+    STORING = auto()
+    TOP_LEVEL = auto()
+
+
+@dataclass(frozen=True)
+class Function:
+    """An entry of the table: a function of the library, an operator, or a form such as a loop."""
+
+    name: str
+    subject: Callable[[Type], bool] | None  # The types of its first argument; None if it makes an array from nothing.
+    parameters: list[Parameter]  # The other arguments.
+    result: Callable[..., Type]  # From the arguments' types. That of a function is the type of its result.
+    reference: Callable[..., Value]  # From the call and the arguments' values.
+    kind: Kind = Kind.PLAIN
+    weight: float = 1
+    spelling: str = ""  # For `str.format`, if it is no call. `:p` puts a pipeline in parentheses.
+    definition: str = ""  # Its source, if it is not in the library.
+
+    @property
+    def arity(self) -> int:
+        return len(self.parameters) + (self.subject is not None)
+
+    def __call__(self, *arguments: Expression) -> Call:
+        return Call(self.result(*(argument.type for argument in arguments)), self, arguments)
+
+
+@dataclass
+class Machine:
+    """The state of an evaluation. No two variables of a program share a name."""
+
+    variables: dict[str, Value]
+    steps: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        assume(self.steps < MOST_STEPS)
+
+    def spend_on(self, value: Value, kind: Type) -> None:
+        """A step for each item at any depth, since whoever takes the value may read them all."""
+        if isinstance(kind, Struct):
+            for part, part_kind in zip(value, kind.fields, strict=True):
+                self.spend_on(part, part_kind)
+        elif isinstance(value, list):
+            self.spend(len(value))
+            if isinstance(kind, Array) and depth(kind.item):
+                for part in value:
+                    self.spend_on(part, kind.item)
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    type: Type
+
+    @cached_property
+    def holds_arrays(self) -> bool:
+        return depth(self.type) > 0
+
+    def evaluate(self, machine: Machine) -> Value:
+        raise NotImplementedError
+
+    def walk(self) -> Iterator[Expression]:
+        yield self
+
+    def free(self) -> set[str]:
+        return set()
+
+    def __format__(self, specification: str) -> str:
+        return str(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Variable(Expression):
+    name: str
+
+    def evaluate(self, machine: Machine) -> Value:
+        value = machine.variables[self.name]
+        if self.holds_arrays:
+            machine.spend_on(value, self.type)
+        return value
+
+    def free(self) -> set[str]:
+        return {self.name}
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def spell(value: Value, kind: Type) -> str:
+    if isinstance(kind, Struct):
+        return kind.spell(list(map(spell, value, kind.fields)))
+    if isinstance(kind, Array):
+        return "[" + ", ".join(spell(x, kind.item) for x in value) + "]"
+    if isinstance(kind, Text):
+        return f'"{bytes(value).decode()}"'
+    return str(value).lower() if kind is BOOL else f"{kind}({value!r})"
+
+
+@dataclass(frozen=True, eq=False)
+class Literal(Expression):
+    value: Value
+    bare: bool = False  # Has its type only thanks to the place where it stands.
+
+    def evaluate(self, machine: Machine) -> Value:
+        return self.value
+
+    def __str__(self) -> str:
+        return repr(self.value) if self.bare else spell(self.value, self.type)
+
+    def __format__(self, specification: str) -> str:
+        return f"({self})" if specification and str(self)[0] == "-" else str(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Operator(Expression):
+    """A function that has a property, such as associativity, and so is never taken apart."""
+
+    spelling: str
+    apply: Callable[[Value, Value], Value]
+    admit: Callable[[list[Value]], None] = field(default=lambda items: None)  # Refuses items that break the property.
+
+    def evaluate(self, machine: Machine) -> Value:
+        return self
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+@dataclass(frozen=True, eq=False)
+class Lambda(Expression):
+    """Also the body of a loop, a `let` or a branch."""
+
+    names: tuple[str, ...]
+    body: Expression
+
+    def evaluate(self, machine: Machine) -> Value:
+        def function(*arguments: Value) -> Value:
+            machine.variables.update(zip(self.names, arguments, strict=True))
+            return self.body.evaluate(machine)
+
+        return function
+
+    def walk(self) -> Iterator[Expression]:
+        yield self
+        yield from self.body.walk()
+
+    def free(self) -> set[str]:
+        return self.body.free() - set(self.names)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.names[0]} => {self.body}" if len(self.names) == 1 else f"({', '.join(self.names)}) => {self.body}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expression):
+    function: Function
+    arguments: tuple[Expression, ...]
+
+    def evaluate(self, machine: Machine) -> Value:
+        # An error must be reported only if an output needs its value. That is certain for an output's outermost call,
+        # and for the outermost call in the body of a `map` there.
+        try:
+            values = [argument.evaluate(machine) for argument in self.arguments]
+        except RunError:
+            raise Unspecified from None
+        machine.spend(1)
+        try:
+            result = self.function.reference(self, *values)
+        except RunError:
+            assume(self.function.name == "map" or not any(isinstance(argument, Lambda) for argument in self.arguments))
+            raise
+        if self.holds_arrays:
+            machine.spend_on(result, self.type)
+        return result
+
+    def walk(self) -> Iterator[Expression]:
+        yield self
+        for argument in self.arguments:
+            yield from argument.walk()
+
+    def free(self) -> set[str]:
+        return set().union(*(argument.free() for argument in self.arguments))
+
+    @property
+    def is_stage(self) -> bool:
+        return not self.function.spelling and isinstance(self.arguments[0].type, Array)
+
+    def __str__(self) -> str:
+        if self.function.spelling:
+            return self.function.spelling.format(*self.arguments)
+        name, (first, *rest) = self.function.name, map(str, self.arguments)
+        if self.is_stage:
+            return f"{first} |> {name}({', '.join(rest)})" if rest else f"{first} |> {name}"
+        return f"{name}({', '.join([first, *rest])})"
+
+    def __format__(self, specification: str) -> str:
+        return f"({self})" if specification and self.is_stage else str(self)

@@ -1,0 +1,17 @@
+"""Everything that a random program may use, each with a reference written from the language's definition."""
+
+import table_forms
+import table_reductions
+import table_rows
+import table_scalars
+import table_selections
+import table_views
+
+TABLE = [
+    *table_scalars.FUNCTIONS,
+    *table_views.FUNCTIONS,
+    *table_reductions.FUNCTIONS,
+    *table_selections.FUNCTIONS,
+    *table_rows.FUNCTIONS,
+    *table_forms.FUNCTIONS,
+]

@@ -1,0 +1,252 @@
+"""Reductions and scans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import accumulate
+
+import order
+import totals
+from arithmetic import binary, cast
+from datatypes import BOOL, I64, Array, Scalar, Type, Value, averaged, common, item, pair, scalar, widened
+from operators import associative
+from outcomes import assume, check
+from scope import Scope
+from signatures import (
+    ARRAY,
+    FLAGS,
+    FLAT,
+    NUMBERS,
+    WHOLE_NUMBERS,
+    Arguments,
+    always,
+    as_long,
+    as_long_and_similar,
+    initial,
+    its_item,
+    key,
+    one_item,
+    operator,
+    other_type,
+    predicate,
+    same,
+    state,
+    step,
+)
+from syntax import Call, Expression, Function, Kind, Operator
+from table_views import zipped
+
+
+def scan(xs: list[Value], op: Operator, *init: Value) -> list[Value]:
+    """With the initial value, if there is one, as its first item."""
+    op.admit([*init, *xs])
+    return list(accumulate([*init, *xs], op.apply))
+
+
+def _reduce(_: Call, xs: list[Value], op: Operator, *init: Value) -> Value:
+    check(bool(xs or init), "nothing to reduce")
+    return scan(xs, op, *init)[-1]
+
+
+def _other_init(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.literal(other_type(scope, arguments))
+
+
+def _accumulator(xs: Type, init: Type, *_: Type) -> Scalar:
+    return common(scalar(item(xs)), scalar(init))
+
+
+def _common_operator(scope: Scope, arguments: Arguments) -> Expression:
+    return scope.rng.choice(associative(_accumulator(*(argument.type for argument in arguments))))
+
+
+def _widening_scan(_: Call, xs: list[Value], init: Value, op: Operator) -> list[Value]:
+    return scan([cast(x, op.type) for x in xs], op, cast(init, op.type))
+
+
+def _states(xs: list[Value], init: Value, f: Callable[[Value, Value], Value]) -> list[Value]:
+    return list(accumulate([init, *xs], f))
+
+
+def _extreme(pick: Callable[..., Value], xs: list[Value], kind: Type) -> Value:
+    if xs:
+        return order.extreme(pick, xs)
+    assume(isinstance(kind, Scalar))
+    ends = (-math.inf, math.inf) if scalar(kind).precision else (scalar(kind).least, scalar(kind).most)
+    return cast(ends[pick is min], kind)
+
+
+def _position(pick: Callable[..., Value], xs: list[Value]) -> int:
+    nans = [i for i, x in enumerate(xs) if order.has_nan(x)]
+    if nans and isinstance(xs[0], float):
+        return nans[0]
+    position: int = pick(range(len(xs)), key=lambda i: order.key(xs[i]), default=-1)
+    return position
+
+
+def _extremes(pick: Callable[..., Value]) -> list[Function]:
+    def by(_: Call, xs: list[Value], f: Callable[[Value], Value], *default: Value) -> Value:
+        check(bool(xs or default), "nothing to pick from")
+        return pick(xs, key=lambda x: order.key(f(x))) if xs else default[0]
+
+    name = pick.__name__
+    return [
+        Function(name, FLAT, [], its_item, lambda c, xs: _extreme(pick, xs, c.type), Kind.REDUCTION, 1.5),
+        Function(f"arg{name}", FLAT, [], always(I64), lambda _, xs: _position(pick, xs), Kind.REDUCTION, 1.5),
+        Function(f"{name}_by", ARRAY, [key], its_item, by, Kind.PICK, 0.4),
+        Function(f"{name}_by", FLAT, [key, one_item], its_item, by, Kind.PICK, 0.4),
+    ]
+
+
+def _total(name: str, compute: Callable[..., Value], kind: Callable[[Type], Type], weight: float) -> Function:
+    return Function(
+        name,
+        FLAT,
+        [],
+        lambda t: kind(item(t)),
+        lambda c, xs: totals.by_field(compute, xs, c.type),
+        Kind.REDUCTION,
+        weight,
+    )
+
+
+def _dot(call: Call, a: list[Value], b: list[Value]) -> Value:
+    kind = scalar(call.type)
+    return totals.total([binary("*", kind, cast(x, kind), cast(y, kind)) for x, y in zipped(a, b)], kind)
+
+
+def _tests(name: str, kind: Type, compute: Callable[[list[bool]], Value]) -> list[Function]:
+    return [
+        Function(name, FLAGS, [], always(kind), lambda _, xs: compute(xs), Kind.REDUCTION),
+        Function(
+            name, ARRAY, [predicate], always(kind), lambda _, xs, p: compute(list(map(p, xs))), Kind.REDUCTION, 0.4
+        ),
+    ]
+
+
+def _runs(keys: list[Value], values: list[Value]) -> list[tuple[Value, list[Value]]]:
+    zipped(keys, values)
+    return order.runs(keys, values)
+
+
+def _reduce_by_key(_: Call, keys: list[Value], values: list[Value], op: Operator) -> list[Value]:
+    return [(first, scan(run, op)[-1]) for first, run in _runs(keys, values)]
+
+
+def _scan_by_key(_: Call, keys: list[Value], values: list[Value], op: Operator, *init: Value) -> list[Value]:
+    return [x for _, run in _runs(keys, values) for x in scan(run, op, *init)[: len(run)]]
+
+
+def _second(_: Type, second: Type, *__: Type) -> Type:
+    return second
+
+
+_OP = operator()
+
+FUNCTIONS = [
+    Function("reduce", FLAT, [_OP], its_item, _reduce, Kind.REDUCTION, 1.5),
+    Function("reduce", FLAT, [_OP, initial()], its_item, _reduce, Kind.REDUCTION, 3),
+    Function(
+        "reduce",
+        NUMBERS,
+        [_other_init, _common_operator],
+        _accumulator,
+        lambda *a: _widening_scan(*a)[-1],
+        Kind.REDUCTION,
+        spelling="reduce({0}, {2}, {1})",
+    ),
+    Function(
+        "scan",
+        NUMBERS,
+        [_other_init, _common_operator],
+        lambda *t: Array(_accumulator(*t)),
+        lambda *a: _widening_scan(*a)[1:],
+        Kind.STORING,
+        0.5,
+        "scan({0}, {2}, {1})",
+    ),
+    _total("sum", totals.total, widened, 3),
+    _total("product", totals.product, widened, 0.4),
+    _total("mean", totals.mean, averaged, 0.5),
+    Function(
+        "variance",
+        NUMBERS,
+        [],
+        lambda t: averaged(item(t)),
+        lambda c, xs: totals.variance(xs, c.type),
+        Kind.REDUCTION,
+        0.4,
+    ),
+    Function(
+        "median", NUMBERS, [], lambda t: averaged(item(t)), lambda c, xs: totals.median(xs, c.type), Kind.STORING, 2
+    ),
+    Function("dot", NUMBERS, [as_long_and_similar], lambda t, _: widened(item(t)), _dot, Kind.PICK, 0.5),
+    *_extremes(min),
+    *_extremes(max),
+    Function(
+        "minmax",
+        FLAT,
+        [],
+        lambda t: pair(item(t), item(t)),
+        lambda c, xs: tuple(_extreme(pick, xs, c.type.fields[0]) for pick in (min, max)),
+        Kind.REDUCTION,
+        0.5,
+    ),
+    Function(
+        "find",
+        ARRAY,
+        [predicate],
+        always(I64),
+        lambda _, xs, p: [*map(p, xs), True].index(True) if any(map(p, xs)) else -1,
+        Kind.REDUCTION,
+        0.7,
+    ),
+    *_tests("count", I64, sum),
+    *_tests("any", BOOL, any),
+    *_tests("all", BOOL, all),
+    Function("is_sorted", ARRAY, [], always(BOOL), lambda _, xs: order.is_sorted(xs), Kind.PICK, 0.3),
+    Function("fold", ARRAY, [state, step], _second, lambda _, *a: _states(*a)[-1], Kind.REDUCTION, 0.7),
+    Function(
+        "fold_scan", ARRAY, [state, step], lambda _, t, __: Array(t), lambda _, *a: _states(*a)[1:], Kind.STORING, 0.7
+    ),
+    Function("scan", FLAT, [_OP], same, lambda _, *a: scan(*a), Kind.STORING, 2),
+    Function("scan", FLAT, [_OP, initial()], same, lambda _, *a: scan(*a)[1:], Kind.STORING),
+    Function("exclusive_scan", FLAT, [_OP, initial()], same, lambda _, *a: scan(*a)[:-1], Kind.STORING),
+    Function(
+        "cumsum",
+        FLAT,
+        [],
+        lambda t: Array(widened(item(t))),
+        lambda c, xs: totals.running_sums(xs, c.type.item),
+        Kind.STORING,
+    ),
+    Function(
+        "offsets",
+        WHOLE_NUMBERS,
+        [],
+        always(Array(I64)),
+        lambda _, xs: totals.running_sums([0, *xs], I64),
+        Kind.STORING,
+        0.5,
+    ),
+    Function(
+        "reduce_by_key",
+        ARRAY,
+        [as_long(), operator(1)],
+        lambda k, v, _: Array(pair(item(k), item(v))),
+        _reduce_by_key,
+        Kind.STORING,
+        1.5,
+    ),
+    Function(
+        "run_lengths",
+        ARRAY,
+        [],
+        lambda t: Array(pair(item(t), I64)),
+        lambda _, xs: [(x, len(run)) for x, run in order.runs(xs, xs)],
+        Kind.STORING,
+    ),
+    Function("scan_by_key", ARRAY, [as_long(), operator(1)], _second, _scan_by_key, Kind.STORING),
+    Function("exclusive_scan_by_key", ARRAY, [as_long(), operator(1), initial(1)], _second, _scan_by_key, Kind.STORING),
+]

@@ -1,0 +1,238 @@
+"""Operators, casts and scalar functions, which also apply item by item and field by field."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+
+import data
+import numpy as np
+from arithmetic import binary, cast, fma, rounded, shift, split_mix, transcendental, whole
+from datatypes import (
+    BOOL,
+    F64,
+    I64,
+    SCALARS,
+    U64,
+    Array,
+    Scalar,
+    Struct,
+    Text,
+    Type,
+    Value,
+    common,
+    depth,
+    is_float,
+    is_integer,
+    item,
+    leaves,
+    meet,
+)
+from order import compare, extreme
+from outcomes import check
+from scope import Scope
+from signatures import Arguments, always, as_long, same, similar
+from syntax import Call, Expression, Function, Literal, Parameter
+
+Accepts = Callable[[Type], bool]
+
+
+def _spread_type(result: Callable[..., Scalar], *types: Type) -> Type:
+    if any(isinstance(kind, Array) for kind in types):
+        return Array(_spread_type(result, *(kind.item if isinstance(kind, Array) else kind for kind in types)))
+    if isinstance(types[0], Struct):
+        columns = [kind.fields if isinstance(kind, Struct) else [kind] * len(types[0].fields) for kind in types]
+        return Struct(tuple(_spread_type(result, *row) for row in zip(*columns, strict=True)), types[0].named)
+    return result(*types)
+
+
+def _spread(compute: Callable[..., Value], result: Type, types: list[Type], values: tuple[Value, ...]) -> Value:
+    if isinstance(result, Scalar):
+        return compute(result, types, *values)
+    if isinstance(result, Struct):
+        return tuple(
+            _spread(
+                compute,
+                field,
+                [kind.fields[i] if isinstance(kind, Struct) else kind for kind in types],
+                tuple(value[i] if isinstance(value, tuple) else value for value in values),
+            )
+            for i, field in enumerate(result.fields)
+        )
+    lengths = {len(value) for value in values if isinstance(value, list)}
+    check(len(lengths) == 1, "unequal lengths")
+    columns = [value if isinstance(value, list) else [value] * max(lengths) for value in values]
+    inner = [kind.item if isinstance(kind, Array) else kind for kind in types]
+    return [_spread(compute, item(result), inner, row) for row in zip(*columns, strict=True)]
+
+
+def _entry(
+    name: str,
+    accepts: Accepts,
+    parameters: list[Parameter],
+    result: Callable[..., Scalar],
+    compute: Callable[..., Value],
+    weight: float = 0.1,
+    by_field: bool = False,
+) -> Function:
+    """`compute` takes the result's type, a list of the operands' types, and the operands."""
+
+    def subject(kind: Type) -> bool:
+        kind = kind.item if isinstance(kind, Array) else kind
+        return depth(kind) == 0 and all(map(accepts, leaves(kind))) if by_field else accepts(kind)
+
+    def reference(call: Call, *values: Value) -> Value:
+        return _spread(compute, call.type, [argument.type for argument in call.arguments], values)
+
+    spelling = ""
+    if not name.isidentifier() or name == "not":
+        spelling = f"({{0:p}} {name} {{1:p}})" if parameters else f"({name} {{0:p}})"
+    return Function(
+        name, subject, parameters, partial(_spread_type, result), reference, weight=weight, spelling=spelling
+    )
+
+
+def _operand(accepts: Accepts, mixed: bool = True) -> Parameter:
+    def make(scope: Scope, arguments: Arguments) -> Expression:
+        own = leaves(arguments[0].type)
+        choices = [kind for kind in SCALARS if accepts(kind) and all(meet(kind, leaf) for leaf in own)]
+        kind = own[0] if own[0] in choices and (not mixed or scope.chance(0.6)) else scope.rng.choice(choices)
+        if scope.fuel < 0 or scope.chance(0.35):
+            bare = own == [kind] and kind is not BOOL and scope.chance(0.6)
+            return Literal(kind, data.value(scope.rng, kind, 0.15), bare)
+        if isinstance(arguments[0].type, Array) and scope.chance(0.4):
+            return as_long(kind)(scope, arguments)
+        return scope.value(kind)
+
+    return make
+
+
+def _any(kind: Type) -> bool:
+    return isinstance(kind, Scalar)
+
+
+def _number(kind: Type) -> bool:
+    return is_integer(kind) or is_float(kind)
+
+
+def _bits(kind: Type) -> bool:
+    return is_integer(kind) or kind is BOOL
+
+
+def _own(kind: Scalar, *_: Scalar) -> Scalar:
+    return kind
+
+
+def _fixed(kind: Scalar) -> Callable[..., Scalar]:
+    return lambda *_: kind
+
+
+def _arithmetic(a: Scalar, b: Scalar) -> Scalar:
+    return I64 if a is b is BOOL else common(a, b)
+
+
+def _real(a: Scalar, b: Scalar = BOOL) -> Scalar:
+    return common(a, b) if is_float(common(a, b)) else F64
+
+
+def _as(kind: Scalar, own: Scalar, x: Value) -> Value:
+    return x if own is kind else cast(x, kind)
+
+
+def _binary(symbol: str, accepts: Accepts, result: Callable[..., Scalar], weight: float) -> Function:
+    def compute(kind: Scalar, types: list[Scalar], a: Value, b: Value) -> Value:
+        return binary(symbol, kind, _as(kind, types[0], a), _as(kind, types[1], b))
+
+    return _entry(symbol, accepts, [_operand(accepts)], result, compute, weight, by_field=accepts is _any)
+
+
+def _comparison(symbol: str, relation: Callable[[Value, Value], bool]) -> list[Function]:
+    def compute(_: Scalar, types: list[Scalar], a: Value, b: Value) -> Value:
+        kind = common(*types)
+        return relation(_as(kind, types[0], a), _as(kind, types[1], b))
+
+    def of_wholes(call: Call, a: Value, b: Value) -> Value:
+        return compare(relation, a, b)
+
+    itemwise = _entry(symbol, _any, [_operand(_any)], _fixed(BOOL), compute)
+    whole_values = Function(
+        symbol, _compound, [similar], always(BOOL), of_wholes, weight=0.2, spelling=itemwise.spelling
+    )
+    return [itemwise, whole_values]
+
+
+def _compound(kind: Type) -> bool:
+    return isinstance(kind, Text) or (isinstance(kind, Struct) and depth(kind) == 0)
+
+
+def _extreme(pick: Callable[..., Value]) -> list[Function]:
+    def compute(kind: Scalar, _: list[Scalar], a: Value, b: Value) -> Value:
+        return extreme(pick, [cast(a, kind), cast(b, kind)])
+
+    return [
+        _entry(pick.__name__, _number, [_operand(_number)], common, compute, 0.3),
+        Function(pick.__name__, _compound, [similar], same, lambda _, a, b: extreme(pick, [a, b]), weight=0.5),
+    ]
+
+
+def _transcendental(name: str, function: Callable[..., Value]) -> Function:
+    weight = 0.2 if name == "exp" else 0.03
+    return _entry(
+        name,
+        _number,
+        [],
+        _real,
+        lambda t, _, x: transcendental(function, t, cast(x, t) if isinstance(x, int) else x),
+        weight,
+    )
+
+
+def _whole(name: str, function: Callable[[float], int]) -> Function:
+    return _entry(name, _number, [], _own, lambda t, _, x: whole(function, x))
+
+
+_ALIKE = _operand(_number, mixed=False)
+_TRANSCENDENTAL: dict[str, Callable[..., Value]] = {
+    **{name: getattr(np, name) for name in ("exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh")},
+    **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "erf": math.erf},
+}
+_RELATIONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+FUNCTIONS = [
+    *(_binary(symbol, _any, _arithmetic, 0.8) for symbol in "+-*"),
+    *(_binary(symbol, _any, _arithmetic, 0.4) for symbol in ("//", "%")),
+    _binary("/", _any, _real, 0.3),
+    _binary("**", _number, _arithmetic, 0.1),
+    *(_binary(symbol, _bits, common, 0.2) for symbol in "&|^"),
+    *(entry for symbol, relation in _RELATIONS.items() for entry in _comparison(symbol, relation)),
+    *_extreme(min),
+    *_extreme(max),
+    *(_entry(to.name, _any, [], _fixed(to), lambda t, _, x: cast(x, t), by_field=True) for to in SCALARS),
+    *(_transcendental(name, function) for name, function in _TRANSCENDENTAL.items()),
+    _whole("floor", math.floor),
+    _whole("ceil", math.ceil),
+    _whole("round", round),
+    _entry("<<", is_integer, [_operand(is_integer)], _own, lambda t, _, x, n: shift(x, n, t, left=True)),
+    _entry(">>", is_integer, [_operand(is_integer)], _own, lambda t, _, x, n: shift(x, n, t, left=False)),
+    _entry("-", _number, [], _own, lambda t, _, x: cast(-x, t), by_field=True),
+    _entry("~", _bits, [], _own, lambda t, _, x: not x if t is BOOL else cast(~x, t)),
+    _entry("not", lambda kind: kind is BOOL, [], _own, lambda t, _, x: not x, 0.5),
+    _entry("abs", _number, [], _own, lambda t, _, x: cast(abs(x), t)),
+    _entry("sqrt", _number, [], _real, lambda t, _, x: rounded(float(np.sqrt(float(cast(x, t)))), t)),
+    _entry("atan2", _number, [_ALIKE], _real, lambda t, _, y, x: transcendental(math.atan2, t, y, x), 0.03),
+    _entry("fma", is_float, [_ALIKE, _ALIKE], _own, lambda t, _, *abc: fma(t, *map(float, abc))),
+    _entry("clamp", _number, [_ALIKE, _ALIKE], _own, lambda t, _, x, lo, hi: extreme(min, [extreme(max, [x, lo]), hi])),
+    _entry("is_nan", _number, [], _fixed(BOOL), lambda t, _, x: math.isnan(x)),
+    _entry("popcount", is_integer, [], _fixed(I64), lambda _, t, x: (x % 2 ** t[0].bits).bit_count()),
+    _entry("leading_zeros", is_integer, [], _fixed(I64), lambda _, t, x: t[0].bits - (x % 2 ** t[0].bits).bit_length()),
+    _entry("hash", _any, [], _fixed(U64), lambda t, _, x: split_mix(x), 0.2),
+]
