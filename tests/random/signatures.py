@@ -89,8 +89,9 @@ def similar(scope: Scope, arguments: Arguments) -> Expression:
 
 
 def other_type(scope: Scope, arguments: Arguments) -> Scalar:
-    """One that has a common type with the subject's items."""
-    return scope.rng.choice([kind for kind in SCALARS if meet(kind, scalar(item(arguments[0].type)))])
+    """One that has a common type with the subject's items. A `bool` meets a number only in arithmetic."""
+    own = scalar(item(arguments[0].type))
+    return scope.rng.choice([kind for kind in SCALARS if meet(kind, own) and (kind is BOOL) == (own is BOOL)])
 
 
 def other_numbers(scope: Scope, arguments: Arguments) -> Expression:
