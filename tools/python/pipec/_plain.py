@@ -78,7 +78,7 @@ def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
     """Left to itself, NumPy would drop masks and convert dtypes."""
     filled = [row for row in rows if len(row) > 0]
     for row in filled:
-        if np.ma.is_masked(row):
+        if np.any(getattr(row, "mask", False)):
             raise Misfit("a row has masked items")
         if row.dtype != filled[0].dtype:
             raise Misfit(f"the rows have different dtypes, {filled[0].dtype} and {row.dtype}")
