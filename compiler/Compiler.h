@@ -25,6 +25,7 @@ struct CompileOptions {
   int arch = 90;  ///< The compute capability to compile for: 90 is sm_90.
   bool fuse = true;
   bool fastMath = false;
+  bool debug = false;  ///< Tests the script's operators and comparators, and logs each launch.
   bool quick = false;  ///< For the CPU: compile faster, to slower code with the same results.
   /// `name=value` overrides of the tuning table. A wrong one throws `std::invalid_argument`.
   std::vector<std::string> tuning;

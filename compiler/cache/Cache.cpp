@@ -30,9 +30,9 @@ std::optional<std::string> contentsOf(const std::string& path) {
 /// Has the script's path, which run-time errors show.
 Fields keyOf(const Source& script, const CompileOptions& options) {
   // Names every option, so that this stops compiling when there is a new one.
-  const auto& [target, arch, fuse, fastMath, quick, tuning, seed, cache] = options;
+  const auto& [target, arch, fuse, fastMath, debug, quick, tuning, seed, cache] = options;
   Fields key{std::string(buildId()), script.path, script.text,
-             fmt::format("{} {} {} {}", static_cast<int>(target), fuse, fastMath, quick)};
+             fmt::format("{} {} {} {} {}", static_cast<int>(target), fuse, fastMath, debug, quick)};
   if (target == Target::Gpu) {
     key.insert(key.end(), {std::to_string(arch), contentsOf(backend::libdevicePath()).value_or("")});
   } else {
