@@ -100,12 +100,16 @@ explain::Report reportOn(ir::Module checked, const CompileOptions& options) {
 
 void check(const Source& script) { verified(checker::checkScript(script, /*fastMath=*/false)); }
 
+ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
+  return checker::checkScript(script, options.fastMath, imports, options.part, options.split);
+}
+
 explain::Report report(const Source& script, const CompileOptions& options) {
-  return reportOn(checker::checkScript(script, options.fastMath), options);
+  return reportOn(checkedIr(script, options), options);
 }
 
 std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
-  return emit(checker::checkScript(script, options.fastMath), stage, options);
+  return emit(checkedIr(script, options), stage, options);
 }
 
 std::string emit(ir::Module checked, Stage stage, const CompileOptions& options) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/explain/Report.h"
+#include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
 #include "runtime/Device.h"
 #include "runtime/Plan.h"
@@ -32,10 +33,15 @@ struct CompileOptions {
   /// Orders the simulator's threads.
   uint64_t seed = 0;
   bool cache = true;  ///< Whether `cache::findOrBuild` may use the disk.
+  Part part = Part::Whole;
+  std::vector<std::string> split;  ///< For any other part: the inputs that come in chunks.
 };
 
 /// Parses and checks.
 void check(const Source& script);
+
+/// The IR of the script, or of one part of it. The files that it imports are listed in `imports`.
+ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports = nullptr);
 
 /// The script as it stands after a stage. `Stage::Ptx` is the whole compiled file, with its plan.
 std::string emit(const Source& script, Stage stage, const CompileOptions& options);

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fails unless each entry of the catalogs has a test that provokes its message.
 
-A test claims an entry with a line `# DIAGNOSTIC: id`. The script that holds the line is compiled: the whole file, or
-in a file that is cut up with split-file, the part that the line stands in.
+A test claims an entry with a line `# DIAGNOSTIC: id`, which may go on with flags. The script that holds the line is
+compiled: the whole file, or in a file that is cut up with split-file, the part that the line stands in.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 
 LITERAL = r'R"\(.*?\)"|"(?:[^"\\]|\\.)*"'
 ENTRY = re.compile(rf'\bDiagnostic<[^{{;]*>\s+\w+\s*{{\s*"([^"]+)",((?:\s*(?:{LITERAL}))+),?\s*}}')
-MARK = re.compile(rb"# DIAGNOSTIC: *([\w-]+)")
+MARK = re.compile(rb"# DIAGNOSTIC: *([\w-]+)((?: --.*)?)")
 PART = re.compile(rb"^(?:#|//)--- ", re.MULTILINE)
 
 
@@ -50,25 +50,25 @@ def scripts_in(test: Path, scratch: Path) -> list[Path]:
     return sorted(part for part in scratch.rglob("*") if part.is_file())
 
 
-def claims(tests: Path) -> Iterator[tuple[str, Path, Path]]:
-    """Each id that is claimed, with the test that claims it and a script that lasts until the next is asked for."""
+def claims(tests: Path) -> Iterator[tuple[str, list[str], Path, Path]]:
+    """Each id that is claimed, with its flags, its test, and a script that lasts until the next is asked for."""
     for test in sorted([*tests.rglob("*.pipe"), *tests.rglob("*.test")]):
         if not MARK.search(test.read_bytes()):
             continue
         with tempfile.TemporaryDirectory() as scratch:
             for script in scripts_in(test, Path(scratch)):
-                for name in MARK.findall(script.read_bytes()):
-                    yield name.decode(), test, script
+                for name, flags in MARK.findall(script.read_bytes()):
+                    yield name.decode(), flags.decode().split(), test, script
 
 
 def faults(pipec: str, tests: Path, patterns: dict[str, str]) -> Iterator[str]:
     unclaimed = set(patterns)
-    for name, test, script in claims(tests):
+    for name, flags, test, script in claims(tests):
         unclaimed.discard(name)
         if name not in patterns:
             yield f"{test}: no catalog has an entry `{name}`"
             continue
-        command = [pipec, "compile", str(script), "--emit", "ptx"]
+        command = [pipec, "compile", str(script), "--emit", "ptx", *flags]
         said = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False).stderr
         if not re.search(f"error: {patterns[name]}$", said, re.MULTILINE):
             yield f"{test}: {script.name} does not provoke `{name}`, but: {said.strip() or 'no error'}"

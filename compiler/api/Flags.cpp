@@ -19,13 +19,15 @@ const Choices<DeviceChoice> kDevices{
 const Choices<Stage> kStages{
     {"ir", Stage::Ir}, {"fused", Stage::Fused}, {"plan", Stage::Plan}, {"llvm", Stage::Llvm}, {"ptx", Stage::Ptx}};
 
+const Choices<Part> kParts{{"chunk", Part::Chunk}, {"combine", Part::Combine}, {"finish", Part::Finish}};
+
 template <typename Enum>
-void addChoice(CLI::App& command, const std::string& flag, Enum& chosen, const Choices<Enum>& choices,
-               const std::string& help) {
+CLI::Option* addChoice(CLI::App& command, const std::string& flag, Enum& chosen, const Choices<Enum>& choices,
+                       const std::string& help) {
   auto choose = [&](const std::string& name) {
     chosen = std::ranges::find(choices, name, &std::pair<std::string, Enum>::first)->second;
   };
-  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
+  return command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(choices));
 }
 
 int parseArch(const std::string& name) {
@@ -36,6 +38,14 @@ int parseArch(const std::string& name) {
     throw std::invalid_argument(fmt::format("--arch: expected a name like sm_90, found `{}`", name));
   }
   return arch;
+}
+
+void addSplitFlags(CLI::App& command, CompileOptions& options) {
+  CLI::Option* part = addChoice(command, "--part", options.part, kParts, "The part of a split script to compile");
+  part->needs(command.add_option("--split", options.split, "Take this input in chunks")
+                  ->type_name("INPUT")
+                  ->allow_extra_args(false)
+                  ->needs(part));
 }
 
 void parse(CLI::App& command, CompileOptions& options, const std::string& text) {
@@ -83,6 +93,7 @@ void addEmitFlags(CLI::App& command, CompileOptions& options, Stage& stage) {
           fmt::format("The oldest GPU to run on (default sm_{})", options.arch))
       ->type_name("sm_NN");
   addChoice(command, "--emit", stage, kStages, "The stage to stop at (default ptx)");
+  addSplitFlags(command, options);
 }
 
 LibraryOptions parseCompileOptions(const std::string& text) {
@@ -91,6 +102,7 @@ LibraryOptions parseCompileOptions(const std::string& text) {
   addDeviceFlag(command, options.device);
   addSeedFlag(command, options.compile);
   command.add_option("--gpu", options.gpu);
+  addSplitFlags(command, options.compile);
   parse(command, options.compile, text);
   return options;
 }

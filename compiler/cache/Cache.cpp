@@ -3,6 +3,7 @@
 #include "compiler/cache/Cache.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <system_error>
 
@@ -10,7 +11,7 @@
 #include "compiler/backend/Libdevice.h"
 #include "compiler/cache/BuildId.h"
 #include "compiler/cache/Store.h"
-#include "compiler/check/Check.h"
+#include "compiler/ir/Module.h"
 #include "runtime/PlanText.h"
 
 namespace pipec::cache {
@@ -30,7 +31,7 @@ std::optional<std::string> contentsOf(const std::string& path) {
 /// Has the script's path, which run-time errors show.
 Fields keyOf(const Source& script, const CompileOptions& options) {
   // Names every option, so that this stops compiling when there is a new one.
-  const auto& [target, arch, fuse, fastMath, debug, quick, tuning, seed, cache] = options;
+  const auto& [target, arch, fuse, fastMath, debug, quick, tuning, seed, cache, part, split] = options;
   Fields key{std::string(buildId()), script.path, script.text,
              fmt::format("{} {} {} {} {}", static_cast<int>(target), fuse, fastMath, debug, quick)};
   if (target == Target::Gpu) {
@@ -38,6 +39,7 @@ Fields keyOf(const Source& script, const CompileOptions& options) {
   } else {
     key.push_back(backend::hostProcessor());
   }
+  key.push_back(fmt::format("{} {}", static_cast<int>(part), fmt::join(split, " ")));
   key.insert(key.end(), tuning.begin(), tuning.end());
   return key;
 }
@@ -53,7 +55,7 @@ bool importsAreUnchanged(const Fields& entry) {
 
 Executable findOrBuild(const Source& script, const CompileOptions& options) {
   std::vector<Source> imports;
-  const auto buildAnew = [&] { return build(checker::checkScript(script, options.fastMath, &imports), options); };
+  const auto buildAnew = [&] { return build(checkedIr(script, options, &imports), options); };
   const std::optional<Store> store = options.cache && !buildId().empty() ? Store::ofUser() : std::nullopt;
   if (!store) return buildAnew();
 

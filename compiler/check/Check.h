@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "compiler/ir/Module.h"
+#include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
 
 namespace pipec::checker {
 
 /// Throws `CompileError` with the script's faults, up to one for each top-level statement. Imports are read from the
 /// file system, and listed in `imports`.
-ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports = nullptr);
+ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports = nullptr,
+                       Part part = Part::Whole, const std::vector<std::string>& largeInputs = {});
 
 }  // namespace pipec::checker

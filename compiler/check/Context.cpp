@@ -25,12 +25,15 @@ void Context::check(ir::Value condition, std::string_view message, ir::Values va
 ir::Origin Context::origin() {
   const Range range = place.range;
   if (!range.source) return {};
-  ir::Origin& known = origins_[{range.source, range.source->text.rfind('\n', range.begin)}];
+  ir::Origin& known = splitting.largeInputs.empty()
+                          ? origins_[{range.source, range.source->text.rfind('\n', range.begin), 0, {}}]
+                          : origins_[{range.source, range.begin, range.end, place.stage}];
   if (known.index == 0) {
     const Position position = locate(range);
     const size_t indent = std::min(position.sourceLine.find_first_not_of(" \t"), position.sourceLine.size());
     known.index = static_cast<uint32_t>(module.lines.size());
     module.lines.push_back({range.source->path, position.line, position.sourceLine.substr(indent)});
+    splitting.places.push_back(place);
   }
   return known;
 }

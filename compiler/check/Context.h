@@ -10,6 +10,7 @@
 
 #include "compiler/check/Diagnostics.h"
 #include "compiler/check/Library.h"
+#include "compiler/check/Splitting.h"
 #include "compiler/check/Value.h"
 #include "compiler/ir/Builder.h"
 
@@ -23,6 +24,7 @@ struct Context {
   Library library;
   bool fastMath = false;
   bool printsPreviews = false;
+  Splitting splitting;
 
   Place place;
   std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
@@ -50,8 +52,8 @@ struct Context {
   [[noreturn]] void raise(std::string_view id, std::string_view message) const;
   std::string withStage(std::string_view message) const;
 
-  /// By source, and by where the line starts in it.
-  std::map<std::pair<const Source*, size_t>, ir::Origin> origins_;
+  /// By source, and by where the line starts in it. A script that is being split has one for each place and stage.
+  std::map<std::tuple<const Source*, size_t, size_t, std::string_view>, ir::Origin> origins_;
 };
 
 }  // namespace pipec::checker

@@ -72,6 +72,9 @@ inline constexpr Diagnostic<Text, Text, Text> kFilterNeedsStorage{
 inline constexpr Diagnostic<Type> kOutputTooDeep{
     "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
 
+// Splitting.
+inline constexpr Diagnostic<Text, Text> kCannotSplit{"cannot-split", "this cannot run on chunks of `{0}`, because {1}"};
+
 // Statements.
 inline constexpr Diagnostic<Text> kNotAtTopLevel{"not-at-top-level", "`{0}` can stand only at top level"};
 inline constexpr Diagnostic<> kMisplacedBreak{

@@ -41,6 +41,8 @@ Value is(Context& cx, const Values& x) {
   const std::string_view sort = text(x[1]);
   if (sort == "array") return Static{type.isArray()};
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
+  if (sort == "large") return Static{isLarge(cx, array(x[0]))};
+  if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
   if (sort == "harmless") return Static{isHarmless(cx, array(x[0]))};
   if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
@@ -263,6 +265,11 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
     {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>},
     {"__groups", 3, groups},
+    // Large arrays.
+    {"__slice", 3, [](Context& cx, const Values& x) { return markSlice(cx, array(x[0]), x[1], x[2]); }},
+    {"__summary", 3, [](Context& cx, const Values& x) { return markSummary(cx, array(x[0]), x[1], x[2]); }},
+    {"__chunk_groups", 4,
+     [](Context& cx, const Values& x) { return markChunkGroups(cx, array(x[0]), x[1], x[2], x[3]); }},
 };
 
 }  // namespace

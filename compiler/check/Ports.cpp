@@ -32,10 +32,13 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   requireNewName(cx.module.inputs, "input", input.name);
   const Type type = resolveType(cx, scope, input.type);
   const auto index = static_cast<uint32_t>(cx.module.inputs.size());
-  cx.module.inputs.push_back({input.name.text, toRuntime(type), input.fallback.has_value()});
+  const bool isLarge = type.isArray() && std::ranges::count(cx.splitting.largeInputs, input.name.text) > 0;
+  const bool hasDefault = input.fallback && !isLarge;
+  cx.module.inputs.push_back({input.name.text, toRuntime(type), hasDefault});
+  if (isLarge) cx.splitting.marks.large.push_back(index);
 
   ir::Values leaves = inputLeaves(cx, index, type);
-  if (input.fallback) {
+  if (hasDefault) {
     const ir::Value supplied = cx.builder.emit(ir::Input{index, ir::Input::kSupplied, {Scalar::Bool}})[0];
     const std::vector<Scope::Slot> slots = scope.variables();
     const Values variables = scope.read(slots);

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "compiler/check/Check.h"
+#include "compiler/ir/Module.h"
 #include "tools/pipec/Header.h"
 #include "tools/pipec/Program.h"
 #include "tools/pipec/data/Files.h"
@@ -35,8 +35,7 @@ void compile(const Options& options) {
   }
   const Source script = readScript(options);
   std::vector<Source> imports;
-  const std::string text =
-      emit(checker::checkScript(script, options.compile.fastMath, &imports), options.stage, options.compile);
+  const std::string text = emit(checkedIr(script, options.compile, &imports), options.stage, options.compile);
 
   data::FileBatch files;
   if (!options.compiledPath.empty()) files.add(options.compiledPath, text);

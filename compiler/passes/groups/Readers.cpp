@@ -28,7 +28,8 @@ bool allOf(const Block& block, const std::function<bool(const Stmt&)>& holds) {
 /// Its predicates record what they accept, which is of no use once one has failed.
 class ReaderFinder {
  public:
-  ReaderFinder(const Module& module, Readers& found) : m_(module), found_(found), groups_(module, found.code.params) {}
+  ReaderFinder(const Module& module, Readers& found, bool mayLoop)
+      : m_(module), found_(found), groups_(module, found.code.params), mayLoop_(mayLoop) {}
 
   bool accepts(const Region& region) {
     const auto isRows = [&](Value value) { return columnOf(value).has_value(); };
@@ -78,7 +79,8 @@ class ReaderFinder {
     Reduction reduction{&pass, group};
     const Region& body = *pass.regions[0];
     const Effects effects = effectsOf(body.body);
-    if (!own_.contains(group) || effects.loops || effects.passes || !acceptsBody(body, reduction)) return false;
+    if (!own_.contains(group) || (effects.loops && !mayLoop_) || effects.passes) return false;
+    if (!acceptsBody(body, reduction)) return false;
     std::unordered_set<const Stmt*> seen;
     if (!std::ranges::all_of(pass.inputs, [&](Value input) { return gather(input, reduction, seen); })) return false;
     // A table takes the items of every group, whether or not the script asks for its total.
@@ -184,6 +186,7 @@ class ReaderFinder {
   const Module& m_;
   Readers& found_;
   Groups groups_;
+  bool mayLoop_;
   const Stmt* reader_ = nullptr;
   std::unordered_set<Value> own_;  ///< Defined in the reader.
   std::unordered_set<const Stmt*> reductions_;
@@ -192,9 +195,9 @@ class ReaderFinder {
 
 }  // namespace
 
-std::optional<Readers> findReaders(Module& module, const Region& code) {
+std::optional<Readers> findReaders(Module& module, const Region& code, bool mayLoop) {
   Readers readers{exposeRows(module, code, Groups(module, code.params).rows)};
-  if (!ReaderFinder(module, readers).accepts(readers.code)) return std::nullopt;
+  if (!ReaderFinder(module, readers, mayLoop).accepts(readers.code)) return std::nullopt;
   return readers;
 }
 

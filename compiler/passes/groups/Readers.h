@@ -26,7 +26,8 @@ struct Readers {
   std::unordered_map<const ir::Stmt*, size_t> columnOfRead;
 };
 
-/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves.
-std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code);
+/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves, or if a reduction has a loop
+/// and may not.
+std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code, bool mayLoop = false);
 
 }  // namespace pipec::passes::groups

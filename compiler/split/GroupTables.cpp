@@ -1,0 +1,174 @@
+#include "compiler/split/GroupTables.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/ir/Monoid.h"
+#include "compiler/passes/groups/Groups.h"
+#include "compiler/passes/groups/Ranks.h"
+#include "compiler/passes/groups/Readers.h"
+#include "compiler/split/MarkCode.h"
+#include "compiler/split/Obstacle.h"
+
+namespace pipec::split {
+namespace {
+
+using namespace ir;
+using passes::groups::Readers;
+using passes::groups::Reduction;
+
+/// Keeps the branch that marks a grouping, so that a chunk's rows need no sort either if its keys allow.
+class GroupCode : public MarkCode {
+ public:
+  using MarkCode::MarkCode;
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    const std::optional<Grouping> grouping = groupingOf(m_, stmt);
+    if (!grouping) return MarkCode::rewrite(stmt);
+    const Map source = std::get<Map>(copy(*stmt.regions[1]->body[0]));
+    return emitGrouping(b_, {source, b_.region([&] { return apply(grouping->sorted, {}); })});
+  }
+};
+
+/// Copies the groups' readers, with each reduction of a row replaced by a load of its totals.
+class Tabulator : public Rewriter {
+ public:
+  Tabulator(Builder& builder, const ChunkGroups& groups, const Readers& readers, State& state)
+      : Rewriter(builder), leaves_(groups.leaves), readers_(readers), state_(state) {
+    const auto& stage = std::get<split::Groups>(groups.mark->stage);
+    GroupCode code(builder, *groups.mark, groups.captured);
+    own_ = code.apply(stage.compute, groups.chunk);
+    lengths_ = stage.keys.store.params.size();
+    const Merged keys = code.define(state, stage.keys, {own_.begin(), own_.begin() + static_cast<ptrdiff_t>(lengths_)});
+    mergedCount_ = keys.both[0];
+    inLeft_ = code.apply(stage.locate, join(keys.left, keys.both))[0];
+    inRight_ = code.apply(stage.locate, join(keys.right, keys.both))[0];
+
+    const auto add = [&](const Values& left, const Values& right) {
+      return Values{b_.compute(Op::Add, {left[0], right[0]})};
+    };
+    const Values lengths = defineTable(b_.materialize({own_[lengths_]}, own_[0]), {b_.integer(0)}, add);
+    bind({leaves_.begin(), leaves_.begin() + static_cast<ptrdiff_t>(lengths_) + 1}, join(keys.total, lengths));
+  }
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    if (const auto found = groupOf_.find(&stmt); found != groupOf_.end()) {
+      Values totals;
+      for (const Value total : stmt.regions[0]->results)
+        totals.push_back(b_.at(totals_.at(total), mapped(found->second)));
+      return totals;
+    }
+    if (const Value column = ownColumnOf(stmt)) return {b_.at(column, ownGroup_)};
+    if (const auto found = readers_.reductionsIn.find(&stmt); found != readers_.reductionsIn.end()) {
+      for (const Reduction& reduction : found->second) defineTotals(reduction);
+    }
+    return Rewriter::rewrite(stmt);
+  }
+
+ private:
+  /// What a read of the current group's key or row becomes, while one of a chunk's rows is being reduced.
+  Value ownColumnOf(const Stmt& stmt) const {
+    const auto* at = ownGroup_ ? stmt.as<At>() : nullptr;
+    if (!at || at->index != reduction_->group) return {};
+    const size_t leaf = std::ranges::find(leaves_, at->view) - leaves_.begin();
+    return leaf == leaves_.size() || leaf == lengths_ ? Value{} : own_[leaf];
+  }
+
+  void defineTotals(const Reduction& reduction) {
+    const Values buffers = reduceOwnRows(reduction);
+    auto next = buffers.begin();
+    for (const Stmt* stmt : reduction.pass->regions[0]->body) {
+      const auto* combine = stmt->as<Combine>();
+      if (!combine) continue;
+      const auto ranks = reduction.ranks.find(stmt);
+      const bool isRanked = ranks != reduction.ranks.end();
+      const Values identity = join(Values(isRanked ? 1 : 0, b_.integer(0)), mapped(combine->initial));
+      const auto op = [&](const Values& operands) { return apply(combine->op, operands); };
+      const auto first = std::exchange(next, next + std::ssize(identity));
+      const Values table = defineTable({first, next}, identity, [&](const Values& left, const Values& right) {
+        return isRanked ? passes::groups::combineRanked(b_, op, ranks->second, left, right) : op(join(left, right));
+      });
+      const Values totals = statesOf(stmt->results).total;
+      for (size_t i = 0; i < totals.size(); ++i) totals_[totals[i]] = table[i + (isRanked ? 1 : 0)];
+    }
+    groupOf_[reduction.pass] = reduction.group;
+  }
+
+  /// Buffers of each `Combine`'s totals for the chunk's groups, after the count of its items if it is given their
+  /// ranks.
+  Values reduceOwnRows(const Reduction& reduction) {
+    reduction_ = &reduction;
+    // A group's number among all is not known yet. If the reduction uses it, this makes it a second sweep.
+    bind({reduction.group}, {mapped(leaves_[0])});
+    const Region& body = *reduction.pass->regions[0];
+    const Values views = b_.map(own_[0], [&](Value group) {
+      ownGroup_ = group;
+      run(reduction.setup);
+      return b_.pass(b_.at(own_[lengths_], group), [&](Value position) {
+        apply(body, {position});
+        Values totals;
+        for (const Stmt* stmt : body.body) {
+          const auto* combine = stmt->as<Combine>();
+          if (reduction.ranks.contains(stmt)) totals.push_back(count(b_, mapped(combine->guard)).total[0]);
+          if (combine) totals = join(std::move(totals), mapped(statesOf(stmt->results).total));
+        }
+        return totals;
+      });
+    });
+    ownGroup_ = {};
+    return b_.materialize(views, own_[0]);
+  }
+
+  /// Makes a field with an entry for each key, and gives its buffers for all chunks.
+  Values defineTable(const Values& share, const Values& identity, const State::Merge& merge) {
+    const auto mergeTables = [&](const Values& left, const Values& right) {
+      const Values views = b_.map(mergedCount_, [&](Value group) {
+        const auto entryIn = [&](const Values& table, Value places) {
+          const Value place = b_.at(places, group);
+          const Values entry = b_.at({table.begin() + 1, table.end()}, place);
+          return b_.select(b_.compute(Op::Lt, {place, b_.integer(0)}), identity, entry);
+        };
+        const Values earlier = entryIn(left, inLeft_);
+        return merge(earlier, entryIn(right, inRight_));
+      });
+      return join({mergedCount_}, b_.materialize(views, mergedCount_));
+    };
+    const Values total =
+        state_.define(b_, state_.addField(tableLike(m_, identity)), join({own_[0]}, share), mergeTables);
+    return {total.begin() + 1, total.end()};
+  }
+
+  const Values& leaves_;
+  const Readers& readers_;
+  State& state_;
+  Values own_;          ///< The leaves of the chunk's groups.
+  size_t lengths_ = 0;  ///< Which leaf has the rows' lengths.
+  Value mergedCount_, inLeft_, inRight_;
+  std::unordered_map<Value, Value> totals_;
+  std::unordered_map<const Stmt*, Value> groupOf_;
+  const Reduction* reduction_ = nullptr;
+  Value ownGroup_;
+};
+
+}  // namespace
+
+void tabulate(Module& module, const ChunkGroups& groups, State& state) {
+  const Stmt* last = module.definitionOf(groups.leaves.back());
+  const auto rest = std::ranges::find(module.body, last) + 1;
+  const auto lengths = groups.leaves.begin() + std::ssize(std::get<Groups>(groups.mark->stage).keys.store.params);
+  const Region code{join({groups.leaves[0]}, {lengths, groups.leaves.end()}), {rest, module.body.end()}, {}};
+  const std::optional<Readers> readers = passes::groups::findReaders(module, code, /*mayLoop=*/true);
+  if (!readers) throw Obstacle(last->origin, kNeedsRows);
+
+  module.body.erase(rest, module.body.end());
+  module.origin = last->origin;
+  Builder b(module);
+  b.splice(module.body);
+  Tabulator(b, groups, *readers, state).run(readers->code.body);
+  module.body = b.finish();
+  passes::tabulateGroups(module);
+}
+
+}  // namespace pipec::split

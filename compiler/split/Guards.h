@@ -1,0 +1,31 @@
+// A branch cannot be in two parts at once, so the arms of one that holds chunks run one after the other, under guards.
+#pragma once
+
+#include "compiler/split/State.h"
+
+namespace pipec::split {
+
+class Guards {
+ public:
+  Guards(ir::Builder& builder, State& state)
+      : b_(builder), state_(state), all_(builder.boolean(true)), early_(builder.boolean(true)) {}
+
+  /// Runs `work` with one more condition.
+  void under(ir::Value condition, const std::function<void()>& work);
+
+  /// Emits `node`, a copy of `original` that reads no chunk.
+  ir::Values emit(const ir::Stmt& original, ir::Node node) const;
+
+  /// The guard for code that works on a chunk, and reads these views. If that cannot fail, it may as well ignore the
+  /// conditions that only the last chunk decides.
+  ir::Value forChunk(const ir::Block& code, const ir::Values& views = {}) const;
+
+ private:
+  ir::Value emptyLike(ir::Type type) const;
+
+  ir::Builder& b_;
+  State& state_;
+  ir::Value all_, early_;
+};
+
+}  // namespace pipec::split

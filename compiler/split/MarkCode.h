@@ -1,0 +1,28 @@
+// Runs the code that a mark holds.
+#pragma once
+
+#include "compiler/ir/Rewriter.h"
+#include "compiler/split/Marks.h"
+#include "compiler/split/State.h"
+
+namespace pipec::split {
+
+/// A value's leaves in each of its roles.
+struct Merged {
+  ir::Values left, right, both, total;
+};
+
+class MarkCode : public ir::Rewriter {
+ public:
+  /// `captured` stands for the mark's.
+  MarkCode(ir::Builder& builder, const Mark& mark, const ir::Values& captured) : Rewriter(builder) {
+    bind(mark.captured, captured);
+  }
+
+  /// Makes a field of the state, whose share for one chunk is the value with these leaves.
+  Merged define(State& state, const Merger& merger, const ir::Values& share);
+  /// The length and the columns of the slice's items from number `first` up to `end`. `columns` start at `base`.
+  ir::Values slice(const Slice& slice, const ir::Values& columns, ir::Value base, ir::Value first, ir::Value end);
+};
+
+}  // namespace pipec::split

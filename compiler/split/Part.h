@@ -1,0 +1,15 @@
+// What to make of a script whose inputs come in chunks. docs/large-data.md says how the parts are called.
+#pragma once
+
+#include <cstdint>
+
+namespace pipec {
+
+enum class Part : uint8_t {
+  Whole,    ///< The script as it is.
+  Chunk,    ///< From one chunk to its state, and to its share of the outputs that go item by item.
+  Combine,  ///< From the states of two neighbouring stretches to that of both.
+  Finish,   ///< From the state of all the chunks to the other outputs.
+};
+
+}  // namespace pipec

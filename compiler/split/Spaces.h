@@ -1,0 +1,47 @@
+// What is known about the values of the unsplit program that are spread over the chunks.
+#pragma once
+
+#include <unordered_map>
+
+#include "compiler/ir/Node.h"
+
+namespace pipec::split {
+
+/// Names a way of cutting arrays into chunks, by what made it from that of the large inputs, which is empty. Arrays
+/// with one cut have the same positions in each chunk, until one of them ends.
+using Cut = ir::Values;
+
+/// The positions of an array that fall in this chunk.
+struct Space {
+  Cut cut;
+  ir::Value base;  ///< How many come before them.
+  ir::Value length;
+};
+
+/// A position that falls in this chunk, or a column of such, counted from the chunk's start.
+struct Position {
+  Cut cut;
+  ir::Value local;
+};
+
+/// The keys are values of the unsplit program. In the split one, a column is just this chunk's, but a position stays
+/// global and a length is the total.
+struct Spaces {
+  std::unordered_map<ir::Value, Space> ofLength;
+  /// The lengths of small arrays that have been checked to equal that of a large one.
+  std::unordered_map<ir::Value, Space> ofEqualLength;
+  std::unordered_map<ir::Value, Cut> columns;
+  /// Where the rows of a chunk start. Only the checker's code for loading and storing rows reads these.
+  std::unordered_map<ir::Value, Space> offsets;
+  std::unordered_map<ir::Value, Position> positions;
+
+  bool isChunked(ir::Value value) const { return columns.contains(value); }
+};
+
+template <class T>
+const T* find(const std::unordered_map<ir::Value, T>& facts, ir::Value value) {
+  const auto found = facts.find(value);
+  return found == facts.end() ? nullptr : &found->second;
+}
+
+}  // namespace pipec::split

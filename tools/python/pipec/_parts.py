@@ -1,0 +1,29 @@
+"""A script split into chunk, combine and finish, which docs/large-data.md describes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ._errors import InputError
+from ._program import Program, _restore
+
+
+class Parts(NamedTuple):
+    chunk: Program
+    combine: Program
+    finish: Program
+
+
+def split(program: Program, large: Iterable[str]) -> Parts:
+    """For those inputs in chunks. Raises `CompileError` if some stage needs them whole."""
+    recipe = program._recipe
+    if recipe.options is None:
+        raise InputError("a compiled file cannot be split; that needs the script")
+    options = " ".join([recipe.options, *(f"--split={name}" for name in large)])
+    return Parts(*(_restore(recipe._replace(options=f"{options} --part={part}")) for part in Parts._fields))
+
+
+def declared(part: Program, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values that the part takes."""
+    return {name: value for name, value in values.items() if name in part.inputs}
