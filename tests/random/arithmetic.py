@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 from datatypes import BOOL, F64, U64, Scalar, Struct, Type, Value
+from numpy.typing import NDArray
 from outcomes import Near, assume, check, near
 
 np.seterr(all="ignore")
@@ -114,8 +115,13 @@ def fma(kind: Scalar, a: float, b: float, c: float) -> float:
     return rounded(Fraction(a) * Fraction(b) + Fraction(c), kind) if math.isfinite(c) else c
 
 
+def mixed(seeds: NDArray[np.uint64]) -> list[int]:
+    """The first number of SplitMix64 for each seed."""
+    z = seeds + np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return list((z ^ (z >> np.uint64(31))).tolist())
+
+
 def split_mix(seed: Value) -> int:
-    z: int = (cast(seed, U64) + 0x9E3779B97F4A7C15) & U64.most
-    z = ((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9) & U64.most
-    z = ((z ^ (z >> 27)) * 0x94D049BB133111EB) & U64.most
-    return z ^ (z >> 31)
+    return mixed(np.array([cast(seed, U64)], np.uint64))[0]

@@ -6,9 +6,25 @@ import math
 from random import Random
 
 from arithmetic import cast
-from datatypes import BOOL, F32, I32, I64, SCALARS, Array, Scalar, Struct, Text, Type, Value, scalar
+from datatypes import (
+    BOOL,
+    F32,
+    I32,
+    I64,
+    SCALARS,
+    Array,
+    Scalar,
+    Struct,
+    Text,
+    Type,
+    Value,
+    common,
+    is_float,
+    meet,
+    scalar,
+)
 
-EDGES = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
+EDGES = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768]
 
 
 def length(rng: Random, most: int) -> int:
@@ -26,6 +42,14 @@ def flat_type(rng: Random) -> Type:
     if rng.random() < 0.75:
         return scalar_type(rng)
     return Struct(tuple(flat_type(rng) for _ in range(rng.choice([2, 2, 3]))), named=rng.random() < 0.4)
+
+
+def wider(rng: Random, kind: Type) -> Type:
+    """One whose annotation accepts values of this type, which holds no array."""
+    if isinstance(kind, Struct):
+        return Struct(tuple(wider(rng, field) for field in kind.fields), kind.named)
+    own, other = scalar(kind), scalar_type(rng)
+    return common(own, other) if own is not BOOL and meet(own, other) else own
 
 
 def number(rng: Random, kind: Scalar, wildness: float) -> Value:
@@ -54,6 +78,12 @@ def value(rng: Random, kind: Type, wildness: float, most: int = 5) -> Value:
     if isinstance(kind, Text):
         return list(rng.choice(["", "a", "é", "abcdefgh", "abcdefghi"]).encode() + b"ab"[: rng.randint(0, 2)])
     return number(rng, scalar(kind), wildness)
+
+
+def with_nans(x: Value, kind: Type) -> Value:
+    if isinstance(kind, Struct):
+        return tuple(map(with_nans, x, kind.fields))
+    return math.nan if is_float(kind) else x
 
 
 def input_value(rng: Random, kind: Array, most: int) -> Value:

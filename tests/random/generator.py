@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from random import Random
 
 import data
@@ -13,36 +13,75 @@ from program import Program
 from scope import MOST_COLUMNS, Scope
 from syntax import Expression, Function, Literal, Machine
 
-MOST_NODES = 60  # Of a statement, since compiling takes most of the time.
 FAILING_SHARE = 0.1
+TRIES_TO_FAIL = 12
 FAVOURITES = 8
 FAVOURITE_WEIGHT = 10
+LOOPS = {"for", "while", "fold", "fold_scan"}
+COMBINERS = {"reduce", "scan", "exclusive_scan", "reduce_by_key", "scan_by_key", "reduce_by_index"}
 
 
-def _data(scope: Scope) -> Expression:
+@dataclass(frozen=True)
+class Size:
+    share: float  # Of the programs in a series of all sizes.
+    statements: tuple[int, int]
+    nodes: int  # The most in a statement, which limits the time to compile.
+    items: tuple[int, int]  # Of most generated arrays.
+    steps: int  # The most that the reference may take for a statement.
+
+
+SIZES = {
+    "small": Size(0.35, (2, 3), 25, (30, 600), 12_000),
+    "large": Size(0.6, (3, 6), 60, (300, 9000), 90_000),
+    "long": Size(0.05, (2, 4), 25, (25_000, 100_000), 700_000),  # Several tiles of the default tunings.
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    program: Program
+    values: dict[str, Value]  # Of its inputs and statements, except one that fails.
+    error: RunError | None
+
+    @property
+    def answer(self) -> dict[str, Value] | RunError:
+        return self.error or {name: value for name, value in self.values.items() if name in self.program.outputs}
+
+
+def _count(rng: Random, size: Size) -> int:
+    least, most = size.items
+    if size is SIZES["long"]:
+        return rng.choice([rng.randint(least, most), rng.randint(3, 12) * 8192 + rng.randint(-1, 1)])
+    return rng.choice([data.length(rng, most), rng.randint(least, most // 3), rng.randint(least, most)])
+
+
+def _data(scope: Scope, size: Size) -> Expression:
     rng, kind = scope.rng, data.flat_type(scope.rng)
-    if scope.chance(0.2):
+    is_long = size is SIZES["long"]
+    if scope.chance(0.2) and not is_long:
         array = Array(rng.choice([kind, kind, kind, Array(kind), Array(kind), Text()]))
-        return scope.input(Literal(array, data.input_value(rng, array, 1100)))
-    if scope.chance(0.1):
+        return scope.input(Literal(array, data.input_value(rng, array, min(size.items[1], 1100))))
+    if scope.chance(0.1) and not is_long:
         return scope.source()
-    count = rng.choice([data.length(rng, 5000), rng.randint(300, 3000), rng.randint(1000, 9000)])
+    count = _count(rng, size)
     n = scope.input(Literal(I64, count)) if scope.chance(0.8) else Literal(I64, count, bare=True)
     seed = Literal(I64, rng.randrange(100), bare=True)
-    if scope.chance(0.5):
+    if scope.chance(0.4):
         numbers = scope.call("random_int", n, scope.integer(rng.choice([2, 5, 100, 1000, 2**20, 2**62])), seed)
         made = scope.call(data.scalar_type(rng).name, scope.call("-", numbers, Literal(I64, rng.choice([0, 3]), True)))
     else:
         wildness = rng.choice([0, 0.1, 0.5])
         palette = [data.value(rng, kind, wildness) for _ in range(rng.choice([3, 8, 40]))]
+        if scope.chance(0.5):
+            palette[0] = data.with_nans(palette[0], kind)
         places = scope.call("random_int", n, Literal(I64, len(palette), bare=True), seed)
         made = scope.call("gather", scope.input(Literal(Array(kind), palette)), places)
     return scope.call("materialize", made) if scope.chance(0.6) else made
 
 
-def _statement(scope: Scope) -> Expression:
+def _statement(scope: Scope, size: Size) -> Expression:
     if not scope.variables or scope.chance(0.03):
-        return _data(scope)
+        return _data(scope, size)
     if depth(scope.variables[-1].type) == 1 and scope.chance(0.4):
         cutters = [f for f in scope.table if f.name in ("segments", "chunks", "windows", "group_by", "runs_by")]
         if isinstance(scope.variables[-1].type, Array):
@@ -58,35 +97,47 @@ def _is_dull(value: Value) -> bool:
 def _with_favourites(rng: Random, table: list[Function]) -> list[Function]:
     """Each program uses a few functions far more than the rest, so that rare ones meet each other and themselves."""
     favourites = rng.sample(table, FAVOURITES)
+    favourites += [rng.choice([f for f in table if f.name in names]) for names in (LOOPS, COMBINERS, COMBINERS)]
     return [replace(f, weight=f.weight + FAVOURITE_WEIGHT) if f in favourites else f for f in table]
 
 
-def generate(seed: str, table: list[Function]) -> Program:
+def _attempt(scope: Scope, size: Size, values: dict[str, Value]) -> tuple[Expression, Value | RunError]:
+    """A statement to which the language gives a value or an error."""
+    while True:
+        made = _statement(scope, size)
+        if depth(made.type) > 2 or len(leaves(made.type)) > MOST_COLUMNS or len(list(made.walk())) > size.nodes:
+            continue
+        values |= {name: literal.value for name, literal in scope.inputs.items()}
+        try:
+            return made, made.evaluate(Machine(dict(values), size.steps))
+        except RunError as error:
+            return made, error
+        except Unspecified:
+            continue
+
+
+def generate(seed: str, table: list[Function], size: Size) -> Sample:
     rng = Random(seed)
     scope = Scope(rng, _with_favourites(rng, table), {}, itertools.count(), fuel=2)
     statements: dict[str, Expression] = {}
     values: dict[str, Value] = {}
-    wanted, may_fail = rng.randint(3, 6), rng.random() < FAILING_SHARE
-    while len(statements) < wanted + 2 * may_fail:
-        made = _statement(scope)
-        if depth(made.type) > 2 or len(leaves(made.type)) > MOST_COLUMNS or len(list(made.walk())) > MOST_NODES:
+    wanted = rng.randint(*size.statements)
+    while len(statements) < wanted:
+        made, value = _attempt(scope, size, values)
+        if isinstance(value, RunError) or (_is_dull(value) and scope.chance(0.8 if isinstance(value, list) else 0.3)):
             continue
         variable = scope.fresh("v", made.type)
-        try:
-            value = made.evaluate(Machine(values | {name: literal.value for name, literal in scope.inputs.items()}))
-        except Unspecified:
-            continue
-        except RunError:
-            if not may_fail:
-                continue
-            statements[variable.name] = made
-            break
-        if _is_dull(value) and scope.chance(0.8 if isinstance(value, list) else 0.3):
-            continue
         statements[variable.name], values[variable.name] = made, value
         # Later statements start from the newest variable most often, and an array has more to offer.
         known = (variable, *scope.variables) if _is_dull(value) else (*scope.variables, variable)
         scope = replace(scope, variables=known)
+    error = None
+    for _ in range(TRIES_TO_FAIL if scope.chance(FAILING_SHARE) else 0):
+        made, value = _attempt(scope, size, values)
+        if isinstance(value, RunError):
+            statements["failing"], error = made, value
+            break
     read = set().union(*(made.free() for made in statements.values()))
     outputs = frozenset(name for name in statements if name not in read or scope.chance(0.1))
-    return Program(scope.inputs, statements, outputs).pruned()
+    aliased = frozenset(name for name in [*scope.inputs, *statements] if scope.chance(0.05))
+    return Sample(Program(scope.inputs, statements, outputs, aliased).pruned(), values, error)

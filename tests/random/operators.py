@@ -43,8 +43,10 @@ def associative(kind: Type) -> list[Operator]:
         restart = Operator(
             kind, "(a, b) => if b & 1 == 1 { b } else { a + b }", lambda a, b: b if b & 1 else cast(a + b, kind)
         )
-        found += [restart] * 3
+        found += [restart] * 8
     if is_float(kind):
+        # Carries the latest number that is not negative.
+        found += [Operator(kind, "(a, b) => if b < 0 { a } else { b }", lambda a, b: a if b < 0 else b)] * 3
         found += [Operator(kind, "+", partial(_fieldwise, "+", kind), partial(_admit_exact_sums, scalar(kind)))] * 2
     if isinstance(kind, Struct) and is_integer(kind.fields[0]):
         first = kind.names[0]

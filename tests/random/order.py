@@ -7,16 +7,18 @@ from collections.abc import Callable
 from itertools import groupby, pairwise
 
 from datatypes import Value
-from outcomes import assume
+from outcomes import Near, assume
 
 
 def key(x: Value) -> Value:
     """Something that Python compares in key order."""
     if isinstance(x, int):
         return x
-    if isinstance(x, tuple | list):
-        return tuple(map(key, x))
-    return (1, 0.0) if math.isnan(x) else (0, x)
+    if isinstance(x, float):
+        return (1, 0.0) if math.isnan(x) else (0, x)
+    if isinstance(x, Near):
+        x.refuse()
+    return tuple(map(key, x))
 
 
 def has_nan(x: Value) -> bool:

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 
 from datatypes import Value
 from outcomes import RunError, assume
+from structs import alias
 from syntax import Call, Expression, Literal, Machine
+
+MOST_STEPS = 1_000_000  # Of a statement. Shrinking can make a costly one from a cheap one.
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Program:
     inputs: dict[str, Literal]
     statements: dict[str, Expression]
     outputs: frozenset[str]
+    aliased: frozenset[str] = frozenset()  # The inputs and statements that are declared with an alias of their type.
 
     def pruned(self) -> Program:
         """Without what no output reads."""
@@ -35,7 +39,7 @@ class Program:
         values = {name: literal.value for name, literal in self.inputs.items()}
         for name, expression in self.statements.items():
             try:
-                values[name] = expression.evaluate(Machine(dict(values)))
+                values[name] = expression.evaluate(Machine(dict(values), MOST_STEPS))
             except RunError:
                 assume(name in self.outputs)
                 raise
@@ -48,8 +52,12 @@ class Program:
             return error
 
     def __str__(self) -> str:
-        lines = [f"input {name}: {literal.type}" for name, literal in self.inputs.items()]
-        lines += sorted({call.function.definition for call in self.calls()} - {""})
+        aliases = {name: alias(x.type) for name, x in (self.inputs | self.statements).items() if name in self.aliased}
+        definitions = {call.function.definition for call in self.calls()} | {text for _, text in aliases.values()}
+        lines = sorted(definitions - {""})
+        for name, literal in self.inputs.items():
+            lines.append(f"input {name}: {aliases[name][0] if name in aliases else literal.type}")
         for name, expression in self.statements.items():
-            lines.append(f"{'output' if name in self.outputs else 'let'} {name} = {expression}")
+            annotation = f": {aliases[name][0]}" if name in aliases else ""
+            lines.append(f"{'output' if name in self.outputs else 'let'} {name}{annotation} = {expression}")
         return "\n".join(lines) + "\n"

@@ -8,9 +8,10 @@ from enum import Enum, auto
 from random import Random
 
 import data
-from datatypes import I64, Array, Scalar, Struct, Text, Type, depth, item, leaves
-from structs import build, field
-from syntax import Expression, Function, Kind, Lambda, Literal, Variable
+import literals
+from datatypes import BOOL, I64, Array, Scalar, Struct, Text, Type, depth, item, leaves
+from structs import annotated, build, field
+from syntax import Expression, Function, Kind, Lambda, Literal, Pattern, Variable
 
 MOST_COLUMNS = 6
 
@@ -36,7 +37,7 @@ class Scope:
     table: list[Function]
     inputs: dict[str, Literal]
     numbers: Iterator[int]
-    variables: tuple[Variable, ...] = ()
+    variables: tuple[Expression, ...] = ()  # A parameter that is taken apart is the tuple of its parts.
     place: Place = Place.TOP
     fuel: int = 3  # How much deeper expressions may nest.
 
@@ -53,18 +54,31 @@ class Scope:
 
     def integer(self, value: int) -> Expression:
         """Known either when compiling or only during the run."""
-        return Literal(I64, value, bare=True) if self.chance(0.5) else self.input(Literal(I64, value))
+        return self.bare(Literal(I64, value)) if self.chance(0.5) else self.input(Literal(I64, value))
 
     def literal(self, kind: Type) -> Literal:
         return Literal(kind, data.value(self.rng, kind, 0.15))
+
+    def bare(self, literal: Literal) -> Literal:
+        """Without its type, for a place that will give it the same one."""
+        if literal.type is BOOL or not isinstance(literal.type, Scalar):
+            return replace(literal, bare=True)
+        return replace(literal, bare=True, spelling=literals.spelling(self.rng, literal.value))
 
     def call(self, name: str, *arguments: Expression) -> Expression:
         return next(f for f in self.table if f.name == name and f.arity == len(arguments))(*arguments)
 
     def function(self, types: list[Type], body: Callable[[Scope], Expression], place: Place = Place.DEEP) -> Lambda:
-        parameters = tuple(self.fresh("r" if depth(kind) else "x", kind) for kind in types)
-        made = body(replace(self, variables=self.variables + parameters, place=place))
-        return Lambda(made.type, tuple(parameter.name for parameter in parameters), made)
+        parameters = list(map(self.parameter, types))
+        made = body(replace(self, variables=self.variables + tuple(value for _, value in parameters), place=place))
+        return Lambda(made.type, tuple(pattern for pattern, _ in parameters), made)
+
+    def parameter(self, kind: Type) -> tuple[Pattern, Expression]:
+        if isinstance(kind, Struct) and not kind.named and self.chance(0.5):
+            patterns, parts = zip(*map(self.parameter, kind.fields), strict=True)
+            return patterns, build(list(parts))
+        variable = self.fresh("r" if depth(kind) else "x", kind)
+        return variable.name, variable
 
     def mapper(self, xs: Expression, body: Callable[[Scope], Expression]) -> Lambda:
         return self.function([item(xs.type)], body, Place.ROW if self.place is Place.TOP else Place.DEEP)
@@ -95,6 +109,8 @@ class Scope:
         """Applies one more function, of one of these kinds if any are given."""
         if isinstance(subject.type, Struct) and self.chance(0.9 if depth(subject.type) else 0.6):
             return self.stage(self.field(subject), *kinds)
+        if not kinds and self.chance(0.02):
+            return annotated(subject, subject.type if depth(subject.type) else data.wider(self.rng, subject.type))
         fitting = [f for f in self.table if f.subject and f.subject(subject.type) and (not kinds or f.kind in kinds)]
         made = self.apply(fitting, [subject])
         return made if len(leaves(made.type)) <= MOST_COLUMNS or kinds else subject
@@ -130,7 +146,8 @@ class Scope:
     def anything(self, levels: int) -> Expression:
         if self.fuel > 0 and self.chance(0.15):
             inner = replace(self, fuel=self.fuel - 1)
-            return build([inner.anything(levels) for _ in range(self.rng.choice([2, 2, 3]))], self.chance(0.4))
+            parts = [inner.anything(levels) for _ in range(self.rng.choice([2, 2, 3]))]
+            return build(parts, self.chance(0.4), by_alias=self.chance(0.2))
         return self.narrowed(self.chain(), levels)
 
     def scalar(self) -> Expression:
@@ -150,7 +167,7 @@ class Scope:
 
     def value(self, kind: Type) -> Expression:
         if isinstance(kind, Struct):
-            return build([self.value(part) for part in kind.fields], kind.named)
+            return build([self.value(part) for part in kind.fields], kind.named, by_alias=self.chance(0.2))
         if isinstance(kind, Array):
             xs = self.array()
             return xs if xs.type == kind else replace(self, fuel=self.fuel - 1).map(xs, lambda s: s.value(kind.item))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
+from typing import Literal
 
 # Values that give small inputs many tiles, and that move them across the thresholds between algorithms.
 CPU_TUNINGS = {"chunk": [1, 7, 50, 100, 1000], "looping_chunk": [1, 3, 64], "lanes": [1, 2, 7, 16]}
@@ -41,36 +42,43 @@ GPU_TUNINGS = {
     "row_sort_waves": [1, 2],
 }
 PTX_SHARE = 0.1
+UNFUSED_SHARE = 0.2  # Of the programs that run only once.
+
+Device = Literal["cpu", "sim", "gpu"]
 
 
 @dataclass(frozen=True)
 class Setting:
-    device: str  # Or "ptx", to compile and no more.
-    flags: tuple[str, ...] = ()
+    device: Device | Literal["ptx"]  # For "ptx", a script is compiled and no more.
+    fuse: bool = True
+    tunings: tuple[tuple[str, int], ...] = ()
+    seed: int = 0  # Of the simulator's schedule.
 
     def command(self, script: str) -> list[str]:
+        """The arguments that make `pipec` do the same."""
         if self.device == "ptx":
-            return ["compile", script, "--emit=ptx", *self.flags]
-        return ["run", script, "--json", f"--device={self.device}", *self.flags]
+            return ["compile", script, "--emit=ptx"]
+        flags = [] if self.fuse else ["--no-fuse"]
+        flags += [f"--seed={self.seed}"] if self.seed else []
+        flags += [f"--tune={name}={value}" for name, value in self.tunings]
+        return ["run", script, "--json", f"--device={self.device}", *flags]
+
+    def __str__(self) -> str:
+        return self.device + ("" if self.fuse else " unfused") + (" retuned" if self.tunings else "")
 
 
-def _setting(rng: Random, device: str, known: set[str], *flags: str) -> Setting:
-    share = rng.choice([0, 0, 0.8] if device == "gpu" else [0, 0.5, 0.9, 0.9, 1])
-    tunings = CPU_TUNINGS if device == "cpu" else GPU_TUNINGS
-    values = {name: rng.choice(choices) for name, choices in tunings.items() if rng.random() < share}
-    chosen = [f"--tune={name}={value}" for name, value in values.items() if name in known]
-    schedule = [f"--seed={rng.randrange(1000)}"] if device == "sim" else []
-    return Setting(device, (*flags, *schedule, *chosen))
+def _setting(rng: Random, device: Device, real_tiles: bool) -> Setting:
+    share = 0 if real_tiles else rng.choice([0, 0, 0.8] if device == "gpu" else [0, 0.5, 0.9, 0.9, 1])
+    choices = CPU_TUNINGS if device == "cpu" else GPU_TUNINGS
+    tunings = tuple((name, rng.choice(values)) for name, values in choices.items() if rng.random() < share)
+    return Setting(device, tunings=tunings, seed=rng.randrange(1000) if device == "sim" else 0)
 
 
-def settings(seed: str, devices: list[str], known: set[str]) -> list[Setting]:
-    """Fused on each device and unfused on one. Now and then, compiled for a GPU that is not there.
-
-    Only the `known` tunings are passed, so that a fault can be traced through older builds.
-    """
+def settings(seed: str, devices: list[Device], real_tiles: bool, once: bool) -> list[Setting]:
+    """Fused on each device and unfused on one. Now and then, compiled for a GPU that is not there."""
     rng = Random(seed)
-    chosen = [_setting(Random(seed + device), device, known) for device in devices]
-    chosen.append(_setting(rng, rng.choice(devices), known, "--no-fuse"))
-    if "gpu" not in devices and rng.random() < PTX_SHARE:
-        chosen.append(Setting("ptx"))
-    return chosen
+    fused = [_setting(Random(seed + device), device, real_tiles) for device in devices]
+    unfused = replace(_setting(rng, rng.choice(devices), real_tiles), fuse=False)
+    if once:
+        return [unfused if rng.random() < UNFUSED_SHARE else rng.choice(fused)]
+    return [*fused, unfused] + [Setting("ptx")] * ("gpu" not in devices and rng.random() < PTX_SHARE)

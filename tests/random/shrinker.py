@@ -11,7 +11,8 @@ from outcomes import RunError, Unspecified
 from program import Program
 from settings import Setting
 from syntax import Call, Expression, Lambda, Literal, Operator
-from trial import Compiler, Fault
+from trial import Fault, find_fault
+from worker import Worker
 
 
 def _stands_alone(node: Expression) -> bool:
@@ -20,7 +21,9 @@ def _stands_alone(node: Expression) -> bool:
 
 def _simpler(node: Expression) -> Iterator[Expression]:
     """With one part replaced by a part of that part, or with one smaller count."""
-    if isinstance(node, Literal) and node.type is I64:
+    if isinstance(node, Literal) and node.spelling:
+        yield replace(node, spelling="")
+    elif isinstance(node, Literal) and node.type is I64:
         yield from (replace(node, value=value) for value in _smaller(node.value))
     elif isinstance(node, Lambda):
         for body in _simpler(node.body):
@@ -48,6 +51,7 @@ def _fewer_outputs(program: Program) -> Iterator[Program]:
 
 
 def _simpler_statements(program: Program) -> Iterator[Program]:
+    yield replace(program, aliased=frozenset())
     for name, root in reversed(program.statements.items()):
         for simpler in _simpler(root):
             yield replace(program, statements=program.statements | {name: simpler})
@@ -82,25 +86,28 @@ def _statements_as_inputs(program: Program) -> Iterator[Program]:
     for name, root in reversed(program.statements.items()):
         if name not in program.outputs and "Near" not in repr(values[name]) and len(repr(values[name])) < 2000:
             rest = {other: made for other, made in program.statements.items() if other != name}
-            yield Program(program.inputs | {name: Literal(root.type, values[name])}, rest, program.outputs)
+            yield replace(program, inputs=program.inputs | {name: Literal(root.type, values[name])}, statements=rest)
 
 
 def _fewer_flags(setting: Setting) -> Iterator[Setting]:
-    if setting.flags:
-        yield replace(setting, flags=())
-    yield from (replace(setting, flags=tuple(flags)) for flags in _smaller(list(setting.flags)))
+    yield from (replace(setting, tunings=()), replace(setting, fuse=True), replace(setting, seed=0))
+    yield from (replace(setting, tunings=tuple(fewer)) for fewer in _smaller(list(setting.tunings)))
+
+
+def _identity(program: Program, setting: Setting) -> int:
+    return hash((str(program), repr([x.value for x in program.inputs.values()]), setting))
 
 
 @dataclass
 class Shrinker:
-    compiler: Compiler
+    worker: Worker
     program: Program
     setting: Setting
     fault: Fault
 
     def _accepts(self, program: Program, setting: Setting) -> bool:
         try:
-            fault = self.compiler.fault(program, program.answer(), setting)
+            fault = find_fault(self.worker, program, program.answer(), setting)
         except Unspecified:
             return False
         if fault is None or fault.kind != self.fault.kind:
@@ -116,15 +123,14 @@ class Shrinker:
 
     def shrink(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        tried: set[int] = set()
+        tried = {_identity(self.program, self.setting)}
         shrunk = True
         while shrunk:
             shrunk = False
             for program, setting in self._candidates():
                 if time.monotonic() > deadline:
                     return
-                identity = hash((str(program), repr([x.value for x in program.inputs.values()]), setting))
-                if identity not in tried and self._accepts(program, setting):
-                    shrunk = True
-                    break
-                tried.add(identity)
+                if (identity := _identity(program, setting)) not in tried:
+                    tried.add(identity)
+                    if shrunk := self._accepts(program, setting):
+                        break

@@ -81,7 +81,9 @@ def length(scope: Scope, arguments: Arguments) -> Expression:
 
 def one_item(scope: Scope, arguments: Arguments) -> Expression:
     kind = item(arguments[0].type)
-    return scope.literal(kind) if scope.chance(0.7) or scope.fuel < 0 else scope.value(kind)
+    if scope.chance(0.3) and scope.fuel >= 0:
+        return scope.value(kind)
+    return scope.bare(scope.literal(kind)) if scope.chance(0.4) else scope.literal(kind)
 
 
 def similar(scope: Scope, arguments: Arguments) -> Expression:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 Parameter = Callable[["Scope", list["Expression"]], "Expression"]
 """Makes up an argument, given those before it."""
 
-MOST_STEPS = 90_000
+MOST_ITEMS = 200_000  # In an array that the reference builds from a count.
+
+Pattern = str | tuple["Pattern", ...]
+"""A name, or the patterns of a tuple's fields."""
 
 
 class Kind(Enum):
@@ -58,11 +62,19 @@ class Machine:
     """The state of an evaluation. No two variables of a program share a name."""
 
     variables: dict[str, Value]
-    steps: int = 0
+    steps_left: float = math.inf
 
     def spend(self, steps: int) -> None:
-        self.steps += steps
-        assume(self.steps < MOST_STEPS)
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise Unspecified
+
+    def bind(self, pattern: Pattern, value: Value) -> None:
+        if isinstance(pattern, str):
+            self.variables[pattern] = value
+        else:
+            for part, field_value in zip(pattern, value, strict=True):
+                self.bind(part, field_value)
 
     def spend_on(self, value: Value, kind: Type) -> None:
         """A step for each item at any depth, since whoever takes the value may read them all."""
@@ -114,26 +126,27 @@ class Variable(Expression):
         return self.name
 
 
-def spell(value: Value, kind: Type) -> str:
+def spell(value: Value, kind: Type, bare: bool = False) -> str:
     if isinstance(kind, Struct):
-        return kind.spell(list(map(spell, value, kind.fields)))
+        return kind.spell([spell(x, part, bare) for x, part in zip(value, kind.fields, strict=True)])
     if isinstance(kind, Array):
         return "[" + ", ".join(spell(x, kind.item) for x in value) + "]"
     if isinstance(kind, Text):
         return f'"{bytes(value).decode()}"'
-    return str(value).lower() if kind is BOOL else f"{kind}({value!r})"
+    return repr(value).lower() if bare or kind is BOOL else f"{kind}({value!r})"
 
 
 @dataclass(frozen=True, eq=False)
 class Literal(Expression):
     value: Value
     bare: bool = False  # Has its type only thanks to the place where it stands.
+    spelling: str = ""  # Of a bare one: arithmetic on other literals that comes to its value.
 
     def evaluate(self, machine: Machine) -> Value:
         return self.value
 
     def __str__(self) -> str:
-        return repr(self.value) if self.bare else spell(self.value, self.type)
+        return self.spelling or spell(self.value, self.type, self.bare)
 
     def __format__(self, specification: str) -> str:
         return f"({self})" if specification and str(self)[0] == "-" else str(self)
@@ -154,16 +167,31 @@ class Operator(Expression):
         return self.spelling
 
 
+def _names_in(pattern: Pattern) -> set[str]:
+    return {pattern} if isinstance(pattern, str) else set().union(*map(_names_in, pattern))
+
+
+def _spell_pattern(pattern: Pattern, used: set[str]) -> str:
+    if isinstance(pattern, str):
+        return pattern if pattern in used else "_"
+    return "(" + ", ".join(_spell_pattern(part, used) for part in pattern) + ")"
+
+
 @dataclass(frozen=True, eq=False)
 class Lambda(Expression):
     """Also the body of a loop, a `let` or a branch."""
 
-    names: tuple[str, ...]
+    patterns: tuple[Pattern, ...]
     body: Expression
+
+    @property
+    def names(self) -> list[str]:
+        """How each parameter is spelled, as a pattern and as a value alike."""
+        return [_spell_pattern(pattern, _names_in(pattern)) for pattern in self.patterns]
 
     def evaluate(self, machine: Machine) -> Value:
         def function(*arguments: Value) -> Value:
-            machine.variables.update(zip(self.names, arguments, strict=True))
+            machine.bind(self.patterns, arguments)
             return self.body.evaluate(machine)
 
         return function
@@ -173,18 +201,21 @@ class Lambda(Expression):
         yield from self.body.walk()
 
     def free(self) -> set[str]:
-        return self.body.free() - set(self.names)
+        return self.body.free() - _names_in(self.patterns)
 
     def __str__(self) -> str:
-        return (
-            f"{self.names[0]} => {self.body}" if len(self.names) == 1 else f"({', '.join(self.names)}) => {self.body}"
-        )
+        parameters = self.patterns[0] if len(self.patterns) == 1 else self.patterns
+        return f"{_spell_pattern(parameters, self.body.free())} => {self.body}"
 
 
 @dataclass(frozen=True, eq=False)
 class Call(Expression):
     function: Function
     arguments: tuple[Expression, ...]
+
+    @cached_property
+    def argument_types(self) -> list[Type]:
+        return [argument.type for argument in self.arguments]
 
     def evaluate(self, machine: Machine) -> Value:
         # An error must be reported only if an output needs its value. That is certain for an output's outermost call,

@@ -10,7 +10,7 @@ from datatypes import I64, Array, Type, Value, depth, item, pair
 from outcomes import assume, check
 from scope import Place, Scope
 from signatures import COUNT, ROWS, SEED, STEP, WIDTH, Arguments, always, array_of, between, its_item, key, length
-from syntax import MOST_STEPS, Call, Expression, Function, Kind
+from syntax import MOST_ITEMS, Call, Expression, Function, Kind
 from table_selections import ordered
 from table_views import counted, random_int, zipped
 
@@ -35,7 +35,7 @@ def _chunks(_: Call, xs: Items, n: int) -> list[Items]:
 
 def _windows(_: Call, xs: Items, n: int) -> list[Items]:
     check(n >= 1, "a window below 1")
-    assume(n * (len(xs) - n) < MOST_STEPS)
+    assume(n * (len(xs) - n) < MOST_ITEMS)
     return [xs[i : i + n] for i in range(len(xs) - n + 1)]
 
 

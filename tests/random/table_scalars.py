@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-import data
 import numpy as np
 from arithmetic import binary, cast, fma, rounded, shift, split_mix, transcendental, whole
 from datatypes import (
@@ -34,7 +33,7 @@ from order import compare, extreme
 from outcomes import check
 from scope import Scope
 from signatures import Arguments, always, as_long, same, similar
-from syntax import Call, Expression, Function, Literal, Parameter
+from syntax import Call, Expression, Function, Parameter
 
 Accepts = Callable[[Type], bool]
 
@@ -84,7 +83,7 @@ def _entry(
         return depth(kind) == 0 and all(map(accepts, leaves(kind))) if by_field else accepts(kind)
 
     def reference(call: Call, *values: Value) -> Value:
-        return _spread(compute, call.type, [argument.type for argument in call.arguments], values)
+        return _spread(compute, call.type, call.argument_types, values)
 
     spelling = ""
     if not name.isidentifier() or name == "not":
@@ -100,8 +99,9 @@ def _operand(accepts: Accepts, mixed: bool = True) -> Parameter:
         choices = [kind for kind in SCALARS if accepts(kind) and all(meet(kind, leaf) for leaf in own)]
         kind = own[0] if own[0] in choices and (not mixed or scope.chance(0.6)) else scope.rng.choice(choices)
         if scope.fuel < 0 or scope.chance(0.35):
-            bare = own == [kind] and kind is not BOOL and scope.chance(0.6)
-            return Literal(kind, data.value(scope.rng, kind, 0.15), bare)
+            # A float literal makes an f64 of an integer.
+            keeps_type = own == [kind] or (kind is F64 and all(map(is_integer, own)))
+            return scope.bare(scope.literal(kind)) if keeps_type and scope.chance(0.7) else scope.literal(kind)
         if isinstance(arguments[0].type, Array) and scope.chance(0.4):
             return as_long(kind)(scope, arguments)
         return scope.value(kind)

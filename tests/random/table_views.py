@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 import data
+import numpy as np
 import order
-from arithmetic import cast, split_mix
-from datatypes import BOOL, F64, I64, INTEGERS, U64, Array, Struct, Type, Value, depth, fields, item, pair
+from arithmetic import cast, mixed, split_mix
+from datatypes import BOOL, F64, I64, INTEGERS, Array, Struct, Type, Value, depth, fields, item, pair
 from outcomes import assume, check
 from scope import Place, Scope
 from signatures import (
@@ -37,12 +38,12 @@ from signatures import (
     similar,
 )
 from structs import build
-from syntax import MOST_STEPS, Call, Expression, Function, Kind, Literal
+from syntax import MOST_ITEMS, Call, Expression, Function, Kind, Literal
 
 
 def counted(n: int) -> range:
     check(n >= 0, "a negative count")
-    assume(n < MOST_STEPS)
+    assume(n < MOST_ITEMS)
     return range(n)
 
 
@@ -58,13 +59,12 @@ def zipped(*arrays: list[Value]) -> list[Value]:
 
 def _range(_: Call, *bounds: int) -> list[int]:
     check(bounds[2:] != (0,), "a zero step")
-    assume(not range(*bounds)[MOST_STEPS:])
+    assume(not range(*bounds)[MOST_ITEMS:])
     return list(range(*bounds))
 
 
 def _hashes(n: int, seed: int) -> list[int]:
-    start = split_mix(seed)
-    return [split_mix(cast(start + i, U64)) for i in counted(n)]
+    return mixed(np.arange(len(counted(n)), dtype=np.uint64) + np.uint64(split_mix(seed)))
 
 
 def random_int(n: int, bound: int, seed: int) -> list[int]:

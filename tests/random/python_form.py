@@ -1,0 +1,53 @@
+"""Values as the Python package takes and gives them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from datatypes import Array, Struct, Text, Type, Value
+from outcomes import Near
+
+
+def argument(value: Value, kind: Type) -> Value:
+    if isinstance(kind, Array):
+        return [argument(x, kind.item) for x in value]
+    if isinstance(kind, Struct):
+        parts = tuple(map(argument, value, kind.fields))
+        return dict(zip(kind.names, parts, strict=True)) if kind.named else parts
+    return bytes(value) if isinstance(kind, Text) else value
+
+
+def _parts(struct: Value, kind: Struct) -> list[Value]:
+    return [struct[name] for name in kind.names] if kind.named else list(struct)
+
+
+def from_result(result: Value, kind: Type) -> Value:
+    """In the reference's form, which has items where the package has columns."""
+    if isinstance(kind, Struct):
+        return tuple(map(from_result, _parts(result, kind), kind.fields))
+    if isinstance(kind, Text):
+        return list(result.encode(errors="surrogateescape"))
+    if not isinstance(kind, Array):
+        return result
+    if isinstance(kind.item, Struct):
+        columns = map(from_result, _parts(result, kind.item), map(Array, kind.item.fields))
+        return list(zip(*columns, strict=True))
+    return [from_result(row, kind.item) for row in result] if isinstance(kind.item, Array | Text) else result.tolist()
+
+
+def differences(name: str, expected: Value, kind: Type, actual: Value) -> Iterator[str]:
+    if isinstance(expected, Near):
+        if not abs(actual - expected.value) <= expected.error:
+            yield f"{name} is {actual}, not {expected.value} ± {expected.error:.2g}"
+    elif repr(actual) == repr(expected):  # Unlike `==`, this tells zeros apart and takes a NaN as itself.
+        return
+    elif isinstance(kind, Array):
+        if len(actual) != len(expected):
+            yield f"{name} has {len(actual)} items, not {len(expected)}"
+        for i, (x, y) in enumerate(zip(expected, actual, strict=False)):
+            yield from differences(f"{name}[{i}]", x, kind.item, y)
+    elif isinstance(kind, Struct):
+        for field, x, field_kind, y in zip(kind.names, expected, kind.fields, actual, strict=True):
+            yield from differences(f"{name}.{field}", x, field_kind, y)
+    else:
+        yield f"{name} is {actual!r:.200}, not {expected!r:.200}"
