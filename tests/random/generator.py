@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -17,7 +18,8 @@ FAILING_SHARE = 0.1
 TRIES_TO_FAIL = 12
 FAVOURITES = 8
 FAVOURITE_WEIGHT = 10
-LOOPS = {"for", "while", "fold", "fold_scan"}
+LOOPS = {"for", "for_each_update", "while", "fold", "fold_scan"}
+FALLIBLE = {"checked", "gather", "scatter", "bincount", "//"}
 COMBINERS = {"reduce", "scan", "exclusive_scan", "reduce_by_key", "scan_by_key", "reduce_by_index"}
 
 
@@ -94,11 +96,15 @@ def _is_dull(value: Value) -> bool:
     return not isinstance(value, list) or len(value) < 2 or all(repr(x) == repr(value[0]) for x in value[1:50])
 
 
+def _favouring(table: list[Function], is_favourite: Callable[[Function], bool]) -> list[Function]:
+    return [replace(f, weight=f.weight + FAVOURITE_WEIGHT) if is_favourite(f) else f for f in table]
+
+
 def _with_favourites(rng: Random, table: list[Function]) -> list[Function]:
     """Each program uses a few functions far more than the rest, so that rare ones meet each other and themselves."""
     favourites = rng.sample(table, FAVOURITES)
     favourites += [rng.choice([f for f in table if f.name in names]) for names in (LOOPS, COMBINERS, COMBINERS)]
-    return [replace(f, weight=f.weight + FAVOURITE_WEIGHT) if f in favourites else f for f in table]
+    return _favouring(table, lambda f: any(f is favourite for favourite in favourites))
 
 
 def _attempt(scope: Scope, size: Size, values: dict[str, Value]) -> tuple[Expression, Value | RunError]:
@@ -132,8 +138,9 @@ def generate(seed: str, table: list[Function], size: Size) -> Sample:
         known = (variable, *scope.variables) if _is_dull(value) else (*scope.variables, variable)
         scope = replace(scope, variables=known)
     error = None
+    reckless = replace(scope, table=_favouring(scope.table, lambda f: f.name in FALLIBLE), reckless=True)
     for _ in range(TRIES_TO_FAIL if scope.chance(FAILING_SHARE) else 0):
-        made, value = _attempt(scope, size, values)
+        made, value = _attempt(reckless, size, values)
         if isinstance(value, RunError):
             statements["failing"], error = made, value
             break

@@ -9,7 +9,7 @@ from arithmetic import binary, cast
 from datatypes import BOOL, Scalar, Struct, Type, Value, is_float, is_integer, leaves, scalar
 from order import compare, extreme, has_nan, key
 from outcomes import Near, assume
-from syntax import Operator
+from syntax import Closure, Expression, Operator
 from totals import total
 
 
@@ -55,6 +55,20 @@ def associative(kind: Type) -> list[Operator]:
         if kind == Struct((kind.fields[0],) * 2):
             found += [Operator(kind, "(f, g) => (f.0 * g.0, f.1 * g.0 + g.1)", partial(_compose, kind))] * 12
     return found
+
+
+def associative_with(value: Expression) -> list[Closure]:
+    """For integers of the value's type."""
+    kind = value.type
+    return [
+        Closure(kind, "(a, b) => a + b + {:p}", lambda c, a, b: cast(a + b + c, kind), value),
+        Closure(kind, "(a, b) => if b < {:p} {{ a }} else {{ b }}", lambda c, a, b: a if b < c else b, value),
+    ]
+
+
+def order_with(value: Expression) -> Closure:
+    """For integers of the value's type."""
+    return Closure(BOOL, "(a, b) => a ^ {0:p} < b ^ {0:p}", lambda c, a, b: a ^ c < b ^ c, value)
 
 
 def orders(kind: Type) -> list[Operator]:

@@ -40,9 +40,14 @@ class Scope:
     variables: tuple[Expression, ...] = ()  # A parameter that is taken apart is the tuple of its parts.
     place: Place = Place.TOP
     fuel: int = 3  # How much deeper expressions may nest.
+    reckless: bool = False  # Wants a run-time error.
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
+
+    def slips(self, probability: float) -> bool:
+        """Whether to leave out what keeps an argument valid."""
+        return self.chance(0.5 if self.reckless else probability)
 
     def fresh(self, prefix: str, kind: Type) -> Variable:
         return Variable(kind, f"{prefix}{next(self.numbers)}")
@@ -124,6 +129,9 @@ class Scope:
         made = self.variable()
         if self.fuel > 0 and self.chance(0.04):
             made = self.source()
+        elif self.fuel > 0 and self.chance(0.08):
+            condition = replace(self, fuel=self.fuel - 1).value(BOOL)
+            made = self.apply([f for f in self.table if f.name in ("if", "and", "or")], [condition])
         for _ in range(self.rng.randint(0, max(0, min(self.fuel, 2)))):
             made = self.stage(made)
         return made

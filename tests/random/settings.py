@@ -26,6 +26,8 @@ GPU_TUNINGS = {
     "least_row_share": [1, 50, 200],
     "longest_uncut_row": [1, 40, 300],
     "max_items_per_thread": [1, 3, 4, 8, 8],
+    "unrolled_cost": [1, 100, 400],
+    "prefetch_bytes": [0, 4096],
     "atomic_table_bytes": [16, 256, 4096],
     "radix_least_items": [1, 100, 1000],
     "radix_large_bytes": [0, 4096],

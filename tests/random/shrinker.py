@@ -10,13 +10,13 @@ from datatypes import I64, Array, Value, depth
 from outcomes import RunError, Unspecified
 from program import Program
 from settings import Setting
-from syntax import Call, Expression, Lambda, Literal, Operator
+from syntax import Call, Closure, Expression, Lambda, Literal, Operator
 from trial import Fault, find_fault
 from worker import Worker
 
 
 def _stands_alone(node: Expression) -> bool:
-    return not isinstance(node, Lambda | Operator) and not (isinstance(node, Literal) and node.bare)
+    return not isinstance(node, Lambda | Operator | Closure) and not (isinstance(node, Literal) and node.bare)
 
 
 def _simpler(node: Expression) -> Iterator[Expression]:
@@ -28,6 +28,8 @@ def _simpler(node: Expression) -> Iterator[Expression]:
     elif isinstance(node, Lambda):
         for body in _simpler(node.body):
             yield replace(node, body=body)
+    elif isinstance(node, Closure):
+        yield from (replace(node, captured=captured) for captured in _simpler(node.captured))
     elif isinstance(node, Call):
         parts = [part for part in node.walk() if part is not node and part.type == node.type and _stands_alone(part)]
         yield from sorted((part for part in parts if part.free() <= node.free()), key=lambda part: len(str(part)))[:3]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import data
 import operators
@@ -64,7 +65,7 @@ def between(least: int, most: int) -> Parameter:
         if scope.place is not Place.TOP and scope.fuel >= 0 and scope.chance(0.25):
             varying = scope.call("%", scope.value(I64), Literal(I64, 1 + data.length(scope.rng, min(most, 40)), True))
             return scope.call("+", varying, Literal(I64, least, bare=True)) if least else varying
-        if scope.chance(0.02):
+        if scope.slips(0.02):
             return scope.input(Literal(I64, least - 1))
         return scope.integer(max(least, data.length(scope.rng, most if scope.place is Place.TOP else min(most, 20))))
 
@@ -116,7 +117,7 @@ def as_long(kind: Type | None = None, of: int = 0) -> Parameter:
         if scope.chance(0.3):
             other = scope.value(Array(kind)) if kind else scope.narrowed(scope.array(), 1)
             if isinstance(other.type, Array):
-                return other if scope.chance(0.1) else scope.call("cycle", other, scope.call("len", model))
+                return other if scope.slips(0.1) else scope.call("cycle", other, scope.call("len", model))
         model = scope.call("reverse", model) if scope.chance(0.3) else model
         return scope.map(model, lambda inner: inner.value(kind) if kind else inner.anything(0))
 
@@ -134,7 +135,7 @@ def indices(scope: Scope, arguments: Arguments) -> Expression:
         if scope.chance(0.5)
         else scope.call("random_int", COUNT(scope, []), WIDTH(scope, []), SEED(scope, []))
     )
-    tame = wild if scope.chance(0.05) else scope.call("wrapped", wild, length(scope, arguments))
+    tame = wild if scope.slips(0.05) else scope.call("wrapped", wild, length(scope, arguments))
     return scope.call(scope.rng.choice([I32, U32]).name, tame) if scope.chance(0.3) else tame
 
 
@@ -168,12 +169,27 @@ def key(scope: Scope, arguments: Arguments) -> Expression:
     return scope.function([item(arguments[0].type)], body)
 
 
+def _capture(scope: Scope, kind: Type) -> Expression | None:
+    """Now and then, a value for a function on such items to read."""
+    if is_integer(kind) and scope.fuel >= 0 and scope.chance(0.5):
+        return replace(scope, place=Place.DEEP).value(kind)
+    return None
+
+
 def operator(of: int = 0) -> Parameter:
-    return lambda scope, arguments: scope.rng.choice(operators.associative(item(arguments[of].type)))
+    def make(scope: Scope, arguments: Arguments) -> Expression:
+        kind = item(arguments[of].type)
+        value = _capture(scope, kind)
+        choices: Sequence[Expression] = operators.associative_with(value) if value else operators.associative(kind)
+        return scope.rng.choice(choices)
+
+    return make
 
 
 def less(scope: Scope, arguments: Arguments) -> Expression:
-    return scope.rng.choice(operators.orders(item(arguments[0].type)))
+    kind = item(arguments[0].type)
+    value = _capture(scope, kind)
+    return operators.order_with(value) if value else scope.rng.choice(operators.orders(kind))
 
 
 def initial(of: int = 0) -> Parameter:

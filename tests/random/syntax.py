@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from datatypes import BOOL, Array, Struct, Text, Type, Value, depth
@@ -167,6 +167,28 @@ class Operator(Expression):
         return self.spelling
 
 
+@dataclass(frozen=True, eq=False)
+class Closure(Expression):
+    """An operator that also reads a value from around it, which may differ from row to row."""
+
+    spelling: str  # For `str.format`, with the value.
+    apply: Callable[[Value, Value, Value], Value]  # The value comes first.
+    captured: Expression
+
+    def evaluate(self, machine: Machine) -> Value:
+        return Operator(self.type, self.spelling, partial(self.apply, self.captured.evaluate(machine)))
+
+    def walk(self) -> Iterator[Expression]:
+        yield self
+        yield from self.captured.walk()
+
+    def free(self) -> set[str]:
+        return self.captured.free()
+
+    def __str__(self) -> str:
+        return self.spelling.format(self.captured)
+
+
 def _names_in(pattern: Pattern) -> set[str]:
     return {pattern} if isinstance(pattern, str) else set().union(*map(_names_in, pattern))
 
@@ -228,7 +250,8 @@ class Call(Expression):
         try:
             result = self.function.reference(self, *values)
         except RunError:
-            assume(self.function.name == "map" or not any(isinstance(argument, Lambda) for argument in self.arguments))
+            has_body = any(isinstance(argument, Lambda) for argument in self.arguments)
+            assume(self.function.name in ("map", "checked") or not has_body)
             raise
         if self.holds_arrays:
             machine.spend_on(result, self.type)

@@ -2,19 +2,39 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 
 import order
 import totals
 from arithmetic import binary, cast, transcendental
-from datatypes import BOOL, F32, I64, U8, U32, Array, Text, Type, Value, depth, fields, item, pair
+from datatypes import (
+    BOOL,
+    F32,
+    I64,
+    SCALARS,
+    U8,
+    U32,
+    Array,
+    Text,
+    Type,
+    Value,
+    common,
+    depth,
+    fields,
+    item,
+    meet,
+    pair,
+    scalar,
+)
 from numpy import exp
 from outcomes import assume, check
 from scope import Place, Scope
 from signatures import (
     ARRAY,
     FEW,
+    FLAT,
     NUMBERS,
     STRUCTS,
     WHOLE_NUMBERS,
@@ -43,14 +63,22 @@ def _shared(scope: Scope, arguments: Arguments) -> Expression:
     return replace(scope, fuel=scope.fuel + scope.chance(0.5)).function([arguments[0].type], body, scope.place)
 
 
+def _updated(scope: Scope, variable: Expression) -> Expression:
+    attempts = (scope.stage(variable) for _ in range(3 * (scope.fuel >= 0)))
+    return next((made for made in attempts if made.type == variable.type), None) or scope.value(variable.type)
+
+
 def _update(scope: Scope, arguments: Arguments) -> Expression:
-    kind = arguments[0].type
+    return scope.function([arguments[0].type], lambda inner: _updated(inner, inner.variables[-1]), _nested(scope))
 
-    def body(inner: Scope) -> Expression:
-        attempts = (inner.stage(inner.variables[-1]) for _ in range(3 * (inner.fuel >= 0)))
-        return next((made for made in attempts if made.type == kind), None) or inner.value(kind)
 
-    return scope.function([kind], body, _nested(scope))
+def _few_items(scope: Scope, _: Arguments) -> Expression:
+    return scope.call("take", scope.array(), scope.integer(scope.rng.randint(0, 4)))
+
+
+def _update_by_item(scope: Scope, arguments: Arguments) -> Expression:
+    types = [arguments[0].type, item(arguments[1].type)]
+    return scope.function(types, lambda inner: _updated(inner, inner.variables[-2]), _nested(scope))
 
 
 def _condition(scope: Scope, _: Arguments) -> Expression:
@@ -61,6 +89,11 @@ def _arm(scope: Scope, arguments: Arguments) -> Expression:
     return scope.function(
         [], lambda arm: arm.value(arguments[1].type) if arguments[1:] else arm.anything(1), _nested(scope)
     )
+
+
+def _number_arm(scope: Scope, arguments: Arguments) -> Expression:
+    kinds = [kind for kind in SCALARS if kind is not BOOL and all(meet(kind, scalar(x.type)) for x in arguments[1:])]
+    return scope.function([], lambda arm: arm.value(scope.rng.choice(kinds)), _nested(scope))
 
 
 def _lazy_condition(scope: Scope, _: Arguments) -> Expression:
@@ -85,6 +118,11 @@ def _while(_: Call, value: Value, rounds: int, f: Body) -> Value:
 def _assert(_: Call, value: Value, condition: bool) -> Value:
     check(condition, "an assertion")
     return value
+
+
+def _checked(_: Call, xs: list[Value], holds: Body) -> list[Value]:
+    check(all(map(holds, xs)), "an assertion about an item")
+    return xs
 
 
 def _softmax(_: Call, xs: list[Value]) -> list[Value]:
@@ -119,6 +157,10 @@ _WHILE = (
     "({{ var {2.names[0]} = {0}; var left = i64({1}); "
     "while left > 0 {{ {2.names[0]} = {2.body}; left -= 1 }}; {2.names[0]} }})"
 )
+_FOR_EACH_UPDATE = (
+    "({{ var {2.names[0]} = {0}; for {2.names[1]} in ({1}) {{ {2.names[0]} = {2.body} }}; {2.names[0]} }})"
+)
+_IF = "(if {0:p} {{ {1.body} }} else {{ {2.body} }})"
 _UPDATE_IF = "({{ let {2.names[0]} = {0}; if {1:p} {{ {2.body} }} else {{ {2.names[0]} }} }})"
 
 FUNCTIONS = [
@@ -138,7 +180,24 @@ FUNCTIONS = [
         lambda _, t, __: t,
         lambda _, c, a, b: a() if c else b(),
         weight=3,
-        spelling="(if {0:p} {{ {1.body} }} else {{ {2.body} }})",
+        spelling=_IF,
+    ),
+    Function(
+        "if",
+        _is_bool,
+        [_number_arm, _number_arm],
+        lambda _, a, b: common(scalar(a), scalar(b)),
+        lambda call, c, a, b: cast(a() if c else b(), call.type),
+        spelling=_IF,
+    ),
+    Function(
+        "for_each_update",
+        lambda t: 0 < depth(t) <= 2,
+        [_few_items, _update_by_item],
+        same,
+        lambda _, value, xs, f: functools.reduce(f, xs, value),
+        Kind.TOP_LEVEL,
+        spelling=_FOR_EACH_UPDATE,
     ),
     Function(
         "update_if",
@@ -161,6 +220,15 @@ FUNCTIONS = [
         _assert,
         weight=0.2,
         spelling='({{ assert({1}, "asserted"); {0} }})',
+    ),
+    Function(
+        "checked",
+        FLAT,
+        [predicate],
+        same,
+        _checked,
+        weight=0.1,
+        spelling='({{ let holds = {1}; {0} |> map(x => {{ assert(holds(x), "checked"); x }}) }})',
     ),
     Function(
         "column",

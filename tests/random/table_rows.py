@@ -67,7 +67,7 @@ def _offsets(scope: Scope, arguments: Arguments) -> Expression:
     return scope.call(
         "sort",
         scope.call(
-            "random_int", rows, scope.call("+", n, scope.integer(1 + scope.chance(0.05))), SEED(scope, arguments)
+            "random_int", rows, scope.call("+", n, scope.integer(1 + scope.slips(0.05))), SEED(scope, arguments)
         ),
     )
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from datatypes import BOOL, Value, depth
 from generator import LOOPS, Sample
-from syntax import Call, Lambda, Literal, Operator
+from syntax import Call, Closure, Lambda, Literal, Operator
 
 WARP = 32
 SEVERAL_TILES = 3 * 8192 - 1
@@ -29,10 +29,12 @@ def traits(sample: Sample) -> list[str]:
     found = {
         "rows": any(depth(node.type) > 1 for node in nodes if isinstance(node, Call)),
         "a loop": any(function.name in LOOPS for function in functions),
+        "a branch": any(function.name in ("if", "update_if") for function in functions),
         "a shared intermediate": any(readers[name] > 1 for name in program.statements),
         "an operator that does not commute": any(
             isinstance(node, Operator) and "=>" in node.spelling and node.type is not BOOL for node in nodes
         ),
+        "an operator that captures": any(isinstance(node, Closure) for node in nodes),
         "a length of 0, 1 or next to a multiple of 32": any((n + 1) % WARP <= 2 for n in lengths),
         "several real tiles": any(n >= SEVERAL_TILES for n in lengths),
         "a NaN": any(map(_holds_nan, values)),

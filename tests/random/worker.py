@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import multiprocessing
+import pickle
 import signal
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -23,22 +25,42 @@ class Outputs:
 
 @dataclass(frozen=True)
 class Refusal:
-    kind: str  # The exception's name, "crash" or "hang".
+    kind: str  # The exception's name, "crash", "hang" or "unrepeatable".
     message: str
 
 
 Outcome = Outputs | Refusal | None  # None if the script was only compiled.
 
 
+@functools.cache
+def _keep_context() -> pipec.Program:
+    """A GPU's context ends with its last program, and making another holds up every worker."""
+    return pipec.compile("output n = sum(range(2))", device="gpu", cache=False)
+
+
+def _run_twice(program: pipec.Program, inputs: dict[str, Value]) -> Outcome:
+    """The second run finds the counters and the storage that the first one left."""
+    try:
+        first = program(**inputs)
+    except pipec.RunError:
+        program(**inputs)
+        return Refusal("unrepeatable", "only the first of two runs fails")
+    if pickle.dumps(first) != pickle.dumps(program(**inputs)):
+        return Refusal("unrepeatable", "a second run gives other bits")
+    return Outputs(dict(program.outputs), first)
+
+
 def _run(source: str, inputs: dict[str, Value], setting: Setting) -> Outcome:
     if setting.device == "ptx":
         pipec.emit(source, path=SCRIPT, cache=False)
         return None
+    if setting.device == "gpu":
+        _keep_context()
     tune = dict(setting.tunings)
     program = pipec.compile(
         source, path=SCRIPT, device=setting.device, fuse=setting.fuse, tune=tune, seed=setting.seed, cache=False
     )
-    return Outputs(dict(program.outputs), program(**inputs))
+    return _run_twice(program, inputs)
 
 
 def _serve(connection: Connection, other_end: Connection) -> None:
