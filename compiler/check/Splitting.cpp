@@ -56,14 +56,17 @@ class Marker {
     return region(like, [&](const Values& arguments) { return call(cx_, function, arguments); });
   }
 
-  split::Merger merger(const Value& like, const Value& merge) {
+  ir::Region merging(const Value& merge, const Value& like) {
+    return region({like, like}, [&](const Values& both) { return coerce(cx_, call(cx_, merge, both), like.type()); });
+  }
+
+  split::Carrier carrier(const Value& like) {
     const Type type = like.type();
-    split::Merger merger{toRuntime(type)};
-    merger.store = over(typesOf(like), [&](const ir::Values& params) { return store(cx_, unflatten(type, params)); });
-    merger.load = over(cx_.module.typesOf(merger.store.results),
-                       [&](const ir::Values& params) { return flatten(load(cx_, type, params)); });
-    merger.merge = region({like, like}, [&](const Values& both) { return coerce(cx_, call(cx_, merge, both), type); });
-    return merger;
+    split::Carrier carrier{toRuntime(type)};
+    carrier.store = over(typesOf(like), [&](const ir::Values& params) { return store(cx_, unflatten(type, params)); });
+    carrier.load = over(cx_.module.typesOf(carrier.store.results),
+                        [&](const ir::Values& params) { return flatten(load(cx_, type, params)); });
+    return carrier;
   }
 
   Value mark(decltype(split::Mark::stage) stage, const Value& like) {
@@ -124,7 +127,8 @@ Value markSummary(Context& cx, const Array& items, const Value& compute, const V
   Marker marker(cx, items);
   ir::Region ofChunk = marker.calling(compute, {marker.items()});
   const Value summary = marker.lastResult();
-  return marker.mark(split::Summary{std::move(ofChunk), marker.merger(summary, merge)}, summary);
+  return marker.mark(split::Summary{std::move(ofChunk), marker.merging(merge, summary), marker.carrier(summary)},
+                     summary);
 }
 
 Value markChunkGroups(Context& cx, const Array& items, const Value& group, const Value& merge, const Value& locate) {
@@ -132,7 +136,8 @@ Value markChunkGroups(Context& cx, const Array& items, const Value& group, const
   ir::Region ofChunk = marker.calling(group, {marker.items()});
   const Value groups = marker.lastResult();
   const Value keys = fieldOf(cx, groups, "0");
-  split::Groups stage{std::move(ofChunk), marker.merger(keys, merge), marker.calling(locate, {keys, keys})};
+  split::Groups stage{std::move(ofChunk), marker.merging(merge, keys), marker.calling(locate, {keys, keys}),
+                      marker.carrier(keys), marker.carrier(marker.items())};
   stage.locate.results.erase(stage.locate.results.begin());
   return marker.mark(std::move(stage), groups);
 }

@@ -9,11 +9,13 @@
 #include "compiler/passes/groups/Readers.h"
 #include "compiler/split/MarkCode.h"
 #include "compiler/split/Obstacle.h"
+#include "compiler/split/Types.h"
 
 namespace pipec::split {
 namespace {
 
 using namespace ir;
+using passes::groups::Fetch;
 using passes::groups::Readers;
 using passes::groups::Reduction;
 
@@ -35,25 +37,32 @@ class GroupCode : public MarkCode {
 class Tabulator : public Rewriter {
  public:
   Tabulator(Builder& builder, const ChunkGroups& groups, const Readers& readers, State& state)
-      : Rewriter(builder), leaves_(groups.leaves), readers_(readers), state_(state) {
-    const auto& stage = std::get<split::Groups>(groups.mark->stage);
-    GroupCode code(builder, *groups.mark, groups.captured);
-    own_ = code.apply(stage.compute, groups.chunk);
-    lengths_ = stage.keys.store.params.size();
-    const Merged keys = code.define(state, stage.keys, {own_.begin(), own_.begin() + static_cast<ptrdiff_t>(lengths_)});
+      : Rewriter(builder),
+        stage_(std::get<split::Groups>(groups.mark->stage)),
+        code_(builder, *groups.mark, groups.captured),
+        leaves_(groups.leaves),
+        readers_(readers),
+        state_(state),
+        own_(code_.apply(stage_.compute, groups.chunk)),
+        lengths_(std::ssize(stage_.keys.store.params)) {
+    const Merged keys = code_.define(state, stage_.keys, {own_.begin(), own_.begin() + lengths_}, stage_.merge);
     mergedCount_ = keys.both[0];
-    inLeft_ = code.apply(stage.locate, join(keys.left, keys.both))[0];
-    inRight_ = code.apply(stage.locate, join(keys.right, keys.both))[0];
+    inLeft_ = code_.apply(stage_.locate, join(keys.left, keys.both))[0];
+    inRight_ = code_.apply(stage_.locate, join(keys.right, keys.both))[0];
 
     const auto add = [&](const Values& left, const Values& right) {
-      return Values{b_.compute(Op::Add, {left[0], right[0]})};
+      return Values{b_.compute(Op::Add, join(left, right))};
     };
-    const Values lengths = defineTable(b_.materialize({own_[lengths_]}, own_[0]), {b_.integer(0)}, add);
-    bind({leaves_.begin(), leaves_.begin() + static_cast<ptrdiff_t>(lengths_) + 1}, join(keys.total, lengths));
+    const Merged lengths = defineTable(b_.materialize({own_[lengths_]}, own_[0]), {b_.integer(0)}, add);
+    bind({leaves_.begin(), leaves_.begin() + lengths_ + 1}, join(keys.total, lengths.total));
   }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
+    if (const auto found = readers_.fetches.find(&stmt); found != readers_.fetches.end()) {
+      const Fetch& fetch = found->second;
+      return {b_.at(items_.at(fetch.combine)[fetch.column], mapped(fetch.group))};
+    }
     if (const auto found = groupOf_.find(&stmt); found != groupOf_.end()) {
       Values totals;
       for (const Value total : stmt.regions[0]->results)
@@ -72,8 +81,8 @@ class Tabulator : public Rewriter {
   Value ownColumnOf(const Stmt& stmt) const {
     const auto* at = ownGroup_ ? stmt.as<At>() : nullptr;
     if (!at || at->index != reduction_->group) return {};
-    const size_t leaf = std::ranges::find(leaves_, at->view) - leaves_.begin();
-    return leaf == leaves_.size() || leaf == lengths_ ? Value{} : own_[leaf];
+    const auto leaf = std::ranges::find(leaves_, at->view) - leaves_.begin();
+    return leaf == std::ssize(leaves_) || leaf == lengths_ ? Value{} : own_[leaf];
   }
 
   void defineTotals(const Reduction& reduction) {
@@ -87,11 +96,15 @@ class Tabulator : public Rewriter {
       const Values identity = join(Values(isRanked ? 1 : 0, b_.integer(0)), mapped(combine->initial));
       const auto op = [&](const Values& operands) { return apply(combine->op, operands); };
       const auto first = std::exchange(next, next + std::ssize(identity));
-      const Values table = defineTable({first, next}, identity, [&](const Values& left, const Values& right) {
+      const Merged table = defineTable({first, next}, identity, [&](const Values& left, const Values& right) {
         return isRanked ? passes::groups::combineRanked(b_, op, ranks->second, left, right) : op(join(left, right));
       });
       const Values totals = statesOf(stmt->results).total;
-      for (size_t i = 0; i < totals.size(); ++i) totals_[totals[i]] = table[i + (isRanked ? 1 : 0)];
+      for (size_t i = 0; i < totals.size(); ++i) totals_[totals[i]] = table.total[i + (isRanked ? 1 : 0)];
+      if (std::ranges::any_of(readers_.fetches, [&](const auto& fetch) { return fetch.second.combine == stmt; })) {
+        const size_t rank = 1 + ranks->second[0];
+        items_[stmt] = defineItems(first[static_cast<ptrdiff_t>(rank)], table.both[rank], table.left[0]);
+      }
     }
     groupOf_[reduction.pass] = reduction.group;
   }
@@ -121,33 +134,60 @@ class Tabulator : public Rewriter {
     return b_.materialize(views, own_[0]);
   }
 
-  /// Makes a field with an entry for each key, and gives its buffers for all chunks.
-  Values defineTable(const Values& share, const Values& identity, const State::Merge& merge) {
+  /// Makes a field with an entry for each key. Its leaves are given without their length.
+  Merged defineTable(const Values& share, const Values& identity, const State::Merge& merge) {
     const auto mergeTables = [&](const Values& left, const Values& right) {
       const Values views = b_.map(mergedCount_, [&](Value group) {
-        const auto entryIn = [&](const Values& table, Value places) {
-          const Value place = b_.at(places, group);
-          const Values entry = b_.at({table.begin() + 1, table.end()}, place);
-          return b_.select(b_.compute(Op::Lt, {place, b_.integer(0)}), identity, entry);
-        };
-        const Values earlier = entryIn(left, inLeft_);
-        return merge(earlier, entryIn(right, inRight_));
+        const Values earlier = entryIn(columnsOf(left), inLeft_, group, identity);
+        return merge(earlier, entryIn(columnsOf(right), inRight_, group, identity));
       });
       return join({mergedCount_}, b_.materialize(views, mergedCount_));
     };
-    const Values total =
+    const Merged table =
         state_.define(b_, state_.addField(tableLike(m_, identity)), join({own_[0]}, share), mergeTables);
-    return {total.begin() + 1, total.end()};
+    return {columnsOf(table.left), columnsOf(table.right), columnsOf(table.both), columnsOf(table.total)};
   }
 
+  /// Makes a field with one item for each key: that of a rank in its row. Gives its columns for all chunks.
+  Values defineItems(Value ownRanks, Value mergedRanks, Value leftCounts) {
+    const auto rankOf = [&](Value ranks, Value group) { return b_.cast(Scalar::I64, b_.at(ranks, group)); };
+    const Values share = b_.map(own_[0], [&](Value group) {
+      const Values row = b_.at({own_.begin() + lengths_ + 1, own_.end()}, group);
+      return b_.at(row, rankOf(ownRanks, group));
+    });
+    const auto merge = [&](const Values& left, const Values& right) {
+      const Values items = b_.map(mergedCount_, [&](Value group) {
+        const Value earlier = entryIn({leftCounts}, inLeft_, group, {b_.integer(0)})[0];
+        return b_.branch(
+            b_.compute(Op::Lt, {rankOf(mergedRanks, group), earlier}),
+            [&] { return b_.at(columnsOf(left), b_.at(inLeft_, group)); },
+            [&] { return b_.at(columnsOf(right), b_.at(inRight_, group)); });
+      });
+      return join({mergedCount_}, items);
+    };
+    return columnsOf(code_.define(state_, stage_.items, join({own_[0]}, share), merge).total);
+  }
+
+  /// One side's entry for a merged key, which it may not have.
+  Values entryIn(const Values& columns, Value places, Value group, const Values& otherwise) {
+    const Value place = b_.at(places, group);
+    const Values entry = b_.at(columns, place);
+    return b_.select(b_.compute(Op::Lt, {place, b_.integer(0)}), otherwise, entry);
+  }
+
+  static Values columnsOf(const Values& array) { return {array.begin() + 1, array.end()}; }
+
+  const split::Groups& stage_;
+  GroupCode code_;
   const Values& leaves_;
   const Readers& readers_;
   State& state_;
-  Values own_;          ///< The leaves of the chunk's groups.
-  size_t lengths_ = 0;  ///< Which leaf has the rows' lengths.
+  Values own_;         ///< The leaves of the chunk's groups.
+  ptrdiff_t lengths_;  ///< Which leaf has the rows' lengths.
   Value mergedCount_, inLeft_, inRight_;
   std::unordered_map<Value, Value> totals_;
   std::unordered_map<const Stmt*, Value> groupOf_;
+  std::unordered_map<const Stmt*, Values> items_;  ///< By the `Combine` that chooses them.
   const Reduction* reduction_ = nullptr;
   Value ownGroup_;
 };
@@ -159,7 +199,7 @@ void tabulate(Module& module, const ChunkGroups& groups, State& state) {
   const auto rest = std::ranges::find(module.body, last) + 1;
   const auto lengths = groups.leaves.begin() + std::ssize(std::get<Groups>(groups.mark->stage).keys.store.params);
   const Region code{join({groups.leaves[0]}, {lengths, groups.leaves.end()}), {rest, module.body.end()}, {}};
-  const std::optional<Readers> readers = passes::groups::findReaders(module, code, /*mayLoop=*/true);
+  const std::optional<Readers> readers = passes::groups::findReaders(module, code, passes::groups::Use::Chunks);
   if (!readers) throw Obstacle(last->origin, kNeedsRows);
 
   module.body.erase(rest, module.body.end());

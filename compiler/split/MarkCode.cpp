@@ -4,17 +4,19 @@ namespace pipec::split {
 
 using namespace ir;
 
-Merged MarkCode::define(State& state, const Merger& merger, const Values& share) {
-  Merged merged;
-  const auto merge = [&](const Values& left, const Values& right) {
-    merged.left = apply(merger.load, left);
-    merged.right = apply(merger.load, right);
-    Values stored = apply(merger.store, apply(merger.merge, join(merged.left, merged.right)));
-    merged.both = apply(merger.load, stored);
-    return stored;
+Merged MarkCode::define(State& state, const Carrier& carrier, const Values& share, const State::Merge& merge) {
+  const auto load = [&](const Values& stored) { return apply(carrier.load, stored); };
+  const auto mergeStored = [&](const Values& left, const Values& right) {
+    const Values earlier = load(left);
+    return apply(carrier.store, merge(earlier, load(right)));
   };
-  merged.total = apply(merger.load, state.define(b_, state.addField(merger.type), apply(merger.store, share), merge));
-  return merged;
+  const Merged stored = state.define(b_, state.addField(carrier.type), apply(carrier.store, share), mergeStored);
+  return {load(stored.left), load(stored.right), load(stored.both), load(stored.total)};
+}
+
+Merged MarkCode::define(State& state, const Carrier& carrier, const Values& share, const Region& merge) {
+  return define(state, carrier, share,
+                [&](const Values& left, const Values& right) { return apply(merge, join(left, right)); });
 }
 
 Values MarkCode::slice(const Slice& slice, const Values& columns, Value base, Value first, Value end) {

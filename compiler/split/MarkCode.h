@@ -7,11 +7,6 @@
 
 namespace pipec::split {
 
-/// A value's leaves in each of its roles.
-struct Merged {
-  ir::Values left, right, both, total;
-};
-
 class MarkCode : public ir::Rewriter {
  public:
   /// `captured` stands for the mark's.
@@ -20,7 +15,8 @@ class MarkCode : public ir::Rewriter {
   }
 
   /// Makes a field of the state, whose share for one chunk is the value with these leaves.
-  Merged define(State& state, const Merger& merger, const ir::Values& share);
+  Merged define(State& state, const Carrier& carrier, const ir::Values& share, const State::Merge& merge);
+  Merged define(State& state, const Carrier& carrier, const ir::Values& share, const ir::Region& merge);
   /// The length and the columns of the slice's items from number `first` up to `end`. `columns` start at `base`.
   ir::Values slice(const Slice& slice, const ir::Values& columns, ir::Value base, ir::Value first, ir::Value end);
 };

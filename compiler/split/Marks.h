@@ -11,12 +11,11 @@
 
 namespace pipec::split {
 
-/// How a value that may hold arrays passes from one part to another, and how two such values become one.
-struct Merger {
+/// How a value that may hold arrays passes from one part to another.
+struct Carrier {
   rt::Type type;
   ir::Region store;  ///< From the value's leaves to those of an output.
   ir::Region load;   ///< From an input's leaves to those of the value.
-  ir::Region merge;  ///< Takes the values for two neighbouring stretches, and yields that for both.
 };
 
 /// Some of the items in their order, chosen by position alone.
@@ -28,15 +27,17 @@ struct Slice {
 /// A small value, which for the whole array follows from those for its chunks.
 struct Summary {
   ir::Region compute;  ///< From an array.
-  Merger merger;
+  ir::Region merge;    ///< From the values for two neighbouring stretches.
+  Carrier carrier;
 };
 
 /// An array of `(key, row)`, in key order. Its leaves are those of the keys, then the rows' lengths, then their
 /// columns.
 struct Groups {
   ir::Region compute;  ///< From an array.
-  Merger keys;
-  ir::Region locate;  ///< Takes two arrays of keys, and yields a view of where the second's are in the first, or -1.
+  ir::Region merge;    ///< From two arrays of keys to their union.
+  ir::Region locate;   ///< From two arrays of keys to a view of where the second's are in the first, or -1.
+  Carrier keys, items;
 };
 
 struct Mark {

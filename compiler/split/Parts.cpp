@@ -1,13 +1,14 @@
 #include "compiler/split/Parts.h"
 
 #include <algorithm>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "compiler/ir/Extract.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/split/Obstacle.h"
+#include "compiler/split/Types.h"
 
 namespace pipec::split {
 namespace {

@@ -1,25 +1,10 @@
 #include "compiler/split/State.h"
 
+#include "compiler/split/Types.h"
+
 namespace pipec::split {
-namespace {
 
 using namespace ir;
-using Kind = rt::Type::Kind;
-
-/// Appends the inputs for the leaves of a value.
-void listLeaves(const rt::Type& type, uint32_t input, std::vector<Input>& leaves) {
-  if (type.kind == Kind::Tuple || type.kind == Kind::Record) {
-    for (const rt::Type& part : type.parts) listLeaves(part, input, leaves);
-    return;
-  }
-  for (const rt::Leaf leaf : rt::leavesOf(type)) {
-    const bool isLength = type.kind != Kind::Scalar && !leaf.column;
-    leaves.push_back({input, static_cast<uint32_t>(leaves.size()),
-                      leaf.column ? Type::buffer(leaf.scalar) : Type{leaf.scalar}, isLength});
-  }
-}
-
-}  // namespace
 
 State::State(Module& module, const std::vector<uint32_t>& large) : module_(module), large_(large) {
   for (const uint32_t input : large) readings_[input] = {Source::Chunk, addField({.scalar = Scalar::I64})};
@@ -30,20 +15,31 @@ Field State::addField(rt::Type type) {
   return static_cast<Field>(fields_.size() - 1);
 }
 
-Values State::define(Builder& b, Field field, const Values& share, const Merge& merge) {
+Merged State::define(Builder& b, Field field, const Values& share, const Merge& merge) {
   write(b, Part::Chunk, field, share);
-  const Values left = read(b, Source::Left, field);
-  write(b, Part::Combine, field, merge(left, read(b, Source::Right, field)));
-  return read(b, Source::Total, field);
+  Merged merged{.left = read(b, Source::Left, field), .right = read(b, Source::Right, field)};
+  merged.both = merge(merged.left, merged.right);
+  write(b, Part::Combine, field, merged.both);
+  merged.total = read(b, Source::Total, field);
+  return merged;
+}
+
+Value State::defineCount(Builder& b, Field field, Value share) {
+  const auto add = [&](const Values& left, const Values& right) {
+    return Values{b.compute(Op::Add, join(left, right))};
+  };
+  return define(b, field, {share}, add).total[0];
 }
 
 Values State::read(Builder& b, Source source, Field field) {
-  std::vector<Input> leaves;
-  listLeaves(fields_[field], inputFor(source, field), leaves);
+  const uint32_t input = inputFor(source, field);
   Values values;
-  for (Input leaf : leaves) {
-    leaf.isLength |= field < large_.size();
-    values.push_back(b.emit(leaf)[0]);
+  for (const Member& member : membersOf(fields_[field])) {
+    for (const auto [scalar, isColumn] : rt::leavesOf(member.type)) {
+      const bool isLength = field < large_.size() || (member.type.kind != rt::Type::Kind::Scalar && !isColumn);
+      const Type type = isColumn ? Type::buffer(scalar) : Type{scalar};
+      values.push_back(b.emit(Input{input, static_cast<uint32_t>(values.size()), type, isLength})[0]);
+    }
   }
   return values;
 }
@@ -99,22 +95,6 @@ void State::write(Builder& b, Part part, Field field, Values leaves) {
   module_.outputs.emplace_back();
   writings_[output] = {part, field};
   b.emit(Output{output, std::move(leaves)});
-}
-
-rt::Type scalarsLike(const Module& module, const Values& values) {
-  std::vector<rt::Type> parts;
-  for (const Value value : values) parts.push_back({.scalar = module.scalarOf(value)});
-  return parts.size() == 1 ? parts[0] : rt::Type{.kind = Kind::Tuple, .parts = std::move(parts)};
-}
-
-rt::Type tableLike(const Module& module, const Values& values) {
-  return {.kind = Kind::Array, .parts = {scalarsLike(module, values)}};
-}
-
-rt::Type recordOf(std::vector<rt::Type> parts) {
-  rt::Type record{.kind = Kind::Record, .parts = std::move(parts)};
-  for (size_t i = 0; i < record.parts.size(); ++i) record.names.push_back("f" + std::to_string(i));
-  return record;
 }
 
 }  // namespace pipec::split

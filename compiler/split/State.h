@@ -42,6 +42,11 @@ class Needs {
   unsigned bits_ = 0;
 };
 
+/// The leaves of a field in each of its roles.
+struct Merged {
+  ir::Values left, right, both, total;
+};
+
 class State {
  public:
   struct Reading {
@@ -57,8 +62,10 @@ class State {
   State(ir::Module& module, const std::vector<uint32_t>& large);
 
   Field addField(rt::Type type);
-  /// Says what a field is for one chunk, and how two merge. Gives its leaves for all chunks.
-  ir::Values define(ir::Builder& b, Field field, const ir::Values& share, const Merge& merge);
+  /// Says what a field is for one chunk, and how two merge.
+  Merged define(ir::Builder& b, Field field, const ir::Values& share, const Merge& merge);
+  /// Gives the sum for all chunks.
+  ir::Value defineCount(ir::Builder& b, Field field, ir::Value share);
   ir::Values read(ir::Builder& b, Source source, Field field);
   /// The field's scalars for the earlier chunks, or `initial` in the first chunk.
   ir::Values carried(ir::Builder& b, Field field, const ir::Values& initial);
@@ -87,11 +94,5 @@ class State {
   std::map<uint32_t, Writing> writings_;
   std::unordered_map<const ir::Stmt*, Needs> needs_;
 };
-
-/// The type of a field that holds these scalars.
-rt::Type scalarsLike(const ir::Module& module, const ir::Values& values);
-/// The type of a field that holds an array of such. Its leaves are a length and a buffer for each.
-rt::Type tableLike(const ir::Module& module, const ir::Values& values);
-rt::Type recordOf(std::vector<rt::Type> parts);
 
 }  // namespace pipec::split

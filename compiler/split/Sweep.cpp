@@ -6,6 +6,7 @@
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/split/Obstacle.h"
+#include "compiler/split/Types.h"
 
 namespace pipec::split {
 namespace {
@@ -14,9 +15,15 @@ using namespace ir;
 
 class Sweeper : public Rewriter {
  public:
-  Sweeper(Builder& builder, State& state, Spaces& spaces, const Sweep& sweep)
-      : Rewriter(builder), state_(state), spaces_(spaces), sweep_(sweep), body_(*sweep.stmt.regions[0]) {
-    bind(sweep.stmt.inputs, sweep.inputs);
+  Sweeper(Context& cx, const Stmt& stmt)
+      : Rewriter(cx.builder),
+        state_(cx.state),
+        spaces_(cx.spaces),
+        stmt_(stmt),
+        body_(*stmt.regions[0]),
+        space_(cx.spaceOf(stmt.operands[0])),
+        guard_(cx.guards.forChunk({&stmt})) {
+    bind(stmt.inputs, cx.scope.mapped(stmt.inputs));
   }
 
   Values emitMap(const Map& map) {
@@ -28,12 +35,12 @@ class Sweeper : public Rewriter {
       }
       return items;
     });
-    const Values views = b_.emit(Map{sweep_.space.length, std::move(body), map.once});
+    const Values views = b_.emit(Map{space_.length, std::move(body), map.once});
     size_t next = body_.results.size();
     for (size_t i = 0; i < body_.results.size(); ++i) {
       const Position* own = find(spaces_.positions, body_.results[i]);
-      if (own) spaces_.positions[sweep_.stmt.results[i]] = {own->cut, views[next++]};
-      spaces_.columns[sweep_.stmt.results[i]] = sweep_.space.cut;
+      if (own) spaces_.positions[stmt_.results[i]] = {own->cut, views[next++]};
+      spaces_.columns[stmt_.results[i]] = space_.cut;
     }
     return views;
   }
@@ -42,7 +49,7 @@ class Sweeper : public Rewriter {
     for (const Stmt* stmt : body_.body) {
       if (stmt->positional) prepare(*stmt);
     }
-    const Values results = b_.pass(b_.select(sweep_.guard, sweep_.space.length, b_.integer(0)), [&](Value position) {
+    const Values results = b_.pass(b_.select(guard_, space_.length, b_.integer(0)), [&](Value position) {
       runBody(position);
       Values yielded;
       for (const Stmt* stmt : body_.body) {
@@ -70,7 +77,7 @@ class Sweeper : public Rewriter {
     requireWhole(stmt.operands);
     for (const Region* region : stmt.regions) requireWhole(region->results);
     if (!stmt.positional || nested()) return Rewriter::rewrite(stmt);
-    if (stmt.is<Combine>()) return combine(stmt);
+    if (const auto* node = stmt.as<Combine>()) return node->algebra == Algebra::Sequential ? fold(stmt) : combine(stmt);
     return stmt.is<Store>() ? store(stmt) : accumulate(stmt);
   }
 
@@ -84,14 +91,12 @@ class Sweeper : public Rewriter {
   };
 
   Values runBody(Value position) {
-    spaces_.positions[body_.params[0]] = {sweep_.space.cut, position};
-    return apply(body_, {b_.compute(Op::Add, {position, sweep_.space.base})});
+    spaces_.positions[body_.params[0]] = {space_.cut, position};
+    return apply(body_, {b_.compute(Op::Add, {position, space_.base})});
   }
 
   void requireWhole(const Values& values) const {
-    if (std::ranges::any_of(values, [&](Value value) { return spaces_.isChunked(value); })) {
-      throw Obstacle(m_.origin, kNeedsAll);
-    }
+    if (spaces_.anyChunked(values)) throw Obstacle(m_.origin, kNeedsAll);
   }
 
   Values read(const Stmt& stmt) {
@@ -112,25 +117,36 @@ class Sweeper : public Rewriter {
       work.start = state_.carried(b_, work.field, mapped(node->initial));
     } else if (const auto* table = stmt.as<Accumulate>()) {
       work.field = state_.addField(tableLike(m_, table->identity));
-      work.slots = b_.select(sweep_.guard, mapped(table->slots), b_.integer(0));
+      work.slots = b_.select(guard_, mapped(table->slots), b_.integer(0));
       work.start = b_.materialize(b_.map(work.slots, [&](Value) { return mapped(table->identity); }), work.slots);
     }
   }
 
-  /// A fold goes on from the earlier chunks' state. Any other starts afresh, so that a reduction need not wait for
-  /// them.
+  /// Goes on from the earlier chunks' state. A fold over rows is fed their positions, which it needs in both forms.
+  Values fold(const Stmt& stmt) {
+    const Combine& old = *stmt.as<Combine>();
+    Work& work = work_[&stmt];
+    const Position* own = old.items.size() == 1 ? find(spaces_.positions, old.items[0]) : nullptr;
+    const Values items = own ? Values{mapped(old.items[0]), own->local} : mapped(old.items);
+    Region step = b_.operatorRegion(m_.typesOf(join(work.start, items)), [&](const Values& params) {
+      if (own) spaces_.positions[old.op.params.back()] = {own->cut, params.back()};
+      return apply(old.op, params);
+    });
+    Values results = b_.emit(Combine{Algebra::Sequential, work.start, items, mapped(old.guard), std::move(step)});
+    work.yields = statesOf(results).total;
+    return results;
+  }
+
+  /// Starts afresh, so that a reduction need not wait for the earlier chunks. A scan joins their state to each item.
   Values combine(const Stmt& stmt) {
     Work& work = work_[&stmt];
-    auto node = std::get<Combine>(copy(stmt));
-    const bool folds = node.algebra == Algebra::Sequential;
-    if (folds) node.initial = work.start;
-    const States own = statesOf(b_.emit(std::move(node)));
+    const States own = statesOf(b_.emit(copy(stmt)));
     work.yields = own.total;
     if (isCount(m_, *stmt.as<Combine>())) spaces_.positions[stmt.results[0]] = {cutBy(stmt), own.before[0]};
 
     const States old = statesOf(stmt.results);
     const auto global = [&](const Values& wanted, const Values& local) {
-      return folds || !isUsed(wanted) ? local : apply(stmt.as<Combine>()->op, join(work.start, local));
+      return isUsed(wanted) ? apply(stmt.as<Combine>()->op, join(work.start, local)) : local;
     };
     const Values before = global(old.before, own.before);
     return join(join(before, global(old.after, own.after)), own.total);
@@ -146,7 +162,7 @@ class Sweeper : public Rewriter {
   Cut cutBy(const Stmt& count) const {
     const Stmt* guard = m_.definitionOf(count.as<Combine>()->guard);
     const bool isMask = guard && (guard->is<At>() || guard->is<Load>()) && guard->operands[1] == body_.params[0];
-    return join(sweep_.space.cut, {isMask ? guard->operands[0] : count.results[0]});
+    return join(space_.cut, {isMask ? guard->operands[0] : count.results[0]});
   }
 
   Values store(const Stmt& stmt) {
@@ -174,13 +190,14 @@ class Sweeper : public Rewriter {
     const Work& work = work_[&stmt];
     if (const auto* node = stmt.as<Combine>()) {
       const Values totals = statesOf(stmt.results).total;
-      bind(totals, state_.define(b_, work.field, results, [&](const Values& left, const Values& right) {
+      const auto merge = [&](const Values& left, const Values& right) {
         return node->algebra == Algebra::Sequential ? right : apply(node->op, join(left, right));
-      }));
+      };
+      bind(totals, state_.define(b_, work.field, results, merge).total);
       if (isCount(m_, *node)) spaces_.ofLength[totals[0]] = {cutBy(stmt), work.start[0], results[0]};
     } else if (const auto* table = stmt.as<Accumulate>()) {
       const auto merge = [&](const Values& left, const Values& right) { return mergeSlots(*table, left, right); };
-      const Values total = state_.define(b_, work.field, join({work.slots}, results), merge);
+      const Values total = state_.define(b_, work.field, join({work.slots}, results), merge).total;
       const Values merged = merge(join({work.slots}, mapped(table->into)), total);
       bind(stmt.results, {merged.begin() + 1, merged.end()});
     } else {
@@ -202,21 +219,23 @@ class Sweeper : public Rewriter {
 
   template <class Facts>
   void handOn(Facts& facts, size_t result) const {
-    if (const auto* fact = find(facts, body_.results[result])) facts[sweep_.stmt.results[result]] = *fact;
+    if (const auto* fact = find(facts, body_.results[result])) facts[stmt_.results[result]] = *fact;
   }
 
   State& state_;
   Spaces& spaces_;
-  const Sweep& sweep_;
+  const Stmt& stmt_;
   const Region& body_;
+  Space space_;
+  Value guard_;  ///< Where it is false, the results are not used.
   std::unordered_map<const Stmt*, Work> work_;
 };
 
 }  // namespace
 
-Values emitSweep(Builder& builder, State& state, Spaces& spaces, const Sweep& sweep) {
-  Sweeper sweeper(builder, state, spaces, sweep);
-  const auto* map = sweep.stmt.as<Map>();
+Values emitSweep(Context& cx, const Stmt& stmt) {
+  Sweeper sweeper(cx, stmt);
+  const auto* map = stmt.as<Map>();
   return map ? sweeper.emitMap(*map) : sweeper.emitPass();
 }
 

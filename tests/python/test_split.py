@@ -78,7 +78,7 @@ SPLITS = {
     ],
     "text": [
         'sales |> filter(s => s.city != "a") |> filter(s => s.n > 9)',
-        "max_by(sales, s => s.n), last(sales), is_sorted(sales.city)",
+        "max_by(sales, s => s.n), last(sales), is_sorted(sales.city), fold(sales, 0, (t, s) => t // 2 + len(s.item))",
     ],
     "groups": [
         "group_by(zip(ys, xs), (y, _) => y) |> map((y, g) => (y, len(g), sum(g.1 * table[y]), variance(g.1)))",
@@ -90,6 +90,7 @@ SPLITS = {
         """sales |> group_by(s => s.city) |> filter((_, g) => len(g) > 9)
              |> map((city, g) => (city, sum(g.n) / sum(sales.n))) |> sort_by((_, share) => share)""",
         'sales |> group_by(s => s.n % 3) |> map((_, g) => count(g, s => s.item == "xx"))',
+        "sales |> group_by(s => s.n // 4) |> map((_, g) => (max_by(g, s => s.n), last(g).item))",
     ],
     "branches": [
         "if k > 3 { filter(xs, x => x > 0) } else { xs * 2 }",

@@ -28,8 +28,8 @@ bool allOf(const Block& block, const std::function<bool(const Stmt&)>& holds) {
 /// Its predicates record what they accept, which is of no use once one has failed.
 class ReaderFinder {
  public:
-  ReaderFinder(const Module& module, Readers& found, bool mayLoop)
-      : m_(module), found_(found), groups_(module, found.code.params), mayLoop_(mayLoop) {}
+  ReaderFinder(const Module& module, Readers& found, Use use)
+      : m_(module), found_(found), groups_(module, found.code.params), use_(use) {}
 
   bool accepts(const Region& region) {
     const auto isRows = [&](Value value) { return columnOf(value).has_value(); };
@@ -65,10 +65,29 @@ class ReaderFinder {
     });
     return allOf({&reader}, [&](const Stmt& stmt) {
       const auto* at = stmt.is<Pass>() ? m_.definedBy<At>(stmt.operands[0]) : nullptr;
-      if (&stmt != &reader && at && at->view == groups_.lengths && readsRows(stmt)) return acceptsPass(stmt, at->index);
+      const bool isOverRow = &stmt != &reader && at && at->view == groups_.lengths;
+      if (isOverRow && (use_ == Use::Chunks || readsRows(stmt))) return acceptsPass(stmt, at->index);
+      if (use_ == Use::Chunks && acceptsFetch(stmt)) return true;
       if (stmt.is<At>() && (columnOf(stmt.operands[0]) || found_.columnOfRead.contains(&stmt))) return true;
       return std::ranges::none_of(ownUses(stmt), [&](Value value) { return columnOf(value) || rowOf(value); });
     });
+  }
+
+  bool acceptsFetch(const Stmt& stmt) {
+    const At* row = stmt.is<At>() ? rowOf(stmt.operands[0]) : nullptr;
+    if (!row) return false;
+    const Values* cast = m_.operandsOf(stmt.operands[1], Op::Cast);
+    const Value position = cast ? cast->front() : stmt.operands[1];
+    const auto choosesIt = [&](const Reduction& reduction) {
+      const Stmt* combine = m_.definitionOf(m_.originOf(position));
+      const auto fields = reduction.ranks.find(combine);
+      return reduction.group == row->index && fields != reduction.ranks.end() && fields->second.size() == 1 &&
+             statesOf(combine->results).total[fields->second[0]] == m_.originOf(position) &&
+             !guardOrNone(*combine->as<Combine>());
+    };
+    if (std::ranges::none_of(found_.reductionsIn[reader_], choosesIt)) return false;
+    found_.fetches[&stmt] = {m_.definitionOf(m_.originOf(position)), row->index, columnOf(row->view).value_or(0)};
+    return true;
   }
 
   bool readsRows(const Stmt& stmt) const {
@@ -79,7 +98,7 @@ class ReaderFinder {
     Reduction reduction{&pass, group};
     const Region& body = *pass.regions[0];
     const Effects effects = effectsOf(body.body);
-    if (!own_.contains(group) || (effects.loops && !mayLoop_) || effects.passes) return false;
+    if (!own_.contains(group) || (effects.loops && use_ == Use::Tables) || effects.passes) return false;
     if (!acceptsBody(body, reduction)) return false;
     std::unordered_set<const Stmt*> seen;
     if (!std::ranges::all_of(pass.inputs, [&](Value input) { return gather(input, reduction, seen); })) return false;
@@ -186,7 +205,7 @@ class ReaderFinder {
   const Module& m_;
   Readers& found_;
   Groups groups_;
-  bool mayLoop_;
+  Use use_;
   const Stmt* reader_ = nullptr;
   std::unordered_set<Value> own_;  ///< Defined in the reader.
   std::unordered_set<const Stmt*> reductions_;
@@ -195,9 +214,9 @@ class ReaderFinder {
 
 }  // namespace
 
-std::optional<Readers> findReaders(Module& module, const Region& code, bool mayLoop) {
+std::optional<Readers> findReaders(Module& module, const Region& code, Use use) {
   Readers readers{exposeRows(module, code, Groups(module, code.params).rows)};
-  if (!ReaderFinder(module, readers, mayLoop).accepts(readers.code)) return std::nullopt;
+  if (!ReaderFinder(module, readers, use).accepts(readers.code)) return std::nullopt;
   return readers;
 }
 

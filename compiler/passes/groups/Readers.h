@@ -17,6 +17,13 @@ struct Reduction {
   std::unordered_map<const ir::Stmt*, std::vector<size_t>> ranks;
 };
 
+/// A read of one column of the item whose position in the row a `Combine` has chosen.
+struct Fetch {
+  const ir::Stmt* combine;
+  ir::Value group;
+  size_t column;
+};
+
 struct Readers {
   /// Does what was given, with each item of a row read straight from the groups.
   ir::Region code;
@@ -24,10 +31,13 @@ struct Readers {
   std::unordered_map<const ir::Stmt*, std::vector<Reduction>> reductionsIn;
   /// The reductions' reads of their own item.
   std::unordered_map<const ir::Stmt*, size_t> columnOfRead;
+  std::unordered_map<const ir::Stmt*, Fetch> fetches;
 };
 
-/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves, or if a reduction has a loop
-/// and may not.
-std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code, bool mayLoop = false);
+/// What the reductions are wanted for. Chunks allow more than tables do: loops, and fetches.
+enum class Use : uint8_t { Tables, Chunks };
+
+/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves.
+std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code, Use use = Use::Tables);
 
 }  // namespace pipec::passes::groups

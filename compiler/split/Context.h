@@ -1,9 +1,11 @@
-// What is known about the values of the unsplit program that are spread over the chunks.
+// The state of rewriting a program to cover one chunk: above all, which of its values are spread over the chunks.
 #pragma once
 
 #include <unordered_map>
 
-#include "compiler/ir/Node.h"
+#include "compiler/ir/Rewriter.h"
+#include "compiler/split/Guards.h"
+#include "compiler/split/State.h"
 
 namespace pipec::split {
 
@@ -36,6 +38,22 @@ struct Spaces {
   std::unordered_map<ir::Value, Position> positions;
 
   bool isChunked(ir::Value value) const { return columns.contains(value); }
+  bool anyChunked(std::span<const ir::Value> values) const;
+};
+
+struct Context {
+  ir::Builder& builder;
+  const ir::Rewriter& scope;  ///< Knows what stands for each value of the unsplit program.
+  State& state;
+  Guards guards{builder, state};
+  Spaces spaces;
+
+  /// That of an array of this length which has chunked columns.
+  Space spaceOf(ir::Value length) const;
+  /// The parts of columns that fall in this chunk.
+  ir::Values columnsIn(const Space& space, std::span<const ir::Value> columns);
+  /// Blames the statement that is being rewritten.
+  [[noreturn]] void refuse(const char* reason) const;
 };
 
 template <class T>
