@@ -72,8 +72,21 @@ def between(least: int, most: int) -> Parameter:
     return make
 
 
-SEED, FEW, COUNT, SIZE = between(0, 99), between(0, 6), between(0, 300), between(0, 5000)
-STEP, WIDTH = between(1, 9), between(1, 5000)
+def amount(least: int, most: int) -> Parameter:
+    """As `between`, but now and then of another integer type, and up to that type's limit."""
+
+    def make(scope: Scope, arguments: Arguments) -> Expression:
+        if scope.chance(0.85):
+            return between(least, most)(scope, arguments)
+        kind = scope.rng.choice(INTEGERS)
+        value = kind.most if scope.chance(0.2) else min(kind.most, max(least, data.length(scope.rng, most)))
+        return scope.input(Literal(kind, value)) if scope.chance(0.5) else Literal(kind, value)
+
+    return make
+
+
+SEED, FEW, COUNT, SIZE = amount(0, 99), amount(0, 6), amount(0, 300), amount(0, 5000)
+STEP, WIDTH = amount(1, 9), amount(1, 5000)
 
 
 def length(scope: Scope, arguments: Arguments) -> Expression:

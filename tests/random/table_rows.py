@@ -48,7 +48,7 @@ def _transpose(_: Call, rows: list[Items]) -> list[Items]:
 
 
 def _matrix(call: Call, xs: Items, n: int) -> list[Items]:
-    assume(n >= 1)
+    assume(1 <= n <= I64.most)
     return _transpose(call, _chunks(call, xs[: len(xs) // n * n], n))
 
 
@@ -82,7 +82,7 @@ def _ends(scope: Scope, arguments: Arguments) -> Expression:
 
 
 def _span_ends(_: Call, starts: list[int], width: int, n: int) -> list[int]:
-    assume(width >= 1 and all(0 <= start <= n for start in starts))
+    assume(1 <= width < 2**62 and all(0 <= start <= n for start in starts))
     return [
         min(start + extra - 1, n) for start, extra in zip(starts, random_int(len(starts), width + 2, 0), strict=True)
     ]
@@ -134,7 +134,7 @@ FUNCTIONS = [
         [STEP],
         _rows,
         _matrix,
-        definition="fn columns(xs, n) = xs |> take(len(xs) // n * n) |> chunks(n) |> transpose",
+        definition="fn columns(xs, n) = xs |> take(len(xs) // i64(n) * i64(n)) |> chunks(n) |> transpose",
     ),
     _helper(
         "growing_offsets",
@@ -152,6 +152,6 @@ FUNCTIONS = [
     _helper(
         "span_ends",
         _span_ends,
-        "fn span_ends(starts, width, n) = min(starts + random_int(len(starts), width + 2, 0) - 1, n)",
+        "fn span_ends(starts, width, n) = min(starts + random_int(len(starts), i64(width) + 2, 0) - 1, n)",
     ),
 ]

@@ -148,7 +148,7 @@ def _distinct_indices(scope: Scope, arguments: Arguments) -> Expression:
 
 
 def _modulo(places: list[int], n: int) -> list[int]:
-    assume(n > 0)
+    assume(0 < n <= I64.most)
     return [place % n for place in places]
 
 
@@ -259,7 +259,7 @@ FUNCTIONS = [
         always(Array(I64)),
         lambda _, xs, n: list(map(len, _slots(_modulo([cast(x, I64) for x in xs], n), xs, n))),
         Kind.STORING,
-        spelling="bincount(i64({0}) % {1:p}, {1})",
+        spelling="bincount(i64({0}) % i64({1}), {1})",
     ),
     Function(
         "reduce_by_index",
@@ -271,7 +271,7 @@ FUNCTIONS = [
         ],
         Kind.STORING,
         2,
-        "reduce_by_index(i64({0}) % {2:p}, {1}, {2}, {3}, {4})",
+        "reduce_by_index(i64({0}) % i64({2}), {1}, {2}, {3}, {4})",
     ),
     Function("scatter", FLAT, [indices, _written], same, _scatter, Kind.STORING),
     Function("scatter_distinct", FLAT, [_distinct_indices, _written], same, _scatter, Kind.STORING, 0.5),

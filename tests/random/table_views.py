@@ -69,7 +69,7 @@ def _hashes(n: int, seed: int) -> list[int]:
 
 def random_int(n: int, bound: int, seed: int) -> list[int]:
     check(bound >= 1, "a bound below 1")
-    return [bits % bound for bits in _hashes(n, seed)]
+    return [(bits % bound + 2**63) % 2**64 - 2**63 for bits in _hashes(n, seed)]
 
 
 def _slice(xs: list[Value], start: int, end: int | None, step: int = 1) -> list[Value]:
