@@ -22,8 +22,8 @@ set_target_properties(pipec_python PROPERTIES
   C_VISIBILITY_PRESET hidden PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 install(TARGETS pipec_python LIBRARY DESTINATION pipec COMPONENT python EXCLUDE_FROM_ALL)
 
-file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/pipec pipec/*.py*)
+file(MAKE_DIRECTORY ${package}/dask)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/pipec pipec/*.py* pipec/dask/*.py)
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pipec/${module} ${package}/${module} SYMBOLIC)
 endforeach()

@@ -37,6 +37,7 @@ struct Fetched {
   Word word = 0;
   std::unique_ptr<Column> column;
   bool isInBlock = false;
+  bool asBits = false;
 };
 
 Object numberOf(Scalar type, Word bits) {
@@ -46,7 +47,14 @@ Object numberOf(Scalar type, Word bits) {
   return own(isSigned(type) ? PyLong_FromLongLong(static_cast<int64_t>(word)) : PyLong_FromUnsignedLongLong(word));
 }
 
+Object bytesOf(Word word) { return own(PyBytes_FromStringAndSize(reinterpret_cast<const char*>(&word), sizeof word)); }
+
 Word wordOf(Scalar type, PyObject* number) {
+  if (PyBytes_Check(number)) {
+    Word bits = 0;
+    bytesIn(number).copy(reinterpret_cast<char*>(&bits), sizeof bits);
+    return bits;
+  }
   const Word word = isFloat(type) ? encodeFloat(type, PyFloat_AsDouble(number)) : PyLong_AsUnsignedLongLongMask(number);
   throwIfRaised();
   return word;
@@ -136,7 +144,11 @@ Object Call::run(std::string_view places) {
 Fetched Call::fetch(int32_t leaf, Place place) {
   const pipec_leaf_info& info = describe(leaf);
   const bool isOnGpu = pipec_describe(program_)->gpu >= 0;
-  if (info.parent < 0 || (isOnGpu && place == Place::Host)) return copyToHost(leaf);
+  if (info.parent < 0 || (isOnGpu && place == Place::Host)) {
+    Fetched fetched = copyToHost(leaf);
+    fetched.asBits = place == Place::Bits;
+    return fetched;
+  }
   auto column = std::make_unique<Column>();
   // Whoever gets a block of the allocator's holds it by a reference of their own.
   column->lastStream = place == Place::Gpu && !blocks_ ? PIPEC_ANY_STREAM : stream_;
@@ -161,9 +173,9 @@ Fetched Call::copyToHost(int32_t leaf) {
 
 Object Call::toList(std::vector<Fetched> leaves) {
   Object list = own(PyList_New(0));
-  for (auto& [type, word, column, isInBlock] : leaves) {
+  for (auto& [type, word, column, isInBlock, asBits] : leaves) {
     if (!column) {
-      append(list, numberOf(type, word));
+      append(list, asBits ? bytesOf(word) : numberOf(type, word));
     } else if (isInBlock) {
       append(list, blocks_->locate(column->data(), column->count));
     } else {

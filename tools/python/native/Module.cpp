@@ -50,6 +50,7 @@ PyMethodDef functions[] = {
     expose<emit>("emit"),
     expose<load>("load"),
     expose<describe>("describe"),
+    expose<footprint>("footprint"),
     expose<createCall>("create_call"),
     expose<run>("run"),
     expose<readDLPack>("read_dlpack"),

@@ -2,6 +2,9 @@
 
 #include <pipec/compiler.h>
 
+#include "compiler/split/Footprint.h"
+#include "runtime/PlanText.h"
+
 namespace pipec::python {
 namespace {
 
@@ -23,6 +26,14 @@ Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* d
     append(ports, build("ssO", port->name, port->type, port->has_default ? Py_True : Py_False));
   }
   return ports;
+}
+
+std::optional<split::Sizes> sizesFrom(const rt::Type& type, PyObject* extent) {
+  if (extent == Py_None) return std::nullopt;
+  long long number = 0;
+  long long rowLength = 0;
+  unpack(extent, "LL", &number, &rowLength);
+  return type.kind == rt::Type::Kind::Scalar ? split::Sizes{number} : split::evenSizes(type, number, rowLength);
 }
 
 }  // namespace
@@ -63,6 +74,19 @@ Object describe(PyObject* arguments) {
   const Object inputs = listPorts(program, pipec_describe_input);
   const Object outputs = listPorts(program, pipec_describe_output);
   return build("siOO", info->device, info->gpu, inputs.get(), outputs.get());
+}
+
+Object footprint(PyObject* arguments) {
+  PyObject* file = nullptr;
+  PyObject* extents = nullptr;
+  unpack(arguments, "SO!", &file, &PyList_Type, &extents);
+  const rt::Plan plan = rt::extractPlan(bytesIn(file));
+  std::vector<std::optional<split::Sizes>> inputs;
+  inputs.reserve(plan.inputs.size());
+  for (const rt::Input& input : plan.inputs) {
+    inputs.push_back(sizesFrom(input.type, own(PySequence_GetItem(extents, std::ssize(inputs))).get()));
+  }
+  return own(PyLong_FromSize_t(split::footprint(plan, inputs)));
 }
 
 }  // namespace pipec::python

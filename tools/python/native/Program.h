@@ -19,5 +19,6 @@ Object compile(PyObject* arguments);
 Object emit(PyObject* arguments);
 Object load(PyObject* arguments);
 Object describe(PyObject* arguments);
+Object footprint(PyObject* arguments);
 
 }  // namespace pipec::python

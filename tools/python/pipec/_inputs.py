@@ -13,7 +13,7 @@ from ._libraries import Library, library_named, library_of
 from ._plain import array_of, check_sequence, describe, scalar_reader, split_rows, text_bytes
 from ._rows import Rows
 from ._stream import Stream
-from ._types import I32, I64, U8, Array, Fields, Scalar, Type
+from ._types import I32, I64, U8, Array, Fields, Scalar, Type, leaves_of
 from ._view import HOST, Misfit, View
 
 
@@ -82,10 +82,17 @@ def binder(type_: Type) -> Binder:
     return bind
 
 
-def count_leaves(type_: Type) -> int:
-    if isinstance(type_, Fields):
-        return sum(map(count_leaves, type_.parts))
-    return 1 + count_leaves(type_.item) if isinstance(type_, Array) else 1
+def state_binder(type_: Type) -> Binder:
+    leaves = leaves_of(type_)
+
+    def bind(state: Sequence[bytes], arguments: Arguments) -> None:
+        for leaf, bits in zip(leaves, state, strict=True):
+            if leaf.is_column:
+                arguments.add_column(arguments.open_own(np.frombuffer(bits, leaf.scalar.storage)))
+            else:
+                arguments.leaves.append(bits)
+
+    return bind
 
 
 def _items_binder(item: Type) -> Binder:

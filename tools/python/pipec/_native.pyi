@@ -6,8 +6,10 @@ Call = NewType("Call", object)
 
 # The name, the type, and whether it has a default.
 _Port = tuple[str, str, bool]
-# Nothing, a scalar, or a column's address, count, stride and flags.
-_InputLeaf = None | float | tuple[int, int, int, int]
+# Nothing, a scalar as a number or as bits, or a column's address, count, stride and flags.
+_InputLeaf = None | float | bytes | tuple[int, int, int, int]
+# Nothing for an input that is left out, or else its length and that of its rows. A scalar's word counts as its length.
+_Extent = None | tuple[int, int]
 # A block of memory, and its address.
 _Allocator = Callable[[int, int], tuple[Any, int]]
 
@@ -22,6 +24,7 @@ def compile(source: bytes, path: bytes, options: str, /) -> Program: ...
 def emit(source: bytes, path: bytes, options: str, /) -> bytes: ...
 def load(file: bytes, gpu: int, /) -> Program: ...
 def describe(program: Program, /) -> tuple[str, int, list[_Port], list[_Port]]: ...
+def footprint(file: bytes, inputs: list[_Extent], /) -> int: ...
 def create_call(
     program: Program, stream: int, allocate: _Allocator | None, show: Callable[[int, list[Any]], None], /
 ) -> Call: ...

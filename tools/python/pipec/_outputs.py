@@ -12,7 +12,7 @@ import numpy as np
 
 from ._libraries import Library
 from ._rows import to_items
-from ._types import I64, U8, Array, Fields, Scalar, Type
+from ._types import I64, U8, Array, Fields, Leaf, Scalar, Type, leaves_of
 from ._view import HOST, host_array
 
 Builder = Callable[[Iterator[Any]], Any]
@@ -24,6 +24,7 @@ class Place(IntEnum):
     HOST = 0
     GPU_UNTIL_IDLE = 1
     GPU = 2
+    BITS = 3
 
 
 class Builders:
@@ -50,6 +51,17 @@ class Builders:
             return items(leaves)
 
         return build
+
+    def state(self, type_: Type) -> Builder:
+        parts = [self._bytes(leaf) for leaf in leaves_of(type_)]
+        return lambda leaves: tuple([part(leaves) for part in parts])
+
+    def _bytes(self, leaf: Leaf) -> Builder:
+        if not leaf.is_column:
+            self.places.append(Place.BITS)
+            return next
+        column = self._numpy(leaf.scalar)
+        return lambda leaves: column(leaves).tobytes()
 
     def _items(self, item: Type, outermost: bool = False) -> Builder:
         library = self._library

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ._errors import InputError
-from ._program import Program, _restore
+from ._program import Program, _Recipe, _restore
 
 
 class Parts(NamedTuple):
@@ -15,13 +15,17 @@ class Parts(NamedTuple):
     finish: Program
 
 
+def recipes(whole: _Recipe, large: Iterable[str]) -> list[_Recipe]:
+    """Of chunk, combine and finish."""
+    if whole.options is None:
+        raise InputError("a compiled file cannot be split; that needs the script")
+    options = " ".join([whole.options, *(f"--split={name}" for name in large)])
+    return [whole._replace(options=f"{options} --part={part}") for part in Parts._fields]
+
+
 def split(program: Program, large: Iterable[str]) -> Parts:
     """For those inputs in chunks. Raises `CompileError` if some stage needs them whole."""
-    recipe = program._recipe
-    if recipe.options is None:
-        raise InputError("a compiled file cannot be split; that needs the script")
-    options = " ".join([recipe.options, *(f"--split={name}" for name in large)])
-    return Parts(*(_restore(recipe._replace(options=f"{options} --part={part}")) for part in Parts._fields))
+    return Parts(*map(_restore, recipes(program._recipe, large)))
 
 
 def declared(part: Program, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import threading
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
@@ -34,6 +35,11 @@ class _Recipe(NamedTuple):
             return _native.load(self.text, gpu)
         offer_libdevice()
         return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu}")
+
+    def emit(self, stage: Stage) -> str:
+        """Of a script. It takes no GPU, whichever device the program is for."""
+        flags = [flag for flag in (self.options or "").split() if not flag.startswith(("--device=", "--seed="))]
+        return _native.emit(self.text, self.path, " ".join([*flags, f"--emit={stage}"])).decode(errors="replace")
 
 
 class Program:
@@ -70,10 +76,29 @@ class Program:
         return f"<pipec.Program ({inputs}) -> ({outputs}) on the {self.device}>"
 
 
-@functools.lru_cache(maxsize=64)
+class _Restored:
+    """Threads that ask while another compiles wait for its program."""
+
+    def __init__(self, recipe: _Recipe) -> None:
+        self._recipe = recipe
+        self._compiling = threading.Lock()
+        self._program: Program | None = None
+
+    def get(self) -> Program:
+        with self._compiling:
+            self._program = self._program or Program(self._recipe)
+            return self._program
+
+
+_recently_restored = functools.lru_cache(maxsize=64)(_Restored)
+_looking_up = threading.Lock()
+
+
 def _restore(recipe: _Recipe) -> Program:
     """A worker that is sent a program with each task compiles it once."""
-    return Program(recipe)
+    with _looking_up:
+        restored = _recently_restored(recipe)
+    return restored.get()
 
 
 def _flags(fuse: bool, fast_math: bool, tune: Mapping[str, int] | None, cache: bool, **values: object) -> str:

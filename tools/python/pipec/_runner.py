@@ -8,14 +8,18 @@ from typing import Any
 
 from . import _native
 from ._errors import InputError
-from ._inputs import Arguments, binder, count_leaves
+from ._inputs import Arguments, Binder, binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
-from ._types import Type, parse
+from ._types import Type, leaves_of, parse
 from ._view import HOST, Misfit
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
 _MOST_LANES = 16
+
+#: The ports for a split script's state. It is given and taken as the bytes of each leaf, so that no bit of it depends
+#: on a library of arrays, on a device, or on Python's numbers.
+_STATES = ("$state", "$before", "$left", "$right")
 
 #: The results' library and GPU, and the run's GPU and stream.
 _Key = tuple[Library, int, int, int]
@@ -26,10 +30,20 @@ class _Lane:
 
     def __init__(self, outputs: list[tuple[str, Type]], library: Library, gpu: int) -> None:
         builders = Builders(library, gpu)
-        self.builders = [(name, builders.value(type_)) for name, type_ in outputs if name]
+        self.builders = [
+            (name, builders.state(type_) if name in _STATES else builders.value(type_))
+            for name, type_ in outputs
+            if name
+        ]
         self.places = bytes(builders.places)
         #: As many as there have been threads at once.
         self.idle_calls: list[_native.Call] = []
+
+
+def _input(name: str, type_: Type, has_default: bool) -> tuple[str, Binder, list[None] | None]:
+    """With the leaves that leave it unset, if it may be."""
+    bind = state_binder(type_) if name in _STATES else binder(type_)
+    return name, bind, [None] * len(leaves_of(type_)) if has_default else None
 
 
 class Runner:
@@ -37,15 +51,12 @@ class Runner:
         self._device, self._gpu, inputs, outputs = _native.describe(program)
         self._program_on = functools.cache(lambda gpu, first=self._gpu: program if gpu == first else load_on(gpu))
         self._spellings = {name: spelling for name, spelling, _ in inputs}
-        self._inputs = [
-            (name, binder(parse(spelling)), [None] * count_leaves(parse(spelling)) if has_default else None)
-            for name, spelling, has_default in inputs
-        ]
+        self._inputs = [_input(name, parse(spelling), has_default) for name, spelling, has_default in inputs]
         self._outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
         self._lanes: dict[_Key, _Lane] = {}
 
     def run(self, inputs: Mapping[str, Any], arrays: str | None) -> dict[str, Any]:
-        arguments = self._bind(inputs)
+        arguments = self.bind(inputs)
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
@@ -61,7 +72,7 @@ class Runner:
             lane.idle_calls.append(call)
         return {name: build(leaves) for name, build in lane.builders}
 
-    def _bind(self, inputs: Mapping[str, Any]) -> Arguments:
+    def bind(self, inputs: Mapping[str, Any]) -> Arguments:
         for name in inputs:
             if name not in self._spellings:
                 others = ", ".join(f"`{other}`" for other in self._spellings)

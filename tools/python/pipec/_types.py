@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,6 +66,21 @@ SCALARS = {
 }
 BY_DTYPE = {scalar.dtype: scalar for scalar in SCALARS.values()}
 U8, I32, I64, BF16 = (SCALARS[name] for name in ("u8", "i32", "i64", "bf16"))
+
+
+class Leaf(NamedTuple):
+    """A word or a column of a value, as runtime/Type.h lays them out."""
+
+    scalar: Scalar
+    is_column: bool
+
+
+def leaves_of(type_: Type, in_array: bool = False) -> list[Leaf]:
+    if isinstance(type_, Fields):
+        return [leaf for part in type_.parts for leaf in leaves_of(part, in_array)]
+    if isinstance(type_, Array):
+        return [Leaf(I64, in_array), *leaves_of(type_.item, in_array=True)]
+    return [Leaf(type_, in_array)]
 
 
 def parse(spelling: str) -> Type:
