@@ -5,6 +5,9 @@
 4.0
 """
 
+import importlib
+from types import ModuleType
+
 from . import _native
 from ._errors import CompileError, DeviceError, Error, FileError, InputError, InternalError, OutOfMemoryError, RunError
 from ._program import Program, compile, emit, load
@@ -26,3 +29,10 @@ __all__ = [
     "load",
 ]
 __version__: str = _native.version()
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Dask is optional, and slow to import.
+    if name == "dask":
+        return importlib.import_module(".dask", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

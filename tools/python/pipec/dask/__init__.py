@@ -1,0 +1,34 @@
+"""Runs a program on Dask's arrays and dataframes, as an ordinary lazy graph. docs/large-data.md is the manual."""
+
+from typing import Any
+
+try:
+    from dask.base import tokenize
+except ImportError as missing:
+    raise ImportError("pipec.dask needs Dask: pip install 'pipec[dask]'", name=missing.name) from missing
+
+from .._program import Program
+from ._graph import Graph
+from ._inputs import check, sort_inputs
+from ._job import Job
+from ._results import Results
+from ._split import choose_split, portable
+
+__all__ = ["run"]
+
+
+def run(program: Program, /, **inputs: Any) -> dict[str, Any]:
+    """Gives the program's outputs by name, and computes nothing.
+
+    Dask's arrays, series and dataframes, and dicts and tuples of them, are taken in chunks; other inputs are used
+    whole. An output that is made item by item is a collection of the inputs' kind, and any other is a `Delayed`.
+    """
+    recipe = portable(program._recipe)
+    check(program, inputs)
+    values = sort_inputs(program, inputs)
+    split = choose_split(recipe, values)
+    graph = Graph(tokenize(recipe.identity.hex(), split.large, [(name, value.token) for name, value in values.items()]))
+    job = Job(graph, split, values)
+    # In Dask 2026.11, `compute` mixes up its results unless the collections of each kind are next to each other.
+    names = sorted(program.outputs, key=lambda name: name in job.finish_plan.outputs)
+    return {name: Results(job).output(name) for name in names}

@@ -1,0 +1,206 @@
+"""The caller's inputs, sorted into large and small and checked, with none of their data touched."""
+
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+
+from .._errors import InputError
+from .._inputs import _fields_of
+from .._program import Program
+from .._rows import Rows
+from .._types import Array, Fields, Scalar, Type, leaves_of, parse
+from .._view import Misfit
+from ._blocks import Layout, opened
+
+
+@dataclass(frozen=True)
+class Source:
+    """One array, series or dataframe."""
+
+    collection: Any
+    #: A `Delayed` for each.
+    blocks: list[Any]
+    sizes: tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class Large:
+    type: Array
+    sources: list[Source]
+    layout: Layout
+
+    @property
+    def token(self) -> str:
+        return str(tokenize(repr(self.layout), [[block.key for block in source.blocks] for source in self.sources]))
+
+    @property
+    def length(self) -> int | None:
+        return next((sum(source.sizes) for source in self.sources if source.sizes is not None), None)
+
+    @property
+    def width(self) -> int | None:
+        """The length of its rows, if that is known."""
+        if not _has_rows(self.type.item):
+            return 0
+        return next((int(x.collection.shape[1]) for x in self.sources if _is_matrix(x.collection)), None)
+
+    @property
+    def bytes(self) -> int:
+        """Of what is known of it."""
+        return (self.length or 0) * (self.width or 1) * sum(leaf.scalar.size for leaf in leaves_of(self.type)[1:])
+
+
+@dataclass(frozen=True)
+class Small:
+    type: Type
+    value: Any
+    is_lazy: bool
+
+    @property
+    def token(self) -> str:
+        return str(tokenize(self.value))
+
+    @property
+    def word(self) -> int | None:
+        """An integer's value or an array's length, where that is plain to see."""
+        if self.is_lazy:
+            return None
+        if isinstance(self.type, Scalar):
+            return None if self.type.is_float else (int(self.value) + 2**63) % 2**64 - 2**63
+        shape = (len(self.value),) if isinstance(self.value, list) else getattr(self.value, "shape", None)
+        return int(shape[0]) if isinstance(self.type, Array) and shape else None
+
+
+def is_frame(value: Any) -> bool:
+    """A dataframe or a series. Whoever has one has imported its module, which is slow and needs pandas."""
+    frames = sys.modules.get("dask.dataframe")
+    return frames is not None and isinstance(value, (frames.DataFrame, frames.Series))
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, da.Array)
+
+
+def _is_matrix(value: Any) -> bool:
+    return _is_array(value) and value.ndim > 1
+
+
+def _is_chunked(value: Any) -> bool:
+    if isinstance(value, Mapping | tuple):
+        return any(map(_is_chunked, value.values() if isinstance(value, Mapping) else value))
+    return is_frame(value) or (_is_array(value) and value.ndim > 0)
+
+
+def _is_lazy(value: Any) -> bool:
+    if isinstance(value, int | float | str):
+        return False
+    if isinstance(value, Rows):
+        return _is_lazy((value.values, value.offsets))
+    if isinstance(value, Mapping | tuple | list):
+        return any(map(_is_lazy, value.values() if isinstance(value, Mapping) else value))
+    cluster = sys.modules.get("distributed")
+    return bool(dask.is_dask_collection(value)) or (cluster is not None and isinstance(value, cluster.Future))
+
+
+def _has_rows(item: Type) -> bool:
+    return any(map(_has_rows, item.parts)) if isinstance(item, Fields) else isinstance(item, Array)
+
+
+def shaped(type_: Fields, parts: list[Any]) -> dict[str, Any] | tuple[Any, ...]:
+    return tuple(parts) if type_.names is None else dict(zip(type_.names, parts, strict=True))
+
+
+def _blank(type_: Type) -> Any:
+    """Something that fits."""
+    if isinstance(type_, Fields):
+        return shaped(type_, list(map(_blank, type_.parts)))
+    return [] if isinstance(type_, Array) else False
+
+
+def _sample(type_: Type, value: Any, is_column: bool = False) -> Any:
+    """A value that fits the type as well as this one will, as far as can be told before it is computed."""
+    if not is_column and not _is_lazy(value):
+        return value
+    if _is_array(value) and not isinstance(type_, Fields):
+        rest = (1 if math.isnan(size) else size for size in value.shape[1:])
+        return np.zeros((0, *rest) if value.ndim else (), value.dtype)
+    if is_frame(value):
+        meta = value._meta
+        return _empty_column(meta) if meta.ndim == 1 else {name: _empty_column(own) for name, own in meta.items()}
+    if isinstance(type_, Array) and isinstance(value, Mapping | tuple) and _is_chunked(value):
+        if not isinstance(type_.item, Fields):
+            return {}
+        try:
+            columns = zip(type_.item.parts, _fields_of(type_.item, value), strict=True)
+        except Misfit:
+            return value
+        return shaped(type_.item, [_sample(Array(part), column, is_column=True) for part, column in columns])
+    return _blank(type_)
+
+
+def _empty_column(meta: Any) -> Any:
+    """Where Dask has not seen a column's categories it makes some up, and those say nothing of their type."""
+    return [] if meta.dtype.name == "category" else opened(meta)
+
+
+def check(program: Program, inputs: Mapping[str, Any]) -> None:
+    """Raises what a call would, for an input that is missing, undeclared or does not fit."""
+    types = {name: parse(spelling) for name, spelling in program.inputs.items()}
+    samples = {name: _sample(types[name], value) if name in types else None for name, value in inputs.items()}
+    try:
+        program._runner.bind(samples)
+    except InputError as error:
+        raise InputError(str(error).replace("with shape (0,", "with shape (n,")) from None
+
+
+def sort_inputs(program: Program, inputs: Mapping[str, Any]) -> dict[str, Large | Small]:
+    """In the script's order. They have been checked."""
+    return {name: _sorted(name, parse(type_), inputs[name]) for name, type_ in program.inputs.items() if name in inputs}
+
+
+def _sorted(name: str, type_: Type, value: Any) -> Large | Small:
+    if not isinstance(type_, Array) or not _is_chunked(value):
+        return Small(type_, value, _is_lazy(value))
+    sources: list[Source] = []
+    layout = _lay_out(name, type_.item, value, sources)
+    lengths = [sum(source.sizes) for source in sources if source.sizes is not None]
+    if len(set(lengths)) > 1:
+        raise InputError(f"input `{name}`: its columns have different lengths: {', '.join(map(str, lengths))}")
+    return Large(type_, sources, layout)
+
+
+def _lay_out(path: str, item: Type, value: Any, sources: list[Source]) -> Layout:
+    """Adds the columns that the script names to the sources."""
+    if isinstance(item, Fields) and isinstance(value, Mapping | tuple):
+        fields = zip(item.names or range(len(item.parts)), item.parts, _fields_of(item, value), strict=True)
+        parts = [_lay_out(f"{path}.{name}", part, column, sources) for name, part, column in fields]
+        return shaped(item, parts)
+    if not _is_chunked(value):
+        raise InputError(f"input `{path}`: expected a Dask array or series, since a column beside it is one")
+    sources.append(_frame_source(item, value) if is_frame(value) else _array_source(path, value))
+    return len(sources) - 1
+
+
+def _frame_source(item: Type, frame: Any) -> Source:
+    if isinstance(frame, sys.modules["dask.dataframe"].Index):
+        frame = frame.to_series()
+    elif isinstance(item, Fields) and item.names is not None and frame.ndim == 2:
+        frame = frame[list(item.names)]
+    return Source(frame, frame.to_delayed(), None)
+
+
+def _array_source(path: str, array: Any) -> Source:
+    if any(map(math.isnan, array.shape[1:])):
+        raise InputError(f"input `{path}`: the length of its rows is not known; call `compute_chunk_sizes` first")
+    if math.prod(array.numblocks[1:]) > 1:
+        array = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
+    # Optimizing each array by itself would repeat the tasks that it shares with others.
+    blocks = array.to_delayed(optimize_graph=False).ravel().tolist()
+    return Source(array, blocks, None if math.isnan(array.shape[0]) else tuple(map(int, array.chunks[0])))
