@@ -15,6 +15,12 @@ def save(array: Any, version: tuple[int, int] | None = None) -> None:
         np.lib.format.write_array(file, np.asanyarray(array), version)  # type: ignore[no-untyped-call]
 
 
+def forge(items: str, shape: str, data: bytes = b"", rest: str = "", version: bytes = b"\1\0") -> None:
+    """A file that NumPy would not write."""
+    header = f"{{'shape': {shape}, \"fortran_order\": False, 'descr': {items}}}{rest}\n".encode()
+    Path("x.npy").write_bytes(b"\x93NUMPY" + version + len(header).to_bytes(2, "little") + header + data)
+
+
 def run(type_: str) -> subprocess.CompletedProcess[str]:
     command = ["pipec", "eval", f"input x: {type_}; output y = x", "x=x.npy", "-o", "y=y.npy", "--device", "cpu"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
@@ -76,6 +82,51 @@ class NpyFiles(unittest.TestCase):
         self.passes(np.array(["é🏔", "", "abc"], ">U5"), "[str]", "U3")
         rows = np.array([(b"ab", 1)], [("Full Name", "S4"), ("n", "i1")])
         self.passes(rows, "[{full_name: str}]", [("full_name", "U2")], [("ab",)])
+
+    def test_names_in_each_encoding(self) -> None:
+        for major in 1, 2, 3:
+            rows = np.array([(1, 2, 3)], [("Café", "i1"), ("a\nb\xa0c", "i1"), (("title", "d'\"\\e"), "i1")])
+            self.passes(
+                rows, "[{cafe: i8, abc: i8, de: i8}]", [(n, "i1") for n in ("cafe", "abc", "de")], None, (major, 0)
+            )
+
+    def test_arrays_of_arrays_in_a_field(self) -> None:
+        rows = np.arange(6, dtype="i1").view([("a", ("i1", (3,)), (2,))])
+        self.passes(
+            rows,
+            "[{a: ((i8, i8, i8), (i8, i8, i8))}]",
+            [("a", [(f, "i1,i1,i1") for f in ("f0", "f1")])],
+            [(((0, 1, 2), (3, 4, 5)),)],
+        )
+
+    def test_headers_from_other_writers(self) -> None:
+        items = "[(u'a', 'int8'), ('', '|V1'), ('', 'B'), ('c', '>h', 2,), ('d', '?'),]"
+        forge(items, "(1L,)", bytes([255, 0, 2, 0, 3, 0, 4, 1]))
+        self.assertEqual(run("[(i8, u8, (i16, i16), bool)]").stderr, "")
+        self.assertEqual(np.load("y.npy").tolist(), [(-1, 2, (3, 4), True)])
+
+    def test_unsound_headers(self) -> None:
+        forge("'<i1'", "(1,)", b"1", version=b"\1\1")
+        self.refuses("[i8]", "version 1.1 of the .npy format is unknown")
+        forge("'<i1'", "(1,)", b"1", rest="2")
+        self.refuses("[i8]", "damaged")
+        forge("'<U1,i1'", "(1,)", b"1\0\0\0\0")
+        self.refuses("[str]", "unknown type `<U1,i1`")
+        forge("[('a', 'i1'), ('a', 'i1')]", "(1,)", b"12")
+        self.refuses("[{a: i8}]", "two fields called `a`")
+        for items, shape, type_ in ("'i1'", f"({2**40}, 0)", "[[i8]]"), ("'S0'", f"({2**40},)", "[str]"):
+            forge(items, shape)
+            self.refuses(type_, "claims far more rows or strings than it has bytes")
+
+    def test_written_headers(self) -> None:
+        for name, major in ("a", 1), ("a" * 65_440, 1), ("a" * 65_470, 2):
+            script = f"output y = [{{{name}: i8(7)}}]"
+            subprocess.run(
+                ["pipec", "eval", script, "-o", "y=y.npy", "--device", "cpu"], capture_output=True, check=True
+            )
+            file = Path("y.npy").read_bytes()
+            self.assertEqual((file[6], len(file) % 64, file[-2:]), (major, 1, b"\n\7"))
+            self.assertEqual(np.load("y.npy", max_header_size=2**17)[name], [7])  # type: ignore[call-arg]
 
     def test_misfits(self) -> None:
         save(GRID)

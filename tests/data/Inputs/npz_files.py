@@ -41,6 +41,23 @@ class NpzFiles(FileTest):
         self.succeed(command("[i32]", "x=a.npz", "-o", "y=b.npz"))
         self.assertTrue(np.array_equal(np.load("b.npz")["y"], items // 1000))
 
+    def test_archives_that_other_tools_have_changed(self) -> None:
+        np.save("new.npy", [2])
+        np.savez("a.npz", x=[1])
+        member = zipfile.ZipInfo("x.npy")
+        member.extra = b"\0\0\0"
+        with zipfile.ZipFile("a.npz", "a") as archive, self.assertWarnsRegex(UserWarning, "Duplicate"):
+            archive.comment = b"a comment"
+            archive.writestr(member, Path("new.npy").read_bytes())
+        self.assertEqual(self.read("[i64]", "a.npz"), np.load("a.npz")["x"].tolist())
+
+    def test_members_that_overlap(self) -> None:
+        np.save("x.npy", np.arange(100))
+        with zipfile.ZipFile("a.npz", "w") as archive:
+            archive.write("x.npy")
+            archive.filelist *= 2
+        self.refuse("[i64]", "a.npz", "damaged")
+
     def test_damage(self) -> None:
         for save in np.savez, np.savez_compressed:
             save("a.npz", x=np.arange(100))

@@ -12,6 +12,8 @@
 namespace pipec::data {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
+/// NumPy's own limit.
+constexpr size_t kMaxNpyDimensions = 64;
 
 /// An array in a .npy file: the whole, or one field of each item of a structured array.
 struct NpyArray {

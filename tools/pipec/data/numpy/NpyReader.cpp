@@ -14,6 +14,11 @@
 namespace pipec::data {
 namespace {
 
+// Empty rows and strings take no room in a file, so a header can claim any number of them, and each needs an offset.
+// These allow for every array whose items do take room.
+constexpr int64_t kPartsPerByte = 4 * kMaxNpyDimensions;
+constexpr int64_t kSpareParts = 1 << 22;
+
 struct Axis {
   int64_t extent;
   int64_t stride;
@@ -133,7 +138,10 @@ std::optional<rt::Type> typeOf(const NpyArray& array) {
 class NpyReader {
  public:
   NpyReader(const rt::Type& type, const FileBytes& file)
-      : root_(type), file_(file), array_(readNpyHeader(file.bytes)) {}
+      : root_(type),
+        file_(file),
+        array_(readNpyHeader(file.bytes)),
+        partsLeft_(kSpareParts + kPartsPerByte * std::ssize(file.bytes)) {}
 
   rt::HostValue run() && {
     read(root_, View{}.enter(array_));
@@ -152,6 +160,7 @@ class NpyReader {
   void readArray(const Layout& layout, View view) {
     if (view.left.empty()) wrongShape();
     Axis axis = view.popAxis();
+    countParts(view, axis.extent);
     if (layout.inArray) {
       value_.emplace_back(evenOffsets(view.count(), axis.extent));
     } else {
@@ -176,6 +185,7 @@ class NpyReader {
   }
 
   void readText(const Layout& layout, const View& view) {
+    countParts(view, 1);
     std::string text;
     std::vector<int64_t> offsets{0};
     offsets.reserve(view.count() + 1);
@@ -248,6 +258,14 @@ class NpyReader {
     return widen(from, to, from == Scalar::Bool ? Word{bits != 0} : wrapTo(from, bits));
   }
 
+  /// Of `each` parts in every item of the view.
+  void countParts(const View& view, int64_t each) {
+    const int64_t items = view.count();
+    each = std::max<int64_t>(each, 1);
+    if (items > partsLeft_ / each) refuse("it claims far more rows or strings than it has bytes");
+    partsLeft_ -= items * each;
+  }
+
   [[noreturn]] void wrongShape() const {
     refuse("an array of shape ({}) does not fit `{}`", fmt::join(array_.shape, ", "), toString(root_.type));
   }
@@ -255,6 +273,7 @@ class NpyReader {
   Layout root_;
   const FileBytes& file_;
   NpyArray array_;
+  int64_t partsLeft_;
   rt::HostValue value_;
 };
 

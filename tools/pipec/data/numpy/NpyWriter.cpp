@@ -113,8 +113,11 @@ void writeHeader(std::FILE* file, const std::string& item, const std::vector<int
 
 void checkFitsNpy(const rt::Type& type) {
   const rt::Type* item = &type;
-  while (item->kind == rt::Type::Kind::Array) item = &item->parts[0];
-  if (holdsArray(*item)) refuse("a .npy file cannot hold `{}`: write .json instead", toString(type));
+  size_t dimensions = 0;
+  for (; item->kind == rt::Type::Kind::Array; item = &item->parts[0]) ++dimensions;
+  if (holdsArray(*item) || dimensions > kMaxNpyDimensions) {
+    refuse("a .npy file cannot hold `{}`: write .json instead", toString(type));
+  }
 }
 
 void writeNpy(std::FILE* file, const rt::Type& type, const rt::HostValue& value) {

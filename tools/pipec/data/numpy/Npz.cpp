@@ -1,6 +1,7 @@
 #include "tools/pipec/data/numpy/Npz.h"
 
 #include <algorithm>
+#include <map>
 
 #include "tools/pipec/data/Layout.h"
 #include "tools/pipec/data/Names.h"
@@ -25,10 +26,14 @@ void append(rt::HostValue& value, std::span<const rt::HostValue::value_type> lea
 class Archive {
  public:
   explicit Archive(const FileBytes& file) : file_(file) {
+    std::map<std::string, size_t> positions;
     for (ZipEntry& entry : listZip(file.bytes)) {
       if (!entry.name.ends_with(kSuffix)) continue;
-      names_.push_back(entry.name.substr(0, entry.name.size() - kSuffix.size()));
-      entries_.push_back(std::move(entry));
+      // A member is replaced by adding another of its name.
+      const size_t position = positions.try_emplace(entry.name, positions.size()).first->second;
+      names_.resize(positions.size(), entry.name.substr(0, entry.name.size() - kSuffix.size()));
+      entries_.resize(positions.size());
+      entries_[position] = std::move(entry);
     }
     if (names_.empty()) refuse("it holds no arrays");
   }

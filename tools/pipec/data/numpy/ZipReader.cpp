@@ -2,8 +2,10 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <new>
+#include <tuple>
 
 #include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Refusal.h"
@@ -14,7 +16,7 @@ namespace {
 
 constexpr size_t kEndBytes = 22;
 constexpr size_t kLocatorBytes = 20;
-constexpr uint64_t kMaxDeflateRatio = 1032;
+constexpr size_t kExtraHeaderBytes = 4;
 constexpr uint64_t kBytesAtOnce = 1 << 22;
 
 [[noreturn]] void damaged() { refuse("the archive is damaged"); }
@@ -24,7 +26,7 @@ class Cursor {
  public:
   explicit Cursor(std::string_view bytes, uint64_t offset = 0) : rest_(bytes) { take(offset); }
 
-  bool atEnd() const { return rest_.empty(); }
+  size_t left() const { return rest_.size(); }
 
   std::string_view take(uint64_t size) {
     if (size > rest_.size()) damaged();
@@ -70,7 +72,8 @@ std::string_view findDirectory(std::string_view archive) {
 }
 
 void readWideFields(Cursor extras, ZipEntry& entry) {
-  while (!extras.atEnd()) {
+  // Less than a field is padding, which aligns a member.
+  while (extras.left() >= kExtraHeaderBytes) {
     auto tag = extras.read<uint16_t>();
     Cursor fields(extras.take(extras.read<uint16_t>()));
     if (tag != zip::kWideFieldsTag) continue;
@@ -100,21 +103,36 @@ ZipEntry readEntry(Cursor& directory) {
   return entry;
 }
 
+struct Freer {
+  void operator()(char* bytes) const { std::free(bytes); }
+};
+using Bytes = std::unique_ptr<char, Freer>;
+
+/// `realloc` moves a large block's pages, and does not copy them.
+void resize(Bytes& bytes, size_t size) {
+  auto* moved = static_cast<char*>(std::realloc(bytes.get(), size));
+  if (!moved) throw std::bad_alloc();
+  std::ignore = bytes.release();
+  bytes.reset(moved);
+}
+
+/// The room grows with what the stream really holds, since `size` is only a claim.
 FileBytes inflateAll(std::string_view packed, uint64_t size) {
-  if (size / kMaxDeflateRatio > packed.size()) damaged();
-  auto bytes = std::make_shared_for_overwrite<char[]>(size + 1);
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(packed.data()),
-                  .next_out = reinterpret_cast<Bytef*>(bytes.get())};
+  Bytes bytes;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(packed.data())};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
   int status = Z_OK;
   for (Progress progress("unpacking", size); status == Z_OK; progress.reach(stream.total_out)) {
     stream.avail_in = std::min(kBytesAtOnce, packed.size() - stream.total_in);
     stream.avail_out = std::min(kBytesAtOnce, size - stream.total_out);
+    resize(bytes, stream.total_out + stream.avail_out + 1);
+    stream.next_out = reinterpret_cast<Bytef*>(bytes.get() + stream.total_out);
     status = inflate(&stream, Z_NO_FLUSH);
   }
   if (status != Z_STREAM_END) damaged();
-  return {{bytes.get(), stream.total_out}, bytes};
+  const std::shared_ptr<char> owner(std::move(bytes));
+  return {{owner.get(), stream.total_out}, owner};
 }
 
 uint32_t checksumOf(std::string_view bytes) {
@@ -132,7 +150,11 @@ uint32_t checksumOf(std::string_view bytes) {
 
 std::vector<ZipEntry> listZip(std::string_view archive) {
   std::vector<ZipEntry> entries;
-  for (Cursor directory(findDirectory(archive)); !directory.atEnd();) entries.push_back(readEntry(directory));
+  // Members that overlap could unpack the same bytes any number of times.
+  Cursor room(archive);
+  for (Cursor directory(findDirectory(archive)); directory.left() > 0;) {
+    room.take(entries.emplace_back(readEntry(directory)).packedSize);
+  }
   return entries;
 }
 

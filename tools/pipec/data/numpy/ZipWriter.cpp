@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "tools/pipec/data/Refusal.h"
 #include "tools/pipec/data/numpy/Zip.h"
 
 namespace pipec::data {
@@ -49,6 +50,7 @@ void measure(ZipEntry& entry, const std::function<void(std::FILE*)>& write) {
 }  // namespace
 
 void ZipWriter::add(const std::string& name, const std::function<void(std::FILE*)>& write) {
+  if (name.size() > UINT16_MAX) refuse("the name is too long for a .npz file");
   ZipEntry entry{.name = name, .offset = written_};
   measure(entry, write);
   std::string extras = wideFields(entry.size, entry.size);
