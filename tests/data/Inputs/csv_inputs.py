@@ -39,6 +39,10 @@ class CsvInputs(FileTest):
         rows = self.read("[(str, f32, bool, i8)]", table('a,b,c,d\n"x ""y""\nz",,TRUE,-128\n 5" ,-Inf,0,1e2\n'))
         self.assertEqual(rows, [['x "y"\nz', "nan", True, -128], [' 5" ', "-inf", False, 100]])
 
+    def test_a_cell_that_holds_a_table_of_its_own(self) -> None:
+        inner = "a;b\nc;d\ne;f\ng;h"
+        self.assertEqual(self.read("[(i8, str)]", table(f'n,note\n1,"{inner}"\n')), [[1, inner]])
+
     def test_types_without_names(self) -> None:
         self.assertEqual(self.read("[i32]", table("1\n2\n")), [1, 2])
         self.assertEqual(self.read("[i32]", table("Title,\nw,X\n1,2\n3,4\n")), [2, 4])

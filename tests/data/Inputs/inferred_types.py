@@ -1,5 +1,6 @@
 """Loads files with no type declared for them."""
 
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -29,6 +30,16 @@ class InferredTypes(FileTest):
     def test_json(self) -> None:
         text = '[{"a b": 1, "c": [], "d": [1, "x"]}, {"c": ["nan", 1], "a b": 2.5, "d": [2, "y"]}]'
         self.infers("t.json", text, "[{a_b: f64, c: [f64], d: (i64, str)}], 2 items")
+
+    def test_damaged_json(self) -> None:
+        deep = '{"a": ' + "[" * 5_000_000 + "]" * 5_000_000 + ', "b": 1, "c": 2}'
+        for text, words in (deep, "nested more than 64 deep"), ("12\0\0 34", "a zero at byte 2"):
+            Path("t.json").write_text(text)
+            result = subprocess.run(
+                ["pipec", "repl", "--device", "cpu"], input=b":load x t.json\n", capture_output=True
+            )
+            self.assertIn(words, result.stderr.decode())
+        self.infers("t.json", '["\\"' + "[" * 100 + '"]', "[str], 1 item")
 
     def test_any_other_file(self) -> None:
         self.infers("t.txt", "abc", "[u8], 3 items")

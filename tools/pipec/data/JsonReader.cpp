@@ -109,7 +109,8 @@ class JsonReader final : public json::json_sax_t {
     const std::vector<std::string>& names = record.layout->type.names;
     record.field = std::ranges::find(names, name) - names.begin();
     if (record.field == names.size()) record.field = std::ranges::find(names, fieldNameOf(name, 0)) - names.begin();
-    if (record.field == names.size()) fail(fmt::format("`{}` has no field `{}`", toString(close().layout->type), name));
+    if (record.field == names.size())
+      fail(fmt::format("`{}` has no field {}", toString(close().layout->type), cite(name)));
     if (record.given[record.field]) fail("the field is given twice");
     record.given[record.field] = true;
     return true;
@@ -207,6 +208,8 @@ void refuseJson(const std::exception& error) {
 }
 
 rt::HostValue readJson(const rt::Type& type, std::string_view text) {
+  // The library would take it for the end, and drop the rest.
+  if (size_t zero = text.find('\0'); zero != std::string_view::npos) refuse("JSON has a zero at byte {}", zero);
   JsonReader reader(type);
   WatchedText watched(text);
   std::istream stream(&watched);

@@ -56,15 +56,15 @@ bool merge(Shape& shape, const Shape& other) {
   return true;
 }
 
-Shape shapeOf(const Json& json, int depth);
+Shape shapeOf(const Json& json);
 
-Shape shapeOfArray(const Json& items, int depth) {
+Shape shapeOfArray(const Json& items) {
   Shape common;
   Shape tuple{Tuple};
   bool alike = true;
   bool fitsTuple = items.size() <= kMaxTupleFields;
   for (size_t i = 0; i < items.size(); ++i) {
-    Shape item = shapeOf(items[i], depth + 1);
+    Shape item = shapeOf(items[i]);
     alike = alike && merge(common, item);
     if (!alike && !fitsTuple) refuse("item {} of an array differs in type from those before it", i);
     if (fitsTuple) tuple.parts.push_back(std::move(item));
@@ -72,23 +72,22 @@ Shape shapeOfArray(const Json& items, int depth) {
   return alike ? Shape{Array, {common}} : tuple;
 }
 
-Shape shapeOfObject(const Json& object, int depth) {
+Shape shapeOfObject(const Json& object) {
   if (object.empty()) refuse("no type fits `{{}}`");
   Shape record{Record};
   for (auto field = object.begin(); field != object.end(); ++field) {
     std::string name = fieldNameOf(field.key(), 0);
     if (std::ranges::count(record.names, name) > 0) refuse("two keys would both be the field `{}`", name);
     record.names.push_back(name);
-    record.parts.push_back(shapeOf(field.value(), depth + 1));
+    record.parts.push_back(shapeOf(field.value()));
   }
   return record;
 }
 
-Shape shapeOf(const Json& json, int depth) {
-  if (depth > kMaxNesting) refuse("the value is nested more than {} deep", kMaxNesting);
+Shape shapeOf(const Json& json) {
   if (json.is_null()) refuse("no type fits `null`");
-  if (json.is_array()) return shapeOfArray(json, depth);
-  if (json.is_object()) return shapeOfObject(json, depth);
+  if (json.is_array()) return shapeOfArray(json);
+  if (json.is_object()) return shapeOfObject(json);
   if (json.is_string()) return {isNonFiniteName(json.get_ref<const std::string&>()) ? NonFinite : Text};
   if (json.is_boolean()) return {Bool};
   if (json.is_number_float()) return {Float};
@@ -110,11 +109,25 @@ rt::Type typeOf(const Shape& shape) {
   }
 }
 
+/// On the text, because the library copies values by recursion even as it parses them.
+void checkNesting(std::string_view text) {
+  int64_t depth = 0;
+  bool inString = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '\\') ++i;
+    inString ^= letter == '"';
+    if (!inString) depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+    if (depth > kMaxNesting) refuse("the value is nested more than {} deep", kMaxNesting);
+  }
+}
+
 }  // namespace
 
 rt::Type inferJsonType(std::string_view text) {
+  checkNesting(text);
   try {
-    return typeOf(shapeOf(Json::parse(text), 0));
+    return typeOf(shapeOf(Json::parse(text)));
   } catch (const Json::exception& error) {
     refuseJson(error);
   }

@@ -99,10 +99,16 @@ Width commonWidth(const std::vector<Row>& rows) {
   return prevails ? width : Width{};
 }
 
+bool hasStrayQuote(const Row& row) {
+  return std::ranges::any_of(row.cells, [](Cell cell) { return !cell.quoted && cell.raw.find('"') != cell.raw.npos; });
+}
+
+/// The wrong delimiter takes each line of a quoted cell for a row, and may so find more rows than the right one.
 const Sample& mostRegular(const std::vector<Sample>& samples) {
   return *std::ranges::max_element(samples, {}, [](const Sample& sample) {
     size_t rows = commonWidth(sample.rows).rows;
-    return std::pair(rows, rows > 0 ? kDelimiters.size() - kDelimiters.find(sample.delimiter) : 0);
+    bool explainsQuotes = rows > 0 && std::ranges::none_of(sample.rows, hasStrayQuote);
+    return std::tuple(explainsQuotes, rows, rows > 0 ? kDelimiters.size() - kDelimiters.find(sample.delimiter) : 0);
   });
 }
 
