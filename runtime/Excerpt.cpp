@@ -21,10 +21,11 @@ std::vector<std::string_view> splitCharacters(std::string_view text) {
   return characters;
 }
 
-/// Control characters would move the terminal's cursor away from the caret's column.
-std::string_view printable(std::string_view character) {
-  auto byte = static_cast<unsigned char>(character.front());
-  return (byte < ' ' && byte != '\t') || byte == 0x7F ? "?" : character;
+/// Other control characters would drive the terminal, and a zero would end the message.
+std::string printable(std::string text) {
+  const auto controls = [](unsigned char byte) { return (byte < ' ' && byte != '\t' && byte != '\n') || byte == 0x7F; };
+  std::ranges::replace_if(text, controls, '?');
+  return text;
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column,
   std::string shown(kIndent);
   if (first > 0) shown += kEllipsis;
   std::string marks(shown.size(), ' ');
-  for (size_t i = first; i < last; ++i) shown += printable(characters[i]);
+  for (size_t i = first; i < last; ++i) shown += characters[i];
   if (last < characters.size()) shown += kEllipsis;
 
   // A tab under each tab keeps the caret in place at any tab width.
@@ -47,8 +48,8 @@ std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column,
   marks += '^';
   for (size_t i = caret + 1; i < std::min(last, caret + width); ++i) marks += '~';
 
-  return std::string(file) + ':' + std::to_string(line) + ':' + std::to_string(column) + ": " + std::string(severity) +
-         ": " + std::string(message) + '\n' + shown + '\n' + marks;
+  return printable(std::string(file) + ':' + std::to_string(line) + ':' + std::to_string(column) + ": " +
+                   std::string(severity) + ": " + std::string(message) + '\n' + shown + '\n' + marks);
 }
 
 }  // namespace pipec

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "compiler/syntax/Utf8.h"
+
 namespace pipec::explain {
 namespace {
 
@@ -14,13 +16,30 @@ std::string amountOf(const Traffic& traffic) {
   return fmt::format("{} per {}", counted(traffic.bytes, "byte", "bytes"), kUnits[static_cast<size_t>(traffic.per)]);
 }
 
-std::string quoted(std::string_view text) {
-  std::string escaped = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c == '\n' ? "\\l" : std::string(1, c);
+/// Graphviz reads `&lt;` and its like in any string, and has no way to write a control character.
+std::string_view escaped(std::string_view character) {
+  switch (character.front()) {
+    case '"': return "\\\"";
+    case '\\': return "\\\\";
+    case '&': return "&amp;";
+    case '\n': return "\\l";
+    case '\t': return " ";
+    default: return static_cast<unsigned char>(character.front()) < ' ' ? "?" : character;
   }
-  return escaped + '"';
+}
+
+/// Graphviz refuses a string of over 16 KB, but joins those that have a `+` between them.
+std::string quoted(std::string_view text) {
+  constexpr size_t kCharactersInAString = 800;
+  std::string strings = "\"";
+  for (size_t count = 1; !text.empty(); ++count) {
+    const std::optional<utf8::Character> character = utf8::decode(text);
+    const size_t bytes = character ? character->bytes : 1;
+    strings += character ? escaped(text.substr(0, bytes)) : "?";
+    text.remove_prefix(bytes);
+    if (count % kCharactersInAString == 0) strings += "\" + \"";
+  }
+  return strings + '"';
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ uint32_t countCharacters(std::string_view text) { return text.size() - std::rang
 
 Source readSource(const std::string& path) {
   auto failure = [&](int code) { return std::system_error(code, std::generic_category(), "cannot read " + path); };
+  // The system would take the name to end there.
+  if (path.find('\0') != std::string::npos) throw failure(ENOENT);
   std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
   if (!file) throw failure(errno);
 

@@ -13,8 +13,12 @@ namespace {
 
 std::string escapeForMake(const std::string& path) {
   std::string escaped;
+  size_t backslashes = 0;
   for (const char letter : std::filesystem::absolute(path).lexically_normal().string()) {
-    if (letter == ' ' || letter == '#') escaped += '\\';
+    if (letter == '\n' || letter == '\r') data::refuse("--depfile cannot name a file whose path has a line break");
+    // A backslash stands for itself, unless it comes before something that it could escape.
+    if (std::string_view(" \t#:").find(letter) != std::string_view::npos) escaped.append(backslashes + 1, '\\');
+    backslashes = letter == '\\' ? backslashes + 1 : 0;
     if (letter == '$') escaped += '$';
     escaped += letter;
   }
