@@ -78,11 +78,10 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
   for (size_t i = 0; i < plan.instructions.size(); ++i) {
     if (const auto* label = std::get_if<Label>(&plan.instructions[i])) labels_[label->id] = i;
   }
-  uint32_t first = 0;
   for (const Output& output : plan.outputs) {
-    const auto leaves = static_cast<uint32_t>(leavesOf(output.type).size());
-    deliveries_.push_back({first, leaves, false});
-    first += leaves;
+    const std::vector<Leaf> leaves = leavesOf(output.type);
+    deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});
+    leaves_.insert(leaves_.end(), leaves.begin(), leaves.end());
   }
 }
 
@@ -189,6 +188,10 @@ void Machine::execute(const Deliver& op) {
   for (uint32_t i = 0; i < delivery.leaves; ++i) {
     const uint32_t leaf = delivery.firstLeaf + i;
     const auto hold = [&](Buffer buffer) -> Place {
+      // The verifier cannot tell, since a buffer may name one column after another.
+      if (!workspace_.holds(buffer, bytesOf(leaves_[leaf].scalar))) {
+        throw std::logic_error("the plan delivers a column of the wrong type");
+      }
       workspace_.share(workspace_.outputBuffer(leaf), buffer);
       return workspace_.outputBuffer(leaf);
     };

@@ -89,6 +89,7 @@ class Machine {
   std::vector<Word> frame_;
   std::vector<Word> arguments_;
   std::vector<Delivery> deliveries_;
+  std::vector<Leaf> leaves_;  ///< Of all the outputs.
   std::vector<Place> places_;
   Stats stats_;
 };

@@ -9,6 +9,9 @@
 namespace pipec::rt {
 namespace {
 
+/// A run takes memory for each name that is declared, so a file may not declare many more than it has bytes.
+constexpr size_t kSpareNames = 1 << 12;
+
 [[noreturn]] void damaged(const std::string& reason) {
   throw Error(Error::Kind::File, "the compiled file is damaged: " + reason);
 }
@@ -132,10 +135,17 @@ Type readType(Line& line) {
   return *type;
 }
 
+/// An output that is only printed has none.
+std::string readName(Line& line) {
+  std::string name = line.string();
+  if (!name.empty() && !syntax::isName(name)) line.expected("a name");
+  return name;
+}
+
 // From here on, braces matter: unlike a call's arguments, their items are read from left to right.
 
 Input readInput(Line& line) {
-  Input input{line.string(), readType(line), {}, {}};
+  Input input{readName(line), readType(line), {}, {}};
   while (!line.atEnd() && !input.supplied) {
     if (line.accept("supplied")) {
       input.supplied = readRegister(line);
@@ -148,7 +158,7 @@ Input readInput(Line& line) {
   return input;
 }
 
-Output readOutput(Line& line) { return {line.string(), readType(line)}; }
+Output readOutput(Line& line) { return {readName(line), readType(line)}; }
 
 Site readSite(Line& line) {
   return {line.string(),
@@ -273,6 +283,9 @@ class FileReader {
 
 Plan extractPlan(std::string_view file) {
   Plan plan = FileReader(file).read();
+  if (std::max({plan.registers, plan.buffers, plan.slots}) > file.size() + kSpareNames) {
+    damaged("it declares more registers, buffers or slots than it could use");
+  }
   if (std::optional<std::string> fault = findFault(plan)) damaged(*fault);
   return plan;
 }

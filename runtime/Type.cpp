@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "runtime/PlanSyntax.h"
+
 namespace pipec {
 namespace {
 
@@ -78,7 +80,7 @@ class TypeParser {
       if (!type.parts.empty() && !accept(',')) return std::nullopt;
       if (kind == Type::Kind::Record) {
         type.names.emplace_back(word());
-        if (type.names.back().empty() || !accept(':')) return std::nullopt;
+        if (!syntax::isName(type.names.back()) || !accept(':')) return std::nullopt;
       }
       std::optional<Type> field = parse(depth + 1);
       if (!field) return std::nullopt;

@@ -69,6 +69,7 @@ class Downloader {
       to_.emplace_back(HostColumn{reinterpret_cast<const std::byte*>(&kNoRows), 1, sizeof kNoRows, nullptr});
       return 0;
     }
+    if (rows < 0 || rows == INT64_MAX) throw std::logic_error("an output has an impossible length");
     const HostColumn& offsets = copyColumn(rows + 1, sizeof(int64_t));
     int64_t last = 0;
     for (int64_t i = 0; i < offsets.count; ++i) {

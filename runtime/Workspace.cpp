@@ -53,6 +53,10 @@ const DeviceColumn& Workspace::column(Buffer buffer) const {
   return buffers_[buffer.id] ? buffers_[buffer.id]->column : empty_;
 }
 
+bool Workspace::holds(Buffer buffer, uint32_t itemBytes) const {
+  return column(buffer).count == 0 || buffers_[buffer.id]->itemBytes == itemBytes;
+}
+
 void Workspace::borrow(Buffer buffer, DeviceColumn column, uint32_t itemBytes) {
   if (column.count <= 0) column = {{empty_.address, 0, itemBytes}, empty_.owner};
   store(buffer, std::move(column), itemBytes, Origin::Borrowed);

@@ -41,6 +41,8 @@ class Workspace {
   Buffer spareBuffer() const { return {static_cast<uint32_t>(buffers_.size() - 1)}; }
   /// Even with no items it has an address, where there are zeros to read.
   const DeviceColumn& column(Buffer buffer) const;
+  /// Whether the column has no items of another size.
+  bool holds(Buffer buffer, uint32_t itemBytes) const;
 
   /// Names a column that the run must not change.
   void borrow(Buffer buffer, DeviceColumn column, uint32_t itemBytes);

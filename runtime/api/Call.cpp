@@ -10,6 +10,9 @@ namespace {
 // Where a dry run pretends that its temporaries are: apart from any real address.
 constexpr TempBlock kEndlessBlock{Address{1} << 62, size_t{1} << 62};
 
+// Beyond any memory, and few enough that their bytes can be counted.
+constexpr int64_t kMaxOutputItems = int64_t{1} << 56;
+
 [[noreturn]] void refuse(const std::string& message) { throw Error(Error::Kind::Call, message); }
 
 }  // namespace
@@ -130,12 +133,12 @@ int64_t Call::count(int32_t leaf) {
     runner_.lane()->device().download(std::as_writable_bytes(std::span(&items, 1)),
                                       offsets.address + last * offsets.stride);
   }
+  if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
   return items + (info.role == PIPEC_OFFSETS);
 }
 
 int64_t Call::countWithin(int32_t leaf, int64_t room) {
   const int64_t items = count(leaf);
-  if (items < 0) throw std::logic_error("an output has a negative length");
   if (items <= room) return items;
   throw OutputTooSmall(program_->interface().describe(leaf) + " needs room for " + std::to_string(items) +
                        " items, but its buffer has room for " + std::to_string(room));

@@ -133,7 +133,7 @@ Column Runner::itemsOf(int32_t leaf) {
   const bool offsets = info.role == PIPEC_OFFSETS;
   Column items = outcomes_[leaf].column;
   if (const auto* length = std::get_if<int64_t>(&outcomes_[info.parent].place)) {
-    items.count = std::clamp<int64_t>(*length + offsets, 0, items.count);
+    items.count = std::clamp<int64_t>(*length, -offsets, items.count - offsets) + offsets;
   }
   // No rows still have a first offset, and an empty column has a zero to serve as that.
   if (offsets) items.count = std::max<int64_t>(items.count, 1);

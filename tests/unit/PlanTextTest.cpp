@@ -81,7 +81,8 @@ TEST(PlanText, RefusesWhatTheInterpreterCouldNotFollow) {
   for (const char* line :
        {"r4 = move 1", "r0 = add 1", "r0 = frob 1 2", "free b3", "r0 = read s6", "jump L1 unless 0", "label L7",
         "launch k0 blocks 1 with", "r0 = residency k1", "require 0 else e0", "deliver o0 s5 r0 r0 3", "b0 = alloc 1 0",
-        "output o1 \"lost\" \"i8\"", "uses registers 4000000000 buffers 3 slots 6", "free b0 b1"}) {
+        "output o1 \"lost\" \"i8\"", "uses registers 4000000000 buffers 3 slots 6", "free b0 b1",
+        "uses registers 4 buffers 4000000 slots 6", R"(input "a\22" "i8" r0)", R"(input "a" "{b*/: i8}" r0)"}) {
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "damaged", faultIn(fileOf(std::string(kEveryLine) + line + '\n')))
         << line;
   }
