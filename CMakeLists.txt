@@ -17,6 +17,7 @@ project(Pipe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 
+include(tools/cmake/Sanitizers.cmake)
 include(tools/cmake/Toolchain.cmake)
 include(tools/cmake/Dependencies.cmake)
 include(tools/cmake/SharedCompiler.cmake)
@@ -27,8 +28,10 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
 
-include(tools/cmake/RuntimeLibraries.cmake)
-include(tools/cmake/Install.cmake)
+if(NOT PIPEC_SANITIZE)
+  include(tools/cmake/RuntimeLibraries.cmake)
+  include(tools/cmake/Install.cmake)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

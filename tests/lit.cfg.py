@@ -2,6 +2,8 @@
 
 RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository,
 and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `libdevice`, `numpy` and `python-module`.
+A test that means nothing in a build with a sanitizer says `UNSUPPORTED: sanitizer`, and `%preload` comes before any
+command that was built without one, but loads our libraries.
 """
 
 import importlib.util
@@ -46,6 +48,14 @@ def case_commands(features: set[str]) -> list[str]:
     return commands
 
 
+def preload() -> str:
+    """ASan must be loaded first. It would blame us for what the host program, such as Python, never frees."""
+    if not config.sanitizer_library:
+        return "env"
+    options = f"{config.sanitizer_options}:detect_leaks=0:{os.environ.get('ASAN_OPTIONS', '')}"
+    return shlex.join(["env", f"LD_PRELOAD={config.sanitizer_library}:libstdc++.so.6", f"ASAN_OPTIONS={options}"])
+
+
 config.name = "pipe"
 config.suffixes = [".pipe", ".test"]
 config.excludes = ["Inputs"]
@@ -59,6 +69,7 @@ config.environment.update({name: value for name, value in os.environ.items() if 
 config.environment["PIPEC_CACHE_SIZE"] = "0"
 config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
 config.substitutions.append(("%build", shlex.quote(config.build_dir)))
+config.substitutions.append(("%preload", preload()))
 
 present = {
     "gpu": has_gpu(),
@@ -66,6 +77,7 @@ present = {
     "numpy": importlib.util.find_spec("numpy") is not None,
     "python-module": (Path(config.build_dir) / "python" / "pipec" / "_native.abi3.so").exists(),
     "ptxas": shutil.which("ptxas") is not None,
+    "sanitizer": bool(config.sanitizer),
 }
 config.available_features.update(name for name, found in present.items() if found)
 

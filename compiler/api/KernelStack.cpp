@@ -6,6 +6,10 @@
 
 #include "compiler/host/Mapping.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 namespace pipec {
 namespace {
 
@@ -27,6 +31,46 @@ struct ThreadsStack {
   static void deallocate(context::stack_context&) noexcept {}
 };
 
+/// ASan must know which stack is in use, to clean it after an exception. Other builds need tell nobody.
+struct StackNotice {
+#ifdef __SANITIZE_ADDRESS__
+  StackNotice() {
+    const context::stack_context stack = ThreadsStack::allocate();
+    __sanitizer_start_switch_fiber(&frames, static_cast<char*>(stack.sp) - stack.size, stack.size);
+  }
+  ~StackNotice() { __sanitizer_finish_switch_fiber(frames, nullptr, nullptr); }
+  void arrive() { __sanitizer_finish_switch_fiber(nullptr, &bottom, &size); }
+  void leave() const { __sanitizer_start_switch_fiber(nullptr, bottom, size); }
+
+  // The caller's.
+  void* frames = nullptr;
+  const void* bottom = nullptr;
+  size_t size = 0;
+#else
+  void arrive() {}
+  void leave() const {}
+#endif
+};
+
+/// Returns what `work` throws.
+template <typename Work>
+std::exception_ptr onThreadsStack(Work work) {
+  std::exception_ptr failure;
+  StackNotice notice;
+  const auto run = [&](context::fiber&& caller) {
+    notice.arrive();
+    try {
+      work();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    notice.leave();
+    return std::move(caller);
+  };
+  context::fiber(std::allocator_arg, ThreadsStack(), run).resume();
+  return failure;
+}
+
 class KernelsWithStack final : public rt::Kernels {
  public:
   explicit KernelsWithStack(std::unique_ptr<rt::Kernels> kernels) : kernels_(std::move(kernels)) {}
@@ -34,16 +78,7 @@ class KernelsWithStack final : public rt::Kernels {
   int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    std::exception_ptr failure;
-    const auto run = [&](context::fiber&& caller) {
-      try {
-        kernels_->launch(kernel, blocks, arguments);
-      } catch (const std::exception&) {
-        failure = std::current_exception();
-      }
-      return std::move(caller);
-    };
-    context::fiber(std::allocator_arg, ThreadsStack(), run).resume();
+    const std::exception_ptr failure = onThreadsStack([&] { kernels_->launch(kernel, blocks, arguments); });
     if (failure) std::rethrow_exception(failure);
   }
 

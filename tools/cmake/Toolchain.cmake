@@ -19,8 +19,12 @@ include_directories(${PROJECT_SOURCE_DIR})
 # Designated initialisers leave out the fields that keep their defaults, which -Wextra would report.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 
-# The binary is meant to be copied to GPU machines that have none of the build's packages.
-add_link_options(-static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+# The binary is meant to be copied to GPU machines that have none of the build's packages. A sanitizer, though, can
+# only stand between a program and a shared C++ library.
+if(NOT PIPEC_SANITIZE)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 find_program(PIPEC_LLD NAMES ld.lld HINTS /usr/lib/llvm-22/bin)
 if(PIPEC_LLD)

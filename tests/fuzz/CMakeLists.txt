@@ -1,0 +1,20 @@
+# With the address sanitizer the targets are libFuzzer programs. In any other build they only replay files.
+if(PIPEC_SANITIZE STREQUAL "address")
+  foreach(library pipec_grammar pipec_syntax pipec_compiler pipec_runtime pipec_data)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_library(pipec_fuzz_main INTERFACE)
+  target_link_options(pipec_fuzz_main INTERFACE -fsanitize=fuzzer)
+else()
+  add_library(pipec_fuzz_main OBJECT Replay.cpp)
+endif()
+
+function(pipec_add_fuzzer name source library)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pipec_fuzz_main ${library})
+  set_target_properties(${name} PROPERTIES SUFFIX "")
+endfunction()
+
+pipec_add_fuzzer(fuzz-data DataTarget.cpp pipec_data)
+pipec_add_fuzzer(fuzz-plan PlanTarget.cpp pipec_runtime)
+pipec_add_fuzzer(fuzz-script ScriptTarget.cpp pipec_compiler)

@@ -1,0 +1,163 @@
+// A compiled file is refused, or its plan reads back as it is written, and runs without a stray access to memory.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <typeinfo>
+#include <utility>
+
+#include "runtime/Error.h"
+#include "runtime/Interpreter.h"
+#include "runtime/PlanText.h"
+#include "runtime/api/Call.h"
+#include "runtime/api/Handles.h"
+#include "tests/fuzz/Target.h"
+
+namespace pipec::fuzz {
+namespace {
+
+using namespace rt;
+
+constexpr size_t kMostBytes = 1 << 16;
+constexpr int kMostJumps = 100;
+
+/// As `i64`, the offsets of rows of one item each.
+constexpr std::array<int64_t, 3> kItems{0, 1, 2};
+
+/// Its blocks come from the heap, where ASan guards them.
+class SmallDevice final : public Device {
+ public:
+  std::string_view kind() const override { return "cpu"; }
+  bool sharesHostMemory() const override { return false; }
+  Address allocate(size_t bytes) override {
+    return bytes > kMostBytes ? 0 : reinterpret_cast<Address>(std::calloc(bytes, 1));
+  }
+  void release(Address block, size_t) noexcept override { std::free(at(block)); }
+  void zero(Address to, size_t bytes) override { std::memset(at(to), 0, bytes); }
+  void upload(Address to, std::span<const std::byte> from) override { std::ranges::copy(from, at(to)); }
+  void download(std::span<std::byte> to, Address from) override { std::copy_n(at(from), to.size(), to.data()); }
+
+  void copy(Address to, const Column& from, size_t itemBytes) override {
+    for (int64_t i = 0; i < from.count; ++i)
+      std::memcpy(at(to + i * itemBytes), at(from.address + i * from.stride), itemBytes);
+  }
+
+ private:
+  static std::byte* at(Address address) { return reinterpret_cast<std::byte*>(address); }
+};
+
+/// Each writes its number of blocks to the frame, so that a plan can choose what it reads.
+class IdleKernels final : public Kernels {
+ public:
+  explicit IdleKernels(const Plan& plan) : slots_(plan.slots), clock_(plan.kernels.size() - 1) {}
+
+  int64_t residency(uint32_t kernel) override {
+    if (kernel == clock_ && ++jumps_ % kMostJumps == 0) throw Error(Error::Kind::Run, "the plan goes on too long");
+    return 2;
+  }
+
+  void launch(uint32_t, int64_t blocks, std::span<const Word> arguments) override {
+    std::ranges::fill(std::span(reinterpret_cast<Word*>(arguments[0]), slots_).subspan(kReservedSlots), blocks);
+  }
+
+ private:
+  uint32_t slots_;
+  size_t clock_;
+  int jumps_ = 0;
+};
+
+/// A sound plan may loop for ever, so before each jump it is made to ask about a last kernel, which keeps count.
+Plan withClock(Plan plan) {
+  const Residency tick{{plan.registers++}, static_cast<uint32_t>(plan.kernels.size())};
+  plan.kernels.emplace_back();
+  for (const Instruction& instruction : std::exchange(plan.instructions, {})) {
+    if (std::holds_alternative<Jump>(instruction)) plan.instructions.emplace_back(tick);
+    plan.instructions.push_back(instruction);
+  }
+  return plan;
+}
+
+/// The runtime reports a plan that makes no sense as a plain `logic_error`. Those of the C++ library are faults.
+template <typename Action>
+void allowingErrors(Action action) {
+  try {
+    action();
+  } catch (const Error&) {
+  } catch (const std::logic_error& error) {
+    require(typeid(error) == typeid(std::logic_error), error.what());
+  }
+}
+
+HostValue sampleOf(const Type& type) {
+  HostValue value;
+  for (const Leaf leaf : leavesOf(type)) {
+    const HostColumn column{reinterpret_cast<const std::byte*>(kItems.data()), kItems.size(), bytesOf(leaf.scalar)};
+    value.push_back(leaf.column ? HostValue::value_type(column) : Word{kItems.back()});
+  }
+  return value;
+}
+
+void runAsTheCommandDoes(const Plan& plan) {
+  SmallDevice device;
+  IdleKernels kernels(plan);
+  const auto fetch = [&](const Type& type, const DeviceValue& value) { download(device, type, value); };
+  Interpreter interpreter(plan, device, kernels, fetch);
+  std::vector<std::optional<DeviceValue>> inputs;
+  for (const Input& input : plan.inputs) inputs.emplace_back(upload(device, input.type, sampleOf(input.type)));
+  interpreter.start(inputs);
+  const RunResult result = interpreter.finish();
+  for (size_t i = 0; i < plan.outputs.size(); ++i) {
+    if (!plan.outputs[i].name.empty()) fetch(plan.outputs[i].type, result.outputs[i]);
+  }
+}
+
+/// Without room of their own, the outputs stay with the call.
+void runOnce(Call& call, bool withRoom) {
+  const Interface& interface = call.program().interface();
+  std::vector columns(interface.leaves().size(), kItems);
+  call.bindings().reset();
+  for (int32_t leaf = 0; leaf < std::ssize(columns); ++leaf) {
+    const pipec_leaf_info& info = interface.leaves()[leaf];
+    const bool isInput = leaf < interface.firstOutputLeaf();
+    const Column column{reinterpret_cast<Address>(columns[leaf].data()), kItems.size(), info.item_bytes};
+    if (isInput) {
+      isColumn(info) ? call.bindings().setInput(leaf, column, 0) : call.bindings().setScalar(leaf, &kItems.back());
+    } else if (withRoom) {
+      allowingErrors([&] { call.bindings().setOutput(leaf, column, 0); });
+    }
+  }
+  allowingErrors([&] { call.tempBytes(); });
+  call.start();
+  call.finish();
+  std::vector<Word> items(kItems.size());
+  for (int32_t leaf = interface.firstOutputLeaf(); leaf < std::ssize(columns); ++leaf) {
+    allowingErrors([&] { call.read(leaf, items.data(), kItems.size()); });
+  }
+}
+
+void runAsTheCApiDoes(const Plan& plan) {
+  const std::unique_ptr<pipec_program> program(
+      makeHostProgram(plan, std::make_unique<SmallDevice>(), std::make_unique<IdleKernels>(plan)));
+  Call call(program->shared, nullptr);
+  for (const bool withRoom : {false, true}) allowingErrors([&] { runOnce(call, withRoom); });
+}
+
+void test(std::string_view file) {
+  Plan plan;
+  try {
+    plan = extractPlan(file);
+  } catch (const Error& error) {
+    return require(error.kind() == Error::Kind::File, error.what());
+  }
+  requireSame(toString(plan), toString(extractPlan(embedPlan(plan, ""))), "writing and reading");
+  plan = withClock(std::move(plan));
+  allowingErrors([&] { runAsTheCommandDoes(plan); });
+  allowingErrors([&] { runAsTheCApiDoes(plan); });
+}
+
+}  // namespace
+}  // namespace pipec::fuzz
+
+int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
+  pipec::fuzz::test(pipec::fuzz::textOf(bytes, size));
+  return 0;
+}
