@@ -14,6 +14,8 @@ namespace pipec::data {
 namespace {
 
 constexpr size_t kHeaderAlignment = 64;
+/// With ten bytes before it and a newline after, the longest header whose padded length fits 16 bits.
+constexpr size_t kMostOfVersion1 = (1 << 16) - 11;
 
 Scalar storedAs(Scalar type) { return type == Scalar::BF16 ? Scalar::F32 : type; }
 
@@ -98,7 +100,7 @@ class Items {
 void writeHeader(std::FILE* file, const std::string& item, const std::vector<int64_t>& shape) {
   std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}", item,
                                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-  char version = header.size() + kHeaderAlignment <= UINT16_MAX ? 1 : 2;
+  char version = header.size() <= kMostOfVersion1 ? 1 : 2;
   size_t lengthBytes = 2 * version;
   std::string start = std::string(kNpyMagic) + version + '\0';
   while ((start.size() + lengthBytes + header.size() + 1) % kHeaderAlignment != 0) header += ' ';
