@@ -43,6 +43,14 @@ class CsvInputs(FileTest):
         inner = "a;b\nc;d\ne;f\ng;h"
         self.assertEqual(self.read("[(i8, str)]", table(f'n,note\n1,"{inner}"\n')), [[1, inner]])
 
+    def test_a_wide_header_is_found_in_linear_time(self) -> None:
+        """Comparing each field with each name would take about a minute."""
+        names = [f"c{i}" for i in range(1000)]
+        path = table(",".join(names) + "\n" + (",".join(["12345.5"] * len(names)) + "\n") * 100)
+        script = f"input x: [{{{', '.join(f'{name}: f32' for name in names)}}}]; len(x)"
+        limited = ["sh", "-c", 'ulimit -t 20; exec "$@"', "-", "pipec", "eval", script, f"x={path}", "--device", "cpu"]
+        self.assertEqual(self.succeed(limited), "100\n")
+
     def test_types_without_names(self) -> None:
         self.assertEqual(self.read("[i32]", table("1\n2\n")), [1, 2])
         self.assertEqual(self.read("[i32]", table("Title,\nw,X\n1,2\n3,4\n")), [2, 4])

@@ -70,21 +70,24 @@ std::vector<std::string> fieldNamesOf(std::span<const std::string> names) {
   return fields;
 }
 
-std::vector<size_t> findLoosely(std::span<const std::string> names, std::string_view field) {
-  std::string key = looseKey(field);
-  std::vector<size_t> found;
-  for (bool spelled : {false, true}) {
-    for (size_t i = 0; i < names.size(); ++i) {
-      if (looseKey(spelled ? fieldNameOf(names[i], i) : names[i]) == key) found.push_back(i);
-    }
-    if (!found.empty()) break;
+LooseNames::LooseNames(std::span<const std::string> names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    asGiven_[looseKey(names[i])].push_back(i);
+    asFields_[looseKey(fieldNameOf(names[i], i))].push_back(i);
   }
-  return found;
+}
+
+std::vector<size_t> LooseNames::find(std::string_view field) const {
+  const std::string key = looseKey(field);
+  for (const auto* positions : {&asGiven_, &asFields_}) {
+    if (const auto found = positions->find(key); found != positions->end()) return found->second;
+  }
+  return {};
 }
 
 std::vector<size_t> findName(std::span<const std::string> names, std::string_view field) {
   auto exact = std::ranges::find(names, field);
-  if (exact == names.end()) return findLoosely(names, field);
+  if (exact == names.end()) return LooseNames(names).find(field);
   return {static_cast<size_t>(exact - names.begin())};
 }
 

@@ -1,6 +1,7 @@
 // The names that files give their columns, beside those that a script can spell.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,11 +22,20 @@ std::string fieldNameOf(std::string_view name, size_t position);
 /// As `fieldNameOf`, with a number after each that would repeat another.
 std::vector<std::string> fieldNamesOf(std::span<const std::string> names);
 
-/// The positions of the names that equal `field` but for case, spaces and underscores; or, failing that, of those
-/// whose `fieldNameOf` does.
-std::vector<size_t> findLoosely(std::span<const std::string> names, std::string_view field);
+class LooseNames {
+ public:
+  explicit LooseNames(std::span<const std::string> names);
 
-/// The position of `field` itself, or else what `findLoosely` gives.
+  /// The positions of the names that equal `field` but for case, spaces and underscores; or, failing that, of those
+  /// whose `fieldNameOf` does.
+  std::vector<size_t> find(std::string_view field) const;
+
+ private:
+  std::map<std::string, std::vector<size_t>> asGiven_;
+  std::map<std::string, std::vector<size_t>> asFields_;
+};
+
+/// The position of `field` itself, or else what `LooseNames` finds.
 std::vector<size_t> findName(std::span<const std::string> names, std::string_view field);
 
 /// Text from a file in backquotes, for a message: cut short if long, and with nothing that would disturb a terminal.

@@ -25,13 +25,14 @@ class Binder {
  private:
   std::vector<Source> byName() const {
     std::vector<Source> sources;
-    for (const std::string& field : table_.names) sources.push_back({findCell(field), sources.size()});
+    const LooseNames names(std::span(head_.names).first(std::min(head_.minCells, head_.names.size())));
+    for (const std::string& field : table_.names) sources.push_back({findCell(names, field), sources.size()});
     return sources;
   }
 
-  size_t findCell(const std::string& field) const {
+  size_t findCell(const LooseNames& names, const std::string& field) const {
     if (head_.names.empty()) throw Flaw(at_, 0, fmt::format("the file is empty, so it has no column `{}`", field));
-    std::vector<size_t> found = findLoosely(std::span(head_.names).first(head_.minCells), field);
+    std::vector<size_t> found = names.find(field);
     // A record may have both `x` and `X`.
     std::erase_if(found, [&](size_t cell) {
       return head_.names[cell] != field && std::ranges::count(table_.names, head_.names[cell]) > 0;
@@ -56,7 +57,7 @@ class Binder {
     for (size_t cell = 0; cell < wanted; ++cell) sources.push_back({cell, table_.isMatrix() ? 0 : cell});
     auto provesHeader = [&](const Source& source) {
       if (table_.columns[source.column]->isScalar()) return !head_.names[source.cell].empty();
-      return !findLoosely({&head_.names[source.cell], 1}, table_.names[source.column]).empty();
+      return !LooseNames({&head_.names[source.cell], 1}).find(table_.names[source.column]).empty();
     };
     if (!head_.names.empty() && std::ranges::none_of(sources, provesHeader)) {
       throw Flaw(at_, 0, "the row could be a header or data: declare a record, whose fields name the columns");

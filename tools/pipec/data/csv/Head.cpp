@@ -153,8 +153,8 @@ Head findNamedHead(std::string_view text, char delimiter, std::span<const std::s
   std::tuple<size_t, bool, size_t, size_t> best;
   for (const Sample& sample : takeSamples(text, delimiter)) {
     for (const Row& row : sample.rows) {
-      std::vector<std::string> names = row.texts();
-      size_t found = std::ranges::count_if(fields, [&](auto& field) { return !findLoosely(names, field).empty(); });
+      const LooseNames names(row.texts());
+      size_t found = std::ranges::count_if(fields, [&](auto& field) { return !names.find(field).empty(); });
       // A title may be the very name of the only field.
       std::tuple rank(found, row.reach() > 1, text.size() - row.start, row.cells.size());
       if (rank > best) {
