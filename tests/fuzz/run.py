@@ -6,6 +6,7 @@ Each keeps its corpus, its log and what it finds in a folder of its own, and goe
 
 import argparse
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -72,7 +73,9 @@ def search(name: str, programs: Path, folder: Path, seconds: int) -> bool:
     limits = "timeout=60 malloc_limit_mb=64"
     command = [str(programs / fuzzer.program), "corpus", *(f"-{word}" for word in f"{options} {limits}".split())]
     with (folder / "log").open("w") as output:
-        status = subprocess.run(command, cwd=folder, stderr=output, check=False).returncode
+        status = subprocess.run(
+            command, cwd=folder, env=os.environ | {"PIPEC_FUZZER": name}, stderr=output, check=False
+        ).returncode
     log = (folder / "log").read_text(errors="replace")
     runs = "".join(re.findall(r"number_of_executed_units: (\d+)", log))
     edges = "".join(re.findall(r" cov: (\d+)", log)[-1:])

@@ -82,8 +82,8 @@ def npz_files(_: Path) -> Iterator[bytes]:
 
 def csv_files(_: Path) -> Iterator[bytes]:
     for type_, text in TABLES.items():
-        for format_, encoding in ("csv", "utf-8"), ("csv", "utf-16"), ("tsv", "utf-32-be"):
-            yield from data_inputs(format_, type_, text.encode(encoding))
+        for encoding in "utf-8", "utf-16", "utf-32-be":
+            yield from data_inputs("csv", type_, text.encode(encoding))
 
 
 def json_files(_: Path) -> Iterator[bytes]:
