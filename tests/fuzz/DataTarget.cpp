@@ -119,8 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   const auto* format = std::ranges::find_if(kFormats, [&](const Format& some) { return input.starts_with(some.name); });
   if (end == std::string_view::npos || format == std::end(kFormats)) return -1;
   // Left free, every search would drift to the format that has the most code.
-  static const char* const only = std::getenv("PIPEC_FUZZER");
-  if (only && format->name != only) return -1;
+  if (!fuzzerName().empty() && format->name != fuzzerName()) return -1;
   test(*format, input.substr(0, end).substr(format->name.size()), {input.substr(end + 1)});
   return 0;
 }

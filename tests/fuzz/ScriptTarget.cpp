@@ -13,7 +13,11 @@ int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   // The length chooses the options, so that an input is a plain script.
   const CompileOptions options{.target = size % 2 == 0 ? Target::Gpu : Target::Cpu, .fuse = size % 5 != 0};
   try {
-    onLargeStack([&] { emit(script, size % 3 == 0 ? Stage::Dot : Stage::Plan, options); });
+    onLargeStack([&] {
+      // The later stages take most of the time, so the front end has a search of its own.
+      if (fuzz::fuzzerName() == "check") return check(script);
+      emit(script, size % 3 == 0 ? Stage::Dot : Stage::Plan, options);
+    });
   } catch (const CompileError& error) {
     fuzz::require(std::string_view(error.what()).starts_with(script.path + ':'),
                   std::string("an error has no place in the script: ") + error.what());

@@ -16,6 +16,12 @@ inline std::string_view textOf(const uint8_t* bytes, size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
+/// The name that run.py knows this search by, since one program serves several. Empty when files are only replayed.
+inline std::string_view fuzzerName() {
+  const char* name = std::getenv("PIPEC_FUZZER");
+  return name ? name : "";
+}
+
 inline void require(bool holds, const std::string& otherwise) {
   if (holds) return;
   std::fprintf(stderr, "fault: %s\n", otherwise.c_str());

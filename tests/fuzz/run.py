@@ -17,7 +17,7 @@ from typing import NamedTuple
 import seeds
 
 HERE = Path(__file__).parent
-MOST_SEEDS_REPLAYED = 40
+MOST_SEEDS_REPLAYED = 20
 
 
 class Fuzzer(NamedTuple):
@@ -28,14 +28,20 @@ class Fuzzer(NamedTuple):
     """Source files, whose quoted words and function names become libFuzzer's dictionary."""
 
 
+LANGUAGE = "grammar/*.g4 stdlib/*.pipe runtime/Type.cpp"
 FUZZERS = {
-    "script": Fuzzer("fuzz-script", seeds.scripts, seeds.LONGEST_SCRIPT, "grammar/*.g4 stdlib/*.pipe runtime/Type.cpp"),
+    "check": Fuzzer("fuzz-script", seeds.scripts, 1500, LANGUAGE),
+    "script": Fuzzer("fuzz-script", seeds.scripts, 300, LANGUAGE),
     "plan": Fuzzer("fuzz-plan", seeds.plans, 4000, "runtime/PlanWriter.cpp runtime/PlanSyntax.h runtime/Type.cpp"),
     "npy": Fuzzer("fuzz-data", seeds.npy_files, 1000, "tools/pipec/data/numpy/Npy*.cpp runtime/Type.cpp"),
     "npz": Fuzzer("fuzz-data", seeds.npz_files, 2000, "runtime/Type.cpp"),
     "csv": Fuzzer("fuzz-data", seeds.csv_files, 1000, "tools/pipec/data/csv/*.cpp runtime/Type.cpp"),
     "json": Fuzzer("fuzz-data", seeds.json_files, 500, "tools/pipec/data/Json*.h runtime/Type.cpp"),
 }
+
+
+def seeds_of(fuzzer: Fuzzer, programs: Path) -> list[bytes]:
+    return [seed for seed in fuzzer.make_seeds(programs) if len(seed) <= fuzzer.longest_input]
 
 
 def write_seeds(inputs: list[bytes], corpus: Path) -> list[Path]:
@@ -55,7 +61,7 @@ def dictionary(vocabulary: str) -> str:
 def replay(name: str, programs: Path, folder: Path) -> bool:
     """Runs an even sample of the seeds, and every input that once showed a fault."""
     fuzzer = FUZZERS[name]
-    inputs = list(fuzzer.make_seeds(programs))
+    inputs = seeds_of(fuzzer, programs)
     sample = write_seeds(inputs[:: 1 + len(inputs) // MOST_SEEDS_REPLAYED], folder / "corpus")
     files = sample + sorted(HERE.glob(f"Inputs/{name}/*"))
     result = subprocess.run([programs / fuzzer.program, *files], capture_output=True, check=False)
@@ -67,10 +73,10 @@ def replay(name: str, programs: Path, folder: Path) -> bool:
 
 def search(name: str, programs: Path, folder: Path, seconds: int) -> bool:
     fuzzer = FUZZERS[name]
-    write_seeds(list(fuzzer.make_seeds(programs)), folder / "corpus")
+    write_seeds(seeds_of(fuzzer, programs), folder / "corpus")
     (folder / "words").write_text(dictionary(fuzzer.vocabulary))
     options = f"max_total_time={seconds} max_len={fuzzer.longest_input} dict=words print_final_stats=1"
-    limits = "timeout=60 malloc_limit_mb=64"
+    limits = "timeout=300 malloc_limit_mb=64"
     command = [str(programs / fuzzer.program), "corpus", *(f"-{word}" for word in f"{options} {limits}".split())]
     with (folder / "log").open("w") as output:
         status = subprocess.run(

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 TESTS = Path(__file__).parent.parent
-LONGEST_SCRIPT = 1500
 
 ROW = [("id", "u1"), ("Name", "U3"), ("at", ">f4", (2,)), ("tag", [("é\n", "S2"), ("ok", "?")])]
 ARRAYS: dict[str, Any] = {
@@ -44,8 +43,7 @@ def scripts(_: Path) -> Iterator[bytes]:
     for path in sorted([*TESTS.parent.glob("examples/*.pipe"), *TESTS.rglob("*.pipe"), *TESTS.rglob("*.test")]):
         parts = re.split(rb"(?m)^#--- .*\n", path.read_bytes())
         for part in parts if path.suffix == ".pipe" else parts[1:]:
-            if len(code := re.sub(rb"(?m)^(#.*)?\n", b"", part)) <= LONGEST_SCRIPT:
-                yield code
+            yield re.sub(rb"(?m)^(#.*)?\n", b"", part)
 
 
 def plans(programs: Path) -> Iterator[bytes]:
