@@ -17,7 +17,8 @@ COMMENT = "# " + MESSAGE.replace("\n", " ")
 
 
 def literal(text: str) -> str:
-    return '"' + text.translate(str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\0": r"\0"})) + '"'
+    escapes = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\0": r"\0"}
+    return '"' + "".join(escapes.get(letter, letter) for letter in text) + '"'
 
 
 LINE = f"output y = xs |> map(x => {{ assert(x > 0, {literal(MESSAGE)}); x }}) {COMMENT}"
