@@ -251,6 +251,13 @@ def test_nothing_runs_early_and_no_chunk_twice(program, monkeypatch):
     assert loads == [50]
 
 
+def test_a_dropped_block_frees_its_memory(program):
+    if program(CHECKED).device == "gpu":
+        pytest.skip("only on the CPU are NumPy's results in the program's own memory")
+    squares = pipec.dask.run(program(CHECKED), xs=chunked(YS, (N,)), table=TABLE)["squares"]
+    assert squares.to_delayed()[0].compute().flags.owndata
+
+
 def test_floats_repeat_on_any_scheduler(program):
     fs = da.from_array(RANDOM.normal(size=N) * 10.0 ** RANDOM.integers(-9, 9, N), 2)
     large = {"xs": da.from_array(XS, 2), "ys": da.from_array(YS, 2), "fs": fs}

@@ -15,11 +15,15 @@ class Parts(NamedTuple):
     finish: Program
 
 
-def recipes(whole: _Recipe, large: Iterable[str]) -> list[_Recipe]:
-    """Of chunk, combine and finish."""
+def options_of(whole: _Recipe) -> str:
     if whole.options is None:
         raise InputError("a compiled file cannot be split; that needs the script")
-    options = " ".join([whole.options, *(f"--split={name}" for name in large)])
+    return whole.options
+
+
+def recipes(whole: _Recipe, large: Iterable[str]) -> list[_Recipe]:
+    """Of chunk, combine and finish."""
+    options = " ".join([options_of(whole), *(f"--split={name}" for name in large)])
     return [whole._replace(options=f"{options} --part={part}") for part in Parts._fields]
 
 

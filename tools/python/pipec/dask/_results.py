@@ -28,10 +28,10 @@ def _each(type_: Fields, path: Path, make: Callable[[Type, Path], Any]) -> Any:
 
 
 def _empty(item: Type) -> Any:
-    """A column as a program gives it, or a list for one of strings or rows."""
+    """Columns with no items. Strings and rows are objects."""
     if isinstance(item, Fields):
         return _each(item, (), lambda part, _: _empty(part))
-    return Library().host_column(np.empty(0, item.storage), item) if isinstance(item, Scalar) else []
+    return Library().host_column(np.empty(0, item.storage), item) if isinstance(item, Scalar) else np.empty(0, object)
 
 
 class _Total(Delayed):  # type: ignore[misc]
@@ -107,9 +107,9 @@ class Results:
         return self._array(graph, label, I64, sizes and [sizes[0] + 1, *sizes[1:]])
 
     def _array(self, graph: Graph, label: str, item: Type, sizes: list[int] | None) -> Any:
-        meta = np.empty(0, object)
-        if isinstance(item, Scalar):
-            meta = importlib.import_module(self._job.arrays or "numpy").empty(0, _empty(item).dtype)
+        meta = _empty(item)
+        if self._job.arrays == "cupy" and isinstance(item, Scalar):
+            meta = importlib.import_module("cupy").empty(0, meta.dtype)
         chunks = tuple(sizes or [math.nan] * len(self._job.results))
         return da.Array(graph.build(label), graph.name(label), (chunks,), meta=meta)
 

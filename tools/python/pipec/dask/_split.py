@@ -8,8 +8,8 @@ from typing import NamedTuple
 import dask
 from dask.utils import format_bytes, parse_bytes
 
-from .._errors import CompileError, InputError
-from .._parts import recipes
+from .._errors import CompileError
+from .._parts import options_of, recipes
 from .._program import _Recipe
 from ._inputs import Large, Small
 from ._plan import Plan, plan_of
@@ -27,9 +27,7 @@ class Split(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def portable(recipe: _Recipe) -> _Recipe:
     """With an identity that is the same in every process, and changes with whatever the script imports."""
-    if recipe.options is None:
-        raise InputError("a compiled file cannot be split; that needs the script")
-    content = repr((recipe.text, recipe.path, recipe.options, recipe.emit("ir")))
+    content = repr((recipe.text, recipe.path, options_of(recipe), recipe.emit("ir")))
     return recipe._replace(identity=hashlib.sha256(content.encode()).digest())
 
 

@@ -19,6 +19,12 @@ class Ran(NamedTuple):
     outputs: dict[str, Any]
     #: Of the chunk.
     length: int
+    device: str
+
+    def detached(self, column: Any) -> Any:
+        """In memory that Dask can count, and that is freed when Dask drops or spills it. A program for the CPU keeps
+        that of its results for later runs, and a filter's result has room for all of its input."""
+        return column.copy() if self.device != "gpu" or 2 * len(column) < self.length else column
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def run_chunk(
         inputs["$before"] = before.bits
     arrays: Arrays = "cupy" if any(map(is_cupy, blocks)) else "numpy"
     outputs = part.run(inputs, shared, arrays)
-    return Ran(State(outputs.pop("$state"), arrays), outputs, max(map(len, blocks)))
+    return Ran(State(outputs.pop("$state"), arrays), outputs, max(map(len, blocks)), _restore(part.recipe).device)
 
 
 def combine(part: Part, states: list[Ran | State], *shared: Any) -> State:
