@@ -3,8 +3,10 @@
 
 import importlib
 import statistics
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 SCRIPTS = {
@@ -31,6 +33,8 @@ def microseconds(program: Callable[..., object], xs: Any) -> list[float]:
 
 
 def main() -> None:
+    # The sources beside this file lack the native module, and would hide the installed package.
+    sys.path[:] = [folder for folder in sys.path if Path(folder).resolve() != Path(__file__).resolve().parent]
     pipec = importlib.import_module("pipec")
     programs = {name: pipec.compile(source, device="gpu") for name, source in SCRIPTS.items()}
     print(f"{'library':10} {'script':8} {'median':>7} {'mean':>7} {'99%':>7}")
