@@ -34,9 +34,9 @@ def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arrays", choices=["numpy", "cupy"], default="numpy")
     parser.add_argument("--chunks", type=int, default=16)
-    parser.add_argument("--chunk-mib", type=int, default=128)
-    parser.add_argument("--workers", type=int, default=1, help="processes")
-    parser.add_argument("--threads", type=int, default=os.cpu_count(), help="in each worker")
+    parser.add_argument("--chunk-mib", type=int, default=32)
+    parser.add_argument("--workers", type=int, default=2, help="processes")
+    parser.add_argument("--threads", type=int, default=max((os.cpu_count() or 1) // 2, 1), help="in each worker")
     return parser.parse_args()
 
 
