@@ -21,6 +21,8 @@ Executable compileForTarget(Target target, const Source& script, CompileOptions 
     return cache::findOrBuild(script, options);
   } catch (const backend::MissingLibdevice& error) {
     throw NoGpu(error.what());
+  } catch (const backend::TooLargeForGpu& error) {
+    throw NoGpu(error.what());
   }
 }
 

@@ -28,6 +28,7 @@ constexpr int kOldestArch = 75;
 constexpr const char* kTriple = "nvptx64-nvidia-cuda";
 
 constexpr uint64_t kClassicParameterBytes = 4096;
+constexpr uint64_t kMostParameterBytes = 32764;
 constexpr std::string_view kLargeParameterVersion = "8.1";
 constexpr std::string_view kBulkCopyVersion = "8.0";
 
@@ -96,15 +97,15 @@ void assumeConvergent(llvm::Module& module) {
   }
 }
 
-bool hasLargeParameters(const llvm::Function& function) {
-  if (function.getCallingConv() != llvm::CallingConv::PTX_Kernel) return false;
+uint64_t parameterBytesOf(const llvm::Function& function) {
+  if (function.getCallingConv() != llvm::CallingConv::PTX_Kernel) return 0;
   const llvm::DataLayout& layout = function.getDataLayout();
   uint64_t bytes = 0;
   for (const llvm::Argument& parameter : function.args()) {
     llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
     bytes = llvm::alignTo(bytes, layout.getABITypeAlign(type)) + layout.getTypeAllocSize(type);
   }
-  return bytes > kClassicParameterBytes;
+  return bytes;
 }
 
 /// So that the PTX of several units can stand in one file.
@@ -164,7 +165,15 @@ void optimiseForGpu(Unit& unit) {
 }
 
 std::string emitPtx(Unit& unit) {
-  bool largeParameters = std::ranges::any_of(*unit.module, hasLargeParameters);
+  uint64_t parameterBytes = 0;
+  for (const llvm::Function& function : *unit.module) {
+    parameterBytes = std::max(parameterBytes, parameterBytesOf(function));
+  }
+  if (parameterBytes > kMostParameterBytes) {
+    throw TooLargeForGpu(
+        fmt::format("a stage uses so many columns that its kernel needs {} bytes of parameters, and a GPU allows {}",
+                    parameterBytes, kMostParameterBytes));
+  }
   nameLocalsAfterKernel(*unit.module);
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
@@ -176,7 +185,7 @@ std::string emitPtx(Unit& unit) {
 
   std::string ptx(text);
   if (ptx.find("cp.async.bulk") != std::string::npos) requireVersion(ptx, kBulkCopyVersion);
-  if (largeParameters) requireVersion(ptx, kLargeParameterVersion);
+  if (parameterBytes > kClassicParameterBytes) requireVersion(ptx, kLargeParameterVersion);
   return ptx;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 
 #include "compiler/backend/Libdevice.h"
@@ -21,7 +22,13 @@ Unit makeGpuUnit(int arch);
 /// assembly with side effects are treated as convergent whether or not they are marked so.
 void optimiseForGpu(Unit& unit);
 
+/// A kernel that PTX cannot express.
+struct TooLargeForGpu : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
 /// In the oldest PTX version that can express the unit. Only instructions flagged `contract` are contracted.
+/// May throw `TooLargeForGpu`.
 std::string emitPtx(Unit& unit);
 
 /// One file from the PTX of one or more units, whose kernels have different names.

@@ -57,6 +57,8 @@ TEST(Ptx, RaisesItsVersionOnlyForLargeParameters) {
   EXPECT_TRUE(has(compile(taking("512")), ".version 7.8"));
   EXPECT_TRUE(has(compile(taking("513")), ".version 8.1"));
   EXPECT_TRUE(has(compile(taking("513"), 100), ".version 8.6"));
+  EXPECT_TRUE(has(compile(taking("4095")), ".version 8.1"));
+  EXPECT_THROW(compile(taking("4096")), TooLargeForGpu);
 }
 
 TEST(Ptx, ContractsOnlyWhereAllowed) {
