@@ -48,7 +48,7 @@ class GpuTarget final : public plan::Target {
     const bool scans = !schedule.scanned.empty();
     const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, schedule.blocksPerMultiprocessor);
     const Prologue prologue(*k, module_, kernel);
-    const Totals totals(*k, prologue, schedule, tuning);
+    const Totals totals(*k, prologue, schedule, tuning, sharedBytesLimit(unit_));
 
     plan::Shape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
     if (scans) {

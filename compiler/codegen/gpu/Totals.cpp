@@ -5,6 +5,9 @@
 namespace pipec::codegen {
 namespace {
 
+/// Room in shared memory for the totals of warps, and for single words.
+constexpr int64_t kSmallArraysBytes = 8 << 10;
+
 ir::Block concatenate(ir::Block first, const ir::Block& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -20,7 +23,8 @@ int64_t fieldsOf(const ir::Block& combines) {
 
 // A block's share of scratch memory holds its totals and then its pool. The share after the last holds the scans'
 // totals.
-Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning)
+Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning,
+               int64_t sharedBytes)
     : k_(k),
       scope_(prologue.scope),
       schedule_(schedule),
@@ -35,8 +39,12 @@ Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule
   const Value positions =
       schedule.scanned.empty() ? (prologue.length / k.blocks()) + schedule.tileItems() : prologue.length;
   const ir::Block atomics = accumulatesOf(scope_.module(), schedule.body, true);
+  // These tables are the only use of shared memory that a pass can do without, so they get what the others leave.
+  const int64_t left =
+      sharedBytes - k.sharedBytes() - (schedule.tileItems() * schedule.stagedBytes) - kSmallArraysBytes;
+  const int64_t tableBytes = std::clamp<int64_t>(left, 0, tuning.atomicTableBytes);
   for (const ir::Stmt* stmt : atomics)
-    atomicSlots_.emplace_back(k, scope_, *stmt, tuning.atomicTableBytes / std::ssize(atomics), positions);
+    atomicSlots_.emplace_back(k, scope_, *stmt, tableBytes / std::ssize(atomics), positions);
   if (schedule.accumulates) k.barrier();
 }
 

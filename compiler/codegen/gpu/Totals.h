@@ -11,8 +11,8 @@ namespace pipec::codegen {
 
 class Totals {
  public:
-  /// Every thread must call.
-  Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning);
+  /// Every thread must call. `sharedBytes` is the most that a block can have.
+  Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Tuning& tuning, int64_t sharedBytes);
 
   int64_t scratchWordsPerBlock() const { return words_ + warpSlots_.poolWords(); }
   /// Never with a scan, which has its own use for zeroed memory.
