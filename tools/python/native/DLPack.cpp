@@ -123,7 +123,8 @@ Object makeDLPack(PyObject* arguments) {
   exported->count = count;
   exported->owner = share(owner);
   exported->destroy = destroyExported;
-  exported->tensor = {.data = reinterpret_cast<void*>(address),
+  // DLPack wants an empty tensor to have no address.
+  exported->tensor = {.data = count > 0 ? reinterpret_cast<void*>(address) : nullptr,
                       .deviceType = kCudaDevice,
                       .device = gpu,
                       .dimensions = 1,
