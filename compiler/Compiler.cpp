@@ -9,6 +9,8 @@
 #include "compiler/backend/Ptx.h"
 #include "compiler/check/Check.h"
 #include "compiler/codegen/Targets.h"
+#include "compiler/debug/DebugPlan.h"
+#include "compiler/debug/Rehearsal.h"
 #include "compiler/explain/Explain.h"
 #include "compiler/host/Devices.h"
 #include "compiler/host/Resources.h"
@@ -29,7 +31,7 @@ ir::Module verified(ir::Module module) {
 
 ir::Module optimised(ir::Module checked, const CompileOptions& options) {
   ir::Module module = verified(std::move(checked));
-  passes::optimise(module, options.fuse);
+  (options.debug ? debug::optimise : passes::optimise)(module, options.fuse);
   return module;
 }
 
@@ -49,9 +51,10 @@ std::unique_ptr<plan::Target> makeTarget(backend::Unit& unit, const ir::Module& 
 }
 
 Program generate(ir::Module checked, const CompileOptions& options) {
-  const ir::Module module = optimised(std::move(checked), options);
+  ir::Module module = optimised(std::move(checked), options);
   backend::Unit unit = makeUnit(options);
-  rt::Plan plan = plan::makePlan(module, *makeTarget(unit, module, options));
+  const std::unique_ptr<plan::Target> target = makeTarget(unit, module, options);
+  rt::Plan plan = options.debug ? debug::makePlan(module, *target) : plan::makePlan(module, *target);
   backend::verify(unit);
   return {std::move(unit), std::move(plan)};
 }
@@ -90,7 +93,9 @@ std::string translateInParts(backend::Unit unit, const CompileOptions& options) 
   return options.target == Target::Gpu ? backend::joinPtx(code) : backend::joinObjects(code);
 }
 
-explain::Report reportOn(ir::Module checked, const CompileOptions& options) {
+/// Leaves out the tests of `--debug`.
+explain::Report reportOn(ir::Module checked, CompileOptions options) {
+  if (std::exchange(options.debug, false)) debug::separateRehearsal(checked);
   ir::Module module = optimised(std::move(checked), options);
   backend::Unit unit = makeUnit(options);
   return explain::makeReport(module, *makeTarget(unit, module, options), options.fuse);
@@ -98,10 +103,12 @@ explain::Report reportOn(ir::Module checked, const CompileOptions& options) {
 
 }  // namespace
 
-void check(const Source& script) { verified(checker::checkScript(script, /*fastMath=*/false)); }
+void check(const Source& script) { verified(checker::checkScript(script, {})); }
 
 ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
-  return checker::checkScript(script, options.fastMath, imports, options.part, options.split);
+  // A test reads items from all over an array, which no part has.
+  const bool tests = options.debug && options.part == Part::Whole;
+  return checker::checkScript(script, {options.fastMath, tests}, imports, options.part, options.split);
 }
 
 explain::Report report(const Source& script, const CompileOptions& options) {

@@ -52,8 +52,12 @@ Word apply(Arithmetic op, Word a, Word b, Word c) {
   for (size_t i = 0; i < site.values.size() && (hole = message.find("{}", hole)) != std::string::npos; ++i) {
     message.replace(hole, 2, formatWordSlowly(site.values[i], values[i]));
   }
-  throw Error(Error::Kind::Run,
-              formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", message));
+  const auto excerpt = [&](const std::string& text) {
+    return formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", text);
+  };
+  if (!isFinding(site)) throw Error(Error::Kind::Run, excerpt(message));
+  const size_t details = std::min(message.find('\n'), message.size());
+  throw Finding(excerpt(message.substr(0, details)) + message.substr(details));
 }
 
 const Plan& verified(const Plan& plan) {
@@ -78,6 +82,7 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
   for (size_t i = 0; i < plan.instructions.size(); ++i) {
     if (const auto* label = std::get_if<Label>(&plan.instructions[i])) labels_[label->id] = i;
   }
+  if (labels_.contains(kEndOfRehearsal.id)) log_.emplace(plan);
   for (const Output& output : plan.outputs) {
     const std::vector<Leaf> leaves = leavesOf(output.type);
     deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});
@@ -99,10 +104,33 @@ void Machine::begin(bool recorded) {
   if (spoilt || !plan_.frameIsReusable) clearSlots(kReservedSlots, plan_.slots);
 }
 
-void Machine::run() {
-  for (next_ = 0; next_ < plan_.instructions.size();) {
-    std::visit([&](const auto& op) { execute(op); }, plan_.instructions[next_++]);
+void Machine::runUpTo(size_t end) {
+  while (next_ < end) std::visit([&](const auto& op) { execute(op); }, plan_.instructions[next_++]);
+}
+
+void Machine::rehearse() {
+  const size_t end = labels_[kEndOfRehearsal.id];
+  try {
+    if (!recorded_) runUpTo(end);
+  } catch (const Finding&) {
+    throw;
+  } catch (const Error& error) {
+    // The rehearsal may read what the script never does. If not, the script will report this in its own turn.
+    if (error.kind() != Error::Kind::Run && error.kind() != Error::Kind::Memory) throw;
+    LaunchLog::noteEarlyEnd(error);
+    for (const Instruction& instruction : std::span(plan_.instructions).first(end)) {
+      if (const auto* allocation = std::get_if<Allocate>(&instruction)) workspace_.free(allocation->result);
+      if (const auto* share = std::get_if<Share>(&instruction)) workspace_.free(share->result);
+    }
   }
+  next_ = end;
+  stats_ = {};
+}
+
+void Machine::run() {
+  next_ = 0;
+  if (log_) rehearse();
+  runUpTo(plan_.instructions.size());
   frameIsSpoilt_ = frameStaysSpoilt_;
   for (uint32_t buffer = 0; buffer < plan_.buffers; ++buffer) workspace_.free({buffer});
   for (size_t i = 0; i < plan_.outputs.size(); ++i) {
@@ -133,7 +161,7 @@ void Machine::synchronize() {
   const Word failure = frame_[kFailureSlot.id];
   if (failure == 0) return;
   clearSlots(0, kReservedSlots);
-  const auto values = std::span(frame_).subspan(kFailureSlot.id + 1, kMaxFailureValues);
+  const auto values = std::span(frame_).subspan(kFailureSlot.id + 1);
   if (failure == kBadOffsets) {
     throw Error(Error::Kind::Call,
                 "input `" + plan_.inputs.at(values[0]).name + "` has malformed rows: offset " +
@@ -159,9 +187,24 @@ void Machine::execute(const Launch& op) {
   if (blocks < 1) return;
   arguments_.assign(1, workspace_.frame());
   for (const Argument& argument : op.arguments) arguments_.push_back(wordOf(argument));
+  ++stats_.launches;
+  if (log_ && !recorded_) return launchAlone(op.kernel, blocks);
   kernels_.launch(op.kernel, blocks, arguments_);
   noteWork();
-  ++stats_.launches;
+}
+
+void Machine::launchAlone(uint32_t kernel, int64_t blocks) {
+  const bool isLogged = next_ > labels_[kEndOfRehearsal.id];
+  synchronize();
+  if (isLogged) log_->announce(stats_.launches, kernel, blocks);
+  try {
+    kernels_.launch(kernel, blocks, arguments_);
+    noteWork();
+    synchronize();
+  } catch (const Error& error) {
+    if (!isLogged) throw;
+    throw log_->blame(error, stats_.launches, kernel);
+  }
 }
 
 void Machine::execute(const Read& op) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/Debugging.h"
 #include "runtime/Device.h"
 #include "runtime/Plan.h"
 #include "runtime/Workspace.h"
@@ -56,6 +58,10 @@ class Machine {
     bool done;
   };
 
+  void runUpTo(size_t end);
+  void rehearse();
+  void launchAlone(uint32_t kernel, int64_t blocks);
+
   void execute(const Compute& op);
   void execute(const Allocate& op) { workspace_.allocate(op.result, valueOf(op.count), op.itemBytes, op.zeroed); }
   void execute(const Free& op) { workspace_.free(op.buffer); }
@@ -79,6 +85,7 @@ class Machine {
   Kernels& kernels_;
   Workspace workspace_;
   std::unordered_map<uint32_t, size_t> labels_;
+  std::optional<LaunchLog> log_;  ///< Under `--debug`.
 
   bool recorded_ = false;
   bool frameIsStale_ = false;

@@ -232,6 +232,15 @@ void readStatement(Line& line, Plan& plan) {
   if (!line.atEnd()) line.expected("the end of the line");
 }
 
+void readNote(Line& line, Plan& plan) {
+  if (line.accept(syntax::kReusableFrame)) {
+    plan.frameIsReusable = true;
+  } else if (line.accept(syntax::kMoreValues)) {
+    if (plan.sites.empty()) line.expected("a site before the note");
+    while (!line.atEnd()) plan.sites.back().values.push_back(readScalar(line));
+  }
+}
+
 class FileReader {
  public:
   explicit FileReader(std::string_view file) : rest_(file) {}
@@ -244,7 +253,7 @@ class FileReader {
         if (line.word() != std::to_string(syntax::checksum(rest_)))
           damaged("it was cut short or changed after it was compiled");
       } else if (line.accept("note")) {
-        plan.frameIsReusable |= line.accept(syntax::kReusableFrame);
+        readNote(line, plan);
       } else {
         readStatement(line, plan);
       }

@@ -10,6 +10,7 @@ namespace pipec::rt::syntax {
 constexpr std::string_view kComment = "// ";
 constexpr std::string_view kMagic = "pipe-plan";
 constexpr std::string_view kReusableFrame = "reusable-frame";
+constexpr std::string_view kMoreValues = "more-values";
 
 /// The letters that start numbered names, as in `r3`.
 constexpr char kRegister = 'r', kBuffer = 'b', kSlot = 's', kKernel = 'k', kSite = 'e', kOutput = 'o', kLabel = 'L';

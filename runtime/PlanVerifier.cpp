@@ -49,7 +49,7 @@ class Verifier {
       if (input.supplied) check(*input.supplied);
     }
     for (const Site& site : plan_.sites) {
-      require(site.values.size() <= kMaxFailureValues, "a site has too many values");
+      require(site.values.size() < plan_.slots, "a site has too many values");
     }
   }
 

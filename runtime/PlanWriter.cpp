@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <concepts>
 
 #include "runtime/PlanSyntax.h"
@@ -47,8 +48,10 @@ class PlanWriter {
     line("output", numbered(syntax::kOutput, id), quote(output.name), quote(toString(output.type)));
   }
   void declare(size_t id, const Site& site) {
+    const auto more = site.values.begin() + std::min<ptrdiff_t>(std::ssize(site.values), kMaxFailureValues);
     line("site", numbered(syntax::kSite, id), quote(site.file), site.line, site.column, site.width,
-         quote(site.sourceLine), quote(site.message), site.values);
+         quote(site.sourceLine), quote(site.message), std::vector(site.values.begin(), more));
+    if (more != site.values.end()) line("note", syntax::kMoreValues, std::vector(more, site.values.end()));
   }
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",

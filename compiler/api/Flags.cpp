@@ -51,6 +51,7 @@ void addSplitFlags(CLI::App& command, CompileOptions& options) {
 void parse(CLI::App& command, CompileOptions& options, const std::string& text) {
   command.set_help_flag();
   addCompilerFlags(command, options);
+  addDebugFlag(command, options);
   addCacheFlag(command, options);
   try {
     command.parse(text);
@@ -72,6 +73,10 @@ void addCompilerFlags(CLI::App& command, CompileOptions& options) {
   command.add_option("--tune", options.tuning, "Override an entry of the tuning table")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+}
+
+void addDebugFlag(CLI::App& command, CompileOptions& options) {
+  command.add_flag("--debug", options.debug, "Test operators and comparators, and log and wait for each launch");
 }
 
 void addDeviceFlag(CLI::App& command, DeviceChoice& device) {

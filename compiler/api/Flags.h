@@ -18,6 +18,7 @@ std::optional<DeviceChoice> deviceNamed(std::string_view name);
 
 /// Those that every use of the compiler takes.
 void addCompilerFlags(CLI::App& command, CompileOptions& options);
+void addDebugFlag(CLI::App& command, CompileOptions& options);
 void addDeviceFlag(CLI::App& command, DeviceChoice& device);
 void addSeedFlag(CLI::App& command, CompileOptions& options);
 void addCacheFlag(CLI::App& command, CompileOptions& options);

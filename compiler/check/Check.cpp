@@ -8,14 +8,14 @@
 
 namespace pipec::checker {
 
-ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports, Part part,
+ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports, Part part,
                        const std::vector<std::string>& largeInputs) {
   // ANTLR's parsers share tables, which they fill as they go and do not always lock.
   static std::mutex parsing;
   const std::lock_guard lock(parsing);
   const std::vector<ParsedStatement> statements = parseWithRecovery(script);
   Context cx;
-  cx.fastMath = fastMath;
+  cx.options = options;
   if (part != Part::Whole) cx.splitting.largeInputs = largeInputs;
   TopLevel topLevel(cx, script);
   Scope scope;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "compiler/check/Options.h"
 #include "compiler/ir/Module.h"
 #include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
@@ -11,7 +12,7 @@ namespace pipec::checker {
 
 /// Throws `CompileError` with the script's faults, up to one for each top-level statement. Imports are read from the
 /// file system, and listed in `imports`.
-ir::Module checkScript(const Source& script, bool fastMath, std::vector<Source>* imports = nullptr,
+ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports = nullptr,
                        Part part = Part::Whole, const std::vector<std::string>& largeInputs = {});
 
 }  // namespace pipec::checker

@@ -10,6 +10,7 @@
 
 #include "compiler/check/Diagnostics.h"
 #include "compiler/check/Library.h"
+#include "compiler/check/Options.h"
 #include "compiler/check/Splitting.h"
 #include "compiler/check/Value.h"
 #include "compiler/ir/Builder.h"
@@ -22,7 +23,7 @@ struct Context {
   ir::Module module;
   ir::Builder builder{module, [this] { return origin(); }};
   Library library;
-  bool fastMath = false;
+  Options options;
   bool printsPreviews = false;
   Splitting splitting;
 

@@ -15,6 +15,7 @@
 #include "compiler/check/StorageRule.h"
 #include "compiler/check/Stored.h"
 #include "compiler/check/Sweeps.h"
+#include "compiler/check/Tests.h"
 
 namespace pipec::checker {
 namespace {
@@ -200,6 +201,13 @@ Value sortBy(Context& cx, const Values& x) {
 /// `__groups(keys, xs, by_sorting)`.
 Value groups(Context& cx, const Values& x) { return markGroups(cx, array(x[0]), array(settle(cx, x[1])), x[2]); }
 
+/// `__div_mod(a, b)`: the quotient and the remainder of positions, unspecified for a divisor of zero.
+Value divMod(Context& cx, const Values& x) {
+  const ir::Values operands{position(cx, x[0]), position(cx, x[1])};
+  const auto result = [&](ir::Op op) { return cx.typed(cx.builder.compute(op, operands)); };
+  return Fields{{result(ir::Op::FloorDiv), result(ir::Op::Mod)}};
+}
+
 constexpr bool kVariadic = true;
 
 constexpr Intrinsic kIntrinsics[] = {
@@ -213,6 +221,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__fields", 1, [](Context& /*cx*/, const Values& x) -> Value { return Fields{x[0].get<Fields>().values}; }},
     {"__meet", 2, meetAll<Bools::Apart>, kVariadic},
     {"__meet_numbers", 2, meetAll<Bools::AsNumbers>, kVariadic},
+    {"__like", 2, [](Context& cx, const Values& x) { return convert(cx, x[0], x[1].type()); }},
     // Single values.
     {"__compute", 2, computeNamed, kVariadic},
     {"__each", 2, each, kVariadic},
@@ -270,6 +279,12 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__summary", 3, [](Context& cx, const Values& x) { return markSummary(cx, array(x[0]), x[1], x[2]); }},
     {"__chunk_groups", 4,
      [](Context& cx, const Values& x) { return markChunkGroups(cx, array(x[0]), x[1], x[2], x[3]); }},
+    // The tests of `--debug`.
+    {"__tested", 2, withTest},
+    {"__is_associative", 1, isKnownAssociative},
+    {"__div_mod", 2, divMod},
+    {"__differ", 2, differ},
+    {"__refute", 2, refute, kVariadic},
 };
 
 }  // namespace

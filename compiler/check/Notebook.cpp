@@ -46,8 +46,8 @@ Scope withoutShadowed(const Scope& scope) {
 
 class Notebook::Impl {
  public:
-  explicit Impl(bool fastMath) {
-    cx_.fastMath = fastMath;
+  explicit Impl(Options options) {
+    cx_.options = options;
     cx_.printsPreviews = true;
   }
 
@@ -207,7 +207,7 @@ class Notebook::Impl {
   std::vector<std::pair<ir::Value, ir::Input>> fresh_;  ///< What the latest entry stores.
 };
 
-Notebook::Notebook(bool fastMath) : impl_(std::make_unique<Impl>(fastMath)) {}
+Notebook::Notebook(Options options) : impl_(std::make_unique<Impl>(options)) {}
 Notebook::~Notebook() = default;
 
 Entry Notebook::check(Source source) { return impl_->check(std::move(source)); }

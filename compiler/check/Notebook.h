@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/check/Options.h"
 #include "compiler/ir/Module.h"
 #include "compiler/syntax/Source.h"
 
@@ -26,7 +27,7 @@ struct Entry {
 /// Faults are thrown as `CompileError`. Nothing changes until `commit`.
 class Notebook {
  public:
-  explicit Notebook(bool fastMath);
+  explicit Notebook(Options options);
   ~Notebook();
 
   /// What the entry prints, and each `output`, is a preview.

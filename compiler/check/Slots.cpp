@@ -29,13 +29,13 @@ Value accumulate(Context& cx, const Combiner& combiner, const Array& targets, ir
   const auto contribute = [&](ir::Value position) {
     return contributionAt(cx, targets, position, combiner.leavesAt(cx, position));
   };
-  return Array{
-      Type::arrayOf(combiner.state), count,
-      ir::accumulate(cx.builder, targets.length, count, combiner.start, combiner.region, contribute, cx.fastMath)};
+  return Array{Type::arrayOf(combiner.state), count,
+               ir::accumulate(cx.builder, targets.length, count, combiner.start, combiner.region, contribute,
+                              cx.options.fastMath)};
 }
 
 int64_t maxSlots(const Context& cx, const Combiner& combiner) {
-  return ir::maxSlots(cx.module, combiner.region, cx.fastMath).value_or(std::numeric_limits<int64_t>::max());
+  return ir::maxSlots(cx.module, combiner.region, cx.options.fastMath).value_or(std::numeric_limits<int64_t>::max());
 }
 
 Value scatter(Context& cx, const Array& dest, const Array& targets, const Array& items) {

@@ -74,7 +74,7 @@ class Typing {
 
   Types operator()(const Check& n) const {
     expect(n.condition, kBool);
-    require(n.values.size() <= rt::kMaxFailureValues && allScalars(n.values), "a check reports a few scalars");
+    require(allScalars(n.values), "a check reports scalars");
     return {};
   }
 

@@ -40,6 +40,9 @@ class Planner : Context {
     }
     for (const ir::Module::Port& port : module.outputs) out.plan.outputs.push_back({port.name, port.type});
     out.plan.sites = module.sites;
+    for (const rt::Site& site : module.sites) {
+      out.plan.slots = std::max<uint32_t>(out.plan.slots, 1 + site.values.size());
+    }
   }
 
   void block(const ir::Block& statements) {
@@ -103,7 +106,9 @@ class Planner : Context {
   }
 
   void check(const ir::Stmt& stmt, const ir::Check& n) {
-    if (!std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {
+    // Older runtimes know only the first values of a site.
+    if (n.values.size() > rt::kMaxFailureValues ||
+        !std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {
       return launcher.addTask(stmt);
     }
     rt::Require require{homes.wordOf(n.condition), n.site, {}};

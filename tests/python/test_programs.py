@@ -26,6 +26,14 @@ def test_the_bounding_box():
     assert box(verts=np.array([1, 5, 3, 0, 4, 2, 6, 0], np.float32)) == {"lo": (1, 2, 3), "hi": (4, 5, 6)}
 
 
+def test_debug_logs_launches_and_shows_a_counter_example(capfd):
+    total = pipec.compile("input xs: [i64]; output s = reduce(xs, (a, b) => a - b)", device="cpu", debug=True)
+    with pytest.raises(pipec.RunError, match=r"(?s)not associative.*op\(a, op\(b, c\)\) = 2"):
+        total(xs=[1, 2, 3])
+    assert total(xs=[5, 3]) == {"s": 2}
+    assert "launch 1: kernel" in capfd.readouterr().err
+
+
 def test_errors_carry_the_diagnostic(program):
     with pytest.raises(pipec.CompileError, match=r"(?s)job.pipe:2:12: error: .*nope.*\^"):
         pipec.compile("\noutput y = nope", path="job.pipe")

@@ -113,10 +113,21 @@ double timeWhole(const Program& program, const Inputs& inputs) {
   return medianOf(samples);
 }
 
+void runOnce(const Options& options) {
+  const Program program = loadProgram(options);
+  rt::Interpreter interpreter(program.plan, *program.device, *program.kernels);
+  interpreter.start(loadInputs(program, options.inputs, startReading(options.inputs)));
+  interpreter.finish();
+}
+
 }  // namespace
 
-void bench(const Options& options) {
-  if (options.script.ends_with(".ptx")) data::refuse("bench needs the script, not a compiled file");
+void bench(const Options& given) {
+  if (given.script.ends_with(".ptx")) data::refuse("bench needs the script, not a compiled file");
+  // Tests and waits have no place in the timings.
+  if (given.compile.debug) runOnce(given);
+  Options options = given;
+  options.compile.debug = false;
   const Program program = loadProgram(options);
   CompileOptions compile = options.compile;
   compile.target = program.device->kind() == "cpu" ? Target::Cpu : Target::Sim;

@@ -25,6 +25,7 @@ std::function<void(const std::vector<std::string>&)> bindAll(std::vector<Binding
 void addDeviceFlags(CLI::App& command, Options& options) {
   addDeviceFlag(command, options.device);
   addCompilerFlags(command, options.compile);
+  addDebugFlag(command, options.compile);
 }
 
 void addInputFlags(CLI::App& command, Options& options) {
@@ -57,6 +58,7 @@ void addCompileFlags(CLI::App& command, Options& options) {
       ->needs("--output");
   addEmitFlags(command, options.compile, options.stage);
   addCompilerFlags(command, options.compile);
+  addDebugFlag(command, options.compile);
 }
 
 void addCommands(CLI::App& app, Options& options) {

@@ -4,6 +4,7 @@
 
 #include "compiler/host/Devices.h"
 #include "compiler/ir/Module.h"
+#include "runtime/Debugging.h"
 #include "runtime/Gpu.h"
 #include "runtime/PlanText.h"
 #include "tools/pipec/data/Files.h"
@@ -31,6 +32,7 @@ Program loadCompiled(const Options& options) {
   if (options.device == DeviceChoice::Cpu || options.device == DeviceChoice::Sim) {
     refuse("{} is compiled for a GPU; any other device needs the script", options.script);
   }
+  if (options.compile.debug) rt::logLaunches(plan);
   std::unique_ptr<rt::Gpu> gpu;
   startGpu(openInto(gpu));
   return loadOnGpu(std::move(gpu), std::move(plan), ptx, options.device);

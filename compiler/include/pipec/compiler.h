@@ -18,12 +18,12 @@ extern "C" {
 #endif
 
 /* Compiles a script and loads it on a device, which `pipec_describe` names.
- * Options: --device, --gpu, --seed, --no-fuse, --fast-math, --tune, --no-cache. */
+ * Options: --device, --gpu, --seed, --no-fuse, --fast-math, --debug, --tune, --no-cache. */
 PIPEC_API pipec_status pipec_compile(const char* source, size_t bytes, const char* path, const char* options,
                                      pipec_program** program);
 
 /* Gives what `pipec compile` prints, by default a compiled file, with a zero byte at its end. It needs no GPU.
- * Options: --arch, --emit, --no-fuse, --fast-math, --tune, --no-cache. */
+ * Options: --arch, --emit, --no-fuse, --fast-math, --debug, --tune, --no-cache. */
 PIPEC_API pipec_status pipec_emit(const char* source, size_t bytes, const char* path, const char* options, char** text);
 
 /* Accepts null. */

@@ -101,9 +101,11 @@ def _restore(recipe: _Recipe) -> Program:
     return restored.get()
 
 
-def _flags(fuse: bool, fast_math: bool, tune: Mapping[str, int] | None, cache: bool, **values: object) -> str:
+def _flags(
+    fuse: bool, fast_math: bool, debug: bool, tune: Mapping[str, int] | None, cache: bool, **values: object
+) -> str:
     """As the command line and the C API spell them."""
-    switches = {"--no-fuse": not fuse, "--fast-math": fast_math, "--no-cache": not cache}
+    switches = {"--no-fuse": not fuse, "--fast-math": fast_math, "--debug": debug, "--no-cache": not cache}
     flags = [flag for flag, is_set in switches.items() if is_set]
     flags += [f"--tune={name}={value}" for name, value in (tune or {}).items()]
     flags += [f"--{name}={value}" for name, value in values.items() if value is not None]
@@ -126,12 +128,13 @@ def compile(
     device: Device = "auto",
     fuse: bool = True,
     fast_math: bool = False,
+    debug: bool = False,
     tune: Mapping[str, int] | None = None,
     seed: int = 0,
     cache: bool = True,
 ) -> Program:
     """Compiles a script's text. Messages show `path`, and imports are found relative to it."""
-    options = _flags(fuse, fast_math, tune, cache, device=device, seed=seed)
+    options = _flags(fuse, fast_math, debug, tune, cache, device=device, seed=seed)
     return Program(_Recipe(_encode(source), os.fsencode(path), options, os.urandom(16)))
 
 
@@ -157,10 +160,11 @@ def emit(
     arch: str | None = None,
     fuse: bool = True,
     fast_math: bool = False,
+    debug: bool = False,
     tune: Mapping[str, int] | None = None,
     cache: bool = True,
 ) -> str:
     """Gives what `pipec compile --emit STAGE` prints, with no need of a GPU."""
     offer_libdevice()
-    options = _flags(fuse, fast_math, tune, cache, emit=stage, arch=arch)
+    options = _flags(fuse, fast_math, debug, tune, cache, emit=stage, arch=arch)
     return _native.emit(_encode(source), os.fsencode(path), options).decode()

@@ -1,0 +1,16 @@
+// The optimiser and the planner, as `--debug` uses them. runtime/Debugging.h says what its plans hold.
+#pragma once
+
+#include "compiler/ir/Module.h"
+#include "compiler/plan/Kernel.h"
+#include "runtime/Plan.h"
+
+namespace pipec::debug {
+
+/// Optimises the rehearsal and the script apart, and makes the body the first, a divider, and the second.
+void optimise(ir::Module& module, bool fuse);
+
+/// Of a module that `optimise` has made. The script's kernels are those that it has without `--debug`.
+rt::Plan makePlan(ir::Module& module, plan::Target& target);
+
+}  // namespace pipec::debug
