@@ -8,6 +8,7 @@ command that was built without one, but loads our libraries.
 
 import importlib.util
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -70,6 +71,10 @@ config.environment["PIPEC_CACHE_SIZE"] = "0"
 config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
 config.substitutions.append(("%build", shlex.quote(config.build_dir)))
 config.substitutions.append(("%preload", preload()))
+
+if config.sanitizer:
+    # Its frames are larger, and some tests call the parser without the compiler's own large stack.
+    resource.setrlimit(resource.RLIMIT_STACK, (64 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 present = {
     "gpu": has_gpu(),

@@ -96,6 +96,9 @@ TEST(CompilerApi, LeavesTheProcessItsSignals) {
   struct sigaction after = {};
   sigaction(SIGSEGV, &before, &after);
   EXPECT_EQ(after.sa_sigaction, own.sa_sigaction);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "the sanitizer has handlers for the other signals";
+#endif
   for (const int signal : {SIGINT, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     sigaction(signal, nullptr, &after);
     EXPECT_TRUE(after.sa_handler == SIG_DFL || after.sa_handler == SIG_IGN) << signal;

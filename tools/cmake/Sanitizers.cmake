@@ -24,6 +24,10 @@ endif()
 
 # The sanitizers' own `new` ends the process, where ours must throw.
 add_link_options(${sanitizers} -fno-sanitize-link-c++-runtime)
+# Only programs take the shared C++ library. Debian's ANTLR cannot reach it from a library, and tests that count
+# allocations must not see those of the mock driver.
+string(APPEND CMAKE_SHARED_LINKER_FLAGS " -static-libstdc++")
+string(APPEND CMAKE_MODULE_LINKER_FLAGS " -static-libstdc++")
 # A test that expects a failing status must not take a report for one.
 string(APPEND PIPEC_SANITIZER_OPTIONS :allocator_may_return_null=1:abort_on_error=1)
 

@@ -12,8 +12,4 @@ function(pipec_share_compiler target pattern)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${script},-Bsymbolic,-z,nodelete
     LINKER:--wrap=stdin,--wrap=stdout,--wrap=stderr,--wrap=__libc_single_threaded)
-  if(PIPEC_SANITIZE)
-    # Such a build's programs take the shared C++ library, but Debian's ANTLR cannot reach that from a library.
-    target_link_options(${target} PRIVATE -static-libstdc++)
-  endif()
 endfunction()
