@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "runtime/Error.h"
@@ -19,13 +20,18 @@ constexpr int64_t kLargeResidency = 1024;
 /// More than any device has, and small enough that sums of a few cannot overflow.
 constexpr size_t kEndless = size_t{1} << 60;
 
-/// A copy that neither fails nor runs for long, whatever its kernels are said to yield.
-rt::Plan tamed(rt::Plan plan) {
+/// A copy that does not run for long, whatever its kernels are said to yield. Its labels are numbered anew, so that
+/// none has a meaning of its own.
+rt::Plan tamed(rt::Plan plan, bool mayFail) {
   std::vector<rt::Instruction> instructions;
+  std::unordered_map<uint32_t, uint32_t> numbers;
   std::unordered_set<uint32_t> labelsAbove;
+  const auto renumber = [&](rt::Label& label) {
+    return label.id = numbers.emplace(label.id, numbers.size()).first->second;
+  };
   for (rt::Instruction& instruction : plan.instructions) {
-    if (const auto* label = std::get_if<rt::Label>(&instruction)) labelsAbove.insert(label->id);
-    if (auto* jump = std::get_if<rt::Jump>(&instruction); jump && labelsAbove.contains(jump->target.id)) {
+    if (auto* label = std::get_if<rt::Label>(&instruction)) labelsAbove.insert(renumber(*label));
+    if (auto* jump = std::get_if<rt::Jump>(&instruction); jump && labelsAbove.contains(renumber(jump->target))) {
       const rt::Register rounds{plan.registers++};
       const rt::Register leaves{plan.registers++};
       instructions.emplace_back(rt::Compute{rounds, rt::Arithmetic::Add, {rounds, 1}});
@@ -33,7 +39,7 @@ rt::Plan tamed(rt::Plan plan) {
       instructions.emplace_back(rt::Compute{leaves, rt::Arithmetic::Or, {leaves, jump->unless}});
       jump->unless = leaves;
     }
-    if (!std::holds_alternative<rt::Require>(instruction)) instructions.push_back(std::move(instruction));
+    if (mayFail || !std::holds_alternative<rt::Require>(instruction)) instructions.push_back(std::move(instruction));
   }
   plan.instructions = std::move(instructions);
   return plan;
@@ -41,8 +47,8 @@ rt::Plan tamed(rt::Plan plan) {
 
 class DryRun final : rt::Device, rt::Kernels, rt::Placer {
  public:
-  DryRun(const rt::Plan& plan, std::span<const std::optional<Sizes>> inputs, rt::Kernels* real)
-      : plan_(tamed(plan)), inputs_(inputs), real_(real), machine_(plan_, *this, *this, this) {}
+  DryRun(rt::Plan plan, std::span<const std::optional<Sizes>> inputs, rt::Kernels* real)
+      : plan_(std::move(plan)), inputs_(inputs), real_(real), machine_(plan_, *this, *this, this) {}
   DryRun(const DryRun&) = delete;
   ~DryRun() override { machine_.end(); }
 
@@ -55,8 +61,8 @@ class DryRun final : rt::Device, rt::Kernels, rt::Placer {
     for (size_t i = 0; i < inputs_.size(); ++i) bind(plan_.inputs[i], inputs_[i]);
     try {
       machine_.run();
-    } catch (const rt::Error&) {
-      return kEndless;
+    } catch (const rt::Error& error) {
+      if (error.kind() == rt::Error::Kind::Memory) return kEndless;
     }
     return peak_;
   }
@@ -160,7 +166,7 @@ size_t bytesOf(const rt::Type& type, const Sizes& sizes) {
 
 size_t footprint(const rt::Plan& plan, std::span<const std::optional<Sizes>> inputs, rt::Kernels* kernels,
                  Estimate estimate) {
-  DryRun run(plan, inputs, kernels);
+  DryRun run(tamed(plan, /*mayFail=*/estimate == Estimate::Least), inputs, kernels);
   size_t bytes = run.peak(0);
   if (estimate == Estimate::Least) {
     bytes = run.peakAtFirstWait().value_or(bytes);

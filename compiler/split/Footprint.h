@@ -24,13 +24,13 @@ size_t bytesOf(const rt::Type& type, const Sizes& sizes);
 
 /// What to make of the counts and conditions that depend on the items.
 enum class Estimate : uint8_t {
-  Least,  ///< What the run has taken by the time that it first looks at one.
+  Least,  ///< What the run has taken by the time that it first looks at one, or fails a requirement.
   Most,   ///< Each is 0 or the length of the longest input, whichever takes more. A `flat_map` can exceed that.
 };
 
 /// The peak of the inputs, temporaries and outputs together, in bytes. `inputs` are as in the plan, and one with a
 /// default may be left empty. Without `kernels`, of which only the residency is asked, the device is a large GPU.
-/// Requirements are taken to hold, and loops to reach their peak in a few rounds.
+/// Loops are taken to reach their peak in a few rounds.
 size_t footprint(const rt::Plan& plan, std::span<const std::optional<Sizes>> inputs, rt::Kernels* kernels = nullptr,
                  Estimate estimate = Estimate::Most);
 

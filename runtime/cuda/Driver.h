@@ -49,7 +49,9 @@ using Function = struct OpaqueFunction*;
   X(cuEventCreate, "", Event*, unsigned)                                                                        \
   X(cuEventDestroy, "_v2", Event)                                                                               \
   X(cuEventRecord, "", Event, Stream)                                                                           \
+  X(cuEventSynchronize, "", Event)                                                                              \
   X(cuEventElapsedTime, "", float*, Event, Event)                                                               \
+  X(cuMemGetInfo, "_v2", size_t*, size_t*)                                                                      \
   X(cuMemAlloc, "_v2", Address*, size_t)                                                                        \
   X(cuMemFree, "_v2", Address)                                                                                  \
   X(cuMemHostAlloc, "", void**, size_t, unsigned)                                                               \

@@ -197,8 +197,17 @@ Status cuEventRecord(Event, Stream stream) {
   return enqueue(__func__, stream, [] {});
 }
 
+Status cuEventSynchronize(Event) {
+  return serve(__func__, kNothing, [] {});
+}
+
 Status cuEventElapsedTime(float* milliseconds, Event, Event) {
   return serve(__func__, kNothing, [&] { *milliseconds = 1; });
+}
+
+Status cuMemGetInfo_v2(size_t* free, size_t* total) {
+  const char* bytes = std::getenv("MOCK_CUDA_FREE_BYTES");
+  return serve(__func__, kContext, [&] { *free = *total = bytes ? std::strtoull(bytes, nullptr, 10) : SIZE_MAX; });
 }
 
 Status cuMemAlloc_v2(Address* block, size_t bytes) {

@@ -43,6 +43,12 @@ TEST(Footprint, EndsDespiteLoopsAndRequirements) {
   EXPECT_NEAR(need("zip(xs, range(3)) |> map((x, i) => x) |> sum"), 1, kSlack);
 }
 
+TEST(Footprint, TheLeastStopsAtARequirementThatFails) {
+  const std::string stopped = "{ assert(len(xs) < 100, \"too long\"); scan(xs, +) }";
+  EXPECT_NEAR(need(stopped, Estimate::Least), 1, kSlack);
+  EXPECT_NEAR(need(stopped), 2, kSlack);
+}
+
 TEST(Footprint, SizesFollowTheLeaves) {
   const rt::Type type = *rt::parseType("{k: f32, rows: [(i16, [str])]}");
   const Sizes sizes = evenSizes(type, 10, 3);

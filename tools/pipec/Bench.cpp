@@ -7,7 +7,7 @@
 #include "compiler/backend/Ptx.h"
 #include "runtime/Gpu.h"
 #include "runtime/Interpreter.h"
-#include "tools/pipec/Run.h"
+#include "tools/pipec/Inputs.h"
 #include "tools/pipec/data/Refusal.h"
 
 namespace pipec::cli {
@@ -136,7 +136,7 @@ void bench(const Options& given) {
     compile.arch = backend::supportedArch(gpu->arch());
   }
   const explain::Report costs = report(readScript(options), compile);
-  const Inputs inputs = loadInputs(program, options.inputs, startReading(options.inputs));
+  const Inputs inputs = loadInputs(program, options);
   const std::vector<Tally> tallies = timeKernels(program, costs, inputs);
 
   constexpr std::string_view kRow = "{:>4}  {:<26} {:>8} {:>10} {:>8}  {}\n";

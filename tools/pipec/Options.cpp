@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/stream/Size.h"
 
 namespace pipec::cli {
 namespace {
@@ -41,6 +42,12 @@ void addRunFlags(CLI::App& command, Options& options) {
       ->allow_extra_args(false);
   command.add_flag("--json", options.json, "Print the outputs as one JSON object");
   command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
+  const auto limit = [&](const std::string& size) {
+    options.memoryLimit = stream::parseSize(size);
+    if (!options.memoryLimit) refuse("--memory-limit: expected a size like 4096, 64M or 1.5G, found `{}`", size);
+  };
+  command.add_option_function<std::string>("--memory-limit", limit, "Read inputs in chunks if the run would need more")
+      ->type_name("SIZE");
   addSeedFlag(command, options.compile);
 }
 

@@ -29,6 +29,7 @@ struct Options {
   DeviceChoice device = DeviceChoice::Auto;
   bool json = false;
   std::string statsPath;
+  std::optional<size_t> memoryLimit;
 
   Stage stage = Stage::Ptx;
   std::string compiledPath;

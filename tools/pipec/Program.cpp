@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "compiler/backend/Ptx.h"
+#include "compiler/cache/Cache.h"
 #include "compiler/host/Devices.h"
 #include "compiler/ir/Module.h"
 #include "runtime/Debugging.h"
@@ -56,6 +58,13 @@ Program loadScript(const Source& script, const Options& options) {
   return {std::move(plan), target == Target::Sim ? host::makeSimDevice() : host::makeCpuDevice(), std::move(kernels)};
 }
 
+HostProgram loadOn(rt::Device& device, Executable executable, const CompileOptions& options) {
+  auto& [target, plan, code] = executable;
+  if (target != Target::Gpu) return loadOnHost(std::move(executable), options);
+  std::unique_ptr<rt::Kernels> kernels = static_cast<rt::Gpu&>(device).load(plan, code);
+  return {std::move(plan), std::move(kernels)};
+}
+
 }  // namespace
 
 Source readScript(const Options& options) {
@@ -70,10 +79,21 @@ Source readScript(const Options& options) {
 Program loadProgram(const Options& options) {
   try {
     bool compiled = options.command == Command::Run && data::extensionOf(options.script) == ".ptx";
-    return compiled ? loadCompiled(options) : loadScript(readScript(options), options);
+    if (compiled) return loadCompiled(options);
+    Source script = readScript(options);
+    Program program = loadScript(script, options);
+    program.script = std::move(script);
+    return program;
   } catch (const NoGpu& reason) {
     refuse("cannot run on the gpu: {}", reason.what());
   }
+}
+
+HostProgram compileAgain(const Program& program, CompileOptions options) {
+  rt::Device& device = *program.device;
+  options.target = device.kind() == "gpu" ? Target::Gpu : device.kind() == "sim" ? Target::Sim : Target::Cpu;
+  if (options.target == Target::Gpu) options.arch = backend::supportedArch(static_cast<rt::Gpu&>(device).arch());
+  return loadOn(device, cache::findOrBuild(*program.script, options), options);
 }
 
 OpenDevice openDevice(DeviceChoice choice) {
@@ -93,11 +113,7 @@ OpenDevice openDevice(DeviceChoice choice) {
 HostProgram compileFor(const OpenDevice& device, ir::Module checked, CompileOptions options) {
   options.target = device.target;
   options.arch = device.arch.value_or(options.arch);
-  Executable executable = build(std::move(checked), options);
-  if (device.target != Target::Gpu) return loadOnHost(std::move(executable), options);
-  auto& [target, plan, ptx] = executable;
-  std::unique_ptr<rt::Kernels> kernels = static_cast<rt::Gpu&>(*device.device).load(plan, ptx);
-  return {std::move(plan), std::move(kernels)};
+  return loadOn(*device.device, build(std::move(checked), options), options);
 }
 
 }  // namespace pipec::cli

@@ -13,12 +13,16 @@ struct Program {
   rt::Plan plan;
   std::unique_ptr<rt::Device> device;
   std::unique_ptr<rt::Kernels> kernels;  ///< After the device, which must outlive them.
+  std::optional<Source> script;          ///< Unless it is a compiled file.
 };
 
 Source readScript(const Options& options);
 
 /// Compiles the script, or reads the compiled file, for the device asked for. `auto` says which it chose and why.
 Program loadProgram(const Options& options);
+
+/// The program's script with other options, for the program's device.
+HostProgram compileAgain(const Program& program, CompileOptions options);
 
 /// A device for one program after another.
 struct OpenDevice {

@@ -1,186 +1,102 @@
 #include "tools/pipec/Run.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "runtime/Interpreter.h"
-#include "tools/pipec/Program.h"
 #include "tools/pipec/Stopwatch.h"
-#include "tools/pipec/data/Formats.h"
-#include "tools/pipec/data/Printer.h"
-#include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/stream/Stream.h"
 
 namespace pipec::cli {
 namespace {
 
-using data::refuse;
-using data::withContext;
+class Run {
+ public:
+  Run(const Options& options, const Program& program, data::ReadAhead& files, double compileMs)
+      : options_(options),
+        program_(program),
+        files_(files),
+        device_(*program.device, options.memoryLimit.value_or(SIZE_MAX)),
+        outputs_(program.plan, options),
+        inputs_(openInputs(program.plan, options, files)),
+        compileMs_(compileMs) {}
 
-/// `role` is `input` or `output`.
-template <typename Declaration>
-size_t findDeclared(const std::vector<Declaration>& declared, const std::string& name, std::string_view role) {
-  auto found = std::ranges::find(declared, name, &Declaration::name);
-  if (found != declared.end()) return found - declared.begin();
-  std::vector<std::string> names;
-  for (const Declaration& other : declared) {
-    if (!other.name.empty()) names.push_back('`' + other.name + '`');
+  void execute() {
+    const stream::Fit fit(program_, inputs_, options_.memoryLimit);
+    if (fit.isSure()) {
+      runWholeOrStream(fit);
+    } else if (const std::optional<stream::Obstacle> obstacle = tryToStream(fit)) {
+      if (fit.isHopeless()) fit.refuse(*obstacle);
+      runWhole();
+    }
+    outputs_.deliver(formatStats());
   }
-  if (names.empty()) refuse("the script has no {} `{}`, nor any other", role, name);
-  refuse("the script has no {} `{}`, only {}", role, name, fmt::join(names, ", "));
-}
 
-/// The argument for each of the plan's inputs, or null where its default serves.
-std::vector<const Binding*> matchInputs(const rt::Plan& plan, const std::vector<Binding>& bindings) {
-  std::vector<const Binding*> matched(plan.inputs.size());
-  for (const Binding& binding : bindings) {
-    const Binding*& match = matched[findDeclared(plan.inputs, binding.name, "input")];
-    if (match) refuse("input `{}` is given twice", binding.name);
-    match = &binding;
-  }
-  for (size_t i = 0; i < matched.size(); ++i) {
-    const rt::Input& input = plan.inputs[i];
-    if (!matched[i] && !input.supplied) {
-      refuse("input `{0}` is missing: give a `{1}` as {0}=VALUE", input.name, toString(input.type));
+ private:
+  /// A run can still need more than was foreseen, as a `flat_map` may.
+  void runWholeOrStream(const stream::Fit& fit) {
+    try {
+      runWhole();
+    } catch (const rt::Error& error) {
+      if (error.kind() != rt::Error::Kind::Memory || outputs_.hasPrinted() || tryToStream(fit)) throw;
+    } catch (const std::bad_alloc&) {
+      if (outputs_.hasPrinted() || tryToStream(fit)) throw;
     }
   }
-  return matched;
-}
 
-/// The outputs that go to one path.
-struct OutputFile {
-  std::string path;
-  std::vector<data::NamedValue> outputs;
-
-  std::string describe() const {
-    std::vector<std::string_view> names;
-    for (const data::NamedValue& output : outputs) names.push_back(output.name);
-    return fmt::format("output{} `{}`", names.size() == 1 ? "" : "s", fmt::join(names, "`, `"));
+  void runWhole() {
+    const rt::Plan& plan = program_.plan;
+    const auto inputs = uploadInputs(program_, inputs_, files_);
+    rt::Interpreter interpreter(plan, device_, *program_.kernels, outputs_.printerFor(*program_.device));
+    const Stopwatch running;
+    interpreter.start(inputs);
+    const rt::RunResult result = interpreter.finish();
+    runMs_ = running.milliseconds();
+    stats_ = result.stats;
+    for (size_t i = 0; i < plan.outputs.size(); ++i) {
+      const auto& [name, type] = plan.outputs[i];
+      if (!name.empty()) outputs_.set(name, download(*program_.device, type, result.outputs[i]));
+    }
   }
+
+  std::optional<stream::Obstacle> tryToStream(const stream::Fit& fit) {
+    const Stopwatch compiling;
+    auto split = stream::chooseSplit(program_, options_.compile, fit);
+    compileMs_ += compiling.milliseconds();
+    if (auto* obstacle = std::get_if<stream::Obstacle>(&split)) return std::move(*obstacle);
+    files_.stop();
+    const Stopwatch running;
+    const stream::Totals totals = stream::run(std::get<stream::Split>(split), device_, inputs_, outputs_);
+    runMs_ = running.milliseconds();
+    stats_ = totals.stats;
+    chunks_ = totals.chunks;
+    return std::nullopt;
+  }
+
+  std::string formatStats() const {
+    return fmt::format(R"({{"device": "{}", "launches": {}, "host_syncs": {}, "temp_bytes": {}, )"
+                       R"("compile_ms": {:.3f}, "run_ms": {:.3f}{}}})"
+                       "\n",
+                       device_.kind(), stats_.launches, stats_.hostSyncs, stats_.tempBytes, compileMs_, runMs_,
+                       chunks_ > 0 ? fmt::format(R"(, "chunks": {})", chunks_) : "");
+  }
+
+  const Options& options_;
+  const Program& program_;
+  data::ReadAhead& files_;
+  stream::CappedDevice device_;  ///< Before the outputs, which may hold its memory.
+  Outputs outputs_;
+  std::vector<Input> inputs_;
+
+  double compileMs_;
+  double runMs_ = 0;
+  rt::Stats stats_;
+  int64_t chunks_ = 0;
 };
-
-/// With no values yet.
-std::vector<OutputFile> planOutputFiles(const rt::Plan& plan, const std::vector<Binding>& bindings) {
-  std::vector<OutputFile> files;
-  for (const Binding& binding : bindings) {
-    const rt::Output& output = plan.outputs[findDeclared(plan.outputs, binding.name, "output")];
-    auto file = std::ranges::find(files, binding.value, &OutputFile::path);
-    if (file == files.end()) file = files.insert(file, {binding.value});
-    file->outputs.push_back({output.name, output.type});
-  }
-  for (const OutputFile& file : files) {
-    withContext(file.describe(), [&] { checkWritable(file.path, file.outputs); });
-  }
-  return files;
-}
-
-void addOutputFile(data::FileBatch& batch, OutputFile file, const rt::Plan& plan,
-                   const std::vector<rt::HostValue>& values) {
-  for (data::NamedValue& output : file.outputs) {
-    output.value = values[findDeclared(plan.outputs, output.name, "output")];
-  }
-  withContext(file.describe(), [&] { writeValues(batch, file.path, file.outputs); });
-}
-
-/// A value that the script prints while it runs.
-void printUnnamed(std::FILE* file, const rt::Type& type, const rt::HostValue& value) {
-  if (type.kind == rt::Type::Kind::Text) {
-    fmt::print(file, "{}", data::textOf(value));
-  } else {
-    print(file, type, value, data::Notation::Script);
-  }
-  std::fputc('\n', file);
-  std::fflush(file);
-}
-
-void printForPeople(const rt::Plan& plan, const std::vector<rt::HostValue>& values) {
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (plan.outputs[i].name.empty()) continue;
-    fmt::print("{} = ", plan.outputs[i].name);
-    print(stdout, plan.outputs[i].type, values[i], data::Notation::Script);
-    fmt::print("\n");
-  }
-}
-
-void printJson(const rt::Plan& plan, const std::vector<rt::HostValue>& values) {
-  std::string_view separator;
-  fmt::print("{{");
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (plan.outputs[i].name.empty()) continue;
-    fmt::print("{}{}: ", std::exchange(separator, ", "), data::quote(plan.outputs[i].name));
-    print(stdout, plan.outputs[i].type, values[i], data::Notation::Json);
-  }
-  fmt::print("}}\n");
-}
-
-std::vector<rt::HostValue> downloadOutputs(const Program& program, const rt::RunResult& result) {
-  std::vector<rt::HostValue> values(result.outputs.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    const rt::Output& output = program.plan.outputs[i];
-    if (!output.name.empty()) values[i] = download(*program.device, output.type, result.outputs[i]);
-  }
-  return values;
-}
-
-std::string formatStats(std::string_view device, const rt::Stats& stats, double compileMs, double runMs) {
-  return fmt::format(R"({{"device": "{}", "launches": {}, "host_syncs": {}, "temp_bytes": {}, )"
-                     R"("compile_ms": {:.3f}, "run_ms": {:.3f}}})"
-                     "\n",
-                     device, stats.launches, stats.hostSyncs, stats.tempBytes, compileMs, runMs);
-}
 
 }  // namespace
 
-data::ReadAhead startReading(const std::vector<Binding>& bindings) {
-  std::vector<std::string> paths;
-  for (const Binding& binding : bindings) paths.push_back(binding.value);
-  return data::ReadAhead(paths);
-}
-
-std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const std::vector<Binding>& bindings,
-                                                       const data::ReadAhead& files) {
-  const auto open = [&](const std::string& path) { return files.open(path); };
-  std::vector<std::optional<rt::DeviceValue>> values;
-  for (const Binding* binding : matchInputs(program.plan, bindings)) {
-    const rt::Input& input = program.plan.inputs[values.size()];
-    const auto load = [&] {
-      const rt::HostValue value = data::readValue(input.type, binding->value, input.name, open);
-      rt::DeviceValue uploaded;
-      files.whileReading(binding->value, [&] { uploaded = upload(*program.device, input.type, value); });
-      return uploaded;
-    };
-    values.push_back(binding ? std::optional(withContext("input `" + input.name + '`', load)) : std::nullopt);
-  }
-  return values;
-}
-
 void run(const Options& options) {
-  const data::ReadAhead inputFiles = startReading(options.inputs);
-  Stopwatch compiling;
-  Program program = loadProgram(options);
-  double compileMs = compiling.milliseconds();
-
-  std::vector<OutputFile> outputFiles = planOutputFiles(program.plan, options.outputs);
-  std::vector<std::optional<rt::DeviceValue>> inputs = loadInputs(program, options.inputs, inputFiles);
-  auto printer = [&](const rt::Type& type, const rt::DeviceValue& value) {
-    printUnnamed(options.json ? stderr : stdout, type, download(*program.device, type, value));
-  };
-  rt::Interpreter interpreter(program.plan, *program.device, *program.kernels, printer);
-
-  Stopwatch running;
-  interpreter.start(inputs);
-  rt::RunResult result = interpreter.finish();
-  double runMs = running.milliseconds();
-
-  std::vector<rt::HostValue> values = downloadOutputs(program, result);
-  data::FileBatch files;
-  for (const OutputFile& file : outputFiles) addOutputFile(files, file, program.plan, values);
-  if (!options.statsPath.empty()) {
-    files.add(options.statsPath, formatStats(program.device->kind(), result.stats, compileMs, runMs));
-  }
-  files.commit();
-  if (options.json) return printJson(program.plan, values);
-  printForPeople(program.plan, values);
+  data::ReadAhead files = startReading(options);
+  const Stopwatch compiling;
+  const Program program = loadProgram(options);
+  Run(options, program, files, compiling.milliseconds()).execute();
 }
 
 }  // namespace pipec::cli

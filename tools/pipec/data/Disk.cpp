@@ -15,6 +15,7 @@
 #include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/data/Spool.h"
 
 namespace pipec::data {
 namespace {
@@ -33,18 +34,21 @@ std::optional<FileBytes> mapIfLarge(std::FILE* file) {
   if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   auto size = static_cast<size_t>(status.st_size);
   if (size < kMinMappedBytes) return std::nullopt;
-  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
-  if (start == MAP_FAILED) return std::nullopt;
-  return FileBytes{{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
+  const auto mapped = MappedFile::of(fileno(file), size);
+  return mapped ? std::optional(FileBytes::mapping(mapped)) : std::nullopt;
 }
 
-/// Opens what is meant to be written to rather than replaced, such as a pipe or a terminal.
-std::optional<File> openIfStream(const std::string& path) {
+/// Whether it is meant to be written to rather than replaced, such as a pipe or a terminal.
+bool isStream(const std::string& path) {
+  std::error_code ignored;
+  return path == "/dev/stdout" || path == "/dev/stderr" ||
+         (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
+}
+
+File openStream(const std::string& path) {
   // These may lead to a regular file, whose position must stay shared with all else that we print.
   if (path == "/dev/stdout") return File(fdopen(dup(STDOUT_FILENO), "wb"));
   if (path == "/dev/stderr") return File(fdopen(dup(STDERR_FILENO), "wb"));
-  std::error_code ignored;
-  if (!fs::exists(path, ignored) || fs::is_regular_file(path, ignored)) return std::nullopt;
   return File(std::fopen(path.c_str(), "wb"));
 }
 
@@ -76,22 +80,37 @@ void fetchPages(std::string_view mapped) {
 }
 
 FileBytes readFile(const std::string& path) {
+  FileBytes file = openFile(path, SIZE_MAX);
+  if (file.mapped) fetchPages(file.bytes);
+  return file;
+}
+
+FileBytes openFile(const std::string& path, size_t memoryBytes) {
   File file(std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path);
-  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) {
-    fetchPages(mapped->bytes);
-    return *mapped;
-  }
+  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) return *mapped;
 
-  std::string bytes;
+  Spool spool(std::max(memoryBytes, kMinMappedBytes));
   std::array<char, 1 << 16> piece;
   Progress progress("reading", std::nullopt);
   while (size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    bytes.append(piece.data(), size);
-    progress.reach(bytes.size());
+    spool.append({piece.data(), size});
+    progress.reach(spool.size());
   }
   if (std::ferror(file.get())) cannot("read", path);
-  return FileBytes::owning(std::move(bytes));
+  return spool.contents();
+}
+
+void forEachStep(const FileBytes& file, const std::function<void(std::string_view step)>& visit) {
+  Sweep sweep(file.mapped);
+  for (size_t offset = 0; offset < file.bytes.size(); offset += Sweep::kStepBytes) {
+    sweep.reach(offset);
+    visit(file.bytes.substr(offset, Sweep::kStepBytes));
+  }
+}
+
+void requireWritten(std::FILE* file, const std::string& path) {
+  if (std::fflush(file) != 0 || std::ferror(file)) cannot("write", path);
 }
 
 std::string extensionOf(const std::string& path) { return lowerCase(fs::path(path).extension().string()); }
@@ -120,11 +139,7 @@ class FileBatch::Draft {
   }
 
   const fs::path& destination() const { return destination_; }
-
-  void fill(const std::function<void(std::FILE*)>& write) {
-    write(file_.get());
-    if (std::fflush(file_.get()) != 0 || std::ferror(file_.get())) cannot("write", path_);
-  }
+  std::FILE* file() const { return file_.get(); }
 
   void close() {
     if (!named_ && linkat(AT_FDCWD, handle(file_).c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
@@ -160,18 +175,23 @@ FileBatch::FileBatch() = default;
 FileBatch::~FileBatch() = default;
 
 void FileBatch::add(const std::string& path, const std::function<void(std::FILE*)>& write) {
-  if (std::optional<File> stream = openIfStream(path)) {
-    if (!*stream) cannot("write", path);
-    write(stream->get());
-    if (std::ferror(stream->get()) || std::fclose(stream->release()) != 0) cannot("write", path);
-    return;
+  if (std::FILE* draft = begin(path)) {
+    write(draft);
+    return requireWritten(draft, path);
   }
+  File stream = openStream(path);
+  if (!stream) cannot("write", path);
+  write(stream.get());
+  if (std::ferror(stream.get()) || std::fclose(stream.release()) != 0) cannot("write", path);
+}
+
+std::FILE* FileBatch::begin(const std::string& path) {
+  if (isStream(path)) return nullptr;
   auto draft = std::make_unique<Draft>(path);
   for (const auto& other : drafts_) {
     if (other->destination() == draft->destination()) refuse("cannot write {}: the file is named twice", path);
   }
-  draft->fill(write);
-  drafts_.push_back(std::move(draft));
+  return drafts_.emplace_back(std::move(draft))->file();
 }
 
 void FileBatch::add(const std::string& path, std::string_view text) {

@@ -6,6 +6,7 @@
 
 #include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Refusal.h"
+#include "tools/pipec/data/Spool.h"
 
 namespace pipec::data {
 namespace {
@@ -49,13 +50,15 @@ std::optional<WideEncoding> detectWide(std::string_view bytes) {
   return std::nullopt;
 }
 
-std::string narrow(std::string_view bytes, WideEncoding encoding) {
+FileBytes narrow(const FileBytes& file, WideEncoding encoding, size_t memoryBytes) {
+  constexpr size_t kBatchBytes = 1 << 16;
+  const std::string_view bytes = file.bytes;
+  Spool spool(memoryBytes);
+  Sweep sweep(file.mapped);
   std::string text;
-  text.reserve(bytes.size() / encoding.unitBytes);
   size_t offset = 0;
-  auto damaged = [&] {
-    refuse("line {}: the text is not valid UTF-{}", std::ranges::count(text, '\n') + 1, 8 * encoding.unitBytes);
-  };
+  size_t line = 1;
+  auto damaged = [&] { refuse("line {}: the text is not valid UTF-{}", line, 8 * encoding.unitBytes); };
   auto takeUnit = [&] {
     if (bytes.size() - offset < encoding.unitBytes) damaged();
     return encoding.unitAt(bytes, std::exchange(offset, offset + encoding.unitBytes));
@@ -68,15 +71,19 @@ std::string narrow(std::string_view bytes, WideEncoding encoding) {
       code = kFirstPaired + (code - kHighSurrogates) * kSurrogatesOfEachKind + low;
     }
     if (!appendCharacter(text, code)) damaged();
+    line += code == '\n';
+    if (text.size() >= kBatchBytes) spool.append(std::exchange(text, {}));
+    sweep.reach(offset);
   }
-  return text;
+  spool.append(text);
+  return spool.contents();
 }
 
 }  // namespace
 
-FileBytes toUtf8(const FileBytes& file) {
+FileBytes toUtf8(const FileBytes& file, size_t memoryBytes) {
   std::optional<WideEncoding> wide = detectWide(file.bytes);
-  FileBytes text = wide ? FileBytes::owning(narrow(file.bytes, *wide)) : file;
+  FileBytes text = wide ? narrow(file, *wide, memoryBytes) : file;
   while (text.bytes.starts_with(kUtf8Mark)) text.bytes.remove_prefix(kUtf8Mark.size());
   return text;
 }

@@ -10,7 +10,8 @@
 namespace pipec::data {
 
 /// The text of a file without its byte order mark, converted if it is in UTF-16 or UTF-32.
-FileBytes toUtf8(const FileBytes& file);
+/// Converted text of more than `memoryBytes` is spooled.
+FileBytes toUtf8(const FileBytes& file, size_t memoryBytes = SIZE_MAX);
 
 bool isUtf8(std::string_view text);
 

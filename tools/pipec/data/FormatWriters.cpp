@@ -1,3 +1,4 @@
+#include "tools/pipec/data/ChunkPrinter.h"
 #include "tools/pipec/data/Formats.h"
 #include "tools/pipec/data/Layout.h"
 #include "tools/pipec/data/Printer.h"
@@ -10,17 +11,34 @@
 namespace pipec::data {
 namespace {
 
-void encode(std::FILE* file, const std::string& extension, const NamedValue& named) {
-  if (extension == ".npy") return writeNpy(file, named.type, named.value);
-  if (std::optional<char> delimiter = delimiterOf(extension)) return writeCsv(file, named, *delimiter);
-  if (extension == ".json") {
-    print(file, named.type, named.value, Notation::Json);
-    std::fputc('\n', file);
-    return;
+class RawWriter final : public ChunkWriter {
+ public:
+  RawWriter(std::FILE* file, const rt::Type& type) : file_(file), array_(type) {}
+
+  void add(const rt::HostValue& chunk) override {
+    writeRaw(file_, array_.parts[0], chunk, 0, array_.bounds(chunk, 0).second);
   }
-  Layout array(named.type);
-  writeRaw(file, array.parts[0], named.value, 0, array.bounds(named.value, 0).second);
-}
+
+ private:
+  std::FILE* file_;
+  Layout array_;
+};
+
+class JsonWriter final : public ChunkWriter {
+ public:
+  JsonWriter(std::FILE* file, const rt::Type& type) : file_(file), printer_(type, Notation::Json, file) {}
+
+  void add(const rt::HostValue& chunk) override { printer_.add(chunk); }
+  void finish() override {
+    printer_.end();
+    printer_.write(file_);
+    std::fputc('\n', file_);
+  }
+
+ private:
+  std::FILE* file_;
+  ChunkPrinter printer_;
+};
 
 }  // namespace
 
@@ -39,11 +57,31 @@ void checkWritable(const std::string& path, std::span<const NamedValue> values) 
 }
 
 void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values) {
-  std::string extension = extensionOf(path);
-  batch.add(path, [&](std::FILE* file) {
-    if (extension == ".npz") return writeNpz(file, values);
-    encode(file, extension, values[0]);
-  });
+  batch.add(path, [&](std::FILE* file) { encode(file, path, values); });
+}
+
+void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values) {
+  const std::string extension = extensionOf(path);
+  const NamedValue& named = values[0];
+  if (extension == ".npz") return writeNpz(file, values);
+  if (extension == ".npy") return writeNpy(file, named.type, [&](const auto& visit) { named.forEachChunk(visit); });
+  if (extension == ".json" && !named.chunks) {
+    print(file, named.type, named.value, Notation::Json);
+    std::fputc('\n', file);
+    return;
+  }
+  const std::unique_ptr<ChunkWriter> writer = startWriting(file, path, named);
+  named.forEachChunk([&](const rt::HostValue& chunk) { writer->add(chunk); });
+  writer->finish();
+}
+
+std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named) {
+  const std::string extension = extensionOf(path);
+  if (extension == ".npz") return nullptr;
+  if (extension == ".npy") return startNpy(file, named.type);
+  if (extension == ".json") return std::make_unique<JsonWriter>(file, named.type);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter);
+  return std::make_unique<RawWriter>(file, named.type);
 }
 
 }  // namespace pipec::data

@@ -4,21 +4,37 @@
 #include <span>
 #include <string>
 
+#include "tools/pipec/data/ChunkWriter.h"
 #include "tools/pipec/data/Disk.h"
 #include "tools/pipec/data/TypedValue.h"
+#include "tools/pipec/data/ValueReader.h"
 
 namespace pipec::data {
 
-/// `argument` is JSON, or else names a file. The input's `name` picks one of several columns or arrays in a file.
+using FileOpener = std::function<FileBytes(const std::string& path)>;
+
+/// `argument` is JSON, or else names a file. The input's `name` picks one of several columns or arrays in a file. An
+/// array in a .npy file, a table or a raw file stays there for now, and any other value is read at once. Text that must
+/// be converted is spooled if it has more than `memoryBytes`. The type must outlive the reader.
+std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
+                                       const FileOpener& open, size_t memoryBytes = SIZE_MAX);
+
+/// As `openValue`, but whole.
 rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name = "",
-                        const std::function<FileBytes(const std::string& path)>& open = readFile);
+                        const FileOpener& open = readFile);
 
 TypedValue decodeInferred(const std::string& extension, const FileBytes& file);
 
 /// Refuses, before a run is spent on them, values whose types the file cannot hold. Only a .npz file holds several.
 void checkWritable(const std::string& path, std::span<const NamedValue> values);
 
-/// The values must have passed `checkWritable`.
+// The values that these write must have passed `checkWritable`.
+
 void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values);
+/// In the format that `path` names.
+void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values);
+/// Null if the format needs to see all chunks before it writes any. The file must allow seeking, and `named`, of which
+/// only the name and type are used, must outlive the writer.
+std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named);
 
 }  // namespace pipec::data

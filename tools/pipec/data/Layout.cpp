@@ -30,17 +30,15 @@ std::string Layout::text(const rt::HostValue& value, int64_t index) const {
   return text;
 }
 
-int64_t commonLength(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
-                     std::string_view format) {
-  int64_t length = 0;
+void CommonLength::add(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
+                       std::string_view format) {
   for (int64_t i = begin; i < end; ++i) {
     auto [first, last] = array.bounds(value, i);
-    if (i > begin && last - first != length) {
-      refuse("a {} file cannot hold rows of both {} and {} items: write .json instead", format, length, last - first);
+    if (length_ && last - first != *length_) {
+      refuse("a {} file cannot hold rows of both {} and {} items: write .json instead", format, *length_, last - first);
     }
-    length = last - first;
+    length_ = last - first;
   }
-  return length;
 }
 
 rt::HostColumn evenOffsets(int64_t rows, int64_t length) {

@@ -1,6 +1,7 @@
 // A type with each part tied to its leaf, for walking a value item by item.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -38,9 +39,17 @@ struct Layout {
   Layout(const rt::Type& type, size_t leaf, bool inArray);
 };
 
-/// The length of the arrays at positions `begin` to `end`. Refuses unequal ones, as more than `format` can hold.
-int64_t commonLength(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
-                     std::string_view format);
+/// The length of rows that must all have the same.
+class CommonLength {
+ public:
+  /// Takes in the arrays at positions `begin` to `end`. Refuses unequal ones, as more than `format` can hold.
+  void add(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end, std::string_view format);
+  /// 0 if there are no rows.
+  int64_t get() const { return length_.value_or(0); }
+
+ private:
+  std::optional<int64_t> length_;
+};
 
 /// The offsets of `rows` arrays of one length.
 rt::HostColumn evenOffsets(int64_t rows, int64_t length);

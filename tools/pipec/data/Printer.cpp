@@ -5,79 +5,61 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tools/pipec/data/Layout.h"
 #include "tools/pipec/data/TypedValue.h"
 
 namespace pipec::data {
-namespace {
-
-constexpr int64_t kMaxItemsShown = 100;
-constexpr int64_t kItemsAtEachEnd = 5;
-
-class Printer {
- public:
-  Printer(std::FILE* file, const rt::HostValue& value, Notation notation)
-      : file_(file), value_(value), json_(notation == Notation::Json) {}
-
-  void print(const Layout& layout, int64_t index) {
-    switch (layout.type.kind) {
-      case rt::Type::Kind::Scalar: return printScalar(layout.type.scalar, layout.word(value_, index));
-      case rt::Type::Kind::Tuple: return printFields(layout, index, json_ ? "[]" : "()");
-      case rt::Type::Kind::Record: return printFields(layout, index, "{}");
-      case rt::Type::Kind::Array: return printArray(layout, index);
-      case rt::Type::Kind::Text: return put(quote(layout.text(value_, index)));
-    }
-  }
-
- private:
-  void printScalar(Scalar type, Word word) {
-    bool needsQuotes = json_ && isFloat(type) && !std::isfinite(decodeFloat(type, word));
-    put(needsQuotes ? quote(formatWord(type, word)) : formatWord(type, word));
-  }
-
-  void printFields(const Layout& layout, int64_t index, std::string_view brackets) {
-    put(brackets.substr(0, 1));
-    for (size_t i = 0; i < layout.parts.size(); ++i) {
-      if (i > 0) put(", ");
-      // Field names are identifiers, so they need no escapes.
-      if (layout.isRecord()) put(json_ ? '"' + layout.type.names[i] + "\": " : layout.type.names[i] + ": ");
-      print(layout.parts[i], index);
-    }
-    put(brackets.substr(1));
-  }
-
-  void printArray(const Layout& layout, int64_t index) {
-    auto [begin, end] = layout.bounds(value_, index);
-    put("[");
-    if (json_ || end - begin <= kMaxItemsShown) {
-      printItems(layout.parts[0], begin, end);
-      put("]");
-      return;
-    }
-    printItems(layout.parts[0], begin, begin + kItemsAtEachEnd);
-    put(", ..., ");
-    printItems(layout.parts[0], end - kItemsAtEachEnd, end);
-    put(fmt::format("] ({} items)", end - begin));
-  }
-
-  void printItems(const Layout& item, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      if (i > begin) put(", ");
-      print(item, i);
-    }
-  }
-
-  void put(std::string_view text) { std::fwrite(text.data(), 1, text.size(), file_); }
-
-  std::FILE* file_;
-  const rt::HostValue& value_;
-  bool json_;
-};
-
-}  // namespace
 
 void print(std::FILE* file, const rt::Type& type, const rt::HostValue& value, Notation notation) {
-  Printer(file, value, notation).print(Layout(type), 0);
+  printPart(sinkOf(file), Layout(type), value, 0, notation);
+}
+
+TextSink sinkOf(std::FILE* file) {
+  return [file](std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); };
+}
+
+void printPart(const TextSink& put, const Layout& part, const rt::HostValue& value, int64_t index, Notation notation) {
+  if (part.isText()) return put(quote(part.text(value, index)));
+  if (part.isScalar()) {
+    const Scalar type = part.type.scalar;
+    const Word word = part.word(value, index);
+    const bool needsQuotes = notation == Notation::Json && isFloat(type) && !std::isfinite(decodeFloat(type, word));
+    return put(needsQuotes ? quote(formatWord(type, word)) : formatWord(type, word));
+  }
+  if (part.isArray()) {
+    const auto [begin, end] = part.bounds(value, index);
+    const auto printItem = [&](int64_t i) { printPart(put, part.parts[0], value, begin + i, notation); };
+    return printList(put, end - begin, notation, std::cref(printItem));
+  }
+  const auto printField = [&](const Layout& field) { printPart(put, field, value, index, notation); };
+  printFields(put, part, notation, std::cref(printField));
+}
+
+void printFields(const TextSink& put, const Layout& layout, Notation notation,
+                 const std::function<void(const Layout& field)>& printField) {
+  const bool json = notation == Notation::Json;
+  const std::string_view brackets = layout.isRecord() ? "{}" : json ? "[]" : "()";
+  put(brackets.substr(0, 1));
+  for (size_t i = 0; i < layout.parts.size(); ++i) {
+    if (i > 0) put(", ");
+    // Field names are identifiers, so they need no escapes.
+    if (layout.isRecord()) put(json ? '"' + layout.type.names[i] + "\": " : layout.type.names[i] + ": ");
+    printField(layout.parts[i]);
+  }
+  put(brackets.substr(1));
+}
+
+void printList(const TextSink& put, int64_t items, Notation notation, const std::function<void(int64_t)>& printItem) {
+  const bool abridged = notation == Notation::Script && items > kMaxItemsShown;
+  put("[");
+  for (int64_t i = 0; i < items; ++i) {
+    if (i > 0) put(", ");
+    if (abridged && i == kItemsAtEachEnd) {
+      put("..., ");
+      i = items - kItemsAtEachEnd;
+    }
+    printItem(i);
+  }
+  put(abridged ? fmt::format("] ({} items)", items) : "]");
 }
 
 std::string quote(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <string>
 
@@ -16,6 +17,8 @@ constexpr uint64_t kLooksAtTheClock = 1000;
 constexpr uint64_t kBarWidth = 30;
 constexpr char kEraseLine[] = "\r\x1b[K";
 
+std::atomic<int> bars = 0;
+
 std::string describe(uint64_t done, std::optional<uint64_t> total) {
   if (!total) return fmt::format("{:.1f} MB", static_cast<double>(done) / 1e6);
   uint64_t percent = std::min<uint64_t>(100 * done / std::max<uint64_t>(*total, 1), 100);
@@ -27,10 +30,11 @@ std::string describe(uint64_t done, std::optional<uint64_t> total) {
 Progress::Progress(std::string_view activity, std::optional<uint64_t> total)
     : activity_(activity),
       total_(total),
-      nextLook_(isatty(STDERR_FILENO) ? 0 : UINT64_MAX),
+      nextLook_(bars++ == 0 && isatty(STDERR_FILENO) ? 0 : UINT64_MAX),
       nextDrawing_(Clock::now() + kPatience) {}
 
 Progress::~Progress() {
+  --bars;
   if (drawn_) std::fputs(kEraseLine, stderr);
 }
 

@@ -8,6 +8,7 @@
 namespace pipec::data {
 
 /// A bar on standard error, if that is a terminal and the work is slow enough to notice. It is erased at the end.
+/// Work that is part of other work with a bar, on any thread, shows none of its own.
 class Progress {
  public:
   /// Work with no known total is counted in bytes. `activity` must outlive the bar.

@@ -20,6 +20,8 @@ class ReadAhead {
   FileBytes open(const std::string& path) const;
   /// Runs `use`, which may read the file as it arrives, and returns when that is done and the file is all there.
   void whileReading(const std::string& path, const std::function<void()>& use) const;
+  /// Leaves on the disk what has not arrived yet.
+  void stop() { reader_ = {}; }
 
  private:
   std::map<std::string, FileBytes> files_;

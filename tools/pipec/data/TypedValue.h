@@ -1,6 +1,7 @@
 // Values together with what a file says of them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,10 +15,18 @@ struct TypedValue {
   rt::HostValue value;
 };
 
+using ChunkVisitor = std::function<void(const rt::HostValue& chunk)>;
+/// Goes through a value's chunks in order, as often as it is called. Each array of the value is those of its chunks,
+/// end to end.
+using Chunks = std::function<void(const ChunkVisitor& visit)>;
+
 struct NamedValue {
   std::string name;  ///< Empty where the format is to choose one.
   rt::Type type;
   rt::HostValue value;
+  Chunks chunks;  ///< If set, in place of `value`.
+
+  void forEachChunk(const ChunkVisitor& visit) const { chunks ? chunks(visit) : visit(value); }
 };
 
 inline rt::Type scalarType(Scalar scalar) { return {.scalar = scalar}; }

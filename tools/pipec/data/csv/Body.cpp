@@ -2,61 +2,17 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
-#include <deque>
-#include <future>
 #include <memory>
-#include <thread>
 
 #include "tools/pipec/data/Disk.h"
 #include "tools/pipec/data/Layout.h"
 #include "tools/pipec/data/Progress.h"
-#include "tools/pipec/data/csv/Piece.h"
+#include "tools/pipec/data/csv/Pieces.h"
 
 namespace pipec::data::csv {
 namespace {
 
-constexpr size_t kPieceBytes = 1 << 20;
 constexpr size_t kHugePageBytes = 2 << 20;
-constexpr unsigned kMaxThreads = 16;
-
-/// Parses pieces ahead, on the guess that the line break before each is not inside quotes.
-class Pieces {
- public:
-  Pieces(const Format& format, std::string_view text)
-      : format_(format), text_(text), parsed_(format.head.body), planned_(parsed_) {}
-
-  std::optional<Piece> next() {
-    while (guesses_.size() <= threads_ && planned_ < text_.size()) guessAhead();
-    if (guesses_.empty()) return std::nullopt;
-    Guess guess = std::move(guesses_.front());
-    guesses_.pop_front();
-    Piece piece = guess.begin == parsed_ ? guess.piece.get() : parsePiece(format_, text_, parsed_, guess.limit);
-    parsed_ = piece.end;
-    return piece;
-  }
-
- private:
-  struct Guess {
-    size_t begin;
-    size_t limit;
-    std::future<Piece> piece;
-  };
-
-  void guessAhead() {
-    size_t begin = std::exchange(planned_, nextLine(text_, planned_ + kPieceBytes));
-    // With both policies, a piece is parsed on this thread if no other can be started.
-    auto policy = std::launch::async | std::launch::deferred;
-    guesses_.push_back({begin, planned_, std::async(policy, parsePiece, std::cref(format_), text_, begin, planned_)});
-  }
-
-  const Format& format_;
-  std::string_view text_;
-  size_t threads_ = std::min(std::thread::hardware_concurrency(), kMaxThreads);
-  size_t parsed_;
-  size_t planned_;
-  std::deque<Guess> guesses_;
-};
 
 class WholeColumn {
  public:
@@ -103,6 +59,16 @@ rt::HostValue parseBody(const Format& format, std::string_view text) {
   }
   rt::HostValue value{rows};
   for (size_t i = 0; i < columns.size(); ++i) columns[i].moveTo(value, format.columns[i]);
+  return value;
+}
+
+rt::HostValue valueOf(const Format& format, const Piece& piece) {
+  rt::HostValue value{static_cast<Word>(piece.rows)};
+  for (size_t i = 0; i < piece.columns.size(); ++i) {
+    WholeColumn column;
+    column.append(piece.columns[i], 1);
+    column.moveTo(value, format.columns[i]);
+  }
   return value;
 }
 

@@ -4,11 +4,13 @@
 #include <string_view>
 
 #include "runtime/Value.h"
-#include "tools/pipec/data/csv/Format.h"
+#include "tools/pipec/data/csv/Piece.h"
 
 namespace pipec::data::csv {
 
 /// The number of rows, and then the leaves of each column. Throws the first `Flaw` in the text.
 rt::HostValue parseBody(const Format& format, std::string_view text);
+/// The same, of one piece.
+rt::HostValue valueOf(const Format& format, const Piece& piece);
 
 }  // namespace pipec::data::csv

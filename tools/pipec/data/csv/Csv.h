@@ -5,7 +5,9 @@
 #include <optional>
 #include <string_view>
 
+#include "tools/pipec/data/ChunkWriter.h"
 #include "tools/pipec/data/TypedValue.h"
+#include "tools/pipec/data/ValueReader.h"
 
 namespace pipec::data {
 
@@ -18,7 +20,8 @@ inline std::optional<char> delimiterOf(std::string_view extension) {
 
 /// `text` is UTF-8. Records take columns by name, tuples and rows take them in order, and a plain array takes the only
 /// column or the one called `name`. `delimiter` serves where the text shows no other.
-rt::HostValue readCsv(const rt::Type& type, const std::string& name, std::string_view text, char delimiter);
+std::unique_ptr<ValueReader> openCsv(const rt::Type& type, const std::string& name, const FileBytes& text,
+                                     char delimiter);
 
 /// An array of records whose fields are `bool`, `i64`, `f64` or `str`; or a plain array, of one column with no header.
 TypedValue loadCsv(std::string_view text, char delimiter);
@@ -26,6 +29,6 @@ TypedValue loadCsv(std::string_view text, char delimiter);
 void checkFitsCsv(const rt::Type& type);
 
 /// Refuses rows of unequal lengths.
-void writeCsv(std::FILE* file, const NamedValue& named, char delimiter);
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter);
 
 }  // namespace pipec::data

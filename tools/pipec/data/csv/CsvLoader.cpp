@@ -60,7 +60,7 @@ Format inferFormat(const Head& head, std::string_view text) {
     format.columns.push_back(columns[i].type());
     format.sources.push_back({i, i});
   }
-  chooseNumerals(format, text);
+  chooseNumerals(format, {text});
   return format;
 }
 
@@ -79,9 +79,9 @@ rt::Type rowType(const Format& format) {
 
 TypedValue loadCsv(std::string_view text, char delimiter) {
   auto findHead = [&] { return csv::findHead(text, delimiter, csv::MixedRow::NeedsProof); };
-  csv::Head head = csv::locatingFlaws(text, {delimiter}, findHead);
+  csv::Head head = csv::locatingFlaws({text}, {delimiter}, findHead);
   if (head.maxCells == 0) refuse("the file is empty");
-  return locatingFlaws(text, head, [&] {
+  return locatingFlaws({text}, head, [&] {
     csv::Format format = csv::inferFormat(head, text);
     return TypedValue{arrayType(csv::rowType(format)), parseBody(format, text)};
   });

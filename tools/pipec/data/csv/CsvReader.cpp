@@ -1,9 +1,9 @@
 // Reading a table as a declared type.
 #include <algorithm>
 
-#include "tools/pipec/data/csv/Body.h"
 #include "tools/pipec/data/csv/Csv.h"
 #include "tools/pipec/data/csv/Table.h"
+#include "tools/pipec/data/csv/TableReader.h"
 
 namespace pipec::data {
 namespace csv {
@@ -65,37 +65,32 @@ class Binder {
     return sources;
   }
 
-  size_t headLine() const { return lineOf({at_ - head_.start, head_.start}, at_); }
+  size_t headLine() const { return lineOf(std::string_view(at_ - head_.start, head_.start), at_); }
 
   const Table& table_;
   const Head& head_;
   const char* at_;
 };
 
-rt::HostValue readBody(const Table& table, const Head& head, std::string_view text) {
+Format bindColumns(const Table& table, const Head& head, std::string_view text) {
   Format format{.head = head, .sources = Binder(table, head, text).bind()};
   for (const Layout* column : table.columns) {
     format.columns.push_back(column->isScalar() ? CellType(column->type.scalar) : std::nullopt);
   }
-  chooseNumerals(format, text);
-  rt::HostValue value = parseBody(format, text);
-  if (table.isMatrix()) {
-    auto rows = static_cast<int64_t>(std::get<Word>(value[0]));
-    value.insert(value.begin() + 1, evenOffsets(rows, std::ssize(format.sources)));
-  }
-  return value;
+  return format;
 }
 
 }  // namespace
 }  // namespace csv
 
-rt::HostValue readCsv(const rt::Type& type, const std::string& name, std::string_view text, char delimiter) {
+std::unique_ptr<ValueReader> openCsv(const rt::Type& type, const std::string& name, const FileBytes& text,
+                                     char delimiter) {
   if (type.kind != rt::Type::Kind::Array) refuse("a table is read as an array of its rows, not `{}`", toString(type));
   Layout root(type);
   csv::Table table(root, name);
-  csv::Head head = table.row.isRecord() ? csv::findNamedHead(text, delimiter, table.names)
-                                        : csv::findHead(text, delimiter, csv::MixedRow::IsData);
-  return locatingFlaws(text, head, [&] { return csv::readBody(table, head, text); });
+  csv::Head head = table.row.isRecord() ? csv::findNamedHead(text.bytes, delimiter, table.names)
+                                        : csv::findHead(text.bytes, delimiter, csv::MixedRow::IsData);
+  return readTable(type, locatingFlaws(text, head, [&] { return csv::bindColumns(table, head, text.bytes); }), text);
 }
 
 }  // namespace pipec::data

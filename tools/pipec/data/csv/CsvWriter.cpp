@@ -9,33 +9,45 @@ namespace pipec::data {
 namespace csv {
 namespace {
 
-class RowWriter {
+class TableWriter final : public ChunkWriter {
  public:
-  RowWriter(std::FILE* file, const rt::HostValue& value, char delimiter)
-      : file_(file), value_(value), delimiter_(delimiter) {}
-
-  void writeHeader(const Table& table) {
+  TableWriter(std::FILE* file, const NamedValue& named, char delimiter)
+      : file_(file), root_(named.type), table_(root_, named.name), delimiter_(delimiter) {
+    if (table_.isMatrix()) return;
     // Names are identifiers, which a spreadsheet leaves alone.
-    for (const std::string& name : table.names) (row_ += name) += delimiter_;
+    for (const std::string& name : table_.names) (row_ += name) += delimiter_;
     endRow();
   }
 
-  void writeRow(const Table& table, int64_t index) {
-    if (table.isMatrix()) {
-      auto [begin, end] = table.row.bounds(value_, index);
-      for (int64_t i = begin; i < end; ++i) addCell(*table.columns[0], i);
+  void add(const rt::HostValue& chunk) override {
+    const int64_t rows = table_.row.inArray ? root_.bounds(chunk, 0).second : 1;
+    if (table_.isMatrix() && rows > 0) {
+      width_.add(table_.row, chunk, 0, rows, "CSV or TSV");
+      if (width_.get() == 0) refuse("a CSV or TSV file cannot hold empty rows: write .json instead");
+    }
+    Progress progress("writing", rows);
+    for (int64_t i = 0; i < rows; ++i) {
+      progress.reach(i);
+      writeRow(chunk, i);
+    }
+  }
+
+ private:
+  void writeRow(const rt::HostValue& value, int64_t index) {
+    if (table_.isMatrix()) {
+      auto [begin, end] = table_.row.bounds(value, index);
+      for (int64_t i = begin; i < end; ++i) addCell(*table_.columns[0], value, i);
     } else {
-      for (const Layout* column : table.columns) addCell(*column, index);
+      for (const Layout* column : table_.columns) addCell(*column, value, index);
     }
     endRow();
   }
 
- private:
-  void addCell(const Layout& column, int64_t index) {
+  void addCell(const Layout& column, const rt::HostValue& value, int64_t index) {
     if (column.isText()) {
-      appendTextCell(row_, column.text(value_, index));
+      appendTextCell(row_, column.text(value, index));
     } else {
-      appendScalar(row_, column.type.scalar, column.word(value_, index));
+      appendScalar(row_, column.type.scalar, column.word(value, index));
     }
     row_ += delimiter_;
   }
@@ -47,8 +59,10 @@ class RowWriter {
   }
 
   std::FILE* file_;
-  const rt::HostValue& value_;
+  Layout root_;
+  Table table_;
   char delimiter_;
+  CommonLength width_;
   std::string row_;
 };
 
@@ -60,21 +74,8 @@ void checkFitsCsv(const rt::Type& type) {
   [[maybe_unused]] csv::Table table(root, "");
 }
 
-void writeCsv(std::FILE* file, const NamedValue& named, char delimiter) {
-  Layout root(named.type);
-  csv::Table table(root, named.name);
-  int64_t rows = table.row.inArray ? root.bounds(named.value, 0).second : 1;
-  csv::RowWriter writer(file, named.value, delimiter);
-  if (!table.isMatrix()) {
-    writer.writeHeader(table);
-  } else if (rows > 0 && commonLength(table.row, named.value, 0, rows, "CSV or TSV") == 0) {
-    refuse("a CSV or TSV file cannot hold empty rows: write .json instead");
-  }
-  Progress progress("writing", rows);
-  for (int64_t i = 0; i < rows; ++i) {
-    progress.reach(i);
-    writer.writeRow(table, i);
-  }
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter) {
+  return std::make_unique<csv::TableWriter>(file, named, delimiter);
 }
 
 }  // namespace pipec::data

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/Type.h"
+#include "tools/pipec/data/Disk.h"
 #include "tools/pipec/data/Names.h"
 #include "tools/pipec/data/Refusal.h"
 #include "tools/pipec/data/csv/Head.h"
@@ -31,11 +32,14 @@ struct Format {
 };
 
 /// Sets each source's numerals, by what its own cells show, or else the other numbers, or else the delimiter.
-void chooseNumerals(Format& format, std::string_view text);
+void chooseNumerals(Format& format, const FileBytes& text);
+
+/// As for a string, but leaves no mapped text in memory.
+size_t lineOf(const FileBytes& text, const char* at);
 
 /// Runs `action`, and turns a `Flaw` in `text` into a refusal that names its line and column.
 template <typename Action>
-auto locatingFlaws(std::string_view text, const Head& head, Action action) {
+auto locatingFlaws(const FileBytes& text, const Head& head, Action action) {
   try {
     return action();
   } catch (const Flaw& flaw) {

@@ -4,14 +4,18 @@
 #include <cstdio>
 
 #include "runtime/Value.h"
+#include "tools/pipec/data/ChunkWriter.h"
 #include "tools/pipec/data/Disk.h"
 #include "tools/pipec/data/TypedValue.h"
+#include "tools/pipec/data/ValueReader.h"
 
 namespace pipec::data {
 
 /// Each level of arrays takes a dimension. A record takes the fields of a structured array by name; a tuple takes them
 /// in order, or takes a dimension of its own size. Columns that need no conversion stay in the file.
 rt::HostValue readNpy(const rt::Type& type, const FileBytes& file);
+/// The same, whole or in chunks. The type must outlive the reader.
+std::unique_ptr<ValueReader> openNpy(const rt::Type& type, const FileBytes& file);
 
 /// As the type that matches the file's own, less the fields for which Pipe has none.
 TypedValue loadNpy(const FileBytes& file);
@@ -20,6 +24,8 @@ TypedValue loadNpy(const FileBytes& file);
 void checkFitsNpy(const rt::Type& type);
 
 /// Refuses rows of unequal lengths. `bf16`, which NumPy lacks, is written as `f32`.
-void writeNpy(std::FILE* file, const rt::Type& type, const rt::HostValue& value);
+void writeNpy(std::FILE* file, const rt::Type& type, const Chunks& chunks);
+/// The same, going back to the header at the end. Null for items that hold text, whose width depends on all of them.
+std::unique_ptr<ChunkWriter> startNpy(std::FILE* file, const rt::Type& type);
 
 }  // namespace pipec::data

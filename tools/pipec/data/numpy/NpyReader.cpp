@@ -137,14 +137,11 @@ std::optional<rt::Type> typeOf(const NpyArray& array) {
 
 class NpyReader {
  public:
-  NpyReader(const rt::Type& type, const FileBytes& file)
-      : root_(type),
-        file_(file),
-        array_(readNpyHeader(file.bytes)),
-        partsLeft_(kSpareParts + kPartsPerByte * std::ssize(file.bytes)) {}
+  NpyReader(const rt::Type& type, const FileBytes& file, const NpyArray& array)
+      : root_(type), file_(file), array_(array), partsLeft_(kSpareParts + kPartsPerByte * std::ssize(file.bytes)) {}
 
-  rt::HostValue run() && {
-    read(root_, View{}.enter(array_));
+  rt::HostValue run(const View& view) && {
+    read(root_, view);
     return std::move(value_);
   }
 
@@ -272,14 +269,29 @@ class NpyReader {
 
   Layout root_;
   const FileBytes& file_;
-  NpyArray array_;
+  const NpyArray& array_;
   int64_t partsLeft_;
   rt::HostValue value_;
 };
 
 }  // namespace
 
-rt::HostValue readNpy(const rt::Type& type, const FileBytes& file) { return NpyReader(type, file).run(); }
+rt::HostValue readNpy(const rt::Type& type, const FileBytes& file) {
+  const NpyArray array = readNpyHeader(file.bytes);
+  return NpyReader(type, file, array).run(View{}.enter(array));
+}
+
+std::unique_ptr<ValueReader> openNpy(const rt::Type& type, const FileBytes& file) {
+  NpyArray array = readNpyHeader(file.bytes);
+  const bool hasItems = !array.shape.empty() && array.itemBytes > 0 && std::ranges::count(array.shape, 0) == 0;
+  if (!hasItems || !Layout(type).isArray()) return readFromMemory(type, readNpy(type, file));
+  return readBySlices(file, array.shape[0], [&type, file, array](int64_t begin, int64_t end) {
+    View view = View{}.enter(array);
+    view.offset += begin * view.left[0].stride;
+    view.left[0].extent = end - begin;
+    return NpyReader(type, file, array).run(view);
+  });
+}
 
 TypedValue loadNpy(const FileBytes& file) {
   NpyArray array = readNpyHeader(file.bytes);

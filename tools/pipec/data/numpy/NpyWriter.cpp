@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kHeaderAlignment = 64;
 /// With ten bytes before it and a newline after, the longest header whose padded length fits 16 bits.
 constexpr size_t kMostOfVersion1 = (1 << 16) - 11;
+/// A header has room for any length, as NumPy's do, so that its own size is known before the length is.
+constexpr size_t kLengthDigits = 21;
 
 Scalar storedAs(Scalar type) { return type == Scalar::BF16 ? Scalar::F32 : type; }
 
@@ -32,35 +34,73 @@ std::u32string charactersOf(std::string_view text) {
   return characters;
 }
 
-/// The items of the innermost dimension, which lie at positions `begin` to `end` of their columns.
-class Items {
+bool holdsText(const rt::Type& type) {
+  return type.kind == rt::Type::Kind::Text || std::ranges::any_of(type.parts, holdsText);
+}
+
+/// Every chunk is measured before the header is final, and those with text before any is written.
+class Encoder {
  public:
-  Items(const Layout& item, const rt::HostValue& value, int64_t begin, int64_t end)
-      : item_(item), value_(value), begin_(begin), end_(end), textWidths_(value.size(), 1) {
-    measureText(item);
+  explicit Encoder(const rt::Type& type) : root_(type), textWidths_(root_.endLeaf, 1) {
+    // A `str` on its own is written as its bytes.
+    for (; item_->isArray() && (!item_->isText() || item_ == &root_); item_ = &item_->parts[0]) {
+      if (item_ != &root_) rows_.emplace_back();
+    }
+  }
+  Encoder(const Encoder&) = delete;
+
+  bool hasText() const { return holdsText(item_->type); }
+  int64_t length() const { return length_; }
+
+  void measure(const rt::HostValue& chunk) {
+    if (root_.isArray()) length_ += root_.bounds(chunk, 0).second;
+    const Layout* row = &root_;
+    for (CommonLength& common : rows_) {
+      row = &row->parts[0];
+      const auto [begin, end] = positionsOf(*row, chunk);
+      common.add(*row, chunk, begin, end, ".npy");
+    }
+    measureText(*item_, chunk);
   }
 
-  std::string describe() const { return describe(item_); }
+  std::string describeItem() const { return describe(*item_); }
 
-  void write(std::FILE* file) const {
-    if (item_.isScalar() && item_.inArray && storedAs(item_.type.scalar) == item_.type.scalar) {
-      return writeRaw(file, item_, value_, begin_, end_);
+  std::vector<int64_t> shape() const {
+    std::vector<int64_t> extents(root_.isArray() ? 1 : 0, length_);
+    for (const CommonLength& common : rows_) extents.push_back(common.get());
+    return extents;
+  }
+
+  void writeItems(std::FILE* file, const rt::HostValue& chunk) const {
+    const auto [begin, end] = positionsOf(*item_, chunk);
+    if (item_->isScalar() && item_->inArray && storedAs(item_->type.scalar) == item_->type.scalar) {
+      return writeRaw(file, *item_, chunk, begin, end);
     }
-    Progress progress("writing", end_ - begin_);
+    Progress progress("writing", end - begin);
     std::string bytes;
-    for (int64_t i = begin_; i < end_; ++i) {
-      progress.reach(i - begin_);
+    for (int64_t i = begin; i < end; ++i) {
+      progress.reach(i - begin);
       bytes.clear();
-      append(bytes, item_, i);
+      append(bytes, *item_, chunk, i);
       std::fwrite(bytes.data(), 1, bytes.size(), file);
     }
   }
 
  private:
-  void measureText(const Layout& part) {
-    for (const Layout& inner : part.parts) measureText(inner);
-    for (int64_t i = begin_; part.isText() && i < end_; ++i) {
-      textWidths_[part.leaf] = std::max(textWidths_[part.leaf], charactersOf(part.text(value_, i)).size());
+  /// Where the chunk's rows of one dimension, or its items, lie in their columns.
+  std::pair<int64_t, int64_t> positionsOf(const Layout& part, const rt::HostValue& chunk) const {
+    std::pair<int64_t, int64_t> range{0, 1};
+    for (const Layout* array = &root_; array != &part && range.first < range.second; array = &array->parts[0]) {
+      range = {array->bounds(chunk, range.first).first, array->bounds(chunk, range.second - 1).second};
+    }
+    return range;
+  }
+
+  void measureText(const Layout& part, const rt::HostValue& chunk) {
+    for (const Layout& inner : part.parts) measureText(inner, chunk);
+    const auto [begin, end] = positionsOf(*item_, chunk);
+    for (int64_t i = begin; part.isText() && i < end; ++i) {
+      textWidths_[part.leaf] = std::max(textWidths_[part.leaf], charactersOf(part.text(chunk, i)).size());
     }
   }
 
@@ -75,31 +115,33 @@ class Items {
     return fmt::format("[{}]", fmt::join(fields, ", "));
   }
 
-  void append(std::string& bytes, const Layout& part, int64_t index) const {
+  void append(std::string& bytes, const Layout& part, const rt::HostValue& value, int64_t index) const {
     if (part.isText()) {
-      std::u32string characters = charactersOf(part.text(value_, index));
+      std::u32string characters = charactersOf(part.text(value, index));
       characters.resize(textWidths_[part.leaf]);
       bytes.append(reinterpret_cast<const char*>(characters.data()), characters.size() * sizeof(char32_t));
     } else if (part.isScalar()) {
       Scalar type = part.type.scalar;
-      Word word = part.word(value_, index);
+      Word word = part.word(value, index);
       if (storedAs(type) != type) word = encodeFloat(storedAs(type), decodeFloat(type, word));
       bytes.append(reinterpret_cast<const char*>(&word), bytesOf(storedAs(type)));
     } else {
-      for (const Layout& inner : part.parts) append(bytes, inner, index);
+      for (const Layout& inner : part.parts) append(bytes, inner, value, index);
     }
   }
 
-  const Layout& item_;
-  const rt::HostValue& value_;
-  int64_t begin_;
-  int64_t end_;
+  Layout root_;
+  const Layout* item_ = &root_;
+  int64_t length_ = 0;
+  std::vector<CommonLength> rows_;  ///< For each dimension after the first.
   std::vector<size_t> textWidths_;  ///< By leaf, in characters.
 };
 
-void writeHeader(std::FILE* file, const std::string& item, const std::vector<int64_t>& shape) {
-  std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}", item,
+void writeHeader(std::FILE* file, const Encoder& encoder) {
+  const std::vector<int64_t> shape = encoder.shape();
+  std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}", encoder.describeItem(),
                                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  if (!shape.empty()) header.append(kLengthDigits - std::to_string(shape[0]).size(), ' ');
   char version = header.size() <= kMostOfVersion1 ? 1 : 2;
   size_t lengthBytes = 2 * version;
   std::string start = std::string(kNpyMagic) + version + '\0';
@@ -110,6 +152,28 @@ void writeHeader(std::FILE* file, const std::string& item, const std::vector<int
   std::fwrite(&length, 1, lengthBytes, file);
   std::fwrite(header.data(), 1, header.size(), file);
 }
+
+class GrowingArray final : public ChunkWriter {
+ public:
+  GrowingArray(std::FILE* file, const rt::Type& type) : file_(file), encoder_(type) {}
+
+  void add(const rt::HostValue& chunk) override {
+    const bool wasEmpty = encoder_.length() == 0;
+    encoder_.measure(chunk);
+    // The first item settles the other dimensions.
+    if (wasEmpty && encoder_.length() > 0) writeHeader(file_, encoder_);
+    encoder_.writeItems(file_, chunk);
+  }
+
+  void finish() override {
+    std::fseek(file_, 0, SEEK_SET);
+    writeHeader(file_, encoder_);
+  }
+
+ private:
+  std::FILE* file_;
+  Encoder encoder_;
+};
 
 }  // namespace
 
@@ -122,21 +186,16 @@ void checkFitsNpy(const rt::Type& type) {
   }
 }
 
-void writeNpy(std::FILE* file, const rt::Type& type, const rt::HostValue& value) {
-  Layout root(type);
-  const Layout* item = &root;
-  std::vector<int64_t> shape;
-  int64_t begin = 0;
-  int64_t count = 1;
-  // A `str` on its own is written as its bytes.
-  for (; item->isArray() && (!item->isText() || item == &root); item = &item->parts[0]) {
-    shape.push_back(commonLength(*item, value, begin, begin + count, ".npy"));
-    begin = count > 0 ? item->bounds(value, begin).first : 0;
-    count *= shape.back();
-  }
-  Items items(*item, value, begin, begin + count);
-  writeHeader(file, items.describe(), shape);
-  items.write(file);
+void writeNpy(std::FILE* file, const rt::Type& type, const Chunks& chunks) {
+  Encoder encoder(type);
+  chunks([&](const rt::HostValue& chunk) { encoder.measure(chunk); });
+  writeHeader(file, encoder);
+  chunks([&](const rt::HostValue& chunk) { encoder.writeItems(file, chunk); });
+}
+
+std::unique_ptr<ChunkWriter> startNpy(std::FILE* file, const rt::Type& type) {
+  if (!Layout(type).isArray() || Encoder(type).hasText()) return nullptr;
+  return std::make_unique<GrowingArray>(file, type);
 }
 
 }  // namespace pipec::data

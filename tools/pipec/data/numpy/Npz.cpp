@@ -139,8 +139,11 @@ void writeNpz(std::FILE* file, std::span<const NamedValue> values) {
   ZipWriter archive(file);
   for (const NamedValue& named : values) {
     forEachArray(named, [&](const std::string& name, const Layout& part) {
-      rt::HostValue leaves(named.value.begin() + part.leaf, named.value.begin() + part.endLeaf);
-      archive.add(name + std::string(kSuffix), [&](std::FILE* member) { writeNpy(member, part.type, leaves); });
+      const Chunks chunks = [&](const ChunkVisitor& visit) {
+        named.forEachChunk(
+            [&](const auto& chunk) { visit({chunk.begin() + part.leaf, chunk.begin() + part.endLeaf}); });
+      };
+      archive.add(name + std::string(kSuffix), [&](std::FILE* member) { writeNpy(member, part.type, chunks); });
     });
   }
   archive.finish();

@@ -1,0 +1,89 @@
+"""The driver carries states, positions and lengths from chunk to chunk, and chooses what to split."""
+
+import json
+import unittest
+from pathlib import Path
+
+import numpy as np
+from streaming import StreamTest, stats
+
+N = 5003
+RANDOM = np.random.default_rng(2)
+
+
+def setUpModule() -> None:
+    np.save("xs.npy", RANDOM.integers(50, size=N, dtype=np.int32))
+    np.save("table.npy", RANDOM.integers(1000, size=50, dtype=np.int32))
+    Path("ys.csv").write_text("ys\n" + "".join(f"{i * i % 1009}\n" for i in range(N)))
+
+
+class Scripts(StreamTest):
+    def test_reductions_and_prints(self) -> None:
+        script = """input xs: [i32]; input k: i32 = 3
+            output total = sum(xs) * k
+            "between"
+            output best = argmax(xs)
+            output counts = histogram(xs, 10, 0, 50)
+            output last = reduce(xs, (a, b) => b)
+            max(xs)"""
+        self.agree(script, "xs=xs.npy", limit="4K")
+
+    def test_scans_and_filters_that_empty_a_chunk(self) -> None:
+        script = """input xs: [i32]
+            output sums = scan(xs, +)
+            output late = enumerate(xs) |> filter((i, x) => i % 2000 > 1900) |> enumerate
+            output none = filter(xs, x => x < 0)"""
+        self.agree(script, "xs=xs.npy", "--json", "-o", "late=out.npy", "-o", "none=out_none.npy", limit="24K")
+
+    def test_zipped_inputs_are_split_and_a_table_is_not(self) -> None:
+        script = """input table: [i32]; input xs: [i32]; input ys: [i64]
+            output y = zip(xs, ys) |> map((x, y) => i64(table[x]) + y + len(ys))"""
+        self.agree(script, "xs=xs.npy", "ys=ys.csv", "table=table.npy", "--json", limit="16K")
+
+    def test_an_error_in_a_late_chunk_has_its_line_and_loses_nothing(self) -> None:
+        script = f"input xs: [i32]\noutput y = xs\noutput z = enumerate(xs) |> map((i, x) => 1 // ({N - 2} - i))"
+        Path("old.npy").write_text("old")
+        files = ["-o", "y=old.npy", "-o", "z=new.csv"]
+        self.fails(3, r"<eval>:3:\d+: error: .*division by zero", script, "xs=xs.npy", "--json", *files, limit="16K")
+        self.assertEqual(Path("old.npy").read_text(), "old")
+
+
+class Choices(StreamTest):
+    def test_inputs_of_unequal_lengths(self) -> None:
+        head = "input xs: [i32]; input ys: [i64]; "
+        np.save("short.npy", np.arange(777))
+        self.agree(head + "output a = sum(xs) + sum(ys); output b = ys", "xs=xs.npy", "ys=short.npy", "--json")
+        self.fails(3, f"{N} and 777", head + "output y = zip(xs, ys)", "xs=xs.npy", "ys=short.npy")
+
+    def test_many_tables_beside_many_columns(self) -> None:
+        script = "".join(f"input x{i}: [i32]; input t{i}: [i32]\n" for i in range(7))
+        script += "output y = sum(" + " + ".join(f"t{i}[x{i}]" for i in range(7)) + ")"
+        self.agree(script, *(f"x{i}=xs.npy" for i in range(7)), *(f"t{i}=table.npy" for i in range(7)), limit="16K")
+
+    def test_a_state_that_grows(self) -> None:
+        script = "input ys: [i64]; output y = group_by(ys, y => y) |> map((key, rows) => (key, len(rows)))"
+        self.agree(script, "ys=ys.csv", "--json", limit="16K")
+
+    def test_a_run_that_fits_is_whole(self) -> None:
+        for script in ("sum(xs)", "sort(xs)"):
+            self.results(f"input xs: [i32]; output y = {script}", "xs=xs.npy", "--memory-limit", "1M")
+            self.assertNotIn("chunks", stats())
+
+    def test_outputs_far_larger_than_inputs(self) -> None:
+        np.save("counts.npy", np.array([1000] * 600 + [300_000, 5], np.int32))
+        script = "input xs: [i32]; output y = flat_map(xs, x => range(x))"
+        self.agree(script, "xs=counts.npy", "-o", "y=out.npy", limit="1M", chunks=5)
+
+    def test_floats_repeat_and_stay_close(self) -> None:
+        values = RANDOM.random(400_000, dtype=np.float32)
+        np.save("floats.npy", values)
+        arguments = ["input xs: [f32]; output y = sum(xs)", "xs=floats.npy", "--json", "--memory-limit", "1K"]
+        first = self.results(*arguments)
+        self.assertEqual(self.results(*arguments), first)
+        self.assertAlmostEqual(json.loads(first["stdout"])["y"] / values.sum(dtype=np.float64), 1, delta=2e-7)
+        self.assertGreater(stats()["chunks"], 1000)
+        self.assertGreaterEqual(stats()["launches"], 2 * stats()["chunks"] - 1)
+
+
+if __name__ == "__main__":
+    unittest.main()

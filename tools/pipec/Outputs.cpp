@@ -1,0 +1,101 @@
+#include "tools/pipec/Outputs.h"
+
+#include "tools/pipec/Declared.h"
+#include "tools/pipec/data/Formats.h"
+
+namespace pipec::cli {
+
+using data::withContext;
+
+std::string Outputs::File::describe() const {
+  std::vector<std::string_view> names;
+  for (const data::NamedValue& output : outputs) names.push_back(output.name);
+  return fmt::format("output{} `{}`", names.size() == 1 ? "" : "s", fmt::join(names, "`, `"));
+}
+
+Outputs::Outputs(const rt::Plan& plan, const Options& options)
+    : plan_(plan), options_(options), values_(plan.outputs.size()) {
+  for (const Binding& binding : options.outputs) {
+    const rt::Output& output = plan.outputs[findDeclared(plan.outputs, binding.name, "output")];
+    auto file = std::ranges::find(files_, binding.value, &File::path);
+    if (file == files_.end()) file = files_.insert(file, {binding.value});
+    file->outputs.push_back({output.name, output.type});
+  }
+  for (const File& file : files_) {
+    withContext(file.describe(), [&] { checkWritable(file.path, file.outputs); });
+  }
+}
+
+rt::Interpreter::Printer Outputs::printerFor(rt::Device& device) {
+  return [this, &device](const rt::Type& type, const rt::DeviceValue& onDevice) {
+    const rt::HostValue value = download(device, type, onDevice);
+    std::FILE* file = options_.json ? stderr : stdout;
+    hasPrinted_ = true;
+    if (type.kind == rt::Type::Kind::Text) {
+      fmt::print(file, "{}", data::textOf(value));
+    } else {
+      data::print(file, type, value, data::Notation::Script);
+    }
+    std::fputc('\n', file);
+    std::fflush(file);
+  };
+}
+
+void Outputs::set(const std::string& name, rt::HostValue value) { valueOf(name).whole = std::move(value); }
+
+void Outputs::addChunk(const std::string& name, const rt::HostValue& chunk) {
+  const size_t output = findDeclared(plan_.outputs, name, "output");
+  std::unique_ptr<data::ChunkPrinter>& printer = values_[output].chunks;
+  if (!printer) printer = std::make_unique<data::ChunkPrinter>(plan_.outputs[output].type, notation());
+  withContext("output `" + name + '`', [&] { printer->add(chunk); });
+  for (File& file : files_) {
+    const auto found = std::ranges::find(file.outputs, name, &data::NamedValue::name);
+    if (found == file.outputs.end()) continue;
+    withContext(file.describe(), [&] {
+      if (!file.chunked) file.chunked = std::make_unique<data::ChunkedFile>(batch_, file.path, file.outputs);
+      file.chunked->add(found - file.outputs.begin(), chunk);
+    });
+  }
+}
+
+void Outputs::deliver(std::string_view stats) {
+  for (const Value& value : values_) {
+    if (value.chunks) value.chunks->end();
+  }
+  for (File& file : files_) withContext(file.describe(), [&] { finish(file); });
+  if (!options_.statsPath.empty()) batch_.add(options_.statsPath, stats);
+  batch_.commit();
+  print();
+}
+
+Outputs::Value& Outputs::valueOf(const std::string& name) {
+  return values_[findDeclared(plan_.outputs, name, "output")];
+}
+
+void Outputs::finish(File& file) {
+  for (size_t i = 0; i < file.outputs.size(); ++i) {
+    const Value& value = valueOf(file.outputs[i].name);
+    file.outputs[i].value = value.whole;
+    if (file.chunked && !value.chunks) file.chunked->add(i, value.whole);
+  }
+  file.chunked ? file.chunked->finish() : writeValues(batch_, file.path, file.outputs);
+}
+
+void Outputs::print() {
+  std::string_view separator;
+  if (options_.json) fmt::print("{{");
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const auto& [name, type] = plan_.outputs[i];
+    if (name.empty()) continue;
+    if (options_.json) {
+      fmt::print("{}{}: ", std::exchange(separator, ", "), data::quote(name));
+    } else {
+      fmt::print("{} = ", name);
+    }
+    values_[i].chunks ? values_[i].chunks->write(stdout) : data::print(stdout, type, values_[i].whole, notation());
+    if (!options_.json) fmt::print("\n");
+  }
+  if (options_.json) fmt::print("}}\n");
+}
+
+}  // namespace pipec::cli

@@ -1,0 +1,60 @@
+// From a run's outputs to its files and what it prints.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/Interpreter.h"
+#include "tools/pipec/Options.h"
+#include "tools/pipec/data/ChunkPrinter.h"
+#include "tools/pipec/data/ChunkedFile.h"
+
+namespace pipec::cli {
+
+/// Until `deliver`, no named output is printed and no file has its name.
+class Outputs {
+ public:
+  /// Refuses at once an output that its file cannot hold. The arguments must outlive it.
+  Outputs(const rt::Plan& plan, const Options& options);
+
+  /// For the values that the script prints while it runs.
+  rt::Interpreter::Printer printerFor(rt::Device& device);
+  bool hasPrinted() const { return hasPrinted_; }
+
+  /// Each named output is either set once, or added to at least once. A device that shares the host's memory must
+  /// outlive this.
+  void set(const std::string& name, rt::HostValue value);
+  void addChunk(const std::string& name, const rt::HostValue& chunk);
+
+  void deliver(std::string_view stats);
+
+ private:
+  /// The outputs that go to one path.
+  struct File {
+    std::string path;
+    std::vector<data::NamedValue> outputs;
+    std::unique_ptr<data::ChunkedFile> chunked;
+
+    std::string describe() const;
+  };
+
+  struct Value {
+    rt::HostValue whole;
+    std::unique_ptr<data::ChunkPrinter> chunks;
+  };
+
+  data::Notation notation() const { return options_.json ? data::Notation::Json : data::Notation::Script; }
+  Value& valueOf(const std::string& name);
+  void finish(File& file);
+  void print();
+
+  const rt::Plan& plan_;
+  const Options& options_;
+  bool hasPrinted_ = false;
+  data::FileBatch batch_;
+  std::vector<File> files_;
+  std::vector<Value> values_;  ///< As in the plan.
+};
+
+}  // namespace pipec::cli

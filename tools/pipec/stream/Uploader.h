@@ -1,0 +1,42 @@
+// Takes chunks to the GPU while it computes others.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "runtime/Gpu.h"
+#include "runtime/MemoryPool.h"
+#include "runtime/cuda/CopyQueue.h"
+#include "tools/pipec/stream/Split.h"
+#include "tools/pipec/stream/Workers.h"
+
+namespace pipec::stream {
+
+struct Upload {
+  std::vector<rt::DeviceValue> values;  ///< They must not outlive the uploader, or go while a kernel may read them.
+  std::function<void()> wait;           ///< Returns once they are on the GPU, or throws why they are not.
+};
+
+/// Several threads read the pieces of each column straight into pinned buffers. It has a stream and memory of its own,
+/// so the thread that uses it need not be the one that computes.
+class Uploader {
+ public:
+  Uploader();
+
+  /// `chunks` has a value for each of the inputs.
+  Upload start(std::span<const LargeInput> inputs, std::span<const rt::HostValue> chunks);
+
+ private:
+  struct Piece;
+
+  void send(const Piece& piece, size_t lane);
+
+  size_t lanes_;
+  std::unique_ptr<rt::Gpu> gpu_ = rt::openGpu();
+  rt::MemoryPool pool_{*gpu_};
+  rt::cuda::CopyQueue queue_;
+  Workers workers_;  ///< Last, so that they end first.
+};
+
+}  // namespace pipec::stream
