@@ -86,7 +86,7 @@ class Link:
 
 
 def time_streaming(pipec: str, path: Path, limit: str, threads: int, total: int) -> tuple[float, float]:
-    """From the first read to the result, with pinning its buffers; and the whole process."""
+    """From the first read to the result, with its buffers pinned beforehand; and the whole process."""
     stats = path.with_name("stats.json")
     command = [pipec, "eval", SCRIPT, f"xs={path}", "--device=gpu", f"--memory-limit={limit}", f"--stats={stats}"]
     start = time.perf_counter()

@@ -61,9 +61,9 @@ class Run {
     compileMs_ += compiling.milliseconds();
     if (auto* obstacle = std::get_if<stream::Obstacle>(&split)) return std::move(*obstacle);
     files_.stop();
-    const Stopwatch running;
     const stream::Totals totals = stream::run(std::get<stream::Split>(split), device_, inputs_, outputs_);
-    runMs_ = running.milliseconds();
+    compileMs_ += totals.startMs;
+    runMs_ = totals.runMs;
     stats_ = totals.stats;
     chunks_ = totals.chunks;
     return std::nullopt;

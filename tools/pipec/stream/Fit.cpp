@@ -38,8 +38,15 @@ Fit::Fit(const cli::Program& program, std::span<const cli::Input> inputs, std::o
 
 bool Fit::isSure() const {
   size_t bytes = 0;
-  for (const Extent& input : inputs_) bytes += input.bytes();
+  size_t mappedBytes = 0;
+  for (const Extent& input : inputs_) {
+    const data::FileBytes& file = input.input().reader->file();
+    bytes += input.bytes();
+    mappedBytes += file.mapped ? file.bytes.size() : 0;
+  }
   if (!limit_ && bytes < kSmallBytes) return true;
+  // A file that is read whole ends up resident, even where the script takes only one of its columns.
+  if (limit_ && mappedBytes > *limit_) return false;
   // Inputs pass through the host's memory on their way to any device.
   return need(split::Estimate::Most) <= room() && bytes <= host::availableMemory();
 }

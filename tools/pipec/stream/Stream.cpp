@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/data/Progress.h"
 #include "tools/pipec/data/Slices.h"
 #include "tools/pipec/stream/Feeder.h"
@@ -55,10 +56,12 @@ class Stream {
   }
 
   Totals run(std::span<const cli::Input> inputs) {
+    const cli::Stopwatch running;
     loadSmallInputs(inputs);
     countIfNeeded();
     sweep();
     finish();
+    totals_.runMs = running.milliseconds();
     return totals_;
   }
 
@@ -173,7 +176,12 @@ class Stream {
 }  // namespace
 
 Totals run(const Split& split, CappedDevice& device, std::span<const cli::Input> inputs, cli::Outputs& outputs) {
-  return Stream(split, device, outputs).run(inputs);
+  const cli::Stopwatch starting;
+  Stream stream(split, device, outputs);
+  const double startMs = starting.milliseconds();
+  Totals totals = stream.run(inputs);
+  totals.startMs = startMs;
+  return totals;
 }
 
 }  // namespace pipec::stream

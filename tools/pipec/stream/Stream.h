@@ -12,6 +12,8 @@ namespace pipec::stream {
 struct Totals {
   rt::Stats stats;  ///< Counts are summed over all the parts' runs, and the storage is the most that any took.
   int64_t chunks = 0;
+  double startMs = 0;  ///< To start threads and pin buffers.
+  double runMs = 0;    ///< From then until the outputs are complete.
 };
 
 /// Gives `outputs` all that it needs to deliver.

@@ -9,6 +9,8 @@
 namespace pipec::stream {
 namespace {
 
+// tools/bench/streaming.py on an H100: with these a sum streams at 30 GB/s. With pieces of 2 MiB, two of which outgrow
+// a core's cache, it is 21, and with smaller ones the driver's calls become the limit. 8 lanes give 18, and 14 give 26.
 constexpr size_t kPieceBytes = size_t{1} << 20;
 constexpr size_t kMostLanes = 12;
 
