@@ -116,7 +116,7 @@ double timeWhole(const Program& program, const Inputs& inputs) {
 void runOnce(const Options& options) {
   const Program program = loadProgram(options);
   rt::Interpreter interpreter(program.plan, *program.device, *program.kernels);
-  interpreter.start(loadInputs(program, options.inputs, startReading(options.inputs)));
+  interpreter.start(loadInputs(program, options));
   interpreter.finish();
 }
 

@@ -64,6 +64,13 @@ class Choices(StreamTest):
         script = "input ys: [i64]; output y = group_by(ys, y => y) |> map((key, rows) => (key, len(rows)))"
         self.agree(script, "ys=ys.csv", "--json", limit="16K")
 
+    def test_debug_logs_each_real_launch(self) -> None:
+        script = "input xs: [i32]; output y = scan(xs, +)"
+        logged = self.results(script, "xs=xs.npy", "--debug", "--memory-limit=16K")
+        self.assertGreater(stats()["chunks"], 1)
+        self.assertEqual(logged["stderr"].count(b"pipec: launch "), stats()["launches"])
+        self.assertEqual(logged["stdout"], self.results(script, "xs=xs.npy")["stdout"])
+
     def test_a_run_that_fits_is_whole(self) -> None:
         for script in ("sum(xs)", "sort(xs)"):
             self.results(f"input xs: [i32]; output y = {script}", "xs=xs.npy", "--memory-limit", "1M")
