@@ -39,7 +39,6 @@ class Handlers {
     if (users_++ > 0) return;
     struct sigaction action = {};
     action.sa_sigaction = onTrap;
-    // With the signal left unblocked, the jump has no mask to restore.
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (int signal : kSignals) {
       // In two steps, or another thread could trap before there is anything to pass that on to.
@@ -86,7 +85,8 @@ class Catcher {
 void runCatchingTraps(const std::function<void()>& work) {
   sigjmp_buf target;
   Catcher catcher(target);
-  switch (sigsetjmp(target, 0)) {
+  // TSan blocks every signal in a handler whatever its flags, so the jump must restore the mask.
+  switch (sigsetjmp(target, 1)) {
     case 0: return work();
     case SIGFPE: throw std::logic_error("an integer division overflowed or was by zero");
     case SIGILL: throw std::logic_error("a thread reached code that is meant to be unreachable");
