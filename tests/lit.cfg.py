@@ -85,6 +85,8 @@ present = {
     "sanitizer": bool(config.sanitizer),
 }
 config.available_features.update(name for name, found in present.items() if found)
+if config.sanitizer == "thread":
+    config.available_features.discard("python-module")
 
 # A folder of such scripts needs no RUN lines, only `config.test_format = config.case_format` in its lit.local.cfg.
 config.case_format = lit.formats.ShTest(preamble_commands=case_commands(config.available_features))
