@@ -19,6 +19,8 @@ import lit.formats
 
 TESTS = Path(__file__).parent
 BIN = Path(config.build_dir) / "bin"
+# With `--param thorough`, each case also runs unfused on the simulator, and all their PTX goes through ptxas.
+THOROUGH = "thorough" in lit_config.params
 
 
 def has_gpu() -> bool:
@@ -39,13 +41,14 @@ def has_libdevice() -> bool:
     return probe.returncode == 0 or "PIPEC_LIBDEVICE" not in probe.stderr
 
 
-def case_commands(features: set[str]) -> list[str]:
+def case_commands(features: set[str], assembles: bool) -> list[str]:
     """What is done to a script that carries its answers in its header."""
     runner = f"%python {shlex.quote(str(TESTS / 'cases' / 'run.py'))} pipec %s"
     devices = ["cpu", "sim", "gpu"] if "gpu" in features else ["cpu", "sim"]
-    commands = [f"{runner} --device {device}{flag}" for device in devices for flag in ("", " --flag=--no-fuse")]
-    if {"ptxas", "libdevice"} <= features:
-        commands.append(f"{runner} --assemble")
+    commands = [f"{runner} --device {device}" for device in devices]
+    commands += [f"{runner} --device {device} --flag=--no-fuse" for device in devices if THOROUGH or device != "sim"]
+    if "libdevice" in features:
+        commands.append(f"{runner} {'--assemble' if assembles and 'ptxas' in features else '--compile'}")
     return commands
 
 
@@ -89,4 +92,7 @@ if config.sanitizer == "thread":
     config.available_features.discard("python-module")
 
 # A folder of such scripts needs no RUN lines, only `config.test_format = config.case_format` in its lit.local.cfg.
-config.case_format = lit.formats.ShTest(preamble_commands=case_commands(config.available_features))
+config.case_format, config.assembled_case_format = (
+    lit.formats.ShTest(preamble_commands=case_commands(config.available_features, assembles))
+    for assembles in (THOROUGH, True)
+)

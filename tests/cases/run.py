@@ -159,17 +159,18 @@ def run(case: Case, options: argparse.Namespace, scratch: Path) -> None:
             raise CaseFailure(f"{key} is {used}, above the limit of {limit:g}")
 
 
-def assemble(case: Case, options: argparse.Namespace, scratch: Path) -> None:
+def compile_for_gpu(case: Case, options: argparse.Namespace, scratch: Path) -> None:
     ptx = scratch / "case.ptx"
     execute([options.pipec, "compile", str(case.path), "-o", str(ptx), *options.flag], 0, options.timeout)
     target = re.search(r"^\.target\s+(\w+)", ptx.read_text(encoding="utf-8"), re.MULTILINE)
     if not target:
         raise CaseFailure("the PTX names no target")
-    execute(["ptxas", "--gpu-name", target[1], str(ptx), "-o", str(scratch / "case.cubin")], 0, options.timeout)
+    if options.assemble:
+        execute(["ptxas", "--gpu-name", target[1], str(ptx), "-o", str(scratch / "case.cubin")], 0, options.timeout)
 
 
 def applies(case: Case, options: argparse.Namespace) -> bool:
-    if options.assemble:
+    if options.compile:
         return case.number("status", 0) != SCRIPT_ERROR
     return options.slow or options.device not in case.words("slow")
 
@@ -177,7 +178,7 @@ def applies(case: Case, options: argparse.Namespace) -> bool:
 def failure_of(case: Case, options: argparse.Namespace) -> str | None:
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            (assemble if options.assemble else run)(case, options, Path(scratch))
+            (compile_for_gpu if options.compile else run)(case, options, Path(scratch))
         except CaseFailure as failure:
             return str(failure)
     return None
@@ -192,9 +193,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--flag", action="append", default=[], help="a flag for pipec, as in --flag=--no-fuse")
     parser.add_argument("--wrap", default="", help="runs pipec, as in 'compute-sanitizer --error-exitcode 9'")
     parser.add_argument("--slow", action="store_true", help="also run the scripts that are slow on this device")
-    parser.add_argument("--assemble", action="store_true", help="run nothing: compile, and give the PTX to ptxas")
+    parser.add_argument("--compile", action="store_true", help="run nothing, but compile to PTX")
+    parser.add_argument("--assemble", action="store_true", help="the same, and give the PTX to ptxas")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each command")
     options = parser.parse_intermixed_args()
+    options.compile |= options.assemble
 
     options.scripts = []
     for path in options.paths or [Path(__file__).parent]:

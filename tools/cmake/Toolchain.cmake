@@ -36,6 +36,11 @@ if(PIPEC_LLD)
   endif()
 endif()
 
+# What most files of the runtime and the tools include. Parsing these again for each would take half of its time.
+set(PIPEC_COMMON_HEADERS
+    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <span> <string> <thread>
+    <unordered_map> <variant> <vector>)
+
 find_program(PIPEC_CCACHE ccache)
 if(PIPEC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Without these two settings, ccache passes over every file that uses a precompiled header.

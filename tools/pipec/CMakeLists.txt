@@ -21,5 +21,9 @@ add_library(pipec_cli STATIC ${part_sources}
 target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
 target_compile_definitions(pipec_cli PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
 
+foreach(library pipec_data pipec_cli)
+  target_precompile_headers(${library} PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)
+endforeach()
+
 add_executable(pipec Main.cpp)
 target_link_libraries(pipec PRIVATE pipec_cli)
