@@ -35,6 +35,9 @@ file(CONFIGURE OUTPUT SanitizerOptions.c CONTENT [[
 const char* __asan_default_options(void) { return "@PIPEC_SANITIZER_OPTIONS@"; }
 const char* __tsan_default_options(void) { return "@PIPEC_SANITIZER_OPTIONS@"; }
 const char* __ubsan_default_options(void) { return "print_stacktrace=1"; }
+/* libedit never frees its copies of a command's name and help. Nothing of ours calls this function. */
+const char* __lsan_default_suppressions(void) { return "leak:wcsdup"; }
+const char* __lsan_default_options(void) { return "print_suppressions=0"; }
 ]] @ONLY)
 add_library(pipec_sanitizer_options OBJECT ${PROJECT_BINARY_DIR}/SanitizerOptions.c)
 link_libraries(pipec_sanitizer_options)
