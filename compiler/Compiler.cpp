@@ -6,6 +6,7 @@
 
 #include "compiler/backend/Jit.h"
 #include "compiler/backend/Parts.h"
+#include "compiler/backend/Passes.h"
 #include "compiler/backend/Ptx.h"
 #include "compiler/check/Check.h"
 #include "compiler/codegen/Targets.h"
@@ -59,19 +60,24 @@ Program generate(ir::Module checked, const CompileOptions& options) {
   return {std::move(unit), std::move(plan)};
 }
 
-backend::Effort effortFor(const CompileOptions& options) {
-  if (options.target == Target::Sim) return backend::Effort::Least;
-  return options.quick ? backend::Effort::Quick : backend::Effort::Full;
+backend::Effort effortFor(const backend::Unit& unit, const CompileOptions& options) {
+  // Kernels of this many instructions get less effort, so that the time to compile stays in proportion to their size.
+  constexpr size_t kLarge = 12'000;
+  constexpr size_t kHuge = 20'000;
+  const size_t largest = backend::largestFunctionOf(unit);
+  if (options.target == Target::Sim || largest > kHuge) return backend::Effort::Least;
+  return options.quick || largest > kLarge ? backend::Effort::Quick : backend::Effort::Full;
 }
 
-void optimise(backend::Unit& unit, const CompileOptions& options) {
-  options.target == Target::Gpu ? backend::optimiseForGpu(unit) : backend::optimiseForHost(unit, effortFor(options));
+void optimise(backend::Unit& unit, Target target, backend::Effort effort) {
+  target == Target::Gpu ? backend::optimiseForGpu(unit) : backend::optimiseForHost(unit, effort);
 }
 
 /// PTX or an object file.
 std::string translate(backend::Unit unit, const CompileOptions& options) {
-  optimise(unit, options);
-  return options.target == Target::Gpu ? backend::emitPtx(unit) : backend::emitObject(unit, effortFor(options));
+  const backend::Effort effort = effortFor(unit, options);
+  optimise(unit, options.target, effort);
+  return options.target == Target::Gpu ? backend::emitPtx(unit) : backend::emitObject(unit, effort);
 }
 
 std::string translateInParts(backend::Unit unit, const CompileOptions& options) {
@@ -127,7 +133,7 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
   if (stage == Stage::Dot) return toDot(reportOn(std::move(checked), options));
   if (stage == Stage::Llvm) {
     Program program = generate(std::move(checked), options);
-    optimise(program.unit, options);
+    optimise(program.unit, options.target, effortFor(program.unit, options));
     return backend::print(program.unit);
   }
   return build(std::move(checked), options).code;

@@ -12,4 +12,7 @@ namespace pipec {
 std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column, uint32_t width,
                           std::string_view sourceLine, std::string_view severity, std::string_view message);
 
+/// Stands for the whole line in `formatExcerpt`, and is short however long that is.
+std::string shownPartOf(std::string_view sourceLine, uint32_t column);
+
 }  // namespace pipec

@@ -1,8 +1,6 @@
-#include <llvm/Support/ErrorHandling.h>
 #include <pipec/compiler.h>
 
 #include <algorithm>
-#include <limits>
 #include <mutex>
 #include <system_error>
 
@@ -10,10 +8,12 @@
 #include "compiler/api/Flags.h"
 #include "compiler/api/KernelStack.h"
 #include "compiler/api/LargeStack.h"
+#include "compiler/backend/Failures.h"
 #include "compiler/backend/Jit.h"
 #include "compiler/backend/Ptx.h"
 #include "compiler/cache/Cache.h"
 #include "compiler/host/Devices.h"
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "runtime/Error.h"
 #include "runtime/api/Handles.h"
@@ -21,11 +21,8 @@
 namespace pipec {
 namespace {
 
-/// This copy of LLVM is the library's alone, so nobody else sees these settings.
 void prepareLlvm() {
-  // By default both would end the process.
-  llvm::install_fatal_error_handler([](void*, const char* reason, bool) { throw std::logic_error(reason); });
-  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+  backend::throwOnFailures();
   // A target registers itself on first use, which is not safe while another thread compiles.
   backend::supportedArch(CompileOptions().arch);
   backend::hostProcessor();
@@ -33,9 +30,7 @@ void prepareLlvm() {
 
 Source scriptOf(const char* source, size_t bytes, const char* path) {
   if (!source && !path) throw std::invalid_argument("there is neither a source nor a path");
-  if (source && bytes > std::numeric_limits<decltype(Range::end)>::max()) {
-    throw std::invalid_argument("the source is too long");
-  }
+  bytes = std::min(bytes, limits::kSourceBytes + 1);  // Enough for the parser to refuse it.
   try {
     return source ? Source{.path = path ? path : "<source>", .text = {source, bytes}} : readSource(path);
   } catch (const std::system_error& error) {

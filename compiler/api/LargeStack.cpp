@@ -2,13 +2,18 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <future>
+
+#include "compiler/host/Resources.h"
 
 namespace pipec {
 namespace {
 
 /// Only the pages that are touched take memory.
 constexpr size_t kStackBytes = size_t{512} << 20;
+/// Where address space is limited, a stack takes at most this part of it.
+constexpr size_t kShareDivisor = 8;
 
 }  // namespace
 
@@ -21,7 +26,7 @@ void onLargeStack(const std::function<void()>& work, const std::function<void()>
   // `std::thread` cannot choose the size of its stack.
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setstacksize(&attributes, std::min(kStackBytes, host::addressSpace() / kShareDivisor));
   pthread_t thread;
   const bool started = pthread_create(&thread, &attributes, enter, &task) == 0;
   pthread_attr_destroy(&attributes);

@@ -1,12 +1,38 @@
 #include "compiler/backend/Passes.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 namespace pipec::backend {
+namespace {
+
+/// LLVM peels a loop of two rounds whatever its size, which in a nest of them doubles the code at each level.
+constexpr int kMostLevelsToUnroll = 5;
+
+/// Gives the levels of the nest.
+int keepRolledIfDeep(llvm::Loop& loop) {
+  int inside = 0;
+  for (llvm::Loop* inner : loop) inside = std::max(inside, keepRolledIfDeep(*inner));
+  if (inside >= kMostLevelsToUnroll) loop.setLoopAlreadyUnrolled();
+  return inside + 1;
+}
+
+void keepDeepNestsRolled(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    const llvm::DominatorTree dominators(function);
+    const llvm::LoopInfo loops(dominators);
+    for (llvm::Loop* loop : loops) keepRolledIfDeep(*loop);
+  }
+}
+
+}  // namespace
 
 void runPasses(Unit& unit, std::string_view pipeline) {
   llvm::LoopAnalysisManager loops;
@@ -26,7 +52,15 @@ void runPasses(Unit& unit, std::string_view pipeline) {
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) {
     throw std::logic_error(llvm::toString(std::move(error)));
   }
+  keepDeepNestsRolled(*unit.module);
   passes.run(*unit.module, modules);
+}
+
+size_t largestFunctionOf(const Unit& unit) {
+  size_t largest = 0;
+  for (const llvm::Function& function : *unit.module)
+    largest = std::max<size_t>(largest, function.getInstructionCount());
+  return largest;
 }
 
 }  // namespace pipec::backend

@@ -10,4 +10,7 @@ namespace pipec::backend {
 /// `pipeline` is in the notation of `opt -passes`, so that it can be tried out with that tool.
 void runPasses(Unit& unit, std::string_view pipeline);
 
+/// In instructions. Many of LLVM's passes take time that grows with the square of this.
+size_t largestFunctionOf(const Unit& unit);
+
 }  // namespace pipec::backend

@@ -48,6 +48,12 @@ constexpr std::string_view kPipeline =
     "),"
     "globaldce";
 
+/// For kernels of more instructions than this, where the passes on loops and ranges would take most of the time.
+constexpr size_t kHugeKernel = 30'000;
+constexpr std::string_view kShortPipeline =
+    "nvvm-reflect,function(nvvm-intr-range,lower-expect,sroa,early-cse,simplifycfg),always-inline,"
+    "cgscc(inline,function-attrs),function(sroa,infer-address-spaces,early-cse,adce,infer-alignment),globaldce";
+
 /// LLVM's code generator, without the passes that look for related addresses. Their time grows with the square of a
 /// block's length, to half of the whole, and a kernel's addresses are already constant offsets from a few bases.
 class CodeGenerator final : public llvm::legacy::PassManager {
@@ -160,8 +166,9 @@ Unit makeGpuUnit(int arch) {
 
 void optimiseForGpu(Unit& unit) {
   assumeConvergent(*unit.module);
+  const bool isHuge = largestFunctionOf(unit) > kHugeKernel;
   linkLibdevice(unit);
-  runPasses(unit, kPipeline);
+  runPasses(unit, isHuge ? kShortPipeline : kPipeline);
 }
 
 std::string emitPtx(Unit& unit) {

@@ -5,6 +5,7 @@
 #include "compiler/check/Arrays.h"
 #include "compiler/check/Call.h"
 #include "compiler/check/Convert.h"
+#include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
 namespace {
@@ -112,7 +113,7 @@ Value invert(Context& cx, const Value& operand) {
 }
 
 Value checkedLiteral(const Context& cx, Literal literal) {
-  if (literal.isTooLarge()) cx.fail(kLiteralTooLarge, Literal::kMaxBits);
+  if (literal.isTooLarge()) cx.fail(kLiteralTooLarge, limits::kLiteralBits);
   return literal;
 }
 

@@ -6,6 +6,7 @@
 #include "compiler/check/Convert.h"
 #include "compiler/check/StorageRule.h"
 #include "compiler/check/Suggestions.h"
+#include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
 namespace {
@@ -33,13 +34,18 @@ ir::Value pick(Context& cx, const ir::Values& candidates, ir::Value position) {
 
 /// The array of one field of the innermost items. The lengths of the rows around them come first among the columns.
 Array projectField(const Array& array, size_t field) {
-  Array projected{array.type, array.length};
-  Type* item = &projected.type.parts.front();
+  Array projected{.length = array.length};
+  const Type* from = &array.type;
+  Type* to = &projected.type;
+  for (; from->isArray(); from = &from->item(), to = &to->parts.front()) {
+    *to = Type::arrayOf({});
+    to->unstored = from->unstored;
+  }
+  *to = from->parts[field];
   auto column = array.columns.begin();
-  for (; item->isArray(); item = &item->parts.front()) projected.columns.push_back(*column++);
-  for (size_t i = 0; i < field; ++i) column += std::ptrdiff_t(leafCount(item->parts[i]));
-  *item = Type(item->parts[field]);
-  projected.columns.insert(projected.columns.end(), column, column + std::ptrdiff_t(leafCount(*item)));
+  for (const Type* row = &array.type.item(); row->isArray(); row = &row->item()) projected.columns.push_back(*column++);
+  for (size_t i = 0; i < field; ++i) column += std::ptrdiff_t(leafCount(from->parts[i]));
+  projected.columns.insert(projected.columns.end(), column, column + std::ptrdiff_t(leafCount(*to)));
   return projected;
 }
 
@@ -65,6 +71,7 @@ Array makeView(Context& cx, ir::Value length, const ItemSource& item, Construct 
   ir::Values columns = cx.builder.map(length, [&](ir::Value position) {
     const Value value = settle(cx, item(position));
     itemType = value.type();
+    if (arrayDepth(itemType) >= limits::kArrayDepth) cx.fail(kTypeTooDeep, "arrays", limits::kArrayDepth);
     return flatten(value);
   });
   return {Type::arrayOf(std::move(itemType)), length, std::move(columns)};
@@ -96,6 +103,7 @@ bool isHarmless(const Context& cx, const Array& array) {
     if (!source || !source->is<ir::Map>()) return false;
     ir::walk(source->regions[0]->body, [&](const ir::Stmt& stmt) {
       if (const auto* at = stmt.as<ir::At>()) unread.push_back(at->view);
+      limits::spend(limits::cost::kObject);
       harmless &= !stmt.is<ir::Check>() && !stmt.effects.loops && !stmt.effects.passes;
     });
   }
@@ -146,17 +154,20 @@ Value zip(Context& cx, const Values& arrays) {
     item.parts.push_back(closed.get<Array>().type.item());
     zipped.columns = ir::join(std::move(zipped.columns), closed.get<Array>().columns);
   }
+  requireFewFields(cx, item, limits::kTypeFields);
   zipped.type = Type::arrayOf(std::move(item));
   return inheritMark(arrays, zipped);
 }
 
 Value fieldOf(const Context& cx, const Value& value, std::string_view name) {
-  const Type type = value.type();
-  const Type* owner = &type;
-  while (owner->isArray()) owner = &owner->item();
-  const std::optional<size_t> field = findField(*owner, name);
-  if (!field) failOnField(cx, type, name);
-  return type.isArray() ? projectField(value.get<Array>(), *field) : value.get<Fields>().values[*field];
+  if (const auto* fields = value.as<Fields>()) {
+    if (const auto field = findField(fields->names, fields->values.size(), name)) return fields->values[*field];
+  } else if (const auto* array = value.as<Array>()) {
+    const Type* owner = &array->type;
+    while (owner->isArray()) owner = &owner->item();
+    if (const auto field = findField(*owner, name)) return projectField(*array, *field);
+  }
+  failOnField(cx, value.type(), name);
 }
 
 Value unzip(const Context& cx, const Array& array) {
@@ -186,6 +197,7 @@ Value eachItem(Context& cx, const Values& operands, const std::function<bool(con
 }
 
 Value eachScalar(Context& cx, const Values& operands, const Operation& operation) {
+  limits::spend(limits::cost::kStep);
   const auto recurse = [&](const Values& parts) { return eachScalar(cx, parts, operation); };
   if (std::ranges::any_of(operands, &Value::as<Array>)) {
     return eachItem(cx, operands, [](const Array&) { return true; }, recurse);

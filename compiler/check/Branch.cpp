@@ -3,6 +3,8 @@
 #include "compiler/check/Branch.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "compiler/check/Convert.h"
 
@@ -12,17 +14,12 @@ namespace {
 class ChainBuilder {
  public:
   ChainBuilder(Context& cx, Scope& scope, const Chain& chain)
-      : cx_(cx),
-        b_(cx.builder),
-        scope_(scope),
-        chain_(chain),
-        slots_(scope.variables()),
-        before_(scope.read(slots_)),
-        arms_(chain.conditions + 1) {}
+      : cx_(cx), b_(cx.builder), scope_(scope), chain_(chain), start_(scope.now()), arms_(chain.conditions + 1) {}
 
   Value run() {
     const auto nested = cx_.inside(Construct::ControlFlow);
     evaluateFrom(0, chain_.first);
+    scope_.undoAssignments(start_);
     findResultTypes();
 
     ir::Region rest = finish(arms_.back());
@@ -33,8 +30,7 @@ class ChainBuilder {
 
     const Value results = unflatten(results_, leaves);
     const Values& parts = results.get<Fields>().values;
-    scope_.write(slots_, before_);
-    for (size_t i = 0; i < assigned_.size(); ++i) scope_[slots_[assigned_[i]]] = parts[i];
+    scope_.write(assigned_, parts);
     return parts.back();
   }
 
@@ -44,18 +40,18 @@ class ChainBuilder {
     ir::Value condition;
     ir::Region body;
     Value value;
-    Values variables;
+    std::map<Scope::Slot, Value> assigned;  ///< By the arm, or by the conditions that lead to it.
   };
 
   void evaluateArm(size_t index) {
-    const Values variables = scope_.read(slots_);
+    const Scope::Moment before = scope_.now();
     Arm& arm = arms_[index];
     arm.body = b_.region([&] {
       arm.value = chain_.arm(index);
       return ir::Values{};
     });
-    arm.variables = scope_.read(slots_);
-    scope_.write(slots_, variables);
+    arm.assigned = scope_.assignedSince(start_);
+    scope_.undoAssignments(before);
   }
 
   /// Later arms are built while the earlier conditions' regions are open, since they may use what those compute.
@@ -63,6 +59,7 @@ class ChainBuilder {
     arms_[index].condition = condition;
     evaluateArm(index);
     if (++index == chain_.conditions) return evaluateArm(index);
+    const auto level = cx_.deeper();
     arms_[index].prelude = b_.region([&] {
       evaluateFrom(index, chain_.condition(index));
       return ir::Values{};
@@ -70,11 +67,12 @@ class ChainBuilder {
   }
 
   void findResultTypes() {
-    for (size_t i = 0; i < slots_.size(); ++i) {
-      if (std::ranges::all_of(arms_, [&](const Arm& arm) { return arm.variables[i].isCopyOf(before_[i]); })) continue;
-      assigned_.push_back(i);
-      results_.parts.push_back(before_[i].type());
+    std::set<Scope::Slot> assigned;
+    for (const Arm& arm : arms_) {
+      for (const auto& [slot, value] : arm.assigned) assigned.insert(slot);
     }
+    assigned_.assign(assigned.begin(), assigned.end());
+    for (const Scope::Slot slot : assigned_) results_.parts.push_back(scope_[slot].type());
     Values values;
     for (const Arm& arm : arms_) values.push_back(arm.value);
     const bool hasValue = !std::ranges::all_of(values, &Value::isNothing);
@@ -84,7 +82,9 @@ class ChainBuilder {
   ir::Region finish(const Arm& arm) {
     return b_.extend(arm.body, [&](const ir::Values&) {
       Fields results;
-      for (const size_t i : assigned_) results.values.push_back(arm.variables[i]);
+      for (const Scope::Slot slot : assigned_) {
+        results.values.push_back(arm.assigned.contains(slot) ? arm.assigned.at(slot) : scope_[slot]);
+      }
       results.values.push_back(convert(cx_, arm.value, results_.parts.back()));
       return flatten(results);
     });
@@ -98,10 +98,9 @@ class ChainBuilder {
   ir::Builder& b_;
   Scope& scope_;
   const Chain& chain_;
-  const std::vector<Scope::Slot> slots_;
-  const Values before_;
+  const Scope::Moment start_;
   std::vector<Arm> arms_;
-  std::vector<size_t> assigned_;     ///< Positions in `slots_`.
+  std::vector<Scope::Slot> assigned_;
   Type results_{Type::Kind::Tuple};  ///< Of the assigned variables, and then of the value.
 };
 

@@ -37,6 +37,7 @@ bool isVariadic(const Function& function) {
 
 const Function* overloadFor(const Function& first, size_t count) {
   for (const Function* overload = &first; overload; overload = overload->earlier.get()) {
+    limits::spend(limits::cost::kWord);
     if (count == arityOf(*overload) || (count > arityOf(*overload) && isVariadic(*overload))) return overload;
   }
   return nullptr;
@@ -103,6 +104,7 @@ Value acceptArgument(Context& cx, const Scope& scope, const ast::TypeExpr& annot
 }
 
 Value inlineBody(Context& cx, const ast::Function& syntax, Scope scope, const Values& arguments) {
+  limits::spend(limits::cost::kObject, scope.bindings().size());
   const Frame frame{scope, cx.frame};
   const llvm::SaveAndRestore innermost(cx.frame, syntax.body->range.source->library ? cx.frame : &frame);
   for (size_t i = 0; i < arguments.size(); ++i) {

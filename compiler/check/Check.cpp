@@ -13,9 +13,9 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
   // ANTLR's parsers share tables, which they fill as they go and do not always lock.
   static std::mutex parsing;
   const std::lock_guard lock(parsing);
-  const std::vector<ParsedStatement> statements = parseWithRecovery(script);
   Context cx;
   cx.options = options;
+  const std::vector<ParsedStatement> statements = parseWithRecovery(script, cx.textRead);
   if (part != Part::Whole) cx.splitting.largeInputs = largeInputs;
   TopLevel topLevel(cx, script);
   Scope scope;
@@ -31,6 +31,7 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
     }
   };
 
+  const limits::Budget budget = cx.budget();
   ErrorLog log;
   for (const ParsedStatement& statement : statements) log.attempt(cx, scope, statement, run);
   log.raise();

@@ -1,5 +1,10 @@
 #include "compiler/check/Context.h"
 
+#include <algorithm>
+
+#include "compiler/limits/Limits.h"
+#include "runtime/Excerpt.h"
+
 namespace pipec::checker {
 
 llvm::SaveAndRestore<Place> Context::at(Range range) {
@@ -10,26 +15,56 @@ llvm::SaveAndRestore<Nesting> Context::inside(Construct construct) {
   return {place.nesting, nestingInside(construct, place.nesting)};
 }
 
+llvm::SaveAndRestore<size_t> Context::deeper() {
+  if (depth_ == limits::kDepth) fail(kTooComplex, limits::kDepth, "levels of expressions, calls and imports");
+  return {depth_, depth_ + 1};
+}
+
+limits::Budget Context::budget() const {
+  return {limits::kSteps, [this] { fail(kTooComplex, limits::kSteps, "steps"); }};
+}
+
 void Context::check(ir::Value condition, std::string_view message, ir::Values values) {
   if (condition == builder.boolean(true)) return;
-  Position position = locate(place.range);
-  rt::Site site{.file = place.range.source->path,
-                .line = position.line,
-                .column = position.column,
-                .width = position.width,
-                .sourceLine = std::move(position.sourceLine),
-                .message = withStage(message)};
-  builder.check(condition, std::move(site), std::move(values));
+  const Range range = place.range;
+  rt::Site site{.message = withStage(message)};
+  for (const ir::Value value : values) site.values.push_back(module.scalarOf(value));
+  limits::spend(limits::cost::kStep + std::ssize(message));
+  const auto [entry, isNew] =
+      sites_.try_emplace({range.source, range.begin, range.end, site.message, site.values}, module.sites.size());
+  if (isNew) {
+    const auto [lines, index] = blamedLine();
+    const Position position = locate(range, index + 1, lines[index].start);
+    limits::spend(limits::cost::kWord, position.sourceLine.size() / 2);
+    site.file = range.source->path;
+    site.line = position.line;
+    site.column = position.column;
+    site.width = position.width;
+    site.sourceLine = shownPartOf(position.sourceLine, position.column);
+    module.sites.push_back(std::move(site));
+  }
+  builder.emit(ir::Check{condition, entry->second, std::move(values)});
+}
+
+std::pair<std::span<Context::Line>, uint32_t> Context::blamedLine() {
+  const std::string& text = place.range.source->text;
+  std::vector<Line>& lines = lines_[place.range.source];
+  if (lines.empty()) {
+    uint32_t start = 0;
+    do lines.push_back({start});
+    while ((start = text.find('\n', start) + 1) > 0);
+  }
+  return {lines, std::ranges::upper_bound(lines, place.range.begin, {}, &Line::start) - lines.begin() - 1};
 }
 
 ir::Origin Context::origin() {
   const Range range = place.range;
   if (!range.source) return {};
-  ir::Origin& known = splitting.largeInputs.empty()
-                          ? origins_[{range.source, range.source->text.rfind('\n', range.begin), 0, {}}]
-                          : origins_[{range.source, range.begin, range.end, place.stage}];
+  const auto [lines, index] = blamedLine();
+  ir::Origin& known = splitting.largeInputs.empty() ? lines[index].origin
+                                                    : origins_[{range.source, range.begin, range.end, place.stage}];
   if (known.index == 0) {
-    const Position position = locate(range);
+    const Position position = locate(range, index + 1, lines[index].start);
     const size_t indent = std::min(position.sourceLine.find_first_not_of(" \t"), position.sourceLine.size());
     known.index = static_cast<uint32_t>(module.lines.size());
     module.lines.push_back({range.source->path, position.line, position.sourceLine.substr(indent)});

@@ -5,7 +5,10 @@
 
 #include <deque>
 #include <map>
+#include <set>
+#include <span>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "compiler/check/Diagnostics.h"
@@ -14,6 +17,7 @@
 #include "compiler/check/Splitting.h"
 #include "compiler/check/Value.h"
 #include "compiler/ir/Builder.h"
+#include "compiler/limits/Budget.h"
 
 namespace pipec::checker {
 
@@ -32,12 +36,16 @@ struct Context {
   std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
-  size_t depth = 0;                     ///< Of the expression being evaluated, through all calls.
-  size_t steps = 0;                     ///< Expressions evaluated so far.
+  TextRead textRead;
+  std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.
   [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);
   [[nodiscard]] llvm::SaveAndRestore<Nesting> inside(Construct construct);
+  /// Counts one more level of the checker's own recursion for as long as the result lives.
+  [[nodiscard]] llvm::SaveAndRestore<size_t> deeper();
+  /// For one script, or one entry of the REPL.
+  [[nodiscard]] limits::Budget budget() const;
 
   template <class... Args>
   [[noreturn]] void fail(const Diagnostic<Args...>& diagnostic, const std::type_identity_t<Args>&... args) const {
@@ -53,7 +61,19 @@ struct Context {
   [[noreturn]] void raise(std::string_view id, std::string_view message) const;
   std::string withStage(std::string_view message) const;
 
-  /// By source, and by where the line starts in it. A script that is being split has one for each place and stage.
+  struct Line {
+    uint32_t start;
+    ir::Origin origin;  ///< None until a statement needs it.
+  };
+
+  /// The lines of the blamed source, and which of them is blamed.
+  std::pair<std::span<Line>, uint32_t> blamedLine();
+
+  size_t depth_ = 0;
+  std::map<const Source*, std::vector<Line>> lines_;
+  /// By where a check stands, its message and the types of its values.
+  std::map<std::tuple<const Source*, uint32_t, uint32_t, std::string, std::vector<Scalar>>, uint32_t> sites_;
+  /// A script that is being split has an origin for each place and stage, and not for each line.
   std::map<std::tuple<const Source*, size_t, size_t, std::string_view>, ir::Origin> origins_;
 };
 

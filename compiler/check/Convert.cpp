@@ -42,6 +42,7 @@ bool differsOnlyInScalars(const Type& from, const Type& to) {
 }  // namespace
 
 Value convert(Context& cx, const Value& value, const Type& type) {
+  limits::spend(limits::cost::kObject);
   if (const auto* literal = value.as<Literal>()) return convertLiteral(cx, *literal, type.scalar);
   if (const auto* typed = value.as<Typed>()) {
     return typed->type == type.scalar ? value : cx.typed(cx.builder.cast(type.scalar, typed->value));
@@ -116,6 +117,10 @@ Value requireInteger(const Context& cx, const Value& value) {
     if (std::optional<Literal> whole = literal->whole()) return *std::move(whole);
   }
   cx.fail(kWrongKind, "an integer", value.type());
+}
+
+void requireFewFields(const Context& cx, const Type& type, size_t limit) {
+  if (fieldCount(type) > limit) cx.fail(kTooManyFields, limit);
 }
 
 const Array& requireArray(const Context& cx, const Value& value) {

@@ -28,5 +28,6 @@ ir::Value requireBool(Context& cx, const Value& value);
 /// Accepts any integer type, and turns a whole float literal into an integer literal.
 Value requireInteger(const Context& cx, const Value& value);
 const Array& requireArray(const Context& cx, const Value& value);
+void requireFewFields(const Context& cx, const Type& type, size_t limit);
 
 }  // namespace pipec::checker

@@ -37,8 +37,9 @@ inline constexpr Diagnostic<size_t, Type> kPatternMismatch{"pattern-mismatch",
 inline constexpr Diagnostic<Type> kNotAFunction{"not-a-function", "expected a function, found `{0}`"};
 inline constexpr Diagnostic<Text, Text, size_t> kArgumentCount{"argument-count", "{0} takes {1}, but is given {2}"};
 inline constexpr Diagnostic<Text> kRecursion{"recursion", "`{0}` cannot call itself; use a loop or `fold`"};
-inline constexpr Diagnostic<> kTooComplex{
-    "too-complex", "the script grows too large here: every call is replaced by its function's body"};
+inline constexpr Diagnostic<size_t, Text> kTooComplex{
+    "too-complex",
+    "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body"};
 inline constexpr Diagnostic<Text, Text> kNotAssociative{
     "not-associative",
     "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};
@@ -55,9 +56,12 @@ inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
                                                    "expected `{0}`, found `{1}`, which only a cast converts"};
 inline constexpr Diagnostic<Type, Type> kNoCommonType{"no-common-type", "`{0}` and `{1}` have no common type"};
 inline constexpr Diagnostic<Text, Type> kLiteralRange{"literal-range", "{0} does not fit `{1}`"};
-inline constexpr Diagnostic<unsigned> kLiteralTooLarge{"literal-too-large", "this integer has more than {0} bits"};
-inline constexpr Diagnostic<size_t> kTooManyFields{"too-many-fields",
-                                                   "this has more than {0} fields in all; use an array"};
+inline constexpr Diagnostic<unsigned> kLiteralTooLarge{"literal-too-large",
+                                                       "this integer has more than {0} bits, which is the limit"};
+inline constexpr Diagnostic<size_t> kTooManyFields{
+    "too-many-fields", "this has more than {0} fields in all, which is the limit; use an array"};
+inline constexpr Diagnostic<Text, int> kTypeTooDeep{"type-too-deep",
+                                                    "{0} nest more than {1} deep here, which is the limit"};
 inline constexpr Diagnostic<> kFunctionAsData{
     "function-as-data", "a function exists only at compile time, so it cannot be stored, chosen or output"};
 inline constexpr Diagnostic<> kNoValue{

@@ -41,8 +41,7 @@ void ErrorLog::attempt(Context& cx, Scope& scope, const ParsedStatement& stateme
   const auto& stmt = std::get<ast::Stmt>(statement);
   const Frame frame{scope, nullptr};
   const llvm::SaveAndRestore<const Frame*> outermost(cx.frame, &frame);
-  const std::vector<Scope::Slot> slots = scope.variables();
-  const Values variables = scope.read(slots);
+  const Scope::Moment before = scope.now();
   try {
     return check(stmt);
   } catch (const CompileError& error) {
@@ -53,7 +52,7 @@ void ErrorLog::attempt(Context& cx, Scope& scope, const ParsedStatement& stateme
     cx.calls.clear();
   }
   // An abandoned branch or loop leaves them with values that exist only inside it.
-  scope.write(slots, variables);
+  scope.undoAssignments(before);
   markBroken(scope, stmt);
 }
 

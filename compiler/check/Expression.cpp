@@ -11,20 +11,10 @@
 #include "compiler/check/Operators.h"
 #include "compiler/check/Statement.h"
 #include "compiler/check/Suggestions.h"
+#include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
 namespace {
-
-// Inlining can nest without end, as in `(f => f(f))(f => f(f))`, or double a script's size with every line.
-constexpr size_t kMaxDepth = 10'000;
-constexpr size_t kMaxSteps = 5'000'000;
-constexpr size_t kMaxFields = 10'000;
-
-size_t countFields(const Type& type) {
-  size_t count = type.hasFields() ? type.parts.size() : 0;
-  for (const Type& part : type.parts) count += countFields(part);
-  return count;
-}
 
 /// `i32.min` and its kin.
 std::optional<Word> limitOf(const Type& type, std::string_view name) {
@@ -139,7 +129,7 @@ class Evaluator {
       result.values.push_back(value(parts[i], field ? &expected_->parts[*field] : nullptr));
     }
     Value whole = std::move(result);
-    if (countFields(whole.type()) > kMaxFields) cx_.fail(kTooManyFields, kMaxFields);
+    requireFewFields(cx_, whole.type(), limits::kValueFields);
     return whole;
   }
 
@@ -155,8 +145,7 @@ class Evaluator {
 
     const auto blame = cx_.at(n.opRange);
     const ir::Value condition = requireBool(cx_, left);
-    const std::vector<Scope::Slot> slots = scope_.variables();
-    const Values variables = scope_.read(slots);
+    const Scope::Moment before = scope_.now();
     bool isArray = false;
     const std::function<Value()> decided = [&] { return cx_.typed(cx_.builder.boolean(decisive)); };
     const std::function<Value()> open = [&] {
@@ -167,7 +156,7 @@ class Evaluator {
     const Value result = branch(cx_, scope_, condition, decisive ? decided : open, decisive ? open : decided);
     if (!isArray) return result;
     // The result is as long as the right operand, so that is needed whatever the left one is.
-    scope_.write(slots, variables);
+    scope_.undoAssignments(before);
     return binary(n, left);
   }
 
@@ -189,8 +178,8 @@ const ast::Expr& resultOf(const ast::Expr& expr) {
 
 Value evaluate(Context& cx, Scope& scope, const ast::Expr& expr, const Type* expected) {
   const auto blame = cx.at(expr.range);
-  const llvm::SaveAndRestore depth(cx.depth, cx.depth + 1);
-  if (cx.depth > kMaxDepth || ++cx.steps > kMaxSteps) cx.fail(kTooComplex);
+  const auto level = cx.deeper();
+  limits::spend(limits::cost::kStep);
   return std::visit(Evaluator(cx, scope, *expr.range.source, expected), expr.node);
 }
 

@@ -8,6 +8,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "compiler/limits/Budget.h"
+#include "compiler/limits/Limits.h"
+
 namespace pipec::checker {
 namespace {
 
@@ -35,8 +38,16 @@ APInt toInteger(double real, unsigned bits, bool isUnsigned) {
   return integer;
 }
 
+/// As for long multiplication or division.
+void spendOn(size_t bits) {
+  const size_t words = bits / APInt::APINT_BITS_PER_WORD;
+  limits::spend(limits::cost::kStep);
+  limits::spend(limits::cost::kWord, words * (words + 16) / 2);
+}
+
 Literal multiply(const APInt& a, const APInt& b) {
   const unsigned bits = a.getBitWidth() + b.getBitWidth();
+  spendOn(bits);
   return Literal(a.sext(bits) * b.sext(bits));
 }
 
@@ -50,9 +61,10 @@ Literal power(const APInt& base, const APInt& exponent) {
 }
 
 Literal shift(Op op, const APInt& value, const APInt& count) {
-  const auto places = static_cast<unsigned>(count.getLimitedValue(Literal::kMaxBits));
-  const APInt wide = value.sext(value.getBitWidth() + Literal::kMaxBits);
-  if (op == Op::Shr) return Literal(wide.ashr(count.isNegative() ? Literal::kMaxBits : places));
+  const auto places = static_cast<unsigned>(count.getLimitedValue(limits::kLiteralBits));
+  limits::spend(limits::cost::kStep, 3);
+  const APInt wide = value.sext(value.getBitWidth() + limits::kLiteralBits);
+  if (op == Op::Shr) return Literal(wide.ashr(count.isNegative() ? limits::kLiteralBits : places));
   return count.isNegative() ? Literal::ofInteger(0) : Literal(wide.shl(places));
 }
 
@@ -65,6 +77,7 @@ std::optional<Literal> countBits(Op op, const Literal& operand) {
 std::optional<Literal> computeExactly(Op op, std::span<const Literal> operands) {
   unsigned bits = 1;  // Enough for a product and a sum.
   for (const Literal& operand : operands) bits += operand.integer()->getBitWidth();
+  spendOn(bits);
   const APInt a = operands.front().integer()->sext(bits);
   const APInt b = operands[operands.size() > 1 ? 1 : 0].integer()->sext(bits);
   const auto quotient = [&] { return llvm::APIntOps::RoundingSDiv(a, b, APInt::Rounding::DOWN); };
@@ -155,8 +168,10 @@ bool keepsIntegers(Op op) {
 }  // namespace
 
 Literal Literal::ofDigits(std::string_view digits, unsigned radix) {
+  limits::spend(limits::cost::kWord, digits.size());
   digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size() - 1));
-  digits = digits.substr(0, kMaxBits);  // That many are too large already.
+  digits = digits.substr(0, limits::kLiteralBits);  // That many are too large already.
+  limits::spend(limits::cost::kWord, digits.size() * digits.size() / 16);
   return Literal(APInt(4 * digits.size() + 1, digits, radix));
 }
 
@@ -164,10 +179,13 @@ double Literal::real() const {
   return integer() ? roundTo(Scalar::F64, *integer()).convertToDouble() : std::get<double>(value_);
 }
 
+bool Literal::isTooLarge() const { return integer() && integer()->getBitWidth() > limits::kLiteralBits; }
+
 std::optional<Literal> Literal::whole() const {
   if (integer()) return *this;
   if (!std::isfinite(real()) || real() != std::floor(real())) return std::nullopt;
-  return Literal(toInteger(real(), kMaxBits, false));
+  limits::spend(limits::cost::kStep, 2);
+  return Literal(toInteger(real(), limits::kLiteralBits, false));
 }
 
 std::optional<Word> Literal::fit(Scalar type) const {

@@ -16,9 +16,6 @@ namespace pipec::checker {
 
 class Literal {
  public:
-  /// Far beyond the largest `f64`, and small enough that no operation takes long.
-  static constexpr unsigned kMaxBits = 4096;
-
   /// Reads the integer as signed.
   explicit Literal(const llvm::APInt& integer) : value_(integer.trunc(integer.getSignificantBits())) {}
   explicit Literal(double real) : value_(real) {}
@@ -29,7 +26,7 @@ class Literal {
   const llvm::APInt* integer() const { return std::get_if<llvm::APInt>(&value_); }
   double real() const;
   /// If so, it is not the true result of the operation that gave it.
-  bool isTooLarge() const { return integer() && integer()->getBitWidth() > kMaxBits; }
+  bool isTooLarge() const;
   /// The same number as an integer, if it is whole.
   std::optional<Literal> whole() const;
 

@@ -23,7 +23,7 @@ Scope::Slot bindHidden(Context& cx, Scope& scope, std::string_view name, ir::Val
 ir::Value broken(const Scope& scope) { return scope.find(kBroken)->value.get<Typed>().value; }
 
 void setBroken(Context& cx, Scope& scope, bool value) {
-  scope[scope.slotOf(*scope.find(kBroken))] = cx.typed(cx.builder.boolean(value));
+  scope.assign(scope.slotOf(*scope.find(kBroken)), cx.typed(cx.builder.boolean(value)));
 }
 
 /// The variables that a loop carries from one round to the next.
@@ -84,7 +84,7 @@ void loopByPosition(Context& cx, Scope& scope, const ast::For& loop, const Array
     const ir::Value i = scope[position].get<Typed>().value;
     runRound(cx, scope, loop, itemAt(cx, items, i), flow);
     const ir::Value next = b.compute(ir::Op::Add, {i, b.integer(1)});
-    scope[position] = cx.typed(next);
+    scope.assign(position, cx.typed(next));
     const ir::Value goesOn = b.negation(broken(scope));
     return b.compute(ir::Op::And, {goesOn, inside(next)});
   });

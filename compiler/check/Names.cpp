@@ -3,9 +3,11 @@
 #include <limits>
 #include <numbers>
 
+#include "compiler/check/Convert.h"
 #include "compiler/check/ErrorLog.h"
 #include "compiler/check/Intrinsics.h"
 #include "compiler/check/Suggestions.h"
+#include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
 namespace {
@@ -66,10 +68,16 @@ Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax) {
   using Kind = ast::TypeExpr::Kind;
   const auto blame = cx.at(syntax.range);
   if (syntax.kind == Kind::Named) return resolveName(cx, scope, syntax.name);
-  if (syntax.kind == Kind::Array) return Type::arrayOf(resolveType(cx, scope, syntax.parts[0]));
+  limits::spend(limits::cost::kStep, syntax.parts.size());
+  if (syntax.kind == Kind::Array) {
+    Type item = resolveType(cx, scope, syntax.parts[0]);
+    if (arrayDepth(item) >= limits::kArrayDepth) cx.fail(kTypeTooDeep, "arrays", limits::kArrayDepth);
+    return Type::arrayOf(std::move(item));
+  }
   Type type{syntax.kind == Kind::Tuple ? Type::Kind::Tuple : Type::Kind::Record};
   for (const ast::TypeExpr& part : syntax.parts) type.parts.push_back(resolveType(cx, scope, part));
   for (const ast::Name& field : syntax.fields) type.names.push_back(field.text);
+  requireFewFields(cx, type, limits::kTypeFields);
   return type;
 }
 

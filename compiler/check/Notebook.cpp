@@ -103,14 +103,14 @@ class Notebook::Impl {
 
   std::span<const ParsedStatement> read(Source source) {
     Page& page = pages_.emplace_back(Page{std::move(source)});
-    page.statements = parseWithRecovery(page.source);
+    page.statements = parseWithRecovery(page.source, cx_.textRead);
     return page.statements;
   }
 
   std::span<const ParsedStatement> begin(Source source) {
     cx_.builder.finish();  // What a failed entry left.
     cx_.module.outputs.clear();
-    cx_.steps = 0;
+    cx_.textRead = {};
     draft_ = scope_;
     fresh_.clear();
     topLevels_.emplace_back(cx_, source);  // One each, so that an entry imports files as they are now.
@@ -129,6 +129,7 @@ class Notebook::Impl {
   }
 
   void forEach(std::span<const ParsedStatement> statements, const std::function<void(const ast::Stmt&)>& check) {
+    const limits::Budget budget = cx_.budget();
     ErrorLog log;
     for (const ParsedStatement& statement : statements) log.attempt(cx_, draft_, statement, check);
     log.raise();
@@ -169,7 +170,7 @@ class Notebook::Impl {
     for (const Binding& binding : draft_.bindings()) {
       if (!isData(binding.value.type()) || !isChosenByPasses(cx_.module, binding.value)) continue;
       const Value closed = settle(cx_, binding.value);
-      draft_[draft_.slotOf(binding)] = load(cx_, closed.type(), store(cx_, closed));
+      draft_.assign(draft_.slotOf(binding), load(cx_, closed.type(), store(cx_, closed)));
     }
     std::vector<ResultId> results;
     for (const auto& [value, name] : resultsBehind(cx_.module, draft_)) {

@@ -1,9 +1,11 @@
 // The names that one file or one call has bound, innermost last.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/check/Value.h"
@@ -31,7 +33,7 @@ class Scope {
     explicit Block(Scope& scope) : scope_(scope), size_(scope.bindings_.size()) {}
     Block(const Block&) = delete;
     Block& operator=(const Block&) = delete;
-    ~Block() { scope_.bindings_.resize(size_); }
+    ~Block() { scope_.forgetFrom(size_); }
 
    private:
     Scope& scope_;
@@ -48,14 +50,35 @@ class Scope {
   Scope capture(std::span<const std::string> names) const;
 
   Slot slotOf(const Binding& binding) const { return &binding - bindings_.data(); }
-  Value& operator[](Slot slot) { return bindings_[slot].value; }
-  /// All that may be assigned.
-  std::vector<Slot> variables() const;
+  const Value& operator[](Slot slot) const { return bindings_[slot].value; }
+  void assign(Slot slot, Value value);
   Values read(std::span<const Slot> slots) const;
   void write(std::span<const Slot> slots, const Values& values);
 
+  struct Moment {
+    size_t bindings;
+    size_t assignments;
+  };
+
+  Moment now() const { return {bindings_.size(), assignments_.size()}; }
+  /// The present values of the variables that existed then, and have been given others since.
+  std::map<Slot, Value> assignedSince(Moment moment) const;
+  /// Gives them the values that they had then.
+  void undoAssignments(Moment moment);
+
  private:
+  struct Assignment {
+    Slot slot;
+    Value before;
+  };
+
+  void append(Binding binding);
+  void forgetFrom(Slot first);
+
   std::vector<Binding> bindings_;
+  /// The slots of each name, but for the first few of the scope: most scopes are a call's, and too small for a table.
+  std::unordered_map<std::string_view, std::vector<Slot>> index_;
+  std::vector<Assignment> assignments_;
 };
 
 /// A scope of the script that is being evaluated, and the one that called it.

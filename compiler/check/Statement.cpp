@@ -53,7 +53,7 @@ class Executor {
     destructure(cx_, n.target, value, [&](const ast::Pattern& name, const Value& part) {
       const Scope::Slot slot = variableNamed(name);
       requireRoomFor(name.name, scope_[slot]);
-      scope_[slot] = coerce(cx_, part, scope_[slot].type());
+      scope_.assign(slot, coerce(cx_, part, scope_[slot].type()));
     });
   }
 
@@ -88,6 +88,7 @@ class Executor {
 void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements, Flow flow) {
   for (size_t i = 0; i < statements.size(); ++i) {
     if (flow.breaks && mayHaveBroken(cx, scope)) {
+      const auto level = cx.deeper();
       return unlessBroken(cx, scope, [&] { executeAll(cx, scope, statements.subspan(i), flow); });
     }
     execute(cx, scope, statements[i], flow);
@@ -98,12 +99,14 @@ void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements
 
 void execute(Context& cx, Scope& scope, const ast::Stmt& stmt, Flow flow) {
   const auto blame = cx.at(stmt.range);
+  limits::spend(limits::cost::kObject);
   std::visit(Executor(cx, scope, flow), stmt.node);
 }
 
 void execute(Context& cx, Scope& scope, const ast::Expr& expr, Flow flow) {
   const auto blame = cx.at(expr.range);
   if (const auto* block = std::get_if<ast::Block>(&expr.node)) {
+    const auto level = cx.deeper();
     const Scope::Block names(scope);
     executeAll(cx, scope, block->statements, flow);
   } else if (const auto* choice = std::get_if<ast::If>(&expr.node)) {

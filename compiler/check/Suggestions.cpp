@@ -76,7 +76,9 @@ void failOnName(const Context& cx, std::string_view name) {
 
 void failOnAssignedName(const Context& cx, const Scope& scope, std::string_view name) {
   Words variables;
-  for (const Scope::Slot slot : scope.variables()) variables.push_back(scope.bindings()[slot].name);
+  for (const Binding& binding : scope.bindings()) {
+    if (binding.kind == Binding::Kind::Variable) variables.push_back(binding.name);
+  }
   if (const auto meant = closestSpelling(name, variables)) cx.fail(kMisspeltName, "name", name, *meant);
   cx.fail(kUndeclaredName, name);
 }

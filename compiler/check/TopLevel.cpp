@@ -11,6 +11,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A message shows only this many of the imports that led to it, the outermost ones.
+constexpr size_t kMaxImportNotes = 8;
+
 fs::path identityOf(const fs::path& path) {
   std::error_code error;
   const fs::path canonical = fs::weakly_canonical(path, error);
@@ -33,7 +36,10 @@ void TopLevel::run(Scope& scope, const ast::Stmt& stmt, bool prints) {
     const Source& importer = *stmt.range.source;
     const fs::path path = fs::path(importer.path).parent_path() / import->path;
     const File& file = load(path);
-    imports_.push_back({.path = path, .text = file.source.text});
+    if (importedPaths_.insert(path).second) {
+      limits::spend(limits::cost::kWord, file.source.text.size());
+      imports_.push_back({.path = path, .text = file.source.text});
+    }
     bindImported(scope, file, importer);
   } else {
     execute(cx_, scope, stmt, {.prints = prints});
@@ -46,14 +52,16 @@ const TopLevel::File& TopLevel::load(const fs::path& path) {
   File& file = entry->second;
   if (!isNew && !file.isFinished) cx_.fail(kImportCycle, path.string());
   if (!isNew) return file;
+  const auto level = cx_.deeper();
+  const llvm::SaveAndRestore open(openImports_, openImports_ + 1);
   try {
     file.source = readSource(path.string());
-    file.statements = parseWithRecovery(file.source);
+    file.statements = parseWithRecovery(file.source, cx_.textRead);
     run(file);
   } catch (const std::system_error& error) {
     cx_.fail(kUnreadableImport, path.string(), error.code().message());
   } catch (CompileError& error) {
-    error.addNote(cx_.place.range, "imported here");
+    if (openImports_ <= kMaxImportNotes) error.addNote(cx_.place.range, "imported here");
     throw;
   }
   return file;
@@ -70,6 +78,7 @@ void TopLevel::run(File& file) {
 
 void TopLevel::bindImported(Scope& scope, const File& file, const Source& importer) {
   for (const Binding& binding : file.scope.bindings()) {
+    limits::spend(limits::cost::kWord);
     if (binding.imported || binding.kind == Binding::Kind::Variable) continue;
     Binding& copy = binding.kind == Binding::Kind::Function ? bindOverload(cx_, scope, *binding.callable, importer)
                                                             : scope.bind(binding.name, binding.kind, binding.value);

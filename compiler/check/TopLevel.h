@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "compiler/check/Context.h"
@@ -38,6 +39,8 @@ class TopLevel {
   Context& cx_;
   std::map<std::filesystem::path, File> files_;
   std::vector<Source> imports_;
+  std::set<std::filesystem::path> importedPaths_;
+  size_t openImports_ = 0;
 };
 
 }  // namespace pipec::checker

@@ -1,6 +1,7 @@
 #include "compiler/check/Type.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace pipec::checker {
 namespace {
@@ -103,7 +104,8 @@ std::optional<std::vector<size_t>> matchFields(const Type& type, const Type& oth
   if (!type.hasFields() || type.kind != other.kind || type.parts.size() != other.parts.size()) return std::nullopt;
   std::vector<size_t> positions;
   for (size_t i = 0; i < type.parts.size(); ++i) {
-    const auto position = type.kind == Kind::Tuple ? i : findField(other, type.names[i]);
+    const auto position =
+        type.kind == Kind::Tuple || type.names[i] == other.names[i] ? i : findField(other, type.names[i]);
     if (!position) return std::nullopt;
     positions.push_back(*position);
   }
@@ -111,11 +113,18 @@ std::optional<std::vector<size_t>> matchFields(const Type& type, const Type& oth
 }
 
 std::optional<size_t> findField(const Type& type, std::string_view name) {
-  if (!type.hasFields()) return std::nullopt;
-  for (size_t i = 0; i < type.parts.size(); ++i) {
-    if (type.kind == Kind::Record ? type.names[i] == name : std::to_string(i) == name) return i;
+  return type.hasFields() ? findField(type.names, type.parts.size(), name) : std::nullopt;
+}
+
+std::optional<size_t> findField(std::span<const std::string> names, size_t count, std::string_view name) {
+  size_t position = count;
+  if (!names.empty()) {
+    position = std::ranges::find(names, name) - names.begin();
+    limits::spend(limits::cost::kWord, position);
+  } else if (name == "0" || !name.starts_with('0')) {
+    std::from_chars(name.data(), name.data() + name.size(), position);
   }
-  return std::nullopt;
+  return position < count ? std::optional(position) : std::nullopt;
 }
 
 bool isData(const Type& type) {
@@ -123,12 +132,27 @@ bool isData(const Type& type) {
 }
 
 int arrayDepth(const Type& type) {
+  limits::spend(limits::cost::kWord);
   int depth = 0;
   for (const Type& part : type.parts) depth = std::max(depth, arrayDepth(part));
   return type.isArray() ? depth + 1 : depth;
 }
 
+int depthOf(const Type& type) {
+  int depth = 0;
+  for (const Type& part : type.parts) depth = std::max(depth, depthOf(part) + 1);
+  return depth;
+}
+
+size_t fieldCount(const Type& type) {
+  limits::spend(limits::cost::kWord);
+  size_t count = type.hasFields() ? type.parts.size() : 0;
+  for (const Type& part : type.parts) count += fieldCount(part);
+  return count;
+}
+
 size_t leafCount(const Type& type) {
+  limits::spend(limits::cost::kWord);
   size_t count = type.kind == Kind::Scalar || type.isArray() ? 1 : 0;
   for (const Type& part : type.parts) count += leafCount(part);
   return count;
@@ -149,7 +173,14 @@ std::string toString(const Type& type) {
   return "no value";
 }
 
+std::string abbreviate(const Type& type) {
+  constexpr size_t kMaxShown = 500;
+  const std::string whole = toString(type);
+  return whole.size() <= kMaxShown ? whole : whole.substr(0, kMaxShown) + "...";
+}
+
 rt::Type toRuntime(const Type& type) {
+  limits::spend(limits::cost::kStep);
   rt::Type result{.scalar = type.scalar, .names = type.names};
   if (type.kind == Kind::Tuple) result.kind = rt::Type::Kind::Tuple;
   if (type.kind == Kind::Record) result.kind = rt::Type::Kind::Record;

@@ -4,10 +4,12 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "compiler/check/Place.h"
+#include "compiler/limits/Budget.h"
 #include "runtime/Type.h"
 
 namespace pipec::checker {
@@ -23,9 +25,14 @@ struct Type {
   bool text = false;               ///< Whether an array of bytes is a `str`.
   /// The filter that an array comes from, if that stands where nothing can be stored.
   const Place* unstored = nullptr;
+  [[no_unique_address]] limits::Metered metered;
 
   static Type of(Scalar scalar) { return {Kind::Scalar, scalar}; }
-  static Type arrayOf(Type item) { return {.kind = Kind::Array, .parts = {std::move(item)}}; }
+  static Type arrayOf(Type item) {
+    Type array{Kind::Array};
+    array.parts.push_back(std::move(item));
+    return array;
+  }
   static Type str() { return {.kind = Kind::Array, .parts = {of(Scalar::U8)}, .text = true}; }
 
   bool is(Scalar other) const { return kind == Kind::Scalar && scalar == other; }
@@ -55,15 +62,23 @@ Type settled(Type type, const Type* expected = nullptr);
 std::optional<std::vector<size_t>> matchFields(const Type& type, const Type& other);
 /// A tuple's fields are named by their positions.
 std::optional<size_t> findField(const Type& type, std::string_view name);
+/// The same among that many fields, which have these names or none.
+std::optional<size_t> findField(std::span<const std::string> names, size_t count, std::string_view name);
 
 /// Whether its values can exist at run time.
 bool isData(const Type& type);
 /// The most arrays that enclose any part of it.
 int arrayDepth(const Type& type);
+/// The most arrays, tuples and records that enclose any part of it.
+int depthOf(const Type& type);
+/// At all depths.
+size_t fieldCount(const Type& type);
 /// How many IR values a value of a closed type consists of.
 size_t leafCount(const Type& type);
 
 std::string toString(const Type& type);
+/// For a message, which a type of thousands of fields would drown.
+std::string abbreviate(const Type& type);
 /// Of a closed type of data.
 rt::Type toRuntime(const Type& type);
 
@@ -72,6 +87,6 @@ rt::Type toRuntime(const Type& type);
 template <>
 struct fmt::formatter<pipec::checker::Type> : formatter<std::string> {
   auto format(const pipec::checker::Type& type, format_context& context) const {
-    return formatter<std::string>::format(toString(type), context);
+    return formatter<std::string>::format(abbreviate(type), context);
   }
 };

@@ -6,6 +6,7 @@ namespace {
 using Kind = Type::Kind;
 
 void appendLeaves(const Value& value, ir::Values& leaves) {
+  limits::spend(limits::cost::kWord);
   if (const auto* typed = value.as<Typed>()) {
     leaves.push_back(typed->value);
   } else if (const auto* array = value.as<Array>()) {
@@ -18,6 +19,9 @@ void appendLeaves(const Value& value, ir::Values& leaves) {
 
 Type typeOfFields(const Fields& fields) {
   Type type{.kind = fields.names.empty() ? Kind::Tuple : Kind::Record, .names = fields.names};
+  limits::spend(limits::cost::kObject, 2 + fields.values.size());
+  for (const std::string& name : fields.names) limits::spend(limits::cost::kWord, name.size() / sizeof(Word));
+  type.parts.reserve(fields.values.size());
   for (const Value& field : fields.values) type.parts.push_back(field.type());
   return type;
 }
@@ -53,6 +57,7 @@ ir::Values flatten(const Value& value) {
 }
 
 Value unflatten(const Type& type, std::span<const ir::Value> leaves) {
+  limits::spend(2 * limits::cost::kObject);
   if (type.kind == Kind::Nothing) return {};
   if (type.kind == Kind::Scalar) return Typed{leaves[0], type.scalar};
   if (type.isArray()) {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "compiler/codegen/Serial.h"
+#include "compiler/limits/Budget.h"
 
 namespace pipec::codegen {
 namespace {
@@ -92,6 +93,7 @@ Values Evaluator::apply(const ir::Region& region, const Values& arguments) const
 }
 
 Values Evaluator::evaluate(const ir::Stmt& stmt) const {
+  limits::spend(limits::cost::kStep, 8);
   Emitter& k = emitter();
   const Evaluator& known = *this;
   if (const auto* n = stmt.as<ir::Compute>()) return {evaluate(*n)};

@@ -10,8 +10,6 @@
 namespace pipec::host {
 namespace {
 
-/// Smaller blocks are not worth asking the system how much memory is left.
-constexpr size_t kLargeBytes = size_t{16} << 20;
 constexpr size_t kPieceBytes = size_t{2} << 20;
 
 std::byte* pointerTo(rt::Address address) { return reinterpret_cast<std::byte*>(address); }
@@ -48,29 +46,19 @@ void gather(std::byte* to, const std::byte* from, size_t count, int64_t stride, 
 
 }  // namespace
 
-/// Linux grants more memory than it has and kills the process that touches it. Blocks that are not touched yet do not
-/// show in what it reports as available, so they are counted against what there was before the first of them.
-bool HostDevice::canAfford(size_t bytes) {
-  size_t available = availableMemory();
-  largeBytesAllowed_ = largeBytesHeld_ == 0 ? available : std::max(largeBytesAllowed_, available);
-  return bytes <= available && bytes <= largeBytesAllowed_ - largeBytesHeld_;
-}
-
 rt::Address HostDevice::allocate(size_t bytes) {
-  bool large = bytes >= kLargeBytes;
-  if (large && !canAfford(bytes)) return 0;
+  if (!claimMemory(bytes)) return 0;
   try {
-    std::byte* block = obtain(bytes);
-    if (large) largeBytesHeld_ += bytes;
-    return reinterpret_cast<rt::Address>(block);
+    return reinterpret_cast<rt::Address>(obtain(bytes));
   } catch (const std::bad_alloc&) {
+    returnMemory(bytes);
     return 0;
   }
 }
 
 void HostDevice::release(rt::Address block, size_t bytes) noexcept {
   if (block == 0) return;
-  if (bytes >= kLargeBytes) largeBytesHeld_ -= bytes;
+  returnMemory(bytes);
   discard(pointerTo(block));
 }
 

@@ -25,12 +25,6 @@ class HostDevice : public rt::Device {
   virtual void discard(std::byte* block) noexcept = 0;
 
   static void fill(std::span<std::byte> bytes, std::byte value);
-
- private:
-  bool canAfford(size_t bytes);
-
-  size_t largeBytesHeld_ = 0;
-  size_t largeBytesAllowed_ = 0;
 };
 
 }  // namespace pipec::host

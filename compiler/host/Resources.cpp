@@ -1,8 +1,10 @@
 #include "compiler/host/Resources.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cstdint>
 #include <cstdlib>
@@ -22,6 +24,23 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t kUnlimited = std::numeric_limits<uint64_t>::max();
 constexpr uint64_t kMaxThreads = 1024;
+/// A thread's stack and heap map a quarter of this.
+constexpr uint64_t kAddressSpacePerThread = uint64_t{512} << 20;
+
+/// A smaller block is taken to be touched at once.
+constexpr size_t kLargeBytes = size_t{1} << 20;
+/// What a thread may claim before it asks the system again: this part of what was left, within these bounds.
+constexpr size_t kCreditDivisor = 64;
+constexpr size_t kLeastCredit = size_t{4} << 20;
+constexpr size_t kMostCredit = size_t{64} << 20;
+/// This part of what is available is left for page tables, and for what nobody claims.
+constexpr size_t kReserveDivisor = 32;
+
+/// Blocks that are not touched yet do not show in what the system reports as available, so all large ones are counted
+/// against the most that has been available since the first of them.
+std::atomic<size_t> largeBytesHeld = 0;
+std::atomic<size_t> largeBytesAllowed = 0;
+thread_local size_t credit = 4 * kLeastCredit;
 
 /// Nothing for `max` and `-1`, which is how control groups spell the absence of a limit.
 std::optional<uint64_t> parseNumber(std::string_view text) {
@@ -105,12 +124,31 @@ uint64_t roomIn(const fs::path& group, const MemoryController& controller) {
   return *limit - std::min(*limit, used);
 }
 
+bool systemCanBack(size_t bytes) noexcept {
+  credit = kLeastCredit;  // Asking allocates too.
+  size_t available = 0;
+  try {
+    available = availableMemory();
+  } catch (const std::exception&) {
+    return false;
+  }
+  available -= std::min(available, (available / kReserveDivisor) + (2 * kLeastCredit));
+  const size_t held = largeBytesHeld;
+  const size_t allowed = held == 0 ? available : std::max({largeBytesAllowed.load(), available, held});
+  largeBytesAllowed = allowed;
+  const size_t room = std::min(available, allowed - held);
+  if (bytes > room) return false;
+  credit = std::clamp((room - bytes) / kCreditDivisor, kLeastCredit, kMostCredit);
+  return true;
+}
+
 }  // namespace
 
 unsigned usableThreads() {
   const char* chosen = std::getenv("PIPEC_THREADS");
   uint64_t threads = parseNumber(chosen ? chosen : "").value_or(0);
-  if (threads == 0) threads = std::min(processorsInAffinityMask(), processorQuota());
+  if (threads == 0)
+    threads = std::min({processorsInAffinityMask(), processorQuota(), addressSpace() / kAddressSpacePerThread});
   return static_cast<unsigned>(std::clamp<uint64_t>(threads, 1, kMaxThreads));
 }
 
@@ -122,6 +160,28 @@ size_t availableMemory() {
       least = std::min(least, roomIn(group, controller));
   }
   return least;
+}
+
+size_t addressSpace() {
+  uint64_t least = kUnlimited;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit = {}; getrlimit(resource, &limit) == 0) least = std::min<uint64_t>(least, limit.rlim_cur);
+  }
+  return least;
+}
+
+bool claimMemory(size_t bytes) noexcept {
+  if (bytes <= credit) {
+    credit -= bytes;
+  } else if (!systemCanBack(bytes)) {
+    return false;
+  }
+  if (bytes >= kLargeBytes) largeBytesHeld += bytes;
+  return true;
+}
+
+void returnMemory(size_t bytes) noexcept {
+  if (bytes >= kLargeBytes) largeBytesHeld -= bytes;
 }
 
 }  // namespace pipec::host

@@ -1,12 +1,14 @@
 #include "compiler/ir/Builder.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
 #include <utility>
 
 #include "compiler/ir/Fold.h"
 #include "compiler/ir/Typing.h"
+#include "compiler/limits/Budget.h"
 
 namespace pipec::ir {
 namespace {
@@ -18,17 +20,27 @@ constexpr size_t kMaxReuseDepth = 16;
 /// Spells a node so that two have one spelling exactly if they differ only in the names of their own values.
 class Fingerprint {
  public:
-  explicit Fingerprint(const Module& module) : module_(module) {}
+  explicit Fingerprint(const Module& module) : module_(module) { words_.reserve(kUsualWords); }
 
   std::vector<uint64_t> of(Node& node) && {
     // One check of a condition is enough, whatever its message.
     if (const auto* check = std::get_if<Check>(&node)) return {node.index(), check->condition.id};
     add(node);
+    limits::spend(limits::cost::kWord, 6 * words_.size());
     return std::move(words_);
   }
 
  private:
+  static constexpr size_t kUsualWords = 6;
+
   void add(Node& node) {
+    // Most nodes are these, and `partsOf` allocates.
+    if (const auto* compute = std::get_if<Compute>(&node)) {
+      words_.insert(words_.end(),
+                    {node.index(), static_cast<uint64_t>(compute->op), static_cast<uint64_t>(compute->type)});
+      for (const Value operand : compute->operands) use(operand);
+      return;
+    }
     const Parts parts = partsOf(node);
     words_.insert(words_.end(), parts.attributes.begin(), parts.attributes.end());
     for (const Value* operand : parts.operands) use(*operand);
@@ -47,19 +59,19 @@ class Fingerprint {
 
   void define(const Values& values) {
     for (const Value value : values) {
-      own_.emplace(value, ~own_.size());
+      own_.try_emplace(value.id, ~uint64_t{own_.size()});
       words_.push_back(static_cast<uint64_t>(module_.scalarOf(value)));
     }
   }
 
   void use(Value value) {
-    const auto found = own_.find(value);
+    const auto found = own_.find(value.id);
     words_.push_back(found == own_.end() ? value.id : found->second);
   }
 
   const Module& module_;
   std::vector<uint64_t> words_;
-  std::unordered_map<Value, uint64_t> own_;
+  llvm::DenseMap<uint32_t, uint64_t> own_;  ///< By the ids of values.
 };
 
 template <class T, class Equal>
@@ -73,6 +85,7 @@ uint32_t intern(std::vector<T>& entries, T entry, Equal equal) {
 }  // namespace
 
 Values Builder::emit(Node node) {
+  limits::spend(limits::cost::kStep);
   if (std::optional<Values> folded = fold(*this, node)) return *std::move(folded);
   if (std::holds_alternative<Output>(node)) return append(std::move(node));
   if (std::holds_alternative<If>(node) && scopes_.size() > kMaxReuseDepth) return append(std::move(node));
@@ -103,6 +116,7 @@ Values Builder::append(Node node) {
 }
 
 void Builder::splice(const Block& block) {
+  limits::spend(limits::cost::kWord, block.size());
   Block& body = scopes_.back().body;
   body.insert(body.end(), block.begin(), block.end());
 }
@@ -178,6 +192,7 @@ Values Builder::select(Value condition, const Values& then, const Values& otherw
 }
 
 Value Builder::lookup(Table table, Value index) {
+  limits::spend(limits::cost::kWord, table.entries.size() + module_.tables.size());
   return emit(Lookup{intern(module_.tables, std::move(table), std::equal_to()), index})[0];
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_map>
 #include <utility>
 
 namespace pipec::ir {
@@ -200,25 +201,26 @@ Value copiedBuffer(const Module& module, const Pass& pass, Value result) {
   if (!store || store->pinned || store->into || store->index != position) return {};
   const auto* load = module.definedBy<Load>(store->item);
   if (!load || load->index != position) return {};
-  // A check may be all that keeps the position inside the buffer, and would die with the copy.
-  if (effectsOf(pass.body.body).fails) return {};
   const Stmt* source = module.definitionOf(load->buffer);
   return std::ranges::find(pass.body.body, source) == pass.body.body.end() ? load->buffer : Value{};
 }
 
 /// Yields each value once, since a store fills one buffer, and drops copies of buffers.
 std::optional<Values> foldPass(Builder& b, Pass& node) {
+  // A check may be all that keeps the position inside a buffer, and would die with the copy.
+  const bool fails = effectsOf(node.body.body).fails;
   Values results, remaining;
+  std::unordered_map<Value, size_t> places;
   for (const Value result : node.body.results) {
-    results.push_back(copiedBuffer(b.module(), node, result));
-    if (!results.back() && std::ranges::count(remaining, result) == 0) remaining.push_back(result);
+    results.push_back(fails ? Value{} : copiedBuffer(b.module(), node, result));
+    if (!results.back() && places.emplace(result, remaining.size()).second) remaining.push_back(result);
   }
   if (remaining.size() == results.size()) return std::nullopt;
-  const bool needed = !remaining.empty() || effectsOf(node.body.body).fails;
-  const Values yielded = std::exchange(node.body.results, remaining);
+  const bool needed = !remaining.empty() || fails;
+  const Values yielded = std::exchange(node.body.results, std::move(remaining));
   const Values made = needed ? b.emit(std::move(node)) : Values{};
   for (size_t i = 0; i < results.size(); ++i) {
-    if (!results[i]) results[i] = made[std::ranges::find(remaining, yielded[i]) - remaining.begin()];
+    if (!results[i]) results[i] = made[places.at(yielded[i])];
   }
   return results;
 }

@@ -1,6 +1,9 @@
 #include "compiler/ir/Linear.h"
 
 #include <algorithm>
+#include <unordered_map>
+
+#include "compiler/limits/Budget.h"
 
 namespace pipec::ir {
 namespace {
@@ -17,18 +20,26 @@ struct Magnitude {
   bool operator==(const Magnitude&) const = default;
 };
 
-Magnitude magnitudeOf(const Module& module, Value length) {
-  const auto* compute = module.definedBy<Compute>(length);
-  if (!compute || (compute->op != Op::Add && compute->op != Op::Max && compute->op != Op::FloorDiv)) return {length};
-  Magnitude inner = magnitudeOf(module, compute->operands[0]);
-  if (const auto constant = module.constantOf(compute->operands[1])) {
-    if (compute->op == Op::FloorDiv) return {inner.root, inner.divisor * *constant};
-    if (isLittle(*constant)) return inner;
-  } else if (compute->op == Op::Max && inner == magnitudeOf(module, compute->operands[1])) {
-    return inner;
+/// Remembers, because a value may be an operand by any number of paths.
+struct Magnitudes {
+  const Module& module;
+  std::unordered_map<Value, Magnitude> known;
+
+  Magnitude of(Value length) { return known.contains(length) ? known[length] : known[length] = derive(length); }
+
+  Magnitude derive(Value length) {
+    const auto* compute = module.definedBy<Compute>(length);
+    if (!compute || (compute->op != Op::Add && compute->op != Op::Max && compute->op != Op::FloorDiv)) return {length};
+    Magnitude inner = of(compute->operands[0]);
+    if (const auto constant = module.constantOf(compute->operands[1])) {
+      if (compute->op == Op::FloorDiv) return {inner.root, inner.divisor * *constant};
+      if (isLittle(*constant)) return inner;
+    } else if (compute->op == Op::Max && inner == of(compute->operands[1])) {
+      return inner;
+    }
+    return {length};
   }
-  return {length};
-}
+};
 
 }  // namespace
 
@@ -40,6 +51,7 @@ Linear linearize(const Module& module, Value value, const std::function<bool(Val
   while (!pending.empty()) {
     const auto [term, factor] = *pending.rbegin();
     pending.erase(term);
+    limits::spend(limits::cost::kObject);
     const Compute* compute = expands(term) ? module.definedBy<Compute>(term) : nullptr;
     const auto scale = compute && compute->op == Op::Mul ? module.constantOf(compute->operands[1]) : std::nullopt;
     if (const auto word = module.constantOf(term)) {
@@ -68,7 +80,9 @@ bool walksBuffer(const Module& module, const Region& body) {
 bool similarLengths(const Module& module, Value a, Value b) {
   const auto first = module.constantOf(a);
   const auto second = module.constantOf(b);
-  return first && second ? isLittle(*first - *second) : magnitudeOf(module, a) == magnitudeOf(module, b);
+  if (first && second) return isLittle(*first - *second);
+  Magnitudes magnitudes{module};
+  return a == b || magnitudes.of(a) == magnitudes.of(b);
 }
 
 }  // namespace pipec::ir

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "compiler/limits/Budget.h"
+#include "compiler/limits/Limits.h"
+
 namespace pipec::ir {
 namespace {
 
@@ -61,6 +64,7 @@ Value Module::constant(Scalar type, Word word) { return intern({type}, wrapTo(ty
 Value Module::zero(Type type) { return intern(type, 0); }
 
 const Stmt* Module::add(Node node, Values results) {
+  limits::spend(limits::cost::kStep, limits::kStepsPerNewOperation);
   Stmt& stmt = statements_.emplace_back();
   stmt.node = std::move(node);
   stmt.results = std::move(results);
@@ -94,6 +98,7 @@ void Module::gatherInputs(Stmt& stmt) const {
       defined = join(std::move(defined), inner->results);
     }
   }
+  limits::spend(limits::cost::kObject, used.size());
   std::ranges::sort(used);
   std::ranges::sort(defined);
   used.erase(std::unique(used.begin(), used.end()), used.end());
@@ -115,6 +120,8 @@ const Values* Module::operandsOf(Value value, Op op) const {
 
 size_t Module::positionOf(Value value) const {
   const Values& results = definitionOf(value)->results;
+  // Results that were made together are numbered in order.
+  if (const size_t guess = value.id - results[0].id; guess < results.size() && results[guess] == value) return guess;
   return std::ranges::find(results, value) - results.begin();
 }
 

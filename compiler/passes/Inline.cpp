@@ -17,6 +17,8 @@ using namespace ir;
 constexpr int64_t kCostOfStoring = 160;
 /// Views that each read the one before twice can double in size at every step. Past this, memory is the lesser evil.
 constexpr int64_t kCostTooGreatToCopy = 5000;
+/// In a chain of views that are each read twice, every reader copies all the links before it, however cheap they are.
+constexpr int kMostLinksToCopy = 12;
 constexpr Word kNegligibleLength = 1 << 12;
 /// Among the results of a `Flatten`.
 constexpr size_t kFirstFlatColumn = 2;
@@ -91,6 +93,7 @@ class Inliner : public ViewReader {
 
  protected:
   Values rewrite(const Stmt& stmt) override {
+    if (stmt.is<Map>()) links_[&stmt] = linksBehind(stmt) + (reads_.areRepeated(stmt) ? 1 : 0);
     if (mayWait(stmt)) {
       // Code that is rewritten again may define the view with other values.
       items_.erase(items_.lower_bound({&stmt, Value{}}), items_.upper_bound({&stmt, Value{UINT32_MAX}}));
@@ -98,6 +101,7 @@ class Inliner : public ViewReader {
       return stmt.results;
     }
     if (const auto* at = stmt.as<At>(); at && waiting_.contains(m_.definitionOf(at->view))) return {readWaiting(*at)};
+    if (nested() && stmt.is<Map>()) return withoutReadViews(stmt);
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
     if (const auto* flatten = std::get_if<Flatten>(&node)) return flat(stmt, *flatten);
@@ -107,10 +111,28 @@ class Inliner : public ViewReader {
     map.body = withoutDeadCode(m_, map.body);
     if (hasFewRows(m_, map)) return separateRows(map);
     map.body = lift(map.length, map.body);
-    return reads_.areRepeated(stmt) && worthStoring(map) ? store(map) : b_.emit(std::move(node));
+    if (!reads_.areRepeated(stmt) || !worthStoring(map, links_[&stmt])) return b_.emit(std::move(node));
+    links_.erase(&stmt);
+    return store(map);
   }
 
  private:
+  /// A view would else hold each view that it reads as well as that one's code, and so double with each level.
+  Values withoutReadViews(const Stmt& stmt) {
+    Map map = std::get<Map>(copy(stmt));
+    if (std::ranges::any_of(map.body.body, &Stmt::is<Map>)) map.body = withoutDeadCode(m_, map.body);
+    return b_.emit(std::move(map));
+  }
+
+  int linksBehind(const Stmt& map) const {
+    int most = 0;
+    for (const Value input : map.inputs) {
+      const auto found = links_.find(m_.definitionOf(input));
+      if (found != links_.end()) most = std::max(most, found->second);
+    }
+    return most;
+  }
+
   bool mayWait(const Stmt& stmt) const {
     const auto* map = stmt.as<Map>();
     return map && !map->once && reads_.areSingle(stmt) && !holdsPasses(map->body) &&
@@ -161,9 +183,10 @@ class Inliner : public ViewReader {
     });
   }
 
-  bool worthStoring(const Map& map) const {
+  bool worthStoring(const Map& map, int links = 0) const {
     const Effects effects = effectsOf(map.body.body);
-    const bool costly = effects.passes || effects.loops || costOf(map.body.body) > kCostOfStoring;
+    const bool costly =
+        effects.passes || effects.loops || costOf(map.body.body) > kCostOfStoring || links > kMostLinksToCopy;
     const bool bounded = m_.constantOf(map.length).value_or(~Word{0}) <= kNegligibleLength || walksBuffer(m_, map.body);
     const bool tooLarge = costOf(map.body.body) > kCostTooGreatToCopy;
     return ((costly && bounded) || tooLarge) && std::ranges::all_of(m_.typesOf(map.body.results), &Type::isScalar);
@@ -180,6 +203,8 @@ class Inliner : public ViewReader {
 
   Reads reads_;
   std::unordered_set<const Stmt*> waiting_;
+  /// For a map that is not stored: how many such maps with repeated reads lead to it, one through another.
+  std::unordered_map<const Stmt*, int> links_;
   /// For a waiting map and an index: the scope in which its body was last rewritten, and what that yielded.
   std::map<std::pair<const Stmt*, Value>, std::pair<uint64_t, Values>> items_;
 };

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/RowPass.h"
+#include "compiler/limits/Budget.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
 
@@ -17,6 +18,7 @@ constexpr int64_t kMaxWidth = 4096;
 
 /// Whether `rows` rows of that width hold `items` items.
 bool covers(const Module& module, Value rows, Value width, Value items) {
+  limits::spend(limits::cost::kObject);
   if (const Values* both = module.operandsOf(items, Op::Min)) {
     return std::ranges::any_of(*both, [&](Value bound) { return covers(module, rows, width, bound); });
   }

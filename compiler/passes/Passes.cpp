@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "compiler/ir/Size.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/passes/groups/Groups.h"
 
@@ -25,10 +26,14 @@ constexpr Step kSteps[] = {
 }  // namespace
 
 void optimise(ir::Module& module, bool fuse) {
-  tabulateGroups(module);  // First, since any other step would fold its marks away.
-  removeDeadCode(module);
+  {
+    const limits::Budget budget = ir::budgetFor(module);
+    tabulateGroups(module);  // First, since any other step would fold its marks away.
+    removeDeadCode(module);
+  }
   for (const Step& step : kSteps) {
     if ((step.run == fuseKernels || step.run == joinRows) && !fuse) continue;
+    const limits::Budget budget = ir::budgetFor(module);
     step.run(module);
     removeDeadCode(module);
     ir::verify(module, step.name);

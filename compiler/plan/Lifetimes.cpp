@@ -1,19 +1,21 @@
 #include "compiler/plan/Lifetimes.h"
 
+#include <llvm/ADT/SparseBitVector.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "runtime/Overloaded.h"
 
 namespace pipec::plan {
 namespace {
 
-using Buffers = std::set<rt::Buffer>;
+/// By their ids. There is a set for each instruction, so each must be small.
+using Buffers = llvm::SparseBitVector<1024>;
 
 struct Access {
-  Buffers used;
+  std::vector<rt::Buffer> used;
   std::optional<rt::Buffer> assigned;
 };
 
@@ -25,12 +27,12 @@ Access accessOf(const rt::Instruction& instruction) {
   if (const auto* capacity = std::get_if<rt::Capacity>(&instruction)) access.used = {capacity->buffer};
   if (const auto* launch = std::get_if<rt::Launch>(&instruction)) {
     for (const rt::Argument& argument : launch->arguments) {
-      if (const auto* field = std::get_if<rt::BufferField>(&argument)) access.used.insert(field->buffer);
+      if (const auto* field = std::get_if<rt::BufferField>(&argument)) access.used.push_back(field->buffer);
     }
   }
   if (const auto* deliver = std::get_if<rt::Deliver>(&instruction)) {
     for (const rt::Place& place : deliver->leaves) {
-      if (const auto* buffer = std::get_if<rt::Buffer>(&place)) access.used.insert(*buffer);
+      if (const auto* buffer = std::get_if<rt::Buffer>(&place)) access.used.push_back(*buffer);
     }
   }
   return access;
@@ -46,11 +48,11 @@ std::vector<Buffers> liveness(const std::vector<rt::Instruction>& code) {
       Buffers before = live[i + 1];
       if (const auto* jump = std::get_if<rt::Jump>(&code[i])) {
         if (jump->unless == rt::Operand(0)) before.clear();
-        before.merge(Buffers(atLabel[jump->target.id]));
+        before |= atLabel[jump->target.id];
       }
-      Access access = accessOf(code[i]);
-      if (access.assigned) before.erase(*access.assigned);
-      before.merge(access.used);
+      const Access access = accessOf(code[i]);
+      if (access.assigned) before.reset(access.assigned->id);
+      for (const rt::Buffer buffer : access.used) before.set(buffer.id);
       if (const auto* label = std::get_if<rt::Label>(&code[i])) atLabel[label->id] = before;
       changed |= before != live[i];
       live[i] = std::move(before);
@@ -66,18 +68,17 @@ void insertFrees(rt::Plan& plan) {
   const std::vector<Buffers> live = liveness(code);
   std::map<uint32_t, Buffers> arriving;
   for (size_t i = 0; i < code.size(); ++i) {
-    if (const auto* jump = std::get_if<rt::Jump>(&code[i])) arriving[jump->target.id].merge(Buffers(live[i]));
+    if (const auto* jump = std::get_if<rt::Jump>(&code[i])) arriving[jump->target.id] |= live[i];
   }
 
   plan.instructions.clear();
   for (size_t i = 0; i < code.size(); ++i) {
     Buffers held = live[i];
-    if (const auto assigned = accessOf(code[i]).assigned) held.insert(*assigned);
-    if (const auto* label = std::get_if<rt::Label>(&code[i])) held.merge(arriving[label->id]);
+    if (const auto assigned = accessOf(code[i]).assigned) held.set(assigned->id);
+    if (const auto* label = std::get_if<rt::Label>(&code[i])) held |= arriving[label->id];
     plan.instructions.push_back(std::move(code[i]));
-    for (const rt::Buffer buffer : held) {
-      if (!live[i + 1].contains(buffer)) plan.instructions.emplace_back(rt::Free{buffer});
-    }
+    held.intersectWithComplement(live[i + 1]);
+    for (const uint32_t id : held) plan.instructions.emplace_back(rt::Free{{id}});
   }
 }
 

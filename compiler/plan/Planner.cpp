@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "compiler/ir/Size.h"
 #include "compiler/plan/HostCode.h"
 #include "compiler/plan/Lifetimes.h"
 #include "compiler/plan/PassPlanner.h"
@@ -260,6 +261,10 @@ class Planner : Context {
 
 }  // namespace
 
-rt::Plan makePlan(const ir::Module& module, Target& target) { return Planner(module, target).run(); }
+rt::Plan makePlan(const ir::Module& module, Target& target) {
+  ir::requireFewKernels(module);
+  const limits::Budget budget = ir::budgetFor(module);
+  return Planner(module, target).run();
+}
 
 }  // namespace pipec::plan

@@ -1,6 +1,7 @@
 #include <memory>
 #include <utility>
 
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/AstBuilder.h"
 #include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/Literal.h"
@@ -8,8 +9,6 @@
 
 namespace pipec::syntax {
 namespace {
-
-constexpr size_t kMaxDepth = 4096;
 
 ast::ExprPtr box(ast::Expr expr) { return std::make_unique<ast::Expr>(std::move(expr)); }
 
@@ -21,7 +20,7 @@ antlr4::Token* symbolOf(antlr4::tree::ParseTree* leaf) {
 
 AstBuilder::Descent::Descent(AstBuilder& builder, size_t levels, Rule* where)
     : depth_(builder.depth_), levels_(levels) {
-  if (depth_ + levels > kMaxDepth) fail(builder.range(where), kTooDeep);
+  if (depth_ + levels > limits::kSyntaxDepth) fail(builder.range(where), kTooDeep, limits::kSyntaxDepth, "levels");
   depth_ += levels;
 }
 

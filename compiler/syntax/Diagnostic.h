@@ -23,6 +23,8 @@ struct Diagnostic {
 class CompileError : public std::exception {
  public:
   CompileError(Range range, std::string_view id, std::string message);
+  /// For a place whose source is gone.
+  CompileError(std::string_view path, const Position& at, std::string_view id, std::string message);
 
   /// Meaningful only while its source lives.
   Range range() const { return range_; }

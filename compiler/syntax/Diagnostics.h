@@ -35,8 +35,12 @@ inline constexpr Diagnostic<> kNotAssignable{
     "not-assignable", "only a name or a tuple of names can be assigned; `xs = scatter(xs, [i], x)` changes an item"};
 inline constexpr Diagnostic<std::string_view> kRepeatedField{"repeated-field", "the record already has a field `{0}`"};
 inline constexpr Diagnostic<std::string_view> kRepeatedName{"repeated-name", "`{0}` is bound twice here"};
-inline constexpr Diagnostic<> kTooDeep{"too-deep",
-                                       "this is nested or chained too deeply; name some of its parts with `let`"};
+
+// Limits.
+inline constexpr Diagnostic<size_t, std::string_view> kTooLong{
+    "too-long", "the script passes the limit of {0} {1} here; read large data from an input"};
+inline constexpr Diagnostic<size_t, std::string_view> kTooDeep{
+    "too-deep", "this is nested or chained too deeply, past the limit of {0} {1}; name some of its parts with `let`"};
 
 // Habits.
 inline constexpr Diagnostic<std::string_view, std::string_view> kForeignSyntax{"foreign-syntax",

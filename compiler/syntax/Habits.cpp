@@ -8,6 +8,7 @@
 
 #include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/ForeignNames.h"
+#include "compiler/syntax/Recovery.h"
 #include "compiler/syntax/Spelling.h"
 
 namespace pipec::syntax {
@@ -76,7 +77,7 @@ class HabitFinder {
   explicit HabitFinder(Tokens tokens) : rest_(tokens) {}
 
   std::vector<CompileError> run() && {
-    while (!rest_.empty()) {
+    while (!rest_.empty() && found_.size() < kMaxErrors) {
       if (findReturn() || findPrefix() || findMisspeltKeyword() || findListed()) continue;
       skip(1);
     }

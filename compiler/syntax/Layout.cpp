@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/Diagnostics.h"
 
 namespace pipec::syntax {
@@ -53,7 +54,12 @@ class Layout {
   }
 
  private:
-  Token& innermost() { return kept_[open_.back()]; }
+  struct Bracket {
+    size_t position;  ///< In `kept_`.
+    size_t commas = 0;
+  };
+
+  Token& innermost() { return kept_[open_.back().position]; }
 
   /// Whether the line end between the last token and `next` ends a statement.
   bool endsStatement(const Token& next) {
@@ -92,9 +98,22 @@ class Layout {
 
   void append(Token token) {
     if (!kept_.empty() && kept_.back().type == P::DOT && isWord(token.range)) token.type = P::NAME;
-    if (isAnyOf(token, {P::PAREN_OPEN, P::SQUARE_OPEN, P::BRACE_OPEN})) open_.push_back(kept_.size());
+    if (isAnyOf(token, {P::PAREN_OPEN, P::SQUARE_OPEN, P::BRACE_OPEN})) open(token);
+    if (token.type == P::COMMA) countItem();
     if (isCloser(token)) close(token);
     kept_.push_back(token);
+  }
+
+  void open(const Token& opener) {
+    if (open_.size() == limits::kBracketDepth) fail(opener.range, kTooDeep, limits::kBracketDepth, "brackets");
+    open_.push_back({kept_.size()});
+  }
+
+  /// The checker would refuse so many fields too, but only after a long parse.
+  void countItem() {
+    if (open_.empty() || innermost().type == P::SQUARE_OPEN) return;
+    if (++open_.back().commas > limits::kTypeFields)
+      fail(innermost().range, kTooLong, limits::kTypeFields, "items in a list");
   }
 
   void close(const Token& closer) {
@@ -105,13 +124,13 @@ class Layout {
       error.addNote(opener.range, "it was opened here");
       throw std::move(error);
     }
-    lastClosed_ = open_.back();
+    lastClosed_ = open_.back().position;
     open_.pop_back();
   }
 
   std::vector<Token> kept_;
-  std::vector<size_t> open_;  ///< Where the open brackets are in `kept_`, outermost first.
-  size_t lastClosed_ = 0;     ///< Where the bracket that was closed last was opened.
+  std::vector<Bracket> open_;  ///< Outermost first.
+  size_t lastClosed_ = 0;      ///< Where the bracket that was closed last was opened.
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "compiler/syntax/Parser.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/AstBuilder.h"
 #include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/Layout.h"
@@ -29,24 +31,31 @@ class StopAtFirstError final : public antlr4::DefaultErrorStrategy {
   const Source& source_;
 };
 
-/// Stops the recursive descent before it overflows the stack.
+/// Stops the recursive descent before it overflows the stack, or reads to the end of a chain that is too long anyway.
 class DepthLimit final : public antlr4::tree::ParseTreeListener {
  public:
   explicit DepthLimit(const Source& source) : source_(source) {}
 
   void enterEveryRule(antlr4::ParserRuleContext* rule) override {
-    if (++depth_ > kMaxRules) fail(rangeOf(source_, rule->start), kTooDeep);
+    if (++depth_ > kMaxRules || isOverlongChain(static_cast<antlr4::ParserRuleContext*>(rule->parent))) {
+      fail(rangeOf(source_, rule->start), kTooDeep, limits::kSyntaxDepth, "levels");
+    }
   }
   void exitEveryRule(antlr4::ParserRuleContext* /*rule*/) override { --depth_; }
   void visitTerminal(antlr4::tree::TerminalNode* /*node*/) override {}
   void visitErrorNode(antlr4::tree::ErrorNode* /*node*/) override {}
 
  private:
-  /// A bracket inside another is about twenty rules deeper, so this allows a thousand.
-  static constexpr int kMaxRules = 20'000;
+  /// A bracket takes at most 24 rules, and any other level two.
+  static constexpr size_t kMaxRules = (24 * limits::kBracketDepth) + (2 * limits::kSyntaxDepth);
+
+  static bool isOverlongChain(const antlr4::ParserRuleContext* rule) {
+    return rule && rule->children.size() > 2 * limits::kSyntaxDepth + 1 && rule->getRuleIndex() >= P::RulePipeline &&
+           rule->getRuleIndex() <= P::RulePostfix;
+  }
 
   const Source& source_;
-  int depth_ = 0;
+  size_t depth_ = 0;
 };
 
 std::vector<std::unique_ptr<antlr4::Token>> toAntlr(const std::vector<Token>& tokens) {
@@ -63,10 +72,10 @@ std::vector<std::unique_ptr<antlr4::Token>> toAntlr(const std::vector<Token>& to
 }  // namespace
 }  // namespace syntax
 
-std::vector<ast::Stmt> parse(Range part) {
+std::vector<ast::Stmt> parse(Range part, std::vector<syntax::Token> tokens) {
   const Source& source = *part.source;
-  antlr4::ListTokenSource tokens(syntax::toAntlr(syntax::layOut(syntax::tokenize(part))));
-  antlr4::CommonTokenStream stream(&tokens);
+  antlr4::ListTokenSource laidOut(syntax::toAntlr(syntax::layOut(syntax::terminate(part, std::move(tokens)))));
+  antlr4::CommonTokenStream stream(&laidOut);
   syntax::DepthLimit depthLimit(source);
 
   grammar::PipeParser parser(&stream);
@@ -76,8 +85,15 @@ std::vector<ast::Stmt> parse(Range part) {
   return syntax::AstBuilder(source).statements(parser.script()->statements());
 }
 
-std::vector<ast::Stmt> parse(const Source& source) {
-  return parse(Range{&source, 0, static_cast<uint32_t>(source.text.size())});
+std::vector<ast::Stmt> parse(Range part) {
+  TextRead read;
+  return parse(part, syntax::lex(part, read));
+}
+
+std::vector<ast::Stmt> parse(const Source& source) { return parse(wholeOf(source)); }
+
+Range wholeOf(const Source& source) {
+  return {&source, 0, static_cast<uint32_t>(std::min(source.text.size(), limits::kSourceBytes + 1))};
 }
 
 }  // namespace pipec

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/Habits.h"
 #include "compiler/syntax/Layout.h"
 #include "compiler/syntax/Parser.h"
@@ -66,10 +67,15 @@ size_t statementLength(Tokens tokens) {
   return depth > 0 ? nextDeclaration : tokens.size();
 }
 
+size_t indentOf(const Token& token) {
+  const std::string_view before = std::string_view(token.range.source->text).substr(0, token.range.begin);
+  return before.size() - (before.rfind('\n') + 1);
+}
+
 /// Where the lines from `from` on stop being indented further than the first token. They are taken for its body.
 size_t skipIndented(Tokens tokens, size_t from) {
-  const uint32_t column = locate(tokens[0].range).column;
-  while (from < tokens.size() && tokens[from - 1].type == L::NEWLINE && locate(tokens[from].range).column > column) {
+  const size_t indent = indentOf(tokens[0]);
+  while (from < tokens.size() && tokens[from - 1].type == L::NEWLINE && indentOf(tokens[from]) > indent) {
     from = skipLineEnds(tokens, from + statementLength(tokens.subspan(from)));
   }
   return from;
@@ -132,17 +138,25 @@ std::vector<ParsedStatement> parseEachStatement(Tokens tokens) {
 }  // namespace
 }  // namespace syntax
 
-std::vector<ParsedStatement> parseWithRecovery(const Source& source) {
+std::vector<ParsedStatement> parseWithRecovery(const Source& source, TextRead& read) {
+  const std::vector<syntax::Token> tokens = syntax::lex(wholeOf(source), read);
   try {
     std::vector<ParsedStatement> parsed;
-    syntax::append(parsed, parse(source));
+    syntax::append(parsed, parse(wholeOf(source), tokens));
     return parsed;
-  } catch (const CompileError&) {
-    auto parsed = syntax::parseEachStatement(syntax::lex({&source, 0, static_cast<uint32_t>(source.text.size())}));
+  } catch (const CompileError& error) {
+    // A refusal must come quickly, and what passes a limit is long.
+    if (error.id() == syntax::kTooDeep.id || error.id() == syntax::kTooLong.id) throw;
+    auto parsed = syntax::parseEachStatement(tokens);
     const auto isBroken = [](const ParsedStatement& each) { return std::holds_alternative<BrokenStatement>(each); };
     if (std::ranges::none_of(parsed, isBroken)) throw;
     return parsed;
   }
+}
+
+std::vector<ParsedStatement> parseWithRecovery(const Source& source) {
+  TextRead read;
+  return parseWithRecovery(source, read);
 }
 
 }  // namespace pipec

@@ -26,5 +26,7 @@ using ParsedStatement = std::variant<ast::Stmt, BrokenStatement>;
 /// The top-level statements in order, up to the `kMaxErrors`th broken one. Throws `CompileError` for a fault
 /// that is no single statement's, such as text that is not UTF-8.
 std::vector<ParsedStatement> parseWithRecovery(const Source& source);
+/// The same for one of several files, which share the limits on their length.
+std::vector<ParsedStatement> parseWithRecovery(const Source& source, TextRead& read);
 
 }  // namespace pipec

@@ -4,11 +4,11 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <limits>
 #include <memory>
 #include <string_view>
 #include <system_error>
 
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/Utf8.h"
 
 namespace pipec {
@@ -34,20 +34,24 @@ Source readSource(const std::string& path) {
   std::array<char, 1 << 16> piece;
   while (size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
     source.text.append(piece.data(), size);
-    if (source.text.size() > std::numeric_limits<decltype(Range::end)>::max()) throw failure(EFBIG);
+    if (source.text.size() > limits::kSourceBytes) break;
   }
   if (std::ferror(file.get())) throw failure(errno);
   return source;
 }
 
 Position locate(Range range) {
+  const std::string_view before = std::string_view(range.source->text).substr(0, range.begin);
+  return locate(range, 1 + std::ranges::count(before, '\n'), before.rfind('\n') + 1);
+}
+
+Position locate(Range range, uint32_t line, uint32_t lineStart) {
   std::string_view text = range.source->text;
   std::string_view before = text.substr(0, range.begin);
   std::string_view after = text.substr(before.size());
-  uint32_t line = 1 + std::ranges::count(before, '\n');
 
-  if (before.starts_with(utf8::kByteOrderMark)) before.remove_prefix(utf8::kByteOrderMark.size());
-  if (line > 1) before.remove_prefix(before.rfind('\n') + 1);
+  before.remove_prefix(lineStart);
+  if (line == 1 && before.starts_with(utf8::kByteOrderMark)) before.remove_prefix(utf8::kByteOrderMark.size());
   after = after.substr(0, after.find('\n'));
   if (after.ends_with('\r')) after.remove_suffix(1);
 

@@ -12,7 +12,7 @@ struct Source {
   bool library = false;  ///< Part of the standard library, whose lines no message blames.
 };
 
-/// Throws `std::system_error` if the file cannot be read.
+/// Throws `std::system_error` if the file cannot be read. Stops once the text is too long for the parser to accept.
 Source readSource(const std::string& path);
 
 /// Bytes `begin` to `end` of a source that outlives the range.
@@ -20,6 +20,12 @@ struct Range {
   const Source* source = nullptr;
   uint32_t begin = 0;
   uint32_t end = 0;
+};
+
+/// How much has been read of one script and its imports.
+struct TextRead {
+  size_t bytes = 0;
+  size_t tokens = 0;
 };
 
 /// A range as people count: lines and characters from 1, cut to the first line.
@@ -31,5 +37,7 @@ struct Position {
 };
 
 Position locate(Range range);
+/// The same, given the number of the range's line and where that starts.
+Position locate(Range range, uint32_t line, uint32_t lineStart);
 
 }  // namespace pipec

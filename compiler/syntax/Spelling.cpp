@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kLettersPerSlip = 3;
 constexpr size_t kMaxSlips = 2;
+/// Comparing words takes the product of their lengths, and nobody types longer ones.
+constexpr size_t kMaxLetters = 100;
 
 std::string folded(std::string_view word) {
   std::string result;
@@ -42,10 +44,12 @@ size_t slipsBetween(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<std::string_view> closestSpelling(std::string_view word, std::span<const std::string_view> candidates) {
+  if (word.size() > kMaxLetters) return std::nullopt;
   const std::string written = folded(word);
   std::optional<std::string_view> closest;
   size_t fewest = std::min(written.size() / kLettersPerSlip, kMaxSlips) + 1;
   for (const std::string_view candidate : candidates) {
+    if (candidate.size() > kMaxLetters) continue;
     const size_t slips = slipsBetween(written, folded(candidate));
     if (slips >= fewest || candidate == word) continue;
     fewest = slips;

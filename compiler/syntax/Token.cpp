@@ -6,6 +6,7 @@
 #include <cctype>
 #include <string>
 
+#include "compiler/limits/Limits.h"
 #include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/Utf8.h"
 
@@ -82,7 +83,13 @@ std::optional<ast::BinaryOp> binaryOpSpelled(std::string_view text) {
   return std::nullopt;
 }
 
-std::vector<Token> lex(Range text) {
+std::vector<Token> lex(Range text, TextRead& read) {
+  const size_t room = limits::kSourceBytes - read.bytes;
+  if (text.end - text.begin > room) {
+    const auto last = static_cast<uint32_t>(text.begin + room);
+    fail({text.source, last, last + 1}, kTooLong, limits::kSourceBytes, "bytes with its imports");
+  }
+  read.bytes += text.end - text.begin;
   if (text.begin == 0 && textOf(text).starts_with(utf8::kByteOrderMark)) text.begin = utf8::kByteOrderMark.size();
   requireUtf8(text);
 
@@ -92,13 +99,18 @@ std::vector<Token> lex(Range text) {
   for (auto next = lexer.nextToken(); next->getType() != antlr4::Token::EOF; next = lexer.nextToken()) {
     Range range{text.source, static_cast<uint32_t>(next->getStartIndex()),
                 static_cast<uint32_t>(next->getStopIndex() + 1)};
+    if (next->getType() != PipeLexer::NEWLINE) {
+      if (++read.tokens > limits::kTokens) fail(range, kTooLong, limits::kTokens, "tokens with its imports");
+    } else if (tokens.size() >= 2 && tokens.back().type == PipeLexer::NEWLINE &&
+               tokens.end()[-2].type == PipeLexer::NEWLINE) {
+      tokens.pop_back();  // Of many line ends in a row, only the first and the last mean anything.
+    }
     tokens.push_back({next->getType(), range});
   }
   return tokens;
 }
 
-std::vector<Token> tokenize(Range text) {
-  std::vector<Token> tokens = lex(text);
+std::vector<Token> terminate(Range text, std::vector<Token> tokens) {
   uint32_t end = text.begin;
   for (const Token& token : tokens) {
     requireWellFormed(token);

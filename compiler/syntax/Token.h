@@ -31,10 +31,11 @@ bool isWord(Range token);
 
 std::optional<ast::BinaryOp> binaryOpSpelled(std::string_view text);
 
-/// Every token and line end, malformed ones too. Throws `CompileError` for text that is not UTF-8.
-std::vector<Token> lex(Range text);
+/// Every token and line end, malformed ones too. Throws `CompileError` for text that is not UTF-8, or that takes
+/// `read` past a limit.
+std::vector<Token> lex(Range text, TextRead& read);
 
-/// As `lex`, and then the end of the input. Throws `CompileError` for text that is no token.
-std::vector<Token> tokenize(Range text);
+/// What `lex` gave for that text, and then the end of the input. Throws `CompileError` for a malformed token.
+std::vector<Token> terminate(Range text, std::vector<Token> tokens);
 
 }  // namespace pipec::syntax

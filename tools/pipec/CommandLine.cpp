@@ -1,12 +1,14 @@
 #include "tools/pipec/CommandLine.h"
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
 #include <system_error>
 
 #include "compiler/api/LargeStack.h"
+#include "compiler/backend/Failures.h"
 #include "compiler/backend/Libdevice.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/pipec/Bench.h"
@@ -76,6 +78,9 @@ ExitStatus parseAndExecute(int argc, char** argv) {
 }  // namespace
 
 int runCommandLine(int argc, char** argv) {
+  // A write past `ulimit -f` then fails as one to a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+  backend::throwOnFailures();
   int status = 0;
   onLargeStack([&] { status = parseAndExecute(argc, argv); });
   return status;

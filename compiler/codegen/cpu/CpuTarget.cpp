@@ -17,6 +17,8 @@ namespace {
 
 /// Up to this constant length, compiling a vector loop takes far longer than it could save.
 constexpr Word kShortLength = 1 << 17;
+/// The vectoriser takes time that grows with the square of a body's length, so one of more statements is left alone.
+constexpr size_t kLongestVectorBody = 800;
 constexpr int64_t kWaves = 4;
 constexpr uint32_t kPosted = 1;
 
@@ -37,7 +39,10 @@ class PassKernel {
     shape_.tileItems *= std::max<int64_t>(slotsToClear(module, prologue_.pass.body) / kSlotsPerChunk, 1);
     shape_.waves = phases_.scans.empty() ? kWaves : 0;
     shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
-    lanes_ = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength ? 0 : tuning.lanes;
+    const bool isShort = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength;
+    size_t statements = 0;
+    ir::walk(prologue_.pass.body.body, [&](const ir::Stmt&) { ++statements; });
+    lanes_ = isShort || statements > kLongestVectorBody ? 0 : tuning.lanes;
   }
 
   plan::Shape emit() {

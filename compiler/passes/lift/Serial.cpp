@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Monoid.h"
@@ -68,21 +69,25 @@ class Sequencer : public Rewriter {
   Test picks_;
 };
 
+/// Remembers, because a value may be an operand by any number of paths.
+struct Bounds {
+  const Module& module;
+  std::unordered_map<Value, int64_t> known;
+
+  int64_t of(Value length) { return known.contains(length) ? known[length] : known[length] = derive(length); }
+
+  int64_t derive(Value length) {
+    if (const auto constant = module.constantOf(length)) return static_cast<int64_t>(*constant);
+    if (const Values* both = module.operandsOf(length, Op::Min)) return std::min(of((*both)[0]), of((*both)[1]));
+    if (const Values* both = module.operandsOf(length, Op::Max)) return std::max(of((*both)[0]), of((*both)[1]));
+    if (const Values* arms = module.operandsOf(length, Op::Select)) return std::max(of((*arms)[1]), of((*arms)[2]));
+    return INT64_MAX;
+  }
+};
+
 }  // namespace
 
-int64_t boundOf(const Module& module, Value length) {
-  if (const auto constant = module.constantOf(length)) return static_cast<int64_t>(*constant);
-  if (const Values* both = module.operandsOf(length, Op::Min)) {
-    return std::min(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
-  }
-  if (const Values* both = module.operandsOf(length, Op::Max)) {
-    return std::max(boundOf(module, (*both)[0]), boundOf(module, (*both)[1]));
-  }
-  if (const Values* choice = module.operandsOf(length, Op::Select)) {
-    return std::max(boundOf(module, (*choice)[1]), boundOf(module, (*choice)[2]));
-  }
-  return INT64_MAX;
-}
+int64_t boundOf(const Module& module, Value length) { return Bounds{module}.of(length); }
 
 Values unrollShortPasses(Builder& builder, const Region& body, Value row) {
   return Unroller(builder).apply(body, {row});

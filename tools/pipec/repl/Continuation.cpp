@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/syntax/Diagnostics.h"
+#include "compiler/syntax/Layout.h"
 #include "compiler/syntax/Parser.h"
 #include "compiler/syntax/Token.h"
 #include "tools/pipec/repl/Text.h"
@@ -35,6 +36,26 @@ bool isUnfinished(std::string_view code) {
   // Only the parser knows whether another line could help.
   const std::optional<Fault> withMore = firstFault(fmt::format("{}\nmore", code));
   return !withMore || withMore->offset > code.size();
+}
+
+bool OpenEnd::isPlainAfter(std::string line) {
+  constexpr size_t kLongBytes = 1000;
+  bytes_ += line.size() + 1;
+  const Source source{.path = {}, .text = std::move(line)};
+  std::vector<syntax::Token> tokens;
+  try {
+    TextRead read;
+    tokens = syntax::lex(wholeOf(source), read);
+  } catch (const CompileError&) {
+    return false;
+  }
+  for (const syntax::Token& token : tokens) {
+    const char first = source.text[token.range.begin];
+    if (first == '(' || first == '[' || first == '{') ++openBrackets_;
+    if (first == ')' || first == ']' || first == '}') --openBrackets_;
+  }
+  const bool endsWithOperator = !tokens.empty() && syntax::continuesBetween(tokens.back(), tokens.back());
+  return bytes_ > kLongBytes && (openBrackets_ > 0 || (openBrackets_ == 0 && endsWithOperator));
 }
 
 bool continuesStatement(std::string_view line) {

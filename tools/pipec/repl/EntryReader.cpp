@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "compiler/host/Interrupt.h"
+#include "compiler/limits/Limits.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Continuation.h"
 #include "tools/pipec/repl/Text.h"
@@ -21,17 +22,19 @@ EntryReader::EntryReader(bool onTerminal, LineEditor::Completer completer) {
 std::optional<std::string> EntryReader::next() {
   acknowledgeInterrupt();
   std::string entry;
+  OpenEnd end;
   for (;;) {
     const std::optional<std::string> line = readLine(entry.empty() ? "pipe> " : " ...> ");
     if (host::interruptIsPending()) {
       if (!editor_) return std::nullopt;
       acknowledgeInterrupt();
       entry.clear();
+      end = {};
     } else if (!line) {
       return entry.empty() ? std::nullopt : std::optional(entry);
     } else if (!entry.empty() || !isBlank(*line)) {
       entry += (entry.empty() ? "" : "\n") + *line;
-      if (!goesOn(entry)) return entry;
+      if (!end.isPlainAfter(*line) && !goesOn(entry)) return entry;
     }
   }
 }
@@ -49,7 +52,7 @@ std::optional<std::string> EntryReader::readLine(const char* prompt) {
   std::string line;
   while (const std::optional<char> byte = input_.take()) {
     if (*byte == '\n') return line;
-    line += *byte;
+    if (line.size() <= limits::kSourceBytes) line += *byte;  // The parser refuses the line anyway.
   }
   return line.empty() ? std::nullopt : std::optional(line);
 }

@@ -1,0 +1,48 @@
+#include "compiler/ir/Size.h"
+
+#include <algorithm>
+
+#include "compiler/check/Diagnostics.h"
+#include "compiler/limits/Limits.h"
+
+namespace pipec::ir {
+namespace {
+
+[[noreturn]] void refuse(const Module& module, Origin origin, size_t limit, std::string_view what) {
+  const CompileError error = makeError({}, checker::kTooComplex, limit, what);
+  if (origin.index == 0) throw CompileError(error);
+  const SourceLine& line = module.lines[origin.index];
+  throw CompileError(line.file, {line.number, 1, static_cast<uint32_t>(line.text.size()), line.text}, error.id(),
+                     error.message());
+}
+
+void countKernels(const Module& module, const Block& block, int64_t& count) {
+  for (const Stmt* stmt : block) {
+    if (stmt->is<Pass>() || stmt->is<Sort>()) {
+      if (++count > limits::kKernels) refuse(module, stmt->origin, limits::kKernels, "passes over arrays");
+    } else if (stmt->effects.passes) {
+      for (const Region* region : stmt->regions) countKernels(module, region->body, count);
+    }
+  }
+}
+
+}  // namespace
+
+limits::Budget budgetFor(const Module& module) {
+  int64_t operations = 0;
+  std::vector<int64_t> byLine(module.lines.size());
+  walk(module.body, [&](const Stmt& stmt) {
+    ++byLine[stmt.origin.index];
+    if (++operations > limits::kOperations) refuse(module, stmt.origin, limits::kOperations, "operations");
+  });
+  const Origin largest{static_cast<uint32_t>(std::ranges::max_element(byLine) - byLine.begin())};
+  const int64_t steps = limits::kSteps + (operations * limits::kStepsPerOperation);
+  return {steps, [&module, largest, steps] { refuse(module, largest, steps, "steps"); }};
+}
+
+void requireFewKernels(const Module& module) {
+  int64_t count = 0;
+  countKernels(module, module.body, count);
+}
+
+}  // namespace pipec::ir
