@@ -1,0 +1,103 @@
+"""Just below each limit a script compiles. Past it comes a quick refusal that names the limit and the place."""
+
+import resource
+import unittest
+
+from process import MIB, Outcome, run, run_script
+from shapes import DOUBLING, GROWING, K, Script, each, listed, nest, record
+
+# The promise is two seconds. Tests share their processors, which then do less in each.
+SECONDS = 4
+BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
+
+
+def grown(name: str, size: int) -> Script:
+    return GROWING[name][0](size)
+
+
+def nested_type(depth: int, opening: str, closing: str) -> str:
+    return f"input a: {opening * depth}i32{closing * depth}"
+
+
+class Limits(unittest.TestCase):
+    def assert_refusal(self, outcome: Outcome, words: str) -> None:
+        self.assertRegex(outcome.errors, rf"^[^:]+:\d+:\d+: error: .*{words}")
+        self.assertLess(len(outcome.errors), 10_000)
+        self.assertLess(outcome.seconds, SECONDS)
+
+    def refuse(self, script: Script, words: str, stage: str = "check") -> None:
+        outcome = run_script(script, stage, BOUNDS)
+        self.assertEqual(outcome.status, 1, outcome.errors[:500])
+        self.assert_refusal(outcome, words)
+
+    def accept(self, script: Script, stage: str = "plan") -> None:
+        outcome = run_script(script, stage, BOUNDS)
+        self.assertEqual((outcome.status, outcome.errors), (0, ""))
+
+    def test_source(self) -> None:
+        self.refuse("#" * (16 * MIB + 1), "16777216 bytes")
+        self.refuse('import "/dev/zero"', "16777216 bytes")
+        self.refuse({"main.pipe": 'import "a.pipe"' + " " * MIB, "a.pipe": " " * 15 * MIB}, "16777216 bytes")
+        self.refuse("[" + "1," * 500_000 + "]", "1000000 tokens")
+
+    def test_nesting(self) -> None:
+        self.accept(nest("(", "k", ")")(1024))
+        self.accept(nest("if true { ", "k", " } else { 0 }")(1024), "check")
+        for opening, closing in zip("([{", ")]}", strict=True):
+            self.refuse(nest(opening, "k", closing)(1025), "1024 brackets")
+        self.accept(K + "k" + " + k" * 4095)
+        for link in (" + k", " ** k", " |> abs", ".0", " => k", " and k"):
+            self.refuse(K + "k" + link * 50_000, "4096 levels")
+
+    def test_depth(self) -> None:
+        self.accept(grown("call_depth", 3000))
+        self.refuse(grown("call_depth", 6000), "10000 levels")
+        self.refuse(grown("else_ifs", 10_001), "10000 levels")
+        self.refuse(grown("import_chain", 10_001), "10000 levels")
+        self.accept(grown("import_diamonds", 100))
+
+    def test_literals(self) -> None:
+        self.accept("2 ** 4094 % 7")
+        for literal in ("2 ** 4095", "2 ** 2 ** 60", "1 << 10 ** 9", "9" * 100_000, DOUBLING["squares"](60)):
+            self.refuse(literal, "4096 bits")
+        self.accept(f"1e{'9' * 1000} + 0.{'3' * 100_000} + 1 ** 2 ** 4000")
+
+    def test_width(self) -> None:
+        self.accept(f"let a = {record(10_000, '@')}; a.f10000")
+        self.refuse(f"({listed(10_001, '1')})", "10000 fields")
+        self.refuse(f"({listed(200_000, '1')})", "50000 items")
+        self.refuse(DOUBLING["tuples"](60), "10000 fields")
+        self.refuse(DOUBLING["record_aliases"](60), "50000 fields")
+        self.refuse(DOUBLING["zips"](60), "50000 fields")
+
+    def test_types(self) -> None:
+        self.accept(nest("[", "k", "]", K + "let a = ")(255))
+        self.refuse(nest("[", "k", "]", K + "let a = ")(256), "255 deep")
+        self.refuse(nested_type(256, "[", "]"), "255 deep")
+        self.refuse(nested_type(1001, "{a: ", "}"), "1000 deep")
+
+    def test_doubling_in_the_checker(self) -> None:
+        for name in ("equal_calls", "chained_calls", "literal_calls"):
+            with self.subTest(name):
+                self.refuse(DOUBLING[name](60), r"limit of \d+ steps")
+
+    def test_doubling_in_the_passes(self) -> None:
+        self.accept(DOUBLING["chosen_views"](60), "check")
+        self.refuse(DOUBLING["chosen_views"](60), r"limit of \d+ steps", "ptx")
+
+    def test_the_repl_goes_on(self) -> None:
+        entries = [
+            "(" * 2000 + "1" + ")" * 2000,
+            "[\n" + each(3000, "@,") + "\n][2999]",
+            "(f => f(f))(f => f(f))",
+            "42",
+        ]
+        outcome = run(["pipec", "repl", "--device", "cpu"], BOUNDS, "\n".join(entries), "said")
+        self.assert_refusal(outcome, "1024 brackets")
+        self.assertIn("10000 levels", outcome.errors)
+        with open("said") as said:
+            self.assertEqual(said.read().split(), ["3000", "42"])
+
+
+if __name__ == "__main__":
+    unittest.main()
