@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <system_error>
 #include <thread>
 
 namespace pipec::rt::cuda {
@@ -31,7 +30,7 @@ void onThreads(size_t count, const std::function<void(size_t)>& work) {
   threads.reserve(count);
   try {
     for (size_t number = 1; number < count; ++number) threads.emplace_back(attempt, number);
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     // The threads that did start share all the work.
   }
   attempt(0);

@@ -126,36 +126,6 @@ TEST_F(DriverTest, ABufferForAnotherStreamIsFreedWhenReleased) {
   EXPECT_EQ(std::ranges::count_if(work(), [](const std::string& name) { return name.starts_with("cuMemFree"); }), 0);
 }
 
-TEST_F(DriverTest, AnyCallOrAllocationMayFail) {
-  load(std::string(kLookUp) + "\ninput rows: [[i32]] = [[1]]\noutput n = len(rows)");
-  const Ints xs = counting(4, 10);
-  const auto attempt = [&](Ints& ys) {
-    pipec_status status = program ? PIPEC_OK : pipec_load_memory(file.data(), file.size(), 0, &program);
-    if (!status && !call) status = pipec_call_create(program, stream, &call);
-    if (status) return status;
-    setInput("at", Ints{1, 2});
-    setInput("xs", xs, PIPEC_HOST_MEMORY);
-    setInput("rows", xs);
-    setInput("rows:offsets", Longs{0, 4});
-    status = run();
-    return status ? status : pipec_read(call, out("ys"), ys.data(), 2);
-  };
-  for (int MockCuda::* countdown : {&MockCuda::callsUntilFailure, &MockCuda::allocationsUntilFailure}) {
-    for (int nth = 1; mock()->*countdown == 0; ++nth) {
-      unload();
-      ASSERT_TRUE(mock()->blocks.empty() && mock()->handles == 0) << "a leak after failure " << nth - 1;
-      mock()->*countdown = nth;
-      Ints ys(2);
-      if (const pipec_status status = attempt(ys)) {
-        EXPECT_TRUE(fails(status, PIPEC_ERROR_DEVICE, "the mock says no") || fails(status, PIPEC_ERROR_MEMORY, "room"));
-        ASSERT_OK(attempt(ys));
-      }
-      ASSERT_EQ(ys, (Ints{30, 10})) << "with failure " << nth;
-    }
-    mock()->*countdown = 0;
-  }
-}
-
 TEST_F(DriverTest, SaysWhyAFileDoesNotLoad) {
   const auto refuses = [&](const std::string& text, const char* message) {
     EXPECT_TRUE(fails(tryToLoad(text), PIPEC_ERROR_FILE, message));

@@ -13,21 +13,6 @@
 #include "runtime/api/Program.h"
 #include "runtime/cuda/GpuContext.h"
 
-namespace {
-
-thread_local int64_t allocations = 0;
-
-}  // namespace
-
-void* operator new(size_t bytes) {
-  ++allocations;
-  if (void* memory = std::malloc(bytes)) return memory;
-  throw std::bad_alloc();
-}
-
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t) noexcept { std::free(memory); }
-
 namespace pipec::test {
 namespace {
 
@@ -74,8 +59,6 @@ MockCuda* mock() {
           : reinterpret_cast<decltype(&mockCuda)>(dlsym(dlopen(PIPEC_MOCK_CUDA, RTLD_NOW), "mockCuda"))();
   return loaded;
 }
-
-int64_t heapAllocations() { return allocations; }
 
 testing::AssertionResult fails(pipec_status status, pipec_status expected, const std::string& partOfMessage) {
   const std::string message = status == PIPEC_OK ? "" : pipec_last_error();

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/include/pipec/runtime.h"
+#include "tests/api/Heap.h"
 #include "tests/api/MockCuda.h"
 
 #define ASSERT_OK(status) ASSERT_EQ((status), PIPEC_OK) << pipec_last_error()
@@ -21,9 +22,6 @@ namespace pipec::test {
 
 /// Null on a real GPU.
 MockCuda* mock();
-
-/// How often this thread has called `new`.
-int64_t heapAllocations();
 
 testing::AssertionResult fails(pipec_status status, pipec_status expected, const std::string& partOfMessage);
 

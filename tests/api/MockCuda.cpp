@@ -1,6 +1,7 @@
 #include "tests/api/MockCuda.h"
 
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -37,6 +38,15 @@ std::recursive_mutex mutex;
 std::array<OpaqueContext, 2> primaries{{{0}, {1}}};
 thread_local std::vector<Context> contexts;
 thread_local CaptureMode captureMode{};
+
+/// For tests that run the mock in another process.
+struct LastWords {
+  ~LastWords() {
+    if (!std::getenv("MOCK_CUDA_REPORT")) return;
+    std::fprintf(stderr, "mock: %zu leaks, %zu misuses, %s\n", mock.blocks.size() + mock.handles, mock.misuses.size(),
+                 mock.callsUntilFailure + mock.allocationsUntilFailure > 0 ? "no failure" : "one failure");
+  }
+} lastWords;
 
 enum Needs : uint8_t { kNothing = 0, kContext = 1, kNoCapture = 2, kToSucceed = 4 };
 
@@ -121,6 +131,8 @@ pipec::test::MockCuda* mockCuda() { return &mock; }
 Status cuInit(unsigned) {
   // For tests that run the mock in another process.
   if (const char* version = std::getenv("MOCK_CUDA_NEWEST_PTX")) mock.newestPtx = std::strtod(version, nullptr);
+  if (const char* nth = std::getenv("MOCK_CUDA_FAILING_CALL")) mock.callsUntilFailure = std::stoi(nth);
+  if (const char* nth = std::getenv("MOCK_CUDA_FAILING_ALLOCATION")) mock.allocationsUntilFailure = std::stoi(nth);
   return kOk;
 }
 
