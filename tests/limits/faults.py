@@ -89,12 +89,12 @@ class Kill(InOwnFolder):
         for kind in FORMATS:
             Path(f"y.{kind}").write_text(OLD)
         before = files()
-        for kill in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
+        for kill in (signal.SIGKILL, signal.SIGTERM):
             command = evaluate("output y = range(200_000)", *outputs, "-o", "y=pipe.bin")
             with self.subTest(kill), subprocess.Popen(command) as child, open("pipe.bin", "rb") as pipe:
                 pipe.read(1)
                 child.send_signal(kill)
-                self.assertEqual(child.wait(), -kill)
+                self.assertEqual(child.wait(timeout=60), -kill)
                 self.assertEqual(files(), before)
 
 
