@@ -6,3 +6,7 @@ target_include_directories(pipec_runtime PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(pipec_runtime PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 set_source_files_properties(api/Api.cpp PROPERTIES COMPILE_DEFINITIONS PIPEC_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipec_runtime PRIVATE ${PIPEC_COMMON_HEADERS})
+
+# These run once for a program, or only to report, so they are compiled for size.
+set_source_files_properties(Debugging.cpp Excerpt.cpp PlanReader.cpp PlanVerifier.cpp api/Interface.cpp
+  PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
