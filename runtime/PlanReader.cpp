@@ -135,10 +135,10 @@ Type readType(Line& line) {
   return *type;
 }
 
-/// An output that is only printed has none.
+/// An output that is only printed has none, and those that the compiler adds start with `$`.
 std::string readName(Line& line) {
   std::string name = line.string();
-  if (!name.empty() && !syntax::isName(name)) line.expected("a name");
+  if (!name.empty() && !syntax::isName(std::string_view(name).substr(name[0] == '$' ? 1 : 0))) line.expected("a name");
   return name;
 }
 
