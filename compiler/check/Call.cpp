@@ -195,8 +195,8 @@ Value callLibrary(Context& cx, std::string_view name, const Values& arguments) {
   return call(cx, libraryFunction(cx, name), arguments);
 }
 
-std::vector<std::optional<Type>> parameterTypes(Context& cx, const Value& callee, size_t count) {
-  std::vector<std::optional<Type>> types(count);
+ParameterTypes parameterTypes(Context& cx, const Value& callee, size_t count) {
+  ParameterTypes types(count);
   const Function* function = callee.as<FunctionPtr>() ? overloadFor(*callee.get<FunctionPtr>(), count) : nullptr;
   if (!function) return types;
   if (const auto* type = std::get_if<Type>(&function->body)) {

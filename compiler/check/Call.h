@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "compiler/check/Context.h"
 
@@ -13,7 +12,9 @@ Value call(Context& cx, const Value& callee, const Values& arguments);
 /// For the parts of the language that are written in the library.
 Value callLibrary(Context& cx, std::string_view name, const Values& arguments);
 
+using ParameterTypes = llvm::SmallVector<std::optional<Type>, 3>;
+
 /// For each of that many arguments, the type that a call would convert it to, where one is declared.
-std::vector<std::optional<Type>> parameterTypes(Context& cx, const Value& callee, size_t count);
+ParameterTypes parameterTypes(Context& cx, const Value& callee, size_t count);
 
 }  // namespace pipec::checker

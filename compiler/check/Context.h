@@ -1,8 +1,10 @@
 // The state of one run of the checker, and how it reports faults at compile time and at run time.
 #pragma once
 
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <array>
 #include <deque>
 #include <map>
 #include <set>
@@ -27,6 +29,8 @@ struct Context {
   ir::Module module;
   ir::Builder builder{module, [this] { return origin(); }};
   Library library;
+  /// What the names that no scope binds have been found to mean: in the library, and in scripts.
+  mutable std::array<llvm::StringMap<FunctionPtr>, 2> provided;
   Options options;
   bool printsPreviews = false;
   Splitting splitting;

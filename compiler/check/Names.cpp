@@ -24,7 +24,7 @@ std::optional<Type> typeNamed(std::string_view name) {
   return name == "str" ? std::optional(Type::str()) : std::nullopt;
 }
 
-FunctionPtr findProvided(const Context& cx, std::string_view name, bool forScript) {
+FunctionPtr makeProvided(const Context& cx, std::string_view name, bool forScript) {
   if (forScript && name.starts_with('_')) return nullptr;
   if (const Intrinsic* intrinsic = findIntrinsic(name)) return share({name, intrinsic, nullptr, forScript});
   if (std::optional<Type> type = typeNamed(name)) return share({name, *std::move(type)});
@@ -33,6 +33,12 @@ FunctionPtr findProvided(const Context& cx, std::string_view name, bool forScrip
     overloads = share({name, &overload, overloads, forScript});
   }
   return overloads;
+}
+
+FunctionPtr findProvided(const Context& cx, std::string_view name, bool forScript) {
+  const auto [entry, isNew] = cx.provided[forScript ? 1 : 0].try_emplace(name);
+  if (isNew) entry->second = makeProvided(cx, entry->first(), forScript);
+  return entry->second;
 }
 
 Type resolveName(const Context& cx, const Scope& scope, std::string_view name) {

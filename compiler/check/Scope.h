@@ -75,7 +75,7 @@ class Scope {
   void append(Binding binding);
   void forgetFrom(Slot first);
 
-  std::vector<Binding> bindings_;
+  llvm::SmallVector<Binding, 4> bindings_;
   /// The slots of each name, but for the first few of the scope: most scopes are a call's, and too small for a table.
   std::unordered_map<std::string_view, std::vector<Slot>> index_;
   std::vector<Assignment> assignments_;

@@ -28,13 +28,13 @@ Type typeOfFields(const Fields& fields) {
 
 }  // namespace
 
-Value::Value(Literal literal) : node_(std::make_shared<Node>(std::move(literal))) {}
-Value::Value(Typed typed) : node_(std::make_shared<Node>(typed)) {}
-Value::Value(Fields fields) : node_(std::make_shared<Node>(std::move(fields))) {}
-Value::Value(Array array) : node_(std::make_shared<Node>(std::move(array))) {}
-Value::Value(FunctionPtr function) : node_(std::make_shared<Node>(std::move(function))) {}
-Value::Value(Static fact) : node_(std::make_shared<Node>(fact)) {}
-Value::Value(Message message) : node_(std::make_shared<Node>(message)) {}
+Value::Value(Literal literal) : node_(llvm::makeIntrusiveRefCnt<Node>(std::move(literal))) {}
+Value::Value(Typed typed) : node_(llvm::makeIntrusiveRefCnt<Node>(typed)) {}
+Value::Value(Fields fields) : node_(llvm::makeIntrusiveRefCnt<Node>(std::move(fields))) {}
+Value::Value(Array array) : node_(llvm::makeIntrusiveRefCnt<Node>(std::move(array))) {}
+Value::Value(FunctionPtr function) : node_(llvm::makeIntrusiveRefCnt<Node>(std::move(function))) {}
+Value::Value(Static fact) : node_(llvm::makeIntrusiveRefCnt<Node>(fact)) {}
+Value::Value(Message message) : node_(llvm::makeIntrusiveRefCnt<Node>(message)) {}
 
 Type Value::type() const {
   if (!node_) return {Kind::Nothing};
@@ -47,7 +47,7 @@ Type Value::type() const {
                         [](const Static&) { return Type{Kind::Nothing}; },
                         [](const Message&) { return Type{Kind::Nothing}; },
                     },
-                    *node_);
+                    node_->content);
 }
 
 ir::Values flatten(const Value& value) {

@@ -1,6 +1,9 @@
 // What an expression evaluates to at compile time: its structure is known, and its leaves may be IR values.
 #pragma once
 
+#include <llvm/ADT/IntrusiveRefCntPtr.h>
+#include <llvm/ADT/SmallVector.h>
+
 #include <memory>
 #include <span>
 #include <string>
@@ -13,10 +16,43 @@
 
 namespace pipec::checker {
 
-class Value;
+struct Array;
+struct Fields;
 struct Function;
-using Values = std::vector<Value>;
+struct Message;
+struct Static;
+struct Typed;
 using FunctionPtr = std::shared_ptr<const Function>;
+
+/// Immutable and cheap to copy, by one thread at a time. The default is what a statement gives: no value.
+class Value {
+ public:
+  Value() = default;
+  Value(Literal literal);
+  Value(Typed typed);
+  Value(Fields fields);
+  Value(Array array);
+  Value(FunctionPtr function);
+  Value(Static fact);
+  Value(Message message);
+
+  template <class T>
+  const T* as() const;
+  /// For callers that know what it is.
+  template <class T>
+  const T& get() const;
+
+  bool isNothing() const { return !node_; }
+  bool isCopyOf(const Value& other) const { return node_ == other.node_; }
+  Type type() const;
+
+ private:
+  struct Node;
+
+  llvm::IntrusiveRefCntPtr<const Node> node_;
+};
+
+using Values = llvm::SmallVector<Value, 4>;
 
 /// A number or a `bool` with a type.
 struct Typed {
@@ -48,37 +84,22 @@ struct Message {
   std::string_view text;
 };
 
-/// Immutable and cheap to copy. The default is what a statement gives: no value.
-class Value {
- public:
-  Value() = default;
-  Value(Literal literal);
-  Value(Typed typed);
-  Value(Fields fields);
-  Value(Array array);
-  Value(FunctionPtr function);
-  Value(Static fact);
-  Value(Message message);
-
+struct Value::Node : llvm::RefCountedBase<Node> {
   template <class T>
-  const T* as() const {
-    return std::get_if<T>(node_.get());
-  }
-  /// For callers that know what it is.
-  template <class T>
-  const T& get() const {
-    return std::get<T>(*node_);
-  }
+  explicit Node(T thing) : content(std::move(thing)) {}
 
-  bool isNothing() const { return !node_; }
-  bool isCopyOf(const Value& other) const { return node_ == other.node_; }
-  Type type() const;
-
- private:
-  using Node = std::variant<Literal, Typed, Fields, Array, FunctionPtr, Static, Message>;
-
-  std::shared_ptr<const Node> node_;
+  std::variant<Literal, Typed, Fields, Array, FunctionPtr, Static, Message> content;
 };
+
+template <class T>
+const T* Value::as() const {
+  return node_ ? std::get_if<T>(&node_->content) : nullptr;
+}
+
+template <class T>
+const T& Value::get() const {
+  return std::get<T>(node_->content);
+}
 
 /// The leaves of a value of a closed type, depth first. An array gives its length and then its columns.
 ir::Values flatten(const Value& value);

@@ -99,7 +99,7 @@ void RowShare::run(Value row, Value active, Value stores, const RunShared& runSh
     const auto* pass = stmt->as<ir::Pass>();
     if (pass && pass->start) {
       ir::Values names = stmt->results;
-      std::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
+      llvm::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
       scope.bind(names, totalsOf(*pass, module, runShared(scope, *stmt, ours)));
     } else if (const auto* store = stmt->as<ir::Store>()) {
       scope.column(stmt->results[0])

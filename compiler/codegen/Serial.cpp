@@ -98,7 +98,7 @@ void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kerne
   Evaluator scope(k, module, kernel.pass ? Access::Shared : Access::Constant);
   if (kernel.pass) {
     ir::Values names = kernel.pass->results;
-    std::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
+    llvm::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
     scope.bind(names, totalsOf(*kernel.pass->as<ir::Pass>(), module, totals));
   }
   scope.run(kernel.epilogue);

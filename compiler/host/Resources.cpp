@@ -27,8 +27,6 @@ constexpr uint64_t kMaxThreads = 1024;
 /// A thread's stack and heap map a quarter of this.
 constexpr uint64_t kAddressSpacePerThread = uint64_t{512} << 20;
 
-/// A smaller block is taken to be touched at once.
-constexpr size_t kLargeBytes = size_t{1} << 20;
 /// What a thread may claim before it asks the system again: this part of what was left, within these bounds.
 constexpr size_t kCreditDivisor = 64;
 constexpr size_t kLeastCredit = size_t{4} << 20;

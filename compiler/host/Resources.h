@@ -15,6 +15,9 @@ size_t availableMemory();
 /// What `ulimit -v` or `ulimit -d` lets the process map, touched or not.
 size_t addressSpace();
 
+/// A smaller block is taken to be touched at once, and its exact size matters only when it is claimed.
+inline constexpr size_t kLargeBytes = size_t{1} << 20;
+
 /// Linux grants more memory than it has, and kills the process that touches it. So whoever allocates asks here too,
 /// and says when the block is freed. False if the system could not back it. It rarely has to ask the system.
 [[nodiscard]] bool claimMemory(size_t bytes) noexcept;

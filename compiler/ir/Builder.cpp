@@ -20,35 +20,33 @@ constexpr size_t kMaxReuseDepth = 16;
 /// Spells a node so that two have one spelling exactly if they differ only in the names of their own values.
 class Fingerprint {
  public:
-  explicit Fingerprint(const Module& module) : module_(module) { words_.reserve(kUsualWords); }
-
-  std::vector<uint64_t> of(Node& node) && {
-    // One check of a condition is enough, whatever its message.
-    if (const auto* check = std::get_if<Check>(&node)) return {node.index(), check->condition.id};
+  Fingerprint(const Module& module, Node& node) : module_(module) {
+    if (const auto* check = std::get_if<Check>(&node)) {
+      words_ = {node.index(), check->condition.id};  // One check of a condition is enough, whatever its message.
+      return;
+    }
     add(node);
     limits::spend(limits::cost::kWord, 6 * words_.size());
-    return std::move(words_);
   }
 
- private:
-  static constexpr size_t kUsualWords = 6;
+  llvm::StringRef bytes() const { return {reinterpret_cast<const char*>(words_.data()), words_.size_in_bytes()}; }
 
+ private:
   void add(Node& node) {
-    // Most nodes are these, and `partsOf` allocates.
+    // Most nodes are these, and need no list of parts.
     if (const auto* compute = std::get_if<Compute>(&node)) {
-      words_.insert(words_.end(),
-                    {node.index(), static_cast<uint64_t>(compute->op), static_cast<uint64_t>(compute->type)});
+      words_.append({node.index(), static_cast<uint64_t>(compute->op), static_cast<uint64_t>(compute->type)});
       for (const Value operand : compute->operands) use(operand);
       return;
     }
     const Parts parts = partsOf(node);
-    words_.insert(words_.end(), parts.attributes.begin(), parts.attributes.end());
+    words_.append(parts.attributes);
     for (const Value* operand : parts.operands) use(*operand);
     for (const Region* region : parts.regions) add(*region);
   }
 
   void add(const Region& region) {
-    words_.insert(words_.end(), {region.params.size(), region.body.size(), region.results.size()});
+    words_.append({region.params.size(), region.body.size(), region.results.size()});
     define(region.params);
     for (const Stmt* stmt : region.body) {
       add(const_cast<Node&>(stmt->node));  // Only read.
@@ -70,8 +68,8 @@ class Fingerprint {
   }
 
   const Module& module_;
-  std::vector<uint64_t> words_;
-  llvm::DenseMap<uint32_t, uint64_t> own_;  ///< By the ids of values.
+  llvm::SmallVector<uint64_t, 64> words_;
+  llvm::SmallDenseMap<uint32_t, uint64_t, 16> own_;  ///< By the ids of values.
 };
 
 template <class T, class Equal>
@@ -90,8 +88,9 @@ Values Builder::emit(Node node) {
   if (std::holds_alternative<Output>(node)) return append(std::move(node));
   if (std::holds_alternative<If>(node) && scopes_.size() > kMaxReuseDepth) return append(std::move(node));
 
-  Key key = Fingerprint(module_).of(node);
-  if (const auto found = known_.find(key); found != known_.end()) {
+  const Fingerprint fingerprint(module_, node);
+  const uint32_t hash = Known::hash(fingerprint.bytes());
+  if (const auto found = known_.find(fingerprint.bytes(), hash); found != known_.end()) {
     // A running state or a store belongs to its own pass, not to one nested in that.
     const bool positional = guardOf(node) != nullptr;
     const auto [stmt, depth] = found->second;
@@ -100,7 +99,8 @@ Values Builder::emit(Node node) {
   }
   Values results = append(std::move(node));
   if (const Stmt* stmt = scopes_.back().body.back(); !stmt->effects.outputs) {
-    scopes_.back().known.push_back(known_.emplace(std::move(key), Emitted{stmt, scopes_.size() - 1}).first);
+    const auto entry = known_.try_emplace_with_hash(fingerprint.bytes(), hash, Emitted{stmt, scopes_.size() - 1}).first;
+    scopes_.back().known.push_back(&*entry);
   }
   return results;
 }
@@ -130,7 +130,7 @@ Region Builder::within(Values params, const std::function<Values(const Values&)>
   const auto close = [&] {
     Scope scope = std::move(scopes_.back());
     scopes_.pop_back();
-    for (const auto entry : scope.known) known_.erase(entry);
+    for (const auto* entry : scope.known) known_.erase(entry->first());
     return std::move(scope.body);
   };
   scopes_.emplace_back().id = ++scopesOpened_;

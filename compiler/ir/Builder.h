@@ -1,8 +1,9 @@
 // Appends statements to the innermost open region, folding what it can and reusing equal statements in scope.
 #pragma once
 
+#include <llvm/ADT/StringMap.h>
+
 #include <functional>
-#include <map>
 #include <vector>
 
 #include "compiler/ir/Module.h"
@@ -66,18 +67,17 @@ class Builder {
   Values materialize(const Values& columns, Value length, bool pinned = false);
 
  private:
-  using Key = std::vector<uint64_t>;
   struct Emitted {
     const Stmt* stmt;
     size_t depth;
   };
-  using Known = std::map<Key, Emitted>;
+  using Known = llvm::StringMap<Emitted>;  ///< By the bytes of their fingerprints.
 
   struct Scope {
     uint64_t id = 0;
     bool isOperator = false;
     Block body;
-    std::vector<Known::iterator> known;
+    llvm::SmallVector<Known::value_type*> known;
   };
 
   Region within(Values params, const std::function<Values(const Values&)>& fill);

@@ -51,7 +51,8 @@ Value Module::newValue(Type type, bool natural) {
 }
 
 Value Module::intern(Type type, Word word) {
-  Value& value = constants_[{type, word}];
+  const uint32_t kind = (static_cast<uint32_t>(type.scalar) << 16) | (type.rank << 1) | (type.stored ? 1 : 0);
+  Value& value = constants_[{kind, word}];
   if (!value) {
     value = newValue(type, type.isScalar() && isSigned(type.scalar) && static_cast<int64_t>(word) >= 0);
     values_[value.id].constant = word;
@@ -91,19 +92,20 @@ void Module::gatherInputs(Stmt& stmt) const {
   Values used = stmt.operands;
   Values defined;
   for (const Region* region : stmt.regions) {
-    defined = join(std::move(defined), region->params);
-    used = join(std::move(used), region->results);
+    defined.append(region->params);
+    used.append(region->results);
     for (const Stmt* inner : region->body) {
-      used = join(std::move(used), inner->inputs);
-      defined = join(std::move(defined), inner->results);
+      used.append(inner->inputs);
+      defined.append(inner->results);
     }
   }
   limits::spend(limits::cost::kObject, used.size());
   std::ranges::sort(used);
   std::ranges::sort(defined);
   used.erase(std::unique(used.begin(), used.end()), used.end());
-  std::erase_if(used, [&](Value value) { return constantOf(value) || std::ranges::binary_search(defined, value); });
-  stmt.inputs = std::move(used);
+  for (const Value value : used) {
+    if (!constantOf(value) && !std::ranges::binary_search(defined, value)) stmt.inputs.push_back(value);
+  }
 }
 
 std::vector<Type> Module::typesOf(const Values& values) const {

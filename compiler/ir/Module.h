@@ -1,8 +1,9 @@
 // A whole script in IR, and the owner of its values and statements.
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <deque>
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -90,8 +91,8 @@ class Module {
   Value intern(Type type, Word word);
   void gatherInputs(Stmt& stmt) const;
 
-  std::vector<ValueInfo> values_{1};  // The first stands for no value.
-  std::map<std::pair<Type, Word>, Value> constants_;
+  std::vector<ValueInfo> values_{1};                            // The first stands for no value.
+  llvm::DenseMap<std::pair<uint32_t, Word>, Value> constants_;  ///< By their types' bits, and their own.
   std::deque<Stmt> statements_;
 };
 

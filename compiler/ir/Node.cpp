@@ -6,7 +6,7 @@ namespace {
 /// Sorts a node's fields by their types.
 class PartsCollector {
  public:
-  Parts parts;
+  explicit PartsCollector(Parts& parts) : parts_(parts) {}
 
   template <class... Fields>
   void operator()(Fields&&... fields) {
@@ -15,18 +15,20 @@ class PartsCollector {
 
  private:
   void add(Value& value) {
-    parts.attributes.push_back(value ? 1 : 0);
-    if (value) parts.operands.push_back(&value);
+    parts_.attributes.push_back(value ? 1 : 0);
+    if (value) parts_.operands.push_back(&value);
   }
   void add(Values& values) {
-    parts.attributes.push_back(values.size());
-    for (Value& value : values) parts.operands.push_back(&value);
+    parts_.attributes.push_back(values.size());
+    for (Value& value : values) parts_.operands.push_back(&value);
   }
-  void add(Region& region) { parts.regions.push_back(&region); }
+  void add(Region& region) { parts_.regions.push_back(&region); }
   void add(std::optional<Sort::Rows>& rows) {
     if (rows) (*this)(rows->count, rows->longest, rows->start, rows->item);
   }
-  void add(const auto& attribute) { parts.attributes.push_back(static_cast<uint64_t>(attribute)); }
+  void add(const auto& attribute) { parts_.attributes.push_back(static_cast<uint64_t>(attribute)); }
+
+  Parts& parts_;
 };
 
 }  // namespace
@@ -37,7 +39,8 @@ std::string toString(Type type) {
 }
 
 Parts partsOf(Node& node) {
-  PartsCollector fields;
+  Parts parts;
+  PartsCollector fields(parts);
   fields(node.index());
   std::visit(
       Overloaded{
@@ -59,7 +62,7 @@ Parts partsOf(Node& node) {
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows); },
       },
       node);
-  return std::move(fields.parts);
+  return parts;
 }
 
 Value* guardOf(Node& node) {

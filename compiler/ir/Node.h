@@ -2,6 +2,9 @@
 // and an array's length is a separate value.
 #pragma once
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -39,7 +42,8 @@ struct Value {
   auto operator<=>(const Value&) const = default;
 };
 
-using Values = std::vector<Value>;
+/// Most lists are short, and allocating them would take a third of the compiler's time.
+using Values = llvm::SmallVector<Value, 4>;
 
 struct Stmt;
 using Block = std::vector<const Stmt*>;
@@ -215,9 +219,9 @@ using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, 
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
-  std::vector<Value*> operands;
-  std::vector<Region*> regions;
-  std::vector<uint64_t> attributes;
+  llvm::SmallVector<Value*, 8> operands;
+  llvm::SmallVector<Region*, 3> regions;
+  llvm::SmallVector<uint64_t, 8> attributes;
 };
 
 Parts partsOf(Node& node);
@@ -249,7 +253,7 @@ struct Stmt {
   Values results;
   Origin origin;
   Values operands;
-  std::vector<const Region*> regions;
+  llvm::SmallVector<const Region*, 2> regions;
   Values inputs;            ///< Sorted: the operands and all that its regions capture, constants aside.
   bool positional = false;  ///< Whether `guardOf` finds a guard.
   Effects effects;

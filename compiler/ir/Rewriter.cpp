@@ -1,5 +1,7 @@
 #include "compiler/ir/Rewriter.h"
 
+#include <stdexcept>
+
 namespace pipec::ir {
 
 Values Rewriter::apply(const Region& region, const Values& arguments) {
@@ -18,7 +20,7 @@ void Rewriter::run(const Block& block) {
 }
 
 Value Rewriter::mapped(Value value) const {
-  const auto found = replacements_.find(value);
+  const auto found = replacements_.find(value.id);
   return found == replacements_.end() ? value : found->second;
 }
 
@@ -30,7 +32,8 @@ Values Rewriter::mapped(const Values& values) const {
 }
 
 void Rewriter::bind(const Values& old, const Values& replacements) {
-  for (size_t i = 0; i < old.size(); ++i) replacements_[old[i]] = replacements.at(i);
+  if (replacements.size() < old.size()) throw std::logic_error("a rewritten statement has too few results");
+  for (size_t i = 0; i < old.size(); ++i) replacements_[old[i].id] = replacements[i];
 }
 
 Node Rewriter::copy(const Stmt& stmt) {

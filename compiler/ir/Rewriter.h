@@ -1,7 +1,7 @@
 // Copies IR through a builder. A pass is a rewriter that treats some statements differently.
 #pragma once
 
-#include <unordered_map>
+#include <llvm/ADT/DenseMap.h>
 
 #include "compiler/ir/Builder.h"
 
@@ -39,7 +39,7 @@ class Rewriter {
   Module& m_;
 
  private:
-  std::unordered_map<Value, Value> replacements_;
+  llvm::SmallDenseMap<uint32_t, Value, 16> replacements_;  ///< By the old values' ids.
   int nesting_ = 0;
 };
 

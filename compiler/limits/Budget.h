@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 
 namespace pipec::limits {
 
@@ -26,13 +27,21 @@ class Budget {
  private:
   friend void spend(int64_t cost, uint64_t times);
 
-  int64_t left_;
+  static constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
+  static constinit inline thread_local int64_t left = kUnlimited;
+
+  [[gnu::cold]] static void runOut();
+
   std::function<void()> refuse_;
   Budget* outer_;
+  int64_t leftOfOuter_;
 };
 
-/// Does nothing in a thread that has no budget.
-void spend(int64_t cost, uint64_t times = 1);
+/// Refuses nothing in a thread that has no budget.
+inline void spend(int64_t cost, uint64_t times = 1) {
+  Budget::left -= cost * static_cast<int64_t>(times);
+  if (Budget::left < 0) Budget::runOut();
+}
 
 /// A member that makes each copy of its owner cost something.
 struct Metered {

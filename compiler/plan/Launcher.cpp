@@ -18,7 +18,7 @@ void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
   for (const ir::Stmt* stmt : pass.regions[0]->body) {
     ir::Values inputs = stmt->inputs;
     // A buffer that is only written into stays out, so that the result may take it over.
-    for (size_t i = 0; i < stmt->results.size() && !stmt->effects.loads; ++i) std::erase(inputs, ir::intoOf(*stmt, i));
+    for (size_t i = 0; i < stmt->results.size() && !stmt->effects.loads; ++i) llvm::erase(inputs, ir::intoOf(*stmt, i));
     std::ranges::set_intersection(inputs, pass.inputs, std::back_inserter(needed));
   }
   for (const ir::Value result : pass.results) {

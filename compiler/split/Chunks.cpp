@@ -190,8 +190,8 @@ class Chunker : public Rewriter {
       if (cx_.spaces.isChunked(then)) {
         cx_.spaces.columns[stmt.results[i]] = either(cx_.spaces.columns.at(then), cx_.spaces.columns.at(otherwise));
       }
-      const Space* a = find(lengthsThen, then);
-      const Space* b = find(lengthsOtherwise, otherwise);
+      const Space* a = factIn(lengthsThen, then);
+      const Space* b = factIn(lengthsOtherwise, otherwise);
       if (a && b) {
         cx_.spaces.ofLength[stmt.results[i]] = {either(a->cut, b->cut), b_.select(condition, a->base, b->base),
                                                 b_.select(condition, a->length, b->length)};

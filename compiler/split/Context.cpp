@@ -13,8 +13,8 @@ bool Spaces::anyChunked(std::span<const Value> values) const {
 }
 
 Space Context::spaceOf(Value length) const {
-  const Space* space = find(spaces.ofLength, length);
-  if (!space) space = find(spaces.ofEqualLength, length);
+  const Space* space = factIn(spaces.ofLength, length);
+  if (!space) space = factIn(spaces.ofEqualLength, length);
   if (!space) refuse(kNeedsAll);
   return *space;
 }
@@ -22,7 +22,7 @@ Space Context::spaceOf(Value length) const {
 Values Context::columnsIn(const Space& space, std::span<const Value> columns) {
   Values parts;
   for (const Value column : columns) {
-    const Cut* cut = find(spaces.columns, column);
+    const Cut* cut = factIn(spaces.columns, column);
     if (cut && *cut != space.cut) refuse(kGathers);
     const auto item = [&](Value position) {
       return Values{builder.at(scope.mapped(column), builder.compute(Op::Add, {position, space.base}))};

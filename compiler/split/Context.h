@@ -57,7 +57,7 @@ struct Context {
 };
 
 template <class T>
-const T* find(const std::unordered_map<ir::Value, T>& facts, ir::Value value) {
+const T* factIn(const std::unordered_map<ir::Value, T>& facts, ir::Value value) {
   const auto found = facts.find(value);
   return found == facts.end() ? nullptr : &found->second;
 }

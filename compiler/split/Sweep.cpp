@@ -31,14 +31,14 @@ class Sweeper : public Rewriter {
       Values items = runBody(position);
       requireWhole(body_.results);
       for (const Value item : body_.results) {
-        if (const Position* own = find(spaces_.positions, item)) items.push_back(own->local);
+        if (const Position* own = factIn(spaces_.positions, item)) items.push_back(own->local);
       }
       return items;
     });
     const Values views = b_.emit(Map{space_.length, std::move(body), map.once});
     size_t next = body_.results.size();
     for (size_t i = 0; i < body_.results.size(); ++i) {
-      const Position* own = find(spaces_.positions, body_.results[i]);
+      const Position* own = factIn(spaces_.positions, body_.results[i]);
       if (own) spaces_.positions[stmt_.results[i]] = {own->cut, views[next++]};
       spaces_.columns[stmt_.results[i]] = space_.cut;
     }
@@ -101,9 +101,9 @@ class Sweeper : public Rewriter {
 
   Values read(const Stmt& stmt) {
     const Value column = stmt.operands[0];
-    const Position* index = find(spaces_.positions, stmt.operands[1]);
+    const Position* index = factIn(spaces_.positions, stmt.operands[1]);
     if (!index || index->cut != spaces_.columns.at(column)) throw Obstacle(stmt.origin, kGathers);
-    if (const Position* held = find(spaces_.positions, column)) {
+    if (const Position* held = factIn(spaces_.positions, column)) {
       spaces_.positions[stmt.results[0]] = {held->cut, b_.at(held->local, index->local)};
     }
     return {b_.at(mapped(column), index->local)};
@@ -126,7 +126,7 @@ class Sweeper : public Rewriter {
   Values fold(const Stmt& stmt) {
     const Combine& old = *stmt.as<Combine>();
     Work& work = work_[&stmt];
-    const Position* own = old.items.size() == 1 ? find(spaces_.positions, old.items[0]) : nullptr;
+    const Position* own = old.items.size() == 1 ? factIn(spaces_.positions, old.items[0]) : nullptr;
     const Values items = own ? Values{mapped(old.items[0]), own->local} : mapped(old.items);
     Region step = b_.operatorRegion(m_.typesOf(join(work.start, items)), [&](const Values& params) {
       if (own) spaces_.positions[old.op.params.back()] = {own->cut, params.back()};
@@ -167,13 +167,13 @@ class Sweeper : public Rewriter {
 
   Values store(const Stmt& stmt) {
     const Store& old = *stmt.as<Store>();
-    const Position* index = find(spaces_.positions, old.index);
+    const Position* index = factIn(spaces_.positions, old.index);
     if (!index || old.slots) throw Obstacle(stmt.origin, kScatters);
     const auto emit = [&](Value item) {
       return b_.emit(Store{index->local, item, mapped(old.guard), {}, old.pinned})[0];
     };
     Values& buffers = work_[&stmt].yields = {emit(mapped(old.item))};
-    if (const Position* held = find(spaces_.positions, old.item)) buffers.push_back(emit(held->local));
+    if (const Position* held = factIn(spaces_.positions, old.item)) buffers.push_back(emit(held->local));
     return buffers;
   }
 
@@ -219,7 +219,7 @@ class Sweeper : public Rewriter {
 
   template <class Facts>
   void handOn(Facts& facts, size_t result) const {
-    if (const auto* fact = find(facts, body_.results[result])) facts[stmt_.results[result]] = *fact;
+    if (const auto* fact = factIn(facts, body_.results[result])) facts[stmt_.results[result]] = *fact;
   }
 
   State& state_;

@@ -7,9 +7,18 @@
 
 #include "compiler/host/Resources.h"
 
+namespace {
+
+/// A `delete` that is not told the size asks `malloc`, so large blocks are counted by its figure. Asking is slow.
+size_t sizeOf(void* block, size_t asked) {
+  return asked < pipec::host::kLargeBytes / 2 ? asked : malloc_usable_size(block);
+}
+
+}  // namespace
+
 void* operator new(size_t bytes) {
   void* block = std::malloc(bytes);
-  if (block && pipec::host::claimMemory(malloc_usable_size(block))) return block;
+  if (block && pipec::host::claimMemory(sizeOf(block, bytes))) return block;
   std::free(block);
   throw std::bad_alloc();
 }
@@ -19,4 +28,7 @@ void operator delete(void* block) noexcept {
   std::free(block);
 }
 
-void operator delete(void* block, size_t /*bytes*/) noexcept { operator delete(block); }
+void operator delete(void* block, size_t bytes) noexcept {
+  pipec::host::returnMemory(sizeOf(block, bytes));
+  std::free(block);
+}

@@ -127,7 +127,7 @@ class Strip {
   ir::Values operandsOf(const ir::Stmt& stmt) const {
     if (countBehind(stmt)) return {stmt.as<ir::Store>()->item, stmt.as<ir::Store>()->guard};
     ir::Values operands = stmt.operands;
-    std::erase_if(operands, [&](ir::Value operand) {
+    llvm::erase_if(operands, [&](ir::Value operand) {
       return operand != walk_.body.params[0] && !walk_.chunk.phases.phaseOf.contains(module_.definitionOf(operand));
     });
     return operands;

@@ -166,7 +166,7 @@ class ReaderFinder {
       used = join(std::move(used), stmt->inputs);
       defined = join(std::move(defined), stmt->results);
     }
-    std::erase_if(used, [&](Value value) { return std::ranges::count(defined, value) > 0; });
+    llvm::erase_if(used, [&](Value value) { return std::ranges::count(defined, value) > 0; });
     return used;
   }
 
