@@ -28,6 +28,9 @@ struct Grouping {
   const Region& sorted;  ///< Yields the leaves of the `Groups`.
 };
 
+/// While groupings are resolved, an `Output` with this number stands for other code. It may hold views.
+inline constexpr uint32_t kGapMark = UINT32_MAX;
+
 /// Gives the leaves of the `Groups`.
 Values emitGrouping(Builder& builder, const Grouping& grouping);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "compiler/ir/Grouping.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::ir {
@@ -41,7 +42,8 @@ class Typing {
   Types operator()(const Input& n) const { return {n.type}; }
 
   Types operator()(const Output& n) const {
-    require(std::ranges::none_of(module_.typesOf(n.leaves), &Type::isView), "an output holds no views");
+    const bool holdsViews = std::ranges::any_of(module_.typesOf(n.leaves), &Type::isView);
+    require(!holdsViews || n.output == kGapMark, "an output holds no views");
     return {};
   }
 

@@ -11,6 +11,7 @@ MIB = 1 << 20
 
 COMMANDS = {
     "check": ["check"],
+    "fused": ["compile", "--emit", "fused"],
     "plan": ["compile", "--emit", "plan"],
     "ptx": ["compile", "--emit", "ptx"],
     "cpu": ["run", "--device", "cpu"],

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/Rewriter.h"
+#include "compiler/passes/groups/Gaps.h"
 #include "compiler/passes/groups/KeySlots.h"
 #include "compiler/passes/groups/Readers.h"
 #include "compiler/passes/groups/Tables.h"
@@ -114,32 +115,39 @@ bool holdsGrouping(const Module& module, const Stmt& stmt) {
   return found;
 }
 
-/// From the last to the first, since copying a grouping would fold it.
-void resolveAll(Module& module, Region& region) {
+/// From the last to the first, since copying a grouping would fold it. Gives how many there were.
+int resolveAll(Module& module, Region& region) {
   Block& body = region.body;
+  int count = 0;
+  auto resolvedFrom = std::ssize(body);
   for (auto place = std::ssize(body) - 1; place >= 0; --place) {
     const Stmt& stmt = *body[place];
     if (const auto grouping = groupingOf(module, stmt)) {
       module.origin = stmt.origin;
-      const Region resolved =
-          resolve(module, *grouping, {stmt.results, {body.begin() + place + 1, body.end()}, region.results});
+      Region rest{stmt.results, {body.begin() + place + 1, body.end()}, region.results};
+      const Gaps gaps(module, rest, resolvedFrom - (place + 1));
+      const Region resolved = resolve(module, *grouping, rest);
       body.resize(place);
-      body.insert(body.end(), resolved.body.begin(), resolved.body.end());
+      llvm::append_range(body, gaps.fill(resolved.body));
       region.results = resolved.results;
+      resolvedFrom = place;
+      ++count;
     } else if (holdsGrouping(module, stmt)) {
       Node node = stmt.node;
-      for (Region* inner : partsOf(node).regions) resolveAll(module, *inner);
+      for (Region* inner : partsOf(node).regions) count += resolveAll(module, *inner);
       body[place] = module.add(std::move(node), stmt.results);
     }
   }
+  return count;
 }
 
 }  // namespace
 
 void tabulateGroups(Module& module) {
   Region whole{{}, std::move(module.body), {}};
-  resolveAll(module, whole);
+  const int count = resolveAll(module, whole);
   module.body = std::move(whole.body);
+  if (count > 1) rewriteModule<Rewriter>(module);  // Folds the branches that `Gaps` leave.
 }
 
 }  // namespace pipec::passes
