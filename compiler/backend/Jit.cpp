@@ -3,6 +3,7 @@
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/CommandLine.h>
@@ -62,6 +63,18 @@ void keepProloguesAtEntry() {
   if (!option || option->addOccurrence(0, kOption, "false")) throw std::logic_error("cannot turn off shrink-wrapping");
 }
 
+/// The scheduler orders each store of a block after each earlier one, in cubic time, back to the last volatile one.
+void breakRunsOfStores(llvm::Function& function) {
+  constexpr int kLongestRun = 64;
+  for (llvm::BasicBlock& block : function) {
+    int stores = 0;
+    for (llvm::Instruction& instruction : block) {
+      auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+      if (store && ++stores % kLongestRun == 0) store->setVolatile(true);
+    }
+  }
+}
+
 orc::JITTargetMachineBuilder describeHost() {
   static std::once_flag initialised;
   std::call_once(initialised, [] {
@@ -102,8 +115,11 @@ Unit makeHostUnit() { return Unit(require(describeHost().createTargetMachine()))
 void optimiseForHost(Unit& unit, Effort effort) { runPasses(unit, recipeFor(effort).pipeline); }
 
 std::string emitObject(Unit& unit, Effort effort) {
-  // A frame larger than a stack's guard page could otherwise step over it.
-  for (llvm::Function& function : *unit.module) function.addFnAttr("probe-stack", "inline-asm");
+  for (llvm::Function& function : *unit.module) {
+    // A frame larger than a stack's guard page could otherwise step over it.
+    function.addFnAttr("probe-stack", "inline-asm");
+    breakRunsOfStores(function);
+  }
   unit.machine->setOptLevel(recipeFor(effort).level);
   return require(orc::SimpleCompiler(*unit.machine)(*unit.module))->getBuffer().str();
 }

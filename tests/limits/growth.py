@@ -14,8 +14,11 @@ CASES = [
     ("one_line", "plan", 300),
     ("import_repeats", "check", 80),
     ("totals", "plan", 8),
+    ("groups", "fused", 10),
+    ("group_outputs", "fused", 10),
     ("nested_sums", "cpu", 2),
     ("assignments", "cpu", 200),
+    ("scalar_outputs", "cpu", 100),
 ]
 
 
