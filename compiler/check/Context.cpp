@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/limits/Limits.h"
+#include "compiler/limits/Scale.h"
 #include "runtime/Excerpt.h"
 
 namespace pipec::checker {
@@ -21,7 +22,8 @@ llvm::SaveAndRestore<size_t> Context::deeper() {
 }
 
 limits::Budget Context::budget() const {
-  return {limits::kSteps, [this] { fail(kTooComplex, limits::kSteps, "steps"); }};
+  const int64_t steps = limits::scaled(limits::kSteps);
+  return {steps, [this, steps] { fail(kTooComplex, steps, "steps"); }};
 }
 
 void Context::check(ir::Value condition, std::string_view message, ir::Values values) {

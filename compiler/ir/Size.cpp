@@ -4,6 +4,7 @@
 
 #include "compiler/check/Diagnostics.h"
 #include "compiler/limits/Limits.h"
+#include "compiler/limits/Scale.h"
 
 namespace pipec::ir {
 namespace {
@@ -16,12 +17,12 @@ namespace {
                      error.message());
 }
 
-void countKernels(const Module& module, const Block& block, int64_t& count) {
+void countKernels(const Module& module, const Block& block, int64_t most, int64_t& count) {
   for (const Stmt* stmt : block) {
     if (stmt->is<Pass>() || stmt->is<Sort>()) {
-      if (++count > limits::kKernels) refuse(module, stmt->origin, limits::kKernels, "passes over arrays");
+      if (++count > most) refuse(module, stmt->origin, most, "passes over arrays");
     } else if (stmt->effects.passes) {
-      for (const Region* region : stmt->regions) countKernels(module, region->body, count);
+      for (const Region* region : stmt->regions) countKernels(module, region->body, most, count);
     }
   }
 }
@@ -29,20 +30,21 @@ void countKernels(const Module& module, const Block& block, int64_t& count) {
 }  // namespace
 
 limits::Budget budgetFor(const Module& module) {
+  const int64_t most = limits::scaled(limits::kOperations);
   int64_t operations = 0;
   std::vector<int64_t> byLine(module.lines.size());
   walk(module.body, [&](const Stmt& stmt) {
     ++byLine[stmt.origin.index];
-    if (++operations > limits::kOperations) refuse(module, stmt.origin, limits::kOperations, "operations");
+    if (++operations > most) refuse(module, stmt.origin, most, "operations");
   });
   const Origin largest{static_cast<uint32_t>(std::ranges::max_element(byLine) - byLine.begin())};
-  const int64_t steps = limits::kSteps + (operations * limits::kStepsPerOperation);
+  const int64_t steps = limits::scaled(limits::kSteps + (operations * limits::kStepsPerOperation));
   return {steps, [&module, largest, steps] { refuse(module, largest, steps, "steps"); }};
 }
 
 void requireFewKernels(const Module& module) {
   int64_t count = 0;
-  countKernels(module, module.body, count);
+  countKernels(module, module.body, limits::scaled(limits::kKernels), count);
 }
 
 }  // namespace pipec::ir

@@ -1,13 +1,16 @@
 """Just below each limit a script compiles. Past it comes a quick refusal that names the limit and the place."""
 
+import os
 import resource
 import unittest
+from unittest import mock
 
 from process import MIB, Outcome, run, run_script
 from shapes import DOUBLING, GROWING, K, Script, each, listed, nest, record
 
-# The promise is two seconds. Tests share their processors, which then do less in each.
-SECONDS = 4
+SECONDS = 2
+# Other tests share the processor, which then does less in each second. So a slow refusal is tried again.
+ATTEMPTS = 8
 BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
 
 
@@ -26,7 +29,10 @@ class Limits(unittest.TestCase):
         self.assertLess(outcome.seconds, SECONDS)
 
     def refuse(self, script: Script, words: str, stage: str = "check") -> None:
-        outcome = run_script(script, stage, BOUNDS)
+        for _ in range(ATTEMPTS):
+            outcome = run_script(script, stage, BOUNDS)
+            if outcome.seconds < SECONDS:
+                break
         self.assertEqual(outcome.status, 1, outcome.errors[:500])
         self.assert_refusal(outcome, words)
 
@@ -84,6 +90,19 @@ class Limits(unittest.TestCase):
     def test_doubling_in_the_passes(self) -> None:
         self.accept(DOUBLING["chosen_views"](60), "check")
         self.refuse(DOUBLING["chosen_views"](60), r"limit of \d+ steps", "ptx")
+
+    def test_the_limits_on_a_program_can_be_raised(self) -> None:
+        script = DOUBLING["idle_calls"](20)
+        self.refuse(script, "limit of 5000000 steps")
+        with mock.patch.dict(os.environ, PIPEC_LIMIT_SCALE="4"):
+            self.accept(script)
+        for wrong in ("0", "1001", "2.5", "-1", "much"):
+            with self.subTest(wrong), mock.patch.dict(os.environ, PIPEC_LIMIT_SCALE=wrong):
+                outcome = run_script("1", "check")
+                self.assertEqual(outcome.status, 2)
+                self.assertIn(
+                    f"PIPEC_LIMIT_SCALE: expected a whole number from 1 to 1000, found `{wrong}`", outcome.errors
+                )
 
     def test_the_repl_goes_on(self) -> None:
         entries = [
