@@ -44,6 +44,13 @@ TEST(CompilerApi, SaysWhatIsWrong) {
   EXPECT_EQ(pipec_compile("1", 1, nullptr, nullptr, nullptr), PIPEC_ERROR_CALL);
 }
 
+TEST(CompilerApi, RefusesScriptsPastTheLimits) {
+  const std::string brackets = std::string(2000, '(') + '1' + std::string(2000, ')');
+  expectRefusal(PIPEC_ERROR_SCRIPT, "1024 brackets", brackets.c_str(), nullptr, "--device cpu");
+  expectRefusal(PIPEC_ERROR_SCRIPT, "10000 levels", "(f => f(f))(f => f(f))", nullptr, "--device cpu");
+  expectRefusal(PIPEC_ERROR_SCRIPT, "16777216 bytes", "import \"/dev/zero\"", nullptr, "--device cpu");
+}
+
 TEST(CompilerApi, EmitsPtx) {
   const std::string source = "input xs: [f32]; output y = sum(xs)";
   char* text = nullptr;

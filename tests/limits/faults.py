@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import unittest
@@ -125,6 +126,40 @@ class OutOfMemory(InOwnFolder):
         outcome = run(["pipec", "repl", "--device", "cpu"], stdin="let a = sort(range(2**40))\n6 * 7\n", stdout="said")
         self.assertIn("out of memory", outcome.errors)
         self.assertEqual(Path("said").read_text().split(), ["42"])
+
+
+# Runs a command that alone sees the folder `groups` in place of the control groups.
+IN_MOCK_GROUP = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount --bind groups /sys/fs/cgroup && "$@"', "-"]
+
+
+class ControlGroup(InOwnFolder):
+    def setUp(self) -> None:
+        super().setUp()
+        os.makedirs("groups/memory")
+        if not shutil.which("unshare") or run([*IN_MOCK_GROUP, "true"]).status != 0:
+            self.skipTest("no mount namespace can be made here")
+
+    def check(self, limit: Path, usage: Path, cache_key: str, unlimited: str) -> None:
+        def status(most: int | str, used: int, cached: int) -> int:
+            limit.write_text(f"{most}\n")
+            usage.write_text(f"{used}\n")
+            limit.with_name("memory.stat").write_text(f"anon 1\n{cache_key} {cached}\n")
+            outcome = run([*IN_MOCK_GROUP, *evaluate("materialize(range(2**24))[5]")])
+            self.assertEqual("out of memory" in outcome.errors, outcome.status != 0, outcome.errors)
+            return outcome.status
+
+        self.assertEqual(status(100 * MIB, 0, 0), 3)
+        self.assertEqual(status(1000 * MIB, 0, 0), 0)
+        self.assertEqual(status(1000 * MIB, 900 * MIB, 0), 3)
+        self.assertEqual(status(1000 * MIB, 900 * MIB, 800 * MIB), 0)
+        self.assertEqual(status(unlimited, 900 * MIB, 0), 0)
+
+    def test_first_version(self) -> None:
+        group = Path("groups/memory")
+        self.check(group / "memory.limit_in_bytes", group / "memory.usage_in_bytes", "total_inactive_file", "-1")
+
+    def test_second_version(self) -> None:
+        self.check(Path("groups/memory.max"), Path("groups/memory.current"), "inactive_file", "max")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,22 @@ def test_errors_carry_the_diagnostic(program):
 
 
 @pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        ("(" * 2000 + "1" + ")" * 2000, "1024 brackets"),
+        ("(f => f(f))(f => f(f))", "10000 levels"),
+        ("2 ** 2 ** 60", "4096 bits"),
+        ("fn f(x) = x + 3 ** 2000 % 7\n" + "fn f(x) = f(f(x))\n" * 60 + "f(1)", r"limit of \d+ steps"),
+    ],
+    ids=["brackets", "depth", "literal", "steps"],
+)
+def test_a_script_past_a_limit_is_refused_and_the_next_compiles(source, limit):
+    with pytest.raises(pipec.CompileError, match=rf"big.pipe:\d+:\d+: error: .*{limit}"):
+        pipec.compile(source, path="big.pipe", device="cpu")
+    assert pipec.compile("output y = sum(range(4))", device="cpu")() == {"y": 6}
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [({"device": "tpu"}, "tpu"), ({"tune": {"nope": 1}}, "no tuning `nope`"), ({"device": "cpu --no-fuse"}, "space")],
 )
