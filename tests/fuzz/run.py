@@ -78,10 +78,10 @@ def search(name: str, programs: Path, folder: Path, seconds: int) -> bool:
     options = f"max_total_time={seconds} max_len={fuzzer.longest_input} dict=words print_final_stats=1"
     limits = "timeout=300 malloc_limit_mb=64"
     command = [str(programs / fuzzer.program), "corpus", *(f"-{word}" for word in f"{options} {limits}".split())]
+    # Recording a whole stack for each allocation slows the search. A finding that is run again shows them.
+    environment = {"ASAN_OPTIONS": "malloc_context_size=2", **os.environ, "PIPEC_FUZZER": name}
     with (folder / "log").open("w") as output:
-        status = subprocess.run(
-            command, cwd=folder, env=os.environ | {"PIPEC_FUZZER": name}, stderr=output, check=False
-        ).returncode
+        status = subprocess.run(command, cwd=folder, env=environment, stderr=output, check=False).returncode
     log = (folder / "log").read_text(errors="replace")
     runs = "".join(re.findall(r"number_of_executed_units: (\d+)", log))
     edges = "".join(re.findall(r" cov: (\d+)", log)[-1:])

@@ -45,7 +45,8 @@ link_libraries(pipec_sanitizer_options)
 # TSan watches only the code whose data threads share. The rest is compiled as usual, and runs at its usual speed.
 function(pipec_watch_threads)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-    runtime/*.cpp compiler/api/*.cpp compiler/host/*.cpp tools/pipec/data/*.cpp tests/api/*.cpp tests/library/*.cpp)
+    runtime/*.cpp compiler/api/*.cpp compiler/host/*.cpp tools/pipec/data/*.cpp tools/pipec/stream/*.cpp
+    tests/api/*.cpp tests/library/*.cpp)
   list(APPEND sources compiler/Compiler.cpp tests/unit/HostDeviceTest.cpp tests/unit/ThreadPoolTest.cpp)
   # Functions that start a fiber never return, so TSan's record of calls would grow without end.
   list(FILTER sources EXCLUDE REGEX "/(Fiber|KernelStack|Warp)[.]cpp$")
