@@ -23,7 +23,7 @@ llvm::SaveAndRestore<size_t> Context::deeper() {
 
 limits::Budget Context::budget() const {
   const int64_t steps = limits::scaled(limits::kSteps);
-  return {steps, [this, steps] { fail(kTooComplex, steps, "steps"); }};
+  return {steps, [this, steps] { fail(kTooLarge, steps, "steps"); }};
 }
 
 void Context::check(ir::Value condition, std::string_view message, ir::Values values) {

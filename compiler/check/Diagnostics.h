@@ -40,6 +40,10 @@ inline constexpr Diagnostic<Text> kRecursion{"recursion", "`{0}` cannot call its
 inline constexpr Diagnostic<size_t, Text> kTooComplex{
     "too-complex",
     "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body"};
+inline constexpr Diagnostic<size_t, Text> kTooLarge{
+    "too-large",
+    "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body; "
+    "PIPEC_LIMIT_SCALE raises the limit"};
 inline constexpr Diagnostic<Text, Text> kNotAssociative{
     "not-associative",
     "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};

@@ -47,7 +47,8 @@ void ErrorLog::attempt(Context& cx, Scope& scope, const ParsedStatement& stateme
   } catch (const CompileError& error) {
     add(error);
     // Any name might have come from the import, and the budget of steps is the whole script's.
-    checks_ &= !std::holds_alternative<ast::Import>(stmt.node) && error.id() != kTooComplex.id;
+    const bool isPastLimit = error.id() == kTooComplex.id || error.id() == kTooLarge.id;
+    checks_ &= !std::holds_alternative<ast::Import>(stmt.node) && !isPastLimit;
   } catch (const FollowOnError&) {
     cx.calls.clear();
   }

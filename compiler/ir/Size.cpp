@@ -10,7 +10,7 @@ namespace pipec::ir {
 namespace {
 
 [[noreturn]] void refuse(const Module& module, Origin origin, size_t limit, std::string_view what) {
-  const CompileError error = makeError({}, checker::kTooComplex, limit, what);
+  const CompileError error = makeError({}, checker::kTooLarge, limit, what);
   if (origin.index == 0) throw CompileError(error);
   const SourceLine& line = module.lines[origin.index];
   throw CompileError(line.file, {line.number, 1, static_cast<uint32_t>(line.text.size()), line.text}, error.id(),

@@ -93,7 +93,7 @@ class Limits(unittest.TestCase):
 
     def test_the_limits_on_a_program_can_be_raised(self) -> None:
         script = DOUBLING["idle_calls"](20)
-        self.refuse(script, "limit of 5000000 steps")
+        self.refuse(script, "limit of 5000000 steps.*PIPEC_LIMIT_SCALE")
         with mock.patch.dict(os.environ, PIPEC_LIMIT_SCALE="4"):
             self.accept(script)
         for wrong in ("0", "1001", "2.5", "-1", "much"):
