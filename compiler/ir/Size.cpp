@@ -17,12 +17,12 @@ namespace {
                      error.message());
 }
 
-void countKernels(const Module& module, const Block& block, int64_t most, int64_t& count) {
+void countKernels(const Module& module, const Block& block, int64_t& count) {
   for (const Stmt* stmt : block) {
     if (stmt->is<Pass>() || stmt->is<Sort>()) {
-      if (++count > most) refuse(module, stmt->origin, most, "passes over arrays");
+      requireFewKernels(module, ++count, stmt->origin);
     } else if (stmt->effects.passes) {
-      for (const Region* region : stmt->regions) countKernels(module, region->body, most, count);
+      for (const Region* region : stmt->regions) countKernels(module, region->body, count);
     }
   }
 }
@@ -44,7 +44,13 @@ limits::Budget budgetFor(const Module& module) {
 
 void requireFewKernels(const Module& module) {
   int64_t count = 0;
-  countKernels(module, module.body, limits::scaled(limits::kKernels), count);
+  countKernels(module, module.body, count);
+}
+
+void requireFewKernels(const Module& module, int64_t kernels, Origin place) {
+  if (kernels <= limits::kKernels) return;
+  const int64_t most = limits::scaled(limits::kKernels);
+  if (kernels > most) refuse(module, place, most, "passes over arrays");
 }
 
 }  // namespace pipec::ir

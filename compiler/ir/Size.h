@@ -12,4 +12,7 @@ namespace pipec::ir {
 /// Of a module that has been fused.
 void requireFewKernels(const Module& module);
 
+/// Given how many there are up to that place.
+void requireFewKernels(const Module& module, int64_t kernels, Origin place);
+
 }  // namespace pipec::ir

@@ -20,7 +20,6 @@ using namespace ir;
 
 /// How far back a pass looks for a partner, which keeps compile time linear.
 constexpr int kMaxCandidates = 32;
-constexpr int kMaxDependentScans = 2;
 constexpr int kRounds = 2;
 /// A merge copies both passes. So that a long chain is not copied once for each link, a pass takes in only this many
 /// consumers before the passes so made merge with each other.

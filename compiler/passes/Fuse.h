@@ -1,4 +1,4 @@
-// Asks the fusion pass for its reasons.
+// What other code needs to know of the fusion pass.
 #pragma once
 
 #include <string_view>
@@ -6,6 +6,9 @@
 #include "compiler/ir/Module.h"
 
 namespace pipec::passes {
+
+/// In one kernel.
+inline constexpr int kMaxDependentScans = 2;
 
 /// Why two passes or sorts at these places of a top-level region are apart, as words that complete "because".
 std::string_view obstacleBetween(ir::Module& module, const ir::Region& region, size_t earlier, size_t later);

@@ -30,12 +30,15 @@ void optimise(ir::Module& module, bool fuse) {
     const limits::Budget budget = ir::budgetFor(module);
     tabulateGroups(module);  // First, since any other step would fold its marks away.
     removeDeadCode(module);
+    forecastKernels(module);
   }
   for (const Step& step : kSteps) {
     if ((step.run == fuseKernels || step.run == joinRows) && !fuse) continue;
     const limits::Budget budget = ir::budgetFor(module);
     step.run(module);
     removeDeadCode(module);
+    if (step.run == inlineViews) forecastKernels(module);
+    if (step.run == joinRows) ir::requireFewKernels(module);  // The last step that merges kernels.
     ir::verify(module, step.name);
   }
 }

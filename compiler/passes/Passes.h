@@ -14,6 +14,9 @@ void removeDeadCode(ir::Module& module);
 /// The same for one region, given that its results are needed.
 ir::Region withoutDeadCode(ir::Module& module, ir::Region region);
 
+/// Throws `CompileError` if no fusion could bring the module within the limit on kernels. Dead code counts too.
+void forecastKernels(const ir::Module& module);
+
 /// Replaces each read of a view by the view's code, or stores the view if that is cheaper and takes little memory.
 /// Lifts the passes out of each view first, so that its readers share them.
 void inlineViews(ir::Module& module);

@@ -6,11 +6,11 @@ import unittest
 from unittest import mock
 
 from process import MIB, Outcome, run, run_script
-from shapes import DOUBLING, GROWING, K, Script, each, listed, nest, record
+from shapes import DOUBLING, GROWING, K, Script, calls, each, listed, nest, record
 
-SECONDS = 2
-# Other tests share the processor, which then does less in each second. So a slow refusal is tried again.
-ATTEMPTS = 8
+# The promise is two seconds on an idle machine. Tests share their processors, which then do less in each second.
+SECONDS = 4
+ATTEMPTS = 3
 BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
 
 
@@ -90,6 +90,19 @@ class Limits(unittest.TestCase):
     def test_doubling_in_the_passes(self) -> None:
         self.accept(DOUBLING["chosen_views"](60), "check")
         self.refuse(DOUBLING["chosen_views"](60), r"limit of \d+ steps", "ptx")
+
+    def test_kernels(self) -> None:
+        for stage, doublings in (("cumsum(x)", 13), ("sort(x * 3)", 12), ("x - max(x)", 12), ("top_k(x * 3, 2)", 10)):
+            with self.subTest(stage):
+                self.refuse(calls(stage, "f$(f$(x))", "xs")(doublings), "limit of 4000 passes", "ptx")
+
+    def test_kernels_are_counted_after_fusion(self) -> None:
+        def scans(count: int) -> str:
+            return "input v: [i64]\n" + each(count, "let v = cumsum(v)") + "\noutput r = v"
+
+        self.accept(scans(8000), "fused")
+        self.refuse(scans(8001), "limit of 4000 passes", "fused")
+        self.accept(grown("sum_outputs", 4100), "fused")
 
     def test_the_limits_on_a_program_can_be_raised(self) -> None:
         script = DOUBLING["idle_calls"](20)

@@ -129,6 +129,7 @@ GROWING: dict[str, tuple[Shape, int]] = {
     "row_scans": (stages("v |> chunks(1) |> map(row => cumsum(row ^ @)) |> flatten"), 2),
     "totals": (stages("v - max(v)"), 10),
     "concats": (stages("concat(v, xs)"), 10),
+    "merges": (stages("merge(v, xs)"), 2),
     "gathers": (stages("v[v % 3]"), 10),
     "slices": (stages("v |> drop(1) |> reverse"), 10),
     "pipeline": (lambda n: f"{XS}output r = xs{each(n, ' |> map(x => x * 3 + @)', '')} |> sum", 20),
