@@ -20,6 +20,7 @@
 #include <string_view>
 
 #include "compiler/backend/Passes.h"
+#include "compiler/backend/Wrapping.h"
 
 namespace pipec::backend {
 namespace {
@@ -190,7 +191,7 @@ std::string emitPtx(Unit& unit) {
   }
   passes.run(*unit.module);
 
-  std::string ptx(text);
+  std::string ptx = withWrappingIntegers(text.str());
   if (ptx.find("cp.async.bulk") != std::string::npos) requireVersion(ptx, kBulkCopyVersion);
   if (parameterBytes > kClassicParameterBytes) requireVersion(ptx, kLargeParameterVersion);
   return ptx;
