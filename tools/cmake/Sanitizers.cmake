@@ -34,6 +34,8 @@ string(APPEND PIPEC_SANITIZER_OPTIONS :allocator_may_return_null=1:abort_on_erro
 file(CONFIGURE OUTPUT SanitizerOptions.c CONTENT [[
 const char* __asan_default_options(void) { return "@PIPEC_SANITIZER_OPTIONS@"; }
 const char* __tsan_default_options(void) { return "@PIPEC_SANITIZER_OPTIONS@"; }
+/* TSan takes any `mmap` for a write. This one puts the same read-only bytes in place of themselves. */
+const char* __tsan_default_suppressions(void) { return "race:pipec::data::MappedFile::forget"; }
 const char* __ubsan_default_options(void) { return "print_stacktrace=1"; }
 /* libedit never frees its copies of a command's name and help. Nothing of ours calls this function. */
 const char* __lsan_default_suppressions(void) { return "leak:wcsdup"; }
@@ -41,12 +43,16 @@ const char* __lsan_default_options(void) { return "print_suppressions=0"; }
 ]] @ONLY)
 add_library(pipec_sanitizer_options OBJECT ${PROJECT_BINARY_DIR}/SanitizerOptions.c)
 link_libraries(pipec_sanitizer_options)
+if(PIPEC_SANITIZE STREQUAL "thread")
+  target_sources(pipec_sanitizer_options PRIVATE ${CMAKE_CURRENT_LIST_DIR}/WatchedGuards.c)
+  add_link_options(LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release)
+endif()
 
 # TSan watches only the code whose data threads share. The rest is compiled as usual, and runs at its usual speed.
+# All code that stops a thread must be watched too: the linker may choose its copy of an inline function that locks.
 function(pipec_watch_threads)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-    runtime/*.cpp compiler/api/*.cpp compiler/host/*.cpp tools/pipec/data/*.cpp tools/pipec/stream/*.cpp
-    tests/api/*.cpp tests/library/*.cpp)
+    runtime/*.cpp compiler/api/*.cpp compiler/host/*.cpp tools/pipec/*.cpp tests/api/*.cpp tests/library/*.cpp)
   list(APPEND sources compiler/Compiler.cpp tests/unit/HostDeviceTest.cpp tests/unit/ThreadPoolTest.cpp)
   # Functions that start a fiber never return, so TSan's record of calls would grow without end.
   list(FILTER sources EXCLUDE REGEX "/(Fiber|KernelStack|Warp)[.]cpp$")

@@ -27,7 +27,8 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::forget() const {
-  // `MADV_DONTNEED` would keep the page tables, and take longer each time to walk them.
+  // `MADV_DONTNEED` would keep the page tables, and take longer each time to walk them. Linux swaps the mappings in one
+  // step, so other threads may go on reading.
   if (mmap(start_, size_, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor_, 0) == MAP_FAILED) throw std::bad_alloc();
 }
 
