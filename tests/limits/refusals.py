@@ -10,7 +10,6 @@ from shapes import DOUBLING, GROWING, K, Script, calls, each, listed, nest, reco
 
 # The promise is two seconds on an idle machine. Tests share their processors, which then do less in each second.
 SECONDS = 4
-ATTEMPTS = 3
 BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
 
 
@@ -29,10 +28,7 @@ class Limits(unittest.TestCase):
         self.assertLess(outcome.seconds, SECONDS)
 
     def refuse(self, script: Script, words: str, stage: str = "check") -> None:
-        for _ in range(ATTEMPTS):
-            outcome = run_script(script, stage, BOUNDS)
-            if outcome.seconds < SECONDS:
-                break
+        outcome = run_script(script, stage, BOUNDS)
         self.assertEqual(outcome.status, 1, outcome.errors[:500])
         self.assert_refusal(outcome, words)
 
