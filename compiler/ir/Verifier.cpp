@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <unordered_set>
 
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/RowPass.h"
 #include "compiler/ir/Typing.h"
+#include "compiler/ir/ValueSet.h"
 
 namespace pipec::ir {
 namespace {
@@ -54,7 +54,7 @@ class Verifier {
   void positional(const Stmt& stmt, const Stmt* owner) {
     require(owner && owner->is<Pass>(), "positional statements stand directly in a pass");
     const Values finals = stmt.is<Combine>() ? statesOf(stmt.results).total : stmt.results;
-    finals_.insert(finals.begin(), finals.end());
+    finals_.add(finals);
   }
 
   static void shared(const Stmt& stmt, const Stmt* owner) {
@@ -68,8 +68,8 @@ class Verifier {
   }
 
   void use(Value value, bool yieldedByPass) const {
-    require(module_.constantOf(value) || scope_.contains(value), "a value is used outside its scope");
-    require(finals_.contains(value) == yieldedByPass || (yieldedByPass && isHandedOn(value)),
+    require(module_.constantOf(value) || scope_.has(value), "a value is used outside its scope");
+    require(finals_.has(value) == yieldedByPass || (yieldedByPass && isHandedOn(value)),
             "totals and buffers are what a pass yields, and no more");
   }
 
@@ -80,17 +80,17 @@ class Verifier {
 
   void define(const Values& values) {
     for (const Value value : values) {
-      require(defined_.insert(value).second, "a value is defined twice");
-      scope_.insert(value);
+      require(defined_.add(value), "a value is defined twice");
+      scope_.add(value);
     }
   }
 
   void undefine(const Values& values) {
-    for (const Value value : values) scope_.erase(value);
+    for (const Value value : values) scope_.remove(value);
   }
 
   const Module& module_;
-  std::unordered_set<Value> defined_, scope_, finals_;
+  ValueSet defined_, scope_, finals_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
 
 namespace pipec::passes {
@@ -28,18 +29,18 @@ class Sweeper {
   explicit Sweeper(Module& module) : module_(module) {}
 
   void sweep(Region& region) {
-    live_.insert(region.results.begin(), region.results.end());
+    live_.add(region.results);
     region.body = sweep(region.body);
   }
 
   Block sweep(const Block& block) {
     Block kept;
     for (const Stmt* stmt : block | std::views::reverse) {
-      const bool used = std::ranges::any_of(stmt->results, [&](Value result) { return live_.contains(result); });
+      const bool used = live_.hasAnyOf(stmt->results);
       if (!used && !matters(*stmt)) continue;
       if (!stmt->regions.empty()) stmt = prune(*stmt);
       if (!used && !matters(*stmt)) continue;
-      live_.insert(stmt->operands.begin(), stmt->operands.end());
+      live_.add(stmt->operands);
       kept.push_back(stmt);
     }
     std::ranges::reverse(kept);
@@ -52,11 +53,11 @@ class Sweeper {
     const Values& yielded = pass.regions[0]->results;
     std::unordered_set<const Stmt*> read;
     for (size_t i = 0; i < yielded.size(); ++i) {
-      if (live_.contains(pass.results[i]) && module_.definedBy<Accumulate>(yielded[i]))
+      if (live_.has(pass.results[i]) && module_.definedBy<Accumulate>(yielded[i]))
         read.insert(module_.definitionOf(yielded[i]));
     }
     for (size_t i = 0; i < yielded.size(); ++i) {
-      if (read.contains(module_.definitionOf(yielded[i]))) live_.insert(pass.results[i]);
+      if (read.contains(module_.definitionOf(yielded[i]))) live_.add(pass.results[i]);
     }
   }
 
@@ -68,20 +69,26 @@ class Sweeper {
       if (!separable) return values;
       Values kept;
       for (size_t i = 0; i < values.size(); ++i) {
-        if (live_.contains(stmt.results[i])) kept.push_back(values[i]);
+        if (live_.has(stmt.results[i])) kept.push_back(values[i]);
       }
       return kept;
     };
     Node node = stmt.node;
-    for (Region* region : partsOf(node).regions) {
+    const Parts parts = partsOf(node);
+    for (Region* region : parts.regions) {
       region->results = whereLive(region->results);
       sweep(*region);
     }
-    return module_.add(std::move(node), whereLive(stmt.results));
+    Values results = whereLive(stmt.results);
+    // A pass that tried another form of the statement may have left that as the definition.
+    const auto isCurrent = [&](Value result) { return module_.definitionOf(result) == &stmt; };
+    const bool isSame = results == stmt.results && std::ranges::all_of(results, isCurrent) &&
+                        std::ranges::equal(parts.regions, stmt.regions, {}, &Region::body, &Region::body);
+    return isSame ? &stmt : module_.add(std::move(node), std::move(results));
   }
 
   Module& module_;
-  std::unordered_set<Value> live_;
+  ValueSet live_;
 };
 
 }  // namespace

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <ranges>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/RowPass.h"
+#include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
 
@@ -42,12 +42,11 @@ constexpr Budget kConsumerBudget{640, 512, 20000};
 
 /// The statements of a pass's body that its checks and these results need.
 Block neededFor(const Region& body, const Values& results) {
-  std::unordered_set<Value> live(results.begin(), results.end());
+  ValueSet live(results);
   Block needed;
   for (const Stmt* stmt : body.body | std::views::reverse) {
-    if (!stmt->effects.fails && std::ranges::none_of(stmt->results, [&](Value v) { return live.contains(v); }))
-      continue;
-    live.insert(stmt->inputs.begin(), stmt->inputs.end());
+    if (!stmt->effects.fails && !live.hasAnyOf(stmt->results)) continue;
+    live.add(stmt->inputs);
     needed.push_back(stmt);
   }
   std::ranges::reverse(needed);
@@ -80,21 +79,19 @@ struct Detour {
 /// Nothing if the later pass needs one that needs the earlier pass.
 std::optional<Detour> detour(const Stmt& earlier, std::span<const Stmt* const> between, const Stmt& later) {
   Detour sides;
-  std::unordered_set<Value> late;
+  ValueSet late;
   bool checkIsLate = false;
-  const auto needsLate = [&](const Stmt& stmt) {
-    return std::ranges::any_of(stmt.inputs, [&](Value input) { return late.contains(input); });
-  };
   for (const Stmt* stmt : between) {
     // Code that overtook a failed check could report a false error, or never end.
-    const bool isLate = uses(*stmt, earlier) || needsLate(*stmt) || (checkIsLate && !stmt->effects.speculatable());
+    const bool isLate =
+        uses(*stmt, earlier) || late.hasAnyOf(stmt->inputs) || (checkIsLate && !stmt->effects.speculatable());
     (isLate ? sides.after : sides.before).push_back(stmt);
     if (!isLate) continue;
-    late.insert(stmt->results.begin(), stmt->results.end());
+    late.add(stmt->results);
     checkIsLate |= stmt->effects.fails && !stmt->is<Pass>();
   }
   const bool reliesOnChecks = later.effects.loops || (later.effects.fails && uses(later, earlier));
-  if (needsLate(later) || (checkIsLate && reliesOnChecks)) return std::nullopt;
+  if (late.hasAnyOf(later.inputs) || (checkIsLate && reliesOnChecks)) return std::nullopt;
   return sides;
 }
 
@@ -171,10 +168,10 @@ class Fuser {
   bool joinEarlier(Block& block, const Stmt& later, bool consumersOnly) {
     int candidates = 0;
     // What the later pass needs by way of the statements that have been passed over.
-    std::unordered_set<Value> indirect;
+    ValueSet indirect;
     for (size_t place = block.size(); place-- > 0 && !block[place]->effects.outputs;) {
       const Stmt& earlier = *block[place];
-      const bool isFar = std::ranges::any_of(earlier.results, [&](Value result) { return indirect.contains(result); });
+      const bool isFar = indirect.hasAnyOf(earlier.results);
       const bool isUsed = uses(later, earlier);
       if (earlier.is<Pass>() && !isFar && (isUsed || (!consumersOnly && refusals_[&earlier] < kMaxRefusals))) {
         if (consumersOnly && consumersTaken_[&earlier] == kMaxConsumersInATurn) {
@@ -184,7 +181,7 @@ class Fuser {
         if (joinAt(block, place, later)) return true;
       }
       if (earlier.is<Pass>() && ++candidates == kMaxCandidates) break;
-      if (isFar || isUsed) indirect.insert(earlier.inputs.begin(), earlier.inputs.end());
+      if (isFar || isUsed) indirect.add(earlier.inputs);
     }
     return false;
   }

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Linear.h"
+#include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
 
 namespace pipec::passes {
@@ -37,25 +38,24 @@ class Extractor : public Rewriter {
  private:
   /// `guard` joins the invariant conditions around the region. If `certain`, no others are around it.
   void extract(const Region& region, Value guard, bool certain) {
-    varying_.insert(region.params.begin(), region.params.end());
+    varying_.add(region.params);
     for (const Stmt* stmt : region.body) {
       if (hoist(*stmt, guard, certain)) continue;
       if (stmt->is<Load>()) hoistTermsOfIndex(*stmt);
       const auto* branch = stmt->as<If>();
-      if (branch && !varying_.contains(branch->condition)) {
+      if (branch && !varying_.has(branch->condition)) {
         const Value condition = mapped(branch->condition);
         extract(branch->then, b_.compute(Op::And, {guard, condition}), certain);
         extract(branch->otherwise, b_.compute(Op::And, {guard, b_.negation(condition)}), certain);
       } else {
         for (const Region* inner : stmt->regions) extract(*inner, guard, false);
       }
-      varying_.insert(stmt->results.begin(), stmt->results.end());
+      varying_.add(stmt->results);
     }
   }
 
   bool hoist(const Stmt& stmt, Value guard, bool certain) {
-    if (stmt.positional || std::ranges::any_of(stmt.inputs, [&](Value v) { return varying_.contains(v); }))
-      return false;
+    if (stmt.positional || varying_.hasAnyOf(stmt.inputs)) return false;
     if (!stmt.effects.speculatable() && !stmt.is<Pass>() && !stmt.is<Sort>()) return false;
     if (stmt.effects.fails || stmt.effects.loops) {
       if (!certain) return false;
@@ -69,11 +69,11 @@ class Extractor : public Rewriter {
   }
 
   void hoistTermsOfIndex(const Stmt& load) {
-    Linear index = linearize(m_, load.as<Load>()->index, [&](Value term) { return varying_.contains(term); });
+    Linear index = linearize(m_, load.as<Load>()->index, [&](Value term) { return varying_.has(term); });
     Linear invariant{.factors = index.factors};
-    std::erase_if(invariant.factors, [&](const auto& term) { return varying_.contains(term.first); });
+    std::erase_if(invariant.factors, [&](const auto& term) { return varying_.has(term.first); });
     if (invariant.factors.size() <= kMaxInvariantTerms) return;
-    std::erase_if(index.factors, [&](const auto& term) { return !varying_.contains(term.first); });
+    std::erase_if(index.factors, [&](const auto& term) { return !varying_.has(term.first); });
     index.factors[sum(invariant)] = 1;
     indices_[&load] = std::move(index);
   }
@@ -88,7 +88,7 @@ class Extractor : public Rewriter {
 
   Value length_;
   std::unordered_map<const Stmt*, Linear> indices_;
-  std::unordered_set<Value> varying_;
+  ValueSet varying_;
   std::unordered_set<const Stmt*> hoisted_;
 };
 
