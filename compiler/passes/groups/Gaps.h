@@ -14,7 +14,8 @@ class Gaps {
   /// parameters. In place of each run of them stands a mark, which uses what they used and survives any copy.
   Gaps(ir::Module& module, ir::Region& code, size_t first);
 
-  /// Puts them back in a copy of the code. Branches on `true` give them their inputs under the old names.
+  /// Puts them back in a copy of the code, the last run as a bundle. Branches on `true` give them their inputs under
+  /// the old names.
   ir::Block fill(const ir::Block& copy) const;
 
  private:
@@ -26,5 +27,8 @@ class Gaps {
   ir::Module& module_;
   std::vector<Gap> gaps_;
 };
+
+/// Code from `Gaps::fill` may go to other `Gaps` as it is, and anywhere else only through this.
+ir::Block unbundled(const ir::Module& module, const ir::Block& block);
 
 }  // namespace pipec::passes::groups

@@ -138,6 +138,7 @@ int resolveAll(Module& module, Region& region) {
       body[place] = module.add(std::move(node), stmt.results);
     }
   }
+  body = unbundled(module, body);
   return count;
 }
 
