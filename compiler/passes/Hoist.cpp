@@ -15,7 +15,7 @@ using namespace ir;
 /// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
 constexpr int kMaxInvariantTerms = 6;
 
-/// Emits the invariants of the body of a map or a pass, and gives the body without them.
+/// Emits the invariants of the body of a map or a pass, or of a comparator, and gives that without them.
 class Extractor : public Rewriter {
  public:
   using Rewriter::Rewriter;
@@ -24,6 +24,14 @@ class Extractor : public Rewriter {
     length_ = length;
     extract(body, b_.boolean(true), true);
     return b_.overPositions([&](Value position) { return apply(body, {position}); });
+  }
+
+  Region extractFrom(const Sort& sort) {
+    // Rows may have one item each, however many they have in all.
+    if (sort.by == Sort::By::Key || sort.rows) return sort.order;
+    length_ = b_.compute(Op::Sub, {sort.length, b_.integer(1)});  // The fewest comparisons that a sort can make.
+    extract(sort.order, b_.boolean(true), true);
+    return b_.region(m_.typesOf(sort.order.params), [&](const Values& items) { return apply(sort.order, items); });
   }
 
  protected:
@@ -101,6 +109,7 @@ class Hoister : public Rewriter {
     Node node = copy(stmt);
     if (auto* pass = std::get_if<Pass>(&node)) pass->body = Extractor(b_).extractFrom(pass->length, pass->body);
     if (auto* map = std::get_if<Map>(&node)) map->body = Extractor(b_).extractFrom(map->length, map->body);
+    if (auto* sort = std::get_if<Sort>(&node)) sort->order = Extractor(b_).extractFrom(*sort);
     return b_.emit(std::move(node));
   }
 };
@@ -112,6 +121,12 @@ void hoistInvariants(Module& module) { rewriteModule<Hoister>(module); }
 Region hoistInvariants(Builder& builder, Value length, const Region& body) {
   const Region inner = builder.overPositions([&](Value position) { return Hoister(builder).apply(body, {position}); });
   return Extractor(builder).extractFrom(length, inner);
+}
+
+Region hoistInvariants(Builder& builder, Sort sort) {
+  sort.order = builder.region(builder.module().typesOf(sort.order.params),
+                              [&](const Values& items) { return Hoister(builder).apply(sort.order, items); });
+  return Extractor(builder).extractFrom(sort);
 }
 
 }  // namespace pipec::passes

@@ -102,6 +102,7 @@ class Inliner : public ViewReader {
     }
     if (const auto* at = stmt.as<At>(); at && waiting_.contains(m_.definitionOf(at->view))) return {readWaiting(*at)};
     if (nested() && stmt.is<Map>()) return withoutReadViews(stmt);
+    if (!nested() && stmt.is<Sort>() && holdsPasses(stmt.as<Sort>()->order)) return sortWithInvariantsFirst(stmt);
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
     if (const auto* flatten = std::get_if<Flatten>(&node)) return flat(stmt, *flatten);
@@ -159,15 +160,27 @@ class Inliner : public ViewReader {
     return results;
   }
 
-  Region lift(Value rows, const Region& body) {
-    if (!holdsPasses(body)) return body;
+  /// Rewrites what `hoist` emits, which then stands at top level and so may have rows to lift in turn.
+  Region withInvariantsRewritten(const std::function<Region()>& hoist) {
     Region rest;
     const Region invariants = b_.region([&] {
-      rest = hoistInvariants(b_, rows, withoutDeadCode(m_, body));
+      rest = hoist();
       return Values{};
     });
-    // These now stand at top level, so they may have rows to lift in turn.
     run(invariants.body);
+    return rest;
+  }
+
+  Values sortWithInvariantsFirst(const Stmt& stmt) {
+    Sort sort = std::get<Sort>(copy(stmt));
+    sort.order = withoutDeadCode(m_, sort.order);
+    sort.order = withInvariantsRewritten([&] { return hoistInvariants(b_, sort); });
+    return b_.emit(copy(*m_.add(std::move(sort), {})));
+  }
+
+  Region lift(Value rows, const Region& body) {
+    if (!holdsPasses(body)) return body;
+    const Region rest = withInvariantsRewritten([&] { return hoistInvariants(b_, rows, withoutDeadCode(m_, body)); });
     return liftRows(b_, rows, std::get<Map>(copy(*m_.add(Map{rows, rest}, {}))).body);
   }
 

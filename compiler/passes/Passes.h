@@ -21,11 +21,15 @@ void forecastKernels(const ir::Module& module);
 /// Lifts the passes out of each view first, so that its readers share them.
 void inlineViews(ir::Module& module);
 
-/// Moves what does not depend on the position out of passes, whole passes included.
+/// Moves what does not depend on the position out of passes, whole passes included, and what does not depend on
+/// the items out of comparators.
 void hoistInvariants(ir::Module& module);
 
 /// Emits the invariants of a body for `length` positions, and gives the body without them.
 ir::Region hoistInvariants(ir::Builder& builder, ir::Value length, const ir::Region& body);
+
+/// The same for a sort's order.
+ir::Region hoistInvariants(ir::Builder& builder, ir::Sort sort);
 
 /// Merges passes that stand outside any other.
 void fuseKernels(ir::Module& module);
