@@ -153,6 +153,23 @@ Partials combine(Builder& builder, const Values& items, const Region& op, Algebr
   return partials;
 }
 
+Values pairConditionsOf(const Module& module, const Stmt& stmt) {
+  const Combine& combine = *stmt.as<Combine>();
+  if (combine.algebra == Algebra::Sequential || module.scalarOf(combine.items[0]) != Scalar::Bool) return {};
+  const Values flags = {combine.op.params[0], combine.op.params[combine.initial.size()]};
+  const auto joinsFlags = [&](Value value, Op op) {
+    const Values* operands = module.operandsOf(value, op);
+    return operands && std::ranges::is_permutation(*operands, flags);
+  };
+  const bool isAlwaysPresent = module.constantOf(combine.guard) == 1 && module.constantOf(combine.items[0]) == 1;
+  if (!isAlwaysPresent || !joinsFlags(combine.op.results[0], Op::Or)) return {};
+  Values conditions = {statesOf(stmt.results).before[0]};
+  for (const Stmt* inner : combine.op.body) {
+    if (inner->is<Compute>() && joinsFlags(inner->results[0], Op::And)) conditions.push_back(inner->results[0]);
+  }
+  return conditions;
+}
+
 Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op) {
   Module& module = builder.module();
   const Value yes = builder.boolean(true);

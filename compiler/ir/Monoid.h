@@ -22,6 +22,10 @@ struct Partials {
 /// flag, so that it only ever sees real items, and has the given algebra.
 Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra = Algebra::Associative);
 
+/// For a `Combine` that `combine` gave a flag: the conditions that say that there are two real items to combine, in its
+/// operator and in the pass's body. They hold at some position of any pass that has two. Otherwise none.
+Values pairConditionsOf(const Module& module, const Stmt& stmt);
+
 /// As `combine`, but starting again at each position where `isHead` holds, as it must at the first. Gives no total.
 Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op);
 

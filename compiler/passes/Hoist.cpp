@@ -4,6 +4,7 @@
 
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Linear.h"
+#include "compiler/ir/Monoid.h"
 #include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
 
@@ -15,6 +16,10 @@ using namespace ir;
 /// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
 constexpr int kMaxInvariantTerms = 6;
 
+/// The least length at which some code is sure to run, if there is one. Code that can fail or loop is moved only if
+/// there is, and then runs only from that length on.
+enum class Sure : uint8_t { Never = 0, WithOneItem = 1, WithTwoItems = 2 };
+
 /// Emits the invariants of the body of a map or a pass, or of a comparator, and gives that without them.
 class Extractor : public Rewriter {
  public:
@@ -22,15 +27,15 @@ class Extractor : public Rewriter {
 
   Region extractFrom(Value length, const Region& body) {
     length_ = length;
-    extract(body, b_.boolean(true), true);
+    extract(body, b_.boolean(true), Sure::WithOneItem);
     return b_.overPositions([&](Value position) { return apply(body, {position}); });
   }
 
   Region extractFrom(const Sort& sort) {
     // Rows may have one item each, however many they have in all.
     if (sort.by == Sort::By::Key || sort.rows) return sort.order;
-    length_ = b_.compute(Op::Sub, {sort.length, b_.integer(1)});  // The fewest comparisons that a sort can make.
-    extract(sort.order, b_.boolean(true), true);
+    length_ = sort.length;
+    extract(sort.order, b_.boolean(true), Sure::WithTwoItems);
     return b_.region(m_.typesOf(sort.order.params), [&](const Values& items) { return apply(sort.order, items); });
   }
 
@@ -44,32 +49,49 @@ class Extractor : public Rewriter {
   }
 
  private:
-  /// `guard` joins the invariant conditions around the region. If `certain`, no others are around it.
-  void extract(const Region& region, Value guard, bool certain) {
+  /// `guard` joins the invariant conditions around the region, and `sure` says when it runs, given that they hold.
+  void extract(const Region& region, Value guard, Sure sure) {
     varying_.add(region.params);
     for (const Stmt* stmt : region.body) {
-      if (hoist(*stmt, guard, certain)) continue;
+      if (hoist(*stmt, guard, sure)) continue;
       if (stmt->is<Load>()) hoistTermsOfIndex(*stmt);
-      const auto* branch = stmt->as<If>();
-      if (branch && !varying_.has(branch->condition)) {
-        const Value condition = mapped(branch->condition);
-        extract(branch->then, b_.compute(Op::And, {guard, condition}), certain);
-        extract(branch->otherwise, b_.compute(Op::And, {guard, b_.negation(condition)}), certain);
+      if (const auto* branch = stmt->as<If>()) {
+        extract(*branch, guard, sure);
+      } else if (const auto* combine = stmt->as<Combine>()) {
+        const Values conditions = pairConditionsOf(m_, *stmt);
+        pairConditions_.add(conditions);
+        const bool folds = combine->algebra == Algebra::Sequential && m_.constantOf(combine->guard) == 1;
+        extract(combine->op, guard, folds || !conditions.empty() ? sure : Sure::Never);
       } else {
-        for (const Region* inner : stmt->regions) extract(*inner, guard, false);
+        for (const Region* inner : stmt->regions) extract(*inner, guard, Sure::Never);
       }
       varying_.add(stmt->results);
     }
   }
 
-  bool hoist(const Stmt& stmt, Value guard, bool certain) {
+  void extract(const If& branch, Value guard, Sure sure) {
+    if (varying_.has(branch.condition)) {
+      const bool takesPairs = sure != Sure::Never && pairConditions_.has(branch.condition);
+      extract(branch.then, guard, takesPairs ? Sure::WithTwoItems : Sure::Never);
+      extract(branch.otherwise, guard, Sure::Never);
+      return;
+    }
+    const Value condition = mapped(branch.condition);
+    extract(branch.then, b_.compute(Op::And, {guard, condition}), sure);
+    extract(branch.otherwise, b_.compute(Op::And, {guard, b_.negation(condition)}), sure);
+  }
+
+  bool hoist(const Stmt& stmt, Value guard, Sure sure) {
     if (stmt.positional || varying_.hasAnyOf(stmt.inputs)) return false;
     if (!stmt.effects.speculatable() && !stmt.is<Pass>() && !stmt.is<Sort>()) return false;
     if (stmt.effects.fails || stmt.effects.loops) {
-      if (!certain) return false;
+      if (sure == Sure::Never) return false;
       // A pass of the same length does nothing where there are no positions, and keeps a length that siblings know.
       const bool sameLength = stmt.is<Pass>() && mapped(stmt.as<Pass>()->length) == length_;
-      if (!sameLength) guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {b_.integer(0), length_})});
+      if (!sameLength || sure != Sure::WithOneItem) {
+        const Value tooShort = b_.integer(static_cast<int64_t>(sure) - 1);
+        guard = b_.compute(Op::And, {guard, b_.compute(Op::Lt, {tooShort, length_})});
+      }
     }
     bind(stmt.results, emitWhere(b_, guard, stmt, copy(stmt)));
     hoisted_.insert(&stmt);
@@ -96,7 +118,7 @@ class Extractor : public Rewriter {
 
   Value length_;
   std::unordered_map<const Stmt*, Linear> indices_;
-  ValueSet varying_;
+  ValueSet varying_, pairConditions_;
   std::unordered_set<const Stmt*> hoisted_;
 };
 
