@@ -23,13 +23,27 @@ void runCarefully(const Walk& walk, Value first, Value count) {
   });
 }
 
+/// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports
+/// it.
+void tryStrip(const Walk& walk, Value first, const Var& failed) {
+  if (!ir::effectsOf(walk.body.body).fails) return runStrip(walk, first, failed);
+  std::vector<std::pair<const Vars*, Values>> before;
+  for (const ir::Stmt* scan : walk.chunk.phases.scans) {
+    if (walk.does(scan)) before.emplace_back(&walk.running.at(scan), walk.running.at(scan).get());
+  }
+  runStrip(walk, first, failed);
+  walk.k.rarely(failed.get(), [&] {
+    for (const auto& [state, values] : before) state->set(values);
+  });
+}
+
 void runByStrips(const Walk& walk) {
   const Chunk& chunk = walk.chunk;
   const Value interiorEnd = chunk.interior.end(walk.scope, chunk.end);
   walk.k.loop(chunk.first, chunk.end, chunk.lanes, [&](Value first) {
     const Value inside = (first + chunk.lanes <= interiorEnd) & streamsHold(walk, first);
     const Var careful(!inside);
-    walk.k.when(inside, [&] { runStrip(walk, first, careful); });
+    walk.k.when(inside, [&] { tryStrip(walk, first, careful); });
     walk.k.when(careful.get(), [&] { runCarefully(walk, first, min(chunk.end - first, chunk.lanes)); });
   });
 }
