@@ -189,8 +189,10 @@ class Notebook::Impl {
     cx_.builder.emit(ir::Output{output, leaf.stored ? ir::Values{cx_.builder.integer(0), value} : ir::Values{value}});
 
     const ResultId id = addInput(name, type);
-    const bool isLength = leaf == ir::Type{Scalar::I64} && cx_.module.isNatural(value);
-    fresh_.emplace_back(value, ir::Input{id, leaf.stored ? 1U : 0U, leaf, isLength});
+    ir::Input input{id, leaf.stored ? 1U : 0U, leaf};
+    const ir::Bounds bounds = cx_.module.boundsOf(value);
+    if (leaf == ir::Type{Scalar::I64} && bounds.isNatural()) input.longest = bounds.most;
+    fresh_.emplace_back(value, input);
     return id;
   }
 

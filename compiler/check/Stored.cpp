@@ -85,7 +85,8 @@ ir::Values inputLeaves(Context& cx, uint32_t input, const Type& type) {
   for (const rt::Leaf leaf : rt::leavesOf(toRuntime(type))) {
     const auto index = static_cast<uint32_t>(leaves.size());
     const ir::Type leafType = leaf.column ? ir::Type::buffer(leaf.scalar) : ir::Type{leaf.scalar};
-    leaves.push_back(cx.builder.emit(ir::Input{input, index, leafType, isLength[index]})[0]);
+    const auto longest = isLength[index] ? std::optional(ir::kMostStoredItems) : std::nullopt;
+    leaves.push_back(cx.builder.emit(ir::Input{input, index, leafType, longest})[0]);
   }
   return leaves;
 }

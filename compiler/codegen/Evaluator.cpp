@@ -130,7 +130,7 @@ Value Evaluator::evaluate(const ir::Compute& node) const {
   Values operands = (*this)[node.operands];
   const bool divides = node.op == ir::Op::FloorDiv || node.op == ir::Op::Mod;
   if (divides && node.type == Scalar::I64 &&
-      std::ranges::all_of(node.operands, [&](ir::Value v) { return module().isNatural(v); })) {
+      std::ranges::all_of(node.operands, [&](ir::Value v) { return module().boundsOf(v).isNatural(); })) {
     return compute(node.op, Scalar::U64, {operands[0].as(Scalar::U64), operands[1].as(Scalar::U64)}).as(node.type);
   }
   return compute(node.op, node.type, operands);

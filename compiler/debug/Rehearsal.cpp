@@ -91,8 +91,8 @@ class Rehearser : public Rewriter {
       apply(body, {spread ? b_.compute(Op::FloorDiv, {b_.compute(Op::Mul, {i, length}), taken}) : i});
       return count(b_, b_.compute(Op::Lt, {b_.integer(0), i})).total;
     })[0];
-    // A pass's own checks do not keep it alive, so this one reads its result.
-    b_.check(b_.compute(Op::Le, {counted, b_.integer(kPositions)}),
+    // A pass's own checks do not keep it alive, so this one reads its result: unsigned, or bounds would fold it away.
+    b_.check(b_.compute(Op::Le, {b_.cast(Scalar::U64, counted), m_.constant(Scalar::U64, kPositions)}),
              {.message = std::string(rt::kFinding) + "a sample is too long"}, {});
   }
 

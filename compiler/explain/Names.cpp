@@ -46,7 +46,7 @@ std::optional<std::string> Names::length(ir::Value value, int depth) const {
   if (const auto word = module_.constantOf(value)) return formatWord(module_.scalarOf(value), *word);
   if (const auto* input = inputOf(module_, value)) {
     const std::string& name = module_.inputs[input->input].name;
-    return input->isLength ? "len(" + name + ")" : name;
+    return input->longest ? "len(" + name + ")" : name;
   }
   if (const size_t step = stepOf(module_.definitionOf(value))) return fmt::format("count(step {})", step);
   const auto* compute = module_.definedBy<ir::Compute>(value);

@@ -108,7 +108,7 @@ Values Builder::emit(Node node) {
 Values Builder::append(Node node) {
   Values results;
   for (const Type type : resultTypes(module_, node)) {
-    results.push_back(module_.newValue(type, resultIsNatural(module_, node, results.size())));
+    results.push_back(module_.newValue(type, resultBounds(module_, node, results.size(), type)));
   }
   if (locate_) module_.origin = locate_();
   scopes_.back().body.push_back(module_.add(std::move(node), results));
@@ -157,7 +157,8 @@ Region Builder::region(const std::function<Values()>& fill) {
 }
 
 Region Builder::overPositions(const std::function<Values(Value)>& fill) {
-  return within({module_.newValue({Scalar::I64}, true)}, [&](const Values& params) { return fill(params[0]); });
+  return within({module_.newValue({Scalar::I64}, kPositionBounds)},
+                [&](const Values& params) { return fill(params[0]); });
 }
 
 Region Builder::operatorRegion(const std::vector<Type>& like, const std::function<Values(const Values&)>& fill) {

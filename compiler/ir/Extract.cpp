@@ -64,7 +64,7 @@ class Extractor {
     for (Value& result : region.results) result = use(result);
   }
 
-  Value newValueLike(Value value) { return to_.newValue(from_.typeOf(value), from_.isNatural(value)); }
+  Value newValueLike(Value value) { return to_.newValue(from_.typeOf(value), from_.boundsOf(value)); }
 
   Value use(Value value) {
     if (!value) return value;

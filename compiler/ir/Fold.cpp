@@ -71,6 +71,7 @@ class ComputeFolder {
       const auto word = evaluate(node_.op, type_, *left, *right);
       return word ? m_.constant(node_.type, *word) : Value{};
     }
+    if (const Value decided = byBounds(operands[0], operands[1])) return decided;
     return right ? withConstant(operands[0], *right) : ofVariables(operands[0], operands[1]);
   }
 
@@ -106,6 +107,22 @@ class ComputeFolder {
     return node_.type == Scalar::Bool ? b_.boolean(*word != 0) : m_.constant(node_.type, *word);
   }
 
+  Value byBounds(Value x, Value y) {
+    const Bounds a = m_.boundsOf(x);
+    const Bounds b = m_.boundsOf(y);
+    const bool neverAbove = a.most <= b.least;
+    const bool neverBelow = b.most <= a.least;
+    switch (node_.op) {
+      case Op::Lt: return neverBelow || a.most < b.least ? b_.boolean(!neverBelow) : Value{};
+      case Op::Le: return neverAbove || b.most < a.least ? b_.boolean(neverAbove) : Value{};
+      case Op::Min:
+      case Op::Max:
+        if (!neverAbove && !neverBelow) return {};
+        return neverAbove == (node_.op == Op::Min) ? x : y;
+      default: return {};
+    }
+  }
+
   Value ofVariables(Value x, Value y) {
     const Op op = node_.op;
     if (x == y) {
@@ -113,7 +130,6 @@ class ComputeFolder {
       if (op == Op::Sub || op == Op::Xor) return constant(0);
       if (isComparison(op)) return b_.boolean(op != Op::Lt);
     }
-    if (op == Op::Le && x == constant(0) && m_.isNatural(y)) return b_.boolean(true);
     if (const Values* sum = m_.operandsOf(x, Op::Add); sum && op == Op::Sub) {
       if ((*sum)[0] == y) return (*sum)[1];
       if ((*sum)[1] == y) return (*sum)[0];
@@ -124,11 +140,9 @@ class ComputeFolder {
   Value withConstant(Value x, Word c) {
     const Op op = node_.op;
     if (op == Op::Sub) return b_.compute(Op::Add, {x, constant(-c)});
-    if (isNeutral(x, c)) return x;
+    if (isNeutral(c)) return x;
     const Word ones = type_ == Scalar::Bool ? 1 : wrapTo(type_, ~Word{0});
     if ((c == 0 && (op == Op::Mul || op == Op::And)) || (c == ones && op == Op::Or)) return constant(c);
-    if (c == 0 && op == Op::Min && m_.isNatural(x)) return constant(0);
-    if (c == 0 && op == Op::Lt && m_.isNatural(x)) return b_.boolean(false);
     if (c == ones && op == Op::And) return x;
 
     // The commutative operations on integers are associative too, but for equality.
@@ -139,7 +153,7 @@ class ComputeFolder {
     return {};
   }
 
-  bool isNeutral(Value x, Word c) const {
+  bool isNeutral(Word c) const {
     switch (node_.op) {
       case Op::Add:
       case Op::Or:
@@ -148,7 +162,6 @@ class ComputeFolder {
       case Op::Shr: return c == 0;
       case Op::Mul:
       case Op::FloorDiv: return c == 1;
-      case Op::Max: return signedOf(c) <= 0 && m_.isNatural(x);
       default: return false;
     }
   }

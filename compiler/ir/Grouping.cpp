@@ -11,7 +11,7 @@ namespace {
 const Stmt* define(Module& module, Node node) {
   Values results;
   for (const Type type : resultTypes(module, node)) {
-    results.push_back(module.newValue(type, resultIsNatural(module, node, results.size())));
+    results.push_back(module.newValue(type, resultBounds(module, node, results.size(), type)));
   }
   return module.add(std::move(node), std::move(results));
 }

@@ -45,8 +45,8 @@ void describe(const Module& module, Stmt& stmt) {
 
 }  // namespace
 
-Value Module::newValue(Type type, bool natural) {
-  values_.push_back({type, natural, std::nullopt, nullptr});
+Value Module::newValue(Type type, Bounds bounds) {
+  values_.push_back({type, bounds, std::nullopt, nullptr});
   return {static_cast<uint32_t>(values_.size() - 1)};
 }
 
@@ -54,7 +54,8 @@ Value Module::intern(Type type, Word word) {
   const uint32_t kind = (static_cast<uint32_t>(type.scalar) << 16) | (type.rank << 1) | (type.stored ? 1 : 0);
   Value& value = constants_[{kind, word}];
   if (!value) {
-    value = newValue(type, type.isScalar() && isSigned(type.scalar) && static_cast<int64_t>(word) >= 0);
+    const auto number = static_cast<int64_t>(word);
+    value = newValue(type, type.isScalar() && isSigned(type.scalar) ? Bounds{number, number} : Bounds{});
     values_[value.id].constant = word;
   }
   return value;

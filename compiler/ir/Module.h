@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/ir/Bounds.h"
 #include "compiler/ir/Node.h"
 #include "runtime/Plan.h"
 
@@ -51,8 +52,9 @@ class Module {
   Module& operator=(const Module&) = delete;
   ~Module() = default;
 
-  /// A value for a region or a statement to define. A `natural` one is an integer that is never negative.
-  Value newValue(Type type, bool natural = false);
+  /// A value for a region or a statement to define.
+  Value newValue(Type type, Bounds bounds);
+  Value newValue(Type type) { return newValue(type, Bounds::of(type)); }
   /// Equal constants are one value, in scope everywhere.
   Value constant(Scalar type, Word word);
   /// A constant to stand where the value does not matter; of a buffer type, an empty buffer.
@@ -63,7 +65,7 @@ class Module {
   Type typeOf(Value value) const { return values_[value.id].type; }
   Scalar scalarOf(Value value) const { return typeOf(value).scalar; }
   std::vector<Type> typesOf(const Values& values) const;
-  bool isNatural(Value value) const { return values_[value.id].natural; }
+  Bounds boundsOf(Value value) const { return values_[value.id].bounds; }
   std::optional<Word> constantOf(Value value) const { return values_[value.id].constant; }
   /// Null for a constant or a parameter.
   const Stmt* definitionOf(Value value) const { return values_[value.id].definition; }
@@ -83,7 +85,7 @@ class Module {
  private:
   struct ValueInfo {
     Type type;
-    bool natural = false;
+    Bounds bounds;
     std::optional<Word> constant;
     const Stmt* definition = nullptr;
   };

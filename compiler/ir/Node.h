@@ -63,7 +63,7 @@ struct Input {
   uint32_t input;
   uint32_t leaf;
   Type type;
-  bool isLength = false;
+  std::optional<int64_t> longest = {};  ///< Marks a length, and is the most that it can be.
 };
 
 /// Hands scalars and buffers to the caller. An output without a name is printed.

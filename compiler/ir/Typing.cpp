@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "compiler/ir/Grouping.h"
-#include "compiler/ir/Monoid.h"
 
 namespace pipec::ir {
 namespace {
@@ -209,36 +208,8 @@ class Typing {
   const Module& module_;
 };
 
-bool computesNatural(const Module& module, const Compute& n) {
-  const auto natural = [&](size_t operand) { return module.isNatural(n.operands[operand]); };
-  switch (n.op) {
-    case Op::Max:
-    case Op::And: return natural(0) || natural(1);
-    case Op::Min:
-    case Op::FloorDiv: return natural(0) && natural(1);
-    case Op::Shr: return natural(0);
-    case Op::Select: return natural(1) && natural(2);
-    case Op::Cast: {
-      const Scalar from = module.scalarOf(n.operands[0]);
-      return isSigned(n.type) && !isFloat(from) && bytesOf(from) < bytesOf(n.type) && (natural(0) || !isSigned(from));
-    }
-    default: return false;
-  }
-}
-
 }  // namespace
 
 std::vector<Type> resultTypes(const Module& module, const Node& node) { return std::visit(Typing(module), node); }
-
-bool resultIsNatural(const Module& module, const Node& node, size_t result) {
-  if (const auto* n = std::get_if<Compute>(&node)) return computesNatural(module, *n);
-  if (const auto* n = std::get_if<Input>(&node)) return n->isLength;
-  if (const auto* n = std::get_if<Combine>(&node)) return isCount(module, *n);
-  if (const auto* n = std::get_if<Pass>(&node)) return module.isNatural(n->body.results[result]);
-  if (const auto* n = std::get_if<If>(&node)) {
-    return module.isNatural(n->then.results[result]) && module.isNatural(n->otherwise.results[result]);
-  }
-  return false;
-}
 
 }  // namespace pipec::ir

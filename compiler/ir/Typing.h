@@ -10,7 +10,4 @@ namespace pipec::ir {
 /// Throws `std::logic_error` if the node is ill-typed.
 std::vector<Type> resultTypes(const Module& module, const Node& node);
 
-/// Whether a result of the node, by position, is certainly an integer that is not negative.
-bool resultIsNatural(const Module& module, const Node& node, size_t result);
-
 }  // namespace pipec::ir

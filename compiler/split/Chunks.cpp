@@ -76,7 +76,7 @@ class Chunker : public Rewriter {
     return leaves[leaf];
   }
 
-  Value lengthOfChunk(uint32_t input) { return b_.emit(Input{input, 0, {Scalar::I64}, /*isLength=*/true})[0]; }
+  Value lengthOfChunk(uint32_t input) { return b_.emit(Input{input, 0, {Scalar::I64}, kMostStoredItems})[0]; }
 
   Value largeInput(const Input& input, Value old) {
     const Space space{{}, cx_.state.read(b_, Source::Offset, 0)[0], lengthOfChunk(input.input)};

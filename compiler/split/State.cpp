@@ -36,9 +36,10 @@ Values State::read(Builder& b, Source source, Field field) {
   Values values;
   for (const Member& member : membersOf(fields_[field])) {
     for (const auto [scalar, isColumn] : rt::leavesOf(member.type)) {
-      const bool isLength = field < large_.size() || (member.type.kind != rt::Type::Kind::Scalar && !isColumn);
-      const Type type = isColumn ? Type::buffer(scalar) : Type{scalar};
-      values.push_back(b.emit(Input{input, static_cast<uint32_t>(values.size()), type, isLength})[0]);
+      Input leaf{input, static_cast<uint32_t>(values.size()), isColumn ? Type::buffer(scalar) : Type{scalar}};
+      if (member.type.kind != rt::Type::Kind::Scalar && !isColumn) leaf.longest = kMostStoredItems;
+      if (field < large_.size()) leaf.longest = INT64_MAX;
+      values.push_back(b.emit(leaf)[0]);
     }
   }
   return values;

@@ -88,7 +88,7 @@ class Limits(unittest.TestCase):
         self.refuse(DOUBLING["chosen_views"](60), r"limit of \d+ steps", "ptx")
 
     def test_kernels(self) -> None:
-        for stage, doublings in (("cumsum(x)", 13), ("sort(x * 3)", 12), ("x - max(x)", 12), ("top_k(x * 3, 2)", 10)):
+        for stage, doublings in (("cumsum(x)", 13), ("sort(x * 3)", 12), ("x - max(x)", 12), ("top_k(x * 3, 2)", 11)):
             with self.subTest(stage):
                 self.refuse(calls(stage, "f$(f$(x))", "xs")(doublings), "limit of 4000 passes", "ptx")
 
