@@ -140,7 +140,9 @@ Array textArray(Context& cx, const std::string& bytes) {
 Value flattenRows(Context& cx, const Array& rows) {
   const ir::Values& columns = rows.columns;
   const ir::Values flat = cx.builder.emit(ir::Flatten{rows.length, columns[0], {columns.begin() + 1, columns.end()}});
-  const ir::Value bounds = cx.builder.compute(ir::Op::Add, {rows.length, cx.builder.integer(1)});
+  // Offsets are read only to be stored, which for that many rows runs out of memory, provided that this does not wrap.
+  const ir::Value count = cx.builder.compute(ir::Op::Min, {rows.length, cx.builder.integer(INT64_MAX - 1)});
+  const ir::Value bounds = cx.builder.compute(ir::Op::Add, {count, cx.builder.integer(1)});
   return Fields{{Array{Type::arrayOf(Type::of(Scalar::I64)), bounds, {flat[1]}},
                  Array{Type::arrayOf(rows.type.item().item()), flat[0], {flat.begin() + 2, flat.end()}}}};
 }

@@ -22,8 +22,13 @@ bool covers(const Module& module, Value rows, Value width, Value items) {
   if (const Values* both = module.operandsOf(items, Op::Min)) {
     return std::ranges::any_of(*both, [&](Value bound) { return covers(module, rows, width, bound); });
   }
+  if (const Values* choice = module.operandsOf(items, Op::Select)) {
+    return covers(module, rows, width, (*choice)[1]) && covers(module, rows, width, (*choice)[2]);
+  }
   if (const Values* factors = module.operandsOf(items, Op::Mul)) {
-    return *factors == Values{rows, width} || *factors == Values{width, rows};
+    const Value count = (*factors)[0] == width ? (*factors)[1] : (*factors)[0];
+    const Values* capped = module.operandsOf(count, Op::Min);
+    return llvm::is_contained(*factors, width) && (count == rows || (capped && llvm::is_contained(*capped, rows)));
   }
   const auto count = module.constantOf(items);
   return count && *count <= module.constantOf(rows).value_or(0) * module.constantOf(width).value_or(0);
@@ -114,7 +119,8 @@ class Joiner : public Rewriter {
       const bool follows = chain && uses(*stmt, chain->joined());
       if (follows && chain->extend(*stmt)) continue;
       const bool starts = stmt->is<Pass>() && widthOf(m_, *stmt->regions[0]);
-      if (follows || starts || !stmt->effects.speculatable()) emit(chain);
+      const bool mayGoAhead = stmt->effects.speculatable() || stmt->is<Check>();
+      if (follows || starts || !mayGoAhead) emit(chain);
       starts ? void(chain.emplace(m_, *stmt)) : run({stmt});
     }
     emit(chain);

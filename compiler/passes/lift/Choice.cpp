@@ -52,7 +52,9 @@ Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded, bool 
     loopsAreFast = b.compute(Op::And, {loopsAreFast, excused});
   }
   const Value loops = b.compute(Op::Or, {atMost(shape.longest, kShortRow), loopsAreFast});
-  return {shape, b.compute(Op::And, {affordable, b.negation(loops)})};
+  // Positions among countless items could wrap.
+  const Value mayBeSpread = b.compute(Op::And, {affordable, atMost(shape.total, kCountlessItems - 1)});
+  return {shape, b.compute(Op::And, {mayBeSpread, b.negation(loops)})};
 }
 
 Replacement loopInRow(Builder& builder, const Stmt& pass) {

@@ -1,10 +1,22 @@
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/lift/Layout.h"
 #include "compiler/passes/lift/Lift.h"
+#include "runtime/Excerpt.h"
 
 namespace pipec::passes {
 
 using namespace ir;
+
+namespace {
+
+/// The whole of the line that is being rewritten.
+rt::Site siteOf(const Module& module, std::string message) {
+  const SourceLine& line = module.lines[module.origin.index];
+  std::string text = shownPartOf(line.text, 1);
+  return {line.file, line.number, 1, static_cast<uint32_t>(text.size()), std::move(text), std::move(message)};
+}
+
+}  // namespace
 
 Values flattenRows(Builder& builder, const Flatten& node) {
   Module& module = builder.module();
@@ -24,7 +36,8 @@ Values flattenRows(Builder& builder, const Flatten& node) {
   const Map& items = *row.as<Map>();
 
   const lift::Layout layout({builder, node.rows, body.params[0], body.body}, items.length, row);
-  const Value total = layout.shape().total;
+  builder.check(layout.shape().fits, siteOf(module, "the rows have more items than an array can have"), {});
+  const Value total = builder.select(layout.shape().fits, layout.shape().total, builder.integer(0));
   const Region flat =
       layout.overItems(row.inputs, [&](const lift::Item& item) { return item.scope.apply(items.body, {item.index}); });
   return join({total, layout.offsets()}, builder.emit(Map{total, flat}));

@@ -65,7 +65,7 @@ Layout::Layout(const RowCode& code, Value length, const Stmt& user)
 
 void Layout::markEnds() {
   Builder& b = builder();
-  const Value words = b.compute(Op::FloorDiv, {plus(b, shape_.total, kWordBits - 1), b.integer(kWordBits)});
+  const Value words = plus(b, b.compute(Op::FloorDiv, {plus(b, shape_.total, -1), b.integer(kWordBits)}), 1);
   const Value none = b.module().zero({kWord});
   const Value blank = filled(b, words, none);
   const Values tables = code_.pass([&](ViewReader& row) {

@@ -9,16 +9,21 @@ namespace {
 
 using namespace ir;
 
-Shape evenShape(Value length, Value width, Value total) {
-  return {.length = length, .total = total, .longest = width, .width = width};
+Shape evenShape(const RowCode& code, Value length, Value width) {
+  Builder& b = code.builder();
+  const Value mostRows = b.compute(Op::FloorDiv, {b.integer(INT64_MAX), b.compute(Op::Max, {width, b.integer(1)})});
+  return {.length = length,
+          .total = b.compute(Op::Mul, {b.compute(Op::Min, {code.rows(), mostRows}), width}),
+          .fits = b.compute(Op::Le, {code.rows(), mostRows}),
+          .longest = width,
+          .width = width};
 }
 
 /// Knows one length for all rows, and `min(n - row * width, width)`, which is how `chunks` cuts an array.
 std::optional<Shape> findWidth(const RowCode& code, Value length) {
   Builder& b = code.builder();
   const Module& m = b.module();
-  const auto whole = [&](Value width) { return b.compute(Op::Mul, {code.rows(), width}); };
-  if (!code.defines(length)) return evenShape(length, length, whole(length));
+  if (!code.defines(length)) return evenShape(code, length, length);
 
   const Values* least = m.operandsOf(length, Op::Min);
   const Values* rest = least ? m.operandsOf((*least)[0], Op::Sub) : nullptr;
@@ -27,7 +32,9 @@ std::optional<Shape> findWidth(const RowCode& code, Value length) {
   const Value items = (*rest)[0];
   const Value width = (*least)[1];
   if (*start != Values{code.row(), width} || code.defines(width) || code.defines(items)) return std::nullopt;
-  return evenShape(length, width, b.compute(Op::Min, {whole(width), items}));
+  Shape shape = evenShape(code, length, width);
+  shape.total = b.compute(Op::Min, {shape.total, items});
+  return shape;
 }
 
 Value valueInRow(const RowCode& code, const Captures& captures, Value value, Value number) {
@@ -80,6 +87,16 @@ void findStart(const RowCode& code, const Block& walkers, Shape& shape) {
   }
 }
 
+/// Emits, in a pass's body, the sum of the lengths, or -1 if that does not fit.
+Value sumUnlessWrapped(Builder& b, Value length) {
+  const Region add = b.operatorRegion({{Scalar::I64}, {Scalar::I64}}, [&](const Values& terms) {
+    const Value sum = b.compute(Op::Add, terms);
+    const Value signs = b.compute(Op::Or, {b.compute(Op::Or, terms), sum});
+    return Values{b.compute(Op::Or, {sum, b.compute(Op::Shr, {signs, b.integer(63)})})};
+  });
+  return statesOf(b.emit(Combine{Algebra::Exact, {b.integer(0)}, {length}, b.boolean(true), add})).total[0];
+}
+
 }  // namespace
 
 Shape measure(const RowCode& code, Value length, const Stmt& user) {
@@ -92,10 +109,14 @@ Shape measure(const RowCode& code, Value length, const Stmt& user) {
 
   const Values totals = code.pass([&](ViewReader& row) {
     const Value own = row.mapped(length);
-    return join(combineBy(b, Op::Add, own).total, combineBy(b, Op::Max, own).total);
+    return Values{combineBy(b, Op::Add, own).total[0], combineBy(b, Op::Max, own).total[0], sumUnlessWrapped(b, own)};
   });
-  Shape shape{length, totals[0], totals[1], even ? even->width : Value{}};
+  Shape shape{length, totals[0], b.boolean(true), totals[1], even ? even->width : Value{}};
   if (!even) findStart(code, walkers, shape);
+  // Adjacent rows are parts of one array.
+  if (shape.start || (even && even->fits == b.boolean(true))) return shape;
+  shape.fits = b.compute(Op::Le, {b.integer(0), totals[2]});
+  shape.total = b.select(shape.fits, totals[2], b.integer(kCountlessItems));
   return shape;
 }
 

@@ -5,9 +5,13 @@
 
 namespace pipec::passes::lift {
 
+/// More items than any run can store or visit, with room to add to them.
+constexpr int64_t kCountlessItems = int64_t{1} << 60;
+
 struct Shape {
   ir::Value length;  ///< In the row's code.
-  ir::Value total;
+  ir::Value total;   ///< At least `kCountlessItems`, unless it fits.
+  ir::Value fits;    ///< Whether an `i64` can count the items. Rows with a width count as whole.
   ir::Value longest;
 
   /// If there is one, all rows have this length, but for a last one that may be shorter.
