@@ -43,10 +43,19 @@ Value roundToOdd(Value wide) {
   return (truncated | (back != wide).to(Scalar::U32)).as(Scalar::F32);
 }
 
+/// The same from a 64-bit integer to `f64`, which has no room for the low 11 bits of a large one.
+Value roundIntegerToOdd(Value integer) {
+  const Value odd = (integer | ((integer & 0x7ff) + 0x7ff)) & ~int64_t{0x7ff};
+  const Value top = integer >> 53;
+  return select((top == 0) | (top == -1), integer, odd).to(Scalar::F64);
+}
+
 Value cast(Value value, Scalar type) {
   if (value.type == type) return value;
   if (isHalf(value.type)) return cast(widenHalf(value), type);
   if (isHalf(type)) {
+    // Such an integer is an infinite `f16` however it rounds.
+    if (type == Scalar::BF16 && isInteger(value.type) && bytesOf(value.type) == 8) value = roundIntegerToOdd(value);
     const bool exactAsSingle = value.type == Scalar::F32 || bytesOf(value.type) <= 2;
     return narrowToHalf(exactAsSingle ? cast(value, Scalar::F32) : roundToOdd(cast(value, Scalar::F64)), type);
   }
