@@ -15,6 +15,7 @@ using namespace ir;
 
 /// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
 constexpr int kMaxInvariantTerms = 6;
+constexpr int64_t kNegligibleLength = 1 << 16;
 
 /// The least length at which some code is sure to run, if there is one. Code that can fail or loop is moved only if
 /// there is, and then runs only from that length on.
@@ -23,7 +24,9 @@ enum class Sure : uint8_t { Never = 0, WithOneItem = 1, WithTwoItems = 2 };
 /// Emits the invariants of the body of a map or a pass, or of a comparator, and gives that without them.
 class Extractor : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  /// A guard on the length ties code to that length, and so keeps it from moving further out. Code that is merely
+  /// costly gets one only from the `outermost` extractor.
+  explicit Extractor(Builder& builder, bool outermost = false) : Rewriter(builder), outermost_(outermost) {}
 
   Region extractFrom(Value length, const Region& body) {
     length_ = length;
@@ -84,8 +87,10 @@ class Extractor : public Rewriter {
   bool hoist(const Stmt& stmt, Value guard, Sure sure) {
     if (stmt.positional || varying_.hasAnyOf(stmt.inputs)) return false;
     if (!stmt.effects.speculatable() && !stmt.is<Pass>() && !stmt.is<Sort>()) return false;
-    if (stmt.effects.fails || stmt.effects.loops) {
-      if (sure == Sure::Never) return false;
+    const bool goesAstray = stmt.effects.fails || stmt.effects.loops;
+    if (goesAstray && sure == Sure::Never) return false;
+    if (!goesAstray) sure = Sure::WithOneItem;
+    if ((outermost_ && mayBeHuge(stmt)) || goesAstray) {
       // A pass of the same length does nothing where there are no positions, and keeps a length that siblings know.
       const bool sameLength = stmt.is<Pass>() && mapped(stmt.as<Pass>()->length) == length_;
       if (!sameLength || sure != Sure::WithOneItem) {
@@ -95,6 +100,17 @@ class Extractor : public Rewriter {
     }
     bind(stmt.results, emitWhere(b_, guard, stmt, copy(stmt)));
     hoisted_.insert(&stmt);
+    return true;
+  }
+
+  /// Whether no stored array bounds the statement's time and memory, which must not be spent for no positions.
+  bool mayBeHuge(const Stmt& stmt) {
+    const auto* pass = stmt.as<Pass>();
+    const bool generates = pass && m_.boundsOf(pass->length).most > kNegligibleLength && !walksBuffer(m_, pass->body);
+    if (!generates && (stmt.effects.speculatable() || !hugeBuffers_.hasAnyOf(stmt.inputs))) return false;
+    for (const Value result : stmt.results) {
+      if (m_.typeOf(result).stored) hugeBuffers_.add(result);
+    }
     return true;
   }
 
@@ -116,9 +132,10 @@ class Extractor : public Rewriter {
     return b_.compute(Op::Add, {total, b_.integer(linear.constant)});
   }
 
+  bool outermost_;
   Value length_;
   std::unordered_map<const Stmt*, Linear> indices_;
-  ValueSet varying_, pairConditions_;
+  ValueSet varying_, pairConditions_, hugeBuffers_;
   std::unordered_set<const Stmt*> hoisted_;
 };
 
@@ -142,13 +159,13 @@ void hoistInvariants(Module& module) { rewriteModule<Hoister>(module); }
 
 Region hoistInvariants(Builder& builder, Value length, const Region& body) {
   const Region inner = builder.overPositions([&](Value position) { return Hoister(builder).apply(body, {position}); });
-  return Extractor(builder).extractFrom(length, inner);
+  return Extractor(builder, /*outermost=*/true).extractFrom(length, inner);
 }
 
 Region hoistInvariants(Builder& builder, Sort sort) {
   sort.order = builder.region(builder.module().typesOf(sort.order.params),
                               [&](const Values& items) { return Hoister(builder).apply(sort.order, items); });
-  return Extractor(builder).extractFrom(sort);
+  return Extractor(builder, /*outermost=*/true).extractFrom(sort);
 }
 
 }  // namespace pipec::passes
