@@ -66,7 +66,7 @@ class Recorder final : public plan::Target {
   std::string describe(ir::Value length) const {
     const std::optional<std::string> formula = names.length(length);
     if (!formula) return "a computed length";
-    const bool exact = !module_.definedBy<ir::Compute>(length);
+    const bool exact = !module_.definedBy<ir::Compute>(names.unguarded(length));
     return fmt::format("length {}{}", exact ? "" : "about ", *formula);
   }
 

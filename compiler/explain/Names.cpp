@@ -9,6 +9,9 @@ namespace {
 
 constexpr int kDeepestFormula = 8;
 
+/// A cap above this is there to keep a product from wrapping, and says nothing of how long a pass is.
+constexpr int64_t kGreatestTellingCap = int64_t{1} << 40;
+
 /// The input that the value is, unless its default serves.
 const ir::Input* inputOf(const ir::Module& module, ir::Value value) {
   const ir::Stmt* choice = module.definitionOf(value);
@@ -28,6 +31,9 @@ Names::Names(const ir::Module& module) : module_(module) {
     if (!output || module.outputs[output->output].name.empty()) continue;
     for (const ir::Value leaf : output->leaves) outputs_.emplace(leaf, module.outputs[output->output].name);
   }
+  ir::walk(module.body, [&](const ir::Stmt& stmt) {
+    if (const auto* check = stmt.as<ir::Check>()) checked_.insert(check->condition);
+  });
 }
 
 size_t Names::stepOf(const ir::Stmt* stmt) const {
@@ -42,7 +48,17 @@ std::string Names::array(ir::Value buffer) const {
   return step > 0 ? fmt::format("temporary {}", step) : "an array of a branch or a loop";
 }
 
+ir::Value Names::unguarded(ir::Value length) const {
+  while (const ir::Values* choice = module_.operandsOf(length, ir::Op::Select)) {
+    const bool otherIsTooLong = module_.boundsOf((*choice)[2]).least > ir::kMostStoredItems;
+    if (!otherIsTooLong && !checked_.contains((*choice)[0])) break;
+    length = (*choice)[1];
+  }
+  return length;
+}
+
 std::optional<std::string> Names::length(ir::Value value, int depth) const {
+  value = unguarded(value);
   if (const auto word = module_.constantOf(value)) return formatWord(module_.scalarOf(value), *word);
   if (const auto* input = inputOf(module_, value)) {
     const std::string& name = module_.inputs[input->input].name;
@@ -54,7 +70,8 @@ std::optional<std::string> Names::length(ir::Value value, int depth) const {
 
   // The small corrections that views make would only hide how large the length is.
   const ir::Values& operands = compute->operands;
-  if (compute->op == ir::Op::Cast || ir::similarLengths(module_, value, operands[0]))
+  const bool farCap = compute->op == ir::Op::Min && module_.boundsOf(operands[1]).least > kGreatestTellingCap;
+  if (compute->op == ir::Op::Cast || farCap || ir::similarLengths(module_, value, operands[0]))
     return length(operands[0], depth + 1);
   if (compute->op != ir::Op::FloorDiv && compute->op != ir::Op::Mul) return std::nullopt;
   const auto left = length(operands[0], depth + 1);

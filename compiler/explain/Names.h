@@ -3,6 +3,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "compiler/ir/Module.h"
 
@@ -19,6 +20,8 @@ class Names {
 
   bool isOutput(ir::Value buffer) const { return outputs_.contains(buffer); }
   std::string array(ir::Value buffer) const;
+  /// What the length is in every run that succeeds, if a guard replaces it in the others.
+  ir::Value unguarded(ir::Value length) const;
   /// A formula, if a short one exists.
   std::optional<std::string> length(ir::Value value, int depth = 0) const;
   std::string line(ir::Origin origin) const;
@@ -27,6 +30,7 @@ class Names {
   const ir::Module& module_;
   std::unordered_map<ir::Value, std::string> outputs_;
   std::unordered_map<const ir::Stmt*, size_t> steps_;
+  std::unordered_set<ir::Value> checked_;
 };
 
 }  // namespace pipec::explain
