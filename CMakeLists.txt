@@ -17,10 +17,10 @@ project(Pipe VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 
-include(tools/cmake/Sanitizers.cmake)
-include(tools/cmake/Toolchain.cmake)
-include(tools/cmake/Dependencies.cmake)
-include(tools/cmake/SharedCompiler.cmake)
+include(tools/build/Sanitizers.cmake)
+include(tools/build/Toolchain.cmake)
+include(tools/build/Dependencies.cmake)
+include(tools/build/SharedCompiler.cmake)
 
 add_subdirectory(grammar)
 add_subdirectory(stdlib)
@@ -29,8 +29,8 @@ add_subdirectory(compiler)
 add_subdirectory(tools)
 
 if(NOT PIPEC_SANITIZE)
-  include(tools/cmake/RuntimeLibraries.cmake)
-  include(tools/cmake/Install.cmake)
+  include(tools/build/RuntimeLibraries.cmake)
+  include(tools/build/Install.cmake)
 endif()
 
 if(BUILD_TESTING)

@@ -1,9 +1,9 @@
 # The sources fall into three groups by the heavy headers that they need, each group with its own precompiled set.
 
 file(GLOB_RECURSE syntax_sources CONFIGURE_DEPENDS syntax/*.cpp)
-file(GLOB_RECURSE llvm_sources CONFIGURE_DEPENDS backend/*.cpp codegen/*.cpp host/*.cpp)
+file(GLOB_RECURSE llvm_sources CONFIGURE_DEPENDS backend/*.cpp codegen/*.cpp devices/*.cpp)
 file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM other_sources ${syntax_sources} ${llvm_sources} ${CMAKE_CURRENT_SOURCE_DIR}/api/CompilerApi.cpp)
+list(REMOVE_ITEM other_sources ${syntax_sources} ${llvm_sources} ${CMAKE_CURRENT_SOURCE_DIR}/driver/CompilerApi.cpp)
 
 set(common_headers
     <algorithm> <functional> <map> <memory> <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set>
@@ -28,7 +28,7 @@ target_link_libraries(pipec_compiler
 target_link_options(pipec_compiler INTERFACE LINKER:--build-id=sha1)
 target_precompile_headers(pipec_compiler PRIVATE ${common_headers} ${adt_headers})
 
-add_library(pipec_compiler_api OBJECT api/CompilerApi.cpp)
+add_library(pipec_compiler_api OBJECT driver/CompilerApi.cpp)
 target_include_directories(pipec_compiler_api PUBLIC include ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(pipec_compiler_api PUBLIC pipec_compiler)
 

@@ -9,8 +9,8 @@
 #include "compiler/explain/Report.h"
 #include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
-#include "runtime/Device.h"
-#include "runtime/Plan.h"
+#include "runtime/machine/Device.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec {
 namespace ir {

@@ -8,5 +8,6 @@ set_source_files_properties(api/Api.cpp PROPERTIES COMPILE_DEFINITIONS PIPEC_VER
 target_precompile_headers(pipec_runtime PRIVATE ${PIPEC_COMMON_HEADERS})
 
 # These run once for a program, or only to report, so they are compiled for size.
-set_source_files_properties(Debugging.cpp Excerpt.cpp PlanReader.cpp PlanVerifier.cpp api/Interface.cpp
+set_source_files_properties(
+  machine/Debugging.cpp values/Excerpt.cpp plan/PlanReader.cpp plan/PlanVerifier.cpp api/Interface.cpp
   PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)

@@ -1,2 +1,3 @@
+add_subdirectory(data)
 add_subdirectory(pipec)
 add_subdirectory(python)

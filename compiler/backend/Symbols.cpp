@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "runtime/Type.h"
+#include "runtime/values/Type.h"
 
 // The C++ compiler's support library has these, but no header for them.
 extern "C" {

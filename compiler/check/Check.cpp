@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "compiler/check/ErrorLog.h"
-#include "compiler/check/Ports.h"
-#include "compiler/check/TopLevel.h"
+#include "compiler/check/eval/ErrorLog.h"
+#include "compiler/check/eval/Ports.h"
+#include "compiler/check/eval/TopLevel.h"
 
 namespace pipec::checker {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "compiler/check/Options.h"
+#include "compiler/check/eval/Options.h"
 #include "compiler/ir/Module.h"
 #include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/Type.h"
+#include "runtime/values/Type.h"
 
 namespace llvm {
 class Value;

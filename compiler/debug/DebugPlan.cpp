@@ -9,7 +9,7 @@
 #include "compiler/passes/Passes.h"
 #include "compiler/plan/Context.h"
 #include "compiler/plan/Planner.h"
-#include "runtime/Debugging.h"
+#include "runtime/machine/Debugging.h"
 
 namespace pipec::debug {
 namespace {

@@ -1,9 +1,9 @@
-// The optimiser and the planner, as `--debug` uses them. runtime/Debugging.h says what its plans hold.
+// The optimiser and the planner, as `--debug` uses them. runtime/machine/Debugging.h says what its plans hold.
 #pragma once
 
 #include "compiler/ir/Module.h"
 #include "compiler/plan/Kernel.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::debug {
 

@@ -10,7 +10,7 @@
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/passes/Passes.h"
-#include "runtime/Debugging.h"
+#include "runtime/machine/Debugging.h"
 
 namespace pipec::debug {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::explain {
 

@@ -9,7 +9,7 @@
 
 #include "compiler/ir/Bounds.h"
 #include "compiler/ir/Node.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::ir {
 

@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "compiler/ir/Op.h"
-#include "runtime/Overloaded.h"
-#include "runtime/Type.h"
+#include "runtime/values/Overloaded.h"
+#include "runtime/values/Type.h"
 
 namespace pipec::ir {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/check/Diagnostics.h"
+#include "compiler/check/types/Diagnostics.h"
 #include "compiler/limits/Limits.h"
 #include "compiler/limits/Scale.h"
 

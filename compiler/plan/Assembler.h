@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::plan {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "compiler/ir/Module.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::plan {
 

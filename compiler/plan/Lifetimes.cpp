@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "runtime/Overloaded.h"
+#include "runtime/values/Overloaded.h"
 
 namespace pipec::plan {
 namespace {

@@ -1,7 +1,7 @@
 // Frees each buffer as soon as no path needs it.
 #pragma once
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::plan {
 

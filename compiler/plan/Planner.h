@@ -3,7 +3,7 @@
 
 #include "compiler/ir/Module.h"
 #include "compiler/plan/Kernel.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::plan {
 

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime/Error.h"
-#include "runtime/Machine.h"
+#include "runtime/machine/Machine.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::split {
 namespace {

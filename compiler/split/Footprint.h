@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/Device.h"
-#include "runtime/Plan.h"
-#include "runtime/Value.h"
+#include "runtime/machine/Device.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::split {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/Excerpt.h"
+#include "runtime/values/Excerpt.h"
 
 namespace pipec {
 namespace {

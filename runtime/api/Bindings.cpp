@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "runtime/Error.h"
-#include "runtime/Value.h"
+#include "runtime/values/Error.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::rt {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "runtime/Device.h"
 #include "runtime/api/Interface.h"
+#include "runtime/machine/Device.h"
 
 namespace pipec::rt {
 

@@ -1,5 +1,5 @@
-#include "runtime/Error.h"
 #include "runtime/api/Lane.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace {

@@ -1,8 +1,8 @@
-#include "runtime/PlanText.h"
-#include "runtime/Value.h"
 #include "runtime/api/Handles.h"
 #include "runtime/api/Program.h"
 #include "runtime/cuda/CudaGpu.h"
+#include "runtime/plan/PlanText.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::rt {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/Device.h"
-#include "runtime/Plan.h"
 #include "runtime/include/pipec/runtime.h"
+#include "runtime/machine/Device.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::rt {
 

@@ -1,6 +1,6 @@
 #include "runtime/api/Interface.h"
 
-#include "runtime/PlanSyntax.h"
+#include "runtime/plan/PlanSyntax.h"
 
 namespace pipec::rt {
 

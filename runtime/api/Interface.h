@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/Plan.h"
 #include "runtime/include/pipec/runtime.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::rt {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/Transfers.h"
+#include "runtime/machine/Transfers.h"
 
 namespace pipec::rt {
 

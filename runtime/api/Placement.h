@@ -4,10 +4,10 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/Error.h"
-#include "runtime/Workspace.h"
 #include "runtime/api/Bindings.h"
 #include "runtime/api/Program.h"
+#include "runtime/machine/Workspace.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/Machine.h"
 #include "runtime/api/Placement.h"
+#include "runtime/machine/Machine.h"
 
 namespace pipec::rt {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace cuda {

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "runtime/Gpu.h"
 #include "runtime/cuda/Movers.h"
 #include "runtime/cuda/Staging.h"
+#include "runtime/machine/Gpu.h"
 
 namespace pipec::rt::cuda {
 

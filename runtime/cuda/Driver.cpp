@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt::cuda {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "runtime/Device.h"
+#include "runtime/machine/Device.h"
 
 namespace pipec::rt::cuda {
 

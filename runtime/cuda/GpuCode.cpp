@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt::cuda {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/Plan.h"
 #include "runtime/cuda/GpuContext.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::rt::cuda {
 

@@ -1,8 +1,8 @@
 // The runtime's own few kernels, which carry data between the caller's layout and a plan's.
 #pragma once
 
-#include "runtime/Transfers.h"
 #include "runtime/cuda/GpuCode.h"
+#include "runtime/machine/Transfers.h"
 
 namespace pipec::rt::cuda {
 

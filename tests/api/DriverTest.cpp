@@ -4,8 +4,8 @@
 #include <set>
 
 #include "compiler/syntax/Source.h"
-#include "runtime/PlanText.h"
 #include "runtime/cuda/GpuContext.h"
+#include "runtime/plan/PlanText.h"
 #include "tests/api/Harness.h"
 
 namespace pipec::test {

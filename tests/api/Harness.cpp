@@ -6,12 +6,12 @@
 #include <cstring>
 #include <new>
 
-#include "compiler/cache/Cache.h"
-#include "compiler/host/Devices.h"
-#include "runtime/PlanText.h"
+#include "compiler/devices/host/Devices.h"
+#include "compiler/driver/cache/Cache.h"
 #include "runtime/api/Handles.h"
 #include "runtime/api/Program.h"
 #include "runtime/cuda/GpuContext.h"
+#include "runtime/plan/PlanText.h"
 
 namespace pipec::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/Device.h"
+#include "runtime/machine/Device.h"
 
 namespace pipec::test {
 

@@ -1,9 +1,9 @@
 // Large copies between the host and the GPU, as the mock sees them.
 #include <numeric>
 
-#include "runtime/Error.h"
-#include "runtime/Gpu.h"
-#include "runtime/MemoryPool.h"
+#include "runtime/machine/Gpu.h"
+#include "runtime/machine/MemoryPool.h"
+#include "runtime/values/Error.h"
 #include "tests/api/Harness.h"
 
 namespace pipec::test {

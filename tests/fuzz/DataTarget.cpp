@@ -3,16 +3,16 @@
 // An input is a line like `csv [{a: f32}]`, and then the file. With no type on the line, the type is inferred.
 #include <algorithm>
 
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 #include "tests/fuzz/Target.h"
-#include "tools/pipec/data/Encoding.h"
-#include "tools/pipec/data/Formats.h"
-#include "tools/pipec/data/JsonReader.h"
-#include "tools/pipec/data/Layout.h"
-#include "tools/pipec/data/Printer.h"
-#include "tools/pipec/data/csv/Csv.h"
-#include "tools/pipec/data/numpy/Npy.h"
-#include "tools/pipec/data/numpy/Npz.h"
+#include "tools/data/Encoding.h"
+#include "tools/data/Formats.h"
+#include "tools/data/Layout.h"
+#include "tools/data/Printer.h"
+#include "tools/data/csv/Csv.h"
+#include "tools/data/json/JsonReader.h"
+#include "tools/data/numpy/Npy.h"
+#include "tools/data/numpy/Npz.h"
 
 namespace pipec::fuzz {
 namespace {

@@ -5,11 +5,11 @@
 #include <typeinfo>
 #include <utility>
 
-#include "runtime/Error.h"
-#include "runtime/Interpreter.h"
-#include "runtime/PlanText.h"
 #include "runtime/api/Call.h"
 #include "runtime/api/Handles.h"
+#include "runtime/machine/Interpreter.h"
+#include "runtime/plan/PlanText.h"
+#include "runtime/values/Error.h"
 #include "tests/fuzz/Target.h"
 
 namespace pipec::fuzz {

@@ -28,15 +28,17 @@ class Fuzzer(NamedTuple):
     """Source files, whose quoted words and function names become libFuzzer's dictionary."""
 
 
-LANGUAGE = "grammar/*.g4 stdlib/*.pipe runtime/Type.cpp"
+LANGUAGE = "grammar/*.g4 stdlib/*.pipe runtime/values/Type.cpp"
 FUZZERS = {
     "check": Fuzzer("fuzz-script", seeds.scripts, 1500, LANGUAGE),
     "script": Fuzzer("fuzz-script", seeds.scripts, 300, LANGUAGE),
-    "plan": Fuzzer("fuzz-plan", seeds.plans, 4000, "runtime/PlanWriter.cpp runtime/PlanSyntax.h runtime/Type.cpp"),
-    "npy": Fuzzer("fuzz-data", seeds.npy_files, 1000, "tools/pipec/data/numpy/Npy*.cpp runtime/Type.cpp"),
-    "npz": Fuzzer("fuzz-data", seeds.npz_files, 2000, "runtime/Type.cpp"),
-    "csv": Fuzzer("fuzz-data", seeds.csv_files, 1000, "tools/pipec/data/csv/*.cpp runtime/Type.cpp"),
-    "json": Fuzzer("fuzz-data", seeds.json_files, 500, "tools/pipec/data/Json*.h runtime/Type.cpp"),
+    "plan": Fuzzer(
+        "fuzz-plan", seeds.plans, 4000, "runtime/plan/PlanWriter.cpp runtime/plan/PlanSyntax.h runtime/values/Type.cpp"
+    ),
+    "npy": Fuzzer("fuzz-data", seeds.npy_files, 1000, "tools/data/numpy/Npy*.cpp runtime/values/Type.cpp"),
+    "npz": Fuzzer("fuzz-data", seeds.npz_files, 2000, "runtime/values/Type.cpp"),
+    "csv": Fuzzer("fuzz-data", seeds.csv_files, 1000, "tools/data/csv/*.cpp runtime/values/Type.cpp"),
+    "json": Fuzzer("fuzz-data", seeds.json_files, 500, "tools/data/json/*.h runtime/values/Type.cpp"),
 }
 
 

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <thread>
 
-#include "compiler/cache/BuildId.h"
-#include "compiler/cache/Store.h"
+#include "compiler/driver/cache/BuildId.h"
+#include "compiler/driver/cache/Store.h"
 
 namespace pipec::cache {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "compiler/Compiler.h"
 #include "compiler/split/Footprint.h"
-#include "runtime/PlanText.h"
+#include "runtime/plan/PlanText.h"
 
 namespace pipec::split {
 namespace {

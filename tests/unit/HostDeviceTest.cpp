@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "compiler/backend/Jit.h"
-#include "compiler/host/Devices.h"
-#include "compiler/host/Resources.h"
+#include "compiler/devices/host/Devices.h"
+#include "compiler/devices/host/Resources.h"
 #include "tests/unit/Assembly.h"
 
 namespace pipec::host {

@@ -1,4 +1,4 @@
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Interpreter.h"
 
 #include <gtest/gtest.h>
 
@@ -8,8 +8,8 @@
 #include <map>
 #include <sstream>
 
-#include "runtime/Error.h"
-#include "runtime/PlanText.h"
+#include "runtime/plan/PlanText.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace {

@@ -1,8 +1,8 @@
-#include "runtime/PlanText.h"
+#include "runtime/plan/PlanText.h"
 
 #include <gtest/gtest.h>
 
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "compiler/Compiler.h"
-#include "compiler/api/LargeStack.h"
+#include "compiler/driver/LargeStack.h"
 
 namespace {
 std::atomic<int64_t> allocations = 0;

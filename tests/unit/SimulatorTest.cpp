@@ -1,4 +1,4 @@
-#include "compiler/host/sim/Simulator.h"
+#include "compiler/devices/sim/Simulator.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "compiler/host/Devices.h"
+#include "compiler/devices/host/Devices.h"
 
 namespace pipec::host::sim {
 namespace {

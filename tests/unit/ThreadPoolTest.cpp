@@ -1,11 +1,11 @@
-#include "compiler/host/ThreadPool.h"
+#include "compiler/devices/host/ThreadPool.h"
 
 #include <gtest/gtest.h>
 
 #include <atomic>
 
-#include "compiler/host/Abi.h"
-#include "compiler/host/Resources.h"
+#include "compiler/devices/host/Abi.h"
+#include "compiler/devices/host/Resources.h"
 #include "tests/unit/ScopedVariable.h"
 
 namespace pipec::host {

@@ -1,11 +1,11 @@
-#include "runtime/Type.h"
+#include "runtime/values/Type.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <random>
 
-#include "runtime/Word.h"
+#include "runtime/values/Word.h"
 
 namespace pipec {
 namespace {

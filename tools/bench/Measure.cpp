@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/PlanText.h"
+#include "runtime/plan/PlanText.h"
 #include "tools/bench/peers/Compare.h"
 
 namespace pipec::bench {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "runtime/Gpu.h"
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Gpu.h"
+#include "runtime/machine/Interpreter.h"
 #include "tools/bench/peers/Trial.h"
 
 namespace pipec::bench {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "compiler/backend/Ptx.h"
-#include "runtime/Gpu.h"
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Gpu.h"
+#include "runtime/machine/Interpreter.h"
+#include "tools/data/Refusal.h"
 #include "tools/pipec/Inputs.h"
-#include "tools/pipec/data/Refusal.h"
 
 namespace pipec::cli {
 namespace {

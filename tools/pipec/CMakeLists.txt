@@ -1,13 +1,4 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(FastFloat CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_library(zlib_archive libz.a REQUIRED)
-
-file(GLOB_RECURSE data_sources CONFIGURE_DEPENDS data/*.cpp)
-add_library(pipec_data STATIC ${data_sources})
-target_link_libraries(pipec_data
-  PUBLIC pipec_runtime fmt::fmt
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json ${zlib_archive} Threads::Threads)
 
 # Linked statically, with what it needs in turn, so that pipec runs on a machine that lacks them.
 foreach(name edit tinfo bsd md)
@@ -25,9 +16,7 @@ if(NOT PIPEC_SANITIZE)
   target_sources(pipec_cli PRIVATE Heap.cpp)
 endif()
 
-foreach(library pipec_data pipec_cli)
-  target_precompile_headers(${library} PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)
-endforeach()
+target_precompile_headers(pipec_cli PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)
 
 add_executable(pipec Main.cpp)
 target_link_libraries(pipec PRIVATE pipec_cli)

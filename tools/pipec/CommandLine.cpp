@@ -7,15 +7,15 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "compiler/api/LargeStack.h"
 #include "compiler/backend/Failures.h"
 #include "compiler/backend/Libdevice.h"
+#include "compiler/driver/LargeStack.h"
 #include "compiler/syntax/Diagnostic.h"
+#include "tools/data/Refusal.h"
 #include "tools/pipec/Bench.h"
 #include "tools/pipec/Compile.h"
 #include "tools/pipec/Program.h"
 #include "tools/pipec/Run.h"
-#include "tools/pipec/data/Refusal.h"
 #include "tools/pipec/repl/Repl.h"
 
 namespace pipec::cli {

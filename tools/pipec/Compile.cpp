@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "compiler/ir/Module.h"
+#include "tools/data/Files.h"
+#include "tools/data/Refusal.h"
 #include "tools/pipec/Header.h"
 #include "tools/pipec/Program.h"
-#include "tools/pipec/data/Files.h"
-#include "tools/pipec/data/Refusal.h"
 
 namespace pipec::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/pipec/data/Refusal.h"
+#include "tools/data/Refusal.h"
 
 namespace pipec::cli {
 

@@ -8,8 +8,8 @@
 #include <cctype>
 #include <set>
 
-#include "runtime/PlanText.h"
 #include "runtime/api/Interface.h"
+#include "runtime/plan/PlanText.h"
 
 namespace pipec::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "compiler/host/Resources.h"
+#include "compiler/devices/host/Resources.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include "tools/pipec/Inputs.h"
 
+#include "tools/data/Formats.h"
 #include "tools/pipec/Declared.h"
-#include "tools/pipec/data/Formats.h"
 
 namespace pipec::cli {
 namespace {

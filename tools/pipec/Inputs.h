@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "tools/data/ReadAhead.h"
+#include "tools/data/Refusal.h"
+#include "tools/data/ValueReader.h"
 #include "tools/pipec/Program.h"
-#include "tools/pipec/data/ReadAhead.h"
-#include "tools/pipec/data/Refusal.h"
-#include "tools/pipec/data/ValueReader.h"
 
 namespace pipec::cli {
 

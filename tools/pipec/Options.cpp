@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "tools/pipec/data/Refusal.h"
+#include "tools/data/Refusal.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::cli {

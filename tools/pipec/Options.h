@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/Compiler.h"
-#include "compiler/api/Flags.h"
+#include "compiler/driver/Flags.h"
 
 namespace pipec::cli {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Interpreter.h"
+#include "tools/data/ChunkPrinter.h"
+#include "tools/data/ChunkedFile.h"
 #include "tools/pipec/Options.h"
-#include "tools/pipec/data/ChunkPrinter.h"
-#include "tools/pipec/data/ChunkedFile.h"
 
 namespace pipec::cli {
 

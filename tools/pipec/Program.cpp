@@ -3,14 +3,14 @@
 #include <system_error>
 
 #include "compiler/backend/Ptx.h"
-#include "compiler/cache/Cache.h"
-#include "compiler/host/Devices.h"
+#include "compiler/devices/host/Devices.h"
+#include "compiler/driver/cache/Cache.h"
 #include "compiler/ir/Module.h"
-#include "runtime/Debugging.h"
-#include "runtime/Gpu.h"
-#include "runtime/PlanText.h"
-#include "tools/pipec/data/Files.h"
-#include "tools/pipec/data/Refusal.h"
+#include "runtime/machine/Debugging.h"
+#include "runtime/machine/Gpu.h"
+#include "runtime/plan/PlanText.h"
+#include "tools/data/Files.h"
+#include "tools/data/Refusal.h"
 
 namespace pipec::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "runtime/Device.h"
-#include "runtime/Plan.h"
+#include "runtime/machine/Device.h"
+#include "runtime/plan/Plan.h"
 #include "tools/pipec/Options.h"
 
 namespace pipec::cli {

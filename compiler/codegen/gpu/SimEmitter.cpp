@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/gpu/GpuEmitter.h"
-#include "compiler/host/Abi.h"
+#include "compiler/devices/host/Abi.h"
 
 namespace pipec::codegen {
 namespace {

@@ -1,7 +1,7 @@
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/lift/Layout.h"
 #include "compiler/passes/lift/Lift.h"
-#include "runtime/Excerpt.h"
+#include "runtime/values/Excerpt.h"
 
 namespace pipec::passes {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "compiler/syntax/Utf8.h"
-#include "runtime/Type.h"
+#include "runtime/values/Type.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/LibraryHelp.h"
 #include "tools/pipec/repl/Text.h"

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "compiler/check/Preview.h"
+#include "compiler/check/notebook/Preview.h"
 #include "compiler/syntax/Utf8.h"
-#include "tools/pipec/data/Layout.h"
-#include "tools/pipec/data/Printer.h"
+#include "tools/data/Layout.h"
+#include "tools/data/Printer.h"
 
 namespace pipec::cli {
 namespace {

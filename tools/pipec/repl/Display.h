@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/Value.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::cli {
 

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "compiler/host/Interrupt.h"
+#include "compiler/devices/host/Interrupt.h"
 #include "compiler/limits/Limits.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Continuation.h"

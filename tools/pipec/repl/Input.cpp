@@ -7,7 +7,7 @@
 #include <csignal>
 #include <utility>
 
-#include "compiler/host/Interrupt.h"
+#include "compiler/devices/host/Interrupt.h"
 
 namespace pipec::cli {
 namespace {

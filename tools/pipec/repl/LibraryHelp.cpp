@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "compiler/check/Embedded.h"
+#include "compiler/check/eval/Embedded.h"
 #include "tools/pipec/repl/Text.h"
 
 namespace pipec::cli {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "tools/pipec/data/Refusal.h"
+#include "tools/data/Refusal.h"
 
 namespace pipec::cli {
 namespace {

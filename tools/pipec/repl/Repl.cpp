@@ -5,9 +5,9 @@
 
 #include <cstdio>
 
-#include "compiler/host/Interrupt.h"
+#include "compiler/devices/host/Interrupt.h"
 #include "compiler/syntax/Diagnostic.h"
-#include "runtime/Error.h"
+#include "runtime/values/Error.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Completion.h"
 #include "tools/pipec/repl/Continuation.h"

@@ -4,12 +4,12 @@
 
 #include <cstdio>
 
-#include "compiler/host/Interrupt.h"
+#include "compiler/devices/host/Interrupt.h"
 #include "compiler/ir/Extract.h"
-#include "runtime/Error.h"
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Interpreter.h"
+#include "runtime/values/Error.h"
+#include "tools/data/Refusal.h"
 #include "tools/pipec/Stopwatch.h"
-#include "tools/pipec/data/Refusal.h"
 #include "tools/pipec/repl/Display.h"
 
 namespace pipec::cli {

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/check/Notebook.h"
-#include "runtime/Value.h"
+#include "compiler/check/notebook/Notebook.h"
+#include "runtime/values/Value.h"
+#include "tools/data/Files.h"
 #include "tools/pipec/Program.h"
-#include "tools/pipec/data/Files.h"
 
 namespace pipec::cli {
 

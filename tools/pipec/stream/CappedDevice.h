@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/Device.h"
-#include "runtime/Error.h"
+#include "runtime/machine/Device.h"
+#include "runtime/values/Error.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::stream {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "compiler/host/Resources.h"
+#include "compiler/devices/host/Resources.h"
 #include "runtime/cuda/CopyQueue.h"
-#include "tools/pipec/data/Layout.h"
+#include "tools/data/Layout.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::stream {

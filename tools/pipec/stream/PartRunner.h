@@ -5,7 +5,7 @@
 #include <string>
 
 #include "compiler/Compiler.h"
-#include "runtime/Interpreter.h"
+#include "runtime/machine/Interpreter.h"
 
 namespace pipec::stream {
 

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "tools/pipec/data/Names.h"
+#include "tools/data/Names.h"
 
 namespace pipec::stream {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <tuple>
 
-#include "compiler/host/Resources.h"
+#include "compiler/devices/host/Resources.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/pipec/stream/Size.h"
 

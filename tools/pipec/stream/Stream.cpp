@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "tools/data/Progress.h"
+#include "tools/data/Slices.h"
 #include "tools/pipec/Stopwatch.h"
-#include "tools/pipec/data/Progress.h"
-#include "tools/pipec/data/Slices.h"
 #include "tools/pipec/stream/Feeder.h"
 #include "tools/pipec/stream/States.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "compiler/host/Resources.h"
-#include "tools/pipec/data/Slices.h"
+#include "compiler/devices/host/Resources.h"
+#include "tools/data/Slices.h"
 
 namespace pipec::stream {
 namespace {

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/Gpu.h"
-#include "runtime/MemoryPool.h"
 #include "runtime/cuda/CopyQueue.h"
+#include "runtime/machine/Gpu.h"
+#include "runtime/machine/MemoryPool.h"
 #include "tools/pipec/stream/Split.h"
 #include "tools/pipec/stream/Workers.h"
 

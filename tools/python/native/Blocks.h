@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/MemoryPool.h"
+#include "runtime/machine/MemoryPool.h"
 #include "tools/python/native/Objects.h"
 
 namespace pipec::python {

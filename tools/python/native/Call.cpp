@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/Type.h"
 #include "runtime/api/Call.h"
+#include "runtime/values/Type.h"
 #include "tools/python/native/Blocks.h"
 #include "tools/python/native/Program.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/Type.h"
+#include "runtime/values/Type.h"
 
 namespace pipec::python {
 namespace {

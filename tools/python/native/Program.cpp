@@ -3,7 +3,7 @@
 #include <pipec/compiler.h>
 
 #include "compiler/split/Footprint.h"
-#include "runtime/PlanText.h"
+#include "runtime/plan/PlanText.h"
 
 namespace pipec::python {
 namespace {

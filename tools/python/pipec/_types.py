@@ -69,7 +69,7 @@ U8, I32, I64, BF16 = (SCALARS[name] for name in ("u8", "i32", "i64", "bf16"))
 
 
 class Leaf(NamedTuple):
-    """A word or a column of a value, as runtime/Type.h lays them out."""
+    """A word or a column of a value, as runtime/values/Type.h lays them out."""
 
     scalar: Scalar
     is_column: bool

@@ -1,0 +1,84 @@
+// The state of one run of the checker, and how it reports faults at compile time and at run time.
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <array>
+#include <deque>
+#include <map>
+#include <set>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "compiler/check/eval/Library.h"
+#include "compiler/check/eval/Options.h"
+#include "compiler/check/eval/Splitting.h"
+#include "compiler/check/types/Diagnostics.h"
+#include "compiler/check/types/Value.h"
+#include "compiler/ir/Builder.h"
+#include "compiler/limits/Budget.h"
+
+namespace pipec::checker {
+
+struct Frame;
+
+struct Context {
+  ir::Module module;
+  ir::Builder builder{module, [this] { return origin(); }};
+  Library library;
+  /// What the names that no scope binds have been found to mean: in the library, and in scripts.
+  mutable std::array<llvm::StringMap<FunctionPtr>, 2> provided;
+  Options options;
+  bool printsPreviews = false;
+  Splitting splitting;
+
+  Place place;
+  std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
+  std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
+  const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
+  bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
+  TextRead textRead;
+  std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
+
+  /// Blames that range for as long as the result lives, unless it lies in the library.
+  [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);
+  [[nodiscard]] llvm::SaveAndRestore<Nesting> inside(Construct construct);
+  /// Counts one more level of the checker's own recursion for as long as the result lives.
+  [[nodiscard]] llvm::SaveAndRestore<size_t> deeper();
+  /// For one script, or one entry of the REPL.
+  [[nodiscard]] limits::Budget budget() const;
+
+  template <class... Args>
+  [[noreturn]] void fail(const Diagnostic<Args...>& diagnostic, const std::type_identity_t<Args>&... args) const {
+    raise(diagnostic.id, fmt::vformat(diagnostic.format, fmt::make_format_args(args...)));
+  }
+  /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
+  void check(ir::Value condition, std::string_view message, ir::Values values = {});
+
+  Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
+
+ private:
+  ir::Origin origin();
+  [[noreturn]] void raise(std::string_view id, std::string_view message) const;
+  std::string withStage(std::string_view message) const;
+
+  struct Line {
+    uint32_t start;
+    ir::Origin origin;  ///< None until a statement needs it.
+  };
+
+  /// The lines of the blamed source, and which of them is blamed.
+  std::pair<std::span<Line>, uint32_t> blamedLine();
+
+  size_t depth_ = 0;
+  std::map<const Source*, std::vector<Line>> lines_;
+  /// By where a check stands, its message and the types of its values.
+  std::map<std::tuple<const Source*, uint32_t, uint32_t, std::string, std::vector<Scalar>>, uint32_t> sites_;
+  /// A script that is being split has an origin for each place and stage, and not for each line.
+  std::map<std::tuple<const Source*, size_t, size_t, std::string_view>, ir::Origin> origins_;
+};
+
+}  // namespace pipec::checker

@@ -1,0 +1,131 @@
+#include "compiler/check/eval/Convert.h"
+
+#include "compiler/check/eval/Arrays.h"
+
+namespace pipec::checker {
+namespace {
+
+Value convertLiteral(Context& cx, const Literal& literal, Scalar type) {
+  const std::optional<Word> word = literal.fit(type);
+  if (!word && !cx.guessing) cx.fail(kLiteralRange, literal.toString(), Type::of(type));
+  return cx.typed(cx.module.constant(type, word.value_or(0)));
+}
+
+Value convertFields(Context& cx, const Value& value, const Type& type) {
+  const std::vector<size_t> sources = matchFields(type, value.type()).value();
+  Fields converted{.names = type.names};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    converted.values.push_back(convert(cx, value.get<Fields>().values[sources[i]], type.parts[i]));
+  }
+  return converted;
+}
+
+Value convertArray(Context& cx, const Array& array, const Type& type) {
+  Array converted = array;
+  if (array.type != type) {
+    const bool isEmptyLiteral = array.type.item().kind == Type::Kind::Unknown;
+    converted = makeView(cx, array.length, [&](ir::Value position) {
+      return isEmptyLiteral ? zeroOf(cx, type.item()) : convert(cx, itemAt(cx, array, position), type.item());
+    });
+  }
+  converted.type = type;
+  if (array.type.unstored) converted.type.unstored = array.type.unstored;
+  return converted;
+}
+
+/// Whether casts of its scalars could make one type the other.
+bool differsOnlyInScalars(const Type& from, const Type& to) {
+  if (from.isNumber()) return to.isNumber();
+  return from.isArray() && to.isArray() && differsOnlyInScalars(from.item(), to.item());
+}
+
+}  // namespace
+
+Value convert(Context& cx, const Value& value, const Type& type) {
+  limits::spend(limits::cost::kObject);
+  if (const auto* literal = value.as<Literal>()) return convertLiteral(cx, *literal, type.scalar);
+  if (const auto* typed = value.as<Typed>()) {
+    return typed->type == type.scalar ? value : cx.typed(cx.builder.cast(type.scalar, typed->value));
+  }
+  if (const auto* array = value.as<Array>()) return convertArray(cx, *array, type);
+  return value.as<Fields>() ? convertFields(cx, value, type) : value;
+}
+
+Value coerce(Context& cx, const Value& value, const Type& type) {
+  const Type found = value.type();
+  if (isAssignable(found, type)) return convert(cx, value, type);
+  if (value.isNothing()) cx.fail(kNoValue);
+  cx.fail(differsOnlyInScalars(found, type) ? kNeedsCast : kTypeMismatch, type, found);
+}
+
+Value cast(Context& cx, const Value& value, Scalar type) {
+  return eachScalar(cx, {value}, [&](const Values& scalars) {
+    const auto* literal = scalars[0].as<Literal>();
+    return literal ? cx.typed(cx.module.constant(type, literal->cast(type))) : convert(cx, scalars[0], Type::of(type));
+  });
+}
+
+void requireData(const Context& cx, const Type& type) {
+  if (type.kind == Type::Kind::Function) cx.fail(kFunctionAsData);
+  if (type.kind == Type::Kind::Nothing) cx.fail(kNoValue);
+  for (const Type& part : type.parts) requireData(cx, part);
+}
+
+Value settle(Context& cx, const Value& value) {
+  if (value.as<Typed>()) return value;
+  const Type type = value.type();
+  requireData(cx, type);
+  return convert(cx, value, settled(type));
+}
+
+Type requireCommonType(const Context& cx, const Values& values, Bools bools) {
+  Type common;
+  for (const Value& value : values) {
+    const Type type = value.type();
+    requireData(cx, type);
+    std::optional<Type> wider = commonType(common, type, bools);
+    if (!wider) cx.fail(kNoCommonType, common, type);
+    common = *std::move(wider);
+  }
+  return common;
+}
+
+Values meet(Context& cx, const Values& values, Bools bools, const Type* expected) {
+  const Type type = settled(requireCommonType(cx, values, bools), expected);
+  Values converted;
+  for (const Value& value : values) converted.push_back(convert(cx, value, type));
+  return converted;
+}
+
+Value zeroOf(Context& cx, const Type& type) {
+  if (type.kind == Type::Kind::Scalar) return cx.typed(cx.module.zero({type.scalar}));
+  if (type.isArray()) return convertArray(cx, emptyArray(cx), type);
+  Fields fields{.names = type.names};
+  for (const Type& part : type.parts) fields.values.push_back(zeroOf(cx, part));
+  return fields;
+}
+
+ir::Value requireBool(Context& cx, const Value& value) {
+  const auto* typed = value.as<Typed>();
+  if (!typed || typed->type != Scalar::Bool) cx.fail(kTypeMismatch, Type::of(Scalar::Bool), value.type());
+  return typed->value;
+}
+
+Value requireInteger(const Context& cx, const Value& value) {
+  if (const auto* typed = value.as<Typed>(); typed && isInteger(typed->type)) return value;
+  if (const auto* literal = value.as<Literal>()) {
+    if (std::optional<Literal> whole = literal->whole()) return *std::move(whole);
+  }
+  cx.fail(kWrongKind, "an integer", value.type());
+}
+
+void requireFewFields(const Context& cx, const Type& type, size_t limit) {
+  if (fieldCount(type) > limit) cx.fail(kTooManyFields, limit);
+}
+
+const Array& requireArray(const Context& cx, const Value& value) {
+  if (!value.as<Array>()) cx.fail(kWrongKind, "an array", value.type());
+  return value.get<Array>();
+}
+
+}  // namespace pipec::checker

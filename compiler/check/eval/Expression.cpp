@@ -1,0 +1,221 @@
+#include "compiler/check/eval/Expression.h"
+
+#include <limits>
+
+#include "compiler/check/eval/Arithmetic.h"
+#include "compiler/check/eval/Arrays.h"
+#include "compiler/check/eval/Branch.h"
+#include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/Names.h"
+#include "compiler/check/eval/Operators.h"
+#include "compiler/check/eval/Statement.h"
+#include "compiler/check/eval/Suggestions.h"
+#include "compiler/limits/Limits.h"
+
+namespace pipec::checker {
+namespace {
+
+/// `i32.min` and its kin.
+std::optional<Word> limitOf(const Type& type, std::string_view name) {
+  if (type.kind != Type::Kind::Scalar || type.is(Scalar::Bool) || (name != "min" && name != "max")) return std::nullopt;
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const Word end = Literal(name == "min" ? -kInfinity : kInfinity).cast(type.scalar);
+  // The finite float of greatest magnitude has the bits just below an infinity's.
+  return isFloat(type.scalar) ? end - 1 : end;
+}
+
+class Evaluator {
+ public:
+  Evaluator(Context& cx, Scope& scope, const Source& source, const Type* expected)
+      : cx_(cx), scope_(scope), source_(source), expected_(expected) {}
+
+  Value operator()(const ast::Integer& n) { return checkedLiteral(cx_, Literal::ofDigits(n.digits, n.radix)); }
+  Value operator()(const ast::Float& n) { return Literal(n.value); }
+  Value operator()(const ast::Boolean& n) { return cx_.typed(cx_.builder.boolean(n.value)); }
+  Value operator()(const ast::Text& n) { return source_.library ? Value(Message{n.bytes}) : textArray(cx_, n.bytes); }
+  Value operator()(const ast::Variable& n) { return lookUpValue(cx_, scope_, n.name, source_); }
+  Value operator()(const ast::Operator& n) { return share({spelling(n.op), n.op}); }
+  Value operator()(const ast::Function& n) { return share({.body = Closure{&n, scope_.capture(n.mentions)}}); }
+  Value operator()(const ast::Unary& n) { return applyUnary(cx_, n.op, value(*n.operand)); }
+  Value operator()(const ast::Tuple& n) { return fields(n.items, {}); }
+  Value operator()(const ast::Block& n) { return evaluateBlock(cx_, scope_, n, expected_); }
+
+  Value operator()(const ast::Binary& n) {
+    const Value left = value(*n.left);
+    if ((n.op == ast::BinaryOp::And || n.op == ast::BinaryOp::Or) && !left.as<Array>()) return shortCircuit(n, left);
+    return binary(n, left);
+  }
+
+  Value operator()(const ast::Call& n) {
+    const Value function = callee(*n.callee);
+    const auto types = parameterTypes(cx_, function, n.arguments.size());
+    Values arguments;
+    for (size_t i = 0; i < types.size(); ++i)
+      arguments.push_back(value(n.arguments[i], types[i] ? &*types[i] : nullptr));
+    return call(cx_, function, arguments);
+  }
+
+  Value operator()(const ast::Index& n) {
+    const Values operands = {value(*n.array), value(*n.index)};
+    const auto* literal = operands[1].as<Literal>();
+    return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", operands);
+  }
+
+  Value operator()(const ast::Slice& n) {
+    Value slice = value(*n.array);
+    const Value start = n.start ? value(*n.start) : Literal::ofInteger(0);
+    if (n.stop) slice = callLibrary(cx_, "_slice_to", {slice, value(*n.stop)});
+    if (n.start || !n.stop) slice = callLibrary(cx_, "_slice_from", {slice, start});
+    return n.step ? callLibrary(cx_, "stride", {slice, value(*n.step)}) : slice;
+  }
+
+  Value operator()(const ast::Field& n) {
+    requireNoPrefix(cx_, scope_, n);
+    const Value object = value(*n.object);
+    const auto blame = cx_.at(n.name.range);
+    const auto* type = object.as<FunctionPtr>() ? std::get_if<Type>(&object.get<FunctionPtr>()->body) : nullptr;
+    if (!type) return fieldOf(cx_, object, n.name.text);
+    const std::optional<Word> limit = limitOf(*type, n.name.text);
+    if (!limit) cx_.fail(kWrongKind, "a number type with `.min` or `.max`", *type);
+    return cx_.typed(cx_.module.constant(type->scalar, *limit));
+  }
+
+  Value operator()(const ast::Record& n) {
+    std::vector<std::string> names;
+    for (const ast::Name& name : n.names) names.push_back(name.text);
+    return fields(n.values, std::move(names));
+  }
+
+  Value operator()(const ast::Array& n) {
+    if (n.items.empty()) return emptyArray(cx_);
+    const Type* expected = expected_ && expected_->isArray() ? &expected_->item() : nullptr;
+    Values items;
+    for (const ast::Expr& item : n.items) items.push_back(value(item, expected));
+    return listArray(cx_, meet(cx_, items, Bools::Apart, expected));
+  }
+
+  Value operator()(const ast::If& n) {
+    const bool hasElse = n.arms.size() > n.conditions.size();
+    const auto arm = [&](const ast::Expr& block) {
+      const Value result = evaluate(cx_, scope_, block, expected_);
+      return hasElse ? result : Value();
+    };
+    return evaluateIf(cx_, scope_, n, arm, expected_);
+  }
+
+ private:
+  /// Evaluates a part that must have a value.
+  Value value(const ast::Expr& expr, const Type* expected = nullptr) {
+    Value result = evaluate(cx_, scope_, expr, expected);
+    if (result.isNothing()) {
+      const auto blame = cx_.at(expr.range);
+      cx_.fail(kNoValue);
+    }
+    return result;
+  }
+
+  Value callee(const ast::Expr& expr) {
+    const auto* variable = std::get_if<ast::Variable>(&expr.node);
+    FunctionPtr function = variable ? findFunction(cx_, scope_, variable->name, source_) : nullptr;
+    return function ? std::move(function) : value(expr);
+  }
+
+  Value fields(const std::vector<ast::Expr>& parts, std::vector<std::string> names) {
+    Fields result{.names = std::move(names)};
+    for (size_t i = 0; i < parts.size(); ++i) {
+      std::optional<size_t> field;
+      if (expected_) field = findField(*expected_, result.names.empty() ? std::to_string(i) : result.names[i]);
+      result.values.push_back(value(parts[i], field ? &expected_->parts[*field] : nullptr));
+    }
+    Value whole = std::move(result);
+    requireFewFields(cx_, whole.type(), limits::kValueFields);
+    return whole;
+  }
+
+  Value binary(const ast::Binary& n, const Value& left) {
+    const Value right = value(*n.right);
+    const auto blame = cx_.at(n.opRange);
+    return applyBinary(cx_, n.op, left, right);
+  }
+
+  Value shortCircuit(const ast::Binary& n, const Value& left) {
+    const bool decisive = n.op == ast::BinaryOp::Or;
+    if (const auto* fact = left.as<Static>()) return fact->holds == decisive ? left : value(*n.right);
+
+    const auto blame = cx_.at(n.opRange);
+    const ir::Value condition = requireBool(cx_, left);
+    const Scope::Moment before = scope_.now();
+    bool isArray = false;
+    const std::function<Value()> decided = [&] { return cx_.typed(cx_.builder.boolean(decisive)); };
+    const std::function<Value()> open = [&] {
+      const Value right = value(*n.right);
+      isArray = right.as<Array>() != nullptr;
+      return isArray ? decided() : cx_.typed(requireBool(cx_, right));
+    };
+    const Value result = branch(cx_, scope_, condition, decisive ? decided : open, decisive ? open : decided);
+    if (!isArray) return result;
+    // The result is as long as the right operand, so that is needed whatever the left one is.
+    scope_.undoAssignments(before);
+    return binary(n, left);
+  }
+
+  Context& cx_;
+  Scope& scope_;
+  const Source& source_;
+  const Type* expected_;
+};
+
+/// The expression that gives a block its value, and so takes the blame for it.
+const ast::Expr& resultOf(const ast::Expr& expr) {
+  const auto* block = std::get_if<ast::Block>(&expr.node);
+  if (!block || block->statements.empty()) return expr;
+  const auto* last = std::get_if<ast::Expr>(&block->statements.back().node);
+  return last ? resultOf(*last) : expr;
+}
+
+}  // namespace
+
+Value evaluate(Context& cx, Scope& scope, const ast::Expr& expr, const Type* expected) {
+  const auto blame = cx.at(expr.range);
+  const auto level = cx.deeper();
+  limits::spend(limits::cost::kStep);
+  return std::visit(Evaluator(cx, scope, *expr.range.source, expected), expr.node);
+}
+
+Value evaluateAs(Context& cx, Scope& scope, const ast::Expr& expr, const Type& type) {
+  const Value value = evaluate(cx, scope, expr, &type);
+  const auto blame = cx.at(resultOf(expr).range);
+  return coerce(cx, value, type);
+}
+
+ir::Value evaluateCondition(Context& cx, Scope& scope, const ast::Expr& expr) {
+  const auto blame = cx.at(expr.range);
+  return requireBool(cx, evaluate(cx, scope, expr));
+}
+
+Value evaluateIf(Context& cx, Scope& scope, const ast::If& syntax, const std::function<Value(const ast::Expr&)>& arm,
+                 const Type* expected) {
+  const auto armAt = [&](size_t i) { return i < syntax.arms.size() ? arm(syntax.arms[i]) : Value(); };
+  for (size_t first = 0; first < syntax.conditions.size(); ++first) {
+    const Value condition = evaluate(cx, scope, syntax.conditions[first]);
+    if (const auto* fact = condition.as<Static>()) {
+      if (fact->holds) return armAt(first);
+      continue;
+    }
+    Chain chain{
+        .arm = [&](size_t i) { return armAt(first + i); },
+        .conditions = syntax.conditions.size() - first,
+        .condition = [&](size_t i) { return evaluateCondition(cx, scope, syntax.conditions[first + i]); },
+        .expected = expected,
+    };
+    {
+      const auto blame = cx.at(syntax.conditions[first].range);
+      chain.first = requireBool(cx, condition);
+    }
+    return branch(cx, scope, chain);
+  }
+  return armAt(syntax.conditions.size());
+}
+
+}  // namespace pipec::checker

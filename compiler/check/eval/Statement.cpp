@@ -1,0 +1,130 @@
+#include "compiler/check/eval/Statement.h"
+
+#include <span>
+
+#include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/ErrorLog.h"
+#include "compiler/check/eval/Expression.h"
+#include "compiler/check/eval/Loop.h"
+#include "compiler/check/eval/Names.h"
+#include "compiler/check/eval/Ports.h"
+#include "compiler/check/eval/StorageRule.h"
+#include "compiler/check/eval/Suggestions.h"
+
+namespace pipec::checker {
+namespace {
+
+class Executor {
+ public:
+  Executor(Context& cx, Scope& scope, Flow flow) : cx_(cx), scope_(scope), flow_(flow) {}
+
+  void operator()(const ast::Input&) { cx_.fail(kNotAtTopLevel, "input"); }
+  void operator()(const ast::Output&) { cx_.fail(kNotAtTopLevel, "output"); }
+  void operator()(const ast::Alias&) { cx_.fail(kNotAtTopLevel, "type"); }
+  void operator()(const ast::Import&) { cx_.fail(kNotAtTopLevel, "import"); }
+  void operator()(const ast::For& n) { executeFor(cx_, scope_, n, flow_); }
+  void operator()(const ast::While& n) { executeWhile(cx_, scope_, n, flow_); }
+  void operator()(const ast::Expr& n) { execute(cx_, scope_, n, flow_); }
+
+  void operator()(const ast::Break&) {
+    if (!flow_.breaks) cx_.fail(kMisplacedBreak);
+    executeBreak(cx_, scope_);
+  }
+
+  void operator()(const ast::Define& n) {
+    Closure closure{&n.function, scope_.capture(n.function.mentions)};
+    bindOverload(cx_, scope_, {n.name.text, std::move(closure)}, *n.name.range.source);
+  }
+
+  void operator()(const ast::Let& n) {
+    const Value value =
+        n.type ? evaluateAs(cx_, scope_, n.value, resolveType(cx_, scope_, *n.type)) : evaluate(cx_, scope_, n.value);
+    if (value.isNothing()) cx_.fail(kNoValue);
+    if (!n.assignable) return bindPattern(cx_, scope_, n.pattern, value);
+    destructure(cx_, n.pattern, value, [&](const ast::Pattern& name, const Value& part) {
+      requireRoomFor(name.name, part);
+      scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part));
+    });
+  }
+
+  void operator()(const ast::Assign& n) {
+    const Type expected = typeOfTarget(n.target);
+    const Value value = evaluate(cx_, scope_, n.value, &expected);
+    destructure(cx_, n.target, value, [&](const ast::Pattern& name, const Value& part) {
+      const Scope::Slot slot = variableNamed(name);
+      requireRoomFor(name.name, scope_[slot]);
+      scope_.assign(slot, coerce(cx_, part, scope_[slot].type()));
+    });
+  }
+
+ private:
+  void requireRoomFor(std::string_view variable, const Value& value) {
+    if (arrayDepth(value.type()) > 0) requireStorage(cx_, fmt::format("the array variable `{}`", variable));
+  }
+
+  Scope::Slot variableNamed(const ast::Pattern& name) {
+    const auto blame = cx_.at(name.range);
+    const Binding* binding = scope_.find(name.name);
+    if (!binding) failOnAssignedName(cx_, scope_, name.name);
+    requireIntact(binding);
+    if (binding->kind == Binding::Kind::CapturedVariable) cx_.fail(kAssignedCapture, name.name);
+    if (binding->kind != Binding::Kind::Variable) cx_.fail(kAssignedConstant, name.name);
+    return scope_.slotOf(*binding);
+  }
+
+  Type typeOfTarget(const ast::Pattern& target) {
+    if (target.name == "_") return Value().type();
+    if (target.parts.empty()) return scope_[variableNamed(target)].type();
+    Type type{Type::Kind::Tuple};
+    for (const ast::Pattern& part : target.parts) type.parts.push_back(typeOfTarget(part));
+    return type;
+  }
+
+  Context& cx_;
+  Scope& scope_;
+  Flow flow_;
+};
+
+void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements, Flow flow) {
+  for (size_t i = 0; i < statements.size(); ++i) {
+    if (flow.breaks && mayHaveBroken(cx, scope)) {
+      const auto level = cx.deeper();
+      return unlessBroken(cx, scope, [&] { executeAll(cx, scope, statements.subspan(i), flow); });
+    }
+    execute(cx, scope, statements[i], flow);
+  }
+}
+
+}  // namespace
+
+void execute(Context& cx, Scope& scope, const ast::Stmt& stmt, Flow flow) {
+  const auto blame = cx.at(stmt.range);
+  limits::spend(limits::cost::kObject);
+  std::visit(Executor(cx, scope, flow), stmt.node);
+}
+
+void execute(Context& cx, Scope& scope, const ast::Expr& expr, Flow flow) {
+  const auto blame = cx.at(expr.range);
+  if (const auto* block = std::get_if<ast::Block>(&expr.node)) {
+    const auto level = cx.deeper();
+    const Scope::Block names(scope);
+    executeAll(cx, scope, block->statements, flow);
+  } else if (const auto* choice = std::get_if<ast::If>(&expr.node)) {
+    evaluateIf(cx, scope, *choice, [&](const ast::Expr& arm) {
+      execute(cx, scope, arm, flow);
+      return Value();
+    });
+  } else if (const Value value = evaluate(cx, scope, expr); flow.prints && !value.isNothing()) {
+    print(cx, value);
+  }
+}
+
+Value evaluateBlock(Context& cx, Scope& scope, const ast::Block& block, const Type* expected) {
+  const Scope::Block names(scope);
+  const std::span statements = block.statements;
+  const auto* last = statements.empty() ? nullptr : std::get_if<ast::Expr>(&statements.back().node);
+  executeAll(cx, scope, statements.first(statements.size() - (last ? 1 : 0)), {});
+  return last ? evaluate(cx, scope, *last, expected) : Value();
+}
+
+}  // namespace pipec::checker

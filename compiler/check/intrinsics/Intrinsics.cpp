@@ -1,0 +1,297 @@
+// The library checks a script's arguments before they get here, so these trust theirs.
+#include "compiler/check/intrinsics/Intrinsics.h"
+
+#include <algorithm>
+
+#include "compiler/check/eval/Arithmetic.h"
+#include "compiler/check/eval/Arrays.h"
+#include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Compare.h"
+#include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/Operators.h"
+#include "compiler/check/eval/StorageRule.h"
+#include "compiler/check/eval/Stored.h"
+#include "compiler/check/intrinsics/Groups.h"
+#include "compiler/check/intrinsics/Slots.h"
+#include "compiler/check/intrinsics/Sorts.h"
+#include "compiler/check/intrinsics/Sweeps.h"
+#include "compiler/check/intrinsics/Tests.h"
+
+namespace pipec::checker {
+namespace {
+
+const Array& array(const Value& value) { return value.get<Array>(); }
+
+std::string_view text(const Value& value) { return value.get<Message>().text; }
+
+ir::Value position(Context& cx, const Value& value) {
+  return coerce(cx, value, Type::of(Scalar::I64)).get<Typed>().value;
+}
+
+Values after(const Values& values, std::ptrdiff_t count) { return {values.begin() + count, values.end()}; }
+
+bool isIntegral(const Type& type) {
+  if (type.hasFields()) return std::ranges::all_of(type.parts, isIntegral);
+  return type.kind == Type::Kind::Integer || (type.kind == Type::Kind::Scalar && !isFloat(type.scalar));
+}
+
+/// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below. A flat value holds no array,
+/// and an integral one no float either.
+Value is(Context& cx, const Values& x) {
+  const Type type = x[0].type();
+  const std::string_view sort = text(x[1]);
+  if (sort == "array") return Static{type.isArray()};
+  if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
+  if (sort == "large") return Static{isLarge(cx, array(x[0]))};
+  if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
+  if (sort == "harmless") return Static{isHarmless(cx, array(x[0]))};
+  if (sort == "unstored") return Static{type.unstored != nullptr};
+  if (sort == "flat") return Static{arrayDepth(type) == 0};
+  if (sort == "integral") return Static{isIntegral(type)};
+  if (sort == "number") return Static{type.isNumber()};
+  if (sort == "float") return Static{type.kind == Type::Kind::Scalar && isFloat(type.scalar)};
+  if (sort == "unsigned") return Static{type.kind == Type::Kind::Scalar && isUnsigned(type.scalar)};
+  return Static{type.is(scalarNamed(sort).value())};
+}
+
+/// `__is_deeper(a, b)`: whether `a` starts with more levels of arrays.
+Value isDeeper(Context& /*cx*/, const Values& x) {
+  const Type outer[] = {x[0].type(), x[1].type()};
+  const Type* a = &outer[0];
+  const Type* b = &outer[1];
+  for (; a->isArray() && b->isArray(); b = &b->item()) a = &a->item();
+  return Static{a->isArray()};
+}
+
+/// `__type(x)`: the name of its type, as a function.
+Value typeOf(Context& /*cx*/, const Values& x) { return share({.body = settled(x[0].type())}); }
+
+/// `__sample(xs)`: a value with the type of its items, for questions about that type.
+Value sample(Context& cx, const Values& x) { return zeroOf(cx, settled(array(x[0]).type.item())); }
+
+/// `__bytes(x)`: the size of a value that holds no array, as a literal.
+Value bytes(Context& /*cx*/, const Values& x) {
+  int64_t total = 0;
+  for (const ir::Type leaf : scalarLeaves(settled(x[0].type()))) total += bytesOf(leaf.scalar);
+  return Literal::ofInteger(total);
+}
+
+/// `__known(condition)`: whether it is already certain to be true.
+Value known(Context& cx, const Values& x) { return Static{requireBool(cx, x[0]) == cx.builder.boolean(true)}; }
+
+/// `__meet(a, b, ...)` and `__meet_numbers(a, b, ...)`: a tuple of them in their common type.
+template <Bools bools>
+Value meetAll(Context& cx, const Values& x) {
+  return Fields{meet(cx, x, bools)};
+}
+
+/// `__compute(op, operands...)`: the IR operation of that name, with the language's rules for its operands.
+Value computeNamed(Context& cx, const Values& x) {
+  return arithmetic(cx, ir::opNamed(text(x[0])).value(), after(x, 1));
+}
+
+/// `__each(f, operands...)`: `f` of numbers, item by item and field by field.
+Value each(Context& cx, const Values& x) {
+  return eachScalar(cx, after(x, 1), [&](const Values& scalars) { return call(cx, x[0], scalars); });
+}
+
+/// `__less(a, b)` and its kin compare whole values in key order, unless a third argument is statically false.
+template <auto comparison>
+Value compare(Context& cx, const Values& x) {
+  const bool byKey = x.size() == 2 || x[2].get<Static>().holds;
+  return cx.typed(comparison(cx, byKey ? Order::Key : Order::Ieee, x[0], x[1]));
+}
+
+template <ir::Op op>
+Value pickExtreme(Context& cx, const Values& x) {
+  return extreme(cx, op, x[0], x[1]);
+}
+
+/// `__check(condition, message, values...)`.
+Value check(Context& cx, const Values& x) {
+  cx.check(requireBool(cx, x[0]), text(x[1]), flatten(settle(cx, Fields{after(x, 2)})));
+  return {};
+}
+
+/// `__assert(condition, message)`, with the script's own text.
+Value assertion(Context& cx, const Values& x) {
+  const auto* message = x[1].as<Array>();
+  if (!message || !message->spelling) cx.fail(kWrongKind, "a message in double quotes", x[1].type());
+  const ir::Value condition = requireBool(cx, x[0]);
+  const auto unnamed = cx.at(cx.place.range);
+  cx.check(condition, "assertion failed: " + *message->spelling);
+  return {};
+}
+
+/// `__view(n, f)` and `__map(n, f)`: the items `f(0)` to `f(n - 1)`. They differ only for the storage rule.
+template <Construct construct>
+Value view(Context& cx, const Values& x) {
+  return makeView(cx, position(cx, x[0]), [&](ir::Value i) { return call(cx, x[1], {cx.typed(i)}); }, construct);
+}
+
+/// `__materialize(xs)`. Where nothing can be stored, it leaves the view as it is.
+Value materialize(Context& cx, const Values& x) {
+  Array items = array(settle(cx, x[0]));
+  items.type.text = false;
+  return allowsStorage(cx.place.nesting) ? load(cx, items.type, store(cx, items, /*pinned=*/true)) : items;
+}
+
+/// `__store(xs)`: the items, which hold no array, in memory. Unlike `__materialize`, it copies nothing that is there.
+Value storeItems(Context& cx, const Values& x) {
+  const Value items = settle(cx, x[0]);
+  return load(cx, Type::arrayOf(array(items).type.item()), store(cx, items));
+}
+
+Value needsStorage(Context& cx, const Values& /*x*/) {
+  requireStorage(cx, fmt::format("`{}`", cx.place.stage));
+  return {};
+}
+
+/// `__stored(x)`: `x`, which is about to be indexed or returned.
+Value stored(Context& cx, const Values& x) {
+  requireStored(cx, x[0]);
+  return x[0];
+}
+
+/// Of the arguments `xs`, `op` and perhaps `init`, which come last.
+Combiner combinerFrom(Context& cx, const Values& x, size_t first) {
+  return {cx, array(x[first]), x[first + 1], x.size() > first + 2 ? std::optional(x[first + 2]) : std::nullopt};
+}
+
+/// `__reduce(xs, op)` and the scans, with `init` as an optional last argument.
+template <Yield yield>
+Value sweepWith(Context& cx, const Values& x) {
+  return sweep(cx, combinerFrom(cx, x, 0), yield);
+}
+
+/// `__scan_runs(heads, xs, op)` and its exclusive form, likewise.
+template <Yield yield>
+Value scanRunsWith(Context& cx, const Values& x) {
+  return scanRuns(cx, combinerFrom(cx, x, 1), array(x[0]), yield);
+}
+
+/// `__reduce_exact(xs, op, identity)` and `__reduce_commutative(xs, op, identity)`.
+template <ir::Algebra algebra>
+Value reduceWith(Context& cx, const Values& x) {
+  return reduceMonoid(cx, array(x[0]), x[1], x[2], algebra);
+}
+
+template <Yield yield>
+Value foldWith(Context& cx, const Values& x) {
+  return fold(cx, array(x[0]), x[1], x[2], yield);
+}
+
+/// `__accumulate(count, targets, xs, op, init)`.
+Value accumulateWith(Context& cx, const Values& x) {
+  return accumulate(cx, combinerFrom(cx, x, 2), array(x[1]), position(cx, x[0]));
+}
+
+/// `__max_slots(xs, op, init)`, as a literal.
+Value maxSlotsWith(Context& cx, const Values& x) { return Literal::ofInteger(maxSlots(cx, combinerFrom(cx, x, 0))); }
+
+/// `__filter_at_most(xs, keep, room)`.
+Value filterWithRoom(Context& cx, const Values& x) { return filterAtMost(cx, array(x[0]), x[1], position(cx, x[2])); }
+
+/// `__sort(xs, word)` and `__sort_with(xs, less)`.
+template <ir::Sort::By by>
+Value sortBy(Context& cx, const Values& x) {
+  return sort(cx, array(settle(cx, x[0])), x[1], by);
+}
+
+/// `__groups(keys, xs, by_sorting)`.
+Value groups(Context& cx, const Values& x) { return markGroups(cx, array(x[0]), array(settle(cx, x[1])), x[2]); }
+
+/// `__div_mod(a, b)`: the quotient and the remainder of positions, unspecified for a divisor of zero.
+Value divMod(Context& cx, const Values& x) {
+  const ir::Values operands{position(cx, x[0]), position(cx, x[1])};
+  const auto result = [&](ir::Op op) { return cx.typed(cx.builder.compute(op, operands)); };
+  return Fields{{result(ir::Op::FloorDiv), result(ir::Op::Mod)}};
+}
+
+constexpr bool kVariadic = true;
+
+constexpr Intrinsic kIntrinsics[] = {
+    // Types.
+    {"__is", 2, is},
+    {"__is_deeper", 2, isDeeper},
+    {"__type", 1, typeOf},
+    {"__sample", 1, sample},
+    {"__bytes", 1, bytes},
+    {"__known", 1, known},
+    {"__fields", 1, [](Context& /*cx*/, const Values& x) -> Value { return Fields{x[0].get<Fields>().values}; }},
+    {"__meet", 2, meetAll<Bools::Apart>, kVariadic},
+    {"__meet_numbers", 2, meetAll<Bools::AsNumbers>, kVariadic},
+    {"__like", 2, [](Context& cx, const Values& x) { return convert(cx, x[0], x[1].type()); }},
+    // Single values.
+    {"__compute", 2, computeNamed, kVariadic},
+    {"__each", 2, each, kVariadic},
+    {"__equal", 2, compare<isEqual>, kVariadic},
+    {"__less", 2, compare<isLess>, kVariadic},
+    {"__less_or_equal", 2, compare<isLessOrEqual>, kVariadic},
+    {"__min", 2, pickExtreme<ir::Op::Min>},
+    {"__max", 2, pickExtreme<ir::Op::Max>},
+    {"__where", 3, [](Context& cx, const Values& x) { return where(cx, x[0], x[1], x[2]); }},
+    {"__select", 3, [](Context& cx, const Values& x) { return choose(cx, requireBool(cx, x[0]), x[1], x[2]); }},
+    {"__check", 2, check, kVariadic},
+    {"__assert", 2, assertion},
+    // Views. Scripts call `zip` directly, because a `fn` has a fixed number of parameters.
+    {"__len", 1, [](Context& cx, const Values& x) { return cx.typed(array(x[0]).length); }},
+    {"__at", 2, [](Context& cx, const Values& x) { return itemAt(cx, array(x[0]), position(cx, x[1])); }},
+    {"__view", 2, view<Construct::Callback>},
+    {"__map", 2, view<Construct::Map>},
+    {"__read_once", 1, [](Context& cx, const Values& x) -> Value { return readOnce(cx, array(settle(cx, x[0]))); }},
+    {"__flatten", 1, [](Context& cx, const Values& x) { return flattenRows(cx, array(settle(cx, x[0]))); }},
+    {"__unzip", 1, [](Context& cx, const Values& x) { return unzip(cx, array(x[0])); }},
+    {"zip", 2, zip, kVariadic},
+    // Storage.
+    {"__materialize", 1, materialize},
+    {"__store", 1, storeItems},
+    {"__in_map", 0,
+     [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.place.nesting != Nesting::TopLevel}; }},
+    {"__needs_storage", 0, needsStorage},
+    {"__filtered", 1, [](Context& cx, const Values& x) { return markFiltered(cx, x[0]); }},
+    {"__stored", 1, stored},
+    // Passes.
+    {"__reduce", 2, sweepWith<Yield::Total>, kVariadic},
+    {"__scan", 2, sweepWith<Yield::Inclusive>, kVariadic},
+    {"__exclusive_scan", 3, sweepWith<Yield::Exclusive>},
+    {"__scan_runs", 3, scanRunsWith<Yield::Inclusive>, kVariadic},
+    {"__exclusive_scan_runs", 4, scanRunsWith<Yield::Exclusive>},
+    {"__reduce_exact", 3, reduceWith<ir::Algebra::Exact>},
+    {"__reduce_commutative", 3, reduceWith<ir::Algebra::Commutative>},
+    {"__fold", 3, foldWith<Yield::Total>},
+    {"__fold_scan", 3, foldWith<Yield::Inclusive>},
+    {"__filter", 2, [](Context& cx, const Values& x) { return filter(cx, array(x[0]), x[1]); }},
+    // Slots.
+    {"__accumulate", 5, accumulateWith},
+    {"__max_slots", 3, maxSlotsWith},
+    {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
+    {"__filter_at_most", 3, filterWithRoom},
+    // Sorts.
+    {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
+    {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},
+    {"__is_cheap", 2, [](Context& cx, const Values& x) -> Value { return Static{isCheapKey(cx, array(x[0]), x[1])}; }},
+    {"__sort", 2, sortBy<ir::Sort::By::Key>},
+    {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>},
+    {"__groups", 3, groups},
+    // Large arrays.
+    {"__slice", 3, [](Context& cx, const Values& x) { return markSlice(cx, array(x[0]), x[1], x[2]); }},
+    {"__summary", 3, [](Context& cx, const Values& x) { return markSummary(cx, array(x[0]), x[1], x[2]); }},
+    {"__chunk_groups", 4,
+     [](Context& cx, const Values& x) { return markChunkGroups(cx, array(x[0]), x[1], x[2], x[3]); }},
+    // The tests of `--debug`.
+    {"__tested", 2, withTest},
+    {"__is_associative", 1, isKnownAssociative},
+    {"__div_mod", 2, divMod},
+    {"__differ", 2, differ},
+    {"__refute", 2, refute, kVariadic},
+};
+
+}  // namespace
+
+const Intrinsic* findIntrinsic(std::string_view name) {
+  const auto* found = std::ranges::find(kIntrinsics, name, &Intrinsic::name);
+  return found == std::end(kIntrinsics) ? nullptr : found;
+}
+
+}  // namespace pipec::checker

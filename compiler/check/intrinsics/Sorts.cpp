@@ -1,0 +1,80 @@
+#include "compiler/check/intrinsics/Sorts.h"
+
+#include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Convert.h"
+
+namespace pipec::checker {
+namespace {
+
+using ir::Op;
+
+constexpr int kWordBits = 64;
+/// A radix sort computes each key several times for every digit, so beyond this it is better stored.
+constexpr int64_t kMaxKeyCost = 16;
+
+int widthOf(Scalar type) { return type == Scalar::Bool ? 1 : 8 * bytesOf(type); }
+
+Scalar unsignedFor(int bits) {
+  if (bits <= 8) return Scalar::U8;
+  if (bits <= 16) return Scalar::U16;
+  return bits <= 32 ? Scalar::U32 : Scalar::U64;
+}
+
+/// Takes as many fields from the front as fit one word.
+ir::Value takeWord(Context& cx, std::span<const ir::Value>& fields) {
+  ir::Builder& b = cx.builder;
+  const auto width = [&](size_t i) { return widthOf(cx.module.scalarOf(fields[i])); };
+  size_t count = 0;
+  int bits = 0;
+  while (count < fields.size() && bits + width(count) <= kWordBits) bits += width(count++);
+
+  const Scalar type = unsignedFor(bits);
+  ir::Value word = b.cast(type, fields[0]);
+  for (size_t i = 1; i < count; ++i) {
+    const ir::Value shifted = b.compute(Op::Shl, {word, b.integer(width(i))});
+    word = b.compute(Op::Or, {shifted, b.cast(type, fields[i])});
+  }
+  fields = fields.subspan(count);
+  return word;
+}
+
+/// A region that calls the function with that many items.
+ir::Region regionOver(Context& cx, const Type& item, size_t count, const Value& function) {
+  const auto nested = cx.inside(Construct::Callback);
+  const Type arguments{.kind = Type::Kind::Tuple, .parts = std::vector(count, item)};
+  return cx.builder.region(scalarLeaves(arguments), [&](const ir::Values& params) {
+    const Value items = unflatten(arguments, params);
+    return flatten(settle(cx, call(cx, function, items.get<Fields>().values)));
+  });
+}
+
+}  // namespace
+
+Value bitsOf(Context& cx, const Typed& number) {
+  const Scalar type = unsignedFor(widthOf(number.type));
+  return cx.typed(isFloat(number.type) ? cx.builder.bitcast(type, number.value) : cx.builder.cast(type, number.value));
+}
+
+Value packWords(Context& cx, const Value& fields) {
+  const ir::Values leaves = flatten(fields);
+  std::span<const ir::Value> rest = leaves;
+  Value words = cx.typed(takeWord(cx, rest));
+  while (!rest.empty()) words = Fields{{words, cx.typed(takeWord(cx, rest))}};
+  return words;
+}
+
+bool isCheapKey(Context& cx, const Array& items, const Value& key) {
+  const ir::Block code = regionOver(cx, settled(items.type.item()), 1, key).body;
+  const ir::Effects effects = ir::effectsOf(code);
+  return effects.speculatable() && !effects.loads && ir::costOf(code) <= kMaxKeyCost;
+}
+
+Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by) {
+  const Type& item = items.type.item();
+  ir::Values buffers = cx.builder.materialize(items.columns, items.length);
+  ir::Region region = regionOver(cx, item, by == ir::Sort::By::Key ? 1 : 2, order);
+  return Array{Type::arrayOf(item), items.length,
+               cx.builder.emit(ir::Sort{by, items.length, std::move(buffers), std::move(region)})};
+}
+
+}  // namespace pipec::checker

@@ -1,0 +1,18 @@
+// Finds what must stay in memory for a scope's names to be usable without computing anything twice.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "compiler/check/eval/Scope.h"
+#include "compiler/ir/Module.h"
+
+namespace pipec::checker {
+
+/// The scalars and buffers that the names reach through views, closures and plain arithmetic, each with one such name.
+std::map<ir::Value, std::string_view> resultsBehind(const ir::Module& module, const Scope& scope);
+
+/// Whether it holds a view that cannot be read again without repeating the passes of a branch.
+bool isChosenByPasses(const ir::Module& module, const Value& value);
+
+}  // namespace pipec::checker

@@ -1,0 +1,95 @@
+// Every message of the checker. Each needs a test in tests/check that is marked with its id.
+#pragma once
+
+#include <string_view>
+
+#include "compiler/check/types/Type.h"
+#include "compiler/syntax/Diagnostic.h"
+
+namespace pipec::checker {
+
+using Text = std::string_view;
+
+// Names.
+inline constexpr Diagnostic<Text> kUnknownName{"unknown-name", "unknown name `{0}`"};
+inline constexpr Diagnostic<Text> kUnknownType{"unknown-type", "unknown type `{0}`"};
+inline constexpr Diagnostic<Type, Text> kUnknownField{"unknown-field", "`{0}` has no field `{1}`"};
+inline constexpr Diagnostic<Text, Text, Text> kMisspeltName{"misspelt-name", "unknown {0} `{1}`; did you mean `{2}`?"};
+inline constexpr Diagnostic<Type, Text, Text> kMisspeltField{"misspelt-field",
+                                                             "`{0}` has no field `{1}`; did you mean `{2}`?"};
+inline constexpr Diagnostic<Text, Text, Text> kForeignName{"foreign-name", "unknown {0} `{1}`; in Pipe, write {2}"};
+inline constexpr Diagnostic<Type, Text, Text> kMethod{"method",
+                                                      "`{0}` has no field `{1}`, and Pipe has no methods; write {2}"};
+inline constexpr Diagnostic<Text> kLaterName{"later-name",
+                                             "unknown name `{0}`; a function sees only the names above it"};
+inline constexpr Diagnostic<Text> kNameAfterSlashes{"name-after-slashes",
+                                                    "unknown name `{0}`; `//` divides, and a comment starts with `#`"};
+inline constexpr Diagnostic<Text> kUndeclaredName{"undeclared-name",
+                                                  "unknown name `{0}`; declare it with `let` or `var`"};
+inline constexpr Diagnostic<Text> kAssignedConstant{"assigned-constant",
+                                                    "`{0}` cannot be assigned; declare it with `var`"};
+inline constexpr Diagnostic<Text> kAssignedCapture{
+    "assigned-capture", "a function cannot assign `{0}`, which it captures; return the new value, or use `fold`"};
+inline constexpr Diagnostic<size_t, Type> kPatternMismatch{"pattern-mismatch",
+                                                           "expected a tuple of {0} values, found `{1}`"};
+
+// Calls.
+inline constexpr Diagnostic<Type> kNotAFunction{"not-a-function", "expected a function, found `{0}`"};
+inline constexpr Diagnostic<Text, Text, size_t> kArgumentCount{"argument-count", "{0} takes {1}, but is given {2}"};
+inline constexpr Diagnostic<Text> kRecursion{"recursion", "`{0}` cannot call itself; use a loop or `fold`"};
+inline constexpr Diagnostic<size_t, Text> kTooComplex{
+    "too-complex",
+    "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body"};
+inline constexpr Diagnostic<size_t, Text> kTooLarge{
+    "too-large",
+    "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body; "
+    "PIPEC_LIMIT_SCALE raises the limit"};
+inline constexpr Diagnostic<Text, Text> kNotAssociative{
+    "not-associative",
+    "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};
+inline constexpr Diagnostic<Text, Type> kArrayInState{"array-in-state",
+                                                      "the running value of `{0}` cannot hold an array, but is `{1}`"};
+
+// Types.
+inline constexpr Diagnostic<Text, Type> kWrongKind{"wrong-kind", "expected {0}, found `{1}`"};
+inline constexpr Diagnostic<Type> kFloatForInteger{
+    "float-for-integer",
+    "expected an integer, found `{0}`; divide with `//`, since `/` gives a float, or cast with `i64(x)`"};
+inline constexpr Diagnostic<Type, Type> kTypeMismatch{"type-mismatch", "expected `{0}`, found `{1}`"};
+inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
+                                                   "expected `{0}`, found `{1}`, which only a cast converts"};
+inline constexpr Diagnostic<Type, Type> kNoCommonType{"no-common-type", "`{0}` and `{1}` have no common type"};
+inline constexpr Diagnostic<Text, Type> kLiteralRange{"literal-range", "{0} does not fit `{1}`"};
+inline constexpr Diagnostic<unsigned> kLiteralTooLarge{"literal-too-large",
+                                                       "this integer has more than {0} bits, which is the limit"};
+inline constexpr Diagnostic<size_t> kTooManyFields{
+    "too-many-fields", "this has more than {0} fields in all, which is the limit; use an array"};
+inline constexpr Diagnostic<Text, int> kTypeTooDeep{"type-too-deep",
+                                                    "{0} nest more than {1} deep here, which is the limit"};
+inline constexpr Diagnostic<> kFunctionAsData{
+    "function-as-data", "a function exists only at compile time, so it cannot be stored, chosen or output"};
+inline constexpr Diagnostic<> kNoValue{
+    "no-value", "this has no value; a block must end with an expression, and an `if` needs an `else`"};
+
+// Storage.
+inline constexpr Diagnostic<Text, Text, Text> kNeedsStorage{"needs-storage",
+                                                            "{0} needs storage, so it cannot stand {1}; {2}"};
+inline constexpr Diagnostic<Text, Text, Text> kFilterNeedsStorage{
+    "filter-needs-storage",
+    "{0} needs storage if its result is indexed or returned, so it cannot stand {1}; {2}, or feed it to a reduction"};
+inline constexpr Diagnostic<Type> kOutputTooDeep{
+    "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
+
+// Splitting.
+inline constexpr Diagnostic<Text, Text> kCannotSplit{"cannot-split", "this cannot run on chunks of `{0}`, because {1}"};
+
+// Statements.
+inline constexpr Diagnostic<Text> kNotAtTopLevel{"not-at-top-level", "`{0}` can stand only at top level"};
+inline constexpr Diagnostic<> kMisplacedBreak{
+    "misplaced-break", "`break` must be a statement of a loop, not part of a value or of a function called there"};
+inline constexpr Diagnostic<Text, Text> kRepeatedPort{"repeated-port", "there is already an {0} named `{1}`"};
+inline constexpr Diagnostic<Text> kPortInImport{"port-in-import", "an imported file cannot have an `{0}`"};
+inline constexpr Diagnostic<Text, Text> kUnreadableImport{"unreadable-import", "cannot import `{0}`: {1}"};
+inline constexpr Diagnostic<Text> kImportCycle{"import-cycle", "importing `{0}` makes a cycle"};
+
+}  // namespace pipec::checker

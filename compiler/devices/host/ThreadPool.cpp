@@ -1,0 +1,106 @@
+#include "compiler/devices/host/ThreadPool.h"
+
+#include <chrono>
+#include <thread>
+
+#include "compiler/devices/host/Resources.h"
+
+namespace pipec::host {
+namespace {
+
+/// Kernels keep their tiles on the stack. Only the pages that they touch cost memory.
+constexpr size_t kStackBytes = size_t{64} << 20;
+
+/// Launches tend to follow each other more quickly than a sleeping thread wakes.
+constexpr std::chrono::microseconds kPollBeforeSleeping{50};
+
+template <typename Condition>
+std::unique_lock<std::mutex> lockWhen(std::mutex& mutex, std::condition_variable& changed, Condition holds) {
+  auto deadline = std::chrono::steady_clock::now() + kPollBeforeSleeping;
+  while (!holds() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  std::unique_lock lock(mutex);
+  changed.wait(lock, holds);
+  return lock;
+}
+
+}  // namespace
+
+struct ThreadPool::Job {
+  const Task& task;
+  int64_t count;
+  std::atomic<int64_t> next = 0;
+
+  void drain() noexcept {
+    for (int64_t index = next++; index < count; index = next++) task(index);
+  }
+};
+
+ThreadPool::ThreadPool(unsigned threads) {
+  // `std::thread` cannot choose the size of its stack.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  auto start = [](void* pool) -> void* {
+    static_cast<ThreadPool*>(pool)->serve();
+    return nullptr;
+  };
+  workers_.reserve(threads);
+  for (pthread_t worker; this->threads() < threads && pthread_create(&worker, &attributes, start, this) == 0;) {
+    workers_.push_back(worker);
+  }
+  pthread_attr_destroy(&attributes);
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  post(nullptr);
+  for (pthread_t worker : workers_) pthread_join(worker, nullptr);
+}
+
+ThreadPool& ThreadPool::shared() {
+  // Never destroyed: a forked child has none of the threads, and would wait for them for ever as it exits.
+  static ThreadPool& pool = *new ThreadPool(usableThreads());
+  return pool;
+}
+
+void ThreadPool::forEach(int64_t count, const Task& task) {
+  Job job{task, count};
+  if (count <= 1 || workers_.empty()) return job.drain();
+
+  std::lock_guard turn(oneCaller_);
+  post(&job);
+  job.drain();
+  // Workers that have not woken yet are not waited for: they will find no job.
+  std::unique_lock lock = lockWhen(mutex_, left_, [&] { return busyWorkers_ == 0; });
+  job_ = nullptr;
+}
+
+void ThreadPool::post(Job* job) {
+  {
+    std::lock_guard lock(mutex_);
+    job_ = job;
+    ++jobsPosted_;
+  }
+  posted_.notify_all();
+}
+
+void ThreadPool::serve() {
+  for (uint64_t jobsSeen = 0;;) {
+    std::unique_lock lock = lockWhen(mutex_, posted_, [&] { return jobsPosted_ != jobsSeen; });
+    if (stopping_) return;
+    jobsSeen = jobsPosted_;
+    Job* job = job_;
+    if (!job) continue;
+
+    ++busyWorkers_;
+    lock.unlock();
+    job->drain();
+    lock.lock();
+    if (--busyWorkers_ == 0) left_.notify_one();
+  }
+}
+
+}  // namespace pipec::host

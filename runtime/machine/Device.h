@@ -1,0 +1,63 @@
+// What the plan interpreter needs from a GPU, the simulator or the CPU. Work happens in the order it is asked for.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "runtime/values/Type.h"
+
+namespace pipec::rt {
+
+using Address = uint64_t;
+
+/// Items in device memory, `stride` bytes apart, each aligned to its own size.
+struct Column {
+  Address address = 0;
+  int64_t count = 0;
+  int64_t stride = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// `gpu`, `sim` or `cpu`.
+  virtual std::string_view kind() const = 0;
+  /// Whether kernels can read the host's own memory, so that inputs need no upload.
+  virtual bool sharesHostMemory() const = 0;
+
+  /// At least 16-byte aligned, or 0 if there is not that much memory.
+  virtual Address allocate(size_t bytes) = 0;
+  /// Work already asked for may still use the block.
+  virtual void release(Address block, size_t bytes) noexcept = 0;
+
+  virtual void zero(Address to, size_t bytes) = 0;
+  /// Packs the column's items densely at `to`.
+  virtual void copy(Address to, const Column& from, size_t itemBytes) = 0;
+  virtual void upload(Address to, std::span<const std::byte> from) = 0;
+  /// Waits for all earlier work.
+  virtual void download(std::span<std::byte> to, Address from) = 0;
+
+  /// The milliseconds that the device spends on what `ask` asks of it. Waits for that.
+  virtual double time(const std::function<void()>& ask) {
+    const auto start = std::chrono::steady_clock::now();
+    ask();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
+};
+
+/// A plan's kernels, loaded on a device and numbered as in the plan.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  /// How many blocks run at once. Float results may depend on it, so it is the same on every run.
+  virtual int64_t residency(uint32_t kernel) = 0;
+  virtual void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) = 0;
+};
+
+}  // namespace pipec::rt

@@ -1,0 +1,266 @@
+#include "runtime/machine/Machine.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+#include "runtime/machine/Transfers.h"
+#include "runtime/plan/PlanVerifier.h"
+#include "runtime/values/Error.h"
+#include "runtime/values/Excerpt.h"
+#include "runtime/values/Overloaded.h"
+#include "runtime/values/Word.h"
+
+namespace pipec::rt {
+namespace {
+
+int64_t floorDivide(int64_t a, int64_t b) {
+  if (b == 0) return 0;
+  // Dividing the lowest number by -1 would trap.
+  if (b == -1) return static_cast<int64_t>(-static_cast<Word>(a));
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+Word apply(Arithmetic op, Word a, Word b, Word c) {
+  auto signedA = static_cast<int64_t>(a);
+  auto signedB = static_cast<int64_t>(b);
+  switch (op) {
+    case Arithmetic::Move: return a;
+    case Arithmetic::Add: return a + b;
+    case Arithmetic::Sub: return a - b;
+    case Arithmetic::Mul: return a * b;
+    case Arithmetic::Div: return floorDivide(signedA, signedB);
+    case Arithmetic::Mod: return b == 0 ? 0 : a - b * floorDivide(signedA, signedB);
+    case Arithmetic::UDiv: return b == 0 ? 0 : a / b;
+    case Arithmetic::Min: return std::min(signedA, signedB);
+    case Arithmetic::Max: return std::max(signedA, signedB);
+    case Arithmetic::And: return a & b;
+    case Arithmetic::Or: return a | b;
+    case Arithmetic::Xor: return a ^ b;
+    case Arithmetic::Eq: return a == b;
+    case Arithmetic::Lt: return signedA < signedB;
+    case Arithmetic::ULt: return a < b;
+    case Arithmetic::Select: break;
+  }
+  return a != 0 ? b : c;
+}
+
+[[noreturn]] void fail(const Site& site, std::span<const Word> values) {
+  std::string message = site.message;
+  size_t hole = 0;
+  for (size_t i = 0; i < site.values.size() && (hole = message.find("{}", hole)) != std::string::npos; ++i) {
+    message.replace(hole, 2, formatWordSlowly(site.values[i], values[i]));
+  }
+  const auto excerpt = [&](const std::string& text) {
+    return formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", text);
+  };
+  if (!isFinding(site)) throw Error(Error::Kind::Run, excerpt(message));
+  const size_t details = std::min(message.find('\n'), message.size());
+  throw Finding(excerpt(message.substr(0, details)) + message.substr(details));
+}
+
+const Plan& verified(const Plan& plan) {
+  if (std::optional<std::string> fault = findFault(plan)) throw std::logic_error("invalid plan: " + *fault);
+  return plan;
+}
+
+uint32_t countOutputLeaves(const Plan& plan) {
+  uint32_t leaves = 0;
+  for (const Output& output : plan.outputs) leaves += leavesOf(output.type).size();
+  return leaves;
+}
+
+}  // namespace
+
+Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* placer)
+    : plan_(verified(plan)),
+      device_(device),
+      kernels_(kernels),
+      workspace_(device, plan, countOutputLeaves(plan), placer),
+      places_(countOutputLeaves(plan)) {
+  for (size_t i = 0; i < plan.instructions.size(); ++i) {
+    if (const auto* label = std::get_if<Label>(&plan.instructions[i])) labels_[label->id] = i;
+  }
+  if (labels_.contains(kEndOfRehearsal.id)) log_.emplace(plan);
+  for (const Output& output : plan.outputs) {
+    const std::vector<Leaf> leaves = leavesOf(output.type);
+    deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});
+    leaves_.insert(leaves_.end(), leaves.begin(), leaves.end());
+  }
+}
+
+void Machine::begin(bool recorded) {
+  recorded_ = recorded;
+  stats_ = {};
+  for (Delivery& delivery : deliveries_) delivery.done = false;
+  registers_.assign(plan_.registers, 0);
+  frame_.assign(plan_.slots, 0);
+  workspace_.begin(recorded);
+  // A run that stops halfway may leave anything in the frame, and a recorded clearing may never happen.
+  const bool spoilt = std::exchange(frameIsSpoilt_, true);
+  frameStaysSpoilt_ = spoilt && recorded;
+  // A failure stays until it is reported.
+  if (spoilt || !plan_.frameIsReusable) clearSlots(kReservedSlots, plan_.slots);
+}
+
+void Machine::runUpTo(size_t end) {
+  while (next_ < end) std::visit([&](const auto& op) { execute(op); }, plan_.instructions[next_++]);
+}
+
+void Machine::rehearse() {
+  const size_t end = labels_[kEndOfRehearsal.id];
+  try {
+    if (!recorded_) runUpTo(end);
+  } catch (const Finding&) {
+    throw;
+  } catch (const Error& error) {
+    // The rehearsal may read what the script never does. If not, the script will report this in its own turn.
+    if (error.kind() != Error::Kind::Run && error.kind() != Error::Kind::Memory) throw;
+    LaunchLog::noteEarlyEnd(error);
+    for (const Instruction& instruction : std::span(plan_.instructions).first(end)) {
+      if (const auto* allocation = std::get_if<Allocate>(&instruction)) workspace_.free(allocation->result);
+      if (const auto* share = std::get_if<Share>(&instruction)) workspace_.free(share->result);
+    }
+  }
+  next_ = end;
+  stats_ = {};
+}
+
+void Machine::run() {
+  next_ = 0;
+  if (log_) rehearse();
+  runUpTo(plan_.instructions.size());
+  frameIsSpoilt_ = frameStaysSpoilt_;
+  for (uint32_t buffer = 0; buffer < plan_.buffers; ++buffer) workspace_.free({buffer});
+  for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+    const std::string& name = plan_.outputs[i].name;
+    if (!name.empty() && !deliveries_[i].done) throw std::logic_error("the plan did not deliver `" + name + '`');
+  }
+}
+
+void Machine::end() {
+  stats_.tempBytes = workspace_.peakTemporaryBytes();
+  workspace_.end();
+}
+
+std::span<const Place> Machine::delivered(uint32_t output) const {
+  return std::span(places_).subspan(deliveries_[output].firstLeaf, deliveries_[output].leaves);
+}
+
+Word Machine::wordAt(const Place& place) const {
+  const auto* slot = std::get_if<Slot>(&place);
+  return slot ? frame_[slot->id] : std::get<int64_t>(place);
+}
+
+void Machine::synchronize() {
+  if (!frameIsStale_) return;
+  device_.download(std::as_writable_bytes(std::span(frame_)), workspace_.frame());
+  frameIsStale_ = false;
+  ++stats_.hostSyncs;
+  const Word failure = frame_[kFailureSlot.id];
+  if (failure == 0) return;
+  clearSlots(0, kReservedSlots);
+  const auto values = std::span(frame_).subspan(kFailureSlot.id + 1);
+  if (failure == kBadOffsets) {
+    throw Error(Error::Kind::Call,
+                "input `" + plan_.inputs.at(values[0]).name + "` has malformed rows: offset " +
+                    std::to_string(values[1]) + " is " + std::to_string(static_cast<int64_t>(values[2])) +
+                    ", but offsets must not decrease, and must lie from 0 to " + std::to_string(values[3]));
+  }
+  if (failure > plan_.sites.size()) throw std::logic_error("a kernel failed at a site that the plan lacks");
+  fail(plan_.sites[failure - 1], values);
+}
+
+void Machine::clearSlots(uint32_t first, uint32_t end) {
+  if (first < end) device_.zero(addressOf({first}), (end - first) * sizeof(Word));
+}
+
+void Machine::execute(const Compute& op) {
+  std::array<Word, 3> words{};
+  std::ranges::transform(op.operands, words.begin(), [&](const Operand& operand) { return valueOf(operand); });
+  set(op.result, apply(op.op, words[0], words[1], words[2]));
+}
+
+void Machine::execute(const Launch& op) {
+  int64_t blocks = valueOf(op.blocks);
+  if (blocks < 1) return;
+  arguments_.assign(1, workspace_.frame());
+  for (const Argument& argument : op.arguments) arguments_.push_back(wordOf(argument));
+  ++stats_.launches;
+  if (log_ && !recorded_) return launchAlone(op.kernel, blocks);
+  kernels_.launch(op.kernel, blocks, arguments_);
+  noteWork();
+}
+
+void Machine::launchAlone(uint32_t kernel, int64_t blocks) {
+  const bool isLogged = next_ > labels_[kEndOfRehearsal.id];
+  synchronize();
+  if (isLogged) log_->announce(stats_.launches, kernel, blocks);
+  try {
+    kernels_.launch(kernel, blocks, arguments_);
+    noteWork();
+    synchronize();
+  } catch (const Error& error) {
+    if (!isLogged) throw;
+    throw log_->blame(error, stats_.launches, kernel);
+  }
+}
+
+void Machine::execute(const Read& op) {
+  synchronize();
+  set(op.result, frame_[op.slot.id]);
+}
+
+void Machine::execute(const Require& op) {
+  if (valueOf(op.condition) != 0) return;
+  if (!recorded_) synchronize();
+  std::vector<Word> values;
+  for (const Operand& value : op.values) values.push_back(valueOf(value));
+  fail(plan_.sites[op.site], values);
+}
+
+void Machine::execute(const Jump& op) {
+  if (valueOf(op.unless) == 0) next_ = labels_[op.target.id];
+}
+
+void Machine::execute(const Deliver& op) {
+  const bool prints = plan_.outputs[op.output].name.empty();
+  if (prints && !printer) return;
+  Delivery& delivery = deliveries_[op.output];
+  for (uint32_t i = 0; i < delivery.leaves; ++i) {
+    const uint32_t leaf = delivery.firstLeaf + i;
+    const auto hold = [&](Buffer buffer) -> Place {
+      // The verifier cannot tell, since a buffer may name one column after another.
+      if (!workspace_.holds(buffer, bytesOf(leaves_[leaf].scalar))) {
+        throw std::logic_error("the plan delivers a column of the wrong type");
+      }
+      workspace_.share(workspace_.outputBuffer(leaf), buffer);
+      return workspace_.outputBuffer(leaf);
+    };
+    places_[leaf] = std::visit(
+        Overloaded{hold, [](Slot slot) -> Place { return slot; }, [&](auto word) -> Place { return valueOf(word); }},
+        op.leaves[i]);
+  }
+  delivery.done = true;
+  if (!prints) return;
+  synchronize();
+  printer(op.output);
+  for (uint32_t i = 0; i < delivery.leaves; ++i) workspace_.free(workspace_.outputBuffer(delivery.firstLeaf + i));
+}
+
+int64_t Machine::valueOf(const Operand& operand) const {
+  const auto* name = std::get_if<Register>(&operand);
+  return name ? registers_[name->id] : std::get<int64_t>(operand);
+}
+
+Word Machine::wordOf(const Argument& argument) const {
+  auto ofField = [&](BufferField field) -> Word {
+    const Column& column = workspace_.column(field.buffer);
+    if (field.kind == BufferField::Kind::Address) return column.address;
+    return field.kind == BufferField::Kind::Capacity ? column.count : column.stride;
+  };
+  return std::visit(Overloaded{ofField, [&](auto operand) -> Word { return valueOf(operand); }}, argument);
+}
+
+}  // namespace pipec::rt

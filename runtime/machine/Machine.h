@@ -1,0 +1,104 @@
+// Executes a plan's instructions on any device. Once warm it allocates nothing, on the host or on the device.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/machine/Debugging.h"
+#include "runtime/machine/Device.h"
+#include "runtime/machine/Workspace.h"
+#include "runtime/plan/Plan.h"
+
+namespace pipec::rt {
+
+struct Stats {
+  int64_t launches = 0;   ///< Of the plan's kernels.
+  int64_t hostSyncs = 0;  ///< Waits for kernels, the one at the end included.
+  size_t tempBytes = 0;   ///< The peak, not counting inputs or the columns of named outputs.
+};
+
+/// A run is `begin`, giving the inputs their registers and buffers, `run`, and `end` once its outputs have other
+/// owners. A failure in a kernel is kept, even through later runs, until `synchronize` reports it.
+class Machine {
+ public:
+  /// The arguments must outlive it.
+  Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* placer = nullptr);
+
+  /// The device only records the work of a `recorded` run, to do it later any number of times, or never.
+  void begin(bool recorded = false);
+  void set(Register name, Word word) { registers_[name.id] = static_cast<int64_t>(word); }
+  /// Asks the device for all the work, waiting only where the plan reads or prints.
+  void run();
+  void end();
+
+  /// Says that work which the plan did not just ask for may change the frame.
+  void noteWork() { frameIsStale_ = true; }
+  /// Brings the host's copy of the frame up to date, and throws if a kernel has failed.
+  void synchronize();
+
+  /// For each leaf a number, a slot, or one of the workspace's output buffers.
+  std::span<const Place> delivered(uint32_t output) const;
+  /// A delivered number, or a slot as of the last wait.
+  Word wordAt(const Place& place) const;
+  Address addressOf(Slot slot) const { return workspace_.frame() + slot.id * sizeof(Word); }
+
+  Workspace& workspace() { return workspace_; }
+  const Stats& stats() const { return stats_; }
+
+  /// Is told of each output with no name, while it is `delivered`.
+  std::function<void(uint32_t output)> printer;
+
+ private:
+  struct Delivery {
+    uint32_t firstLeaf;
+    uint32_t leaves;
+    bool done;
+  };
+
+  void runUpTo(size_t end);
+  void rehearse();
+  void launchAlone(uint32_t kernel, int64_t blocks);
+
+  void execute(const Compute& op);
+  void execute(const Allocate& op) { workspace_.allocate(op.result, valueOf(op.count), op.itemBytes, op.zeroed); }
+  void execute(const Free& op) { workspace_.free(op.buffer); }
+  void execute(const Share& op) { workspace_.share(op.result, op.source); }
+  void execute(const Detach& op) { workspace_.detach(op.buffer); }
+  void execute(const Capacity& op) { set(op.result, workspace_.column(op.buffer).count); }
+  void execute(const Residency& op) { set(op.result, kernels_.residency(op.kernel)); }
+  void execute(const Launch& op);
+  void execute(const Read& op);
+  void execute(const Require& op);
+  void execute(const Label&) {}
+  void execute(const Jump& op);
+  void execute(const Deliver& op);
+
+  int64_t valueOf(const Operand& operand) const;
+  Word wordOf(const Argument& argument) const;
+  void clearSlots(uint32_t first, uint32_t end);
+
+  const Plan& plan_;
+  Device& device_;
+  Kernels& kernels_;
+  Workspace workspace_;
+  std::unordered_map<uint32_t, size_t> labels_;
+  std::optional<LaunchLog> log_;  ///< Under `--debug`.
+
+  bool recorded_ = false;
+  bool frameIsStale_ = false;
+  bool frameIsSpoilt_ = false;
+  bool frameStaysSpoilt_ = false;
+  size_t next_ = 0;
+  std::vector<int64_t> registers_;
+  std::vector<Word> frame_;
+  std::vector<Word> arguments_;
+  std::vector<Delivery> deliveries_;
+  std::vector<Leaf> leaves_;  ///< Of all the outputs.
+  std::vector<Place> places_;
+  Stats stats_;
+};
+
+}  // namespace pipec::rt

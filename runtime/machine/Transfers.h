@@ -1,0 +1,39 @@
+// The ways in which data moves between a caller's layout and a plan's, in device memory.
+#pragma once
+
+#include "runtime/machine/Device.h"
+
+namespace pipec::rt {
+
+/// In the failure slot, a failed `OffsetsCheck`. Its values are the input's number, the position of the offset, the
+/// offset, and the most that it may be.
+constexpr Word kBadOffsets = ~Word{0};
+
+/// All the items of `from`. Either side may have any alignment.
+struct ColumnCopy {
+  Address to;
+  int64_t toStride;
+  Column from;
+  int64_t itemBytes;
+};
+
+/// The low bytes of a word, to any alignment.
+struct WordCopy {
+  Address to;
+  int64_t bytes;
+  Address from;  ///< Or 0, for `word`.
+  Word word;
+};
+
+/// Copies offsets to a dense column of `i64`, clamped to the range from 0 to `limit`. One that is outside that range,
+/// or below the one before it, fails the run as a kernel's check does.
+struct OffsetsCheck {
+  Address to;
+  Column from;
+  int64_t itemBytes;  ///< 4 or 8.
+  int64_t limit;
+  Address frame;
+  Word input;
+};
+
+}  // namespace pipec::rt

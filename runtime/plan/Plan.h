@@ -1,0 +1,184 @@
+// A plan is the host's share of a compiled script: sizes, allocations, launches and top-level control flow.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/values/Type.h"
+
+namespace pipec::rt {
+
+/// A word on the host. Registers start at zero and may be assigned again.
+struct Register {
+  uint32_t id;
+  auto operator<=>(const Register&) const = default;
+};
+
+/// Names a column in device memory. Several may share one; it is released when the last lets go.
+struct Buffer {
+  uint32_t id;
+  auto operator<=>(const Buffer&) const = default;
+};
+
+/// A word of the frame: the one block of device memory that holds a run's scalars. It starts as zero.
+struct Slot {
+  uint32_t id;
+  auto operator<=>(const Slot&) const = default;
+};
+
+/// The first kernel thread to fail a check sets this slot to its site's index plus one, and the next ones to the
+/// values.
+constexpr Slot kFailureSlot{0};
+constexpr uint32_t kMaxFailureValues = 4;
+constexpr uint32_t kReservedSlots = 1 + kMaxFailureValues;
+
+using Operand = std::variant<int64_t, Register>;
+
+/// Arithmetic wraps. `Div` and `Mod` round down, and like `UDiv` give 0 for a divisor of 0. Comparisons give 0 or 1.
+/// `Move` takes one operand, `Select` three (the second if the first is not zero, else the third), the others two.
+enum class Arithmetic : uint8_t { Move, Add, Sub, Mul, Div, Mod, UDiv, Min, Max, And, Or, Xor, Eq, Lt, ULt, Select };
+
+struct Compute {
+  Register result;
+  Arithmetic op;
+  std::vector<Operand> operands;
+};
+
+/// A dense column of `count` items, or of none if that is negative.
+struct Allocate {
+  Buffer result;
+  Operand count;
+  uint32_t itemBytes;
+  bool zeroed;
+};
+
+/// Lets go of the column, if any. Assigning a buffer lets go of its old column too.
+struct Free {
+  Buffer buffer;
+};
+
+/// Makes `result` name the same column as `source`.
+struct Share {
+  Buffer result;
+  Buffer source;
+};
+
+/// Makes the column dense and this buffer's alone, so that a kernel may write it: copies it if it is shared or an
+/// input.
+struct Detach {
+  Buffer buffer;
+};
+
+/// How many items the column has room for.
+struct Capacity {
+  Register result;
+  Buffer buffer;
+};
+
+/// How many blocks of a kernel the device runs at once.
+struct Residency {
+  Register result;
+  uint32_t kernel;
+};
+
+/// A word that a kernel receives about a buffer. The stride is in bytes.
+struct BufferField {
+  enum class Kind : uint8_t { Address, Capacity, Stride };
+  Kind kind;
+  Buffer buffer;
+  auto operator<=>(const BufferField&) const = default;
+};
+
+using Argument = std::variant<int64_t, Register, BufferField>;
+
+/// The kernel receives the frame's address, then the arguments. Nothing is launched if `blocks` is below one.
+struct Launch {
+  uint32_t kernel;
+  Operand blocks;
+  std::vector<Argument> arguments;
+};
+
+/// Waits for the device, and ends the run if a kernel has failed. Reads with no launch between them share one wait.
+struct Read {
+  Register result;
+  Slot slot;
+};
+
+/// Ends the run with this site's error if `condition` is zero, unless a kernel launched earlier has failed.
+struct Require {
+  Operand condition;
+  uint32_t site;
+  std::vector<Operand> values;
+};
+
+struct Label {
+  uint32_t id;
+};
+
+/// Continues at the label if `unless` is zero.
+struct Jump {
+  Label target;
+  Operand unless;
+};
+
+/// Where a leaf of an output is: a column in a buffer, a word anywhere else.
+using Place = std::variant<int64_t, Register, Slot, Buffer>;
+
+/// Hands over an output. A named one is kept until the run ends, so its slots must not change again; one without a
+/// name is printed at once, any number of times.
+struct Deliver {
+  uint32_t output;
+  std::vector<Place> leaves;
+};
+
+using Instruction = std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Require,
+                                 Label, Jump, Deliver>;
+
+struct Input {
+  std::string name;
+  Type type;
+  std::vector<std::variant<Register, Buffer>> leaves;
+  /// Of an input with a default: set to 1 if the caller supplies it. If not, its words are zero and its columns empty.
+  std::optional<Register> supplied;
+};
+
+struct Output {
+  std::string name;
+  Type type;
+};
+
+/// A place in a script where a run can fail.
+struct Site {
+  std::string file;
+  uint32_t line;
+  uint32_t column;         ///< In characters, from 1.
+  uint32_t width;          ///< In characters, within the line.
+  std::string sourceLine;  ///< Carried along so that a compiled file needs no script beside it.
+  std::string message;     ///< The nth `{}` stands for the nth value; any beyond the values is plain text.
+  std::vector<Scalar> values;
+};
+
+struct Kernel {
+  std::string name;
+  uint32_t threads;      ///< Per block.
+  uint32_t sharedBytes;  ///< Dynamic shared memory per block.
+  uint32_t arguments;    ///< Not counting the frame.
+};
+
+struct Plan {
+  uint32_t registers = 0;
+  uint32_t buffers = 0;
+  uint32_t slots = kReservedSlots;
+  /// Whether a run leaves zero in each slot that it reads before it writes, so that the next need not clear the frame.
+  bool frameIsReusable = false;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  std::vector<Site> sites;
+  std::vector<Kernel> kernels;
+  std::vector<Instruction> instructions;
+};
+
+}  // namespace pipec::rt

@@ -1,0 +1,159 @@
+#include "runtime/values/Type.h"
+
+#include <array>
+
+#include "runtime/plan/PlanSyntax.h"
+
+namespace pipec {
+namespace {
+
+struct ScalarTraits {
+  std::string_view name;
+  int bytes;
+};
+
+// In the order of `Scalar`.
+constexpr std::array<ScalarTraits, 13> kScalars{{
+    {"bool", 1},
+    {"i8", 1},
+    {"i16", 2},
+    {"i32", 4},
+    {"i64", 8},
+    {"u8", 1},
+    {"u16", 2},
+    {"u32", 4},
+    {"u64", 8},
+    {"f16", 2},
+    {"bf16", 2},
+    {"f32", 4},
+    {"f64", 8},
+}};
+
+}  // namespace
+
+int bytesOf(Scalar type) { return kScalars[static_cast<size_t>(type)].bytes; }
+
+std::string_view nameOf(Scalar type) { return kScalars[static_cast<size_t>(type)].name; }
+
+std::optional<Scalar> scalarNamed(std::string_view name) {
+  for (size_t i = 0; i < kScalars.size(); ++i) {
+    if (kScalars[i].name == name) return static_cast<Scalar>(i);
+  }
+  return std::nullopt;
+}
+
+namespace rt {
+namespace {
+
+// Types are read from files, and every walk over one recurses.
+constexpr int kMaxTypeDepth = 1000;
+
+class TypeParser {
+ public:
+  explicit TypeParser(std::string_view text) : rest_(text) {}
+
+  std::optional<Type> parseAll() {
+    std::optional<Type> type = parse(0);
+    skipSpaces();
+    return rest_.empty() ? type : std::nullopt;
+  }
+
+ private:
+  std::optional<Type> parse(int depth) {
+    if (depth > kMaxTypeDepth) return std::nullopt;
+    if (accept('(')) return parseFields(Type::Kind::Tuple, ')', depth);
+    if (accept('{')) return parseFields(Type::Kind::Record, '}', depth);
+    if (accept('[')) {
+      std::optional<Type> item = parse(depth + 1);
+      if (!item || !accept(']')) return std::nullopt;
+      return Type{.kind = Type::Kind::Array, .parts = {std::move(*item)}};
+    }
+    std::string_view name = word();
+    if (name == "str") return Type{.kind = Type::Kind::Text, .parts = {Type{.scalar = Scalar::U8}}};
+    if (std::optional<Scalar> scalar = scalarNamed(name)) return Type{.scalar = *scalar};
+    return std::nullopt;
+  }
+
+  std::optional<Type> parseFields(Type::Kind kind, char close, int depth) {
+    Type type{.kind = kind};
+    while (!accept(close)) {
+      if (!type.parts.empty() && !accept(',')) return std::nullopt;
+      if (kind == Type::Kind::Record) {
+        type.names.emplace_back(word());
+        if (!syntax::isName(type.names.back()) || !accept(':')) return std::nullopt;
+      }
+      std::optional<Type> field = parse(depth + 1);
+      if (!field) return std::nullopt;
+      type.parts.push_back(std::move(*field));
+    }
+    return type;
+  }
+
+  std::string_view word() {
+    skipSpaces();
+    std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:()[]{}"));
+    rest_.remove_prefix(word.size());
+    return word;
+  }
+
+  bool accept(char expected) {
+    skipSpaces();
+    if (!rest_.starts_with(expected)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  void skipSpaces() {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+  }
+
+  std::string_view rest_;
+};
+
+std::string joinParts(const Type& type) {
+  std::string text;
+  for (size_t i = 0; i < type.parts.size(); ++i) {
+    if (i > 0) text += ", ";
+    if (type.kind == Type::Kind::Record) text += type.names[i] + ": ";
+    text += toString(type.parts[i]);
+  }
+  return text;
+}
+
+void appendLeaves(const Type& type, bool inArray, std::vector<Leaf>& leaves) {
+  if (type.kind == Type::Kind::Scalar) {
+    leaves.push_back({type.scalar, inArray});
+    return;
+  }
+  bool isArray = type.kind == Type::Kind::Array || type.kind == Type::Kind::Text;
+  if (isArray) leaves.push_back({Scalar::I64, inArray});
+  if (type.kind == Type::Kind::Text) {
+    leaves.push_back({Scalar::U8, true});
+    return;
+  }
+  for (const Type& part : type.parts) appendLeaves(part, inArray || isArray, leaves);
+}
+
+}  // namespace
+
+std::string toString(const Type& type) {
+  switch (type.kind) {
+    case Type::Kind::Scalar: return std::string(nameOf(type.scalar));
+    case Type::Kind::Tuple: return '(' + joinParts(type) + ')';
+    case Type::Kind::Record: return '{' + joinParts(type) + '}';
+    case Type::Kind::Array: return '[' + joinParts(type) + ']';
+    case Type::Kind::Text: break;
+  }
+  return "str";
+}
+
+std::optional<Type> parseType(std::string_view text) { return TypeParser(text).parseAll(); }
+
+std::vector<Leaf> leavesOf(const Type& type) {
+  std::vector<Leaf> leaves;
+  appendLeaves(type, false, leaves);
+  return leaves;
+}
+
+}  // namespace rt
+}  // namespace pipec

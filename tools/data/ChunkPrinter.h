@@ -1,0 +1,34 @@
+// Printing a value that arrives in chunks, as `print` would print the whole.
+#pragma once
+
+#include <cstdio>
+#include <map>
+#include <memory>
+
+#include "tools/data/Printer.h"
+
+namespace pipec::data {
+
+/// The value is an array, or a tuple or record of arrays that each chunk adds to.
+class ChunkPrinter {
+ public:
+  /// The type must outlive it. Text is spooled until `write`, unless it can go to `early`, which must then be the file
+  /// that `write` gets.
+  ChunkPrinter(const rt::Type& type, Notation notation, std::FILE* early = nullptr);
+  ChunkPrinter(const ChunkPrinter&) = delete;
+  ~ChunkPrinter();
+
+  void add(const rt::HostValue& chunk);
+  /// After this, only writing can fail.
+  void end();
+  void write(std::FILE* file) const;
+
+ private:
+  class Array;
+
+  Layout root_;
+  Notation notation_;
+  std::map<const Layout*, std::unique_ptr<Array>> arrays_;
+};
+
+}  // namespace pipec::data

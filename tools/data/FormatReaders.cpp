@@ -1,0 +1,79 @@
+#include <filesystem>
+
+#include "tools/data/Encoding.h"
+#include "tools/data/Formats.h"
+#include "tools/data/Layout.h"
+#include "tools/data/Printer.h"
+#include "tools/data/Refusal.h"
+#include "tools/data/csv/Csv.h"
+#include "tools/data/json/JsonReader.h"
+#include "tools/data/json/JsonType.h"
+#include "tools/data/numpy/Npy.h"
+#include "tools/data/numpy/Npz.h"
+
+namespace pipec::data {
+namespace {
+
+std::unique_ptr<ValueReader> openRaw(const Layout& layout, const FileBytes& file) {
+  if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
+  int64_t size = std::ssize(file.bytes);
+  int64_t itemBytes = bytesOf(layout.parts[0].type.scalar);
+  if (size % itemBytes != 0) refuse("{} bytes are not a whole number of {}-byte items", size, itemBytes);
+  return readBySlices(file, size / itemBytes, [file, itemBytes](int64_t begin, int64_t end) {
+    return rt::HostValue{static_cast<Word>(end - begin), file.column(begin * itemBytes, end - begin, itemBytes)};
+  });
+}
+
+std::unique_ptr<ValueReader> openContents(const Layout& layout, const std::string& name, const std::string& extension,
+                                          const FileBytes& file, size_t memoryBytes) {
+  const rt::Type& type = layout.type;
+  if (extension == ".json") return readFromMemory(type, readJson(type, toUtf8(file).bytes));
+  if (extension == ".npy") return openNpy(type, file);
+  if (extension == ".npz") return readFromMemory(type, readNpz(type, name, file));
+  std::optional<char> delimiter = delimiterOf(extension);
+  if (delimiter && !layout.isText()) return openCsv(type, name, toUtf8(file, memoryBytes), *delimiter);
+  if (extension == ".bin" || layout.isBytes()) return openRaw(layout, file);
+  refuse("`{}` can be read only from a .npy, .npz, .csv, .tsv, .json or .bin file", toString(layout.type));
+}
+
+TypedValue loadJson(std::string_view text) {
+  rt::Type type = inferJsonType(text);
+  return {type, readJson(type, text)};
+}
+
+}  // namespace
+
+std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
+                                       const FileOpener& open, size_t memoryBytes) {
+  Layout layout(type);
+  // The shell takes the quotes off `x="inf"`.
+  if (layout.isScalar() && isNonFiniteName(argument)) return readFromMemory(type, readJson(type, quote(argument)));
+  std::error_code error;
+  bool absent = !std::filesystem::exists(argument, error) && error != std::errc::permission_denied;
+  if (isJson(argument) || (absent && argument.find_first_of("[{\"") == 0)) {
+    return readFromMemory(type, readJson(type, argument));
+  }
+  if (absent) {
+    refuse("`{}` is neither JSON nor a file that exists{}", argument,
+           layout.isText() ? "; text needs double quotes, kept from the shell" : "");
+  }
+  FileBytes file = open(argument);
+  return withContext(argument, [&] { return openContents(layout, name, extensionOf(argument), file, memoryBytes); });
+}
+
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name,
+                        const FileOpener& open) {
+  const std::unique_ptr<ValueReader> reader = openValue(type, argument, name, open);
+  return withContext(argument, [&] { return reader->whole(); });
+}
+
+TypedValue decodeInferred(const std::string& extension, const FileBytes& file) {
+  if (extension == ".json") return loadJson(toUtf8(file).bytes);
+  if (extension == ".npy") return loadNpy(file);
+  if (extension == ".npz") return loadNpz(file);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return loadCsv(toUtf8(file).bytes, *delimiter);
+  rt::Type bytes = arrayType(scalarType(Scalar::U8));
+  return {bytes, openRaw(Layout(bytes), file)->whole()};
+}
+
+}  // namespace pipec::data

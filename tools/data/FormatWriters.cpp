@@ -1,0 +1,87 @@
+#include "tools/data/ChunkPrinter.h"
+#include "tools/data/Formats.h"
+#include "tools/data/Layout.h"
+#include "tools/data/Printer.h"
+#include "tools/data/Raw.h"
+#include "tools/data/Refusal.h"
+#include "tools/data/csv/Csv.h"
+#include "tools/data/numpy/Npy.h"
+#include "tools/data/numpy/Npz.h"
+
+namespace pipec::data {
+namespace {
+
+class RawWriter final : public ChunkWriter {
+ public:
+  RawWriter(std::FILE* file, const rt::Type& type) : file_(file), array_(type) {}
+
+  void add(const rt::HostValue& chunk) override {
+    writeRaw(file_, array_.parts[0], chunk, 0, array_.bounds(chunk, 0).second);
+  }
+
+ private:
+  std::FILE* file_;
+  Layout array_;
+};
+
+class JsonWriter final : public ChunkWriter {
+ public:
+  JsonWriter(std::FILE* file, const rt::Type& type) : file_(file), printer_(type, Notation::Json, file) {}
+
+  void add(const rt::HostValue& chunk) override { printer_.add(chunk); }
+  void finish() override {
+    printer_.end();
+    printer_.write(file_);
+    std::fputc('\n', file_);
+  }
+
+ private:
+  std::FILE* file_;
+  ChunkPrinter printer_;
+};
+
+}  // namespace
+
+void checkWritable(const std::string& path, std::span<const NamedValue> values) {
+  std::string extension = extensionOf(path);
+  if (extension == ".npz") return checkFitsNpz(values);
+  if (values.size() > 1) refuse("only a .npz file can hold several outputs, but {} is named twice", path);
+  Layout layout(values[0].type);
+  if (extension == ".json") return;
+  if (extension == ".npy") return checkFitsNpy(layout.type);
+  if (delimiterOf(extension)) return checkFitsCsv(layout.type);
+  if (extension != ".bin" && !layout.isBytes()) {
+    refuse("cannot write {}: the name must end in .npy, .npz, .csv, .tsv, .json or .bin", path);
+  }
+  if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
+}
+
+void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values) {
+  batch.add(path, [&](std::FILE* file) { encode(file, path, values); });
+}
+
+void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values) {
+  const std::string extension = extensionOf(path);
+  const NamedValue& named = values[0];
+  if (extension == ".npz") return writeNpz(file, values);
+  if (extension == ".npy") return writeNpy(file, named.type, [&](const auto& visit) { named.forEachChunk(visit); });
+  if (extension == ".json" && !named.chunks) {
+    print(file, named.type, named.value, Notation::Json);
+    std::fputc('\n', file);
+    return;
+  }
+  const std::unique_ptr<ChunkWriter> writer = startWriting(file, path, named);
+  named.forEachChunk([&](const rt::HostValue& chunk) { writer->add(chunk); });
+  writer->finish();
+}
+
+std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named) {
+  const std::string extension = extensionOf(path);
+  if (extension == ".npz") return nullptr;
+  if (extension == ".npy") return startNpy(file, named.type);
+  if (extension == ".json") return std::make_unique<JsonWriter>(file, named.type);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter);
+  return std::make_unique<RawWriter>(file, named.type);
+}
+
+}  // namespace pipec::data

@@ -1,0 +1,65 @@
+// A type with each part tied to its leaf, for walking a value item by item.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/values/Value.h"
+
+namespace pipec::data {
+
+struct Layout {
+  /// `type` must outlive the layout.
+  explicit Layout(const rt::Type& type) : Layout(type, 0, false) {}
+
+  bool isScalar() const { return type.kind == rt::Type::Kind::Scalar; }
+  bool isArray() const { return type.kind == rt::Type::Kind::Array || type.kind == rt::Type::Kind::Text; }
+  bool isRecord() const { return type.kind == rt::Type::Kind::Record; }
+  bool isText() const { return type.kind == rt::Type::Kind::Text; }
+  bool isFlatArray() const { return isArray() && parts[0].isScalar(); }
+  bool isBytes() const { return isFlatArray() && parts[0].type.scalar == Scalar::U8; }
+
+  /// Of a scalar. `index` is its position among all of its kind in the value, and 0 outside any array.
+  Word word(const rt::HostValue& value, int64_t index) const;
+  /// Of an array: the positions of its first item and of the one after its last.
+  std::pair<int64_t, int64_t> bounds(const rt::HostValue& value, int64_t index) const;
+  /// Of text.
+  std::string text(const rt::HostValue& value, int64_t index) const;
+
+  const rt::Type& type;
+  bool inArray;
+  size_t leaf;     ///< A scalar's own, an array's length or offsets, or else the first of its parts'.
+  size_t endLeaf;  ///< One past the last of its parts'.
+  std::vector<Layout> parts;
+
+ private:
+  Layout(const rt::Type& type, size_t leaf, bool inArray);
+};
+
+/// The length of rows that must all have the same.
+class CommonLength {
+ public:
+  /// Takes in the arrays at positions `begin` to `end`. Refuses unequal ones, as more than `format` can hold.
+  void add(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end, std::string_view format);
+  /// 0 if there are no rows.
+  int64_t get() const { return length_.value_or(0); }
+
+ private:
+  std::optional<int64_t> length_;
+};
+
+/// The offsets of `rows` arrays of one length.
+rt::HostColumn evenOffsets(int64_t rows, int64_t length);
+
+/// A column that owns `items`.
+template <typename Item>
+rt::HostColumn columnOf(std::vector<Item> items, int64_t itemBytes = sizeof(Item)) {
+  auto owner = std::make_shared<std::vector<Item>>(std::move(items));
+  std::span<const std::byte> bytes = std::as_bytes(std::span(*owner));
+  return {bytes.data(), std::ssize(bytes) / itemBytes, itemBytes, owner};
+}
+
+}  // namespace pipec::data

@@ -1,0 +1,39 @@
+#include "tools/data/ReadAhead.h"
+
+#include <future>
+#include <system_error>
+#include <vector>
+
+namespace pipec::data {
+
+ReadAhead::ReadAhead(std::span<const std::string> paths) {
+  std::vector<std::string_view> inOrder;
+  for (const std::string& path : paths) {
+    if (const std::optional<FileBytes> file = mapIfLarge(path)) {
+      inOrder.push_back(files_.emplace(path, *file).first->second.bytes);
+    }
+  }
+  if (inOrder.empty()) return;
+  try {
+    reader_ = std::jthread([inOrder](const std::stop_token& stop) {
+      for (const std::string_view bytes : inOrder) fetchPages(bytes, [&](size_t) { return !stop.stop_requested(); });
+    });
+  } catch (const std::system_error&) {
+    // With no thread to spare, each file is read when it is needed.
+  }
+}
+
+FileBytes ReadAhead::open(const std::string& path) const {
+  const auto found = files_.find(path);
+  return found == files_.end() ? readFile(path) : found->second;
+}
+
+void ReadAhead::whileReading(const std::string& path, const std::function<void()>& use) const {
+  const auto found = files_.find(path);
+  if (found == files_.end()) return use();
+  std::future<void> used = std::async(use);
+  fetchPages(found->second.bytes);
+  used.get();
+}
+
+}  // namespace pipec::data

@@ -1,0 +1,34 @@
+// Values in CSV and TSV files. Failures are `rt::Error::Kind::Call`.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string_view>
+
+#include "tools/data/ChunkWriter.h"
+#include "tools/data/TypedValue.h"
+#include "tools/data/ValueReader.h"
+
+namespace pipec::data {
+
+/// What separates cells in a file with this extension, if it is a table at all.
+inline std::optional<char> delimiterOf(std::string_view extension) {
+  if (extension == ".csv") return ',';
+  if (extension == ".tsv") return '\t';
+  return std::nullopt;
+}
+
+/// `text` is UTF-8. Records take columns by name, tuples and rows take them in order, and a plain array takes the only
+/// column or the one called `name`. `delimiter` serves where the text shows no other.
+std::unique_ptr<ValueReader> openCsv(const rt::Type& type, const std::string& name, const FileBytes& text,
+                                     char delimiter);
+
+/// An array of records whose fields are `bool`, `i64`, `f64` or `str`; or a plain array, of one column with no header.
+TypedValue loadCsv(std::string_view text, char delimiter);
+
+void checkFitsCsv(const rt::Type& type);
+
+/// Refuses rows of unequal lengths.
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter);
+
+}  // namespace pipec::data

@@ -1,0 +1,53 @@
+#include "tools/data/csv/Text.h"
+
+#include <algorithm>
+
+#include "tools/data/Names.h"
+#include "tools/data/csv/Scalars.h"
+
+namespace pipec::data::csv {
+namespace {
+
+constexpr std::string_view kFormulaStarts = "=+-@\t\r";
+/// Every delimiter is here, since a spreadsheet may split at another than ours.
+constexpr std::string_view kNeedQuotes = ",;\t|\"\r\n";
+constexpr std::string_view kMonths[] = {"january", "february", "march",     "april",   "may",      "june",
+                                        "july",    "august",   "september", "october", "november", "december"};
+
+/// As `007`, `1e5`, `5%`, `1/2`, `9:30 am` and `SEPT2` do.
+bool resemblesNumberOrDate(std::string_view text) {
+  if (std::ranges::none_of(text, isDigit)) return false;
+  std::string letters = lowerCase(text);
+  std::erase_if(letters, [](char letter) { return !isLetter(letter); });
+  if (letters.empty() || letters == "am" || letters == "pm") return true;
+  if (letters == "e") return isNumber(trim(text));
+  return letters.size() >= 3 && std::ranges::any_of(kMonths, [&](auto month) { return month.starts_with(letters); });
+}
+
+/// Looks past apostrophes, so that text which has its own gets one more and the reader may always take one off.
+bool needsApostrophe(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
+  if (text.empty()) return false;
+  return kFormulaStarts.find(text[0]) != std::string_view::npos || isTruthValue(trim(text)) ||
+         resemblesNumberOrDate(text);
+}
+
+}  // namespace
+
+void appendTextCell(std::string& row, std::string_view text) {
+  bool guarded = needsApostrophe(text);
+  if (!guarded && !text.empty() && trim(text) == text && text.find_first_of(kNeedQuotes) == std::string_view::npos) {
+    row += text;
+    return;
+  }
+  row += guarded ? "\"'" : "\"";
+  for (char letter : text) row.append(letter == '"' ? 2 : 1, letter);
+  row += '"';
+}
+
+void appendCellText(std::string& text, Cell cell) {
+  if (cell.quoted && cell.raw.starts_with('\'') && needsApostrophe(cell.raw)) cell.raw.remove_prefix(1);
+  cell.appendTo(text);
+}
+
+}  // namespace pipec::data::csv
