@@ -35,14 +35,14 @@ template <char kDelimiter>
 Format tableFormat(const char* name) {
   return {name,
           [](const rt::Type& type, const FileBytes& file) {
-            return openCsv(type, kName, toUtf8(file), kDelimiter)->whole();
+            return openCsv(type, kName, toUtf8(file), kDelimiter, {})->whole();
           },
-          [](std::FILE* file, const NamedValue& named) { startCsv(file, named, kDelimiter)->add(named.value); }};
+          [](std::FILE* file, const NamedValue& named) { startCsv(file, named, kDelimiter, {})->add(named.value); }};
 }
 
 const Format kFormats[] = {
     {"json", [](const rt::Type& type, const FileBytes& file) { return readJson(type, toUtf8(file).bytes); }, writeJson},
-    {"npy", readNpy, [](std::FILE* file, const NamedValue& named) { encode(file, "x.npy", {&named, 1}); }},
+    {"npy", readNpy, [](std::FILE* file, const NamedValue& named) { encode(file, "x.npy", {&named, 1}, {}); }},
     {"npz", [](const rt::Type& type, const FileBytes& file) { return readNpz(type, kName, file); },
      [](std::FILE* file, const NamedValue& named) { writeNpz(file, {&named, 1}); }},
     tableFormat<','>("csv"),

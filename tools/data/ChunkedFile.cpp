@@ -4,9 +4,10 @@
 
 namespace pipec::data {
 
-ChunkedFile::ChunkedFile(FileBatch& batch, std::string path, std::vector<NamedValue> values)
-    : batch_(batch), path_(std::move(path)), values_(std::move(values)), draft_(batch.begin(path_)) {
-  if (draft_) writer_ = startWriting(draft_, path_, values_[0]);
+ChunkedFile::ChunkedFile(FileBatch& batch, std::string path, std::vector<NamedValue> values,
+                         const FormatOptions& options)
+    : batch_(batch), path_(std::move(path)), values_(std::move(values)), options_(options), draft_(batch.begin(path_)) {
+  if (draft_) writer_ = startWriting(draft_, path_, values_[0], options_);
   if (writer_) return;
   for (NamedValue& value : values_) {
     value.chunks = [&spool = spools_.emplace_back(value.type)](const ChunkVisitor& visit) { spool.replay(visit); };
@@ -20,8 +21,8 @@ void ChunkedFile::add(size_t value, const rt::HostValue& chunk) {
 }
 
 void ChunkedFile::finish() {
-  if (!draft_) return writeValues(batch_, path_, values_);
-  writer_ ? writer_->finish() : encode(draft_, path_, values_);
+  if (!draft_) return writeValues(batch_, path_, values_, options_);
+  writer_ ? writer_->finish() : encode(draft_, path_, values_, options_);
   requireWritten(draft_, path_);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/data/ChunkWriter.h"
+#include "tools/data/FormatOptions.h"
 #include "tools/data/Spool.h"
 
 namespace pipec::data {
@@ -16,7 +17,7 @@ namespace pipec::data {
 class ChunkedFile {
  public:
   /// `values` have only names and types, and must have passed `checkWritable`.
-  ChunkedFile(FileBatch& batch, std::string path, std::vector<NamedValue> values);
+  ChunkedFile(FileBatch& batch, std::string path, std::vector<NamedValue> values, const FormatOptions& options);
   ChunkedFile(const ChunkedFile&) = delete;
 
   /// Each value needs at least one chunk, and one that is not made of arrays exactly one.
@@ -27,6 +28,7 @@ class ChunkedFile {
   FileBatch& batch_;
   std::string path_;
   std::vector<NamedValue> values_;
+  FormatOptions options_;
   std::FILE* draft_;
   std::unique_ptr<ChunkWriter> writer_;
   std::deque<ValueSpool> spools_;

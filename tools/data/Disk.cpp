@@ -29,13 +29,24 @@ constexpr size_t kBytesFetchedAtOnce = 16 << 20;
   refuse("cannot {} {}: {}", action, path, std::strerror(errno));
 }
 
-std::optional<FileBytes> mapIfLarge(std::FILE* file) {
+std::optional<FileBytes> mapIfLarge(std::FILE* file, const std::string& path) {
   struct stat status{};
   if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  auto size = static_cast<size_t>(status.st_size);
-  if (size < kMinMappedBytes) return std::nullopt;
-  const auto mapped = MappedFile::of(fileno(file), size);
+  if (static_cast<size_t>(status.st_size) < kMinMappedBytes) return std::nullopt;
+  const auto mapped = MappedFile::of(fileno(file), path);
   return mapped ? std::optional(FileBytes::mapping(mapped)) : std::nullopt;
+}
+
+FileBytes copyOf(const MappedFile& file) {
+  const std::span from = std::as_bytes(std::span(file.bytes()));
+  const std::shared_ptr<std::byte[]> copy(new std::byte[from.size()]);
+  adviseHugePages(copy.get(), from.size());
+  Progress progress("reading", from.size());
+  for (size_t done = 0; done < from.size(); progress.reach(done += kBytesFetchedAtOnce)) {
+    file.read({copy.get() + done, std::min(kBytesFetchedAtOnce, from.size() - done)}, &from[done]);
+  }
+  file.requireUnchanged();
+  return {{reinterpret_cast<const char*>(copy.get()), from.size()}, copy};
 }
 
 /// Whether it is meant to be written to rather than replaced, such as a pipe or a terminal.
@@ -65,7 +76,7 @@ std::optional<FileBytes> mapIfLarge(const std::string& path) {
   // Merely opening a named pipe would wait for its writer.
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return std::nullopt;
   const File file(std::fopen(path.c_str(), "rb"));
-  return file ? mapIfLarge(file.get()) : std::nullopt;
+  return file ? mapIfLarge(file.get(), path) : std::nullopt;
 }
 
 void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>& goesOn) {
@@ -80,15 +91,14 @@ void fetchPages(std::string_view mapped) {
 }
 
 FileBytes readFile(const std::string& path) {
-  FileBytes file = openFile(path, SIZE_MAX);
-  if (file.mapped) fetchPages(file.bytes);
-  return file;
+  const FileBytes file = openFile(path, SIZE_MAX);
+  return file.mapped ? withContext(path, [&] { return copyOf(*file.mapped); }) : file;
 }
 
 FileBytes openFile(const std::string& path, size_t memoryBytes) {
   File file(std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path);
-  if (std::optional<FileBytes> mapped = mapIfLarge(file.get())) return *mapped;
+  if (std::optional<FileBytes> mapped = mapIfLarge(file.get(), path)) return *mapped;
 
   Spool spool(std::max(memoryBytes, kMinMappedBytes));
   std::array<char, 1 << 16> piece;
@@ -107,6 +117,11 @@ void forEachStep(const FileBytes& file, const std::function<void(std::string_vie
     sweep.reach(offset);
     visit(file.bytes.substr(offset, Sweep::kStepBytes));
   }
+}
+
+void adviseHugePages(void* start, size_t bytes) {
+  constexpr size_t kHugePageBytes = 2 << 20;
+  if (std::align(kHugePageBytes, kHugePageBytes, start, bytes)) madvise(start, bytes, MADV_HUGEPAGE);
 }
 
 void requireWritten(std::FILE* file, const std::string& path) {
@@ -142,6 +157,8 @@ class FileBatch::Draft {
   std::FILE* file() const { return file_.get(); }
 
   void close() {
+    // Otherwise the name could reach the disk before the contents. A file system that cannot sync says `EINVAL`.
+    if (std::fflush(file()) != 0 || (fsync(fileno(file())) != 0 && errno != EINVAL)) cannot("write", path_);
     if (!named_ && linkat(AT_FDCWD, handle(file_).c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       cannot("write", path_);
     }

@@ -37,10 +37,10 @@ struct FileBytes {
   }
 };
 
-/// Maps a large file rather than copying it.
+/// A copy, which stays as it is whatever becomes of the file.
 FileBytes readFile(const std::string& path);
 
-/// Like `readFile`, but leaves a mapped file on the disk. One that cannot be mapped, such as a pipe, is spooled to one
+/// Maps a large file, and reads none of it yet. One that cannot be mapped, such as a pipe, is spooled to one
 /// that can if it has more than `memoryBytes`.
 FileBytes openFile(const std::string& path, size_t memoryBytes);
 
@@ -56,13 +56,16 @@ void fetchPages(std::string_view mapped);
 /// The same in silence, for as long as `goesOn` agrees.
 void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>& goesOn);
 
+/// For memory that is about to be filled, where faults on small pages would take much of the time.
+void adviseHugePages(void* start, size_t bytes);
+
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 
 /// Flushes the file, and refuses if any writing to it has failed.
 void requireWritten(std::FILE* file, const std::string& path);
 
-/// Files that take their names together, once all have been written.
+/// Files that take their names together, once all have been written and are on the disk.
 class FileBatch {
  public:
   FileBatch();

@@ -25,13 +25,13 @@ std::unique_ptr<ValueReader> openRaw(const Layout& layout, const FileBytes& file
 }
 
 std::unique_ptr<ValueReader> openContents(const Layout& layout, const std::string& name, const std::string& extension,
-                                          const FileBytes& file, size_t memoryBytes) {
+                                          const FileBytes& file, const FormatOptions& options, size_t memoryBytes) {
   const rt::Type& type = layout.type;
   if (extension == ".json") return readFromMemory(type, readJson(type, toUtf8(file).bytes));
   if (extension == ".npy") return openNpy(type, file);
   if (extension == ".npz") return readFromMemory(type, readNpz(type, name, file));
   std::optional<char> delimiter = delimiterOf(extension);
-  if (delimiter && !layout.isText()) return openCsv(type, name, toUtf8(file, memoryBytes), *delimiter);
+  if (delimiter && !layout.isText()) return openCsv(type, name, toUtf8(file, memoryBytes), *delimiter, options);
   if (extension == ".bin" || layout.isBytes()) return openRaw(layout, file);
   refuse("`{}` can be read only from a .npy, .npz, .csv, .tsv, .json or .bin file", toString(layout.type));
 }
@@ -44,7 +44,7 @@ TypedValue loadJson(std::string_view text) {
 }  // namespace
 
 std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
-                                       const FileOpener& open, size_t memoryBytes) {
+                                       const FormatOptions& options, const FileOpener& open, size_t memoryBytes) {
   Layout layout(type);
   // The shell takes the quotes off `x="inf"`.
   if (layout.isScalar() && isNonFiniteName(argument)) return readFromMemory(type, readJson(type, quote(argument)));
@@ -58,20 +58,20 @@ std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& 
            layout.isText() ? "; text needs double quotes, kept from the shell" : "");
   }
   FileBytes file = open(argument);
-  return withContext(argument, [&] { return openContents(layout, name, extensionOf(argument), file, memoryBytes); });
+  const auto decode = [&] { return openContents(layout, name, extensionOf(argument), file, options, memoryBytes); };
+  return withContext(argument, [&] { return whileUnchanged(file.mapped, decode); });
 }
 
-rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name,
-                        const FileOpener& open) {
-  const std::unique_ptr<ValueReader> reader = openValue(type, argument, name, open);
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const FormatOptions& options) {
+  const std::unique_ptr<ValueReader> reader = openValue(type, argument, "", options, readFile);
   return withContext(argument, [&] { return reader->whole(); });
 }
 
-TypedValue decodeInferred(const std::string& extension, const FileBytes& file) {
+TypedValue decodeInferred(const std::string& extension, const FileBytes& file, const FormatOptions& options) {
   if (extension == ".json") return loadJson(toUtf8(file).bytes);
   if (extension == ".npy") return loadNpy(file);
   if (extension == ".npz") return loadNpz(file);
-  if (std::optional<char> delimiter = delimiterOf(extension)) return loadCsv(toUtf8(file).bytes, *delimiter);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return loadCsv(toUtf8(file).bytes, *delimiter, options);
   rt::Type bytes = arrayType(scalarType(Scalar::U8));
   return {bytes, openRaw(Layout(bytes), file)->whole()};
 }

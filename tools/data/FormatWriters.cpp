@@ -56,11 +56,13 @@ void checkWritable(const std::string& path, std::span<const NamedValue> values) 
   if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
 }
 
-void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values) {
-  batch.add(path, [&](std::FILE* file) { encode(file, path, values); });
+void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values,
+                 const FormatOptions& options) {
+  batch.add(path, [&](std::FILE* file) { encode(file, path, values, options); });
 }
 
-void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values) {
+void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values,
+            const FormatOptions& options) {
   const std::string extension = extensionOf(path);
   const NamedValue& named = values[0];
   if (extension == ".npz") return writeNpz(file, values);
@@ -70,17 +72,18 @@ void encode(std::FILE* file, const std::string& path, std::span<const NamedValue
     std::fputc('\n', file);
     return;
   }
-  const std::unique_ptr<ChunkWriter> writer = startWriting(file, path, named);
+  const std::unique_ptr<ChunkWriter> writer = startWriting(file, path, named, options);
   named.forEachChunk([&](const rt::HostValue& chunk) { writer->add(chunk); });
   writer->finish();
 }
 
-std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named) {
+std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named,
+                                          const FormatOptions& options) {
   const std::string extension = extensionOf(path);
   if (extension == ".npz") return nullptr;
   if (extension == ".npy") return startNpy(file, named.type);
   if (extension == ".json") return std::make_unique<JsonWriter>(file, named.type);
-  if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter);
+  if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter, options);
   return std::make_unique<RawWriter>(file, named.type);
 }
 

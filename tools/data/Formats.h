@@ -6,6 +6,7 @@
 
 #include "tools/data/ChunkWriter.h"
 #include "tools/data/Disk.h"
+#include "tools/data/FormatOptions.h"
 #include "tools/data/TypedValue.h"
 #include "tools/data/ValueReader.h"
 
@@ -17,24 +18,26 @@ using FileOpener = std::function<FileBytes(const std::string& path)>;
 /// array in a .npy file, a table or a raw file stays there for now, and any other value is read at once. Text that must
 /// be converted is spooled if it has more than `memoryBytes`. The type must outlive the reader.
 std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
-                                       const FileOpener& open, size_t memoryBytes = SIZE_MAX);
+                                       const FormatOptions& options, const FileOpener& open,
+                                       size_t memoryBytes = SIZE_MAX);
 
-/// As `openValue`, but whole.
-rt::HostValue readValue(const rt::Type& type, const std::string& argument, const std::string& name = "",
-                        const FileOpener& open = readFile);
+/// As `openValue`, but whole, and from a copy of the file.
+rt::HostValue readValue(const rt::Type& type, const std::string& argument, const FormatOptions& options = {});
 
-TypedValue decodeInferred(const std::string& extension, const FileBytes& file);
+TypedValue decodeInferred(const std::string& extension, const FileBytes& file, const FormatOptions& options = {});
 
 /// Refuses, before a run is spent on them, values whose types the file cannot hold. Only a .npz file holds several.
 void checkWritable(const std::string& path, std::span<const NamedValue> values);
 
 // The values that these write must have passed `checkWritable`.
 
-void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values);
+void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values,
+                 const FormatOptions& options);
 /// In the format that `path` names.
-void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values);
+void encode(std::FILE* file, const std::string& path, std::span<const NamedValue> values, const FormatOptions& options);
 /// Null if the format needs to see all chunks before it writes any. The file must allow seeking, and `named`, of which
 /// only the name and type are used, must outlive the writer.
-std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named);
+std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& path, const NamedValue& named,
+                                          const FormatOptions& options);
 
 }  // namespace pipec::data

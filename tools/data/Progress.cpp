@@ -15,7 +15,6 @@ constexpr std::chrono::milliseconds kPatience(200);
 constexpr std::chrono::milliseconds kFrame(50);
 constexpr uint64_t kLooksAtTheClock = 1000;
 constexpr uint64_t kBarWidth = 30;
-constexpr char kEraseLine[] = "\r\x1b[K";
 
 std::atomic<int> bars = 0;
 

@@ -11,6 +11,8 @@ namespace pipec::data {
 /// Work that is part of other work with a bar, on any thread, shows none of its own.
 class Progress {
  public:
+  static constexpr char kEraseLine[] = "\r\x1b[K";
+
   /// Work with no known total is counted in bytes. `activity` must outlive the bar.
   Progress(std::string_view activity, std::optional<uint64_t> total);
   Progress(const Progress&) = delete;

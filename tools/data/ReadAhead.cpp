@@ -25,7 +25,7 @@ ReadAhead::ReadAhead(std::span<const std::string> paths) {
 
 FileBytes ReadAhead::open(const std::string& path) const {
   const auto found = files_.find(path);
-  return found == files_.end() ? readFile(path) : found->second;
+  return found == files_.end() ? openFile(path, SIZE_MAX) : found->second;
 }
 
 void ReadAhead::whileReading(const std::string& path, const std::function<void()>& use) const {

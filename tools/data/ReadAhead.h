@@ -16,7 +16,7 @@ class ReadAhead {
   /// Passes over any path that is not of a large file that can be read.
   explicit ReadAhead(std::span<const std::string> paths);
 
-  /// As `readFile`, but a file that is still arriving is given at once.
+  /// As `openFile`. A file that is still arriving is given at once.
   FileBytes open(const std::string& path) const;
   /// Runs `use`, which may read the file as it arrives, and returns when that is done and the file is all there.
   void whileReading(const std::string& path, const std::function<void()>& use) const;

@@ -48,7 +48,7 @@ void Spool::spill() {
 const FileBytes& Spool::contents() {
   if (contents_.owner) return contents_;
   if (!file_) return contents_ = FileBytes::owning(std::move(held_));
-  const auto mapped = std::fflush(file_.get()) == 0 ? MappedFile::of(fileno(file_.get()), size_) : nullptr;
+  const auto mapped = std::fflush(file_.get()) == 0 ? MappedFile::of(fileno(file_.get()), temporaryFolder()) : nullptr;
   if (!mapped) cannotSpool();
   return contents_ = FileBytes::mapping(mapped);
 }

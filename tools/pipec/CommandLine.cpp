@@ -11,6 +11,7 @@
 #include "compiler/backend/Libdevice.h"
 #include "compiler/driver/LargeStack.h"
 #include "compiler/syntax/Diagnostic.h"
+#include "tools/data/MappedFile.h"
 #include "tools/data/Refusal.h"
 #include "tools/pipec/Bench.h"
 #include "tools/pipec/Compile.h"
@@ -80,6 +81,7 @@ ExitStatus parseAndExecute(int argc, char** argv) {
 int runCommandLine(int argc, char** argv) {
   // A write past `ulimit -f` then fails as one to a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+  data::MappedFile::exitOnLostPage(kWrongCall);
   backend::throwOnFailures();
   int status = 0;
   onLargeStack([&] { status = parseAndExecute(argc, argv); });

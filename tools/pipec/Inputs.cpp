@@ -1,5 +1,7 @@
 #include "tools/pipec/Inputs.h"
 
+#include <algorithm>
+
 #include "tools/data/Formats.h"
 #include "tools/pipec/Declared.h"
 
@@ -33,7 +35,18 @@ rt::DeviceValue Input::uploadWhole(rt::Device& device, const data::ReadAhead& fi
   rt::DeviceValue uploaded;
   withContext("input `" + declared.name + '`',
               [&] { files.whileReading(argument, [&] { uploaded = upload(device, declared.type, value); }); });
+  requireUnchanged({this, 1});
+  copied = std::ranges::none_of(uploaded, [&](const auto& leaf) {
+    const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
+    return column && column->owner == file.owner;
+  });
   return uploaded;
+}
+
+void requireUnchanged(std::span<const Input> inputs) {
+  for (const Input& input : inputs) {
+    if (!input.copied) input.reading([] {});
+  }
 }
 
 data::ReadAhead startReading(const Options& options) {
@@ -46,17 +59,20 @@ data::ReadAhead startReading(const Options& options) {
 
 std::vector<Input> openInputs(const rt::Plan& plan, const Options& options, const data::ReadAhead& files) {
   const size_t memoryBytes = options.memoryLimit.value_or(SIZE_MAX);
-  const auto open = [&](const std::string& path) {
-    return options.memoryLimit ? data::openFile(path, memoryBytes) : files.open(path);
-  };
   const std::vector<const Binding*> bindings = matchInputs(plan, options.inputs);
   std::vector<Input> inputs;
   for (size_t i = 0; i < bindings.size(); ++i) {
     if (!bindings[i]) continue;
     const rt::Input& input = plan.inputs[i];
     const std::string& argument = bindings[i]->value;
-    const auto openReader = [&] { return data::openValue(input.type, argument, input.name, open, memoryBytes); };
-    inputs.push_back({input, argument, withContext("input `" + input.name + '`', openReader)});
+    data::FileBytes file;
+    const auto open = [&](const std::string& path) {
+      return file = options.memoryLimit ? data::openFile(path, memoryBytes) : files.open(path);
+    };
+    auto reader = withContext("input `" + input.name + '`', [&] {
+      return data::openValue(input.type, argument, input.name, options.formats, open, memoryBytes);
+    });
+    inputs.push_back({input, argument, std::move(reader), file.mapped ? file : data::FileBytes{}});
   }
   return inputs;
 }

@@ -1,6 +1,7 @@
 // From a run's arguments to its inputs.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,12 +19,15 @@ struct Input {
   const rt::Input& declared;
   std::string argument;
   std::unique_ptr<data::ValueReader> reader;
+  data::FileBytes file;         ///< Empty unless it is mapped.
+  mutable bool copied = false;  ///< Whether the run has all that it needs of the file, which may then change.
 
   /// Runs something that reads it, and says which input and file any refusal is about.
   template <typename Action>
   auto reading(Action action) const {
+    std::atomic_ref<bool>{copied} = false;
     try {
-      return action();
+      return whileUnchanged(file.mapped, action);
     } catch (const rt::Error& error) {
       throw rt::Error(error.kind(), fmt::format("input `{}`: {}: {}", declared.name, argument, error.what()));
     }
@@ -31,6 +35,9 @@ struct Input {
 
   rt::DeviceValue uploadWhole(rt::Device& device, const data::ReadAhead& files) const;
 };
+
+/// Throws if a file has changed under the run. Comes before any result is shown, and before any failure is reported.
+void requireUnchanged(std::span<const Input> inputs);
 
 /// Of the files that the arguments name. Under a memory limit it reads nothing.
 data::ReadAhead startReading(const Options& options);

@@ -23,7 +23,16 @@ std::function<void(const std::vector<std::string>&)> bindAll(std::vector<Binding
   };
 }
 
+void addFormatFlags(CLI::App& command, data::FormatOptions& formats) {
+  const auto choose = [&](const std::string& name) {
+    formats.guard = name == "all" ? data::CsvGuard::All : data::CsvGuard::Formulas;
+  };
+  command.add_option_function<std::string>("--csv-guard", choose, "Which text in a table has an apostrophe before it")
+      ->check(CLI::IsMember({"formulas", "all"}));
+}
+
 void addDeviceFlags(CLI::App& command, Options& options) {
+  addFormatFlags(command, options.formats);
   addDeviceFlag(command, options.device);
   addCompilerFlags(command, options.compile);
   addDebugFlag(command, options.compile);

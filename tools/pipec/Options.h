@@ -8,6 +8,7 @@
 
 #include "compiler/Compiler.h"
 #include "compiler/driver/Flags.h"
+#include "tools/data/FormatOptions.h"
 
 namespace pipec::cli {
 
@@ -26,6 +27,7 @@ struct Options {
 
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
+  data::FormatOptions formats;
   DeviceChoice device = DeviceChoice::Auto;
   bool json = false;
   std::string statsPath;

@@ -13,8 +13,8 @@ std::string Outputs::File::describe() const {
   return fmt::format("output{} `{}`", names.size() == 1 ? "" : "s", fmt::join(names, "`, `"));
 }
 
-Outputs::Outputs(const rt::Plan& plan, const Options& options)
-    : plan_(plan), options_(options), values_(plan.outputs.size()) {
+Outputs::Outputs(const rt::Plan& plan, const Options& options, std::function<void()> vouch)
+    : plan_(plan), options_(options), vouch_(std::move(vouch)), values_(plan.outputs.size()) {
   for (const Binding& binding : options.outputs) {
     const rt::Output& output = plan.outputs[findDeclared(plan.outputs, binding.name, "output")];
     auto file = std::ranges::find(files_, binding.value, &File::path);
@@ -29,6 +29,7 @@ Outputs::Outputs(const rt::Plan& plan, const Options& options)
 rt::Interpreter::Printer Outputs::printerFor(rt::Device& device) {
   return [this, &device](const rt::Type& type, const rt::DeviceValue& onDevice) {
     const rt::HostValue value = download(device, type, onDevice);
+    vouch_();
     std::FILE* file = options_.json ? stderr : stdout;
     hasPrinted_ = true;
     if (type.kind == rt::Type::Kind::Text) {
@@ -52,20 +53,25 @@ void Outputs::addChunk(const std::string& name, const rt::HostValue& chunk) {
     const auto found = std::ranges::find(file.outputs, name, &data::NamedValue::name);
     if (found == file.outputs.end()) continue;
     withContext(file.describe(), [&] {
-      if (!file.chunked) file.chunked = std::make_unique<data::ChunkedFile>(batch_, file.path, file.outputs);
+      if (!file.chunked)
+        file.chunked = std::make_unique<data::ChunkedFile>(batch_, file.path, file.outputs, options_.formats);
       file.chunked->add(found - file.outputs.begin(), chunk);
     });
   }
 }
 
 void Outputs::deliver(std::string_view stats) {
+  // An output may be an input that still lies in its file, so this is asked again after each step that reads them.
+  vouch_();
   for (const Value& value : values_) {
     if (value.chunks) value.chunks->end();
   }
   for (File& file : files_) withContext(file.describe(), [&] { finish(file); });
   if (!options_.statsPath.empty()) batch_.add(options_.statsPath, stats);
+  vouch_();
   batch_.commit();
   print();
+  vouch_();
 }
 
 Outputs::Value& Outputs::valueOf(const std::string& name) {
@@ -78,7 +84,7 @@ void Outputs::finish(File& file) {
     file.outputs[i].value = value.whole;
     if (file.chunked && !value.chunks) file.chunked->add(i, value.whole);
   }
-  file.chunked ? file.chunked->finish() : writeValues(batch_, file.path, file.outputs);
+  file.chunked ? file.chunked->finish() : writeValues(batch_, file.path, file.outputs, options_.formats);
 }
 
 void Outputs::print() {

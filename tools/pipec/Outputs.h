@@ -1,6 +1,7 @@
 // From a run's outputs to its files and what it prints.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,8 +16,9 @@ namespace pipec::cli {
 /// Until `deliver`, no named output is printed and no file has its name.
 class Outputs {
  public:
-  /// Refuses at once an output that its file cannot hold. The arguments must outlive it.
-  Outputs(const rt::Plan& plan, const Options& options);
+  /// Refuses at once an output that its file cannot hold. The arguments must outlive it. `vouch` throws if
+  /// the values cannot be trusted, and is asked before any is shown.
+  Outputs(const rt::Plan& plan, const Options& options, std::function<void()> vouch);
 
   /// For the values that the script prints while it runs.
   rt::Interpreter::Printer printerFor(rt::Device& device);
@@ -51,6 +53,7 @@ class Outputs {
 
   const rt::Plan& plan_;
   const Options& options_;
+  std::function<void()> vouch_;
   bool hasPrinted_ = false;
   data::FileBatch batch_;
   std::vector<File> files_;

@@ -13,11 +13,11 @@ class Run {
         program_(program),
         files_(files),
         device_(*program.device, options.memoryLimit.value_or(SIZE_MAX)),
-        outputs_(program.plan, options),
+        outputs_(program.plan, options, [this] { requireUnchanged(inputs_); }),
         inputs_(openInputs(program.plan, options, files)),
         compileMs_(compileMs) {}
 
-  void execute() {
+  void execute() try {
     const stream::Fit fit(program_, inputs_, options_.memoryLimit);
     if (fit.isSure()) {
       runWholeOrStream(fit);
@@ -26,6 +26,9 @@ class Run {
       runWhole();
     }
     outputs_.deliver(formatStats());
+  } catch (...) {
+    requireUnchanged(inputs_);
+    throw;
   }
 
  private:

@@ -7,7 +7,7 @@ import struct
 import unittest
 from pathlib import Path
 
-from harness import FileTest
+from harness import FileTest, command
 
 
 def cells(path: str, delimiter: str = ",") -> list[list[str]]:
@@ -16,23 +16,52 @@ def cells(path: str, delimiter: str = ",") -> list[list[str]]:
 
 
 class CsvOutputs(FileTest):
-    def test_every_bit_of_a_float_survives(self) -> None:
+    def test_every_bit_of_a_number_survives(self) -> None:
         noise = random.Random(1).randbytes(80_000)
         all_halves = struct.pack("<65536H", *range(65536))
         edges = struct.pack("<5d", -0.0, 5e-324, 1.234, float("inf"), float("nan")) + b"\xff" * 8
-        for scalar, data in ("f16", all_halves), ("bf16", all_halves), ("f32", noise + edges), ("f64", noise + edges):
+        for scalar, code, infinity, nan, data in (
+            ("f16", "H", 0x7C00, 0x7E00, all_halves),
+            ("bf16", "H", 0x7F80, 0x7FC0, all_halves),
+            ("f32", "I", 0xFF << 23, 0x1FF << 22, noise + edges),
+            ("f64", "Q", 0x7FF << 52, 0xFFF << 51, noise + edges),
+        ):
             Path("x.bin").write_bytes(data)
             self.convert(f"[{scalar}]", "x.bin", "y.csv")
             self.convert(f"[{scalar}]", "y.csv", "y.bin")
-            self.assertTrue(Path("y.bin").read_bytes() == data, scalar)
+            sign = 1 << (8 * struct.calcsize(code) - 1)
+            expected = [nan if bits % sign > infinity else bits for bits in memoryview(data).cast(code)]
+            self.assertTrue(memoryview(Path("y.bin").read_bytes()).cast(code).tolist() == expected, scalar)
+
+    def test_every_nan_is_spelled_alike(self) -> None:
+        Path("x.bin").write_bytes(struct.pack("<5I", 0x3FC00000, 0x7FC00000, 0xFFC00000, 0x7FFFFFFF, 0x7F80001F))
+        self.convert("[f32]", "x.bin", "y.csv")
+        self.assertEqual(Path("y.csv").read_text().split(), ["y", "1.5", "nan", "nan", "nan", "nan"])
+        Path("x.csv").write_text("x\nNAN\n-nan(0x1f)\n+Inf\n-Infinity\n")
+        self.assertEqual(self.read("[f32]", "x.csv"), ["nan", "nan", "inf", "-inf"])
 
     def test_text_stays_text(self) -> None:
-        guarded = ["=1+1", "+a", "-a", "@a", "\t=a", " =a", "'=a", "007", "1e5", "1/2", "SEPT2", "true"]
-        plain = ["", " a ", "a,b", "a;b", 'say "hi"', "a\r\nb", "'tis", "E5", "route 66", "Zürich"]
-        for path, delimiter in ("y.csv", ","), ("y.tsv", "\t"):
-            self.convert("[str]", json.dumps(guarded + plain), path)
-            self.assertEqual([row[0] for row in cells(path, delimiter)], ["y", *("'" + s for s in guarded), *plain])
-            self.assertEqual([row["y"] for row in self.read("[{y: str}]", path)], guarded + plain)
+        formulas = ["=1+1", "+a", "-a", "@a", "\t=a", "\r=a", " =a", "'=a", "-2+3", "-inf", "+47 22 33 44", "=1"]
+        values = ["007", "02134", "1e5", "-2.5", "+1", "1/2", "2024-01-02", "SEPT2", "true", "'007"]
+        plain = ["", " a ", "\ta", "-", "a,b", "a;b", 'say "hi"', "a\r\nb", "'tis", "E5", "route 66", "Zürich"]
+        texts = formulas + values + plain
+        for flags, guarded in ([], formulas), (["--csv-guard", "all"], formulas + values):
+            for path, delimiter in ("y.csv", ","), ("y.tsv", "\t"):
+                self.succeed(command("[str]", f"x={json.dumps(texts)}", "-o", f"y={path}", *flags))
+                written = ["'" + text if text in guarded else text for text in texts]
+                self.assertEqual([row[0] for row in cells(path, delimiter)], ["y", *written])
+                self.assertEqual([row["y"] for row in self.read("[{y: str}]", path, *flags)], texts)
+
+    def test_only_our_own_apostrophes_come_off(self) -> None:
+        Path("x.csv").write_text("""x\n"'007"\n"'90"\n'=a\n"'=a"\n"'tis"\n""")
+        self.assertEqual(self.read("[str]", "x.csv"), ["'007", "'90", "'=a", "=a", "'tis"])
+        self.assertEqual(self.read("[str]", "x.csv", "--csv-guard", "all"), ["007", "90", "'=a", "=a", "'tis"])
+
+    def test_the_repl_takes_the_guard_too(self) -> None:
+        entries = ':save ["12", "a"] y.csv\n:load t y.csv\n:save t z.json\n'
+        self.succeed(["pipec", "repl", "--device", "cpu", "--csv-guard", "all"], entries)
+        self.assertEqual(cells("y.csv")[1:], [["'12"], ["a"]])
+        self.assertEqual([text for row in json.loads(Path("z.json").read_text()) for text in row.values()], ["12", "a"])
 
     def test_shapes(self) -> None:
         for type_, value, text in (

@@ -17,8 +17,8 @@ class FileTest(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         return result.stdout
 
-    def read(self, type_: str, source: str) -> Any:
-        return json.loads(self.succeed(command(type_, f"x={source}", "--json")))["y"]
+    def read(self, type_: str, source: str, *arguments: str) -> Any:
+        return json.loads(self.succeed(command(type_, f"x={source}", "--json", *arguments)))["y"]
 
     def convert(self, type_: str, source: str, target: str) -> None:
         self.succeed(command(type_, f"x={source}", "-o", f"y={target}"))

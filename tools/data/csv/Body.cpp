@@ -1,9 +1,5 @@
 #include "tools/data/csv/Body.h"
 
-#include <sys/mman.h>
-
-#include <memory>
-
 #include "tools/data/Disk.h"
 #include "tools/data/Layout.h"
 #include "tools/data/Progress.h"
@@ -11,8 +7,6 @@
 
 namespace pipec::data::csv {
 namespace {
-
-constexpr size_t kHugePageBytes = 2 << 20;
 
 class WholeColumn {
  public:
@@ -33,11 +27,9 @@ class WholeColumn {
   }
 
  private:
-  /// Asks for huge pages, because faults on small ones would take a sixth of the time.
   void reserve(size_t bytes) {
     items_.reserve(bytes);
-    void* start = items_.data();
-    if (std::align(kHugePageBytes, kHugePageBytes, start, bytes)) madvise(start, bytes, MADV_HUGEPAGE);
+    adviseHugePages(items_.data(), bytes);
   }
 
   std::string items_;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tools/data/ChunkWriter.h"
+#include "tools/data/FormatOptions.h"
 #include "tools/data/TypedValue.h"
 #include "tools/data/ValueReader.h"
 
@@ -21,14 +22,15 @@ inline std::optional<char> delimiterOf(std::string_view extension) {
 /// `text` is UTF-8. Records take columns by name, tuples and rows take them in order, and a plain array takes the only
 /// column or the one called `name`. `delimiter` serves where the text shows no other.
 std::unique_ptr<ValueReader> openCsv(const rt::Type& type, const std::string& name, const FileBytes& text,
-                                     char delimiter);
+                                     char delimiter, const FormatOptions& options);
 
 /// An array of records whose fields are `bool`, `i64`, `f64` or `str`; or a plain array, of one column with no header.
-TypedValue loadCsv(std::string_view text, char delimiter);
+TypedValue loadCsv(std::string_view text, char delimiter, const FormatOptions& options);
 
 void checkFitsCsv(const rt::Type& type);
 
 /// Refuses rows of unequal lengths.
-std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter);
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter,
+                                      const FormatOptions& options);
 
 }  // namespace pipec::data

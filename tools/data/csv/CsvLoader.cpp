@@ -77,12 +77,13 @@ rt::Type rowType(const Format& format) {
 }  // namespace
 }  // namespace csv
 
-TypedValue loadCsv(std::string_view text, char delimiter) {
+TypedValue loadCsv(std::string_view text, char delimiter, const FormatOptions& options) {
   auto findHead = [&] { return csv::findHead(text, delimiter, csv::MixedRow::NeedsProof); };
   csv::Head head = csv::locatingFlaws({text}, {delimiter}, findHead);
   if (head.maxCells == 0) refuse("the file is empty");
   return locatingFlaws({text}, head, [&] {
     csv::Format format = csv::inferFormat(head, text);
+    format.options = options;
     return TypedValue{arrayType(csv::rowType(format)), parseBody(format, text)};
   });
 }

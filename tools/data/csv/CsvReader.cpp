@@ -84,13 +84,15 @@ Format bindColumns(const Table& table, const Head& head, std::string_view text) 
 }  // namespace csv
 
 std::unique_ptr<ValueReader> openCsv(const rt::Type& type, const std::string& name, const FileBytes& text,
-                                     char delimiter) {
+                                     char delimiter, const FormatOptions& options) {
   if (type.kind != rt::Type::Kind::Array) refuse("a table is read as an array of its rows, not `{}`", toString(type));
   Layout root(type);
   csv::Table table(root, name);
   csv::Head head = table.row.isRecord() ? csv::findNamedHead(text.bytes, delimiter, table.names)
                                         : csv::findHead(text.bytes, delimiter, csv::MixedRow::IsData);
-  return readTable(type, locatingFlaws(text, head, [&] { return csv::bindColumns(table, head, text.bytes); }), text);
+  csv::Format format = locatingFlaws(text, head, [&] { return csv::bindColumns(table, head, text.bytes); });
+  format.options = options;
+  return readTable(type, std::move(format), text);
 }
 
 }  // namespace pipec::data

@@ -11,8 +11,8 @@ namespace {
 
 class TableWriter final : public ChunkWriter {
  public:
-  TableWriter(std::FILE* file, const NamedValue& named, char delimiter)
-      : file_(file), root_(named.type), table_(root_, named.name), delimiter_(delimiter) {
+  TableWriter(std::FILE* file, const NamedValue& named, char delimiter, CsvGuard guard)
+      : file_(file), root_(named.type), table_(root_, named.name), delimiter_(delimiter), guard_(guard) {
     if (table_.isMatrix()) return;
     // Names are identifiers, which a spreadsheet leaves alone.
     for (const std::string& name : table_.names) (row_ += name) += delimiter_;
@@ -45,7 +45,7 @@ class TableWriter final : public ChunkWriter {
 
   void addCell(const Layout& column, const rt::HostValue& value, int64_t index) {
     if (column.isText()) {
-      appendTextCell(row_, column.text(value, index));
+      appendTextCell(row_, column.text(value, index), guard_);
     } else {
       appendScalar(row_, column.type.scalar, column.word(value, index));
     }
@@ -62,6 +62,7 @@ class TableWriter final : public ChunkWriter {
   Layout root_;
   Table table_;
   char delimiter_;
+  CsvGuard guard_;
   CommonLength width_;
   std::string row_;
 };
@@ -74,8 +75,9 @@ void checkFitsCsv(const rt::Type& type) {
   [[maybe_unused]] csv::Table table(root, "");
 }
 
-std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter) {
-  return std::make_unique<csv::TableWriter>(file, named, delimiter);
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter,
+                                      const FormatOptions& options) {
+  return std::make_unique<csv::TableWriter>(file, named, delimiter, options.guard);
 }
 
 }  // namespace pipec::data

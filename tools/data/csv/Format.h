@@ -7,6 +7,7 @@
 
 #include "runtime/values/Type.h"
 #include "tools/data/Disk.h"
+#include "tools/data/FormatOptions.h"
 #include "tools/data/Names.h"
 #include "tools/data/Refusal.h"
 #include "tools/data/csv/Head.h"
@@ -29,6 +30,7 @@ struct Format {
   Head head;
   std::vector<CellType> columns;
   std::vector<Source> sources;
+  FormatOptions options;
 };
 
 /// Sets each source's numerals, by what its own cells show, or else the other numbers, or else the delimiter.

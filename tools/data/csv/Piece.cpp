@@ -29,13 +29,13 @@ class ColumnBuilder {
     column_.items.resize(expectedItems * itemBytes_);
   }
 
-  void addCell(Cell cell, const Source& source, bool padded) {
+  void addCell(Cell cell, const Source& source, const Format& format) {
     if (type_) return addScalar(trim(cell.raw), source);
-    if (padded && !cell.quoted) cell.raw = trim(cell.raw);
+    if (format.head.padded && !cell.quoted) cell.raw = trim(cell.raw);
     if (!isUtf8(cell.raw)) {
       throw Flaw(cell.raw.data(), source.cell, cite(cell.raw) + " is not UTF-8: save the file in that encoding");
     }
-    appendCellText(column_.items, cell);
+    appendCellText(column_.items, cell, format.options.guard);
     column_.ends.push_back(std::ssize(column_.items));
   }
 
@@ -77,7 +77,7 @@ class PieceBuilder {
       if (slot.number) {
         columns_[source.column].addWord(slot.word);
       } else {
-        columns_[source.column].addCell({slot.text}, source, format_.head.padded);
+        columns_[source.column].addCell({slot.text}, source, format_);
       }
     }
     ++rows_;
@@ -86,7 +86,7 @@ class PieceBuilder {
   void addRow(const std::vector<Cell>& cells) {
     checkWidth(format_.head, cells);
     for (const Source& source : format_.sources) {
-      columns_[source.column].addCell(cells[source.cell], source, format_.head.padded);
+      columns_[source.column].addCell(cells[source.cell], source, format_);
     }
     ++rows_;
   }

@@ -14,52 +14,14 @@
 namespace pipec::data::csv {
 namespace {
 
-/// GPUs make NaNs with every bit of the fraction set. Other programs read this spelling, but seldom `nan(0x...)`.
-constexpr std::string_view kFullNan = "NAN";
-
-struct FloatBits {
-  explicit FloatBits(Scalar type)
-      : sign(Word{1} << (8 * bytesOf(type) - 1)),
-        infinity(encodeFloat(type, INFINITY)),
-        fraction(sign - infinity - 1),
-        quiet(fraction / 2 + 1) {}
-
-  Word sign;
-  Word infinity;
-  Word fraction;
-  Word quiet;
-};
-
-/// The fraction of the infinity or NaN that `text` spells without a sign.
-std::optional<Word> readFraction(const FloatBits& bits, std::string_view text) {
-  if (text == kFullNan) return bits.fraction;
-  std::string lower = lowerCase(text);
-  if (lower == "inf" || lower == "infinity") return 0;
-  if (lower == "nan") return bits.quiet;
-  constexpr std::string_view kOpening = "nan(0x";
-  if (!lower.starts_with(kOpening)) return std::nullopt;
-  Word fraction = 0;
-  const char* end = lower.data() + lower.size();
-  const char* stop = std::from_chars(lower.data() + kOpening.size(), end, fraction, 16).ptr;
-  if (std::string_view(stop, end) != ")" || fraction == 0 || fraction > bits.fraction) return std::nullopt;
-  return fraction;
-}
-
+/// An infinity or a NaN in any of C's spellings.
 std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
-  FloatBits bits(type);
-  if (text.empty()) return bits.infinity | bits.quiet;
-  Word sign = text.starts_with('-') ? bits.sign : 0;
-  std::optional<Word> fraction = readFraction(bits, text.substr(sign != 0 || text.starts_with('+')));
-  return fraction ? std::optional(sign | bits.infinity | *fraction) : std::nullopt;
-}
-
-std::string formatNan(Scalar type, Word word) {
-  FloatBits bits(type);
-  Word fraction = word & bits.fraction;
-  std::string sign = word & bits.sign ? "-" : "";
-  if (fraction == bits.quiet) return sign + "nan";
-  if (fraction == bits.fraction) return sign + std::string(kFullNan);
-  return fmt::format("{}nan({:#x})", sign, fraction);
+  if (text.empty()) return encodeFloat(type, NAN);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || std::isfinite(value)) return std::nullopt;
+  return encodeFloat(type, value);
 }
 
 std::optional<Word> readPlain(Scalar type, std::string_view text, char decimalMark) {
@@ -127,7 +89,7 @@ bool isTruthValue(std::string_view text) { return text.size() > 1 && isLetter(te
 
 void appendScalar(std::string& text, Scalar type, Word word) {
   if (isFloat(type) && std::isnan(decodeFloat(type, word))) {
-    text += formatNan(type, word);
+    text += "nan";  // Other programs read no sign or fraction, and would take the column for text.
   } else if (type == Scalar::F64) {
     appendFloat(text, std::bit_cast<double>(word));
   } else if (type == Scalar::F32) {

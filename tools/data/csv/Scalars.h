@@ -1,4 +1,4 @@
-// Scalars in cells, read and written so that every bit of a float comes back.
+// Scalars in cells, read and written so that every float but a NaN comes back bit for bit.
 #pragma once
 
 #include <optional>

@@ -8,7 +8,7 @@
 namespace pipec::data::csv {
 namespace {
 
-constexpr std::string_view kFormulaStarts = "=+-@\t\r";
+constexpr std::string_view kFormulaStarts = "=+-@";
 /// Every delimiter is here, since a spreadsheet may split at another than ours.
 constexpr std::string_view kNeedQuotes = ",;\t|\"\r\n";
 constexpr std::string_view kMonths[] = {"january", "february", "march",     "april",   "may",      "june",
@@ -24,18 +24,24 @@ bool resemblesNumberOrDate(std::string_view text) {
   return letters.size() >= 3 && std::ranges::any_of(kMonths, [&](auto month) { return month.starts_with(letters); });
 }
 
+/// Signs alone, as in `-` and `--`, leave nothing to run, and `-2.5` is a number.
+bool isFormula(std::string_view text) {
+  if (kFormulaStarts.find(text[0]) == std::string_view::npos) return false;
+  const bool isSignedNumber = text.find_first_not_of("0123456789.,eE+-") == std::string_view::npos && isNumber(text);
+  return !isSignedNumber && text.find_first_not_of(kFormulaStarts) != std::string_view::npos;
+}
+
 /// Looks past apostrophes, so that text which has its own gets one more and the reader may always take one off.
-bool needsApostrophe(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
+bool needsApostrophe(std::string_view text, CsvGuard guard) {
+  text.remove_prefix(std::min(text.find_first_not_of("' \t\r\n"), text.size()));
   if (text.empty()) return false;
-  return kFormulaStarts.find(text[0]) != std::string_view::npos || isTruthValue(trim(text)) ||
-         resemblesNumberOrDate(text);
+  return isFormula(text) || (guard == CsvGuard::All && (isTruthValue(trim(text)) || resemblesNumberOrDate(text)));
 }
 
 }  // namespace
 
-void appendTextCell(std::string& row, std::string_view text) {
-  bool guarded = needsApostrophe(text);
+void appendTextCell(std::string& row, std::string_view text, CsvGuard guard) {
+  bool guarded = needsApostrophe(text, guard);
   if (!guarded && !text.empty() && trim(text) == text && text.find_first_of(kNeedQuotes) == std::string_view::npos) {
     row += text;
     return;
@@ -45,8 +51,8 @@ void appendTextCell(std::string& row, std::string_view text) {
   row += '"';
 }
 
-void appendCellText(std::string& text, Cell cell) {
-  if (cell.quoted && cell.raw.starts_with('\'') && needsApostrophe(cell.raw)) cell.raw.remove_prefix(1);
+void appendCellText(std::string& text, Cell cell, CsvGuard guard) {
+  if (cell.quoted && cell.raw.starts_with('\'') && needsApostrophe(cell.raw, guard)) cell.raw.remove_prefix(1);
   cell.appendTo(text);
 }
 

@@ -53,7 +53,8 @@ void load(Workbench& bench, std::string_view operands) {
   if (!isName(name)) refuse("`{}` cannot be a name", name);
   const std::optional<rt::Type> type = takeType(operands);
   const std::string path = pathOf(unquoted(operands));
-  const data::TypedValue loaded = type ? data::TypedValue{*type, data::readValue(*type, path)} : data::loadFile(path);
+  const data::TypedValue loaded = type ? data::TypedValue{*type, data::readValue(*type, path, bench.formats())}
+                                       : data::loadFile(path, bench.formats());
   bench.define(name, loaded);
   fmt::print("{}: {}", name, toString(loaded.type));
   if (loaded.type.kind == rt::Type::Kind::Array) {
@@ -67,7 +68,7 @@ void save(Workbench& bench, std::string_view operands) {
   const size_t split = operands.ends_with('"') ? operands.rfind(" \"", operands.size() - 3) : operands.rfind(' ');
   if (split == std::string_view::npos) throw WrongUsage();
   const auto [type, value] = bench.evaluate(operands.substr(0, split));
-  data::saveFile(pathOf(unquoted(operands.substr(split + 1))), type, value);
+  data::saveFile(pathOf(unquoted(operands.substr(split + 1))), type, value, bench.formats());
 }
 
 void showType(Workbench& bench, std::string_view code) { fmt::print("{}\n", bench.typeOf(code)); }

@@ -54,7 +54,10 @@ rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device
 }  // namespace
 
 Workbench::Workbench(const Options& options)
-    : options_(options.compile), choice_(options.device), notebook_({options.compile.fastMath, options.compile.debug}) {
+    : options_(options.compile),
+      formats_(options.formats),
+      choice_(options.device),
+      notebook_({options.compile.fastMath, options.compile.debug}) {
   moveTo(choice_);
 }
 

@@ -41,6 +41,7 @@ class Workbench {
   std::string emit(std::string_view code, Stage stage);
 
   std::vector<std::string> names() const { return notebook_.names(); }
+  const data::FormatOptions& formats() const { return formats_; }
   std::string describeDevice() const { return device().description; }
 
  private:
@@ -59,6 +60,7 @@ class Workbench {
   void commit();
 
   CompileOptions options_;
+  data::FormatOptions formats_;
   /// None is closed, since memory that one allocated may be in use on another.
   std::map<DeviceChoice, OpenDevice> devices_;
   DeviceChoice choice_;
