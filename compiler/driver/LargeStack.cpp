@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <future>
 
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 
 namespace pipec {
 namespace {

@@ -5,14 +5,14 @@
 
 #include "runtime/values/Error.h"
 #include "tests/fuzz/Target.h"
-#include "tools/data/Encoding.h"
 #include "tools/data/Formats.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Printer.h"
 #include "tools/data/csv/Csv.h"
+#include "tools/data/files/Encoding.h"
 #include "tools/data/json/JsonReader.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/Npz.h"
+#include "tools/data/print/Printer.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "compiler/backend/Jit.h"
 #include "compiler/devices/host/Devices.h"
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 #include "tests/unit/Assembly.h"
 
 namespace pipec::host {

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "compiler/devices/host/Abi.h"
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 #include "tests/unit/ScopedVariable.h"
 
 namespace pipec::host {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "tools/data/ChunkWriter.h"
-#include "tools/data/FormatOptions.h"
-#include "tools/data/Spool.h"
+#include "tools/data/values/ChunkWriter.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/ValueSpool.h"
 
 namespace pipec::data {
 

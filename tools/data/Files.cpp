@@ -1,7 +1,7 @@
 #include "tools/data/Files.h"
 
 #include "tools/data/Formats.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "tools/data/Disk.h"
-#include "tools/data/FormatOptions.h"
-#include "tools/data/TypedValue.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/TypedValue.h"
 
 namespace pipec::data {
 

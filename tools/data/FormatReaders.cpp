@@ -1,28 +1,20 @@
 #include <filesystem>
 
-#include "tools/data/Encoding.h"
 #include "tools/data/Formats.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Printer.h"
-#include "tools/data/Refusal.h"
 #include "tools/data/csv/Csv.h"
+#include "tools/data/files/Encoding.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/json/JsonReader.h"
 #include "tools/data/json/JsonType.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/Npz.h"
+#include "tools/data/print/Printer.h"
+#include "tools/data/raw/Raw.h"
+#include "tools/data/values/Layout.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data {
 namespace {
-
-std::unique_ptr<ValueReader> openRaw(const Layout& layout, const FileBytes& file) {
-  if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
-  int64_t size = std::ssize(file.bytes);
-  int64_t itemBytes = bytesOf(layout.parts[0].type.scalar);
-  if (size % itemBytes != 0) refuse("{} bytes are not a whole number of {}-byte items", size, itemBytes);
-  return readBySlices(file, size / itemBytes, [file, itemBytes](int64_t begin, int64_t end) {
-    return rt::HostValue{static_cast<Word>(end - begin), file.column(begin * itemBytes, end - begin, itemBytes)};
-  });
-}
 
 std::unique_ptr<ValueReader> openContents(const Layout& layout, const std::string& name, const std::string& extension,
                                           const FileBytes& file, const FormatOptions& options, size_t memoryBytes) {
@@ -42,6 +34,8 @@ TypedValue loadJson(std::string_view text) {
 }
 
 }  // namespace
+
+std::string extensionOf(const std::string& path) { return lowerCase(std::filesystem::path(path).extension().string()); }
 
 std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
                                        const FormatOptions& options, const FileOpener& open, size_t memoryBytes) {

@@ -1,46 +1,14 @@
-#include "tools/data/ChunkPrinter.h"
 #include "tools/data/Formats.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Printer.h"
-#include "tools/data/Raw.h"
-#include "tools/data/Refusal.h"
 #include "tools/data/csv/Csv.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/json/JsonWriter.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/Npz.h"
+#include "tools/data/print/Printer.h"
+#include "tools/data/raw/Raw.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data {
-namespace {
-
-class RawWriter final : public ChunkWriter {
- public:
-  RawWriter(std::FILE* file, const rt::Type& type) : file_(file), array_(type) {}
-
-  void add(const rt::HostValue& chunk) override {
-    writeRaw(file_, array_.parts[0], chunk, 0, array_.bounds(chunk, 0).second);
-  }
-
- private:
-  std::FILE* file_;
-  Layout array_;
-};
-
-class JsonWriter final : public ChunkWriter {
- public:
-  JsonWriter(std::FILE* file, const rt::Type& type) : file_(file), printer_(type, Notation::Json, file) {}
-
-  void add(const rt::HostValue& chunk) override { printer_.add(chunk); }
-  void finish() override {
-    printer_.end();
-    printer_.write(file_);
-    std::fputc('\n', file_);
-  }
-
- private:
-  std::FILE* file_;
-  ChunkPrinter printer_;
-};
-
-}  // namespace
 
 void checkWritable(const std::string& path, std::span<const NamedValue> values) {
   std::string extension = extensionOf(path);
@@ -53,7 +21,7 @@ void checkWritable(const std::string& path, std::span<const NamedValue> values) 
   if (extension != ".bin" && !layout.isBytes()) {
     refuse("cannot write {}: the name must end in .npy, .npz, .csv, .tsv, .json or .bin", path);
   }
-  if (!layout.isFlatArray()) refuse("a .bin file holds an array of scalars, not `{}`", toString(layout.type));
+  checkFitsRaw(layout);
 }
 
 void writeValues(FileBatch& batch, const std::string& path, std::span<const NamedValue> values,
@@ -82,9 +50,9 @@ std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& pa
   const std::string extension = extensionOf(path);
   if (extension == ".npz") return nullptr;
   if (extension == ".npy") return startNpy(file, named.type);
-  if (extension == ".json") return std::make_unique<JsonWriter>(file, named.type);
+  if (extension == ".json") return startJson(file, named.type);
   if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter, options);
-  return std::make_unique<RawWriter>(file, named.type);
+  return startRaw(file, named.type);
 }
 
 }  // namespace pipec::data

@@ -4,13 +4,16 @@
 #include <span>
 #include <string>
 
-#include "tools/data/ChunkWriter.h"
-#include "tools/data/Disk.h"
-#include "tools/data/FormatOptions.h"
-#include "tools/data/TypedValue.h"
-#include "tools/data/ValueReader.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/values/ChunkWriter.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/TypedValue.h"
+#include "tools/data/values/ValueReader.h"
 
 namespace pipec::data {
+
+/// In lower case, with its dot.
+std::string extensionOf(const std::string& path);
 
 using FileOpener = std::function<FileBytes(const std::string& path)>;
 

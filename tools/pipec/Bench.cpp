@@ -7,7 +7,7 @@
 #include "compiler/backend/Ptx.h"
 #include "runtime/machine/Gpu.h"
 #include "runtime/machine/Interpreter.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/pipec/Inputs.h"
 
 namespace pipec::cli {

@@ -4,7 +4,7 @@
 
 #include "compiler/ir/Module.h"
 #include "tools/data/Files.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/pipec/Header.h"
 #include "tools/pipec/Program.h"
 

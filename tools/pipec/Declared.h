@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::cli {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 
 namespace {
 

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "tools/data/ReadAhead.h"
-#include "tools/data/Refusal.h"
-#include "tools/data/ValueReader.h"
+#include "tools/data/files/ReadAhead.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/ValueReader.h"
 #include "tools/pipec/Program.h"
 
 namespace pipec::cli {

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::cli {

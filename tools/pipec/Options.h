@@ -8,7 +8,7 @@
 
 #include "compiler/Compiler.h"
 #include "compiler/driver/Flags.h"
-#include "tools/data/FormatOptions.h"
+#include "tools/data/values/FormatOptions.h"
 
 namespace pipec::cli {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "runtime/machine/Interpreter.h"
-#include "tools/data/ChunkPrinter.h"
 #include "tools/data/ChunkedFile.h"
+#include "tools/data/print/ChunkPrinter.h"
 #include "tools/pipec/Options.h"
 
 namespace pipec::cli {

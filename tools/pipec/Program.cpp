@@ -9,8 +9,8 @@
 #include "runtime/machine/Debugging.h"
 #include "runtime/machine/Gpu.h"
 #include "runtime/plan/PlanText.h"
-#include "tools/data/Files.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/Formats.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <new>
 
-#include "compiler/devices/host/Resources.h"
 #include "compiler/devices/host/ThreadPool.h"
+#include "runtime/host/Resources.h"
 
 namespace pipec::host {
 namespace {

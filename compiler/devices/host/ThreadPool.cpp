@@ -3,7 +3,7 @@
 #include <chrono>
 #include <thread>
 
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 
 namespace pipec::host {
 namespace {

@@ -1,9 +1,9 @@
 #include "tools/data/csv/Body.h"
 
-#include "tools/data/Disk.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Progress.h"
 #include "tools/data/csv/Pieces.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data::csv {
 namespace {

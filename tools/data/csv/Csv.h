@@ -5,10 +5,10 @@
 #include <optional>
 #include <string_view>
 
-#include "tools/data/ChunkWriter.h"
-#include "tools/data/FormatOptions.h"
-#include "tools/data/TypedValue.h"
-#include "tools/data/ValueReader.h"
+#include "tools/data/values/ChunkWriter.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/TypedValue.h"
+#include "tools/data/values/ValueReader.h"
 
 namespace pipec::data {
 

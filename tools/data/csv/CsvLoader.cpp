@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tools/data/Progress.h"
 #include "tools/data/csv/Body.h"
 #include "tools/data/csv/Csv.h"
 #include "tools/data/csv/Scalars.h"
+#include "tools/data/files/Progress.h"
 
 namespace pipec::data {
 namespace csv {

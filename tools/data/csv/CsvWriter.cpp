@@ -1,9 +1,9 @@
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
 #include "tools/data/csv/Csv.h"
 #include "tools/data/csv/Scalars.h"
 #include "tools/data/csv/Table.h"
 #include "tools/data/csv/Text.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
 namespace csv {

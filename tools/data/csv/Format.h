@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "runtime/values/Type.h"
-#include "tools/data/Disk.h"
-#include "tools/data/FormatOptions.h"
-#include "tools/data/Names.h"
-#include "tools/data/Refusal.h"
 #include "tools/data/csv/Head.h"
 #include "tools/data/csv/Numerals.h"
 #include "tools/data/csv/Rows.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 

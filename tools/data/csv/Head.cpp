@@ -4,9 +4,9 @@
 #include <map>
 #include <tuple>
 
-#include "tools/data/Names.h"
 #include "tools/data/csv/Rows.h"
 #include "tools/data/csv/Scalars.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 namespace {

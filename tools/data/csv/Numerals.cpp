@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/data/Names.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 namespace {

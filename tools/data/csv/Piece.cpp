@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tools/data/Encoding.h"
 #include "tools/data/csv/PlainRows.h"
 #include "tools/data/csv/Scalars.h"
 #include "tools/data/csv/Text.h"
+#include "tools/data/files/Encoding.h"
 
 namespace pipec::data::csv {
 namespace {

@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "runtime/values/Type.h"
-#include "tools/data/Names.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 

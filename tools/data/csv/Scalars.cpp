@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "tools/data/Names.h"
-#include "tools/data/Number.h"
 #include "tools/data/csv/PlainNumber.h"
+#include "tools/data/values/Names.h"
+#include "tools/data/values/Number.h"
 
 namespace pipec::data::csv {
 namespace {

@@ -1,7 +1,7 @@
 #include "tools/data/csv/Table.h"
 
-#include "tools/data/Names.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 namespace {

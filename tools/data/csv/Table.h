@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/data/Layout.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data::csv {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "tools/data/Progress.h"
-#include "tools/data/Slices.h"
 #include "tools/data/csv/Body.h"
 #include "tools/data/csv/Pieces.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/values/Slices.h"
 
 namespace pipec::data::csv {
 namespace {

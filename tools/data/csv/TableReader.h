@@ -1,8 +1,8 @@
 // Reading a table whose columns are known, whole or in chunks.
 #pragma once
 
-#include "tools/data/ValueReader.h"
 #include "tools/data/csv/Format.h"
+#include "tools/data/values/ValueReader.h"
 
 namespace pipec::data::csv {
 

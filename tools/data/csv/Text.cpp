@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/data/Names.h"
 #include "tools/data/csv/Scalars.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
 namespace {

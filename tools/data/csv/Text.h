@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "tools/data/FormatOptions.h"
 #include "tools/data/csv/Rows.h"
+#include "tools/data/values/FormatOptions.h"
 
 namespace pipec::data::csv {
 

@@ -6,11 +6,11 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 
-#include "tools/data/Layout.h"
-#include "tools/data/Names.h"
-#include "tools/data/Number.h"
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/Layout.h"
+#include "tools/data/values/Names.h"
+#include "tools/data/values/Number.h"
 
 namespace pipec::data {
 namespace {

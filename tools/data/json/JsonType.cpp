@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tools/data/Names.h"
-#include "tools/data/Refusal.h"
-#include "tools/data/TypedValue.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/json/JsonReader.h"
+#include "tools/data/values/Names.h"
+#include "tools/data/values/TypedValue.h"
 
 namespace pipec::data {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdio>
 
 #include "runtime/values/Value.h"
-#include "tools/data/ChunkWriter.h"
-#include "tools/data/Disk.h"
-#include "tools/data/TypedValue.h"
-#include "tools/data/ValueReader.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/values/ChunkWriter.h"
+#include "tools/data/values/TypedValue.h"
+#include "tools/data/values/ValueReader.h"
 
 namespace pipec::data {
 

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <set>
 
-#include "tools/data/Names.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/PythonLiteral.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data {
 namespace {

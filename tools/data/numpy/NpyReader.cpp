@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tools/data/Encoding.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Names.h"
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Encoding.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/NpyHeader.h"
+#include "tools/data/values/Layout.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data {
 namespace {

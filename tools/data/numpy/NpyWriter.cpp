@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "tools/data/Encoding.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Progress.h"
-#include "tools/data/Raw.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Encoding.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/NpyHeader.h"
+#include "tools/data/raw/Raw.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/data/Layout.h"
-#include "tools/data/Names.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/Zip.h"
+#include "tools/data/values/Layout.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <span>
 
-#include "tools/data/Disk.h"
-#include "tools/data/TypedValue.h"
+#include "tools/data/files/Disk.h"
+#include "tools/data/values/TypedValue.h"
 
 namespace pipec::data {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tools/data/Encoding.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Encoding.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
 

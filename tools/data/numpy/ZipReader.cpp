@@ -7,8 +7,8 @@
 #include <new>
 #include <tuple>
 
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Zip.h"
 
 namespace pipec::data {

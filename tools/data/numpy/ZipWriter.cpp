@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Zip.h"
 
 namespace pipec::data {

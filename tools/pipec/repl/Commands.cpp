@@ -8,7 +8,7 @@
 #include "compiler/syntax/Diagnostic.h"
 #include "compiler/syntax/Parser.h"
 #include "tools/data/Formats.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/pipec/repl/LibraryHelp.h"
 #include "tools/pipec/repl/Plot.h"
 #include "tools/pipec/repl/Text.h"

@@ -7,8 +7,8 @@
 
 #include "compiler/check/notebook/Preview.h"
 #include "compiler/syntax/Utf8.h"
-#include "tools/data/Layout.h"
-#include "tools/data/Printer.h"
+#include "tools/data/print/Printer.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::cli {
 namespace {

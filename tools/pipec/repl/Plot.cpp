@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::cli {
 namespace {

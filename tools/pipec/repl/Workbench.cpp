@@ -8,7 +8,7 @@
 #include "compiler/ir/Extract.h"
 #include "runtime/machine/Interpreter.h"
 #include "runtime/values/Error.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 #include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/repl/Display.h"
 

@@ -1,6 +1,6 @@
 #include "tools/pipec/stream/Feeder.h"
 
-#include "tools/data/Slices.h"
+#include "tools/data/values/Slices.h"
 
 namespace pipec::stream {
 namespace {

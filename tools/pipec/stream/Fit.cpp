@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "compiler/devices/host/Resources.h"
 #include "runtime/cuda/CopyQueue.h"
-#include "tools/data/Layout.h"
+#include "runtime/host/Resources.h"
+#include "tools/data/values/Layout.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::stream {

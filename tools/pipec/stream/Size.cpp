@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "tools/data/Names.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::stream {
 namespace {

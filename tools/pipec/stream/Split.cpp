@@ -4,8 +4,8 @@
 #include <bit>
 #include <tuple>
 
-#include "compiler/devices/host/Resources.h"
 #include "compiler/syntax/Diagnostic.h"
+#include "runtime/host/Resources.h"
 #include "tools/pipec/stream/Size.h"
 
 namespace pipec::stream {

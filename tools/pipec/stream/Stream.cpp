@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/data/Progress.h"
-#include "tools/data/Slices.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/values/Slices.h"
 #include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/stream/Feeder.h"
 #include "tools/pipec/stream/States.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "compiler/devices/host/Resources.h"
-#include "tools/data/Slices.h"
+#include "runtime/host/Resources.h"
+#include "tools/data/values/Slices.h"
 
 namespace pipec::stream {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/data/MappedFile.h"
+#include "tools/data/files/MappedFile.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -10,8 +10,8 @@
 #include <new>
 #include <set>
 
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
 namespace {

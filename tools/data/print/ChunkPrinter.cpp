@@ -1,9 +1,9 @@
-#include "tools/data/ChunkPrinter.h"
+#include "tools/data/print/ChunkPrinter.h"
 
 #include <algorithm>
 #include <vector>
 
-#include "tools/data/Spool.h"
+#include "tools/data/files/Spool.h"
 
 namespace pipec::data {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include "tools/data/Disk.h"
+#include "tools/data/files/Disk.h"
 
 namespace pipec::data {
 

@@ -1,11 +1,11 @@
-#include "tools/data/Printer.h"
+#include "tools/data/print/Printer.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tools/data/TypedValue.h"
+#include "tools/data/values/TypedValue.h"
 
 namespace pipec::data {
 

@@ -1,4 +1,4 @@
-#include "tools/data/Slices.h"
+#include "tools/data/values/Slices.h"
 
 #include <cstring>
 

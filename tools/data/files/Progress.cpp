@@ -1,4 +1,4 @@
-#include "tools/data/Progress.h"
+#include "tools/data/files/Progress.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

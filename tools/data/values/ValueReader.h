@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "tools/data/Disk.h"
+#include "tools/data/files/Disk.h"
 
 namespace pipec::data {
 

@@ -1,4 +1,4 @@
-#include "compiler/devices/host/Resources.h"
+#include "runtime/host/Resources.h"
 
 #include <sched.h>
 #include <sys/resource.h>

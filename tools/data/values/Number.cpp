@@ -1,4 +1,4 @@
-#include "tools/data/Number.h"
+#include "tools/data/values/Number.h"
 
 #include <fast_float/fast_float.h>
 

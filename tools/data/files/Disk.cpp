@@ -1,4 +1,4 @@
-#include "tools/data/Disk.h"
+#include "tools/data/files/Disk.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -12,10 +12,9 @@
 #include <filesystem>
 #include <random>
 
-#include "tools/data/Names.h"
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
-#include "tools/data/Spool.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/files/Spool.h"
 
 namespace pipec::data {
 namespace {
@@ -127,8 +126,6 @@ void adviseHugePages(void* start, size_t bytes) {
 void requireWritten(std::FILE* file, const std::string& path) {
   if (std::fflush(file) != 0 || std::ferror(file)) cannot("write", path);
 }
-
-std::string extensionOf(const std::string& path) { return lowerCase(fs::path(path).extension().string()); }
 
 /// Where the file system allows, a draft has no name while it is written, so even a killed process leaves none behind.
 class FileBatch::Draft {

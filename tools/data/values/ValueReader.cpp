@@ -1,8 +1,8 @@
-#include "tools/data/ValueReader.h"
+#include "tools/data/values/ValueReader.h"
 
 #include <algorithm>
 
-#include "tools/data/Slices.h"
+#include "tools/data/values/Slices.h"
 
 namespace pipec::data {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/values/Value.h"
-#include "tools/data/MappedFile.h"
+#include "tools/data/files/MappedFile.h"
 
 namespace pipec::data {
 
@@ -58,9 +58,6 @@ void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>&
 
 /// For memory that is about to be filled, where faults on small pages would take much of the time.
 void adviseHugePages(void* start, size_t bytes);
-
-/// In lower case, with its dot.
-std::string extensionOf(const std::string& path);
 
 /// Flushes the file, and refuses if any writing to it has failed.
 void requireWritten(std::FILE* file, const std::string& path);

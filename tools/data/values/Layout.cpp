@@ -1,6 +1,6 @@
-#include "tools/data/Layout.h"
+#include "tools/data/values/Layout.h"
 
-#include "tools/data/Refusal.h"
+#include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
 

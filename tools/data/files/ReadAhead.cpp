@@ -1,4 +1,4 @@
-#include "tools/data/ReadAhead.h"
+#include "tools/data/files/ReadAhead.h"
 
 #include <future>
 #include <system_error>

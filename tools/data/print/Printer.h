@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <functional>
 
-#include "tools/data/Layout.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data {
 

@@ -1,9 +1,9 @@
-#include "tools/data/Names.h"
+#include "tools/data/values/Names.h"
 
 #include <algorithm>
 #include <set>
 
-#include "tools/data/Encoding.h"
+#include "tools/data/files/Encoding.h"
 
 namespace pipec::data {
 namespace {

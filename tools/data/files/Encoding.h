@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/data/Disk.h"
+#include "tools/data/files/Disk.h"
 
 namespace pipec::data {
 

@@ -1,12 +1,12 @@
 // iconv would need the C library's conversion modules, which a copied binary cannot count on.
-#include "tools/data/Encoding.h"
+#include "tools/data/files/Encoding.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "tools/data/Progress.h"
-#include "tools/data/Refusal.h"
-#include "tools/data/Spool.h"
+#include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/files/Spool.h"
 
 namespace pipec::data {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "tools/data/Printer.h"
+#include "tools/data/print/Printer.h"
 
 namespace pipec::data {
 

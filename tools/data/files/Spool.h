@@ -3,10 +3,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "tools/data/Disk.h"
-#include "tools/data/TypedValue.h"
+#include "tools/data/files/Disk.h"
 
 namespace pipec::data {
 
@@ -29,20 +27,6 @@ class Spool {
   std::string held_;
   File file_;
   FileBytes contents_;
-};
-
-/// The chunks of a value, to be gone through later.
-class ValueSpool {
- public:
-  explicit ValueSpool(const rt::Type& type) : leaves_(leavesOf(type)) {}
-
-  void add(const rt::HostValue& chunk);
-  void replay(const ChunkVisitor& visit);
-
- private:
-  std::vector<rt::Leaf> leaves_;
-  int64_t chunks_ = 0;
-  Spool spool_;
 };
 
 }  // namespace pipec::data
