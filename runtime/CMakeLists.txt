@@ -9,5 +9,5 @@ target_precompile_headers(pipec_runtime PRIVATE ${PIPEC_COMMON_HEADERS})
 
 # These run once for a program, or only to report, so they are compiled for size.
 set_source_files_properties(
-  machine/Debugging.cpp values/Excerpt.cpp plan/PlanReader.cpp plan/PlanVerifier.cpp api/Interface.cpp
+  machine/Debugging.cpp values/Excerpt.cpp plan/Format1.cpp plan/PlanReader.cpp plan/PlanVerifier.cpp api/Interface.cpp
   PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)

@@ -9,7 +9,6 @@
 #include "compiler/passes/Passes.h"
 #include "compiler/plan/Context.h"
 #include "compiler/plan/Planner.h"
-#include "runtime/machine/Debugging.h"
 
 namespace pipec::debug {
 namespace {
@@ -48,7 +47,7 @@ class LineNoter final : public plan::Target {
 
   /// Loops poll for failures if the module has any site. That takes registers, on which a GPU's rounding depends.
   llvm::SaveAndRestore<std::vector<rt::Site>> hideFindings() {
-    const bool scriptHasNone = std::ranges::all_of(module_.sites, rt::isFinding);
+    const bool scriptHasNone = std::ranges::all_of(module_.sites, &rt::Site::isFinding);
     return {module_.sites, scriptHasNone ? std::vector<rt::Site>() : module_.sites};
   }
 
@@ -58,29 +57,22 @@ class LineNoter final : public plan::Target {
 
 }  // namespace
 
-void optimise(ir::Module& module, bool fuse) {
+size_t optimise(ir::Module& module, bool fuse) {
   ir::Block rehearsal = separateRehearsal(module);
   passes::optimise(module, fuse);
   const ir::Block script = std::exchange(module.body, std::move(rehearsal));
   passes::optimise(module, fuse);
-  // The divider prints an empty tuple, because no kernel reaches across a print.
-  module.body.push_back(module.add(ir::Output{static_cast<uint32_t>(module.outputs.size()), {}}, {}));
-  module.outputs.push_back({"", {.kind = rt::Type::Kind::Tuple}});
+  const size_t rehearsed = module.body.size();
   module.body.insert(module.body.end(), script.begin(), script.end());
+  return rehearsed;
 }
 
-rt::Plan makePlan(ir::Module& module, plan::Target& target) {
+rt::Plan makePlan(ir::Module& module, plan::Target& target, size_t rehearsed) {
   LineNoter noter(module, target);
-  rt::Plan plan = plan::makePlan(module, noter);
-  plan.outputs.pop_back();
-  for (rt::Instruction& instruction : plan.instructions) {
-    const auto* delivery = std::get_if<rt::Deliver>(&instruction);
-    if (delivery && delivery->output == plan.outputs.size()) instruction = rt::kEndOfRehearsal;
-  }
+  rt::Plan plan = plan::makePlan(module, noter, rehearsed);
   for (size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) {
-    for (const ir::SourceLine& line : noter.lines.at(kernel)) {
-      plan.sites.push_back({.file = line.file, .line = line.number, .message = plan.kernels[kernel].name});
-    }
+    for (const ir::SourceLine& line : noter.lines.at(kernel))
+      plan.kernels[kernel].lines.push_back({line.file, line.number});
   }
   return plan;
 }

@@ -1,4 +1,4 @@
-// The optimiser and the planner, as `--debug` uses them. runtime/machine/Debugging.h says what its plans hold.
+// The optimiser and the planner, as `--debug` uses them.
 #pragma once
 
 #include "compiler/ir/Module.h"
@@ -7,10 +7,11 @@
 
 namespace pipec::debug {
 
-/// Optimises the rehearsal and the script apart, and makes the body the first, a divider, and the second.
-void optimise(ir::Module& module, bool fuse);
+/// Optimises the rehearsal and the script apart, and makes the body the first and then the second. Gives the number
+/// of the rehearsal's statements.
+size_t optimise(ir::Module& module, bool fuse);
 
 /// Of a module that `optimise` has made. The script's kernels are those that it has without `--debug`.
-rt::Plan makePlan(ir::Module& module, plan::Target& target);
+rt::Plan makePlan(ir::Module& module, plan::Target& target, size_t rehearsed);
 
 }  // namespace pipec::debug

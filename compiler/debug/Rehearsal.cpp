@@ -10,7 +10,6 @@
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/passes/Passes.h"
-#include "runtime/machine/Debugging.h"
 
 namespace pipec::debug {
 namespace {
@@ -93,7 +92,7 @@ class Rehearser : public Rewriter {
     })[0];
     // A pass's own checks do not keep it alive, so this one reads its result: unsigned, or bounds would fold it away.
     b_.check(b_.compute(Op::Le, {b_.cast(Scalar::U64, counted), m_.constant(Scalar::U64, kPositions)}),
-             {.message = std::string(rt::kFinding) + "a sample is too long"}, {});
+             {.message = "--debug: a sample is too long", .isFinding = true}, {});
   }
 
   bool testing_ = true;

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "compiler/Compiler.h"
+#include "compiler/stages/Compiler.h"
 
 namespace pipec {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/Compiler.h"
 #include "compiler/driver/DeviceChoice.h"
+#include "compiler/stages/Compiler.h"
 
 namespace CLI {
 class App;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -126,42 +125,54 @@ void noteObstacles(ir::Module& module, const ir::Region& region, Recorder& recor
   }
 }
 
-/// A wait serves whichever comes first after it.
-std::string purposeOfWait(std::span<const rt::Instruction> following) {
-  for (const rt::Instruction& instruction : following) {
-    if (std::holds_alternative<rt::Jump>(instruction)) return "to decide what runs next";
-    if (std::holds_alternative<rt::Allocate>(instruction) || std::holds_alternative<rt::Launch>(instruction))
-      return "to learn a length";
-  }
-  return "to learn a value";
-}
+/// Notes which steps repeat, and where and why the host waits.
+class HostWork {
+ public:
+  HostWork(const rt::Plan& plan, Report& report) : plan_(plan), report_(report) {}
 
-void noteHostWork(const rt::Plan& plan, Report& report) {
-  std::map<uint32_t, std::vector<Step*>> launchedSince;
-  Step* latest = nullptr;
-  bool pending = false;
-  for (size_t i = 0; i < plan.instructions.size(); ++i) {
-    const rt::Instruction& instruction = plan.instructions[i];
-    if (const auto* launch = std::get_if<rt::Launch>(&instruction)) {
-      latest = &*std::ranges::find_if(report.steps,
-                                      [&](const Step& s) { return launch->kernel - s.firstKernel < s.kernels; });
-      for (auto& label : launchedSince) label.second.push_back(latest);
-      pending = true;
-    } else if (const auto* label = std::get_if<rt::Label>(&instruction)) {
-      launchedSince[label->id];
-    } else if (const auto* jump = std::get_if<rt::Jump>(&instruction);
-               jump && launchedSince.contains(jump->target.id)) {
-      for (Step* step : launchedSince[jump->target.id]) step->repeated = true;
-    } else if (const auto* read = std::get_if<rt::Read>(&instruction); read && pending) {
-      latest->waits.push_back(read->slot == rt::kFailureSlot ? "once in many rounds, to see whether a check has failed"
-                                                             : purposeOfWait(std::span(plan.instructions).subspan(i)));
-      pending = false;
-    } else if (const auto* deliver = std::get_if<rt::Deliver>(&instruction); deliver && pending) {
-      if (plan.outputs[deliver->output].name.empty()) latest->waits.emplace_back("to print");
-      pending = false;
+  void note(rt::Body body, bool repeats) {
+    for (const rt::Instruction& instruction : plan_[body]) {
+      if (const auto* branch = std::get_if<rt::If>(&instruction)) {
+        settleWait(kToDecide);
+        note(branch->then, repeats);
+        note(branch->otherwise, repeats);
+      } else if (const auto* loop = std::get_if<rt::Loop>(&instruction)) {
+        note(loop->body, true);
+        settleWait(kToDecide);
+      } else if (std::holds_alternative<rt::Allocate>(instruction)) {
+        settleWait(kToSize);
+      } else if (const auto* launch = std::get_if<rt::Launch>(&instruction)) {
+        settleWait(kToSize);
+        running_ = &*std::ranges::find_if(report_.steps,
+                                          [&](const Step& s) { return launch->kernel - s.firstKernel < s.kernels; });
+        running_->repeated |= repeats;
+      } else if (const auto* read = std::get_if<rt::Read>(&instruction); read && running_) {
+        const bool polls = read->slot == rt::kFailureSlot;
+        running_->waits.emplace_back(polls ? "once in many rounds, to see whether a check has failed"
+                                           : "to learn a value");
+        if (!polls) unsettled_ = running_;
+        running_ = nullptr;
+      } else if (const auto* deliver = std::get_if<rt::Deliver>(&instruction); deliver && running_) {
+        if (plan_.outputs[deliver->output].name.empty()) running_->waits.emplace_back("to print");
+        running_ = nullptr;
+      }
     }
   }
-}
+
+ private:
+  static constexpr const char* kToDecide = "to decide what runs next";
+  static constexpr const char* kToSize = "to learn a length";
+
+  /// A wait serves whichever comes first after it.
+  void settleWait(const char* purpose) {
+    if (unsettled_) std::exchange(unsettled_, nullptr)->waits.back() = purpose;
+  }
+
+  const rt::Plan& plan_;
+  Report& report_;
+  Step* running_ = nullptr;    ///< The latest, until the host has waited for it.
+  Step* unsettled_ = nullptr;  ///< The one whose last wait has no better purpose yet.
+};
 
 }  // namespace
 
@@ -169,7 +180,7 @@ Report makeReport(ir::Module& module, plan::Target& target, bool fused) {
   Recorder recorder(module, target);
   const rt::Plan plan = plan::makePlan(module, recorder);
   noteObstacles(module, {{}, module.body, {}}, recorder, fused);
-  noteHostWork(plan, recorder.report);
+  HostWork(plan, recorder.report).note(rt::Plan::kMain, false);
   return std::move(recorder.report);
 }
 

@@ -1,6 +1,8 @@
 // Writes a plan's instructions.
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <utility>
 #include <vector>
 
@@ -15,9 +17,24 @@ class Assembler {
   rt::Register newRegister() { return {plan.registers++}; }
   rt::Buffer newBuffer() { return {plan.buffers++}; }
   rt::Slot newSlot() { return {plan.slots++}; }
-  rt::Label newLabel() { return {labels_++}; }
 
-  void emit(rt::Instruction instruction) { plan.instructions.push_back(std::move(instruction)); }
+  void emit(rt::Instruction instruction) { plan[current_].push_back(std::move(instruction)); }
+
+  /// A new body, of the instructions that `write` emits.
+  rt::Body body(llvm::function_ref<void()> write) {
+    const rt::Body outer = std::exchange(current_, plan.add());
+    write();
+    return std::exchange(current_, outer);
+  }
+  void when(rt::Operand condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise = [] {}) {
+    emit(rt::If{condition, body(then), body(otherwise)});
+  }
+  /// `round` gives the operand that says whether there is another.
+  void repeat(llvm::function_ref<rt::Operand()> round) {
+    rt::Loop loop{};
+    loop.body = body([&] { loop.again = round(); });
+    emit(loop);
+  }
 
   rt::Register compute(rt::Arithmetic op, std::vector<rt::Operand> operands) {
     const rt::Register result = newRegister();
@@ -40,7 +57,7 @@ class Assembler {
   }
 
  private:
-  uint32_t labels_ = 0;
+  rt::Body current_ = rt::Plan::kMain;
 };
 
 /// An operand as one of the wider variants that can hold it.

@@ -52,7 +52,7 @@ struct Kernel {
   Code epilogue;
   /// Written at the very end.
   std::vector<std::pair<ir::Value, rt::Slot>> saves;
-  /// For counting the blocks that have finished. It is zero at the start, and must be left so.
+  /// For counting the blocks that have finished. It is zero at the start, and must be left so for the next run.
   rt::Slot arrivals{0};
 
   bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty(); }

@@ -72,10 +72,13 @@ void Launcher::launch() {
   const Shape shape = target_.generate(draft.kernel);
   out_.plan.kernels.push_back({draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments});
 
+  const auto launch = [&] { emitLaunch(number, shape, draft.bound, own); };
   // Lifted rows leave passes with no positions for each schedule that was not chosen.
-  const std::optional<rt::Label> skip = draft.kernel.hasEpilogue() ? std::nullopt : std::optional(out_.newLabel());
-  if (skip) out_.emit(rt::Jump{*skip, draft.bound});
-  rt::Operand tiles = shape.tileItems > 0 ? out_.groups(draft.bound, shape.tileItems) : rt::Operand(1);
+  draft.kernel.hasEpilogue() ? launch() : out_.when(draft.bound, launch);
+}
+
+void Launcher::emitLaunch(uint32_t number, const Shape& shape, rt::Operand bound, std::span<const rt::Argument> own) {
+  rt::Operand tiles = shape.tileItems > 0 ? out_.groups(bound, shape.tileItems) : rt::Operand(1);
   if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
   rt::Operand blocks = tiles;
   if (shape.waves > 0) {
@@ -85,12 +88,10 @@ void Launcher::launch() {
     if (shape.tileItems == 0) tiles = most;
     blocks = out_.compute(Arithmetic::Min, {tiles, most});
   }
-  std::vector<rt::Argument> arguments = {widen<rt::Argument>(draft.bound),
-                                         scratch(tiles, shape.zeroedWordsPerTile, true),
+  std::vector<rt::Argument> arguments = {widen<rt::Argument>(bound), scratch(tiles, shape.zeroedWordsPerTile, true),
                                          scratch(blocks, shape.scratchWordsPerBlock, false)};
   arguments.insert(arguments.end(), own.begin(), own.end());
   out_.emit(rt::Launch{number, blocks, std::move(arguments)});
-  if (skip) out_.emit(*skip);
 }
 
 }  // namespace pipec::plan

@@ -2,6 +2,7 @@
 // pass becomes its epilogue and needs no launch of its own.
 #pragma once
 
+#include <span>
 #include <unordered_set>
 
 #include "compiler/plan/Arguments.h"
@@ -39,6 +40,7 @@ class Launcher {
 
   void supplyEpilogue(ir::Value value) { arguments_.supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
   void keepResults(const ir::Stmt& stmt);
+  void emitLaunch(uint32_t number, const Shape& shape, rt::Operand bound, std::span<const rt::Argument> own);
   rt::Argument scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed);
 
   const ir::Module& module_;

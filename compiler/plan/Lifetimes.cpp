@@ -3,15 +3,13 @@
 #include <llvm/ADT/SparseBitVector.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
-
-#include "runtime/values/Overloaded.h"
+#include <ranges>
 
 namespace pipec::plan {
 namespace {
 
-/// By their ids. There is a set for each instruction, so each must be small.
+/// By their ids.
 using Buffers = llvm::SparseBitVector<1024>;
 
 struct Access {
@@ -38,48 +36,66 @@ Access accessOf(const rt::Instruction& instruction) {
   return access;
 }
 
-/// Of each instruction, and of the end: the buffers that some path from just before it uses.
-std::vector<Buffers> liveness(const std::vector<rt::Instruction>& code) {
-  std::vector<Buffers> live(code.size() + 1);
-  std::map<uint32_t, Buffers> atLabel;
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t i = code.size(); i-- > 0;) {
-      Buffers before = live[i + 1];
-      if (const auto* jump = std::get_if<rt::Jump>(&code[i])) {
-        if (jump->unless == rt::Operand(0)) before.clear();
-        before |= atLabel[jump->target.id];
-      }
-      const Access access = accessOf(code[i]);
-      if (access.assigned) before.reset(access.assigned->id);
-      for (const rt::Buffer buffer : access.used) before.set(buffer.id);
-      if (const auto* label = std::get_if<rt::Label>(&code[i])) atLabel[label->id] = before;
-      changed |= before != live[i];
-      live[i] = std::move(before);
-    }
+/// Turns the buffers that are live after a body, which means that some path from there uses them, into those that are
+/// live before it. A loop's later rounds use nothing that its first does not, so one sweep is enough.
+Buffers liveBefore(const rt::Plan& plan, rt::Body body, Buffers live);
+
+Buffers liveBefore(const rt::Plan& plan, const rt::Instruction& instruction, Buffers live) {
+  if (const auto* loop = std::get_if<rt::Loop>(&instruction)) return liveBefore(plan, loop->body, live);
+  if (const auto* branch = std::get_if<rt::If>(&instruction)) {
+    return liveBefore(plan, branch->then, live) | liveBefore(plan, branch->otherwise, live);
   }
+  const Access access = accessOf(instruction);
+  if (access.assigned) live.reset(access.assigned->id);
+  for (const rt::Buffer buffer : access.used) live.set(buffer.id);
+  return live;
+}
+
+Buffers liveBefore(const rt::Plan& plan, rt::Body body, Buffers live) {
+  for (const rt::Instruction& instruction : plan[body] | std::views::reverse) {
+    live = liveBefore(plan, instruction, std::move(live));
+  }
+  return live;
+}
+
+void prependFrees(rt::Instructions& code, const Buffers& dead) {
+  rt::Instructions frees;
+  for (const uint32_t id : dead) frees.emplace_back(rt::Free{{id}});
+  code.insert(code.begin(), frees.begin(), frees.end());
+}
+
+/// Takes the buffers that are live after the body, and gives those that are live before it.
+Buffers addFrees(rt::Plan& plan, rt::Body body, Buffers live) {
+  rt::Instructions backwards;
+  for (rt::Instruction& instruction : plan[body] | std::views::reverse) {
+    const Buffers after = live;
+    Buffers held;
+    if (const auto* branch = std::get_if<rt::If>(&instruction)) {
+      const Buffers then = addFrees(plan, branch->then, after);
+      const Buffers otherwise = addFrees(plan, branch->otherwise, after);
+      prependFrees(plan[branch->then], otherwise - then);
+      prependFrees(plan[branch->otherwise], then - otherwise);
+      live = then | otherwise;
+    } else if (const auto* loop = std::get_if<rt::Loop>(&instruction)) {
+      held = after | liveBefore(plan, loop->body, after);
+      live = addFrees(plan, loop->body, held);
+      prependFrees(plan[loop->body], held - live);
+    } else {
+      held = live = liveBefore(plan, instruction, after);
+      if (const auto assigned = accessOf(instruction).assigned) held.set(assigned->id);
+    }
+    for (const uint32_t id : held - after) backwards.emplace_back(rt::Free{{id}});
+    backwards.push_back(std::move(instruction));
+  }
+  plan[body].assign(std::move_iterator(backwards.rbegin()), std::move_iterator(backwards.rend()));
   return live;
 }
 
 }  // namespace
 
 void insertFrees(rt::Plan& plan) {
-  std::vector<rt::Instruction> code = std::move(plan.instructions);
-  const std::vector<Buffers> live = liveness(code);
-  std::map<uint32_t, Buffers> arriving;
-  for (size_t i = 0; i < code.size(); ++i) {
-    if (const auto* jump = std::get_if<rt::Jump>(&code[i])) arriving[jump->target.id] |= live[i];
-  }
-
-  plan.instructions.clear();
-  for (size_t i = 0; i < code.size(); ++i) {
-    Buffers held = live[i];
-    if (const auto assigned = accessOf(code[i]).assigned) held.set(assigned->id);
-    if (const auto* label = std::get_if<rt::Label>(&code[i])) held |= arriving[label->id];
-    plan.instructions.push_back(std::move(code[i]));
-    held.intersectWithComplement(live[i + 1]);
-    for (const uint32_t id : held) plan.instructions.emplace_back(rt::Free{{id}});
-  }
+  const Buffers live = addFrees(plan, rt::Plan::kMain, {});
+  if (plan.rehearsal) addFrees(plan, *plan.rehearsal, live);
 }
 
 }  // namespace pipec::plan

@@ -87,19 +87,19 @@ class PassPlanner {
   void runUntilItFits(int64_t affordable) {
     Assembler& out = c_.out;
     const rt::Register room = out.compute(Arithmetic::Min, {bound_, affordable});
-    const rt::Label again = out.newLabel();
-    const rt::Label done = out.newLabel();
-    out.emit(again);
-    open(room);
-    c_.launcher.launch();
-    out.emit(rt::Jump{done, out.compute(Arithmetic::Lt, {room, bound_})});
-    rt::Operand needed = room;
-    for (const ir::Value count : counts_)
-      needed = out.compute(Arithmetic::Max, {needed, out.read(c_.launcher.slotOf(count))});
-    const rt::Register fitted = out.compute(Arithmetic::Eq, {needed, room});
-    out.move(room, needed);
-    out.emit(rt::Jump{again, fitted});
-    out.emit(done);
+    out.repeat([&] {
+      open(room);
+      c_.launcher.launch();
+      const rt::Register again = out.compute(Arithmetic::Lt, {room, bound_});
+      out.when(again, [&] {
+        rt::Operand needed = room;
+        for (const ir::Value count : counts_)
+          needed = out.compute(Arithmetic::Max, {needed, out.read(c_.launcher.slotOf(count))});
+        out.emit(rt::Compute{again, Arithmetic::Lt, {room, needed}});
+        out.move(room, needed);
+      });
+      return again;
+    });
   }
 
   Context& c_;

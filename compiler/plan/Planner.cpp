@@ -18,14 +18,13 @@ class Planner : Context {
  public:
   using Context::Context;
 
-  rt::Plan run() && {
+  rt::Plan run(std::optional<size_t> rehearsed) && {
     declarePorts();
-    block(module.body);
-    launcher.launch();
+    const auto divide = module.body.begin() + static_cast<ptrdiff_t>(rehearsed.value_or(0));
+    if (rehearsed) out.plan.rehearsal = out.body([&] { wholeBlock({module.body.begin(), divide}); });
+    wholeBlock({divide, module.body.end()});
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
-    // A slot either holds a value, which is saved before any use, or counts arrivals, which the last block resets.
-    out.plan.frameIsReusable = true;
     return std::move(out.plan);
   }
 
@@ -44,6 +43,11 @@ class Planner : Context {
     for (const rt::Site& site : module.sites) {
       out.plan.slots = std::max<uint32_t>(out.plan.slots, 1 + site.values.size());
     }
+  }
+
+  void wholeBlock(const ir::Block& statements) {
+    block(statements);
+    launcher.launch();
   }
 
   void block(const ir::Block& statements) {
@@ -107,9 +111,7 @@ class Planner : Context {
   }
 
   void check(const ir::Stmt& stmt, const ir::Check& n) {
-    // Older runtimes know only the first values of a site.
-    if (n.values.size() > rt::kMaxFailureValues ||
-        !std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {
+    if (!std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {
       return launcher.addTask(stmt);
     }
     rt::Require require{homes.wordOf(n.condition), n.site, {}};
@@ -148,14 +150,7 @@ class Planner : Context {
         for (auto& [i, estimate] : estimates) refine(estimate, region.results[i]);
       });
     };
-    const rt::Label otherwise = out.newLabel();
-    const rt::Label end = out.newLabel();
-    out.emit(rt::Jump{otherwise, condition});
-    arm(n.then);
-    out.emit(rt::Jump{end, 0});
-    out.emit(otherwise);
-    arm(n.otherwise);
-    out.emit(end);
+    out.when(condition, [&] { arm(n.then); }, [&] { arm(n.otherwise); });
     for (const auto& [i, estimate] : estimates) {
       if (estimate.isBound) (estimate.isExact ? homes[results[i]].word : homes[results[i]].bound) = estimate.word;
     }
@@ -183,9 +178,7 @@ class Planner : Context {
   void loop(const ir::Loop& n, const ir::Values& results) {
     const std::vector<Home> state = declare(n.body.params);
     assign(state, n.initial);
-    const rt::Label again = out.newLabel();
-    out.emit(again);
-    homes.conditionally([&] {
+    const auto round = [&]() -> rt::Operand {
       block(n.body.body);
       // The condition is assigned along with the state, since it may depend on the old one.
       const Home goOn = variableFor(n.body.results[0]);
@@ -193,19 +186,18 @@ class Planner : Context {
       variables.insert(variables.begin(), goOn);
       assign(variables, n.body.results);
       if (!goOn.slot && ir::effectsOf(n.body.body).fails) pollForFailure();
-      out.emit(rt::Jump{again, out.negation(goOn.slot ? out.read(*goOn.slot) : goOn.word.value())});
-    });
+      return goOn.slot ? out.read(*goOn.slot) : goOn.word.value();
+    };
+    homes.conditionally([&] { out.repeat(round); });
     for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
   }
 
   /// A loop that never waits would otherwise run on long after a kernel has failed, perhaps for ever.
   void pollForFailure() {
     const rt::Register rounds = out.newRegister();
-    const rt::Label onward = out.newLabel();
     out.emit(rt::Compute{rounds, rt::Arithmetic::Add, {rounds, 1}});
-    out.emit(rt::Jump{onward, out.negation(out.compute(rt::Arithmetic::Mod, {rounds, kRoundsBetweenPolls}))});
-    out.read(rt::kFailureSlot);
-    out.emit(onward);
+    out.when(out.negation(out.compute(rt::Arithmetic::Mod, {rounds, kRoundsBetweenPolls})),
+             [&] { out.read(rt::kFailureSlot); });
   }
 
   Home variableFor(ir::Value value) {
@@ -261,10 +253,10 @@ class Planner : Context {
 
 }  // namespace
 
-rt::Plan makePlan(const ir::Module& module, Target& target) {
+rt::Plan makePlan(const ir::Module& module, Target& target, std::optional<size_t> rehearsed) {
   ir::requireFewKernels(module);
   const limits::Budget budget = ir::budgetFor(module);
-  return Planner(module, target).run();
+  return Planner(module, target).run(rehearsed);
 }
 
 }  // namespace pipec::plan

@@ -7,7 +7,8 @@
 
 namespace pipec::plan {
 
-/// The module must be optimised. `target` generates each kernel, in the plan's order.
-rt::Plan makePlan(const ir::Module& module, Target& target);
+/// The module must be optimised. `target` generates each kernel, in the plan's order. The first `rehearsed`
+/// statements of its body make the plan's rehearsal.
+rt::Plan makePlan(const ir::Module& module, Target& target, std::optional<size_t> rehearsed = std::nullopt);
 
 }  // namespace pipec::plan

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "runtime/machine/Machine.h"
 #include "runtime/values/Error.h"
@@ -20,28 +18,26 @@ constexpr int64_t kLargeResidency = 1024;
 /// More than any device has, and small enough that sums of a few cannot overflow.
 constexpr size_t kEndless = size_t{1} << 60;
 
-/// A copy that does not run for long, whatever its kernels are said to yield. Its labels are numbered anew, so that
-/// none has a meaning of its own.
+/// A copy that does not run for long, whatever its kernels are said to yield, and that logs nothing.
 rt::Plan tamed(rt::Plan plan, bool mayFail) {
-  std::vector<rt::Instruction> instructions;
-  std::unordered_map<uint32_t, uint32_t> numbers;
-  std::unordered_set<uint32_t> labelsAbove;
-  const auto renumber = [&](rt::Label& label) {
-    return label.id = numbers.emplace(label.id, numbers.size()).first->second;
-  };
-  for (rt::Instruction& instruction : plan.instructions) {
-    if (auto* label = std::get_if<rt::Label>(&instruction)) labelsAbove.insert(renumber(*label));
-    if (auto* jump = std::get_if<rt::Jump>(&instruction); jump && labelsAbove.contains(renumber(jump->target))) {
-      const rt::Register rounds{plan.registers++};
-      const rt::Register leaves{plan.registers++};
-      instructions.emplace_back(rt::Compute{rounds, rt::Arithmetic::Add, {rounds, 1}});
-      instructions.emplace_back(rt::Compute{leaves, rt::Arithmetic::Lt, {kRoundsOfEachLoop - 1, rounds}});
-      instructions.emplace_back(rt::Compute{leaves, rt::Arithmetic::Or, {leaves, jump->unless}});
-      jump->unless = leaves;
-    }
-    if (mayFail || !std::holds_alternative<rt::Require>(instruction)) instructions.push_back(std::move(instruction));
+  if (const std::optional<rt::Body> rehearsal = std::exchange(plan.rehearsal, std::nullopt)) {
+    const rt::If always{1, *rehearsal, plan.add()};
+    plan[rt::Plan::kMain].emplace(plan[rt::Plan::kMain].begin(), always);
   }
-  plan.instructions = std::move(instructions);
+  for (rt::Instructions& body : plan.bodies) {
+    std::erase_if(body, [&](const rt::Instruction& op) { return !mayFail && std::holds_alternative<rt::Require>(op); });
+    for (rt::Instruction& instruction : body) {
+      auto* loop = std::get_if<rt::Loop>(&instruction);
+      if (!loop) continue;
+      const rt::Register rounds{plan.registers++};
+      const rt::Register again{plan.registers++};
+      rt::Instructions& round = plan[loop->body];
+      round.emplace_back(rt::Compute{rounds, rt::Arithmetic::Add, {rounds, 1}});
+      round.emplace_back(rt::Compute{again, rt::Arithmetic::Lt, {rounds, kRoundsOfEachLoop}});
+      round.emplace_back(rt::Compute{again, rt::Arithmetic::Select, {again, loop->again, 0}});
+      loop->again = again;
+    }
+  }
   return plan;
 }
 

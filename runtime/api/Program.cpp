@@ -1,7 +1,6 @@
 #include "runtime/api/Program.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace pipec::rt {
@@ -12,24 +11,25 @@ constexpr int32_t kSeveralLeaves = -2;
 /// For each of a workspace's buffers. It follows every `Share`, whatever the path, so it may err towards "several".
 std::vector<int32_t> findLeavesFed(const Plan& plan, const Interface& interface) {
   std::vector<int32_t> fed(plan.buffers, Program::kNoLeaf);
-  bool changed = true;
-  const auto add = [&](Buffer buffer, int32_t leaf) {
-    int32_t& known = fed[buffer.id];
-    if (leaf == Program::kNoLeaf || known == leaf || known == kSeveralLeaves) return;
-    known = known == Program::kNoLeaf ? leaf : kSeveralLeaves;
-    changed = true;
-  };
-  while (std::exchange(changed, false)) {
-    for (const Instruction& instruction : plan.instructions | std::views::reverse) {
-      if (const auto* share = std::get_if<Share>(&instruction)) add(share->source, fed[share->result.id]);
-      const auto* deliver = std::get_if<Deliver>(&instruction);
-      if (!deliver || plan.outputs[deliver->output].name.empty()) continue;
-      int32_t leaf = interface.outputs()[deliver->output].first_leaf;
-      for (const Place& place : deliver->leaves) {
-        if (const auto* buffer = std::get_if<Buffer>(&place)) add(*buffer, leaf);
-        ++leaf;
-      }
+  std::vector<std::vector<Buffer>> sources(plan.buffers);
+  std::vector<std::pair<Buffer, int32_t>> pending;
+  for (const Instruction& instruction : plan.instructions()) {
+    if (const auto* share = std::get_if<Share>(&instruction)) sources[share->result.id].push_back(share->source);
+    const auto* deliver = std::get_if<Deliver>(&instruction);
+    if (!deliver || plan.outputs[deliver->output].name.empty()) continue;
+    int32_t leaf = interface.outputs()[deliver->output].first_leaf;
+    for (const Place& place : deliver->leaves) {
+      if (const auto* buffer = std::get_if<Buffer>(&place)) pending.emplace_back(*buffer, leaf);
+      ++leaf;
     }
+  }
+  while (!pending.empty()) {
+    const auto [buffer, leaf] = pending.back();
+    pending.pop_back();
+    int32_t& known = fed[buffer.id];
+    if (known == leaf || known == kSeveralLeaves) continue;
+    known = known == Program::kNoLeaf ? leaf : kSeveralLeaves;
+    for (const Buffer source : sources[buffer.id]) pending.emplace_back(source, known);
   }
   for (int32_t leaf = interface.firstOutputLeaf(); leaf < std::ssize(interface.leaves()); ++leaf) fed.push_back(leaf);
   fed.push_back(Program::kNoLeaf);
@@ -53,7 +53,7 @@ Program::Program(Plan plan, std::string device, int32_t gpu, LaneMaker makeLane)
       .inputs = static_cast<int32_t>(plan_.inputs.size()),
       .outputs = static_cast<int32_t>(plan_.outputs.size()),
       .leaves = static_cast<int32_t>(interface_.leaves().size()),
-      .may_wait = std::ranges::any_of(plan_.instructions, reads),
+      .may_wait = std::ranges::any_of(plan_.instructions(), reads),
       .may_fail = !plan_.sites.empty() || std::ranges::count(inputLeaves, PIPEC_OFFSETS, &pipec_leaf_info::role) > 0};
 }
 

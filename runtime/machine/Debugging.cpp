@@ -1,20 +1,18 @@
 #include "runtime/machine/Debugging.h"
 
-#include <algorithm>
 #include <cstdio>
 
 namespace pipec::rt {
 namespace {
 
 /// As `, from a.pipe:3,4 b.pipe:1`.
-std::string linesOf(const Plan& plan, const Kernel& kernel) {
+std::string linesOf(const Kernel& kernel) {
   std::string text;
-  const Site* previous = nullptr;
-  for (const Site& site : plan.sites) {
-    if (site.message != kernel.name) continue;
-    text += previous && previous->file == site.file ? "," : ' ' + site.file + ':';
-    text += std::to_string(site.line);
-    previous = &site;
+  const Kernel::Line* previous = nullptr;
+  for (const Kernel::Line& line : kernel.lines) {
+    text += previous && previous->file == line.file ? "," : ' ' + line.file + ':';
+    text += std::to_string(line.number);
+    previous = &line;
   }
   return text.empty() ? text : ", from" + text;
 }
@@ -25,24 +23,16 @@ void log(const std::string& text) { std::fputs(("pipec: " + text + '\n').c_str()
 }  // namespace
 
 void logLaunches(Plan& plan) {
-  const auto endsRehearsal = [](const Instruction& instruction) {
-    const auto* label = std::get_if<Label>(&instruction);
-    return label && label->id == kEndOfRehearsal.id;
-  };
-  if (std::ranges::any_of(plan.instructions, endsRehearsal)) return;
+  if (plan.rehearsal) return;
   log("the file was compiled without --debug, so it has no tests and no script lines");
-  plan.instructions.emplace(plan.instructions.begin(), kEndOfRehearsal);
-}
-
-LaunchLog::LaunchLog(const Plan& plan) : plan_(plan) {
-  for (const Kernel& kernel : plan.kernels) lines_.push_back(linesOf(plan, kernel));
+  plan.rehearsal = plan.add();
 }
 
 void LaunchLog::announce(int64_t number, uint32_t kernel, int64_t blocks) const {
   const Kernel& shape = plan_.kernels[kernel];
   log("launch " + std::to_string(number) + ": kernel " + shape.name + ", grid " + std::to_string(blocks) + ", block " +
       std::to_string(shape.threads) + ", shared memory " + std::to_string(shape.sharedBytes) + " bytes" +
-      lines_[kernel]);
+      linesOf(shape));
 }
 
 Error LaunchLog::blame(const Error& error, int64_t number, uint32_t kernel) const {

@@ -1,26 +1,15 @@
-// What `--debug` adds to a plan. The plan starts with a rehearsal, which runs the tests and changes nothing that the
-// script reads. Each line that a kernel comes from is a site whose message is the kernel's name.
+// What a run adds for a plan that has a rehearsal, as those compiled with `--debug` do.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "runtime/plan/Plan.h"
 #include "runtime/values/Error.h"
 
 namespace pipec::rt {
 
-/// A plan that has this label waits after each launch, and logs those after the label.
-constexpr Label kEndOfRehearsal{UINT32_MAX};
-
-/// How the message of a test's own site starts. Its further lines are shown after the excerpt.
-constexpr std::string_view kFinding = "--debug: ";
-
-inline bool isFinding(const Site& site) { return site.message.starts_with(kFinding); }
-
-/// A failure at such a site. Any other error only ends the rehearsal.
+/// A failure at a site that `isFinding`.
 class Finding : public Error {
  public:
   explicit Finding(const std::string& message) : Error(Kind::Run, message) {}
@@ -32,7 +21,7 @@ void logLaunches(Plan& plan);
 /// Writes to standard error.
 class LaunchLog {
  public:
-  explicit LaunchLog(const Plan& plan);
+  explicit LaunchLog(const Plan& plan) : plan_(plan) {}
 
   /// `number` counts a run's launches from 1.
   void announce(int64_t number, uint32_t kernel, int64_t blocks) const;
@@ -42,7 +31,6 @@ class LaunchLog {
 
  private:
   const Plan& plan_;
-  std::vector<std::string> lines_;  ///< For each kernel.
 };
 
 }  // namespace pipec::rt

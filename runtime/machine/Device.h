@@ -1,4 +1,4 @@
-// What the plan interpreter needs from a GPU, the simulator or the CPU. Work happens in the order it is asked for.
+// What a plan needs from a GPU, the simulator or the CPU. Work happens in the order it is asked for.
 #pragma once
 
 #include <chrono>
@@ -8,18 +8,9 @@
 #include <span>
 #include <string_view>
 
-#include "runtime/values/Type.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::rt {
-
-using Address = uint64_t;
-
-/// Items in device memory, `stride` bytes apart, each aligned to its own size.
-struct Column {
-  Address address = 0;
-  int64_t count = 0;
-  int64_t stride = 0;
-};
 
 class Device {
  public:
@@ -59,5 +50,13 @@ class Kernels {
   virtual int64_t residency(uint32_t kernel) = 0;
   virtual void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) = 0;
 };
+
+/// Copies only what the device cannot read where it is. The result must not outlive the device.
+DeviceValue upload(Device& device, const Type& type, const HostValue& value);
+
+/// On a device that shares the host's memory nothing is copied, so the result must not outlive the device.
+HostColumn download(Device& device, DeviceColumn column, int64_t itemBytes);
+/// The same, with each column cut to the items that the value's lengths and offsets reach.
+HostValue download(Device& device, const Type& type, const DeviceValue& value);
 
 }  // namespace pipec::rt

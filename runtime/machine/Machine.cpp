@@ -15,37 +15,6 @@
 namespace pipec::rt {
 namespace {
 
-int64_t floorDivide(int64_t a, int64_t b) {
-  if (b == 0) return 0;
-  // Dividing the lowest number by -1 would trap.
-  if (b == -1) return static_cast<int64_t>(-static_cast<Word>(a));
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-
-Word apply(Arithmetic op, Word a, Word b, Word c) {
-  auto signedA = static_cast<int64_t>(a);
-  auto signedB = static_cast<int64_t>(b);
-  switch (op) {
-    case Arithmetic::Move: return a;
-    case Arithmetic::Add: return a + b;
-    case Arithmetic::Sub: return a - b;
-    case Arithmetic::Mul: return a * b;
-    case Arithmetic::Div: return floorDivide(signedA, signedB);
-    case Arithmetic::Mod: return b == 0 ? 0 : a - b * floorDivide(signedA, signedB);
-    case Arithmetic::UDiv: return b == 0 ? 0 : a / b;
-    case Arithmetic::Min: return std::min(signedA, signedB);
-    case Arithmetic::Max: return std::max(signedA, signedB);
-    case Arithmetic::And: return a & b;
-    case Arithmetic::Or: return a | b;
-    case Arithmetic::Xor: return a ^ b;
-    case Arithmetic::Eq: return a == b;
-    case Arithmetic::Lt: return signedA < signedB;
-    case Arithmetic::ULt: return a < b;
-    case Arithmetic::Select: break;
-  }
-  return a != 0 ? b : c;
-}
-
 [[noreturn]] void fail(const Site& site, std::span<const Word> values) {
   std::string message = site.message;
   size_t hole = 0;
@@ -55,7 +24,7 @@ Word apply(Arithmetic op, Word a, Word b, Word c) {
   const auto excerpt = [&](const std::string& text) {
     return formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", text);
   };
-  if (!isFinding(site)) throw Error(Error::Kind::Run, excerpt(message));
+  if (!site.isFinding) throw Error(Error::Kind::Run, excerpt(message));
   const size_t details = std::min(message.find('\n'), message.size());
   throw Finding(excerpt(message.substr(0, details)) + message.substr(details));
 }
@@ -79,10 +48,7 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
       kernels_(kernels),
       workspace_(device, plan, countOutputLeaves(plan), placer),
       places_(countOutputLeaves(plan)) {
-  for (size_t i = 0; i < plan.instructions.size(); ++i) {
-    if (const auto* label = std::get_if<Label>(&plan.instructions[i])) labels_[label->id] = i;
-  }
-  if (labels_.contains(kEndOfRehearsal.id)) log_.emplace(plan);
+  if (plan.rehearsal) log_.emplace(plan);
   for (const Output& output : plan.outputs) {
     const std::vector<Leaf> leaves = leavesOf(output.type);
     deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});
@@ -101,36 +67,45 @@ void Machine::begin(bool recorded) {
   const bool spoilt = std::exchange(frameIsSpoilt_, true);
   frameStaysSpoilt_ = spoilt && recorded;
   // A failure stays until it is reported.
-  if (spoilt || !plan_.frameIsReusable) clearSlots(kReservedSlots, plan_.slots);
+  if (spoilt) clearSlots(kReservedSlots, plan_.slots);
 }
 
-void Machine::runUpTo(size_t end) {
-  while (next_ < end) std::visit([&](const auto& op) { execute(op); }, plan_.instructions[next_++]);
+void Machine::run(Body body) {
+  cursors_.assign(1, {plan_[body]});
+  while (!cursors_.empty()) {
+    auto& [rest, loop] = cursors_.back();
+    if (!rest.empty()) {
+      std::visit([&](const auto& op) { execute(op); }, std::exchange(rest, rest.subspan(1)).front());
+    } else if (loop && valueOf(loop->again) != 0) {
+      rest = plan_[loop->body];
+    } else {
+      cursors_.pop_back();
+    }
+  }
 }
 
-void Machine::rehearse() {
-  const size_t end = labels_[kEndOfRehearsal.id];
+void Machine::rehearse(Body rehearsal) {
+  isRehearsing_ = true;
   try {
-    if (!recorded_) runUpTo(end);
+    run(rehearsal);
   } catch (const Finding&) {
     throw;
   } catch (const Error& error) {
     // The rehearsal may read what the script never does. If not, the script will report this in its own turn.
     if (error.kind() != Error::Kind::Run && error.kind() != Error::Kind::Memory) throw;
     LaunchLog::noteEarlyEnd(error);
-    for (const Instruction& instruction : std::span(plan_.instructions).first(end)) {
+    for (const Instruction& instruction : plan_.instructions()) {
       if (const auto* allocation = std::get_if<Allocate>(&instruction)) workspace_.free(allocation->result);
       if (const auto* share = std::get_if<Share>(&instruction)) workspace_.free(share->result);
     }
   }
-  next_ = end;
   stats_ = {};
 }
 
 void Machine::run() {
-  next_ = 0;
-  if (log_) rehearse();
-  runUpTo(plan_.instructions.size());
+  if (plan_.rehearsal && !recorded_) rehearse(*plan_.rehearsal);
+  isRehearsing_ = false;
+  run(Plan::kMain);
   frameIsSpoilt_ = frameStaysSpoilt_;
   for (uint32_t buffer = 0; buffer < plan_.buffers; ++buffer) workspace_.free({buffer});
   for (size_t i = 0; i < plan_.outputs.size(); ++i) {
@@ -162,14 +137,15 @@ void Machine::synchronize() {
   if (failure == 0) return;
   clearSlots(0, kReservedSlots);
   const auto values = std::span(frame_).subspan(kFailureSlot.id + 1);
-  if (failure == kBadOffsets) {
-    throw Error(Error::Kind::Call,
-                "input `" + plan_.inputs.at(values[0]).name + "` has malformed rows: offset " +
-                    std::to_string(values[1]) + " is " + std::to_string(static_cast<int64_t>(values[2])) +
-                    ", but offsets must not decrease, and must lie from 0 to " + std::to_string(values[3]));
-  }
+  if (failure == kBadOffsets) throw badOffset(plan_.inputs.at(values[0]).name, values[1], values[2], values[3]);
   if (failure > plan_.sites.size()) throw std::logic_error("a kernel failed at a site that the plan lacks");
   fail(plan_.sites[failure - 1], values);
+}
+
+Error badOffset(const std::string& input, Word position, Word offset, Word limit) {
+  return {Error::Kind::Call, "input `" + input + "` has malformed rows: offset " + std::to_string(position) + " is " +
+                                 std::to_string(static_cast<int64_t>(offset)) +
+                                 ", but offsets must not decrease, and must lie from 0 to " + std::to_string(limit)};
 }
 
 void Machine::clearSlots(uint32_t first, uint32_t end) {
@@ -194,15 +170,14 @@ void Machine::execute(const Launch& op) {
 }
 
 void Machine::launchAlone(uint32_t kernel, int64_t blocks) {
-  const bool isLogged = next_ > labels_[kEndOfRehearsal.id];
   synchronize();
-  if (isLogged) log_->announce(stats_.launches, kernel, blocks);
+  if (!isRehearsing_) log_->announce(stats_.launches, kernel, blocks);
   try {
     kernels_.launch(kernel, blocks, arguments_);
     noteWork();
     synchronize();
   } catch (const Error& error) {
-    if (!isLogged) throw;
+    if (isRehearsing_) throw;
     throw log_->blame(error, stats_.launches, kernel);
   }
 }
@@ -218,10 +193,6 @@ void Machine::execute(const Require& op) {
   std::vector<Word> values;
   for (const Operand& value : op.values) values.push_back(valueOf(value));
   fail(plan_.sites[op.site], values);
-}
-
-void Machine::execute(const Jump& op) {
-  if (valueOf(op.unless) == 0) next_ = labels_[op.target.id];
 }
 
 void Machine::execute(const Deliver& op) {

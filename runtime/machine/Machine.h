@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "runtime/machine/Debugging.h"
@@ -58,8 +57,14 @@ class Machine {
     bool done;
   };
 
-  void runUpTo(size_t end);
-  void rehearse();
+  /// What is left of a body. They are kept in a list, since a plan may nest more deeply than the caller's stack allows.
+  struct Cursor {
+    std::span<const Instruction> rest;
+    const Loop* loop = nullptr;
+  };
+
+  void run(Body body);
+  void rehearse(Body rehearsal);
   void launchAlone(uint32_t kernel, int64_t blocks);
 
   void execute(const Compute& op);
@@ -72,8 +77,8 @@ class Machine {
   void execute(const Launch& op);
   void execute(const Read& op);
   void execute(const Require& op);
-  void execute(const Label&) {}
-  void execute(const Jump& op);
+  void execute(const If& op) { cursors_.push_back({plan_[valueOf(op.condition) != 0 ? op.then : op.otherwise]}); }
+  void execute(const Loop& op) { cursors_.push_back({plan_[op.body], &op}); }
   void execute(const Deliver& op);
 
   int64_t valueOf(const Operand& operand) const;
@@ -84,14 +89,14 @@ class Machine {
   Device& device_;
   Kernels& kernels_;
   Workspace workspace_;
-  std::unordered_map<uint32_t, size_t> labels_;
   std::optional<LaunchLog> log_;  ///< Under `--debug`.
 
   bool recorded_ = false;
   bool frameIsStale_ = false;
   bool frameIsSpoilt_ = false;
   bool frameStaysSpoilt_ = false;
-  size_t next_ = 0;
+  bool isRehearsing_ = false;
+  std::vector<Cursor> cursors_;
   std::vector<int64_t> registers_;
   std::vector<Word> frame_;
   std::vector<Word> arguments_;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "runtime/machine/Device.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 
 /// In the failure slot, a failed `OffsetsCheck`. Its values are the input's number, the position of the offset, the
 /// offset, and the most that it may be.
 constexpr Word kBadOffsets = ~Word{0};
+Error badOffset(const std::string& input, Word position, Word offset, Word limit);
 
 /// All the items of `from`. Either side may have any alignment.
 struct ColumnCopy {

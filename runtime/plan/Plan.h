@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,7 +24,8 @@ struct Buffer {
   auto operator<=>(const Buffer&) const = default;
 };
 
-/// A word of the frame: the one block of device memory that holds a run's scalars. It starts as zero.
+/// A word of the frame: the one block of device memory that holds a run's scalars. It starts as zero and lasts
+/// from run to run, so a run must leave zero in each slot that it reads before it writes.
 struct Slot {
   uint32_t id;
   auto operator<=>(const Slot&) const = default;
@@ -32,14 +34,21 @@ struct Slot {
 /// The first kernel thread to fail a check sets this slot to its site's index plus one, and the next ones to the
 /// values.
 constexpr Slot kFailureSlot{0};
-constexpr uint32_t kMaxFailureValues = 4;
-constexpr uint32_t kReservedSlots = 1 + kMaxFailureValues;
+/// These stay as they are until the host has reported the failure.
+constexpr uint32_t kReservedSlots = 5;
+
+/// Names a list of instructions. At most one instruction names each, so they form a tree.
+struct Body {
+  uint32_t id;
+};
 
 using Operand = std::variant<int64_t, Register>;
 
 /// Arithmetic wraps. `Div` and `Mod` round down, and like `UDiv` give 0 for a divisor of 0. Comparisons give 0 or 1.
 /// `Move` takes one operand, `Select` three (the second if the first is not zero, else the third), the others two.
 enum class Arithmetic : uint8_t { Move, Add, Sub, Mul, Div, Mod, UDiv, Min, Max, And, Or, Xor, Eq, Lt, ULt, Select };
+
+Word apply(Arithmetic op, Word a, Word b, Word c);
 
 struct Compute {
   Register result;
@@ -114,14 +123,17 @@ struct Require {
   std::vector<Operand> values;
 };
 
-struct Label {
-  uint32_t id;
+/// Runs `then` if the condition is not zero, and `otherwise` if it is.
+struct If {
+  Operand condition;
+  Body then;
+  Body otherwise;
 };
 
-/// Continues at the label if `unless` is zero.
-struct Jump {
-  Label target;
-  Operand unless;
+/// Runs the body, and again for as long as that leaves `again` other than zero.
+struct Loop {
+  Body body;
+  Operand again;
 };
 
 /// Where a leaf of an output is: a column in a buffer, a word anywhere else.
@@ -134,8 +146,9 @@ struct Deliver {
   std::vector<Place> leaves;
 };
 
-using Instruction = std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Require,
-                                 Label, Jump, Deliver>;
+using Instruction =
+    std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Require, If, Loop, Deliver>;
+using Instructions = std::vector<Instruction>;
 
 struct Input {
   std::string name;
@@ -159,26 +172,46 @@ struct Site {
   std::string sourceLine;  ///< Carried along so that a compiled file needs no script beside it.
   std::string message;     ///< The nth `{}` stands for the nth value; any beyond the values is plain text.
   std::vector<Scalar> values;
+  /// Whether it belongs to a test of `--debug`. Only the first line of such a message comes before the source line.
+  bool isFinding = false;
 };
 
 struct Kernel {
+  struct Line {
+    std::string file;
+    uint32_t number;
+  };
+
   std::string name;
-  uint32_t threads;      ///< Per block.
-  uint32_t sharedBytes;  ///< Dynamic shared memory per block.
-  uint32_t arguments;    ///< Not counting the frame.
+  uint32_t threads;         ///< Per block.
+  uint32_t sharedBytes;     ///< Dynamic shared memory per block.
+  uint32_t arguments;       ///< Not counting the frame.
+  std::vector<Line> lines;  ///< Under `--debug`: where in the script it comes from.
 };
 
 struct Plan {
+  static constexpr Body kMain{0};
+
   uint32_t registers = 0;
   uint32_t buffers = 0;
   uint32_t slots = kReservedSlots;
-  /// Whether a run leaves zero in each slot that it reads before it writes, so that the next need not clear the frame.
-  bool frameIsReusable = false;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<Site> sites;
   std::vector<Kernel> kernels;
-  std::vector<Instruction> instructions;
+  std::vector<Instructions> bodies = std::vector<Instructions>(1);
+  /// Under `--debug`: runs the tests before `kMain`, and changes nothing that the script reads. A failure in it that is
+  /// no finding only ends it. A plan that has one waits after each launch, and logs those of `kMain`.
+  std::optional<Body> rehearsal;
+
+  Instructions& operator[](Body body) { return bodies[body.id]; }
+  const Instructions& operator[](Body body) const { return bodies[body.id]; }
+  Body add(Instructions body = {}) {
+    bodies.push_back(std::move(body));
+    return {static_cast<uint32_t>(bodies.size() - 1)};
+  }
+  /// Of all the bodies, and so not in the order in which they run.
+  auto instructions() const { return std::views::join(bodies); }
 };
 
 }  // namespace pipec::rt

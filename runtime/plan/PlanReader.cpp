@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <charconv>
 
-#include "runtime/plan/PlanSyntax.h"
+#include "runtime/plan/Format1.h"
 #include "runtime/plan/PlanText.h"
 #include "runtime/plan/PlanVerifier.h"
-#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace {
@@ -12,78 +10,8 @@ namespace {
 /// A run takes memory for each name that is declared, so a file may not declare many more than it has bytes.
 constexpr size_t kSpareNames = 1 << 12;
 
-[[noreturn]] void damaged(const std::string& reason) {
-  throw Error(Error::Kind::File, "the compiled file is damaged: " + reason);
-}
-
-/// The tokens of one line of a plan.
-class Line {
- public:
-  Line(std::string_view text, size_t number) : rest_(text), number_(number) {}
-
-  [[noreturn]] void expected(std::string_view what) const {
-    damaged("expected " + std::string(what) + " on line " + std::to_string(number_));
-  }
-
-  bool atEnd() const { return rest_.empty(); }
-  bool startsWith(char letter) const { return rest_.starts_with(letter); }
-
-  bool accept(std::string_view keyword) {
-    if (peek() != keyword) return false;
-    advance(keyword.size());
-    return true;
-  }
-
-  Line& after(std::string_view keyword) {
-    if (!accept(keyword)) expected('`' + std::string(keyword) + '`');
-    return *this;
-  }
-
-  std::string_view word() {
-    std::string_view token = peek();
-    advance(token.size());
-    return token;
-  }
-
-  template <typename Integer>
-  Integer parse(std::string_view digits, int base = 10) const {
-    Integer value{};
-    auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    if (error != std::errc() || end != digits.data() + digits.size()) expected("a number");
-    return value;
-  }
-
-  uint32_t count() { return parse<uint32_t>(word()); }
-  int64_t integer() { return parse<int64_t>(word()); }
-
-  uint32_t id(char letter) {
-    if (!startsWith(letter)) expected(std::string("a name that starts with `") + letter + '`');
-    return parse<uint32_t>(word().substr(1));
-  }
-
-  std::string string() {
-    size_t close = rest_.find('"', 1);
-    if (!startsWith('"') || close == std::string_view::npos) expected("a string");
-    std::string text;
-    for (size_t i = 1; i < close; ++i) {
-      if (rest_[i] != '\\') {
-        text += rest_[i];
-        continue;
-      }
-      text += static_cast<char>(parse<uint8_t>(rest_.substr(i + 1, 2), 16));
-      i += 2;
-    }
-    advance(close + 1);
-    return text;
-  }
-
- private:
-  std::string_view peek() const { return rest_.substr(0, rest_.find(' ')); }
-  void advance(size_t bytes) { rest_.remove_prefix(std::min(rest_.find_first_not_of(' ', bytes), rest_.size())); }
-
-  std::string_view rest_;
-  size_t number_;
-};
+using syntax::damaged;
+using syntax::Line;
 
 template <typename Item>
 std::vector<Item> readRest(Line& line, Item (*read)(Line&)) {
@@ -101,11 +29,8 @@ Enum lookUp(const Line& line, const std::array<std::string_view, N>& names, std:
 
 Register readRegister(Line& line) { return {line.id(syntax::kRegister)}; }
 Buffer readBuffer(Line& line) { return {line.id(syntax::kBuffer)}; }
-
-Operand readOperand(Line& line) {
-  if (line.startsWith(syntax::kRegister)) return readRegister(line);
-  return line.integer();
-}
+Operand readOperand(Line& line) { return line.operand(); }
+Scalar readScalar(Line& line) { return line.scalar(); }
 
 Argument readArgument(Line& line) {
   if (line.startsWith(syntax::kRegister)) return readRegister(line);
@@ -121,12 +46,6 @@ Place readPlace(Line& line) {
   if (line.startsWith(syntax::kBuffer)) return readBuffer(line);
   if (line.startsWith(syntax::kSlot)) return Slot{line.id(syntax::kSlot)};
   return line.integer();
-}
-
-Scalar readScalar(Line& line) {
-  std::optional<Scalar> scalar = scalarNamed(line.word());
-  if (!scalar) line.expected("a scalar type");
-  return *scalar;
 }
 
 Type readType(Line& line) {
@@ -170,8 +89,11 @@ Site readSite(Line& line) {
           readRest(line, readScalar)};
 }
 
+Kernel::Line readKernelLine(Line& line) { return {line.string(), line.count()}; }
+
 Kernel readKernel(Line& line) {
-  return {line.string(), line.after("threads").count(), line.after("shared").count(), line.after("arguments").count()};
+  return {line.string(), line.after("threads").count(), line.after("shared").count(), line.after("arguments").count(),
+          readRest(line.atEnd() ? line : line.after("from"), readKernelLine)};
 }
 
 template <typename Item>
@@ -205,15 +127,14 @@ Instruction readInstruction(Line& line) {
   if (line.accept("require")) {
     return Require{readOperand(line), line.after("else").id(syntax::kSite), readRest(line, readOperand)};
   }
-  if (line.accept("label")) return Label{line.id(syntax::kLabel)};
-  if (line.accept("jump")) return Jump{Label{line.id(syntax::kLabel)}, readOperand(line.after("unless"))};
   if (line.accept("deliver")) return Deliver{line.id(syntax::kOutput), readRest(line, readPlace)};
   if (line.startsWith(syntax::kBuffer)) return readBufferAssignment(line);
   if (line.startsWith(syntax::kRegister)) return readRegisterAssignment(line);
   line.expected("a declaration or an instruction");
 }
 
-void readStatement(Line& line, Plan& plan) {
+/// Returns false if the line is something else.
+bool readDeclaration(Line& line, Plan& plan) {
   if (line.accept("uses")) {
     plan.registers = line.after("registers").count();
     plan.buffers = line.after("buffers").count();
@@ -222,47 +143,77 @@ void readStatement(Line& line, Plan& plan) {
     plan.inputs.push_back(readInput(line));
   } else if (line.accept("output")) {
     readNumbered(line, syntax::kOutput, plan.outputs, readOutput);
-  } else if (line.accept("site")) {
+  } else if (const bool isFinding = line.accept("finding"); isFinding || line.accept("site")) {
     readNumbered(line, syntax::kSite, plan.sites, readSite);
+    plan.sites.back().isFinding = isFinding;
   } else if (line.accept("kernel")) {
     readNumbered(line, syntax::kKernel, plan.kernels, readKernel);
   } else {
-    plan.instructions.push_back(readInstruction(line));
+    return false;
   }
-  if (!line.atEnd()) line.expected("the end of the line");
-}
-
-void readNote(Line& line, Plan& plan) {
-  if (line.accept(syntax::kReusableFrame)) {
-    plan.frameIsReusable = true;
-  } else if (line.accept(syntax::kMoreValues)) {
-    if (plan.sites.empty()) line.expected("a site before the note");
-    while (!line.atEnd()) plan.sites.back().values.push_back(readScalar(line));
-  }
+  return true;
 }
 
 class FileReader {
  public:
-  explicit FileReader(std::string_view file) : rest_(file) {}
+  explicit FileReader(std::string_view file) : rest_(file), mostNames_(file.size() + kSpareNames) {}
 
-  Plan read() {
-    readVersion();
-    Plan plan;
-    for (Line line = nextLine(); !line.accept("end"); line = nextLine()) {
+  Plan read() && {
+    std::optional<Format1> old;
+    if (readVersion() == 1) old.emplace(plan_);
+    while (!open_.empty()) {
+      Line line = nextLine();
       if (line.accept("checksum")) {
         if (line.word() != std::to_string(syntax::checksum(rest_)))
           damaged("it was cut short or changed after it was compiled");
-      } else if (line.accept("note")) {
-        readNote(line, plan);
-      } else {
-        readStatement(line, plan);
+      } else if (!(old && old->read(line)) && !readDeclaration(line, plan_) && !readControl(line)) {
+        append(readInstruction(line));
       }
+      if (!line.atEnd()) line.expected("the end of the line");
     }
-    return plan;
+    if (std::max({plan_.registers, plan_.buffers, plan_.slots}) > mostNames_) {
+      damaged("it declares more registers, buffers or slots than it could use");
+    }
+    if (old) old->migrate();
+    return std::move(plan_);
   }
 
  private:
-  void readVersion() {
+  /// A body that has not ended yet.
+  struct Open {
+    Body body;
+    std::string_view opener;        ///< Empty for the plan itself.
+    std::optional<Body> otherwise;  ///< Of an `if`, until its `else`.
+  };
+
+  void append(Instruction instruction) { plan_[open_.back().body].push_back(std::move(instruction)); }
+
+  /// Returns false unless the line starts or ends a body.
+  bool readControl(Line& line) {
+    const Open inner = open_.back();
+    if (line.accept("if")) {
+      const If branch{line.operand(), plan_.add(), plan_.add()};
+      append(branch);
+      open_.push_back({branch.then, "if", branch.otherwise});
+    } else if (inner.otherwise && line.accept("else")) {
+      open_.back() = {*inner.otherwise, "if"};
+    } else if (line.accept("do")) {
+      open_.push_back({plan_.add(), "do"});
+    } else if (open_.size() == 1 && !plan_.rehearsal && line.accept("rehearse")) {
+      open_.push_back({plan_.rehearsal.emplace(plan_.add()), "rehearse"});
+    } else if (inner.opener == "do" && line.accept("while")) {
+      open_.pop_back();
+      append(Loop{inner.body, line.operand()});
+    } else if (inner.opener != "do" && line.accept("end")) {
+      line.after(inner.opener);
+      open_.pop_back();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  uint32_t readVersion() {
     if (!rest_.starts_with(std::string(syntax::kComment).append(syntax::kMagic))) {
       throw Error(Error::Kind::File, "the file does not start with a plan, so it was not made by `pipec compile`");
     }
@@ -273,6 +224,7 @@ class FileReader {
                                          ", which needs a newer Pipe: this one reads up to format " +
                                          std::to_string(kPlanFormat));
     }
+    return version;
   }
 
   Line nextLine() {
@@ -285,16 +237,16 @@ class FileReader {
   }
 
   std::string_view rest_;
+  size_t mostNames_;
   size_t lines_ = 0;
+  Plan plan_;
+  std::vector<Open> open_{{Plan::kMain}};
 };
 
 }  // namespace
 
 Plan extractPlan(std::string_view file) {
   Plan plan = FileReader(file).read();
-  if (std::max({plan.registers, plan.buffers, plan.slots}) > file.size() + kSpareNames) {
-    damaged("it declares more registers, buffers or slots than it could use");
-  }
   if (std::optional<std::string> fault = findFault(plan)) damaged(*fault);
   return plan;
 }

@@ -9,11 +9,9 @@ namespace pipec::rt::syntax {
 
 constexpr std::string_view kComment = "// ";
 constexpr std::string_view kMagic = "pipe-plan";
-constexpr std::string_view kReusableFrame = "reusable-frame";
-constexpr std::string_view kMoreValues = "more-values";
 
 /// The letters that start numbered names, as in `r3`.
-constexpr char kRegister = 'r', kBuffer = 'b', kSlot = 's', kKernel = 'k', kSite = 'e', kOutput = 'o', kLabel = 'L';
+constexpr char kRegister = 'r', kBuffer = 'b', kSlot = 's', kKernel = 'k', kSite = 'e', kOutput = 'o';
 
 /// In the order of `Arithmetic`.
 constexpr std::array<std::string_view, 16> kArithmetic{"move", "add", "sub", "mul", "div", "mod", "udiv", "min",

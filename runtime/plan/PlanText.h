@@ -9,7 +9,7 @@
 namespace pipec::rt {
 
 /// The newest version of the format. Every older one stays readable.
-constexpr uint32_t kPlanFormat = 1;
+constexpr uint32_t kPlanFormat = 2;
 
 /// One declaration or instruction per line, in ASCII.
 std::string toString(const Plan& plan);

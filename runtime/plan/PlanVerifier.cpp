@@ -1,12 +1,11 @@
 #include "runtime/plan/PlanVerifier.h"
 
 #include <algorithm>
-#include <set>
 
 namespace pipec::rt {
 namespace {
 
-// The interpreter sizes its tables by these counts, so a damaged one must not be able to ask for all memory.
+// The machine sizes its tables by these counts, so a damaged one must not be able to ask for all memory.
 constexpr uint32_t kMaxNames = 1 << 22;
 
 size_t operandCount(Arithmetic op) {
@@ -16,19 +15,13 @@ size_t operandCount(Arithmetic op) {
 
 class Verifier {
  public:
-  explicit Verifier(const Plan& plan) : plan_(plan), delivered_(plan.outputs.size()) {}
+  explicit Verifier(const Plan& plan) : plan_(plan), entered_(plan.bodies.size()), delivered_(plan.outputs.size()) {}
 
   std::optional<std::string> run() && {
     checkDeclarations();
-    for (const Instruction& instruction : plan_.instructions) {
-      if (const auto* label = std::get_if<Label>(&instruction)) {
-        require(labels_.insert(label->id).second, "a label is placed twice");
-      }
-    }
-    for (size_t i = 0; i < plan_.instructions.size() && !fault_; ++i) {
-      check(plan_.instructions[i]);
-      if (fault_) *fault_ += " in instruction " + std::to_string(i + 1);
-    }
+    check(Plan::kMain);
+    if (plan_.rehearsal) check(*plan_.rehearsal);
+    for (const Instruction& instruction : plan_.instructions()) check(instruction);
     for (size_t i = 0; i < plan_.outputs.size(); ++i) {
       require(delivered_[i] || plan_.outputs[i].name.empty(), "an output is never delivered");
     }
@@ -66,7 +59,9 @@ class Verifier {
   void check(Register name) { require(name.id < plan_.registers, "a register is undeclared"); }
   void check(Buffer name) { require(name.id < plan_.buffers, "a buffer is undeclared"); }
   void check(Slot name) { require(name.id < plan_.slots, "a slot is undeclared"); }
-  void check(Label name) { require(labels_.contains(name.id), "a label is never placed"); }
+  void check(Body name) {
+    if (require(name.id < entered_.size() && !entered_[name.id], "the bodies are not a tree")) entered_[name.id] = true;
+  }
   void check(BufferField field) { check(field.buffer); }
 
   template <typename... Choices>
@@ -87,7 +82,8 @@ class Verifier {
   void check(const Detach& op) { check(op.buffer); }
   void check(const Capacity& op) { checkAll(op.result, op.buffer); }
   void check(const Read& op) { checkAll(op.result, op.slot); }
-  void check(const Jump& op) { checkAll(op.target, op.unless); }
+  void check(const If& op) { checkAll(op.condition, op.then, op.otherwise); }
+  void check(const Loop& op) { checkAll(op.body, op.again); }
 
   void check(const Compute& op) {
     checkAll(op.result, op.operands);
@@ -123,7 +119,7 @@ class Verifier {
   }
 
   const Plan& plan_;
-  std::set<uint32_t> labels_;
+  std::vector<bool> entered_;
   std::vector<bool> delivered_;
   std::optional<std::string> fault_;
 };

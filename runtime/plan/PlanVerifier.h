@@ -1,4 +1,4 @@
-// The rules that let the interpreter follow a plan without checking it as it goes.
+// The rules that let the machine follow a plan without checking it as it goes.
 #pragma once
 
 #include <optional>

@@ -7,6 +7,9 @@
 namespace pipec::rt {
 namespace {
 
+/// Keeps the text of a long chain of `else if`s in proportion to its length.
+constexpr size_t kDeepestIndent = 16;
+
 std::string numbered(char letter, size_t id) { return letter + std::to_string(id); }
 
 std::string quote(std::string_view text) {
@@ -24,18 +27,19 @@ std::string quote(std::string_view text) {
 
 class PlanWriter {
  public:
-  explicit PlanWriter(std::string_view linePrefix) : linePrefix_(linePrefix) {}
+  PlanWriter(const Plan& plan, std::string_view linePrefix) : plan_(plan), linePrefix_(linePrefix) {}
 
-  std::string write(const Plan& plan) && {
-    line("uses", "registers", plan.registers, "buffers", plan.buffers, "slots", plan.slots);
-    if (plan.frameIsReusable) line("note", syntax::kReusableFrame);
-    for (const Input& input : plan.inputs) declare(input);
-    for (size_t i = 0; i < plan.outputs.size(); ++i) declare(i, plan.outputs[i]);
-    for (size_t i = 0; i < plan.sites.size(); ++i) declare(i, plan.sites[i]);
-    for (size_t i = 0; i < plan.kernels.size(); ++i) declare(i, plan.kernels[i]);
-    for (const Instruction& instruction : plan.instructions) {
-      std::visit([&](const auto& op) { write(op); }, instruction);
+  std::string write() && {
+    line("uses", "registers", plan_.registers, "buffers", plan_.buffers, "slots", plan_.slots);
+    for (const Input& input : plan_.inputs) declare(input);
+    for (size_t i = 0; i < plan_.outputs.size(); ++i) declare(i, plan_.outputs[i]);
+    for (size_t i = 0; i < plan_.sites.size(); ++i) declare(i, plan_.sites[i]);
+    for (size_t i = 0; i < plan_.kernels.size(); ++i) declare(i, plan_.kernels[i]);
+    if (plan_.rehearsal) {
+      nest(*plan_.rehearsal, "rehearse");
+      line("end rehearse");
     }
+    write(Plan::kMain);
     return std::move(text_);
   }
 
@@ -48,14 +52,23 @@ class PlanWriter {
     line("output", numbered(syntax::kOutput, id), quote(output.name), quote(toString(output.type)));
   }
   void declare(size_t id, const Site& site) {
-    const auto more = site.values.begin() + std::min<ptrdiff_t>(std::ssize(site.values), kMaxFailureValues);
-    line("site", numbered(syntax::kSite, id), quote(site.file), site.line, site.column, site.width,
-         quote(site.sourceLine), quote(site.message), std::vector(site.values.begin(), more));
-    if (more != site.values.end()) line("note", syntax::kMoreValues, std::vector(more, site.values.end()));
+    line(site.isFinding ? "finding" : "site", numbered(syntax::kSite, id), quote(site.file), site.line, site.column,
+         site.width, quote(site.sourceLine), quote(site.message), site.values);
   }
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",
-         kernel.sharedBytes, "arguments", kernel.arguments);
+         kernel.sharedBytes, "arguments", kernel.arguments, kernel.lines.empty() ? "" : "from", kernel.lines);
+  }
+
+  void write(Body body) {
+    for (const Instruction& instruction : plan_[body]) std::visit([&](const auto& op) { write(op); }, instruction);
+  }
+  template <typename... Tokens>
+  void nest(Body body, const Tokens&... heading) {
+    line(heading...);
+    ++depth_;
+    write(body);
+    --depth_;
   }
 
   void write(const Compute& op) { line(op.result, "=", syntax::kArithmetic[static_cast<size_t>(op.op)], op.operands); }
@@ -70,13 +83,20 @@ class PlanWriter {
   }
   void write(const Read& op) { line(op.result, "=", "read", op.slot); }
   void write(const Require& op) { line("require", op.condition, "else", numbered(syntax::kSite, op.site), op.values); }
-  void write(const Label& op) { line("label", op); }
-  void write(const Jump& op) { line("jump", op.target, "unless", op.unless); }
+  void write(const If& op) {
+    nest(op.then, "if", op.condition);
+    if (!plan_[op.otherwise].empty()) nest(op.otherwise, "else");
+    line("end if");
+  }
+  void write(const Loop& op) {
+    nest(op.body, "do");
+    line("while", op.again);
+  }
   void write(const Deliver& op) { line("deliver", numbered(syntax::kOutput, op.output), op.leaves); }
 
   template <typename... Tokens>
   void line(const Tokens&... tokens) {
-    text_ += linePrefix_;
+    text_.append(linePrefix_).append(2 * std::min(depth_, kDeepestIndent), ' ');
     (put(tokens), ...);
     text_.back() = '\n';
   }
@@ -89,7 +109,7 @@ class PlanWriter {
   void put(Register name) { put(numbered(syntax::kRegister, name.id)); }
   void put(Buffer name) { put(numbered(syntax::kBuffer, name.id)); }
   void put(Slot name) { put(numbered(syntax::kSlot, name.id)); }
-  void put(Label name) { put(numbered(syntax::kLabel, name.id)); }
+  void put(const Kernel::Line& from) { put(quote(from.file) + ' ' + std::to_string(from.number)); }
   void put(BufferField field) {
     put(numbered(syntax::kBuffer, field.buffer.id)
             .append(".")
@@ -108,7 +128,9 @@ class PlanWriter {
     for (const Token& token : tokens) put(token);
   }
 
+  const Plan& plan_;
   std::string_view linePrefix_;
+  size_t depth_ = 0;
   std::string text_;
 };
 
@@ -118,10 +140,10 @@ std::string commentLine(std::string_view keyword, std::string_view value) {
 
 }  // namespace
 
-std::string toString(const Plan& plan) { return PlanWriter("").write(plan); }
+std::string toString(const Plan& plan) { return PlanWriter(plan, "").write(); }
 
 std::string embedPlan(const Plan& plan, std::string_view ptx) {
-  std::string body = PlanWriter(syntax::kComment).write(plan).append(syntax::kComment).append("end\n\n").append(ptx);
+  std::string body = PlanWriter(plan, syntax::kComment).write().append(syntax::kComment).append("end\n\n").append(ptx);
   return commentLine(syntax::kMagic, std::to_string(kPlanFormat)) +
          commentLine("checksum", std::to_string(syntax::checksum(body))) + body;
 }

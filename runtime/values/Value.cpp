@@ -1,112 +1,30 @@
 #include "runtime/values/Value.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstring>
-#include <stdexcept>
-
-#include "runtime/machine/MemoryPool.h"
 
 namespace pipec::rt {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "an item is taken to be the first bytes of its word");
 
-DeviceColumn uploadColumn(Device& device, HostColumn column, int64_t itemBytes) {
-  if (column.count == 0) return {};
-  size_t bytes = column.count * itemBytes;
-  auto address = reinterpret_cast<Address>(column.data);
-  bool dense = column.stride == itemBytes;
-  if (device.sharesHostMemory() && dense && address % itemBytes == 0 && bytes >= kMinColumnBytes) {
-    return {{address, column.count, itemBytes}, column.owner};
+/// `begin` and `end` are positions among all of the part's kind in `from`.
+void addSlice(HostValue& to, const Type& part, const HostValue& from, int64_t begin, int64_t end) {
+  if (part.kind == Type::Kind::Scalar) {
+    const auto& column = std::get<HostColumn>(from[to.size()]);
+    to.emplace_back(HostColumn{column.data + begin * column.stride, end - begin, column.stride, column.owner});
+  } else if (part.kind == Type::Kind::Array || part.kind == Type::Kind::Text) {
+    const auto& column = std::get<HostColumn>(from[to.size()]);
+    const int64_t rows = end - begin;
+    const Word first = rows > 0 ? column.at(begin, Scalar::I64) : 0;
+    const auto offsets = std::make_shared<Word[]>(rows + 1);
+    for (int64_t i = 1; i <= rows; ++i) offsets[i] = column.at(begin + i, Scalar::I64) - first;
+    to.emplace_back(HostColumn{reinterpret_cast<const std::byte*>(offsets.get()), rows + 1, sizeof(Word), offsets});
+    begin = static_cast<int64_t>(first);
+    end = static_cast<int64_t>(first + offsets[rows]);
   }
-  if (!dense) column = pack(column, itemBytes);
-  Block block = allocateBlock(device, bytes);
-  device.upload(*block, {column.data, bytes});
-  return {{*block, column.count, itemBytes}, block};
+  for (const Type& inner : part.parts) addSlice(to, inner, from, begin, end);
 }
-
-class Downloader {
- public:
-  Downloader(Device& device, const DeviceValue& from) : device_(device), from_(from) {}
-
-  HostValue run(const Type& type) && {
-    walk(type, std::nullopt);
-    return std::move(to_);
-  }
-
- private:
-  /// `items` is how many of the type there are, inside an array.
-  void walk(const Type& type, std::optional<int64_t> items) {
-    switch (type.kind) {
-      case Type::Kind::Scalar:
-        if (items) {
-          copyColumn(*items, bytesOf(type.scalar));
-        } else {
-          copyWord();
-        }
-        break;
-      case Type::Kind::Tuple:
-      case Type::Kind::Record:
-        for (const Type& part : type.parts) walk(part, items);
-        break;
-      case Type::Kind::Array:
-      case Type::Kind::Text: walk(type.parts[0], items ? copyOffsets(*items) : copyWord()); break;
-    }
-  }
-
-  int64_t copyWord() {
-    Word word = std::get<Word>(from_[to_.size()]);
-    to_.emplace_back(word);
-    return static_cast<int64_t>(word);
-  }
-
-  /// Returns the last offset.
-  int64_t copyOffsets(int64_t rows) {
-    // An input that was not supplied has not even a first offset.
-    static constexpr int64_t kNoRows = 0;
-    if (rows == 0) {
-      to_.emplace_back(HostColumn{reinterpret_cast<const std::byte*>(&kNoRows), 1, sizeof kNoRows, nullptr});
-      return 0;
-    }
-    if (rows < 0 || rows == INT64_MAX) throw std::logic_error("an output has an impossible length");
-    const HostColumn& offsets = copyColumn(rows + 1, sizeof(int64_t));
-    int64_t last = 0;
-    for (int64_t i = 0; i < offsets.count; ++i) {
-      auto offset = static_cast<int64_t>(offsets.at(i, Scalar::I64));
-      if (offset < last) throw std::logic_error("the offsets of an output's rows decrease");
-      last = offset;
-    }
-    return last;
-  }
-
-  const HostColumn& copyColumn(int64_t count, int64_t itemBytes) {
-    DeviceColumn column = std::get<DeviceColumn>(from_[to_.size()]);
-    if (count < 0 || count > column.count) throw std::logic_error("an output is longer than its column");
-    column.count = count;
-    return std::get<HostColumn>(to_.emplace_back(fetch(std::move(column), itemBytes)));
-  }
-
-  HostColumn fetch(DeviceColumn column, int64_t itemBytes) {
-    if (column.count == 0) return {nullptr, 0, itemBytes, nullptr};
-    if (device_.sharesHostMemory()) {
-      return {reinterpret_cast<const std::byte*>(column.address), column.count, column.stride, column.owner};
-    }
-    size_t bytes = column.count * itemBytes;
-    if (column.stride != itemBytes) {
-      Block dense = allocateBlock(device_, bytes);
-      device_.copy(*dense, column, itemBytes);
-      column = {{*dense, column.count, itemBytes}, dense};
-    }
-    auto items = std::make_shared_for_overwrite<std::byte[]>(bytes);
-    device_.download({items.get(), bytes}, column.address);
-    return {items.get(), column.count, itemBytes, items};
-  }
-
-  Device& device_;
-  const DeviceValue& from_;
-  HostValue to_;
-};
 
 }  // namespace
 
@@ -116,29 +34,35 @@ Word HostColumn::at(int64_t index, Scalar type) const {
   return type == Scalar::Bool ? Word{bits != 0} : wrapTo(type, bits);
 }
 
-HostColumn pack(const HostColumn& column, int64_t itemBytes) {
-  auto items = std::make_shared_for_overwrite<std::byte[]>(column.count * itemBytes);
-  for (int64_t i = 0; i < column.count; ++i) {
-    std::memcpy(&items[i * itemBytes], column.data + i * column.stride, itemBytes);
+void copyItems(std::span<std::byte> to, const HostColumn& column, int64_t begin, int64_t itemBytes) {
+  if (to.empty()) return;
+  const std::byte* from = column.data + begin * column.stride;
+  const auto gather = [&](size_t size) {
+    for (size_t i = 0; i < to.size() / size; ++i) {
+      std::memcpy(&to[i * size], from + static_cast<int64_t>(i) * column.stride, size);
+    }
+  };
+  // A constant size turns the call to `memcpy` into one move.
+  switch (column.stride == itemBytes ? 0 : itemBytes) {
+    case 1: return gather(1);
+    case 2: return gather(2);
+    case 4: return gather(4);
+    case 8: return gather(8);
+    default: std::memcpy(to.data(), from, to.size());
   }
+}
+
+HostColumn pack(const HostColumn& column, int64_t itemBytes) {
+  const size_t bytes = column.count * itemBytes;
+  const auto items = std::make_shared_for_overwrite<std::byte[]>(bytes);
+  copyItems({items.get(), bytes}, column, 0, itemBytes);
   return {items.get(), column.count, itemBytes, items};
 }
 
-DeviceValue upload(Device& device, const Type& type, const HostValue& value) {
-  DeviceValue uploaded;
-  for (Leaf leaf : leavesOf(type)) {
-    const auto& part = value.at(uploaded.size());
-    if (leaf.column) {
-      uploaded.emplace_back(uploadColumn(device, std::get<HostColumn>(part), bytesOf(leaf.scalar)));
-    } else {
-      uploaded.emplace_back(std::get<Word>(part));
-    }
-  }
-  return uploaded;
-}
-
-HostValue download(Device& device, const Type& type, const DeviceValue& value) {
-  return Downloader(device, value).run(type);
+HostValue slice(const Type& array, const HostValue& value, int64_t begin, int64_t end) {
+  HostValue part{static_cast<Word>(end - begin)};
+  addSlice(part, array.parts[0], value, begin, end);
+  return part;
 }
 
 }  // namespace pipec::rt

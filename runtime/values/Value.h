@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <variant>
 #include <vector>
 
-#include "runtime/machine/Device.h"
 #include "runtime/values/Type.h"
 
 namespace pipec::rt {
@@ -16,6 +16,15 @@ using Owner = std::shared_ptr<const void>;
 
 /// Kernels may read the first item of a column that has none, so no block is smaller than this.
 constexpr size_t kMinColumnBytes = 16;
+
+using Address = uint64_t;
+
+/// Items in device memory, `stride` bytes apart, each aligned to its own size.
+struct Column {
+  Address address = 0;
+  int64_t count = 0;
+  int64_t stride = 0;
+};
 
 struct DeviceColumn : Column {
   Owner owner;
@@ -31,17 +40,17 @@ struct HostColumn {
   Word at(int64_t index, Scalar type) const;
 };
 
+/// Fills `to` with the column's items from `begin` on, packed.
+void copyItems(std::span<std::byte> to, const HostColumn& column, int64_t begin, int64_t itemBytes);
 /// A dense copy.
 HostColumn pack(const HostColumn& column, int64_t itemBytes);
 
 using DeviceValue = std::vector<std::variant<Word, DeviceColumn>>;
 using HostValue = std::vector<std::variant<Word, HostColumn>>;
 
-/// Copies only what the device cannot read where it is. The result must not outlive the device.
-DeviceValue upload(Device& device, const Type& type, const HostValue& value);
+inline int64_t lengthOf(const HostValue& array) { return static_cast<int64_t>(std::get<Word>(array[0])); }
 
-/// Cuts each column to the items that the value's lengths and offsets reach. On a device that shares the host's
-/// memory nothing is copied, so the result must not outlive the device.
-HostValue download(Device& device, const Type& type, const DeviceValue& value);
+/// Items `begin` to `end` of an array. Only offsets are copied, so that they start at 0.
+HostValue slice(const Type& array, const HostValue& value, int64_t begin, int64_t end);
 
 }  // namespace pipec::rt

@@ -136,7 +136,7 @@ TEST_F(DriverTest, SaysWhyAFileDoesNotLoad) {
   ASSERT_OK(tryToLoad(good + '\0'));
   refuses(good.substr(0, good.size() - 2), "the compiled file is damaged");
   refuses("", "not made by `pipec compile`");
-  refuses("// pipe-plan 2\n", "has format 2, which needs a newer Pipe");
+  refuses("// pipe-plan 3\n", "has format 3, which needs a newer Pipe");
   mock()->newestPtx = 7.4;
   refuses(good, "the NVIDIA driver, for CUDA 11.4, is too old for PTX version 8.0");
   mock()->arch = 86;
@@ -252,19 +252,58 @@ TEST_F(FixtureTest, Format1OpensWholeAndRuns) {
   }
 }
 
-TEST_F(FixtureTest, Format1HasEveryInstructionAndIsWrittenAsItWas) {
-  const std::string text = readSource(kFixture).text;
-  const rt::Plan plan = rt::extractPlan(text);
-  EXPECT_EQ(rt::embedPlan(plan, text.substr(text.find("// end\n\n") + 8)), text);
-  EXPECT_FALSE(plan.frameIsReusable);
-  std::set<size_t> kinds;
+TEST_F(FixtureTest, Format1HasEveryOperation) {
+  const rt::Plan plan = rt::extractPlan(readSource(kFixture).text);
   std::set<rt::Arithmetic> operations;
-  for (const rt::Instruction& instruction : plan.instructions) {
-    kinds.insert(instruction.index());
+  for (const rt::Instruction& instruction : plan.instructions()) {
     if (const auto* compute = std::get_if<rt::Compute>(&instruction)) operations.insert(compute->op);
   }
-  EXPECT_EQ(kinds.size(), 13U);
   EXPECT_EQ(operations.size(), 16U);
+}
+
+TEST_F(FixtureTest, Format1KeepsItsLoopsBranchesAndChecks) {
+  ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format1_control.ptx", 0, &program));
+  call = makeCall().release();
+  constexpr int64_t kGenerated = 20'030'000, kKept = kGenerated / 8 * 7;
+  std::string launches;
+  // Writes the slots that the host reads, as the real kernels would.
+  const auto standIn = [&](const std::string& name, int64_t, std::span<const Word> arguments) {
+    auto* frame = reinterpret_cast<Word*>(arguments[0]);
+    if (name == "pipe_scalar_2") frame[7] = 13;
+    if (name == "pipe_pass_3") frame[10] = !launches.ends_with(" 3");
+    if (name == "pipe_pass_4") frame[12] = kKept;
+    launches += ' ' + name.substr(name.rfind('_') + 1);
+  };
+  if (mock()) mock()->kernel = standIn;
+  setInput("xs", Ints{9, 3});
+  ASSERT_OK(pipec_set_scalar(call, in("n"), &kGenerated));
+  int64_t rounds = -1;
+  ASSERT_OK(pipec_set_scalar(call, in("rounds"), &rounds));
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "format1_control.pipe:6:1: error: assertion failed: rounds must not"));
+  rounds = 3;
+  ASSERT_OK(pipec_set_scalar(call, in("rounds"), &rounds));
+  ASSERT_OK(run());
+  if (mock()) {
+    EXPECT_EQ(launches, " 0 1 0 2 3 3 4 4 5 6 7 9 9 10");
+  } else {
+    EXPECT_EQ(read<int32_t>("halved"), (Ints{5, 2}));
+    EXPECT_EQ(read<int64_t>("middle"), Longs{kGenerated - 1});
+    EXPECT_EQ(read<uint8_t>("first"), std::vector<uint8_t>{255});
+  }
+}
+
+TEST_F(FixtureTest, Format1KeepsItsRehearsalAndFindings) {
+  ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format1_debug.ptx", 0, &program));
+  call = makeCall().release();
+  const auto failsTheTest = [](const std::string&, int64_t, std::span<const Word> arguments) {
+    std::ranges::copy(Longs{2, 10, 0, 1, 4, 1, 2, 2, 2, 3, 22, 26}, reinterpret_cast<int64_t*>(arguments[0]));
+  };
+  if (mock()) mock()->kernel = failsTheTest;
+  const int32_t k = 2;
+  setInput("xs", Ints{9, 3, 1});
+  ASSERT_OK(pipec_set_scalar(call, in("k"), &k));
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "^~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~\n  a = 10, from items [0:1]\n"));
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "op(a, op(b, c)) = 26"));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ namespace {
 using namespace rt;
 
 constexpr size_t kMostBytes = 1 << 16;
-constexpr int kMostJumps = 100;
+constexpr int kMostRounds = 100;
 
 /// As `i64`, the offsets of rows of one item each.
 constexpr std::array<int64_t, 3> kItems{0, 1, 2};
@@ -51,7 +51,7 @@ class IdleKernels final : public Kernels {
   explicit IdleKernels(const Plan& plan) : slots_(plan.slots), clock_(plan.kernels.size() - 1) {}
 
   int64_t residency(uint32_t kernel) override {
-    if (kernel == clock_ && ++jumps_ % kMostJumps == 0) throw Error(Error::Kind::Run, "the plan goes on too long");
+    if (kernel == clock_ && ++rounds_ % kMostRounds == 0) throw Error(Error::Kind::Run, "the plan goes on too long");
     return 2;
   }
 
@@ -62,16 +62,17 @@ class IdleKernels final : public Kernels {
  private:
   uint32_t slots_;
   size_t clock_;
-  int jumps_ = 0;
+  int rounds_ = 0;
 };
 
-/// A sound plan may loop for ever, so before each jump it is made to ask about a last kernel, which keeps count.
+/// A sound plan may loop for ever, so in each round it is made to ask about a last kernel, which keeps count.
 Plan withClock(Plan plan) {
   const Residency tick{{plan.registers++}, static_cast<uint32_t>(plan.kernels.size())};
   plan.kernels.emplace_back();
-  for (const Instruction& instruction : std::exchange(plan.instructions, {})) {
-    if (std::holds_alternative<Jump>(instruction)) plan.instructions.emplace_back(tick);
-    plan.instructions.push_back(instruction);
+  for (const Instructions& body : std::vector(plan.bodies)) {
+    for (const Instruction& instruction : body) {
+      if (const auto* loop = std::get_if<Loop>(&instruction)) plan[loop->body].emplace_back(tick);
+    }
   }
   return plan;
 }

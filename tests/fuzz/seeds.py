@@ -48,11 +48,12 @@ def scripts(_: Path) -> Iterator[bytes]:
 
 def plans(programs: Path) -> Iterator[bytes]:
     """With no checksum, which would refuse every change."""
-    compiled = (TESTS / "api" / "Inputs" / "format1.ptx").read_bytes()
-    yield re.sub(rb"// checksum.*\n", b"", compiled[: compiled.index(b"\n\n") + 1])
+    for fixture in sorted(TESTS.glob("api/Inputs/*.ptx")):
+        compiled = fixture.read_bytes()
+        yield re.sub(rb"// checksum.*\n", b"", compiled[: compiled.index(b"\n\n") + 1])
     for script in sorted([*TESTS.glob("plan/*.pipe"), *TESTS.glob("lift/*.pipe")]):
         lines = subprocess.check_output([programs / "pipec", "compile", script, "--emit", "plan"]).splitlines()
-        yield b"".join(b"// " + line + b"\n" for line in [b"pipe-plan 1", *lines, b"end"])
+        yield b"".join(b"// " + line + b"\n" for line in [b"pipe-plan 2", *lines, b"end"])
 
 
 def data_inputs(format_: str, type_: str, file: bytes) -> Iterator[bytes]:

@@ -3,8 +3,8 @@
 #include <regex>
 #include <string>
 
-#include "compiler/Compiler.h"
 #include "compiler/split/Footprint.h"
+#include "compiler/stages/Compiler.h"
 #include "runtime/plan/PlanText.h"
 
 namespace pipec::split {
@@ -18,7 +18,7 @@ double need(const std::string& expression, Estimate estimate = Estimate::Most) {
   const Source script{.path = "test", .text = "input xs: [i32]\noutput r = " + expression};
   const std::string lines = emit(script, Stage::Plan, {});
   const rt::Plan plan =
-      rt::extractPlan("// pipe-plan 1\n// " + std::regex_replace(lines, std::regex("\n"), "\n// ") + "end\n");
+      rt::extractPlan("// pipe-plan 2\n// " + std::regex_replace(lines, std::regex("\n"), "\n// ") + "end\n");
   const std::optional<Sizes> inputs[] = {evenSizes(plan.inputs[0].type, kLength, 0)};
   return static_cast<double>(footprint(plan, inputs, nullptr, estimate)) / (kLength * sizeof(int32_t));
 }

@@ -69,14 +69,14 @@ class FakeDevice final : public Device, public Kernels {
 
 class InterpreterTest : public testing::Test {
  protected:
-  void load(const std::string& lines) {
+  void load(const std::string& lines, uint32_t format = kPlanFormat) {
     interpreter.reset();
     std::istringstream text(R"(uses registers 4 buffers 4 slots 7
                                site e0 "a.pipe" 2 5 3 "x = y/z" "{} over {} {}" i32 f32
                                kernel k0 "k" threads 1 shared 0 arguments 1
                                )" +
                             lines + "\nend");
-    std::string file = "// pipe-plan 1\n";
+    std::string file = "// pipe-plan " + std::to_string(format) + '\n';
     for (std::string line; std::getline(text >> std::ws, line);) file += "// " + line + '\n';
     plan = extractPlan(file);
     interpreter.emplace(plan, device, device);
@@ -124,13 +124,13 @@ TEST_F(InterpreterTest, DivisionRoundsDownAndNeverTraps) {
 
 TEST_F(InterpreterTest, ReadsWithNoLaunchBetweenShareOneWait) {
   load(R"(output o0 "x" "i64"
-          label L0
+          do
           launch k0 blocks 1 with 0
           launch k0 blocks 0 with 0
           r0 = read s5
           r1 = read s6
-          r0 = eq r0 3
-          jump L0 unless r0
+          r0 = lt r0 3
+          while r0
           deliver o0 s5)");
   device.kernel = [](Word* frame, auto) { ++frame[5]; };
   RunResult result = run();
@@ -140,8 +140,7 @@ TEST_F(InterpreterTest, ReadsWithNoLaunchBetweenShareOneWait) {
 }
 
 TEST_F(InterpreterTest, AWarmRunAllocatesNothingAndClearsOnce) {
-  load(R"(note reusable-frame
-          b0 = alloc 3 8 zeroed
+  load(R"(b0 = alloc 3 8 zeroed
           b1 = alloc 500 8 zeroed
           b2 = alloc 9000 4
           launch k0 blocks 1 with b0.address
@@ -155,19 +154,50 @@ TEST_F(InterpreterTest, AWarmRunAllocatesNothingAndClearsOnce) {
   EXPECT_EQ(device.memsets, 1);
 }
 
-TEST_F(InterpreterTest, TheFrameIsClearedUnlessThePlanSaysThatItIsReusable) {
-  const std::string lines = "output o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5";
+TEST_F(InterpreterTest, TheFrameLastsFromRunToRun) {
+  load("output o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5");
   device.kernel = [](Word* frame, auto) { ++frame[5]; };
-  load(lines);
-  EXPECT_EQ(firstWord() + firstWord(), 1 + 1);
-  load("note reusable-frame\n" + lines);
   device.memsets = 0;
   EXPECT_EQ(firstWord() + firstWord(), 1 + 2);
   EXPECT_EQ(device.memsets, 0);
 }
 
+TEST_F(InterpreterTest, BodiesNestMoreDeeplyThanAStackWouldAllow) {
+  constexpr int kDepth = 200'000;
+  std::string lines = "output o0 \"x\" \"i64\"\n";
+  for (int i = 0; i < kDepth; ++i) lines += "if 0\nr0 = move 0\nelse\nr0 = add r0 1\n";
+  for (int i = 0; i < kDepth; ++i) lines += "end if\n";
+  load(lines + "deliver o0 r0");
+  EXPECT_EQ(firstWord(), kDepth);
+}
+
+TEST_F(InterpreterTest, JumpsOfFormat1MayCrossEachOther) {
+  // Each stretch appends its digit to r0, and r1 counts the times that 2 has run.
+  load(R"(output o0 "x" "i64"
+          jump L2 unless 0
+          label L1
+          r0 = mul r0 10
+          r0 = add r0 1
+          label L2
+          r0 = mul r0 10
+          r0 = add r0 2
+          r1 = add r1 1
+          r2 = sub r1 3
+          jump L4 unless r2
+          r2 = sub r1 1
+          jump L1 unless r2
+          r0 = mul r0 10
+          r0 = add r0 3
+          jump L2 unless 0
+          r0 = move 0
+          label L4
+          deliver o0 r0)",
+       1);
+  EXPECT_EQ(firstWord(), 21232);
+}
+
 TEST_F(InterpreterTest, ARunThatStopsHalfwayLeavesNothingInTheFrame) {
-  load("note reusable-frame\noutput o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5");
+  load("output o0 \"x\" \"i64\"\nlaunch k0 blocks 1 with 0\ndeliver o0 s5");
   device.kernel = [](Word* frame, auto) {
     ++frame[5];
     throw Error(Error::Kind::Device, "stopped");

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/Compiler.h"
 #include "compiler/driver/LargeStack.h"
+#include "compiler/stages/Compiler.h"
 
 namespace {
 std::atomic<int64_t> allocations = 0;

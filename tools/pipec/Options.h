@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/Compiler.h"
 #include "compiler/driver/Flags.h"
+#include "compiler/stages/Compiler.h"
 #include "tools/data/values/FormatOptions.h"
 
 namespace pipec::cli {

@@ -26,10 +26,10 @@ limits::Budget Context::budget() const {
   return {steps, [this, steps] { fail(kTooLarge, steps, "steps"); }};
 }
 
-void Context::check(ir::Value condition, std::string_view message, ir::Values values) {
+void Context::check(ir::Value condition, std::string_view message, ir::Values values, bool isFinding) {
   if (condition == builder.boolean(true)) return;
   const Range range = place.range;
-  rt::Site site{.message = withStage(message)};
+  rt::Site site{.message = withStage(message), .isFinding = isFinding};
   for (const ir::Value value : values) site.values.push_back(module.scalarOf(value));
   limits::spend(limits::cost::kStep + std::ssize(message));
   const auto [entry, isNew] =

@@ -56,7 +56,7 @@ struct Context {
     raise(diagnostic.id, fmt::vformat(diagnostic.format, fmt::make_format_args(args...)));
   }
   /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
-  void check(ir::Value condition, std::string_view message, ir::Values values = {});
+  void check(ir::Value condition, std::string_view message, ir::Values values = {}, bool isFinding = false);
 
   Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
 

@@ -7,7 +7,6 @@
 #include "compiler/check/eval/Function.h"
 #include "compiler/debug/Mark.h"
 #include "compiler/debug/Rounding.h"
-#include "runtime/machine/Debugging.h"
 
 namespace pipec::checker {
 namespace {
@@ -76,11 +75,11 @@ Value differ(Context& cx, const Values& x) {
 }
 
 Value refute(Context& cx, const Values& x) {
-  std::string message = fmt::format("{}in `{}`: ", rt::kFinding, cx.place.stage);
+  std::string message = fmt::format("--debug: in `{}`: ", cx.place.stage);
   ir::Values holes;
   for (const Value& piece : std::span(x).subspan(1)) describe(piece, message, holes);
   const auto unnamed = cx.at(cx.place.range);
-  cx.check(cx.builder.negation(requireBool(cx, x[0])), message, holes);
+  cx.check(cx.builder.negation(requireBool(cx, x[0])), message, holes, /*isFinding=*/true);
   return {};
 }
 

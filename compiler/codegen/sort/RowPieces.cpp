@@ -14,10 +14,8 @@ rt::Register RowPlan::shares(int64_t items) const {
 void RowPlan::forEachRound(const std::function<void(rt::Register)>& body) const {
   const auto* known = std::get_if<int64_t>(&pieceItems);
   if (known && job.constantBound.value_or(INT64_MAX) <= *known) return;
-  const rt::Label end = job.out.newLabel();
-  job.out.emit(rt::Jump{end, job.out.compute(Arithmetic::Lt, {pieceItems, job.longestRow})});
-  job.loop(pieceItems, job.longestRow, Arithmetic::Mul, 2, body);
-  job.out.emit(end);
+  job.out.when(job.out.compute(Arithmetic::Lt, {pieceItems, job.longestRow}),
+               [&] { job.loop(pieceItems, job.longestRow, Arithmetic::Mul, 2, body); });
 }
 
 RowArguments::RowArguments(SortCall& call, const RowPlan& plan)

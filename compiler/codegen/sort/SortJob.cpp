@@ -97,24 +97,17 @@ void SortJob::assign(const Buffers& to, const Buffers& from) const {
 
 void SortJob::bySize(int64_t most, const std::function<void()>& small, const std::function<void()>& large) const {
   if (constantBound) return *constantBound <= most ? small() : large();
-  const rt::Label second = out.newLabel();
-  const rt::Label end = out.newLabel();
-  out.emit(rt::Jump{second, out.compute(Arithmetic::Lt, {bound, most + 1})});
-  small();
-  out.emit(rt::Jump{end, 0});
-  out.emit(second);
-  large();
-  out.emit(end);
+  out.when(out.compute(Arithmetic::Lt, {bound, most + 1}), small, large);
 }
 
 void SortJob::loop(rt::Operand first, rt::Operand end, Arithmetic op, int64_t step,
                    const std::function<void(rt::Register)>& body) const {
   const rt::Register counter = out.compute(Arithmetic::Move, {first});
-  const rt::Label again = out.newLabel();
-  out.emit(again);
-  body(counter);
-  out.emit(rt::Compute{counter, op, {counter, step}});
-  out.emit(rt::Jump{again, out.negation(out.compute(Arithmetic::Lt, {counter, end}))});
+  out.repeat([&] {
+    body(counter);
+    out.emit(rt::Compute{counter, op, {counter, step}});
+    return out.compute(Arithmetic::Lt, {counter, end});
+  });
 }
 
 }  // namespace pipec::codegen

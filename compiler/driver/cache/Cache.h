@@ -1,7 +1,7 @@
 // Compiling a script only if it has not been compiled before.
 #pragma once
 
-#include "compiler/Compiler.h"
+#include "compiler/stages/Compiler.h"
 
 namespace pipec::cache {
 

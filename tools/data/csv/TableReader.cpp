@@ -73,7 +73,7 @@ class TableReader final : public ValueReader {
       Parsed& piece = parsed_.front();
       const int64_t begin = piece.taken;
       piece.taken = std::min(begin + items, lengthOf(piece.rows));
-      parts.push_back(slice(root_, piece.rows, begin, piece.taken));
+      parts.push_back(slice(root_.type, piece.rows, begin, piece.taken));
       items -= piece.taken - begin;
       if (piece.taken == lengthOf(piece.rows)) parsed_.pop_front();
     }

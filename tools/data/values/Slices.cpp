@@ -1,27 +1,9 @@
 #include "tools/data/values/Slices.h"
 
-#include <cstring>
+#include <utility>
 
 namespace pipec::data {
 namespace {
-
-/// `begin` and `end` are positions among all of the part's kind in `from`.
-void addSlice(rt::HostValue& to, const Layout& part, const rt::HostValue& from, int64_t begin, int64_t end) {
-  if (part.isScalar()) {
-    const auto& column = std::get<rt::HostColumn>(from[part.leaf]);
-    to.emplace_back(rt::HostColumn{column.data + begin * column.stride, end - begin, column.stride, column.owner});
-  } else if (part.isArray()) {
-    const auto& column = std::get<rt::HostColumn>(from[part.leaf]);
-    const auto first = static_cast<int64_t>(begin < end ? column.at(begin, Scalar::I64) : 0);
-    std::vector<int64_t> offsets{0};
-    for (int64_t i = begin; i < end; ++i)
-      offsets.push_back(static_cast<int64_t>(column.at(i + 1, Scalar::I64)) - first);
-    begin = first;
-    end = first + offsets.back();
-    to.emplace_back(columnOf(std::move(offsets)));
-  }
-  for (const Layout& inner : part.parts) addSlice(to, inner, from, begin, end);
-}
 
 rt::HostColumn joinItems(const Layout& scalar, std::span<const rt::HostValue> values) {
   const int itemBytes = bytesOf(scalar.type.scalar);
@@ -56,12 +38,6 @@ void addJoined(rt::HostValue& to, const Layout& part, std::span<const rt::HostVa
 
 }  // namespace
 
-rt::HostValue slice(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end) {
-  rt::HostValue part{static_cast<Word>(end - begin)};
-  addSlice(part, array.parts[0], value, begin, end);
-  return part;
-}
-
 rt::HostValue concatenate(const Layout& array, std::span<const rt::HostValue> values) {
   if (values.size() == 1) return values[0];
   Word length = 0;
@@ -69,24 +45,6 @@ rt::HostValue concatenate(const Layout& array, std::span<const rt::HostValue> va
   rt::HostValue joined{length};
   addJoined(joined, array.parts[0], values);
   return joined;
-}
-
-void copyItems(std::span<std::byte> to, const rt::HostColumn& column, int64_t begin, int itemBytes) {
-  if (to.empty()) return;
-  const std::byte* from = column.data + begin * column.stride;
-  const auto gather = [&](size_t size) {
-    for (size_t i = 0; i < to.size() / size; ++i) {
-      std::memcpy(&to[i * size], from + static_cast<int64_t>(i) * column.stride, size);
-    }
-  };
-  // A constant size turns the call to `memcpy` into one move.
-  switch (column.stride == itemBytes ? 0 : itemBytes) {
-    case 1: return gather(1);
-    case 2: return gather(2);
-    case 4: return gather(4);
-    case 8: return gather(8);
-    default: std::memcpy(to.data(), from, to.size());
-  }
 }
 
 }  // namespace pipec::data

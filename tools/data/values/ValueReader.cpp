@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/data/values/Slices.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data {
 namespace {
@@ -47,15 +47,15 @@ class SliceReader : public ValueReader {
 class MemoryReader final : public SliceReader {
  public:
   MemoryReader(const rt::Type& type, rt::HostValue value, int64_t length)
-      : SliceReader({}, length, [this](int64_t begin, int64_t end) { return slice(layout_, value_, begin, end); }),
-        layout_(type),
+      : SliceReader({}, length, [this](int64_t begin, int64_t end) { return slice(type_, value_, begin, end); }),
+        type_(type),
         value_(std::move(value)) {}
 
   rt::HostValue whole() override { return value_; }
   Survey survey() const override { return {lengthOf(value_), value_}; }
 
  private:
-  Layout layout_;
+  const rt::Type& type_;
   rt::HostValue value_;
 };
 

@@ -15,7 +15,7 @@ void prepareForHost(rt::HostValue& chunk, const cli::Input& input) {
     const size_t bytes = column.count * itemBytes;
     if (column.stride != itemBytes) {
       const auto items = std::make_shared_for_overwrite<std::byte[]>(bytes);
-      data::copyItems({items.get(), bytes}, column, 0, itemBytes);
+      rt::copyItems({items.get(), bytes}, column, 0, itemBytes);
       column = {items.get(), column.count, itemBytes, items};
     } else if (file && file->holds(column.data)) {
       file->fetch({column.data, bytes});

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "compiler/Compiler.h"
+#include "compiler/stages/Compiler.h"
 #include "runtime/machine/Interpreter.h"
 
 namespace pipec::stream {

@@ -141,9 +141,9 @@ class Stream {
   Chunk partOf(const Chunk& chunk, int64_t begin, int64_t end) const {
     Chunk part{end - begin};
     for (size_t i = 0; i < split_.large.size(); ++i) {
-      const int64_t length = data::lengthOf(chunk.values[i]);
-      part.values.push_back(slice(data::Layout(split_.large[i].input->declared.type), chunk.values[i],
-                                  std::min(begin, length), std::min(end, length)));
+      const int64_t length = rt::lengthOf(chunk.values[i]);
+      part.values.push_back(
+          slice(split_.large[i].input->declared.type, chunk.values[i], std::min(begin, length), std::min(end, length)));
     }
     return part;
   }

@@ -73,7 +73,7 @@ void Uploader::send(const Piece& piece, size_t lane) {
                 if (file && file->holds(from.data) && from.stride == itemBytes) {
                   input->reading([&] { file->read(bytes, from.data + offset); });
                 } else {
-                  data::copyItems(bytes, from, static_cast<int64_t>(offset) / itemBytes, itemBytes);
+                  rt::copyItems(bytes, from, static_cast<int64_t>(offset) / itemBytes, itemBytes);
                 }
               });
 }

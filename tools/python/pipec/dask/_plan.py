@@ -34,8 +34,8 @@ class Plan:
         self._delivered: dict[str, list[str]] = {}
 
         instructions = [line.split() for line in self._lines]
-        certain = _certain(instructions)
-        assignments = Counter(words[0] for words in instructions if words[1] == "=")
+        certain = [words for line in self._lines if not line.startswith(" ") and len(words := line.split()) > 1]
+        assignments = Counter(words[0] for words in instructions if words[1:2] == ["="])
         self._changed = assignments.keys()
         self._definitions = {words[0]: words[2:] for words in certain if words[1] == "=" and assignments[words[0]] == 1}
         deliveries = {words[1]: words[2:] for words in certain if words[0] == "deliver"}
@@ -67,7 +67,7 @@ class Plan:
 
     def footprint(self, extents: Mapping[str, tuple[int, int]]) -> int:
         """The bytes that a run takes on a GPU, given the length of each input and of its rows."""
-        file = "".join(f"// {line}\n" for line in ["pipe-plan 1", *self._lines, "end"])
+        file = "".join(f"// {line}\n" for line in ["pipe-plan 2", *self._lines, "end"])
         return _native.footprint(file.encode(), [extents.get(name) for name in self.inputs])
 
     def _place(self, output: str, leaf: int) -> str:
@@ -86,21 +86,6 @@ class Plan:
 
 def _value(operand: str, known: Mapping[str, int]) -> int | None:
     return known.get(operand) if operand[0].isalpha() else int(operand)
-
-
-def _certain(instructions: list[list[str]]) -> list[list[str]]:
-    """Those that run exactly once, since no jump crosses them."""
-    ends = Counter(words[1] for words in instructions if words[0] in ("jump", "label"))
-    open_labels, certain = set(), []
-    for words in instructions:
-        if words[0] in ("jump", "label"):
-            ends[words[1]] -= 1
-            open_labels.add(words[1])
-            if ends[words[1]] == 0:
-                open_labels.remove(words[1])
-        elif not open_labels:
-            certain.append(words)
-    return certain
 
 
 plan_of: Callable[[_Recipe], Plan] = functools.lru_cache(maxsize=64)(Plan)

@@ -1,4 +1,4 @@
-#include "compiler/Compiler.h"
+#include "compiler/stages/Compiler.h"
 
 #include <algorithm>
 #include <array>
@@ -30,9 +30,16 @@ ir::Module verified(ir::Module module) {
   return module;
 }
 
-ir::Module optimised(ir::Module checked, const CompileOptions& options) {
-  ir::Module module = verified(std::move(checked));
-  (options.debug ? debug::optimise : passes::optimise)(module, options.fuse);
+/// Gives the number of statements that make the rehearsal, if there is one.
+std::optional<size_t> optimise(ir::Module& module, const CompileOptions& options) {
+  ir::verify(module, "check");
+  if (options.debug) return debug::optimise(module, options.fuse);
+  passes::optimise(module, options.fuse);
+  return std::nullopt;
+}
+
+ir::Module optimised(ir::Module module, const CompileOptions& options) {
+  optimise(module, options);
   return module;
 }
 
@@ -51,11 +58,11 @@ std::unique_ptr<plan::Target> makeTarget(backend::Unit& unit, const ir::Module& 
                                                         {codegen::Tuning::with(options.tuning), options.fastMath});
 }
 
-Program generate(ir::Module checked, const CompileOptions& options) {
-  ir::Module module = optimised(std::move(checked), options);
+Program generate(ir::Module module, const CompileOptions& options) {
+  const std::optional<size_t> rehearsed = optimise(module, options);
   backend::Unit unit = makeUnit(options);
   const std::unique_ptr<plan::Target> target = makeTarget(unit, module, options);
-  rt::Plan plan = options.debug ? debug::makePlan(module, *target) : plan::makePlan(module, *target);
+  rt::Plan plan = rehearsed ? debug::makePlan(module, *target, *rehearsed) : plan::makePlan(module, *target);
   backend::verify(unit);
   return {std::move(unit), std::move(plan)};
 }
