@@ -56,7 +56,7 @@ function(pipec_watch_threads)
     tests/api/*.cpp tests/library/*.cpp)
   list(APPEND sources compiler/Compiler.cpp tests/unit/HostDeviceTest.cpp tests/unit/ThreadPoolTest.cpp)
   # Functions that start a fiber never return, so TSan's record of calls would grow without end.
-  list(FILTER sources EXCLUDE REGEX "/(Fiber|KernelStack|Warp)[.]cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(KernelStack|Warp)[.]cpp$")
   set_source_files_properties(${sources}
     DIRECTORY runtime compiler tools/data tools/pipec tests/api tests/library tests/unit
     PROPERTIES COMPILE_OPTIONS "${sanitizers};-O1;-gline-tables-only" SKIP_PRECOMPILE_HEADERS ON)

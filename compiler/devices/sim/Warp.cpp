@@ -14,7 +14,7 @@ namespace {
 /// Unoptimised code gives every value a place on the stack. Only the pages that it touches cost memory.
 constexpr size_t kStackBytes = size_t{1536} << 10;
 /// Were all stacks to end at the same offset in a page, their hot lines would compete for the same few cache sets.
-constexpr size_t kStackStagger = 128;
+constexpr size_t kStackStagger = 256;
 /// Keeping to one warp for a while keeps its stacks in the cache.
 constexpr uint32_t kCollectivesPerTurn = 8;
 
@@ -23,7 +23,8 @@ Lane& laneOf(SimThread* thread) { return *static_cast<Lane*>(thread); }
 uint32_t stopFor(Lane& lane, Stop stop, uint32_t wordCount = 0) {
   lane.stop = stop;
   lane.wordCount = static_cast<uint16_t>(wordCount);
-  return pipecSwitchFiber(lane.next, &lane, lane.next->operand);
+  lane.switchTo(*lane.next);
+  return lane.operand;
 }
 
 void runLane(Fiber& fiber) {
@@ -63,8 +64,7 @@ void Warp::start(const Invocation& invocation, const SimThread& first) {
 
 Stop Warp::run(Random& random) {
   for (;;) {
-    Lane* first = chain(random);
-    pipecSwitchFiber(first, &home_, first->operand);
+    home_.switchTo(*chain(random));
     Stop stop = meet();
     if ((stop != Stop::Shuffle && stop != Stop::Ballot) || random.oneIn(kCollectivesPerTurn)) return stop;
   }
