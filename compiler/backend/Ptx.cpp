@@ -9,8 +9,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Pass.h>
-#include <llvm/PassInfo.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -55,18 +53,6 @@ constexpr std::string_view kShortPipeline =
     "nvvm-reflect,function(nvvm-intr-range,lower-expect,sroa,early-cse,simplifycfg),always-inline,"
     "cgscc(inline,function-attrs),function(sroa,infer-address-spaces,early-cse,adce,infer-alignment),globaldce";
 
-/// LLVM's code generator, without the passes that look for related addresses. Their time grows with the square of a
-/// block's length, to half of the whole, and a kernel's addresses are already constant offsets from a few bases.
-class CodeGenerator final : public llvm::legacy::PassManager {
- public:
-  void add(llvm::Pass* pass) override {
-    static constexpr llvm::StringLiteral kLeftOut[] = {"slsr", "nary-reassociate", "load-store-vectorizer"};
-    std::unique_ptr<llvm::Pass> owned(pass);
-    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (!info || !llvm::is_contained(kLeftOut, info->getPassArgument())) PassManager::add(owned.release());
-  }
-};
-
 /// For settings that LLVM offers only on a command line.
 void setOption(llvm::StringRef name, llvm::StringRef value) {
   llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
@@ -82,6 +68,11 @@ const llvm::Target& nvptx() {
     setOption("nvptx-short-ptr", "true");
     // Otherwise libdevice would approximate square roots. It keeps subnormal numbers without being asked.
     setOption("nvvm-reflect-add", "__CUDA_PREC_SQRT=1");
+    // These look for related addresses, in time that grows with the square of a block's length. A kernel's addresses
+    // are already constant offsets from a few bases.
+    setOption("disable-nvptx-load-store-vectorizer", "true");
+    setOption("opt-disable", "slsr");
+    setOption("opt-disable", "nary-reassociate");
     std::string error;
     return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
   }();
@@ -185,7 +176,7 @@ std::string emitPtx(Unit& unit) {
   nameLocalsAfterKernel(*unit.module);
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
-  CodeGenerator passes;
+  llvm::legacy::PassManager passes;
   if (unit.machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile)) {
     throw std::logic_error("LLVM cannot emit PTX");
   }
