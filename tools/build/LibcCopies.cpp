@@ -1,31 +1,16 @@
 // Debian builds its static libraries for programs, which get their own copies of libc's variables from the loader. A
-// shared library gets none, so it keeps these, and the linker's --wrap sends each use to them.
+// shared library gets none, so it has these, which its version script hides.
 
 #include <cstdio>
 
 extern "C" {
 
-extern std::FILE* __real_stdin;
-extern std::FILE* __real_stdout;
-extern std::FILE* __real_stderr;
+extern std::FILE _IO_2_1_stdin_, _IO_2_1_stdout_, _IO_2_1_stderr_;
 
-std::FILE* __wrap_stdin = nullptr;
-std::FILE* __wrap_stdout = nullptr;
-std::FILE* __wrap_stderr = nullptr;
+std::FILE* stdin = &_IO_2_1_stdin_;
+std::FILE* stdout = &_IO_2_1_stdout_;
+std::FILE* stderr = &_IO_2_1_stderr_;
 
 /// Zero is always safe: it means that there may be other threads.
-char __wrap___libc_single_threaded = 0;
+char __libc_single_threaded = 0;
 }
-
-namespace {
-
-void copyStreams() {
-  __wrap_stdin = __real_stdin;
-  __wrap_stdout = __real_stdout;
-  __wrap_stderr = __real_stderr;
-}
-
-/// Before any constructor, since the C++ library's own take these for `std::cout` and its like.
-[[gnu::used, gnu::section(".init_array.00001")]] void (*const kFirstToRun)() = copyStreams;
-
-}  // namespace

@@ -1,15 +1,27 @@
 # The runtime as it ships: one object that holds what it uses of the C++ library, and whose only global symbols are the
 # C API. So a C program can link it, and a C++ program's own library, of whatever version, never meets ours.
 
-add_library(pipec_plain_terminate OBJECT ${CMAKE_CURRENT_LIST_DIR}/PlainTerminate.cpp)
-
+# The linker keeps only what the header's functions reach.
 set(api_header ${PROJECT_SOURCE_DIR}/runtime/include/pipec/runtime.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${api_header})
+file(READ ${api_header} declarations)
+string(REGEX MATCHALL "\nPIPEC_API [^(]+" roots "${declarations}")
+list(TRANSFORM roots REPLACE ".* " --undefined=)
+list(JOIN roots , roots)
+
+# A name for each function's section would take more room than the functions do.
+target_compile_options(pipec_runtime PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-unique-section-names>)
+
 set(sealed ${PROJECT_BINARY_DIR}/runtime/pipec_runtime.o)
 add_custom_command(OUTPUT ${sealed}
-  COMMAND ${CMAKE_CURRENT_LIST_DIR}/seal_runtime ${CMAKE_CXX_COMPILER} ${api_header} ${sealed}
-          $<TARGET_OBJECTS:pipec_plain_terminate> $<TARGET_FILE:pipec_runtime>
-  DEPENDS pipec_runtime pipec_plain_terminate ${CMAKE_CURRENT_LIST_DIR}/seal_runtime
-          ${CMAKE_CURRENT_LIST_DIR}/MergeSections.ld
+  # Left in their groups, our copies of inline functions would give way to the program's, and leave holes. And
+  # lld would drop the tables that exceptions need.
+  COMMAND ${CMAKE_CXX_COMPILER} -fuse-ld=bfd -r -nostdlib $<TARGET_FILE:pipec_runtime> -l:libstdc++.a -o ${sealed}
+          -Wl,${roots},--gc-sections,--force-group-allocation,--build-id=none
+  # The C++ library's "unique" symbols can be made local only by way of being weak.
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z* ${sealed}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=pipec_* --strip-unneeded ${sealed}
+  DEPENDS pipec_runtime
   VERBATIM)
 add_custom_target(pipec_runtime_object DEPENDS ${sealed})
 

@@ -9,7 +9,5 @@ function(pipec_share_compiler target pattern)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };\n")
   target_link_libraries(${target} PRIVATE pipec_copies pipec_compiler_api)
   # It stays loaded, because the CPU device's threads never end.
-  target_link_options(${target} PRIVATE
-    LINKER:--version-script=${script},-Bsymbolic,-z,nodelete
-    LINKER:--wrap=stdin,--wrap=stdout,--wrap=stderr,--wrap=__libc_single_threaded)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script},-Bsymbolic,-z,nodelete)
 endfunction()
