@@ -1,5 +1,7 @@
-// The little that scripts need of UTF-8.
+// UTF-8 a character at a time, where the library would throw on a bad one.
 #pragma once
+
+#include <utf8.h>
 
 #include <cstddef>
 #include <optional>
@@ -17,6 +19,12 @@ struct Character {
 };
 
 /// The character that a non-empty text starts with, if it is well formed.
-std::optional<Character> decode(std::string_view text);
+inline std::optional<Character> decode(std::string_view text) {
+  const std::string_view longest = text.substr(0, 4);
+  const auto* at = longest.begin();
+  if (::utf8::find_invalid(at, longest.end()) == at) return std::nullopt;
+  const char32_t codePoint = ::utf8::unchecked::next(at);
+  return Character{codePoint, static_cast<size_t>(at - longest.begin())};
+}
 
 }  // namespace pipec::utf8

@@ -7,10 +7,10 @@
 #include <atomic>
 #include <charconv>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,8 +19,6 @@
 
 namespace pipec::host {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr uint64_t kUnlimited = std::numeric_limits<uint64_t>::max();
 constexpr uint64_t kMaxThreads = 1024;
@@ -48,30 +46,46 @@ std::optional<uint64_t> parseNumber(std::string_view text) {
   return number;
 }
 
-std::optional<uint64_t> numberAt(const fs::path& file, int position = 0) {
-  std::ifstream stream(file);
-  std::string word;
-  for (int i = 0; i <= position; ++i) stream >> word;
-  return stream ? parseNumber(word) : std::nullopt;
+/// A file that cannot be read counts as empty. C++'s streams would double the size of the runtime's libraries.
+std::vector<std::string> wordsOf(const std::string& path, std::string_view separators = " \n") {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::vector<std::string> words(1);
+  for (int letter = 0; file && (letter = std::getc(file.get())) != EOF;) {
+    if (separators.find(static_cast<char>(letter)) == std::string_view::npos) {
+      words.back() += static_cast<char>(letter);
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  return words;
 }
 
-std::optional<uint64_t> numberAfter(const fs::path& file, std::string_view key) {
-  std::ifstream stream(file);
-  for (std::string word; stream >> word;) {
-    if (word == key && stream >> word) return parseNumber(word);
-  }
-  return std::nullopt;
+std::optional<uint64_t> numberAt(const std::string& file, size_t position = 0) {
+  const std::vector<std::string> words = wordsOf(file);
+  return position < words.size() ? parseNumber(words[position]) : std::nullopt;
+}
+
+std::optional<uint64_t> numberAfter(const std::string& file, std::string_view key) {
+  const std::vector<std::string> words = wordsOf(file);
+  const auto found = std::ranges::find(words, key);
+  return words.end() - found > 1 ? parseNumber(found[1]) : std::nullopt;
 }
 
 /// The folders of this process's control group and its ancestors, any of which may set a limit. A first-version
 /// hierarchy is named after its controller, and the second-version one has no name.
-std::vector<fs::path> controlGroups(const std::string& hierarchy) {
-  std::vector<fs::path> folders{fs::path("/sys/fs/cgroup") / hierarchy};
-  std::ifstream stream("/proc/self/cgroup");
-  for (std::string id, controllers, group;
-       std::getline(stream, id, ':') && std::getline(stream, controllers, ':') && std::getline(stream, group);) {
-    if (("," + controllers + ",").find("," + hierarchy + ",") == std::string::npos) continue;
-    for (const fs::path& name : fs::path(group).relative_path()) folders.push_back(folders.back() / name);
+std::vector<std::string> controlGroups(const std::string& hierarchy) {
+  const std::string root = "/sys/fs/cgroup/" + hierarchy;
+  std::vector<std::string> folders{root + '/'};
+  // Each line is `id:controllers:/group`.
+  for (const std::string& line : wordsOf("/proc/self/cgroup", "\n")) {
+    const size_t start = line.find(':') + 1;
+    const size_t end = line.find(':', start);
+    if (end == std::string::npos) continue;
+    if ((',' + line.substr(start, end - start) + ',').find(',' + hierarchy + ',') == std::string::npos) continue;
+    const std::string group = line.substr(end + 1) + '/';
+    for (size_t slash = 1; (slash = group.find('/', slash + 1)) != std::string::npos;) {
+      folders.push_back(root + group.substr(0, slash + 1));
+    }
     break;
   }
   return folders;
@@ -83,11 +97,11 @@ uint64_t processorsIn(std::optional<uint64_t> quota, std::optional<uint64_t> per
 
 uint64_t processorQuota() {
   uint64_t least = kUnlimited;
-  for (const fs::path& group : controlGroups("")) {
-    least = std::min(least, processorsIn(numberAt(group / "cpu.max", 0), numberAt(group / "cpu.max", 1)));
+  for (const std::string& group : controlGroups("")) {
+    least = std::min(least, processorsIn(numberAt(group + "cpu.max", 0), numberAt(group + "cpu.max", 1)));
   }
-  for (const fs::path& group : controlGroups("cpu")) {
-    least = std::min(least, processorsIn(numberAt(group / "cpu.cfs_quota_us"), numberAt(group / "cpu.cfs_period_us")));
+  for (const std::string& group : controlGroups("cpu")) {
+    least = std::min(least, processorsIn(numberAt(group + "cpu.cfs_quota_us"), numberAt(group + "cpu.cfs_period_us")));
   }
   return least;
 }
@@ -111,19 +125,18 @@ constexpr MemoryController kMemoryControllers[] = {
     {"memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file", "total_inactive_file"},
 };
 
-uint64_t roomIn(const fs::path& group, const MemoryController& controller) {
-  std::optional<uint64_t> limit = numberAt(group / controller.limitFile);
+uint64_t roomIn(const std::string& group, const MemoryController& controller) {
+  std::optional<uint64_t> limit = numberAt(group + controller.limitFile);
   if (!limit) return kUnlimited;
   // Cached files count as used, but are dropped before anything is killed.
-  uint64_t cache = numberAfter(group / "memory.stat", controller.activeCacheKey).value_or(0) +
-                   numberAfter(group / "memory.stat", controller.inactiveCacheKey).value_or(0);
-  uint64_t used = numberAt(group / controller.usageFile).value_or(0);
+  uint64_t cache = numberAfter(group + "memory.stat", controller.activeCacheKey).value_or(0) +
+                   numberAfter(group + "memory.stat", controller.inactiveCacheKey).value_or(0);
+  uint64_t used = numberAt(group + controller.usageFile).value_or(0);
   used -= std::min(used, cache);
   return *limit - std::min(*limit, used);
 }
 
 bool systemCanBack(size_t bytes) noexcept {
-  credit = kLeastCredit;  // Asking allocates too.
   size_t available = 0;
   try {
     available = availableMemory();
@@ -154,7 +167,7 @@ size_t availableMemory() {
   std::optional<uint64_t> kibibytes = numberAfter("/proc/meminfo", "MemAvailable:");
   uint64_t least = kibibytes ? *kibibytes * 1024 : kUnlimited;
   for (const MemoryController& controller : kMemoryControllers) {
-    for (const fs::path& group : controlGroups(controller.hierarchy))
+    for (const std::string& group : controlGroups(controller.hierarchy))
       least = std::min(least, roomIn(group, controller));
   }
   return least;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "runtime/host/Buffers.h"
 #include "runtime/machine/MemoryPool.h"
 
 namespace pipec::rt {
@@ -113,7 +114,7 @@ HostColumn download(Device& device, DeviceColumn column, int64_t itemBytes) {
     device.copy(*dense, column, itemBytes);
     column = {{*dense, column.count, itemBytes}, dense};
   }
-  auto items = std::make_shared_for_overwrite<std::byte[]>(bytes);
+  auto items = host::allocateBytes(bytes);
   device.download({items.get(), bytes}, column.address);
   return {items.get(), column.count, itemBytes, items};
 }

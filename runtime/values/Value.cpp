@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "runtime/host/Buffers.h"
+
 namespace pipec::rt {
 namespace {
 
@@ -54,7 +56,7 @@ void copyItems(std::span<std::byte> to, const HostColumn& column, int64_t begin,
 
 HostColumn pack(const HostColumn& column, int64_t itemBytes) {
   const size_t bytes = column.count * itemBytes;
-  const auto items = std::make_shared_for_overwrite<std::byte[]>(bytes);
+  const auto items = host::allocateBytes(bytes);
   copyItems({items.get(), bytes}, column, 0, itemBytes);
   return {items.get(), column.count, itemBytes, items};
 }

@@ -65,10 +65,10 @@ int64_t checkColumns(const Layout& layout, const rt::HostValue& value, int64_t c
   return count;
 }
 
-std::string written(decltype(Format::write) write, const NamedValue& named) {
-  std::string bytes;
+host::Bytes written(decltype(Format::write) write, const NamedValue& named) {
+  host::Bytes bytes;
   const auto append = [](void* to, const char* piece, size_t size) -> ssize_t {
-    static_cast<std::string*>(to)->append(piece, size);
+    static_cast<host::Bytes*>(to)->append(piece, size);
     return static_cast<ssize_t>(size);
   };
   write(File(fopencookie(&bytes, "w", {.write = append})).get(), named);
@@ -94,7 +94,7 @@ void checkRoundTrip(const Format& format, const NamedValue& named, const std::st
   });
   const std::string change = "a " + format.name + " file of " + toString(named.type);
   require(again || format.name != "json", change + " is refused: " + json);
-  if (again) requireSame(json, written(writeJson, {kName, named.type, *again}), change);
+  if (again) requireSame(json, std::string(written(writeJson, {kName, named.type, *again})), change);
 }
 
 void test(const Format& format, std::string_view spelling, const FileBytes& file) {
@@ -106,7 +106,7 @@ void test(const Format& format, std::string_view spelling, const FileBytes& file
   require(read->value.size() == leavesOf(read->type).size(), "the leaves do not match the type");
   if (checkColumns(Layout(read->type), read->value, 1) > kMostItemsWritten) return;
   const NamedValue named{kName, read->type, read->value};
-  const std::string json = written(writeJson, named);
+  const std::string json(written(writeJson, named));
   for (const Format& other : kFormats) checkRoundTrip(other, named, json);
 }
 

@@ -1,12 +1,14 @@
 """Full disks, kills, and requests for more memory than there is. Runs in a scratch folder."""
 
 import contextlib
+import itertools
 import os
 import resource
 import shutil
 import signal
 import subprocess
 import unittest
+import zipfile
 from pathlib import Path
 
 from process import MIB, run
@@ -153,6 +155,28 @@ class ControlGroup(InOwnFolder):
         self.assertEqual(status(1000 * MIB, 900 * MIB, 0), 3)
         self.assertEqual(status(1000 * MIB, 900 * MIB, 800 * MIB), 0)
         self.assertEqual(status(unlimited, 900 * MIB, 0), 0)
+
+    def test_reading_counts(self) -> None:
+        Path("groups/memory.current").write_text("0\n")
+        Path("x.csv").write_text("1\n" * 2**22)
+        Path("x.json").write_text(str([1] * 2**22))
+        Path("x.bin").write_bytes(bytes(32 * MIB))
+        header = "{'descr': '|i1', 'fortran_order': False, 'shape': (%d,)}"
+        for name, items in ("x.npy", 2**22), ("wide.npy", 2**25):
+            Path(name).write_bytes(b"\x93NUMPY\1\0\x76\0" + (header % items).ljust(118).encode() + bytes(items))
+        with zipfile.ZipFile("x.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.write("wide.npy")
+        loads = ["x.csv", "x.json", "x.npy as [i64]", "x.npz", "x.bin"]
+        for load, (most, fits) in itertools.product(loads, [(30 * MIB, False), (1000 * MIB, True)]):
+            with self.subTest((load, most)):
+                Path("groups/memory.max").write_text(f"{most}\n")
+                command = [*IN_MOCK_GROUP, "pipec", "repl", "--device", "cpu"]
+                outcome = run(command, stdin=f":load x {load}\n", stdout="said")
+                self.assertEqual(outcome.errors.strip(), "" if fits else "error: out of memory")
+                self.assertEqual(Path("said").read_text().startswith("x: "), fits)
+        Path("groups/memory.max").write_text(f"{30 * MIB}\n")
+        piped = ["sh", "-c", 'cat x.bin | "$@"', "-", *evaluate("input x: [u8]; len(x)", "x=/dev/stdin")]
+        self.assertIn("out of memory", run([*IN_MOCK_GROUP, *piped]).errors)
 
     def test_first_version(self) -> None:
         group = Path("groups/memory")

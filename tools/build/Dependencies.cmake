@@ -18,6 +18,10 @@ get_target_property(llvm_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
 list(TRANSFORM llvm_needs REPLACE "^zstd::libzstd_shared$" ${PIPEC_ZSTD_ARCHIVE})
 set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${llvm_needs}")
 
+# utfcpp, which is only headers.
+find_path(PIPEC_UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+include_directories(SYSTEM ${PIPEC_UTF8_INCLUDE_DIR})
+
 # Debian ships no static fmt, and its header-only form would be compiled again in every file that formats.
 find_path(PIPEC_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 add_library(pipec_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/StaticFmt.cpp)

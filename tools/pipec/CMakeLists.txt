@@ -11,11 +11,6 @@ add_library(pipec_cli STATIC ${part_sources}
   Bench.cpp CommandLine.cpp Compile.cpp Header.cpp Inputs.cpp Options.cpp Outputs.cpp Program.cpp Run.cpp)
 target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
 target_compile_definitions(pipec_cli PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
-# A sanitizer brings its own `new`.
-if(NOT PIPEC_SANITIZE)
-  target_sources(pipec_cli PRIVATE Heap.cpp)
-endif()
-
 target_precompile_headers(pipec_cli PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)
 
 add_executable(pipec Main.cpp)

@@ -17,9 +17,16 @@ def table(text: str, encoding: str = "utf-8", path: str = "t.csv") -> str:
 
 class CsvInputs(FileTest):
     def test_encodings(self) -> None:
-        for encoding in "utf-8-sig", "utf-16", "utf-16-be", "utf-32":
+        for encoding in "utf-8-sig", "utf-16", "utf-32":
             self.assertEqual(self.read(SALES, table(PLAIN, encoding)), ROWS)
         self.refuse(SALES, table("city,unit_price\nZürich,1\n", "cp1252"), "line 2, column 1 (`city`): `Z\ufffdrich`")
+        for encoding in "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be":
+            # The pairs of UTF-16 lie across every boundary of a batch.
+            long = "\ufeffx\nab" + "\U0001f600" * 1_100_000
+            self.assertTrue(self.read("[{x: str}]", table(long, encoding)) == [{"x": long[3:]}], encoding)
+            self.refuse(SALES, table(PLAIN, encoding), "without a byte order mark: save it as UTF-8")
+        Path("t.csv").write_bytes("x\na\n\ud800b".encode("utf-16", "surrogatepass"))
+        self.refuse("[str]", "t.csv", "line 3: the text is not valid UTF-16")
         Path("t.csv").write_bytes(PLAIN.encode("utf-16")[:-1])
         self.refuse(SALES, "t.csv", "line 3: the text is not valid UTF-16")
 

@@ -1,8 +1,12 @@
 """Passes .npz archives between NumPy and pipec."""
 
+import io
+import os
+import subprocess
 import unittest
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from harness import FileTest, command
@@ -52,11 +56,16 @@ class NpzFiles(FileTest):
         self.assertEqual(self.read("[i64]", "a.npz"), np.load("a.npz")["x"].tolist())
 
     def test_members_that_overlap(self) -> None:
-        np.save("x.npy", np.arange(100))
-        with zipfile.ZipFile("a.npz", "w") as archive:
-            archive.write("x.npy")
-            archive.filelist *= 2
-        self.refuse("[i64]", "a.npz", "damaged")
+        """The second lies inside the first, whose items are an archive of it."""
+        np.savez("inner.npz", z=[1])
+        inner = Path("inner.npz").read_bytes()
+        np.savez("a.npz", x=np.frombuffer(inner, "u1"))
+        member = zipfile.ZipFile("inner.npz").getinfo("z.npy")
+        member.header_offset = Path("a.npz").read_bytes().index(inner)
+        with zipfile.ZipFile("a.npz", "a") as archive:
+            archive.filelist.append(member)
+            archive.comment = b"so that the directory is written again"
+        self.refuse("[u8]", "a.npz", "damaged: its members overlap")
 
     def test_damage(self) -> None:
         for save in np.savez, np.savez_compressed:
@@ -67,9 +76,29 @@ class NpzFiles(FileTest):
         for data, words in (whole[:-5], "cut short"), (whole[50:], "damaged"), (b"PK", "not a .npz file"):
             Path("a.npz").write_bytes(data)
             self.refuse("[i64]", "a.npz", words)
-        with zipfile.ZipFile("a.npz", "w", zipfile.ZIP_BZIP2) as archive:
-            archive.writestr("x.npy", "")
-        self.refuse("[i64]", "a.npz", "other than Deflate")
+
+    def test_other_methods_of_compression(self) -> None:
+        np.save("x.npy", [1, 2])
+        for method in zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA:
+            with zipfile.ZipFile("a.npz", "w", method) as archive:
+                archive.write("x.npy")
+            self.assertEqual(self.read("[i64]", "a.npz"), [1, 2])
+
+    def test_sizes_and_offsets_of_64_bits(self) -> None:
+        for save in np.savez, np.savez_compressed:
+            with mock.patch("zipfile.ZIP64_LIMIT", 0):
+                save("a.npz", a=[1], b=[2, 3])
+            self.assertIn(b"PK\6\6", Path("a.npz").read_bytes())
+            self.assertEqual(self.read("{b: [i64], a: [i64]}", "a.npz"), {"b": [2, 3], "a": [1]})
+
+    def test_names_outside_ascii(self) -> None:
+        np.savez("a.npz", größe=[1], année=[2])
+        self.assertEqual(self.inferred("a.npz"), "{grose: [i64], annee: [i64]}")
+
+    def test_writing_to_a_pipe(self) -> None:
+        os.mkfifo("pipe.npz")
+        with subprocess.Popen(command("[i8]", "x=[1, 2]", "-o", "y=pipe.npz"), stdout=subprocess.DEVNULL):
+            self.assertEqual(np.load(io.BytesIO(Path("pipe.npz").read_bytes()))["y"].tolist(), [1, 2])
 
 
 if __name__ == "__main__":

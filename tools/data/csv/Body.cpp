@@ -15,7 +15,7 @@ class WholeColumn {
     for (int64_t end : part.ends) offsets_.push_back(std::ssize(items_) + end);
     constexpr double kMargin = 1.125;
     size_t needed = items_.size() + part.items.size();
-    if (needed > items_.capacity()) reserve(static_cast<size_t>(kMargin * static_cast<double>(needed) / share));
+    if (needed > items_.capacity()) items_.reserve(static_cast<size_t>(kMargin * static_cast<double>(needed) / share));
     items_ += part.items;
   }
 
@@ -27,13 +27,8 @@ class WholeColumn {
   }
 
  private:
-  void reserve(size_t bytes) {
-    items_.reserve(bytes);
-    adviseHugePages(items_.data(), bytes);
-  }
-
-  std::string items_;
-  std::vector<int64_t> offsets_{0};
+  host::Bytes items_;
+  host::Buffer<int64_t> offsets_{0};
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ Format inferFormat(const Head& head, std::string_view text) {
   std::vector<Evidence> columns(head.minCells);
   Progress progress("inferring types", text.size());
   for (RowScanner scanner(text, head.delimiter, head.body); scanner.next(); progress.reach(scanner.offset())) {
-    const std::vector<Cell>& cells = scanner.cells();
+    const host::Buffer<Cell>& cells = scanner.cells();
     for (size_t i = 0; i < std::min(cells.size(), columns.size()); ++i) columns[i].add(trim(cells[i].raw));
   }
   Format format{head};

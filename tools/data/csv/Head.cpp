@@ -16,7 +16,7 @@ constexpr size_t kSampledRows = 100;
 constexpr std::string_view kDelimiters = "\t;,|";
 
 struct Row {
-  std::vector<Cell> cells;
+  host::Buffer<Cell> cells;
   size_t start;
   size_t end;
 
@@ -28,7 +28,11 @@ struct Row {
 
   std::vector<std::string> texts() const {
     std::vector<std::string> texts;
-    for (Cell cell : cells) Cell{trim(cell.raw), cell.quoted}.appendTo(texts.emplace_back());
+    for (Cell cell : cells) {
+      host::Bytes text;
+      Cell{trim(cell.raw), cell.quoted}.appendTo(text);
+      texts.emplace_back(text);
+    }
     return texts;
   }
 };
@@ -134,7 +138,7 @@ bool isValue(Cell cell) {
 bool isWord(Cell cell) { return !trim(cell.raw).empty() && !isValue(cell); }
 
 bool isHeader(std::span<const Row> rows, MixedRow mixed) {
-  const std::vector<Cell>& cells = rows[0].cells;
+  const host::Buffer<Cell>& cells = rows[0].cells;
   if (std::ranges::none_of(cells, isWord)) return false;
   if (std::ranges::none_of(cells, isValue)) return true;
   if (mixed == MixedRow::IsData) return false;

@@ -11,7 +11,7 @@
 namespace pipec::data::csv {
 namespace {
 
-void checkWidth(const Head& head, const std::vector<Cell>& cells) {
+void checkWidth(const Head& head, const host::Buffer<Cell>& cells) {
   auto mismatch = [&] {
     return fmt::format("the row has {} cell{}, but the {} has {}", cells.size(), cells.size() == 1 ? "" : "s",
                        head.names.empty() ? "first" : "header", head.minCells);
@@ -83,7 +83,7 @@ class PieceBuilder {
     ++rows_;
   }
 
-  void addRow(const std::vector<Cell>& cells) {
+  void addRow(const host::Buffer<Cell>& cells) {
     checkWidth(format_.head, cells);
     for (const Source& source : format_.sources) {
       columns_[source.column].addCell(cells[source.cell], source, format_);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,8 +11,8 @@ namespace pipec::data::csv {
 
 struct Piece {
   struct Column {
-    std::string items;          ///< Packed scalars, or the bytes of text.
-    std::vector<int64_t> ends;  ///< Of each text among the items.
+    host::Bytes items;           ///< Packed scalars, or the bytes of text.
+    host::Buffer<int64_t> ends;  ///< Of each text among the items.
   };
 
   std::vector<Column> columns;

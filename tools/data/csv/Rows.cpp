@@ -4,7 +4,7 @@
 
 namespace pipec::data::csv {
 
-void Cell::appendTo(std::string& text) const {
+void Cell::appendTo(host::Bytes& text) const {
   std::string_view rest = raw;
   for (size_t quote = 0; quoted && (quote = rest.find('"')) != std::string_view::npos; rest.remove_prefix(quote + 2)) {
     text += rest.substr(0, quote + 1);

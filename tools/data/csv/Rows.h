@@ -5,7 +5,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "runtime/host/Buffers.h"
 
 namespace pipec::data::csv {
 
@@ -30,7 +31,7 @@ struct Cell {
 
   /// A pair of quotes is an empty value, which is not the same as nothing.
   bool isBlank() const { return !quoted && trim(raw).empty(); }
-  void appendTo(std::string& text) const;
+  void appendTo(host::Bytes& text) const;
 };
 
 /// Where the line after the one around `offset` starts, with no regard to quotes. Lines end in LF, CRLF or CR.
@@ -49,7 +50,7 @@ class RowScanner {
   /// Reads the row that starts at `offset`, and returns false if it is blank. Throws as `next` does.
   bool scanAt(size_t offset);
 
-  const std::vector<Cell>& cells() const { return cells_; }
+  const host::Buffer<Cell>& cells() const { return cells_; }
   /// Of the row that was last read, or that could not be.
   size_t rowStart() const { return rowStart_; }
   size_t offset() const { return offset_; }
@@ -66,7 +67,7 @@ class RowScanner {
   std::array<bool, 256> endsCell_{};
   size_t rowStart_;
   size_t offset_;
-  std::vector<Cell> cells_;
+  host::Buffer<Cell> cells_;
 };
 
 }  // namespace pipec::data::csv

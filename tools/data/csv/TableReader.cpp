@@ -105,7 +105,7 @@ class TableReader final : public ValueReader {
     return columns;
   }
 
-  void tally(std::vector<int64_t>& counts, const std::vector<Cell>& cells) const {
+  void tally(std::vector<int64_t>& counts, const host::Buffer<Cell>& cells) const {
     for (const Source& source : format_.sources) {
       if (source.cell >= cells.size()) continue;
       counts[source.column] += format_.columns[source.column] ? 1 : std::ssize(cells[source.cell].raw);

@@ -51,7 +51,7 @@ void appendTextCell(std::string& row, std::string_view text, CsvGuard guard) {
   row += '"';
 }
 
-void appendCellText(std::string& text, Cell cell, CsvGuard guard) {
+void appendCellText(host::Bytes& text, Cell cell, CsvGuard guard) {
   if (cell.quoted && cell.raw.starts_with('\'') && needsApostrophe(cell.raw, guard)) cell.raw.remove_prefix(1);
   cell.appendTo(text);
 }

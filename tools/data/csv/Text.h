@@ -13,6 +13,6 @@ namespace pipec::data::csv {
 void appendTextCell(std::string& row, std::string_view text, CsvGuard guard);
 
 /// Appends the text of `cell`, without an apostrophe that `appendTextCell` would have put there.
-void appendCellText(std::string& text, Cell cell, CsvGuard guard);
+void appendCellText(host::Bytes& text, Cell cell, CsvGuard guard);
 
 }  // namespace pipec::data::csv

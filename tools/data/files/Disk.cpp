@@ -38,8 +38,7 @@ std::optional<FileBytes> mapIfLarge(std::FILE* file, const std::string& path) {
 
 FileBytes copyOf(const MappedFile& file) {
   const std::span from = std::as_bytes(std::span(file.bytes()));
-  const std::shared_ptr<std::byte[]> copy(new std::byte[from.size()]);
-  adviseHugePages(copy.get(), from.size());
+  const auto copy = host::allocateBytes(from.size());
   Progress progress("reading", from.size());
   for (size_t done = 0; done < from.size(); progress.reach(done += kBytesFetchedAtOnce)) {
     file.read({copy.get() + done, std::min(kBytesFetchedAtOnce, from.size() - done)}, &from[done]);
@@ -116,11 +115,6 @@ void forEachStep(const FileBytes& file, const std::function<void(std::string_vie
     sweep.reach(offset);
     visit(file.bytes.substr(offset, Sweep::kStepBytes));
   }
-}
-
-void adviseHugePages(void* start, size_t bytes) {
-  constexpr size_t kHugePageBytes = 2 << 20;
-  if (std::align(kHugePageBytes, kHugePageBytes, start, bytes)) madvise(start, bytes, MADV_HUGEPAGE);
 }
 
 void requireWritten(std::FILE* file, const std::string& path) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/host/Buffers.h"
 #include "runtime/values/Value.h"
 #include "tools/data/files/MappedFile.h"
 
@@ -26,8 +27,8 @@ struct FileBytes {
 
   static FileBytes mapping(const std::shared_ptr<const MappedFile>& file) { return {file->bytes(), file, file.get()}; }
 
-  static FileBytes owning(std::string bytes) {
-    auto owner = std::make_shared<std::string>(std::move(bytes));
+  static FileBytes owning(host::Bytes bytes) {
+    auto owner = std::make_shared<host::Bytes>(std::move(bytes));
     return {*owner, owner};
   }
 
@@ -55,9 +56,6 @@ std::optional<FileBytes> mapIfLarge(const std::string& path);
 void fetchPages(std::string_view mapped);
 /// The same in silence, for as long as `goesOn` agrees.
 void fetchPages(std::string_view mapped, const std::function<bool(size_t done)>& goesOn);
-
-/// For memory that is about to be filled, where faults on small pages would take much of the time.
-void adviseHugePages(void* start, size_t bytes);
 
 /// Flushes the file, and refuses if any writing to it has failed.
 void requireWritten(std::FILE* file, const std::string& path);

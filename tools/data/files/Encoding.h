@@ -9,7 +9,7 @@
 
 namespace pipec::data {
 
-/// The text of a file without its byte order mark, converted if it is in UTF-16 or UTF-32.
+/// The text of a file without its byte order mark, converted if that says UTF-16 or UTF-32.
 /// Converted text of more than `memoryBytes` is spooled.
 FileBytes toUtf8(const FileBytes& file, size_t memoryBytes = SIZE_MAX);
 

@@ -41,7 +41,7 @@ void Spool::spill() {
   unlink(path.c_str());
   file_.reset(fdopen(descriptor, "w+b"));
   if (!file_ || std::fwrite(held_.data(), 1, held_.size(), file_.get()) != held_.size()) cannotSpool();
-  std::string().swap(held_);
+  host::Bytes().swap(held_);
 }
 
 const FileBytes& Spool::contents() {

@@ -1,7 +1,6 @@
 // Holding data of any size until it can be used. Failures are `rt::Error::Kind::Call`.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "tools/data/files/Disk.h"
@@ -24,7 +23,7 @@ class Spool {
 
   size_t memoryBytes_;
   size_t size_ = 0;
-  std::string held_;
+  host::Bytes held_;
   File file_;
   FileBytes contents_;
 };

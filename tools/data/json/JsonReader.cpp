@@ -69,7 +69,7 @@ class JsonReader final : public json::json_sax_t {
   bool string(std::string& text) override {
     const Layout& layout = next();
     if (layout.isBytes()) {
-      std::vector<char>& bytes = columns_[layout.parts[0].leaf];
+      host::Buffer<char>& bytes = columns_[layout.parts[0].leaf];
       bytes.insert(bytes.end(), text.begin(), text.end());
       endArray(layout, text.size());
     } else if (layout.isScalar() && isFloat(layout.type.scalar) && isNonFiniteName(text)) {
@@ -194,7 +194,7 @@ class JsonReader final : public json::json_sax_t {
 
   Layout root_;
   rt::HostValue value_;
-  std::vector<std::vector<char>> columns_;
+  std::vector<host::Buffer<char>> columns_;
   std::vector<Open> open_;
 };
 

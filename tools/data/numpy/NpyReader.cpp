@@ -183,8 +183,8 @@ class NpyReader {
 
   void readText(const Layout& layout, const View& view) {
     countParts(view, 1);
-    std::string text;
-    std::vector<int64_t> offsets{0};
+    host::Bytes text;
+    host::Buffer<int64_t> offsets{0};
     offsets.reserve(view.count() + 1);
     view.forEachItem([&](int64_t offset) {
       text += loadText(*view.array, file_.bytes.substr(offset, view.array->itemBytes));
@@ -238,7 +238,7 @@ class NpyReader {
       return file_.column(view.offset, view.count(), *stride);
     }
     int itemBytes = bytesOf(to);
-    std::vector<std::byte> items(view.count() * itemBytes);
+    host::Buffer<std::byte> items(view.count() * itemBytes);
     std::byte* out = items.data();
     view.forEachItem([&](int64_t offset) {
       Word word = load(*view.array, offset, to);

@@ -25,20 +25,21 @@ void append(rt::HostValue& value, std::span<const rt::HostValue::value_type> lea
 
 class Archive {
  public:
-  explicit Archive(const FileBytes& file) : file_(file) {
+  explicit Archive(const FileBytes& file) : zip_(file) {
     std::map<std::string, size_t> positions;
-    for (ZipEntry& entry : listZip(file.bytes)) {
-      if (!entry.name.ends_with(kSuffix)) continue;
+    for (size_t member = 0; member < zip_.names().size(); ++member) {
+      const std::string& name = zip_.names()[member];
+      if (!name.ends_with(kSuffix)) continue;
       // A member is replaced by adding another of its name.
-      const size_t position = positions.try_emplace(entry.name, positions.size()).first->second;
-      names_.resize(positions.size(), entry.name.substr(0, entry.name.size() - kSuffix.size()));
-      entries_.resize(positions.size());
-      entries_[position] = std::move(entry);
+      const size_t position = positions.try_emplace(name, positions.size()).first->second;
+      names_.resize(positions.size(), name.substr(0, name.size() - kSuffix.size()));
+      members_.resize(positions.size());
+      members_[position] = member;
     }
     if (names_.empty()) refuse("it holds no arrays");
   }
 
-  rt::HostValue read(const rt::Type& type, const std::string& name) const {
+  rt::HostValue read(const rt::Type& type, const std::string& name) {
     const rt::Type& item = type.kind == Kind::Array ? type.parts[0] : type;
     auto present = [&](const std::string& wanted) { return !findName(names_, wanted).empty(); };
     bool isRecord = item.kind == Kind::Record;
@@ -52,7 +53,7 @@ class Archive {
            citeAll(names_));
   }
 
-  TypedValue load() const {
+  TypedValue load() {
     if (names_ == std::vector{positionalName(0)}) return decode(0, loadNpy);
     TypedValue record{recordType(fieldNamesOf(names_), {})};
     for (size_t i = 0; i < names_.size(); ++i) {
@@ -72,15 +73,15 @@ class Archive {
   }
 
   template <typename Reader>
-  std::invoke_result_t<Reader, FileBytes> decode(size_t position, Reader reader) const {
-    return withContext("array " + cite(names_[position]), [&] { return reader(unzip(file_, entries_[position])); });
+  std::invoke_result_t<Reader, FileBytes> decode(size_t position, Reader reader) {
+    return withContext("array " + cite(names_[position]), [&] { return reader(zip_.read(members_[position])); });
   }
 
-  rt::HostValue readArray(const rt::Type& type, size_t position) const {
+  rt::HostValue readArray(const rt::Type& type, size_t position) {
     return decode(position, [&](const FileBytes& file) { return readNpy(type, file); });
   }
 
-  rt::HostValue readFields(const rt::Type& type) const {
+  rt::HostValue readFields(const rt::Type& type) {
     rt::HostValue value;
     for (size_t i = 0; i < type.parts.size(); ++i) {
       append(value, readArray(type.parts[i], type.kind == Kind::Record ? find(type.names[i]) : i));
@@ -88,7 +89,7 @@ class Archive {
     return value;
   }
 
-  rt::HostValue readColumns(const rt::Type& record) const {
+  rt::HostValue readColumns(const rt::Type& record) {
     rt::HostValue table;
     for (size_t i = 0; i < record.parts.size(); ++i) {
       rt::HostValue column = readArray(arrayType(record.parts[i]), find(record.names[i]));
@@ -102,8 +103,8 @@ class Archive {
     return table;
   }
 
-  const FileBytes& file_;
-  std::vector<ZipEntry> entries_;
+  ZipReader zip_;
+  std::vector<size_t> members_;
   std::vector<std::string> names_;
 };
 

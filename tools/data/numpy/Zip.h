@@ -1,62 +1,53 @@
-// As much of the ZIP format as .npz files use, with its 64-bit extension. Failures are `rt::Error::Kind::Call`.
+// ZIP archives, through libarchive. Failures are `rt::Error::Kind::Call`.
 #pragma once
 
 #include <cstdint>
 #include <cstdio>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "tools/data/files/Disk.h"
 
+struct archive;
+struct archive_entry;
+
 namespace pipec::data {
 
-namespace zip {
+using ZipHandle = std::unique_ptr<archive, int (*)(archive*)>;
 
-constexpr std::string_view kMemberSignature = "PK\x03\x04";
-constexpr std::string_view kEntrySignature = "PK\x01\x02";
-constexpr std::string_view kEndSignature = "PK\x05\x06";
-constexpr std::string_view kWideEndSignature = "PK\x06\x06";
-constexpr std::string_view kLocatorSignature = "PK\x06\x07";
+class ZipReader {
+ public:
+  explicit ZipReader(FileBytes file);
 
-constexpr uint16_t kStored = 0;
-constexpr uint16_t kDeflated = 8;
-constexpr uint16_t kWideFieldsTag = 1;
-/// In place of a size or an offset: the true one is among the 64-bit fields.
-constexpr uint32_t kSeeWideField = UINT32_MAX;
+  /// In the order in which the members lie.
+  const std::vector<std::string>& names() const { return names_; }
+  /// Verifies its checksum. A member that is not compressed stays in the archive's memory.
+  FileBytes read(size_t member);
 
-}  // namespace zip
+ private:
+  void rewind();
+  /// Null after the last.
+  archive_entry* advance();
 
-struct ZipEntry {
-  std::string name;
-  bool encrypted = false;
-  uint16_t method = zip::kStored;
-  uint32_t checksum = 0;
-  uint64_t size = 0;
-  uint64_t packedSize = 0;
-  uint64_t offset = 0;  ///< Of the member's header.
+  FileBytes file_;
+  ZipHandle zip_{nullptr, nullptr};
+  size_t passed_ = 0;  ///< How many members `advance` has come to.
+  std::vector<std::string> names_;
+  std::vector<int64_t> starts_;  ///< Of the members' contents, and then the end of the file.
 };
 
-std::vector<ZipEntry> listZip(std::string_view archive);
-
-/// A member that is not compressed stays in the archive's memory.
-FileBytes unzip(const FileBytes& archive, const ZipEntry& entry);
-
-/// Stores members uncompressed, and never seeks.
+/// Stores members uncompressed, and never seeks. A failure to write is left for the file's owner to find.
 class ZipWriter {
  public:
-  explicit ZipWriter(std::FILE* file) : file_(file) {}
+  explicit ZipWriter(std::FILE* file);
 
-  /// Calls `write` twice, since a member's size and checksum come before it.
   void add(const std::string& name, const std::function<void(std::FILE*)>& write);
   void finish();
 
  private:
-  void put(std::string_view bytes);
-
-  std::FILE* file_;
-  uint64_t written_ = 0;
-  std::vector<ZipEntry> entries_;
+  ZipHandle zip_;
 };
 
 }  // namespace pipec::data

@@ -66,6 +66,6 @@ std::string quote(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string textOf(const rt::HostValue& value) { return Layout(textType()).text(value, 0); }
+host::Bytes textOf(const rt::HostValue& value) { return Layout(textType()).text(value, 0); }
 
 }  // namespace pipec::data

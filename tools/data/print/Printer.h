@@ -35,6 +35,6 @@ void printList(const TextSink& put, int64_t items, Notation notation, const std:
 std::string quote(std::string_view text);
 
 /// The bytes of a value of type `str`.
-std::string textOf(const rt::HostValue& value);
+host::Bytes textOf(const rt::HostValue& value);
 
 }  // namespace pipec::data

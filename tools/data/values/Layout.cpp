@@ -22,10 +22,10 @@ std::pair<int64_t, int64_t> Layout::bounds(const rt::HostValue& value, int64_t i
   return {offsets.at(index, Scalar::I64), offsets.at(index + 1, Scalar::I64)};
 }
 
-std::string Layout::text(const rt::HostValue& value, int64_t index) const {
+host::Bytes Layout::text(const rt::HostValue& value, int64_t index) const {
   auto [begin, end] = bounds(value, index);
   const auto& bytes = std::get<rt::HostColumn>(value[parts[0].leaf]);
-  std::string text(end - begin, '\0');
+  host::Bytes text(end - begin, '\0');
   for (int64_t i = begin; i < end; ++i) text[i - begin] = static_cast<char>(bytes.data[i * bytes.stride]);
   return text;
 }
@@ -42,7 +42,7 @@ void CommonLength::add(const Layout& array, const rt::HostValue& value, int64_t 
 }
 
 rt::HostColumn evenOffsets(int64_t rows, int64_t length) {
-  std::vector<int64_t> offsets(rows + 1);
+  host::Buffer<int64_t> offsets(rows + 1);
   for (int64_t i = 0; i <= rows; ++i) offsets[i] = i * length;
   return columnOf(std::move(offsets));
 }

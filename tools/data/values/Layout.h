@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/host/Buffers.h"
 #include "runtime/values/Value.h"
 
 namespace pipec::data {
@@ -27,7 +28,7 @@ struct Layout {
   /// Of an array: the positions of its first item and of the one after its last.
   std::pair<int64_t, int64_t> bounds(const rt::HostValue& value, int64_t index) const;
   /// Of text.
-  std::string text(const rt::HostValue& value, int64_t index) const;
+  host::Bytes text(const rt::HostValue& value, int64_t index) const;
 
   const rt::Type& type;
   bool inArray;
@@ -56,8 +57,8 @@ rt::HostColumn evenOffsets(int64_t rows, int64_t length);
 
 /// A column that owns `items`.
 template <typename Item>
-rt::HostColumn columnOf(std::vector<Item> items, int64_t itemBytes = sizeof(Item)) {
-  auto owner = std::make_shared<std::vector<Item>>(std::move(items));
+rt::HostColumn columnOf(host::Buffer<Item> items, int64_t itemBytes = sizeof(Item)) {
+  auto owner = std::make_shared<host::Buffer<Item>>(std::move(items));
   std::span<const std::byte> bytes = std::as_bytes(std::span(*owner));
   return {bytes.data(), std::ssize(bytes) / itemBytes, itemBytes, owner};
 }

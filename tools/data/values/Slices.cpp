@@ -9,7 +9,7 @@ rt::HostColumn joinItems(const Layout& scalar, std::span<const rt::HostValue> va
   const int itemBytes = bytesOf(scalar.type.scalar);
   int64_t count = 0;
   for (const rt::HostValue& value : values) count += std::get<rt::HostColumn>(value[scalar.leaf]).count;
-  auto items = std::make_shared_for_overwrite<std::byte[]>(count * itemBytes);
+  auto items = host::allocateBytes(count * itemBytes);
   std::byte* next = items.get();
   for (const rt::HostValue& value : values) {
     const auto& column = std::get<rt::HostColumn>(value[scalar.leaf]);
@@ -20,7 +20,7 @@ rt::HostColumn joinItems(const Layout& scalar, std::span<const rt::HostValue> va
 }
 
 rt::HostColumn joinOffsets(const Layout& array, std::span<const rt::HostValue> values) {
-  std::vector<int64_t> offsets{0};
+  host::Buffer<int64_t> offsets{0};
   for (const rt::HostValue& value : values) {
     const auto& column = std::get<rt::HostColumn>(value[array.leaf]);
     const int64_t before = offsets.back();
