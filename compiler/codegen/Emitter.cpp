@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/codegen/Lowering.h"
+#include "runtime/machine/Stopper.h"
 
 namespace pipec::codegen {
 namespace {
@@ -45,6 +46,10 @@ Emitter::Emitter(backend::Unit& unit, bool contract) : lowering_(std::make_uniqu
 Emitter::~Emitter() = default;
 
 void Emitter::finish() { builderOf(*this).CreateRetVoid(); }
+
+Value Emitter::isInterrupted() {
+  return load(globalArray(Scalar::U64, parameter(0)), Access::Shared) == constant(Scalar::U64, rt::kInterrupted);
+}
 
 Value Emitter::constant(Scalar type, Word word) {
   llvm::Type* held = registerType(*this, type);

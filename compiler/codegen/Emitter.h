@@ -47,6 +47,10 @@ class Emitter {
   virtual Value blocks() = 0;
   /// Lets others run while waiting for another block.
   virtual void pause() = 0;
+  /// Whether `heedInterrupt` does anything.
+  virtual bool heedsInterrupts() const { return false; }
+  /// Leaves the kernel if the run has been interrupted. Code that may run for long calls it now and then.
+  virtual void heedInterrupt() {}
   /// The symbol of a function of C's maths library.
   virtual std::string mathsFunction(const std::string& name) const { return name; }
 
@@ -61,7 +65,7 @@ class Emitter {
   Values choose(Value condition, const std::function<Values()>& then, const std::function<Values()>& otherwise);
   void branch(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise);
   /// Runs the body, and again for as long as it gives true.
-  void repeat(const std::function<Value()>& body, Iterations iterations = Iterations::Ordered);
+  virtual void repeat(const std::function<Value()>& body, Iterations iterations = Iterations::Ordered);
   /// From `first` up to but not including `end`.
   void loop(Value first, Operand end, Operand step, const std::function<void(Value)>& body,
             Iterations iterations = Iterations::Ordered);
@@ -91,6 +95,7 @@ class Emitter {
   Emitter(backend::Unit& unit, bool contract);
 
   virtual llvm::Value* loadOnce(Pointer from, llvm::Type* type);
+  Value isInterrupted();
 
  private:
   std::unique_ptr<Lowering> lowering_;

@@ -141,6 +141,7 @@ Values Evaluator::evaluate(const ir::Loop& node) const {
   const Vars state((*this)[node.initial]);
   const Var rounds(k.u32(0));
   k.repeat([&] {
+    k.heedInterrupt();
     const Values yielded = apply(node.body, state.get());
     state.set({yielded.begin() + 1, yielded.end()});
     const Var again(yielded[0]);

@@ -51,9 +51,13 @@ States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
     if (const auto* combine = stmt->as<ir::Combine>()) states.emplace(stmt, scope[combine->initial]);
   }
   const auto runRange = [&](Value first, Value end) {
+    k.heedInterrupt();
     k.loop(first, end, 1, [&](Value position) { runPosition(scope, pass, position, states); });
   };
-  if (scope.module().sites.empty() || scope.module().constantOf(pass.length)) {
+  const std::optional<Word> known = scope.module().constantOf(pass.length);
+  const bool mayFail = !scope.module().sites.empty() && !known;
+  const bool mayBeLong = known.value_or(~Word{0}) > kPositionsBetweenPolls;
+  if (!mayFail && !(mayBeLong && k.heedsInterrupts())) {
     runRange(k.i64(0), length);
   } else {
     const Var done(k.i64(0));

@@ -16,6 +16,7 @@
 #include "compiler/limits/Limits.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "runtime/api/Handles.h"
+#include "runtime/host/Forks.h"
 #include "runtime/values/Error.h"
 
 namespace pipec {
@@ -74,6 +75,7 @@ pipec_status produce(Result** result, Work work) noexcept {
   if (!result) return rt::report(PIPEC_ERROR_CALL, "the pointer for the result is null");
   *result = nullptr;
   try {
+    const auto delay = rt::delayForks();
     static std::once_flag prepared;
     std::call_once(prepared, [] { onLargeStack(prepareLlvm); });
     *result = work();

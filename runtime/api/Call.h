@@ -32,6 +32,7 @@ class Call {
   MemoryPool& pool() { return runner_.machine().workspace().pool(); }
   void setTemp(const TempSource& source);
   void setPrinter(std::function<void(int32_t output)> printer);
+  void setStopper(Stopper* stopper) { runner_.machine().stopper = stopper; }
 
   size_t tempBytes();
   void start();

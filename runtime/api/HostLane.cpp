@@ -4,6 +4,7 @@
 
 #include "runtime/api/Handles.h"
 #include "runtime/api/Program.h"
+#include "runtime/host/Forks.h"
 
 namespace pipec::rt {
 namespace {
@@ -64,16 +65,19 @@ class HostLane final : public Lane, Device, Kernels {
   int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
   Address allocate(size_t bytes) override {
+    const auto delay = delayForks();
     const std::lock_guard lock(memory_);
     return device_->allocate(bytes);
   }
 
   void release(Address block, size_t bytes) noexcept override {
+    const auto delay = delayForks();
     const std::lock_guard lock(memory_);
     device_->release(block, bytes);
   }
 
   void download(std::span<std::byte> to, Address from) override {
+    const auto delay = delayForks();
     const std::lock_guard lock(memory_);
     device_->download(to, from);
   }
@@ -86,7 +90,7 @@ class HostLane final : public Lane, Device, Kernels {
   std::unique_ptr<Device> device_;
   std::unique_ptr<Kernels> kernels_;
   std::mutex memory_;
-  std::mutex launching_;
+  ProcessMutex launching_;
 };
 
 }  // namespace

@@ -20,9 +20,10 @@ void checkInput(const Input& input, const std::optional<DeviceValue>& value) {
 
 }  // namespace
 
-Interpreter::Interpreter(const Plan& plan, Device& device, Kernels& kernels, Printer printer)
+Interpreter::Interpreter(const Plan& plan, Device& device, Kernels& kernels, Printer printer, Stopper* stopper)
     : plan_(plan), machine_(plan, device, kernels) {
   for (const Input& input : plan.inputs) inputLeaves_.push_back(leavesOf(input.type));
+  machine_.stopper = stopper;
   if (!printer) return;
   machine_.printer = [this, print = std::move(printer)](uint32_t output) {
     print(plan_.outputs[output].type, collect(output));

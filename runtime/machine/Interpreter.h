@@ -24,7 +24,7 @@ class Interpreter {
   /// Receives each output that has no name, as it is delivered.
   using Printer = std::function<void(const Type& type, const DeviceValue& value)>;
 
-  Interpreter(const Plan& plan, Device& device, Kernels& kernels, Printer printer = {});
+  Interpreter(const Plan& plan, Device& device, Kernels& kernels, Printer printer = {}, Stopper* stopper = nullptr);
 
   /// Asks the device for all the run's work, waiting only where the plan reads or prints. `inputs` are as in the plan;
   /// one with a default may be left empty.

@@ -77,6 +77,7 @@ void Machine::run(Body body) {
     if (!rest.empty()) {
       std::visit([&](const auto& op) { execute(op); }, std::exchange(rest, rest.subspan(1)).front());
     } else if (loop && valueOf(loop->again) != 0) {
+      endIfInterrupted();
       rest = plan_[loop->body];
     } else {
       cursors_.pop_back();
@@ -137,6 +138,7 @@ void Machine::synchronize() {
   if (failure == 0) return;
   clearSlots(0, kReservedSlots);
   const auto values = std::span(frame_).subspan(kFailureSlot.id + 1);
+  if (failure == kInterrupted) throw Interrupted();
   if (failure == kBadOffsets) throw badOffset(plan_.inputs.at(values[0]).name, values[1], values[2], values[3]);
   if (failure > plan_.sites.size()) throw std::logic_error("a kernel failed at a site that the plan lacks");
   fail(plan_.sites[failure - 1], values);
@@ -165,16 +167,32 @@ void Machine::execute(const Launch& op) {
   for (const Argument& argument : op.arguments) arguments_.push_back(wordOf(argument));
   ++stats_.launches;
   if (log_ && !recorded_) return launchAlone(op.kernel, blocks);
-  kernels_.launch(op.kernel, blocks, arguments_);
+  launch(op.kernel, blocks);
+}
+
+void Machine::launch(uint32_t kernel, int64_t blocks) {
+  {
+    std::optional<Stopper::Relay> relay;
+    if (stopper && device_.kind() != "gpu") relay.emplace(*stopper, *reinterpret_cast<Word*>(addressOf(kFailureSlot)));
+    kernels_.launch(kernel, blocks, arguments_);
+  }
   noteWork();
+  // No later kernel may read what this one left undone.
+  endIfInterrupted();
+}
+
+void Machine::endIfInterrupted() {
+  if (!stopper || !stopper->isRequested()) return;
+  // The caller may free its inputs as soon as the run is over.
+  synchronize();
+  throw Interrupted();
 }
 
 void Machine::launchAlone(uint32_t kernel, int64_t blocks) {
   synchronize();
   if (!isRehearsing_) log_->announce(stats_.launches, kernel, blocks);
   try {
-    kernels_.launch(kernel, blocks, arguments_);
-    noteWork();
+    launch(kernel, blocks);
     synchronize();
   } catch (const Error& error) {
     if (isRehearsing_) throw;

@@ -8,6 +8,7 @@
 
 #include "runtime/machine/Debugging.h"
 #include "runtime/machine/Device.h"
+#include "runtime/machine/Stopper.h"
 #include "runtime/machine/Workspace.h"
 #include "runtime/plan/Plan.h"
 
@@ -49,6 +50,8 @@ class Machine {
 
   /// Is told of each output with no name, while it is `delivered`.
   std::function<void(uint32_t output)> printer;
+  /// Makes `run` throw `Interrupted`: in the middle of a kernel on the host, and between kernels on a GPU.
+  Stopper* stopper = nullptr;
 
  private:
   struct Delivery {
@@ -65,6 +68,8 @@ class Machine {
 
   void run(Body body);
   void rehearse(Body rehearsal);
+  void launch(uint32_t kernel, int64_t blocks);
+  void endIfInterrupted();
   void launchAlone(uint32_t kernel, int64_t blocks);
 
   void execute(const Compute& op);

@@ -14,6 +14,18 @@ CpuEmitter::CpuEmitter(backend::Unit& unit, const std::string& name, bool contra
   blocks_ = {this, function->getArg(2), Scalar::I64};
 }
 
-void CpuEmitter::pause() { lowering().call("pipecCpuPause", builderOf(*this).getVoidTy(), {}); }
+void CpuEmitter::pause() {
+  // The awaited block may have left.
+  heedInterrupt();
+  lowering().call("pipecCpuPause", builderOf(*this).getVoidTy(), {});
+}
+
+void CpuEmitter::heedInterrupt() {
+  rarely(isInterrupted(), [&] {
+    llvm::IRBuilder<>& builder = builderOf(*this);
+    builder.CreateRetVoid();
+    builder.SetInsertPoint(llvm::BasicBlock::Create(builder.getContext(), "", builder.GetInsertBlock()->getParent()));
+  });
+}
 
 }  // namespace pipec::codegen

@@ -13,6 +13,8 @@ class CpuEmitter final : public Emitter {
   Value block() override { return block_; }
   Value blocks() override { return blocks_; }
   void pause() override;
+  bool heedsInterrupts() const override { return true; }
+  void heedInterrupt() override;
 
  private:
   Pointer parameters_;

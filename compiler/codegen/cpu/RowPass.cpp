@@ -23,6 +23,7 @@ class RowPass {
       const Var next(rows.first);
       k_.when(rows.first < rows.second, [&] {
         k_.repeat([&] {
+          k_.heedInterrupt();
           const Value row = next.get();
           next.set(row + 1);
           return runRow(row) & (row + 1 < rows.second);
@@ -61,7 +62,7 @@ class RowPass {
     const RowShare::Part part = share_.partOf(place, row.length);
     const PrivateSlots noSlots(scope, row.pass.body, row.length);
     const auto total = [&](int64_t lanes) {
-      const Chunk chunk{row, phases, interior, noSlots, part.from, part.to, lanes};
+      const Chunk chunk{row, phases, interior, noSlots, part.from, part.to, lanes, lanes == 0};
       return joinStates(phases.reductions, sweep(chunk, 0, {}, phases.reductions));
     };
     const Vars totals(

@@ -7,6 +7,8 @@
 namespace pipec::codegen {
 namespace {
 
+constexpr int64_t kPositionsBetweenPolls = 1 << 16;
+
 /// One position after another, with every load clamped and every check in earnest.
 void runCarefully(const Walk& walk, Value first, Value count) {
   plainLoop(count, [&](Value lane) {
@@ -41,6 +43,7 @@ void runByStrips(const Walk& walk) {
   const Chunk& chunk = walk.chunk;
   const Value interiorEnd = chunk.interior.end(walk.scope, chunk.end);
   walk.k.loop(chunk.first, chunk.end, chunk.lanes, [&](Value first) {
+    walk.k.heedInterrupt();
     const Value inside = (first + chunk.lanes <= interiorEnd) & streamsHold(walk, first);
     const Var careful(!inside);
     walk.k.when(inside, [&] { tryStrip(walk, first, careful); });
@@ -48,11 +51,20 @@ void runByStrips(const Walk& walk) {
   });
 }
 
+void runByPositions(const Walk& walk) {
+  const Chunk& chunk = walk.chunk;
+  if (chunk.isShort) return runCarefully(walk, chunk.first, chunk.end - chunk.first);
+  walk.k.loop(chunk.first, chunk.end, kPositionsBetweenPolls, [&](Value first) {
+    walk.k.heedInterrupt();
+    runCarefully(walk, first, min(chunk.end - first, kPositionsBetweenPolls));
+  });
+}
+
 }  // namespace
 
 States sweep(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced) {
   const Walk walk(chunk, phase, prefixes, reduced);
-  chunk.lanes > 0 && walk.isStraight ? runByStrips(walk) : runCarefully(walk, chunk.first, chunk.end - chunk.first);
+  chunk.lanes > 0 && walk.isStraight ? runByStrips(walk) : runByPositions(walk);
   States totals;
   for (const ir::Stmt* stmt : reduced) totals[stmt] = walk.total(*stmt);
   return totals;

@@ -17,6 +17,8 @@ struct Chunk {
   Value first, end;
   /// Positions are taken in strips of this many, each by a loop that can be vectorised. Zero forgoes all speed.
   int64_t lanes;
+  /// Whether it has so few positions that it need not look for an interrupt.
+  bool isShort = false;
 };
 
 /// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives

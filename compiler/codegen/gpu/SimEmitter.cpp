@@ -30,6 +30,15 @@ class SimEmitter final : public GpuEmitter {
   void barrier() override { lowering().call("pipecSimBarrier", b_.getVoidTy(), {self_.raw}); }
   void syncWarp() override { exchange(0, u32(0)); }
 
+  /// A thread cannot leave while others may wait for it. It hands over to the simulator, which abandons them all.
+  void repeat(const std::function<Value()>& body, Iterations iterations) override {
+    const auto round = [&] {
+      rarely(isInterrupted(), [&] { pause(); });
+      return body();
+    };
+    GpuEmitter::repeat(round, iterations);
+  }
+
   Value ballot(Value vote) override {
     return {this, lowering().call("pipecSimBallot", b_.getInt32Ty(), {self_.raw, vote.to(Scalar::U32).raw}),
             Scalar::U32};

@@ -5,7 +5,6 @@
 #include "compiler/backend/Jit.h"
 #include "compiler/devices/host/Abi.h"
 #include "compiler/devices/host/Devices.h"
-#include "compiler/devices/host/Interrupt.h"
 #include "compiler/devices/host/ThreadPool.h"
 
 namespace pipec::host {
@@ -25,14 +24,15 @@ class CpuKernels final : public rt::Kernels {
 
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
     CpuKernel entry = entries_.at(kernel);
-    const auto run = [&](int64_t block) { runUntilInterrupted(entry, arguments.data(), block, blocks); };
+    const auto run = [&](int64_t block) {
+      if (!isInterrupted(arguments[0])) entry(arguments.data(), block, blocks);
+    };
     // A script on little data then never starts the pool.
     if (blocks == 1) {
       run(0);
     } else {
       ThreadPool::shared().forEach(blocks, run);
     }
-    throwIfInterrupted();
   }
 
  private:

@@ -1,9 +1,11 @@
 // How generated host code and the devices that run it call each other.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/machine/Stopper.h"
 #include "runtime/values/Type.h"
 
 namespace pipec::host {
@@ -20,6 +22,11 @@ struct SimThread {
 };
 
 using SimKernel = void (*)(const Word* arguments, SimThread* self);
+
+/// A kernel's first argument is the address of the frame, which starts with the failure slot.
+inline bool isInterrupted(Word frame) {
+  return std::atomic_ref(*reinterpret_cast<Word*>(frame)).load(std::memory_order_relaxed) == rt::kInterrupted;
+}
 
 constexpr uint32_t kMaxShuffleWords = 16;
 

@@ -1,97 +1,88 @@
-// A kernel holds no lock and owns nothing, so a signal handler may jump out of it. Unlike polling, that costs kernels
-// nothing, and it also ends endless loops and waits for other blocks.
 #include "compiler/devices/host/Interrupt.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <csetjmp>
 #include <csignal>
 #include <mutex>
 
 namespace pipec::host {
 namespace {
 
-/// Never freed, since the handler may be walking the list.
-struct Listener {
-  pid_t thread;
-  Listener* next;
-};
-
-std::atomic<Listener*> listeners = nullptr;
+constinit rt::Stopper stopper;
 std::atomic<bool> pending = false;
-std::atomic<bool> overdue = false;
-constinit thread_local std::atomic<sigjmp_buf*> wayOut = nullptr;
 
-void listenOnThisThread() {
-  constinit thread_local Listener* self = nullptr;
-  if (self) return;
-  self = new Listener{gettid(), listeners};
-  while (!listeners.compare_exchange_weak(self->next, self)) {
-  }
+int catchers = 0;
+std::atomic<pthread_t> catchingThread;
+struct sigaction previousAction;
+
+/// Ctrl-C reaches any one thread.
+void onSignal(int signal) {
+  if (pthread_self() != catchingThread) return void(pthread_kill(catchingThread, signal));
+  pending = true;
+  stopper.request();
 }
 
-void signalOtherListeners() {
-  for (const Listener* listener = listeners; listener; listener = listener->next) {
-    if (listener->thread != gettid()) tgkill(getpid(), listener->thread, SIGINT);
-  }
+/// A child that another thread forks has no catcher that would end.
+void forgetOthersCatchers() {
+  if (catchers == 0 || pthread_self() == catchingThread) return;
+  catchers = 0;
+  sigaction(SIGINT, &previousAction, nullptr);
 }
 
-/// Ctrl-C reaches any one thread, which passes it on to the others.
-void onSignal(int /*signal*/, siginfo_t* info, void* /*context*/) {
-  if (info->si_code != SI_TKILL) {
-    pending = true;
-    signalOtherListeners();
-  }
-  if (sigjmp_buf* target = wayOut; target && (pending || overdue)) siglongjmp(*target, 1);
+[[gnu::constructor]] void watchForks() { pthread_atfork(nullptr, nullptr, forgetOthersCatchers); }
+
+void withdrawUnlessPending() {
+  stopper.withdraw();
+  if (pending) stopper.request();
 }
 
 void expireAfter(const std::stop_token& cancel, std::chrono::milliseconds allowed) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, cancel, allowed, [] { return false; });
-  if (cancel.stop_requested()) return;
-  overdue = true;
-  signalOtherListeners();
+  if (!cancel.stop_requested()) stopper.request();
 }
 
 }  // namespace
 
-void catchInterrupts() {
-  listenOnThisThread();
+InterruptCatcher::InterruptCatcher() {
+  if (catchers++ > 0) return;
+  catchingThread = pthread_self();
   struct sigaction action = {};
-  action.sa_sigaction = onSignal;
-  // The signal stays unblocked in its handler, so that jumping out needs no saved mask, which takes a system call.
-  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
-  sigaction(SIGINT, &action, nullptr);
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, &previousAction);
 }
+
+InterruptCatcher::~InterruptCatcher() {
+  if (--catchers == 0) sigaction(SIGINT, &previousAction, nullptr);
+}
+
+bool InterruptCatcher::replacesHandler() {
+  return previousAction.sa_handler != SIG_DFL && previousAction.sa_handler != SIG_IGN;
+}
+
+rt::Stopper& interruptStopper() { return stopper; }
 
 bool interruptIsPending() { return pending; }
 
 void throwIfInterrupted() {
-  if (pending) throw Interrupted();
-  if (overdue) throw Overdue();
+  if (stopper.isRequested()) throw rt::Interrupted();
 }
 
-void clearInterrupt() { pending = false; }
+void clearInterrupt() {
+  pending = false;
+  withdrawUnlessPending();
+}
 
 Deadline::Deadline(std::chrono::milliseconds allowed) : timer_(expireAfter, allowed) {}
 
 Deadline::~Deadline() {
   timer_.request_stop();
   timer_.join();
-  overdue = false;
-}
-
-void runUntilInterrupted(CpuKernel kernel, const Word* arguments, int64_t block, int64_t blocks) noexcept {
-  listenOnThisThread();
-  sigjmp_buf here;
-  if (sigsetjmp(here, 0) == 0) {
-    wayOut = &here;
-    if (!pending && !overdue) kernel(arguments, block, blocks);
-  }
-  wayOut = nullptr;
+  withdrawUnlessPending();
 }
 
 }  // namespace pipec::host

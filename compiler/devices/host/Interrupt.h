@@ -2,28 +2,33 @@
 #pragma once
 
 #include <chrono>
-#include <exception>
 #include <thread>
 
-#include "compiler/devices/host/Abi.h"
+#include "runtime/machine/Stopper.h"
 
 namespace pipec::host {
 
-struct Interrupted : std::exception {
-  const char* what() const noexcept override { return "interrupted"; }
+/// While it lives, SIGINT asks for an interrupt instead of what it did before, and ends a `poll` on this thread.
+/// Only one thread may have any.
+class InterruptCatcher {
+ public:
+  InterruptCatcher();
+  InterruptCatcher(const InterruptCatcher&) = delete;
+  ~InterruptCatcher();
+
+  /// Whether SIGINT went to a function before, rather than ending the process or being ignored.
+  static bool replacesHandler();
 };
 
-struct Overdue : std::exception {};
-
-/// From now on, SIGINT asks for an interrupt and does not end the process. It also ends a `poll` on this thread.
-void catchInterrupts();
+/// For the runs that an interrupt or a deadline should stop.
+rt::Stopper& interruptStopper();
 
 bool interruptIsPending();
-/// Throws `Interrupted`, or `Overdue` past a deadline.
+/// Throws `rt::Interrupted`, also past a deadline.
 void throwIfInterrupted();
 void clearInterrupt();
 
-/// Stops kernels once its time is up, for as long as it lives. One at a time, and only after `catchInterrupts`.
+/// Stops runs once its time is up, for as long as it lives. One at a time.
 class Deadline {
  public:
   explicit Deadline(std::chrono::milliseconds allowed);
@@ -32,8 +37,5 @@ class Deadline {
  private:
   std::jthread timer_;
 };
-
-/// Runs a block, but abandons it, wherever it has got to, on an interrupt or at a deadline.
-void runUntilInterrupted(CpuKernel kernel, const Word* arguments, int64_t block, int64_t blocks) noexcept;
 
 }  // namespace pipec::host

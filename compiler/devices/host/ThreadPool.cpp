@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/host/Forks.h"
 #include "runtime/host/Resources.h"
 
 namespace pipec::host {
@@ -61,9 +62,16 @@ ThreadPool::~ThreadPool() {
 }
 
 ThreadPool& ThreadPool::shared() {
-  // Never destroyed: a forked child has none of the threads, and would wait for them for ever as it exits.
-  static ThreadPool& pool = *new ThreadPool(usableThreads());
-  return pool;
+  static rt::ProcessMutex starting;
+  // Never destroyed: a forked child has none of the threads, and would wait for them for ever.
+  static ThreadPool* pool = nullptr;
+  static uint32_t startedIn = 0;
+  const std::lock_guard lock(starting);
+  if (startedIn != rt::processGeneration()) {
+    pool = new ThreadPool(usableThreads());
+    startedIn = rt::processGeneration();
+  }
+  return *pool;
 }
 
 void ThreadPool::forEach(int64_t count, const Task& task) {

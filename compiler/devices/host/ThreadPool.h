@@ -20,7 +20,7 @@ class ThreadPool {
   explicit ThreadPool(unsigned threads);
   ~ThreadPool();
 
-  /// Has `usableThreads()` threads, started on first use.
+  /// Has `usableThreads()` threads, started on first use in each process.
   static ThreadPool& shared();
 
   unsigned threads() const { return static_cast<unsigned>(workers_.size()) + 1; }

@@ -37,8 +37,10 @@ void Launch::run(std::span<Block> slots) {
   }
   watchdog_.watch(1);
   work(alone, Clock::now() + kTimeOnOneThread);
-  if (!alone.resident.empty()) spread(alone.resident);
+  if (!alone.resident.empty() && !isAbandoned()) spread(alone.resident);
 }
+
+bool Launch::isAbandoned() const { return failed_ || (invocation_.frame != 0 && isInterrupted(invocation_.frame)); }
 
 bool Launch::startNextBlock(Block& slot) {
   uint64_t rank = started_++;
@@ -73,7 +75,7 @@ void Launch::spread(std::span<Block* const> resident) {
 
 void Launch::work(Worker& worker, Clock::time_point deadline) {
   runCatchingTraps([&] {
-    while (!worker.resident.empty() && !failed_ && Clock::now() < deadline) takeTurn(worker);
+    while (!worker.resident.empty() && !isAbandoned() && Clock::now() < deadline) takeTurn(worker);
   });
 }
 

@@ -34,6 +34,7 @@ class Launch {
     std::exception_ptr failure = nullptr;
   };
 
+  bool isAbandoned() const;
   bool startNextBlock(Block& slot);
   void spread(std::span<Block* const> resident);
   void work(Worker& worker, Clock::time_point deadline);

@@ -26,7 +26,7 @@ class SimKernels final : public rt::Kernels {
   int64_t residency(uint32_t) override { return sim::Simulator::kResidency; }
 
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    simulator_.launch(kernels_.at(kernel), {entries_.at(kernel), arguments.data()}, blocks);
+    simulator_.launch(kernels_.at(kernel), {entries_.at(kernel), arguments.data(), arguments[0]}, blocks);
   }
 
  private:

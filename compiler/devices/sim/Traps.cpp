@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "compiler/devices/host/Mapping.h"
+#include "runtime/host/Forks.h"
 
 namespace pipec::host::sim {
 namespace {
@@ -35,6 +36,7 @@ void onTrap(int signal, siginfo_t* info, void* context) {
 class Handlers {
  public:
   Handlers() {
+    const auto delay = rt::delayForks();
     const std::lock_guard lock(mutex_);
     if (users_++ > 0) return;
     struct sigaction action = {};
@@ -48,6 +50,7 @@ class Handlers {
   }
 
   ~Handlers() {
+    const auto delay = rt::delayForks();
     const std::lock_guard lock(mutex_);
     if (--users_ > 0) return;
     for (int signal : kSignals) sigaction(signal, &previousActions[signal], nullptr);

@@ -17,6 +17,7 @@ constexpr uint32_t kWarpSize = 32;
 struct Invocation {
   SimKernel kernel;
   const Word* arguments;
+  Word frame = 0;  ///< The launch is abandoned once this says that it `isInterrupted`.
 };
 
 /// Why a lane, or a whole warp, stopped running.

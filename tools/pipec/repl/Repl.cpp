@@ -26,7 +26,7 @@ template <typename Action>
 void attempt(Action action) {
   try {
     action();
-  } catch (const host::Interrupted& interrupt) {
+  } catch (const rt::Interrupted& interrupt) {
     // A terminal has just echoed ^C.
     report(isatty(STDERR_FILENO) ? "\r" : "", interrupt.what());
   } catch (const CompileError& error) {
@@ -59,7 +59,7 @@ void repl(const Options& options) {
   const bool onTerminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
   Workbench bench(options);
   EntryReader reader(onTerminal, [&](std::string_view line) { return complete(line, bench.names()); });
-  host::catchInterrupts();
+  const host::InterruptCatcher catcher;
   greet(bench, options, onTerminal);
 
   std::string stem;

@@ -23,21 +23,6 @@ void printNow(const std::string& text) {
   std::fflush(stdout);
 }
 
-class InterruptibleKernels final : public rt::Kernels {
- public:
-  explicit InterruptibleKernels(rt::Kernels& kernels) : kernels_(kernels) {}
-
-  int64_t residency(uint32_t kernel) override { return kernels_.residency(kernel); }
-
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    host::throwIfInterrupted();
-    kernels_.launch(kernel, blocks, arguments);
-  }
-
- private:
-  rt::Kernels& kernels_;
-};
-
 /// Column by column, since a stored result's length may be kept apart from it.
 rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device& from, rt::Device& to) {
   const std::vector<rt::Leaf> leaves = rt::leavesOf(type);
@@ -139,7 +124,8 @@ std::optional<Workbench::Outcome> Workbench::tryQuickly(const checker::Entry& en
     Outcome outcome = execute(program, copy.inputs, [&](const std::string& text) { printed += text; });
     printNow(printed);
     return outcome;
-  } catch (const host::Overdue&) {
+  } catch (const rt::Interrupted&) {
+    if (host::interruptIsPending()) throw;
     return std::nullopt;
   } catch (const rt::Error&) {
     printNow(printed);
@@ -151,12 +137,12 @@ Workbench::Outcome Workbench::execute(const HostProgram& program, const std::vec
                                       const std::function<void(const std::string&)>& print) {
   std::vector<std::optional<rt::DeviceValue>> inputs;
   for (const checker::ResultId id : inputIds) inputs.emplace_back(results_.at(id).second);
-  InterruptibleKernels kernels(*program.kernels);
   rt::Device& target = *device().device;
-  rt::Interpreter interpreter(program.plan, target, kernels, [&](const rt::Type& type, const rt::DeviceValue& value) {
+  const auto printer = [&](const rt::Type& type, const rt::DeviceValue& value) {
     host::throwIfInterrupted();
     print(display("", type, download(target, type, value)));
-  });
+  };
+  rt::Interpreter interpreter(program.plan, target, *program.kernels, printer, &host::interruptStopper());
 
   const Stopwatch running;
   interpreter.start(inputs);

@@ -1,10 +1,12 @@
 #include "tools/python/native/Call.h"
 
+#include <csignal>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
 
+#include "compiler/devices/host/Interrupt.h"
 #include "runtime/api/Call.h"
 #include "runtime/values/Type.h"
 #include "tools/python/native/Blocks.h"
@@ -67,10 +69,11 @@ class Call {
   Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show);
 
   void setInputs(PyObject* leaves);
-  Object run(std::string_view places);
+  Object run(std::string_view places, bool heedsCtrlC);
 
  private:
   const pipec_leaf_info& describe(int32_t leaf) const;
+  bool tryToFinish(bool heedsCtrlC);
   Fetched fetch(int32_t leaf, Place place);
   Fetched copyToHost(int32_t leaf);
   Object toList(std::vector<Fetched> leaves);
@@ -81,6 +84,9 @@ class Call {
   void* stream_;
   Object show_;
   std::vector<int32_t> namedLeaves_;
+  /// How many values the run has come to since it last started, and how many have been shown.
+  int64_t reached_ = 0;
+  int64_t shown_ = 0;
   std::optional<Blocks> blocks_;
   std::unique_ptr<pipec_call, decltype(pipec_call_destroy)*> call_{nullptr, pipec_call_destroy};
 };
@@ -128,17 +134,42 @@ void Call::setInputs(PyObject* leaves) {
   }
 }
 
-Object Call::run(std::string_view places) {
+Object Call::run(std::string_view places, bool heedsCtrlC) {
   if (places.size() != namedLeaves_.size()) throw std::logic_error("each leaf of an output needs a place");
   std::vector<Fetched> leaves;
   leaves.reserve(places.size());
-  withoutGil([&] {
-    check(pipec_start(call_.get()));
-    check(pipec_finish(call_.get()));
-    for (size_t i = 0; i < places.size(); ++i) leaves.push_back(fetch(namedLeaves_[i], static_cast<Place>(places[i])));
-  });
-  throwIfRaised();
+  shown_ = 0;
+  // A run changes nothing, so it can start again if Python's handler of the signal raises no exception.
+  for (bool isFinished = false; !isFinished;) {
+    withoutGil([&] {
+      isFinished = tryToFinish(heedsCtrlC);
+      for (size_t i = 0; isFinished && i < places.size(); ++i) {
+        leaves.push_back(fetch(namedLeaves_[i], static_cast<Place>(places[i])));
+      }
+    });
+    throwIfRaised();
+    if (!isFinished && PyErr_CheckSignals() != 0) throw Raised();
+  }
   return toList(std::move(leaves));
+}
+
+/// False if Ctrl-C stopped it. The signal then goes on to the handler that it was meant for.
+bool Call::tryToFinish(bool heedsCtrlC) {
+  std::optional<host::InterruptCatcher> catcher;
+  if (heedsCtrlC) catcher.emplace();
+  if (!heedsCtrlC || !host::InterruptCatcher::replacesHandler()) catcher.reset();
+  call_->setStopper(catcher ? &host::interruptStopper() : nullptr);
+  reached_ = 0;
+  pipec_status status = pipec_start(call_.get());
+  if (status == PIPEC_OK) status = pipec_finish(call_.get());
+  catcher.reset();
+  if (heedsCtrlC && host::interruptIsPending()) {
+    host::clearInterrupt();
+    std::raise(SIGINT);
+    return status == PIPEC_OK;
+  }
+  check(status);
+  return true;
 }
 
 Fetched Call::fetch(int32_t leaf, Place place) {
@@ -189,6 +220,8 @@ Object Call::toList(std::vector<Fetched> leaves) {
 
 void Call::print(int32_t output) {
   throwIfRaised();
+  if (++reached_ <= shown_) return;
+  shown_ = reached_;
   const pipec_port_info* port = pipec_describe_output(program_, output);
   std::vector<Fetched> leaves;
   leaves.reserve(port->leaves);
@@ -211,10 +244,11 @@ Object run(PyObject* arguments) {
   PyObject* capsule = nullptr;
   PyObject* leaves = nullptr;
   PyObject* places = nullptr;
-  unpack(arguments, "OO!S", &capsule, &PyList_Type, &leaves, &places);
+  int heedsCtrlC = 0;
+  unpack(arguments, "OO!S|p", &capsule, &PyList_Type, &leaves, &places, &heedsCtrlC);
   Call& call = unbox<Call>(capsule);
   call.setInputs(leaves);
-  return call.run(bytesIn(places));
+  return call.run(bytesIn(places), heedsCtrlC != 0);
 }
 
 }  // namespace pipec::python

@@ -19,7 +19,7 @@ Object createCall(PyObject* arguments);
 /// Runs to the end, and gives the leaves of the named outputs, for each of which there is a `Place`. A scalar or a
 /// length is a number, or the bytes of its word, which an input takes too. A column is its owner, its address and its
 /// count; or, on a GPU and if the call has an allocator, one of that allocator's blocks, an offset into it, and the
-/// count.
+/// count. Only the main thread may ask that Ctrl-C stop the run.
 Object run(PyObject* arguments);
 
 }  // namespace pipec::python

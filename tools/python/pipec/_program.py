@@ -94,6 +94,16 @@ _recently_restored = functools.lru_cache(maxsize=64)(_Restored)
 _looking_up = threading.Lock()
 
 
+def _unlock_in_child() -> None:
+    """The threads that held the locks are not in a forked child."""
+    global _looking_up
+    _looking_up = threading.Lock()
+    _recently_restored.cache_clear()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
+
+
 def _restore(recipe: _Recipe) -> Program:
     """A worker that is sent a program with each task compiles it once."""
     with _looking_up:

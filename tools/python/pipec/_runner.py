@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -66,8 +67,10 @@ class Runner:
             call = lane.idle_calls.pop()
         except IndexError:
             call = self._create_call(arguments, None if gpu == HOST else library.allocate)
+        # No other thread gets a KeyboardInterrupt.
+        is_main = threading.current_thread() is threading.main_thread()
         try:
-            leaves = iter(_native.run(call, arguments.leaves, lane.places))
+            leaves = iter(_native.run(call, arguments.leaves, lane.places, is_main))
         finally:
             lane.idle_calls.append(call)
         return {name: build(leaves) for name, build in lane.builders}
