@@ -7,6 +7,8 @@ import pytest
 
 # The compiler is under test, not its cache. JAX would otherwise take most of the GPU.
 os.environ.update(PIPEC_CACHE_SIZE="0", XLA_PYTHON_CLIENT_PREALLOCATE="false")
+# For arrays in shards.
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 
 
 def has_gpu():

@@ -48,6 +48,35 @@ def test_strings(echo, kind):
     assert echo("[str]", pa.array([None, "b", "", "b"], kind)[1:]).to_pylist() == ["b", "", "b"]
 
 
+def test_dictionaries_of_string_views(echo):
+    first, second = (
+        pa.DictionaryArray.from_arrays([1, 0], pa.array(s, pa.string_view())) for s in (["a", "b"], ["c", ""])
+    )
+    assert echo("[str]", first).to_pylist() == ["b", "a"]
+    assert echo("[str]", pa.chunked_array([first, second])).to_pylist() == ["b", "a", "", "c"]
+    assert echo("[str]", pa.chunked_array([], first.type)).to_pylist() == []
+
+
+def test_a_repeated_name_matters_only_if_the_script_uses_it(echo):
+    table = pa.table([[1], [2], [3]], names=["a", "b", "a"])
+    assert echo("[{b: i64}]", table).to_pylist() == [{"b": 2}]
+    for value in (table, table.to_batches()[0], table.to_struct_array(), table.to_reader()):
+        for type_ in ("[{a: i64}]", "[(i64, i64)]"):
+            with pytest.raises(pipec.InputError, match="2 fields called `a`"):
+                echo(type_, value)
+
+
+def test_any_stream_is_a_table(echo):
+    table = pa.concat_tables([WHOLE.slice(11), WHOLE.slice(1, 4)])
+
+    class Frame:
+        __arrow_c_stream__ = table.__arrow_c_stream__
+
+    assert echo(TABLE, table.to_reader()).to_pylist() == table.to_pylist()
+    result = echo("[{id: i32, city: str}]", Frame())
+    assert (result["id"].tolist(), result["city"]) == (table["id"].to_pylist(), table["city"].to_pylist())
+
+
 def test_bytes_that_are_not_text_stay_binary(echo):
     assert echo("[str]", pa.array([b"\xff"])).to_pylist() == [b"\xff"]
 

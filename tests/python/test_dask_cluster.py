@@ -92,6 +92,15 @@ def test_an_error_reaches_the_caller(client, f, library):
         pipec.dask.run(f, xs=on_workers(xs, library), table=client.scatter(TABLE))["ys"].compute()
 
 
+def test_a_result_is_assigned_to_a_shuffled_frame(client):
+    pd, dd = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
+    f = pipec.compile("input a: [i64]; input b: [i64]; input k: i64; output c = cumsum(a) - b * k", device="cpu")
+    rows = np.arange(900)
+    frame = dd.from_pandas(pd.DataFrame({"key": rows % 7, "a": rows, "b": -rows}), npartitions=4).set_index("key")
+    found = frame.assign(c=pipec.dask.run(f, a=frame.a, b=frame.b, k=client.scatter(2))["c"]).compute()
+    assert (len(found), found.c.tolist()) == (900, (found.a.cumsum() + 2 * found.a).tolist())
+
+
 def test_a_worker_is_killed_during_the_run(client, f, library, tmp_path):
     def load(start):
         with open(tmp_path / "loads", "a") as log:

@@ -179,7 +179,8 @@ def test_jax(gpu_program):
     # JAX works on streams of its own, and returns long before this is done.
     slow = jax.jit(lambda m: jax.lax.fori_loop(0, 50, lambda _, m: m @ m, m).diagonal())
     eye = jax.numpy.eye(4096)
-    results = [f(xs=slow(eye) * k) for k in (0, 1, 2, 3)]
+    with jax.enable_x64(True):
+        results = [f(xs=slow(eye) * k) for k in (0, 1, 2, 3)]
     assert [set(result["ys"].tolist()) for result in results] == [{0}, {2}, {4}, {6}]
     assert (results[0]["at"].tolist(), results[1]["at"].tolist()[-1]) == ([], 4095 << 40)
     assert isinstance(results[0]["ys"], jax.Array)

@@ -10,6 +10,7 @@ import pytest
 
 DOUBLE = "input xs: [i32]; input k: i32 = 2; output ys = xs * k; output total = sum(xs)"
 RECORDS = "[{a: i8, b: f64}]"
+GAP = np.ma.array([1.0, 1000.0], mask=[0, 1])
 DTYPES = {"bool": "?", "i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "u8": "u1", "u16": "u2", "u32": "u4"}
 DTYPES |= {"u64": "u8", "f16": "f2", "f32": "f4", "f64": "f8"}
 
@@ -159,6 +160,16 @@ def test_printing(program, capsys):
         ("[i32]", [2**31], "2147483648 does not fit i32"),
         ("[i32]", np.ma.array(np.zeros(2, np.int32), mask=[0, 1]), "masked items"),
         ("[[f64]]", [np.ones(1), np.ma.array([1.0, 1000.0], mask=[0, 1])], "masked items"),
+        ("f64", np.ma.masked, "masked items"),
+        ("[f64]", list(GAP), "masked items"),
+        ("[f64]", np.array([1.0, np.ma.masked], object), "masked items"),
+        ("(f64, f64)", GAP, "`x.1`: it has masked items"),
+        ("[(f64, f64)]", [GAP], "`x.1`: it has masked items"),
+        ("[[f64]]", [[1.0], GAP], "masked items"),
+        ("[[(f64, f64)]]", [GAP[None]], "masked items"),
+        (RECORDS, [{"a": 1, "b": np.ma.masked}], "`x.b`: it has masked items"),
+        (f"[{RECORDS}]", [np.ma.array(np.ones(1, [("a", "i1"), ("b", "f8")]), mask=[(0, 1)])], "masked items"),
+        ("i64", np.datetime64(1, "ns"), "found a datetime64"),
         ("[[f64]]", [np.ones(1), np.array([2**53 + 1])], "different dtypes, float64 and int64"),
         ("(bool, f32)", (1, 1), "`x.0`: expected a value of type bool, found 1"),
         ("(bool, f32)", (True, "1"), "`x.1`: expected a value of type f32, found '1'"),

@@ -8,7 +8,7 @@ import numpy as np
 from ._libraries import Library, widen_bf16
 from ._rows import Rows
 from ._types import BF16, Scalar
-from ._view import Misfit
+from ._view import Columns, Misfit, counted
 
 pa = importlib.import_module("pyarrow")
 
@@ -16,17 +16,20 @@ pa = importlib.import_module("pyarrow")
 class Arrow(Library):
     def unwrap(self, array: Any) -> Any:
         """Goes one level down, so that a column which the script does not name is never looked at."""
+        if isinstance(array, pa.RecordBatchReader):
+            return imported(array)
         if isinstance(array, pa.Table | pa.RecordBatch):
-            return dict(zip(array.schema.names, array.columns, strict=True))
+            return Columns(array.schema.names, array.columns)
         if not isinstance(array, pa.Array | pa.ChunkedArray):
             raise Misfit(f"expected an Arrow table or array, found {type(array).__name__}")
-        array = _plain(array)
+        if not pa.types.is_struct(array.type):
+            array = _plain(array)
         if array.null_count:
-            nulls = f"{array.null_count} null{'s' * (array.null_count > 1)}"
+            nulls = counted(array.null_count, "null")
             raise Misfit(f"it has {nulls}, which Pipe has no value for; use `fill_null` or `drop_null` first")
         kind = array.type
         if pa.types.is_struct(kind):
-            return {field.name: column for field, column in zip(kind, array.flatten(), strict=True)}
+            return Columns([field.name for field in kind], array.flatten())
         if pa.types.is_fixed_size_list(kind):
             return Rows(array.flatten(), np.arange(len(array) + 1, dtype=np.int64) * kind.list_size)
         if pa.types.is_list(kind) or pa.types.is_large_list(kind):
@@ -59,17 +62,30 @@ class Arrow(Library):
             return binary
 
 
+def imported(exporter: Any) -> Any:
+    """All that it holds, with a table as an array of structs."""
+    try:
+        return pa.chunked_array(exporter) if hasattr(exporter, "__arrow_c_stream__") else pa.array(exporter)
+    except (pa.ArrowException, OSError) as error:
+        raise Misfit(f"Arrow cannot read it: {error}") from None
+
+
 def _plain(array: Any) -> Any:
     """In one piece, and without an encoding."""
-    if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
-    chunks = array.num_chunks if isinstance(array, pa.ChunkedArray) else 1
-    # Chunks together may be too long for 32-bit offsets.
-    if str(array.type) in ("string_view", "binary_view") or (chunks > 1 and array.type in (pa.string(), pa.binary())):
-        array = array.cast(pa.large_binary())
-    if not isinstance(array, pa.ChunkedArray):
-        return array
-    return array.chunk(0) if array.num_chunks == 1 else pa.concat_arrays(array.chunks or [pa.array([], array.type)])
+    chunks = (array.chunks or [pa.nulls(0, array.type)]) if isinstance(array, pa.ChunkedArray) else [array]
+    try:
+        plain = [_decoded(chunk, is_alone=len(chunks) == 1) for chunk in chunks]
+        return plain[0] if len(plain) == 1 else pa.concat_arrays(plain)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise Misfit(f"Arrow cannot make one plain array of it: {error}") from None
+
+
+def _decoded(chunk: Any, is_alone: bool) -> Any:
+    if pa.types.is_dictionary(chunk.type):
+        return _decoded(chunk.dictionary, is_alone=False).take(chunk.indices)
+    # Several chunks, or a dictionary's repeats, may be too long for 32-bit offsets.
+    may_overflow = not is_alone and chunk.type in (pa.string(), pa.binary())
+    return chunk.cast(pa.large_binary()) if may_overflow or str(chunk.type) in ("string_view", "binary_view") else chunk
 
 
 def _offsets(array: Any, large: bool) -> "np.ndarray[Any, Any]":

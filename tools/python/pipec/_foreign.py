@@ -15,6 +15,16 @@ _CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
 _LEGACY_STREAM = 1
 
 
+def _export(array: Any, request: dict[str, int]) -> object:
+    try:
+        try:
+            return array.__dlpack__(max_version=(1, 0), **request)
+        except TypeError:
+            return array.__dlpack__(**request)
+    except (BufferError, RuntimeError, TypeError) as error:
+        raise Misfit(f"its library cannot share it: {error}") from None
+
+
 def view_of_dlpack(array: Any, stream: Stream) -> View:
     device, gpu = array.__dlpack_device__()
     if device in (_CUDA, _CUDA_MANAGED):
@@ -24,10 +34,7 @@ def view_of_dlpack(array: Any, stream: Stream) -> View:
         gpu, request = HOST, {}
     else:
         raise Misfit(f"it is neither on the CPU nor on a CUDA GPU, but on DLPack's device type {int(device)}")
-    try:
-        capsule = array.__dlpack__(max_version=(1, 0), **request)
-    except TypeError:
-        capsule = array.__dlpack__(**request)
+    capsule = _export(array, request)
     # The capsule is never marked as used, so it frees the tensor itself once the view is gone.
     address, size, name, shape, steps = _native.read_dlpack(capsule)
     strides = dense_strides(shape, size) if steps is None else tuple(size * step for step in steps)

@@ -125,14 +125,14 @@ def _fields_of(type_: Fields, value: Any) -> Sequence[Any]:
             raise Misfit(f"expected the fields {', '.join(type_.names)}, found {describe(value)}")
         check_sequence(value, "a tuple")
         parts = value
-    elif type_.names is None:
-        parts = [value[name] for name in list(value.keys())]
     else:
         names = list(value.keys())
-        for name in type_.names:
+        for name in type_.names or names:
             if name not in names:
                 raise Misfit(f"it has no field `{name}`, only {', '.join(map(str, names)) or 'none'}")
-        parts = [value[name] for name in type_.names]
+            if names.count(name) > 1:
+                raise Misfit(f"it has {names.count(name)} fields called `{name}`; rename all but one")
+        parts = [value[name] for name in type_.names or names]
     if len(parts) != len(type_.parts):
         raise Misfit(f"expected {len(type_.parts)} fields, found {len(parts)}")
     return list(parts)

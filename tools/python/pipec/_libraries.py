@@ -27,6 +27,12 @@ class Library:
     #: Whether the library drops a GPU array only once all work on it is done.
     drops_when_idle = False
 
+    def check(self, array: Any) -> None:
+        """Refuses an array, of any shape, that means more than the numbers that can be read from it."""
+
+    def check_results(self, wide: str | None) -> None:
+        """Refuses a run whose results would go wrong in this library. `wide` is an output that has 64-bit columns."""
+
     def unwrap(self, array: Any) -> Any:
         """Gives the array itself if `view` takes it, or else a simpler value that stands for it."""
         return array
@@ -66,10 +72,13 @@ class Library:
 
 
 class NumPy(Library):
+    def check(self, array: Any) -> None:
+        if isinstance(array, np.ma.MaskedArray) and array.mask.tobytes().strip(b"\0"):
+            raise Misfit("it has masked items, which Pipe has no value for")
+
     def unwrap(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
-            if isinstance(array, np.ma.MaskedArray) and array.mask.tobytes().strip(b"\0"):
-                raise Misfit("it has masked items, which Pipe has no value for")
+            self.check(array)
             return np.asarray(array)
         dtype = array.dtype
         if dtype.kind in "OSTU":
@@ -133,11 +142,23 @@ class Torch(Library):
         self._stream_of = getattr(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
         self.allocate = self._allocate
 
+    def check(self, array: Any) -> None:
+        torch = self._torch
+        if torch._C._is_tracing() or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
+            raise Misfit("it is being traced, and the trace would keep this call's results as constants")
+        if torch._C._functorch.is_functorch_wrapped_tensor(array):
+            raise Misfit("it is a PyTorch tracer: a program cannot be called under `vmap`, `grad` or `functionalize`")
+        if array.layout is not torch.strided or array.is_nested or not (array.is_cuda or array.is_cpu):
+            layout = "nested" if array.is_nested else array.layout
+            raise Misfit(f"expected a dense tensor on the CPU or a GPU, found a {layout} one on {array.device}")
+        # The address of a wrapper's slice is null plus an offset.
+        if array.data_ptr() in (0, array.storage_offset() * array.element_size()) and array.numel() > 0:
+            raise Misfit(f"this {type(array).__name__} has no memory of its own; pass the plain tensor that it wraps")
+
     def view(self, array: Any, stream: Stream) -> View:
+        self.check(array)
         if array.is_neg():
             array = array.resolve_neg()
-        if array.layout is not self._torch.strided or not (array.is_cuda or array.is_cpu):
-            raise Misfit(f"expected a dense tensor on the CPU or a GPU, found a {array.layout} one on {array.device}")
         gpu = array.get_device()
         if gpu != HOST:
             stream.follow(gpu, self._stream_of(gpu))
@@ -174,13 +195,35 @@ class Jax(Foreign):
     def __init__(self) -> None:
         self._jax = importlib.import_module("jax")
 
-    def view(self, array: Any, stream: Stream) -> View:
-        if isinstance(array, self._jax.core.Tracer):
+    def check(self, array: Any) -> None:
+        jax = self._jax
+        if isinstance(array, jax.core.Tracer):
             raise Misfit("it is a JAX tracer: a program cannot be called under `jit`, `grad` or `vmap`")
-        return super().view(array, stream)
+        if not isinstance(array, jax.Array) or not isinstance(array.dtype, np.dtype):
+            raise Misfit(f"expected a dense array of numbers, found a {type(array).__name__}")
+        if array.is_deleted():
+            raise Misfit("it has been deleted or donated")
+        if not array.is_fully_addressable:
+            raise Misfit("some of its shards belong to other processes")
+
+    def check_results(self, wide: str | None) -> None:
+        if wide is not None and not self._jax.config.jax_enable_x64:
+            raise InputError(
+                f"output `{wide}` has 64-bit items, which JAX would cut to 32 bits at their first use; turn on "
+                '`jax_enable_x64`, convert them in the script, or use `run(inputs, arrays="numpy")`'
+            )
+
+    def unwrap(self, array: Any) -> Any:
+        """Gathers shards on one device."""
+        self.check(array)
+        devices = array.devices()
+        if len(devices) == 1:
+            return array
+        with self._keeping_64_bits():
+            return self._jax.device_put(array, min(devices, key=lambda device: device.id))
 
     def _keeping_64_bits(self) -> contextlib.AbstractContextManager[Any]:
-        """By default JAX would cut each item to 32 bits."""
+        """Also for the offsets of rows, which are not checked as results are."""
         home = self._jax if hasattr(self._jax, "enable_x64") else importlib.import_module("jax.experimental")
         context: contextlib.AbstractContextManager[Any] = home.enable_x64(True)
         return context
@@ -223,7 +266,21 @@ def _find_library(kind: type) -> Library | None:
         return library_named("pyarrow")
     if hasattr(kind, "__dlpack__") or hasattr(kind, "__cuda_array_interface__"):
         return library_named("dlpack")
-    return library_named("numpy") if hasattr(kind, "__array__") and not hasattr(kind, "columns") else None
+    return _find_reader(kind, packages)
+
+
+def _find_reader(kind: type, packages: set[str]) -> Library | None:
+    from ._tables import ARROW_EXPORTER, DASK, PANDAS
+
+    is_column = hasattr(kind, "__array__") and not hasattr(kind, "columns")
+    if "dask" in packages:
+        return DASK
+    if is_column and "pandas" in packages:
+        return PANDAS
+    # A table that has `keys` is read by them, which leaves alone the columns that the script does not name.
+    if (hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")) and not hasattr(kind, "keys"):
+        return ARROW_EXPORTER
+    return library_named("numpy") if is_column else None
 
 
 library_of: Callable[[type], Library | None] = functools.lru_cache(maxsize=256)(_find_library)

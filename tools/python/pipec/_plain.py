@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ._libraries import library_named, library_of
 from ._rows import Rows
 from ._types import BF16, Scalar
 from ._view import Misfit, View
@@ -25,6 +26,14 @@ def check_sequence(value: Any, expected: str) -> None:
         raise Misfit(f"expected {expected}, found {describe(value)}")
 
 
+def _item(array: Any) -> Any:
+    """Of an array with no dimensions."""
+    if library := library_of(type(array)):
+        library.check(array)
+    # Some dates would come out as numbers.
+    return array if getattr(getattr(array, "dtype", None), "kind", "") in ("m", "M") else array.item()
+
+
 def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
     """Gives a function that checks a number against the type. An array with no dimensions counts as a number."""
     kind = float if scalar.is_float else bool if scalar.name == "bool" else int
@@ -32,7 +41,7 @@ def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
 
     def read(value: Any) -> float:
         if type(value) is not kind:
-            value = convert(value.item() if getattr(value, "shape", None) == () else value)
+            value = convert(_item(value) if getattr(value, "shape", None) == () else value)
         if kind is int and not lowest <= value <= highest:
             raise Misfit(f"{value} does not fit {scalar}")
         number: float = value
@@ -78,8 +87,7 @@ def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
     """Left to itself, NumPy would drop masks and convert dtypes."""
     filled = [row for row in rows if len(row) > 0]
     for row in filled:
-        if np.any(getattr(row, "mask", False)):
-            raise Misfit("a row has masked items")
+        library_named("numpy").check(row)
         if row.dtype != filled[0].dtype:
             raise Misfit(f"the rows have different dtypes, {filled[0].dtype} and {row.dtype}")
     return np.concatenate([np.asarray(row) for row in filled]) if filled else []

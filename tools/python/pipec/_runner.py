@@ -12,7 +12,7 @@ from ._errors import InputError
 from ._inputs import Arguments, Binder, binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
-from ._types import Type, leaves_of, parse
+from ._types import Type, has_wide_columns, leaves_of, parse
 from ._view import HOST, Misfit
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
@@ -54,6 +54,8 @@ class Runner:
         self._spellings = {name: spelling for name, spelling, _ in inputs}
         self._inputs = [_input(name, parse(spelling), has_default) for name, spelling, has_default in inputs]
         self._outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
+        arrays = {name: type_ for name, type_ in self._outputs if name and name not in _STATES}
+        self._wide = next((name for name, type_ in arrays.items() if has_wide_columns(type_)), None)
         self._lanes: dict[_Key, _Lane] = {}
 
     def run(self, inputs: Mapping[str, Any], arrays: str | None) -> dict[str, Any]:
@@ -61,6 +63,7 @@ class Runner:
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
+        library.check_results(self._wide)
         key = (library, gpu, arguments.gpu, arguments.handle)
         lane = self._lanes.get(key) or self._add_lane(key, _Lane(self._outputs, library, gpu))
         try:

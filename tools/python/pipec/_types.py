@@ -83,6 +83,13 @@ def leaves_of(type_: Type, in_array: bool = False) -> list[Leaf]:
     return [Leaf(type_, in_array)]
 
 
+def has_wide_columns(type_: Type, in_array: bool = False) -> bool:
+    """Whether some array in it holds 64-bit items."""
+    if isinstance(type_, Fields):
+        return any(has_wide_columns(part, in_array) for part in type_.parts)
+    return has_wide_columns(type_.item, in_array=True) if isinstance(type_, Array) else in_array and type_.size == 8
+
+
 def parse(spelling: str) -> Type:
     """Reads a type as the runtime spells it."""
     return _parse(re.findall(r"[][(){}]|[^][(){}:,\s]+", spelling)[::-1])

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,21 @@ class Misfit(Exception):
     """A value does not fit its type. `path` grows as the exception passes out through fields."""
 
     path = ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+class Columns(dict[str, Any]):
+    """A table's columns. `keys` shows a name as often as the table has it."""
+
+    def __init__(self, names: Iterable[str], columns: Iterable[Any]) -> None:
+        self._names = list(names)
+        super().__init__(zip(self._names, columns, strict=True))
+
+    def keys(self) -> Any:
+        return self._names
 
 
 class View:

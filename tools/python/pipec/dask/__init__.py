@@ -3,14 +3,13 @@
 from typing import Any
 
 try:
-    from dask.base import tokenize
+    import dask  # noqa: F401
 except ImportError as missing:
     raise ImportError("pipec.dask needs Dask: pip install 'pipec[dask]'", name=missing.name) from missing
 
 from .._program import Program
-from ._graph import Graph
-from ._inputs import check, sort_inputs
-from ._job import Job
+from ._inputs import check, frames_in, read_streams, sort_inputs, with_partitions
+from ._job import Job, Order
 from ._results import Results
 from ._split import choose_split, portable
 
@@ -24,11 +23,14 @@ def run(program: Program, /, **inputs: Any) -> dict[str, Any]:
     whole. An output that is made item by item is a collection of the inputs' kind, and any other is a `Delayed`.
     """
     recipe = portable(program._recipe)
+    inputs = read_streams(inputs)
     check(program, inputs)
     values = sort_inputs(program, inputs)
-    split = choose_split(recipe, values)
-    graph = Graph(tokenize(recipe.identity.hex(), split.large, [(name, value.token) for name, value in values.items()]))
-    job = Job(graph, split, values)
+    if frames := frames_in(values):
+        from ._frames import partitions_of
+
+        values = with_partitions(values, partitions_of(frames))
+    job = Job(Order(recipe.identity, choose_split(recipe, values), values))
     # In Dask 2026.11, `compute` mixes up its results unless the collections of each kind are next to each other.
     names = sorted(program.outputs, key=lambda name: name in job.finish_plan.outputs)
     return {name: Results(job).output(name) for name in names}

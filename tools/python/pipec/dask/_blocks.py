@@ -12,7 +12,7 @@ from .._errors import InputError
 Layout = int | dict[str, Any] | tuple[Any, ...]
 
 
-def _is_pandas(block: Any) -> bool:
+def is_pandas(block: Any) -> bool:
     return hasattr(block, "iloc")
 
 
@@ -20,25 +20,9 @@ def is_cupy(block: Any) -> bool:
     return type(block).__module__.partition(".")[0] == "cupy"
 
 
-def _column(series: Any) -> Any:
-    """Text stays in Arrow's form, if it is, since a Python object for each string costs more than most runs."""
-    if series.dtype.name == "category" and series.dtype.categories.dtype.kind in "OU":
-        series = series.astype(series.dtype.categories.dtype)
-    if series.dtype.kind in "OU" and getattr(series.dtype, "storage", None) == "pyarrow":
-        return series.array.__arrow_array__()
-    return series
-
-
-def opened(block: Any) -> Any:
-    """As a program takes it best."""
-    if not _is_pandas(block):
-        return block
-    return _column(block) if block.ndim == 1 else {name: _column(series) for name, series in block.items()}
-
-
 def assemble(layout: Layout, blocks: Sequence[Any]) -> Any:
     if isinstance(layout, int):
-        return opened(blocks[layout])
+        return blocks[layout]
     if isinstance(layout, dict):
         return {name: assemble(part, blocks) for name, part in layout.items()}
     return tuple(assemble(part, blocks) for part in layout)
@@ -54,7 +38,7 @@ def check_size(block: Any, size: int) -> None:
 
 
 def _slice(block: Any, start: int, end: int | None) -> Any:
-    return (block.iloc if _is_pandas(block) else block)[start:end]
+    return (block.iloc if is_pandas(block) else block)[start:end]
 
 
 def cut(block: Any, size: int, start: int, end: int) -> Any:
@@ -68,7 +52,7 @@ def join(pieces: Sequence[Any]) -> Any:
     pieces = [piece for piece in pieces if len(piece) > 0] or pieces[:1]
     if len(pieces) <= 1:
         return pieces[0] if pieces else []
-    if _is_pandas(pieces[0]):
+    if is_pandas(pieces[0]):
         return importlib.import_module("pandas").concat(pieces)
     # NumPy's own would drop a mask.
     library: Any = np.ma if any(map(np.ma.isMaskedArray, pieces)) else np

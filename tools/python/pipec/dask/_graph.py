@@ -10,7 +10,7 @@ from dask.highlevelgraph import HighLevelGraph
 Key = tuple[str, int]
 
 
-def _itself(value: Any) -> Any:
+def itself(value: Any) -> Any:
     return value
 
 
@@ -32,7 +32,7 @@ class Graph:
         return key
 
     def constant(self, label: str, index: int, value: Any) -> Key:
-        return self.add(label, index, functools.partial(_itself, value))
+        return self.add(label, index, functools.partial(itself, value))
 
     def use(self, value: Delayed) -> Any:
         """Gives its key."""

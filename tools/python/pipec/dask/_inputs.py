@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -13,11 +13,13 @@ from dask.base import tokenize
 
 from .._errors import InputError
 from .._inputs import _fields_of
+from .._libraries import library_of
 from .._program import Program
 from .._rows import Rows
+from .._tables import ARROW_EXPORTER
 from .._types import Array, Fields, Scalar, Type, leaves_of, parse
-from .._view import Misfit
-from ._blocks import Layout, opened
+from .._view import Columns, Misfit
+from ._blocks import Layout
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Source:
     """One array, series or dataframe."""
 
     collection: Any
-    #: A `Delayed` for each.
+    #: A `Delayed` for each. Those of a frame depend on the expression that it ends up in.
     blocks: list[Any]
     sizes: tuple[int, ...] | None
 
@@ -62,10 +64,7 @@ class Small:
     type: Type
     value: Any
     is_lazy: bool
-
-    @property
-    def token(self) -> str:
-        return str(tokenize(self.value))
+    token: str
 
     @property
     def word(self) -> int | None:
@@ -133,7 +132,9 @@ def _sample(type_: Type, value: Any, is_column: bool = False) -> Any:
         return np.zeros((0, *rest) if value.ndim else (), value.dtype)
     if is_frame(value):
         meta = value._meta
-        return _empty_column(meta) if meta.ndim == 1 else {name: _empty_column(own) for name, own in meta.items()}
+        if meta.ndim == 1:
+            return _empty_column(meta)
+        return Columns(meta.columns, [_empty_column(own) for _, own in meta.items()])
     if isinstance(type_, Array) and isinstance(value, Mapping | tuple) and _is_chunked(value):
         if not isinstance(type_.item, Fields):
             return {}
@@ -147,7 +148,19 @@ def _sample(type_: Type, value: Any, is_column: bool = False) -> Any:
 
 def _empty_column(meta: Any) -> Any:
     """Where Dask has not seen a column's categories it makes some up, and those say nothing of their type."""
-    return [] if meta.dtype.name == "category" else opened(meta)
+    return [] if meta.dtype.name == "category" else meta
+
+
+def read_streams(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """An Arrow stream may be readable only once, and cannot be sent to a worker."""
+    read = dict(inputs)
+    for name, value in inputs.items():
+        if library_of(type(value)) is ARROW_EXPORTER or hasattr(type(value), "read_next_batch"):
+            try:
+                read[name] = ARROW_EXPORTER.unwrap(value)
+            except Misfit as misfit:
+                raise InputError(f"input `{name}`: {misfit}") from None
+    return read
 
 
 def check(program: Program, inputs: Mapping[str, Any]) -> None:
@@ -165,9 +178,25 @@ def sort_inputs(program: Program, inputs: Mapping[str, Any]) -> dict[str, Large 
     return {name: _sorted(name, parse(type_), inputs[name]) for name, type_ in program.inputs.items() if name in inputs}
 
 
+def frames_in(values: Mapping[str, Large | Small]) -> list[Any]:
+    sources = (source for value in values.values() if isinstance(value, Large) for source in value.sources)
+    return [source.collection for source in sources if is_frame(source.collection)]
+
+
+def with_partitions(values: Mapping[str, Large | Small], partitions: Iterable[list[Any]]) -> dict[str, Large | Small]:
+    """Gives each of the `frames_in` them its blocks."""
+    blocks = iter(partitions)
+
+    def filled(value: Large) -> Large:
+        sources = [replace(own, blocks=next(blocks)) if is_frame(own.collection) else own for own in value.sources]
+        return replace(value, sources=sources)
+
+    return {name: filled(value) if isinstance(value, Large) else value for name, value in values.items()}
+
+
 def _sorted(name: str, type_: Type, value: Any) -> Large | Small:
     if not isinstance(type_, Array) or not _is_chunked(value):
-        return Small(type_, value, _is_lazy(value))
+        return Small(type_, value, _is_lazy(value), tokenize(value))
     sources: list[Source] = []
     layout = _lay_out(name, type_.item, value, sources)
     lengths = [sum(source.sizes) for source in sources if source.sizes is not None]
@@ -193,7 +222,7 @@ def _frame_source(item: Type, frame: Any) -> Source:
         frame = frame.to_series()
     elif isinstance(item, Fields) and item.names is not None and frame.ndim == 2:
         frame = frame[list(item.names)]
-    return Source(frame, frame.to_delayed(), None)
+    return Source(frame, [], None)
 
 
 def _array_source(path: str, array: Any) -> Source:

@@ -2,11 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import dask
+from dask.base import tokenize
+from dask.optimization import cull
 
 from .._program import Arrays
 from .._types import Fields
@@ -14,7 +17,8 @@ from . import _tasks
 from ._blocks import gather, is_cupy
 from ._cuts import cut_together
 from ._graph import Graph, Key
-from ._inputs import Large, Small
+from ._inputs import Large, Small, frames_in, is_frame, with_partitions
+from ._pieces import indexes_of, share_of
 from ._plan import Plan
 from ._split import Split
 
@@ -22,10 +26,52 @@ from ._split import Split
 _FAN_IN = 8
 
 
+@dataclass(frozen=True)
+class Order:
+    """All that a job is made from."""
+
+    identity: bytes
+    split: Split
+    values: Mapping[str, Large | Small]
+
+    def __dask_tokenize__(self) -> str:
+        tokens = [(name, value.token) for name, value in self.values.items()]
+        return str(tokenize(self.identity.hex(), self.split.large, tokens))
+
+    @property
+    def large(self) -> dict[str, Large]:
+        """The inputs that are taken in chunks."""
+        return {name: x for name, x in self.values.items() if isinstance(x, Large) and name in self.split.large}
+
+    @property
+    def frames(self) -> list[Any]:
+        return frames_in(self.values)
+
+    @property
+    def chunked_frames(self) -> tuple[int, ...]:
+        """The numbers of those `frames` that are taken in chunks."""
+        names = [name for name, value in self.values.items() for _ in frames_in({name: value})]
+        return tuple(i for i, name in enumerate(names) if name in self.split.large)
+
+    @property
+    def has_positions(self) -> bool:
+        """Whether a chunk's results depend on which chunks come before it."""
+        return not {"$before", "$offset"}.isdisjoint(self.split.plans[0].inputs)
+
+    @property
+    def has_lengths(self) -> bool:
+        """Whether a chunk's results depend on how many items there are in all."""
+        return "$length" in self.split.plans[0].inputs
+
+    def with_partitions(self, partitions: Iterable[list[Any]]) -> "Order":
+        return replace(self, values=with_partitions(self.values, partitions))
+
+
 class Job:
-    def __init__(self, graph: Graph, split: Split, values: Mapping[str, Large | Small]) -> None:
-        self.graph = graph
-        self._large = {name: x for name, x in values.items() if isinstance(x, Large) and name in split.large}
+    def __init__(self, order: Order) -> None:
+        self.order, split, values = order, order.split, order.values
+        self.graph = graph = Graph(order.__dask_tokenize__())
+        self._large = order.large
         self._shared = {
             name: self._whole(number, value)
             for number, (name, value) in enumerate(values.items())
@@ -64,9 +110,23 @@ class Job:
             sizes.append(size)
         return sizes
 
-    def follows_source(self, output: str, leaf: int) -> bool:
-        """Whether there is one source, and the output has an item for each of its own."""
-        return len(self.sources) == 1 and self.chunk_plan.is_as_long(output, leaf, next(iter(self._large)))
+    def followed_frame(self, output: str, leaf: int) -> int | None:
+        """The number of the first source that is a frame, and for each of whose rows the output has an item."""
+        names = [name for name, value in self._large.items() for _ in value.sources]
+        followed = self.chunk_plan.inputs_as_long(output, leaf, self._large)
+        return next((i for i, x in enumerate(self.sources) if names[i] in followed and is_frame(x.collection)), None)
+
+    def shares(self, name: str, chunks: range, finishes: bool) -> dict[Any, Any]:
+        """All the tasks, with a `Share` for each of those chunks under that name. The last chunk's waits for the
+        finish, where asserts and the checks of lengths fail."""
+        tasks = dict(self.finish.dask)
+        for place, i in enumerate(chunks):
+            indexes = self.graph.name("indexes"), i
+            after = [self.finish.key] if finishes and i + 1 == len(self.results) else []
+            tasks[indexes] = (indexes_of, self._chunks[i].blocks)
+            tasks[name, place] = (share_of, self.results[i], indexes, *after)
+        # Beside a `Delayed`, Dask takes every task that no other needs for a result.
+        return dict(cull(tasks, [(name, place) for place in range(len(chunks))])[0])
 
     def _whole(self, number: int, value: Large | Small) -> Any:
         graph = self.graph

@@ -1,12 +1,14 @@
 """From a chunk's share of an output to a block or a partition. All this runs on workers."""
 
 import importlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError
 from .._plain import text_bytes
 from .._rows import Rows, to_items
+from ._blocks import is_pandas
 from ._tasks import Ran
 
 #: An output's name, and then the way down through its fields and rows.
@@ -50,8 +52,20 @@ def end_of(offsets: Any, start: int) -> int:
     return start + int(offsets[-1])
 
 
-def index_of(partition: Any) -> Any:
-    return partition.index
+class Share(NamedTuple):
+    """What the partitions of a chunk's outputs are made from."""
+
+    ran: Ran
+    #: Of the block of each source, if it has one.
+    indexes: list[Any]
+
+
+def indexes_of(blocks: list[Any]) -> list[Any]:
+    return [block.index if is_pandas(block) else None for block in blocks]
+
+
+def share_of(ran: Ran, indexes: list[Any], *_after: Any) -> Share:
+    return Share(ran, indexes)
 
 
 def to_pandas(columns: Any, name: str | int, index: Any) -> Any:
@@ -63,5 +77,26 @@ def to_pandas(columns: Any, name: str | int, index: Any) -> Any:
     return pandas.Series(array, index, array.dtype, name, copy=False)
 
 
-def partition_of(path: Path, ran: Ran, index: Any, *_after: Any) -> Any:
-    return to_pandas(block_of(path, ran), path[-1], index)
+def partition_of(path: Path, source: int | None, share: Share, *model: Any) -> Any:
+    """With the index of that source. Dask has been told that its rows are those of the `model`, if there is one."""
+    partition = to_pandas(block_of(path, share.ran), path[-1], None)
+    if source is None or (index := share.indexes[source]) is None:
+        return partition
+    if len(index) < len(partition) or any(not index.equals(own.index) for own in model):
+        raise InputError(
+            f"output `{path[0]}` cannot take the index of its inputs, since their partitions have different rows; "
+            "pass columns of one dataframe"
+        )
+    # It is shorter if zipped inputs differ in length, which the finish reports.
+    return partition.set_axis(index[: len(partition)], axis=0)
+
+
+def if_same_rows(result: Any, *ends: Any) -> Any:
+    """Takes the head or tail of each source as the job had it, and then of each as Dask finds it by itself."""
+    count = len(ends) // 2
+    if not all(ours.equals(theirs) for ours, theirs in zip(ends[:count], ends[count:], strict=True)):
+        raise InputError(
+            "the frame has no fixed order among rows of equal keys, so this `head` or `tail` would match results with "
+            "other rows; `persist` the frame first"
+        )
+    return result

@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from .. import _native
 from .._program import _Recipe
@@ -36,7 +36,7 @@ class Plan:
         instructions = [line.split() for line in self._lines]
         certain = [words for line in self._lines if not line.startswith(" ") and len(words := line.split()) > 1]
         assignments = Counter(words[0] for words in instructions if words[1:2] == ["="])
-        self._changed = assignments.keys()
+        self._changed = set(assignments)
         self._definitions = {words[0]: words[2:] for words in certain if words[1] == "=" and assignments[words[0]] == 1}
         deliveries = {words[1]: words[2:] for words in certain if words[0] == "deliver"}
         for port in filter(None, map(_PORT.fullmatch, self._lines)):
@@ -60,10 +60,14 @@ class Plan:
                 known[register] = (_ARITHMETIC[operation](*words) + 2**63) % 2**64 - 2**63
         return _value(self._place(output, leaf), known)
 
-    def is_as_long(self, output: str, leaf: int, input_: str) -> bool:
-        """Whether that length is always the input's."""
-        register = self._given[input_][0]
-        return self._place(output, leaf) == register and register not in self._changed
+    def inputs_as_long(self, output: str, leaf: int, arrays: Iterable[str]) -> set[str]:
+        """Those of the input arrays among whose lengths that length is chosen, if it always is one of them."""
+        known = {self._given[name][0]: {name} for name in arrays if self._given[name][0] not in self._changed}
+        for register, (operation, *operands) in self._definitions.items():
+            choices = operands[operation == "select" :]
+            if operation in ("min", "max", "select") and all(choice in known for choice in choices):
+                known[register] = set().union(*(known[choice] for choice in choices))
+        return known.get(self._place(output, leaf), set())
 
     def footprint(self, extents: Mapping[str, tuple[int, int]]) -> int:
         """The bytes that a run takes on a GPU, given the length of each input and of its rows."""

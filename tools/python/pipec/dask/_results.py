@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
@@ -19,7 +18,7 @@ from .._types import I64, Array, Fields, Scalar, Type, leaves_of
 from ._graph import Graph, Key
 from ._inputs import Source, is_frame, shaped
 from ._job import Job
-from ._pieces import Path, block_of, end_of, index_of, partition_of, shifted, to_pandas
+from ._pieces import Path, block_of, end_of, partition_of, shifted, to_pandas
 
 
 def _each(type_: Fields, path: Path, make: Callable[[Type, Path], Any]) -> Any:
@@ -63,7 +62,7 @@ class Results:
             assert isinstance(type_, Array)
             length, leaves = leaves, leaves + len(leaves_of(type_))
             if is_frame(self._model.collection):
-                return self._frames(type_.item, path, job.follows_source(name, length))
+                return self._frames(type_.item, path, job.followed_frame(name, length))
             return self._arrays(type_.item, path, job.sizes(name, length))
 
         return collections(job.chunk_plan.outputs[name], (name,))
@@ -81,11 +80,11 @@ class Results:
         graph.use(self._job.finish)
         return graph
 
-    def _add_blocks(self, graph: Graph, label: str, task: Callable[..., Any], extras: list[list[Any]]) -> list[Key]:
+    def _add_blocks(self, graph: Graph, label: str, path: Path) -> list[Key]:
         """The last block waits for the finish, where asserts and the checks of lengths fail."""
-        extras[-1] = [*extras[-1], self._job.finish.key]
-        pairs = zip(self._job.results, extras, strict=True)
-        return [graph.add(label, i, task, result, *extra) for i, (result, extra) in enumerate(pairs)]
+        *others, last = self._job.results
+        arguments = [*([result] for result in others), [last, self._job.finish.key]]
+        return [graph.add(label, i, partial(block_of, path), *own) for i, own in enumerate(arguments)]
 
     def _arrays(self, item: Type, path: Path, sizes: list[int] | None) -> Any:
         if isinstance(item, Fields):
@@ -93,13 +92,13 @@ class Results:
         if isinstance(item, Array) and not item.is_text:
             return Rows(self._arrays(item.item, (*path, "values"), None), self._offsets((*path, "offsets"), sizes))
         graph, label = self._graph(path), str(path[0])
-        self._add_blocks(graph, label, partial(block_of, path), [[] for _ in self._job.results])
+        self._add_blocks(graph, label, path)
         return self._array(graph, label, item, sizes)
 
     def _offsets(self, path: Path, sizes: list[int] | None) -> Any:
         """Each chunk's start at 0, and are moved on by the items before it."""
         graph, label = self._graph(path), str(path[0])
-        blocks = self._add_blocks(graph, "own-offsets", partial(block_of, path), [[] for _ in self._job.results])
+        blocks = self._add_blocks(graph, "own-offsets", path)
         start: Any = 0
         for i, block in enumerate(blocks):
             graph.add(label, i, shifted, block, start, min(i, 1))
@@ -113,17 +112,12 @@ class Results:
         chunks = tuple(sizes or [math.nan] * len(self._job.results))
         return da.Array(graph.build(label), graph.name(label), (chunks,), meta=meta)
 
-    def _frames(self, item: Type, path: Path, keeps_index: bool) -> Any:
+    def _frames(self, item: Type, path: Path, source: int | None) -> Any:
+        """With the index of that source."""
+        from . import _frames
+
         if isinstance(item, Fields) and (item.names is None or any(isinstance(x, Fields) for x in item.parts)):
-            return _each(item, path, partial(self._frames, keeps_index=keeps_index))
-        graph, label, model, count = self._graph(path), str(path[0]), self._model.collection, len(self._job.results)
-        indexes: list[list[Any]] = [[None] for _ in range(count)]
-        if keeps_index:
-            indexes = [[graph.add("own-index", i, index_of, block.key)] for i, block in enumerate(self._model.blocks)]
-        self._add_blocks(graph, label, partial(partition_of, path), indexes)
-        meta = to_pandas(_empty(item), path[-1], index_of(model._meta) if keeps_index else None)
-        divisions = model.divisions if keeps_index and model.known_divisions and model.npartitions == count else None
-        # Dask would make strings of rows, and fail on the bytes of a string that are not UTF-8.
-        with dask.config.set({"dataframe.convert-string": False}):
-            frames = importlib.import_module("dask.dataframe")
-            return frames.from_delayed(graph.delayed(label, count), meta, divisions, verify_meta=False)
+            return _each(item, path, partial(self._frames, source=source))
+        index = None if source is None else self._job.sources[source].collection._meta.index
+        meta = to_pandas(_empty(item), path[-1], index)
+        return _frames.result(self._job, tokenize(path, source), partial(partition_of, path, source), meta, source)

@@ -1,0 +1,52 @@
+"""The columns and tables of libraries that are only read. Their results are NumPy's."""
+
+import importlib.util
+from typing import Any
+
+import numpy as np
+
+from ._libraries import Library
+from ._view import Misfit, counted
+
+
+class Pandas(Library):
+    """A series, an index or an extension array. Asked for its items, one with gaps would turn integers into floats."""
+
+    def unwrap(self, array: Any) -> Any:
+        dtype = array.dtype
+        if isinstance(dtype, np.dtype):
+            return np.asarray(array)
+        items, plain = getattr(array, "array", array), getattr(dtype, "numpy_dtype", None)
+        is_categorical = dtype.name == "category"
+        if (dtype.categories.dtype if is_categorical else dtype).kind == "f":
+            return np.asarray(items) if plain is None else items.to_numpy(plain, na_value=np.nan)
+        if missing := np.count_nonzero(items.isna()):
+            gaps = counted(missing, "missing item")
+            raise Misfit(f"it has {gaps}, which Pipe has no value for; use `fillna` or `dropna` first")
+        if is_categorical:
+            return dtype.categories.take(items.codes)
+        # A Python object for each string would cost more than most runs.
+        if getattr(dtype, "storage", None) == "pyarrow":
+            return items.__arrow_array__()
+        return np.asarray(items, plain)
+
+
+class ArrowExporter(Library):
+    """Whatever has Arrow's PyCapsule interface, as Polars and DuckDB do."""
+
+    def unwrap(self, array: Any) -> Any:
+        if importlib.util.find_spec("pyarrow") is None:
+            raise Misfit(f"reading a {type(array).__name__} takes pyarrow: pip install pyarrow")
+        from ._arrow import imported
+
+        return imported(array)
+
+
+class Dask(Library):
+    """Computing each input by itself would drop masks, and could give each column its rows in another order."""
+
+    def unwrap(self, array: Any) -> Any:
+        raise Misfit("it is a Dask collection; use `pipec.dask.run`, or compute it first")
+
+
+PANDAS, ARROW_EXPORTER, DASK = Pandas(), ArrowExporter(), Dask()
