@@ -8,10 +8,22 @@ if(NOT Python_FOUND)
   return()
 endif()
 
+# Debian's DLPack header is too old to have `bool` or versions, and pyarrow ships a later one. pip installs that for a
+# wheel's build, and tools/dev in the build folder.
+file(GLOB own_pyarrow CONFIGURE_DEPENDS ${PROJECT_BINARY_DIR}/venv/lib/*/site-packages/pyarrow/include)
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.get_include(), end='')"
+  OUTPUT_VARIABLE pythons_pyarrow ERROR_QUIET)
+find_path(dlpack_folder arrow/c/dlpack_abi.h HINTS ${own_pyarrow} ${pythons_pyarrow} NO_CACHE)
+if(NOT dlpack_folder)
+  message(WARNING "The Python package is left out, since building it needs pyarrow")
+  return()
+endif()
+
 set(package ${PROJECT_BINARY_DIR}/python/pipec)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.c native/*.cpp)
 add_library(pipec_python MODULE ${sources})
+target_include_directories(pipec_python SYSTEM PRIVATE ${dlpack_folder})
 # It holds the command too, so that a wheel has one copy of LLVM.
 target_link_libraries(pipec_python PRIVATE Python::Module pipec_cli)
 pipec_share_compiler(pipec_python PyInit__native)
