@@ -13,13 +13,13 @@
 #include "compiler/debug/DebugPlan.h"
 #include "compiler/debug/Rehearsal.h"
 #include "compiler/devices/host/Devices.h"
-#include "compiler/devices/host/ThreadPool.h"
 #include "compiler/explain/Explain.h"
 #include "compiler/ir/Printer.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/plan/Planner.h"
 #include "runtime/host/Resources.h"
+#include "runtime/host/ThreadPool.h"
 #include "runtime/plan/PlanText.h"
 
 namespace pipec {

@@ -1,4 +1,4 @@
-#include "compiler/devices/host/ThreadPool.h"
+#include "runtime/host/ThreadPool.h"
 
 #include <gtest/gtest.h>
 
@@ -23,6 +23,30 @@ TEST(ThreadPool, ATaskMayWaitForAnEarlierOne) {
       ASSERT_EQ(done, count);
     }
   }
+}
+
+TEST(ThreadPool, AnErrandRunsBesideItsCallerAndBesideAJob) {
+  ThreadPool pool(2);
+  std::atomic<int> stage = 0;
+  Errand errand(
+      [&] {
+        for (stage = 1; stage != 2;) std::this_thread::yield();
+      },
+      pool);
+  while (stage != 1) std::this_thread::yield();
+  std::atomic<int> done = 0;
+  pool.forEach(5, [&](int64_t) { ++done; });
+  EXPECT_EQ(done, 5);
+  stage = 2;
+}
+
+TEST(ThreadPool, APoolOfOneLeavesErrandsToWhoeverWaits) {
+  ThreadPool pool(1);
+  std::thread::id runner;
+  Errand first([&] { runner = std::this_thread::get_id(); }, pool);
+  Errand second([] { throw std::range_error("no"); }, pool);
+  EXPECT_THROW(second.finish(), std::range_error);
+  EXPECT_TRUE(runner == std::this_thread::get_id());
 }
 
 TEST(ThreadPool, TheEnvironmentChoosesItsSize) {

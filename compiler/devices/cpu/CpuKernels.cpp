@@ -5,7 +5,7 @@
 #include "compiler/backend/Jit.h"
 #include "compiler/devices/host/Abi.h"
 #include "compiler/devices/host/Devices.h"
-#include "compiler/devices/host/ThreadPool.h"
+#include "runtime/host/ThreadPool.h"
 
 namespace pipec::host {
 namespace {

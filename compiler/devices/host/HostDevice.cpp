@@ -4,8 +4,8 @@
 #include <cstring>
 #include <new>
 
-#include "compiler/devices/host/ThreadPool.h"
 #include "runtime/host/Resources.h"
+#include "runtime/host/ThreadPool.h"
 
 namespace pipec::host {
 namespace {

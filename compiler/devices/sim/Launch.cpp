@@ -4,8 +4,8 @@
 #include <numeric>
 #include <thread>
 
-#include "compiler/devices/host/ThreadPool.h"
 #include "compiler/devices/sim/Traps.h"
+#include "runtime/host/ThreadPool.h"
 
 namespace pipec::host::sim {
 namespace {

@@ -1,7 +1,7 @@
 #include "tools/data/csv/Pieces.h"
 
 #include <algorithm>
-#include <thread>
+#include <utility>
 
 namespace pipec::data::csv {
 namespace {
@@ -27,26 +27,26 @@ std::optional<Piece> parseGuess(const Format& format, std::string_view text, siz
 Pieces::Pieces(const Format& format, std::string_view text)
     : format_(format),
       text_(text),
-      threads_(std::min(std::thread::hardware_concurrency(), kMaxThreads)),
+      threads_(std::min(host::ThreadPool::shared().threads(), kMaxThreads)),
       parsed_(format.head.body),
       planned_(parsed_) {}
 
-std::optional<Piece> Pieces::next() {
-  while (guesses_.size() <= threads_ && planned_ < text_.size()) guessAhead();
-  if (guesses_.empty()) return std::nullopt;
-  Guess guess = std::move(guesses_.front());
-  guesses_.pop_front();
-  std::optional<Piece> piece = guess.begin == parsed_ ? guess.piece.get() : std::nullopt;
-  if (!piece) piece = parsePiece(format_, text_, parsed_, guess.limit);
-  parsed_ = piece->end;
-  return piece;
-}
+Pieces::Guess::Guess(const Format& format, std::string_view text, size_t begin, size_t limit)
+    : begin(begin), limit(limit), parsing([=, this, &format] { piece = parseGuess(format, text, begin, limit); }) {}
 
-void Pieces::guessAhead() {
-  size_t begin = std::exchange(planned_, nextLine(text_, planned_ + kPieceBytes));
-  // With both policies, a piece is parsed on this thread if no other can be started.
-  auto policy = std::launch::async | std::launch::deferred;
-  guesses_.push_back({begin, planned_, std::async(policy, parseGuess, std::cref(format_), text_, begin, planned_)});
+std::optional<Piece> Pieces::next() {
+  while (guesses_.size() <= threads_ && planned_ < text_.size()) {
+    const size_t begin = std::exchange(planned_, nextLine(text_, planned_ + kPieceBytes));
+    guesses_.emplace_back(format_, text_, begin, planned_);
+  }
+  if (guesses_.empty()) return std::nullopt;
+  Guess& guess = guesses_.front();
+  guess.parsing.finish();
+  const bool wasRight = guess.begin == parsed_ && guess.piece;
+  Piece piece = wasRight ? *std::move(guess.piece) : parsePiece(format_, text_, parsed_, guess.limit);
+  guesses_.pop_front();
+  parsed_ = piece.end;
+  return piece;
 }
 
 }  // namespace pipec::data::csv

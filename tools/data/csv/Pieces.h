@@ -2,10 +2,10 @@
 #pragma once
 
 #include <deque>
-#include <future>
 #include <optional>
 #include <string_view>
 
+#include "runtime/host/ThreadPool.h"
 #include "tools/data/csv/Piece.h"
 
 namespace pipec::data::csv {
@@ -21,12 +21,13 @@ class Pieces {
 
  private:
   struct Guess {
+    Guess(const Format& format, std::string_view text, size_t begin, size_t limit);
+
     size_t begin;
     size_t limit;
-    std::future<std::optional<Piece>> piece;
+    std::optional<Piece> piece;
+    host::Errand parsing;  ///< Last, so that it ends first.
   };
-
-  void guessAhead();
 
   const Format& format_;
   std::string_view text_;

@@ -1,7 +1,5 @@
 #include "tools/data/files/ReadAhead.h"
 
-#include <future>
-#include <system_error>
 #include <vector>
 
 namespace pipec::data {
@@ -14,13 +12,9 @@ ReadAhead::ReadAhead(std::span<const std::string> paths) {
     }
   }
   if (inOrder.empty()) return;
-  try {
-    reader_ = std::jthread([inOrder](const std::stop_token& stop) {
-      for (const std::string_view bytes : inOrder) fetchPages(bytes, [&](size_t) { return !stop.stop_requested(); });
-    });
-  } catch (const std::system_error&) {
-    // With no thread to spare, each file is read when it is needed.
-  }
+  reader_.emplace([this, inOrder] {
+    for (const std::string_view bytes : inOrder) fetchPages(bytes, [&](size_t) { return !stopped_; });
+  });
 }
 
 FileBytes ReadAhead::open(const std::string& path) const {
@@ -31,9 +25,9 @@ FileBytes ReadAhead::open(const std::string& path) const {
 void ReadAhead::whileReading(const std::string& path, const std::function<void()>& use) const {
   const auto found = files_.find(path);
   if (found == files_.end()) return use();
-  std::future<void> used = std::async(use);
-  fetchPages(found->second.bytes);
-  used.get();
+  host::Errand reading([&] { fetchPages(found->second.bytes); });
+  use();
+  reading.finish();
 }
 
 }  // namespace pipec::data

@@ -8,6 +8,7 @@
 
 #include "compiler/devices/host/Interrupt.h"
 #include "runtime/api/Call.h"
+#include "runtime/host/Buffers.h"
 #include "runtime/values/Type.h"
 #include "tools/python/native/Blocks.h"
 #include "tools/python/native/Program.h"
@@ -29,7 +30,7 @@ struct Column {
 
   pipec_buffer* taken = nullptr;
   void* lastStream = nullptr;
-  std::unique_ptr<std::byte[]> copy;
+  std::shared_ptr<std::byte[]> copy;
   int64_t count = 0;
 };
 
@@ -197,7 +198,7 @@ Fetched Call::copyToHost(int32_t leaf) {
   }
   Column& column = *(fetched.column = std::make_unique<Column>());
   check(pipec_count(call_.get(), leaf, &column.count));
-  column.copy = std::make_unique_for_overwrite<std::byte[]>(column.count * info.item_bytes);
+  column.copy = host::allocateBytes(column.count * info.item_bytes);
   check(pipec_read(call_.get(), leaf, column.copy.get(), column.count));
   return fetched;
 }

@@ -1,4 +1,4 @@
-#include "compiler/devices/host/ThreadPool.h"
+#include "runtime/host/ThreadPool.h"
 
 #include <chrono>
 #include <thread>
@@ -97,8 +97,13 @@ void ThreadPool::post(Job* job) {
 
 void ThreadPool::serve() {
   for (uint64_t jobsSeen = 0;;) {
-    std::unique_lock lock = lockWhen(mutex_, posted_, [&] { return jobsPosted_ != jobsSeen; });
+    std::unique_lock lock = lockWhen(mutex_, posted_, [&] { return jobsPosted_ != jobsSeen || hasErrands_; });
     if (stopping_) return;
+    if (jobsPosted_ == jobsSeen) {
+      lock.unlock();
+      runErrand();
+      continue;
+    }
     jobsSeen = jobsPosted_;
     Job* job = job_;
     if (!job) continue;
@@ -108,6 +113,35 @@ void ThreadPool::serve() {
     job->drain();
     lock.lock();
     if (--busyWorkers_ == 0) left_.notify_one();
+  }
+}
+
+bool ThreadPool::runErrand() {
+  std::unique_lock lock(mutex_);
+  if (errands_.empty()) return false;
+  std::packaged_task<void()> errand = std::move(errands_.front());
+  errands_.pop_front();
+  hasErrands_ = !errands_.empty();
+  lock.unlock();
+  errand();
+  return true;
+}
+
+Errand::Errand(std::function<void()> work, ThreadPool& pool) : pool_(pool) {
+  const std::lock_guard lock(pool.mutex_);
+  done_ = pool.errands_.emplace_back(std::move(work)).get_future();
+  pool.hasErrands_ = true;
+  pool.posted_.notify_one();
+}
+
+void Errand::finish() {
+  wait();
+  done_.get();
+}
+
+void Errand::wait() {
+  while (done_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    if (!pool_.runErrand()) done_.wait();
   }
 }
 

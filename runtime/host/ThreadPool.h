@@ -1,4 +1,4 @@
-// The threads that the host devices run on.
+// The threads that run kernels on the host, and that read and parse files.
 #pragma once
 
 #include <pthread.h>
@@ -6,7 +6,9 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <vector>
 
@@ -30,10 +32,13 @@ class ThreadPool {
   void forEach(int64_t count, const Task& task);
 
  private:
+  friend class Errand;
   struct Job;
 
   void serve();
   void post(Job* job);
+  /// False if none is waiting.
+  bool runErrand();
 
   std::vector<pthread_t> workers_;
   std::mutex oneCaller_;
@@ -45,7 +50,28 @@ class ThreadPool {
   Job* job_ = nullptr;
   std::atomic<uint64_t> jobsPosted_ = 0;
   std::atomic<unsigned> busyWorkers_ = 0;
+  std::deque<std::packaged_task<void()>> errands_;
+  std::atomic<bool> hasErrands_ = false;
   bool stopping_ = false;
+};
+
+/// Work that a thread of the pool does when it is free, while the caller goes on. The work must not wait for other
+/// work.
+class Errand {
+ public:
+  explicit Errand(std::function<void()> work, ThreadPool& pool = ThreadPool::shared());
+  Errand(const Errand&) = delete;
+  ~Errand() { wait(); }
+
+  /// Waits, and throws what the work threw.
+  void finish();
+
+ private:
+  /// Meanwhile runs the errands that no thread has begun, which in a pool of one is all of them.
+  void wait();
+
+  ThreadPool& pool_;
+  std::shared_future<void> done_;
 };
 
 }  // namespace pipec::host
