@@ -7,19 +7,17 @@
 #include "compiler/backend/Failures.h"
 #include "compiler/backend/Jit.h"
 #include "compiler/backend/Ptx.h"
-#include "compiler/devices/host/Devices.h"
-#include "compiler/driver/DeviceChoice.h"
 #include "compiler/driver/Flags.h"
-#include "compiler/driver/KernelStack.h"
 #include "compiler/driver/LargeStack.h"
+#include "compiler/driver/Library.h"
+#include "compiler/driver/MemoryLimit.h"
 #include "compiler/driver/cache/Cache.h"
 #include "compiler/limits/Limits.h"
 #include "compiler/syntax/Diagnostic.h"
-#include "runtime/api/Handles.h"
+#include "runtime/api/Errors.h"
 #include "runtime/host/Forks.h"
-#include "runtime/values/Error.h"
 
-namespace pipec {
+namespace pipec::driver {
 namespace {
 
 void prepareLlvm() {
@@ -39,31 +37,10 @@ Source scriptOf(const char* source, size_t bytes, const char* path) {
   }
 }
 
-pipec_program* compileProgram(const Source& script, const LibraryOptions& options) {
-  const auto starter = [&] { return rt::archOfGpu(options.gpu); };
-  Executable executable = compileFor(options.device, script, options.compile, starter).executable;
-  const Target target = executable.target;
-  if (target == Target::Gpu) {
-    try {
-      return rt::makeGpuProgram(executable.code, options.gpu);
-    } catch (const rt::Error&) {
-      if (options.device != DeviceChoice::Auto) throw;
-      executable = compileFor(DeviceChoice::Cpu, script, options.compile, starter).executable;
-    }
-  }
-  HostProgram loaded;
-  onLargeStack([&] { loaded = loadOnHost(std::move(executable), options.compile); });
-  return rt::makeHostProgram(std::move(loaded.plan),
-                             target == Target::Sim ? host::makeSimDevice() : host::makeCpuDevice(),
-                             withOwnStack(std::move(loaded.kernels)));
-}
-
-char* emitText(const Source& script, const LibraryOptions& options) {
+char* emitText(const Source& script, const CompileOptions& options, Stage stage) {
   std::string text;
-  onLargeStack([&] {
-    text = options.stage == Stage::Ptx ? cache::findOrBuild(script, options.compile).code
-                                       : emit(script, options.stage, options.compile);
-  });
+  onLargeStack(
+      [&] { text = stage == Stage::Ptx ? cache::findOrBuild(script, options).code : emit(script, stage, options); });
   char* copy = new char[text.size() + 1];
   std::copy_n(text.c_str(), text.size() + 1, copy);
   return copy;
@@ -74,11 +51,17 @@ template <typename Result, typename Work>
 pipec_status produce(Result** result, Work work) noexcept {
   if (!result) return rt::report(PIPEC_ERROR_CALL, "the pointer for the result is null");
   *result = nullptr;
+  return compiling([&] { *result = work(); });
+}
+
+}  // namespace
+
+pipec_status compiling(const std::function<void()>& work) noexcept {
   try {
     const auto delay = rt::delayForks();
     static std::once_flag prepared;
     std::call_once(prepared, [] { onLargeStack(prepareLlvm); });
-    *result = work();
+    work();
     return PIPEC_OK;
   } catch (const CompileError& error) {
     return rt::report(PIPEC_ERROR_SCRIPT, error.what());
@@ -93,24 +76,29 @@ pipec_status produce(Result** result, Work work) noexcept {
   }
 }
 
-}  // namespace
-}  // namespace pipec
+}  // namespace pipec::driver
+
+using namespace pipec;
+using namespace pipec::driver;
 
 pipec_status pipec_compile(const char* source, size_t bytes, const char* path, const char* options,
                            pipec_program** program) {
-  using namespace pipec;
   return produce(program, [&] {
-    const LibraryOptions parsed = parseCompileOptions(options ? options : "");
-    return compileProgram(scriptOf(source, bytes, path), parsed);
+    const Options parsed = parseCompileOptions(options ? options : "");
+    return new pipec_program{compile(scriptOf(source, bytes, path), parsed)};
   });
 }
 
 pipec_status pipec_emit(const char* source, size_t bytes, const char* path, const char* options, char** text) {
-  using namespace pipec;
   return produce(text, [&] {
-    const LibraryOptions parsed = parseEmitOptions(options ? options : "");
-    return emitText(scriptOf(source, bytes, path), parsed);
+    const auto [parsed, stage] = parseEmitOptions(options ? options : "");
+    return emitText(scriptOf(source, bytes, path), parsed, stage);
   });
 }
 
 void pipec_text_destroy(char* text) { delete[] text; }
+
+pipec_status pipec_set_memory_limit(pipec_call* call, size_t bytes) {
+  if (!call) return rt::report(PIPEC_ERROR_CALL, "`call` is null");
+  return rt::guarded([&] { setMemoryLimit(*call, bytes); });
+}

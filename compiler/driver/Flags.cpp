@@ -7,7 +7,7 @@
 #include <charconv>
 #include <stdexcept>
 
-namespace pipec {
+namespace pipec::driver {
 namespace {
 
 template <typename Enum>
@@ -16,8 +16,9 @@ using Choices = std::vector<std::pair<std::string, Enum>>;
 const Choices<DeviceChoice> kDevices{
     {"auto", DeviceChoice::Auto}, {"gpu", DeviceChoice::Gpu}, {"cpu", DeviceChoice::Cpu}, {"sim", DeviceChoice::Sim}};
 
-const Choices<Stage> kStages{
-    {"ir", Stage::Ir}, {"fused", Stage::Fused}, {"plan", Stage::Plan}, {"llvm", Stage::Llvm}, {"ptx", Stage::Ptx}};
+const Choices<Stage> kStages{{"ir", Stage::Ir},     {"fused", Stage::Fused}, {"plan", Stage::Plan},
+                             {"llvm", Stage::Llvm}, {"ptx", Stage::Ptx},     {"explain", Stage::Explanation},
+                             {"dot", Stage::Dot}};
 
 const Choices<Part> kParts{{"chunk", Part::Chunk}, {"combine", Part::Combine}, {"finish", Part::Finish}};
 
@@ -79,8 +80,11 @@ void addDebugFlag(CLI::App& command, CompileOptions& options) {
   command.add_flag("--debug", options.debug, "Test operators and comparators, and log and wait for each launch");
 }
 
-void addDeviceFlag(CLI::App& command, DeviceChoice& device) {
-  addChoice(command, "--device", device, kDevices, "Where to run; auto is the GPU if there is one");
+void addDeviceFlags(CLI::App& command, Options& options) {
+  addChoice(command, "--device", options.device, kDevices, "Where to run; auto is the GPU if there is one");
+  command.add_option("--gpu", options.gpu, "The number of the GPU to use (default 0)")
+      ->type_name("N")
+      ->check(CLI::Range(int32_t{PIPEC_CURRENT_GPU}, INT32_MAX).description(""));
 }
 
 void addSeedFlag(CLI::App& command, CompileOptions& options) {
@@ -101,23 +105,23 @@ void addEmitFlags(CLI::App& command, CompileOptions& options, Stage& stage) {
   addSplitFlags(command, options);
 }
 
-LibraryOptions parseCompileOptions(const std::string& text) {
-  LibraryOptions options;
+Options parseCompileOptions(const std::string& text) {
+  Options options;
   CLI::App command;
-  addDeviceFlag(command, options.device);
+  addDeviceFlags(command, options);
   addSeedFlag(command, options.compile);
-  command.add_option("--gpu", options.gpu);
   addSplitFlags(command, options.compile);
   parse(command, options.compile, text);
   return options;
 }
 
-LibraryOptions parseEmitOptions(const std::string& text) {
-  LibraryOptions options;
+std::pair<CompileOptions, Stage> parseEmitOptions(const std::string& text) {
+  CompileOptions options;
+  Stage stage = Stage::Ptx;
   CLI::App command;
-  addEmitFlags(command, options.compile, options.stage);
-  parse(command, options.compile, text);
-  return options;
+  addEmitFlags(command, options, stage);
+  parse(command, options, text);
+  return {options, stage};
 }
 
-}  // namespace pipec
+}  // namespace pipec::driver

@@ -12,7 +12,6 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/debug/DebugPlan.h"
 #include "compiler/debug/Rehearsal.h"
-#include "compiler/devices/host/Devices.h"
 #include "compiler/explain/Explain.h"
 #include "compiler/ir/Printer.h"
 #include "compiler/ir/Verifier.h"
@@ -146,19 +145,16 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
   return build(std::move(checked), options).code;
 }
 
+rt::Plan planOf(const Source& script, const CompileOptions& options) {
+  return generate(checkedIr(script, options), options).plan;
+}
+
 Executable build(ir::Module checked, const CompileOptions& options) {
   auto [unit, plan] = generate(std::move(checked), options);
   // The simulator's code compiles hardly more slowly than it could be cut into parts.
   std::string code = (options.target == Target::Sim ? translate : translateInParts)(std::move(unit), options);
   if (options.target == Target::Gpu) code = rt::embedPlan(plan, code);
   return {options.target, std::move(plan), std::move(code)};
-}
-
-HostProgram loadOnHost(Executable executable, const CompileOptions& options) {
-  auto& [target, plan, code] = executable;
-  std::unique_ptr<rt::Kernels> kernels = target == Target::Sim ? host::loadSimKernels(code, plan.kernels, options.seed)
-                                                               : host::loadCpuKernels(code, plan.kernels);
-  return {std::move(plan), std::move(kernels)};
 }
 
 }  // namespace pipec

@@ -1,15 +1,13 @@
-// The compiler's front door. Every function throws `CompileError` for a fault in the script.
+// The compiler's stages, from a script to code. Every function throws `CompileError` for a fault in the script.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "compiler/explain/Report.h"
 #include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
-#include "runtime/machine/Device.h"
 #include "runtime/plan/Plan.h"
 
 namespace pipec {
@@ -50,6 +48,9 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
 /// The costs that `Stage::Explanation` prints and `Stage::Dot` draws.
 explain::Report report(const Source& script, const CompileOptions& options);
 
+/// The plan alone, which needs no machine code.
+rt::Plan planOf(const Source& script, const CompileOptions& options);
+
 /// A script compiled for one target, and not yet loaded.
 struct Executable {
   Target target = Target::Gpu;
@@ -58,13 +59,5 @@ struct Executable {
 };
 
 Executable build(ir::Module checked, const CompileOptions& options);
-
-struct HostProgram {
-  rt::Plan plan;
-  std::unique_ptr<rt::Kernels> kernels;
-};
-
-/// Links what was built for the CPU or the simulator into this process.
-HostProgram loadOnHost(Executable executable, const CompileOptions& options);
 
 }  // namespace pipec

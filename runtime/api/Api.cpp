@@ -6,7 +6,9 @@
 #include <cstring>
 
 #include "runtime/api/Call.h"
-#include "runtime/api/Handles.h"
+#include "runtime/api/Errors.h"
+#include "runtime/api/Gpu.h"
+#include "runtime/plan/PlanText.h"
 
 using namespace pipec::rt;
 
@@ -47,10 +49,11 @@ std::string readFile(const char* path) {
 }
 
 pipec_program* load(std::string file, int32_t gpu) {
-  if (gpu < PIPEC_CURRENT_GPU) throw Error(Error::Kind::Call, "there is no GPU " + std::to_string(gpu));
   // The size of a string literal counts its terminator.
   if (file.ends_with('\0')) file.pop_back();
-  return makeGpuProgram(file, gpu);
+  Plan plan = extractPlan(file);
+  Loaded loaded = Gpu(gpu).load(file, plan.kernels);
+  return new pipec_program{std::make_shared<Program>(std::move(plan), std::move(loaded))};
 }
 
 template <typename Info>
@@ -190,7 +193,7 @@ void* pipec_buffer_data(const pipec_buffer* buffer) {
 
 void pipec_buffer_release(pipec_buffer* buffer, void* stream) {
   if (!buffer) return;
-  const bool isOnGpu = buffer->lane->device().kind() == "gpu";
+  const bool isOnGpu = buffer->lane->kind() == "gpu";
   if (isOnGpu && buffer->isFromPool && !isSameStream(stream, buffer->stream)) retire(buffer->column.owner);
   delete buffer;
 }

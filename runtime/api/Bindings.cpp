@@ -71,6 +71,19 @@ void Bindings::setInput(int32_t leaf, const Column& column, uint32_t flags) {
   set(leaf, column, flags & PIPEC_OFFSETS_I32 ? sizeof(int32_t) : info.item_bytes, flags);
 }
 
+void Bindings::setValue(uint32_t input, const DeviceValue& value) {
+  const pipec_port_info& port = interface_.inputs()[input];
+  for (int32_t i = 0; i < port.leaves; ++i) {
+    const int32_t leaf = port.first_leaf + i;
+    if (const auto* column = std::get_if<DeviceColumn>(&value.at(i))) {
+      setInput(leaf, *column, interface_.leaves()[leaf].role == PIPEC_OFFSETS ? PIPEC_OFFSETS_TRUSTED : 0);
+      bindings_[leaf].owner = column->owner;
+    } else {
+      setScalar(leaf, &std::get<Word>(value[i]));
+    }
+  }
+}
+
 void Bindings::setOutput(int32_t leaf, const Column& room, uint32_t flags) {
   const pipec_leaf_info& info = infoOf(leaf, true);
   if (*interface_.outputs()[interface_.portOf(leaf)].name == '\0') refuse(leaf, "is only printed");

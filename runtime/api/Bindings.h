@@ -14,6 +14,7 @@ struct Binding {
   Column column;  ///< Of an input's column, or the room for an output.
   int64_t itemBytes = 0;
   uint32_t flags = 0;
+  Owner owner;  ///< Of an input's column, if it came as part of a value.
 };
 
 /// Every function throws `Error::Kind::Call` for what breaks a rule, and then changes nothing.
@@ -24,6 +25,8 @@ class Bindings {
   void reset();
   void setScalar(int32_t leaf, const void* value);
   void setInput(int32_t leaf, const Column& column, uint32_t flags);
+  /// All the leaves of an input. Its offsets are trusted.
+  void setValue(uint32_t input, const DeviceValue& value);
   void setOutput(int32_t leaf, const Column& room, uint32_t flags);
 
   /// Checks that the inputs are whole, and works out their `extent`s.

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "runtime/machine/DryLane.h"
+
 namespace pipec::rt {
 namespace {
 
@@ -17,11 +19,22 @@ constexpr int64_t kMaxOutputItems = int64_t{1} << 56;
 
 }  // namespace
 
-Call::Call(std::shared_ptr<const Program> program, void* stream)
-    : program_(std::move(program)),
+Call::Call(const std::shared_ptr<const Program>& program, void* stream)
+    : Call(program, program->loaded().openLane(), stream) {}
+
+Call::Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Lane>& lane, void* stream)
+    : program_(program),
       stream_(stream),
+      bindings_(program->interface()),
+      runner_(*program, bindings_, lane, program->loaded().kernelsOn(*lane)) {
+  lane->join(stream);
+}
+
+Call::Call(std::shared_ptr<const Program> program, const std::shared_ptr<Lane>& lane,
+           const std::shared_ptr<Kernels>& kernels)
+    : program_(std::move(program)),
       bindings_(program_->interface()),
-      runner_(*program_, bindings_, program_->makeLane(stream)) {}
+      runner_(*program_, bindings_, lane, kernels ? kernels : program_->loaded().kernelsOn(*lane), true) {}
 
 Bindings& Call::bindings() {
   requireIdle();
@@ -35,19 +48,36 @@ void Call::setTemp(const TempSource& source) {
 
 void Call::setPrinter(std::function<void(int32_t output)> printer) {
   requireIdle();
-  runner_.machine().printer = nullptr;
-  if (!printer) return;
-  runner_.machine().printer = [this, print = std::move(printer)](uint32_t output) {
+  printer_ = std::move(printer);
+  machine().printer = nullptr;
+  if (!printer_) return;
+  machine().printer = [this](uint32_t output) {
     runner_.inspect(output);
-    printing_ = output;
-    print(static_cast<int32_t>(output));
-    printing_.reset();
+    print(output);
   };
+}
+
+void Call::print(uint32_t output) {
+  hasPrinted_ = true;
+  printing_ = output;
+  printer_(static_cast<int32_t>(output));
+  printing_.reset();
+}
+
+void Call::setDirector(Director director) {
+  requireIdle();
+  director_ = std::move(director);
+}
+
+void Call::adopt(uint32_t output, const HostValue& value) {
+  runner_.adopt(output, value);
+  if (printer_ && program_->plan().outputs[output].name.empty()) print(output);
 }
 
 size_t Call::tempBytes() {
   bindings().resolve();
-  Runner dry(*program_, bindings_, makeDryLane(*runner_.lane()));
+  const auto nothing = std::make_shared<DryLane>(lane()->sharesHostMemory(), &runner_.kernels());
+  Runner dry(*program_, bindings_, nothing, nothing);
   dry.start(kEndlessBlock, true);
   return dry.blockBytesNeeded();
 }
@@ -70,9 +100,17 @@ void Call::start() {
 void Call::run() {
   state_ = State::Starting;
   failure_ = nullptr;
+  hasPrinted_ = false;
+  directorsStats_.reset();
+  runner_.forget();
   try {
-    recorded_ = runner_.lane()->isRecording();
-    runner_.start(temp_, recorded_);
+    recorded_ = lane()->isRecording();
+    const auto whole = [this] { runner_.start(temp_, recorded_); };
+    if (director_) {
+      directorsStats_ = director_(whole);
+    } else {
+      whole();
+    }
   } catch (...) {
     state_ = State::NoRun;
     printing_.reset();
@@ -91,10 +129,10 @@ void Call::finish() {
 }
 
 void Call::wait() {
-  // A graph may have repeated the run since the last wait.
-  runner_.machine().noteWork();
+  // Outputs may have been copied since the last wait, and a graph may have repeated the run.
+  if (!runner_.sharesOutputs()) machine().noteWork();
   try {
-    runner_.machine().synchronize();
+    machine().synchronize();
     state_ = State::Finished;
   } catch (...) {
     state_ = State::Failed;
@@ -122,16 +160,16 @@ void Call::checkRoom(bool all) {
 int64_t Call::count(int32_t leaf) {
   const pipec_leaf_info& info = requireOutput(leaf);
   if (!isColumn(info)) return 1;
+  if (const std::optional<HostColumn>& column = adopted(leaf)) return column->count;
   const Place& parent = runner_.outcome(info.parent).place;
   if (!std::holds_alternative<int64_t>(parent)) settle();
   int64_t items = 0;
   if (!std::holds_alternative<Buffer>(parent)) {
-    items = static_cast<int64_t>(runner_.machine().wordAt(parent));
+    items = static_cast<int64_t>(machine().wordAt(parent));
   } else if (count(info.parent) > 1) {
     const Column& offsets = runner_.outcome(info.parent).column;
     const int64_t last = countWithin(info.parent, offsets.count) - 1;
-    runner_.lane()->device().download(std::as_writable_bytes(std::span(&items, 1)),
-                                      offsets.address + last * offsets.stride);
+    lane()->download(std::as_writable_bytes(std::span(&items, 1)), offsets.address + last * offsets.stride);
   }
   if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
   return items + (info.role == PIPEC_OFFSETS);
@@ -152,12 +190,16 @@ void Call::read(int32_t leaf, void* to, int64_t capacity) {
   if (!to) refuse("there is nowhere to put " + program_->interface().describe(leaf));
   const bool noRows = info.role == PIPEC_OFFSETS && bytes == sizeof(Word);
   if (!isColumn(info) || noRows) {
-    const Word word = noRows ? 0 : runner_.machine().wordAt(runner_.outcome(leaf).place);
+    const Word word = noRows ? 0 : machine().wordAt(runner_.outcome(leaf).place);
     std::memcpy(to, &word, bytes);
     return;
   }
-  Device& device = runner_.lane()->device();
   Column items = columnOf(leaf);
+  if (const std::optional<HostColumn>& column = adopted(leaf)) {
+    std::memcpy(to, column->data, bytes);
+    return;
+  }
+  Device& device = *lane();
   items.count = countWithin(leaf, items.count);
   const Block dense = items.stride == info.item_bytes ? nullptr : allocateBlock(device, bytes);
   if (dense) device.copy(*dense, items, info.item_bytes);
@@ -167,18 +209,36 @@ void Call::read(int32_t leaf, void* to, int64_t capacity) {
 std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {
   requireIdle();
   requireOutput(leaf);
-  const DeviceColumn& column = columnOf(leaf);
-  if (!column.owner) refuse(program_->interface().describe(leaf) + " is not a column that the call holds");
-  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{runner_.lane(), column, stream_, !pool().defers()});
   Outcome& outcome = runner_.outcome(leaf);
+  const DeviceColumn& column = columnOf(leaf);
+  if (outcome.adopted && column.address == 0) outcome.column = runner_.toDevice(*outcome.adopted);
+  if (!column.owner) refuse(program_->interface().describe(leaf) + " is not a column that the call holds");
+  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{lane(), column, stream_, !pool().defers()});
   outcome.isTaken = true;
+  if (outcome.adopted) outcome.adopted->owner.reset();
   // The counts of the columns under offsets are read from them.
   if (program_->interface().leaves()[leaf].role != PIPEC_OFFSETS) outcome.column.owner.reset();
   return buffer;
 }
 
+DeviceValue Call::takeValue(uint32_t output) {
+  const pipec_port_info& port = program_->interface().outputs()[output];
+  DeviceValue value;
+  for (int32_t leaf = port.first_leaf; leaf < port.first_leaf + port.leaves; ++leaf) {
+    Outcome& outcome = runner_.outcome(leaf);
+    if (isColumn(requireOutput(leaf))) {
+      value.emplace_back(std::move(outcome.column));
+      outcome.isTaken = *port.name != '\0';
+    } else {
+      value.emplace_back(machine().wordAt(outcome.place));
+    }
+  }
+  return value;
+}
+
 const pipec_run_stats& Call::stats() {
-  const Stats& stats = runner_.machine().stats();
+  if (directorsStats_) return stats_ = *directorsStats_;
+  const Stats& stats = machine().stats();
   return stats_ = {stats.launches, stats.hostSyncs, static_cast<int64_t>(stats.tempBytes)};
 }
 

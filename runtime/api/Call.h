@@ -1,4 +1,5 @@
-// A call of the C API: its settings, its latest run, and the ways to get at that run's outputs.
+// The one way in which a program runs: a call, with its settings, its latest run, and the ways to get at that run's
+// outputs.
 #pragma once
 
 #include <exception>
@@ -23,9 +24,17 @@ struct OutputTooSmall : Error {
 
 class Call {
  public:
-  Call(std::shared_ptr<const Program> program, void* stream);
+  /// For the C API, with a lane of its own.
+  Call(const std::shared_ptr<const Program>& program, void* stream);
+  /// For passing whole values from program to program on one lane, with no copy: an output may share an input's column.
+  /// Any `kernels` stand in for the program's.
+  Call(std::shared_ptr<const Program> program, const std::shared_ptr<Lane>& lane,
+       const std::shared_ptr<Kernels>& kernels = nullptr);
 
   const Program& program() const { return *program_; }
+  const std::shared_ptr<const Program>& sharedProgram() const { return program_; }
+  const std::shared_ptr<Lane>& lane() const { return runner_.lane(); }
+  Machine& machine() { return runner_.machine(); }
   void* stream() const { return stream_; }
 
   Bindings& bindings();
@@ -34,6 +43,16 @@ class Call {
   void setPrinter(std::function<void(int32_t output)> printer);
   void setStopper(Stopper* stopper) { runner_.machine().stopper = stopper; }
 
+  /// Takes over each run. It may call `whole`, which starts the usual one, or else must `adopt` every named output and
+  /// give the statistics.
+  using Director = std::function<std::optional<pipec_run_stats>(const std::function<void()>& whole)>;
+  void setDirector(Director director);
+  /// Prints the value if the output has no name.
+  void adopt(uint32_t output, const HostValue& value);
+  bool hasPrinted() const { return hasPrinted_; }
+  /// For the director. They are resolved.
+  const Bindings& inputs() const { return bindings_; }
+
   size_t tempBytes();
   void start();
   void finish();
@@ -41,11 +60,18 @@ class Call {
   int64_t count(int32_t leaf);
   void read(int32_t leaf, void* to, int64_t capacity);
   std::unique_ptr<pipec_buffer> take(int32_t leaf);
+  /// An output of a finished run, or the one that is being printed, whose columns last only until the printer returns.
+  DeviceValue takeValue(uint32_t output);
+  /// A column that is in the host's memory, whatever the device, because the run was in chunks.
+  std::optional<HostColumn>& adopted(int32_t leaf) { return runner_.outcome(leaf).adopted; }
   const pipec_run_stats& stats();
 
  private:
   enum class State : uint8_t { NoRun, Starting, Started, Finished, Failed };
 
+  Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Lane>& lane, void* stream);
+
+  void print(uint32_t output);
   /// The caller's own functions run in the middle of a run, and must not disturb it.
   void requireIdle() const;
   const pipec_leaf_info& requireOutput(int32_t leaf) const;
@@ -60,7 +86,7 @@ class Call {
   const DeviceColumn& columnOf(int32_t leaf);
 
   std::shared_ptr<const Program> program_;
-  void* stream_;
+  void* stream_ = nullptr;
   Bindings bindings_;
   TempSource temp_;
   Runner runner_;
@@ -68,6 +94,10 @@ class Call {
   bool recorded_ = false;
   std::exception_ptr failure_;
   std::optional<uint32_t> printing_;
+  bool hasPrinted_ = false;
+  std::function<void(int32_t output)> printer_;
+  Director director_;
+  std::optional<pipec_run_stats> directorsStats_;
   pipec_run_stats stats_{};
 };
 

@@ -1,8 +1,8 @@
-// Failures, as the C API reports them.
+#include "runtime/api/Errors.h"
+
 #include <new>
 
 #include "runtime/api/Call.h"
-#include "runtime/api/Handles.h"
 
 namespace pipec::rt {
 namespace {

@@ -2,7 +2,6 @@
 #include <cstring>
 #include <mutex>
 
-#include "runtime/api/Handles.h"
 #include "runtime/api/Program.h"
 #include "runtime/host/Forks.h"
 
@@ -15,14 +14,10 @@ Item* at(Address address) {
 }
 
 /// Work is done by the time that it has been asked for, so one lane serves every call. It makes them take turns at
-/// what the device and its kernels keep track of.
-class HostLane final : public Lane, Device, Kernels {
+/// what the device keeps track of.
+class HostLane final : public Lane {
  public:
-  HostLane(std::unique_ptr<Device> device, std::unique_ptr<Kernels> kernels)
-      : device_(std::move(device)), kernels_(std::move(kernels)) {}
-
-  Device& device() override { return *this; }
-  Kernels& kernels() override { return *this; }
+  explicit HostLane(std::unique_ptr<Device> device) : device_(std::move(device)) {}
 
   void copy(const ColumnCopy& copy) override {
     if (copy.toStride == copy.itemBytes) return device_->copy(copy.to, copy.from, copy.itemBytes);
@@ -62,7 +57,6 @@ class HostLane final : public Lane, Device, Kernels {
   void zero(Address to, size_t bytes) override { device_->zero(to, bytes); }
   void copy(Address to, const Column& from, size_t itemBytes) override { device_->copy(to, from, itemBytes); }
   void upload(Address to, std::span<const std::byte> from) override { device_->upload(to, from); }
-  int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
   Address allocate(size_t bytes) override {
     const auto delay = delayForks();
@@ -82,24 +76,35 @@ class HostLane final : public Lane, Device, Kernels {
     device_->download(to, from);
   }
 
+  std::unique_ptr<Device> device_;
+  std::mutex memory_;
+};
+
+class KernelsInTurn final : public Kernels {
+ public:
+  explicit KernelsInTurn(std::unique_ptr<Kernels> kernels) : kernels_(std::move(kernels)) {}
+
+  int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
+
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
     const std::lock_guard lock(launching_);
     kernels_->launch(kernel, blocks, arguments);
   }
 
-  std::unique_ptr<Device> device_;
+ private:
   std::unique_ptr<Kernels> kernels_;
-  std::mutex memory_;
   ProcessMutex launching_;
 };
 
 }  // namespace
 
-pipec_program* makeHostProgram(Plan plan, std::unique_ptr<Device> device, std::unique_ptr<Kernels> kernels) {
-  std::string kind(device->kind());
-  auto lane = std::make_shared<HostLane>(std::move(device), std::move(kernels));
-  return new pipec_program{
-      std::make_shared<Program>(std::move(plan), std::move(kind), -1, [lane](void*) { return lane; })};
+std::shared_ptr<Lane> makeHostLane(std::unique_ptr<Device> device) {
+  return std::make_shared<HostLane>(std::move(device));
+}
+
+Loaded loadOnHost(const std::shared_ptr<Lane>& lane, std::unique_ptr<Kernels> kernels) {
+  return {std::string(lane->kind()), -1, [lane] { return lane; },
+          [shared = std::make_shared<KernelsInTurn>(std::move(kernels))](const Lane&) { return shared; }};
 }
 
 }  // namespace pipec::rt

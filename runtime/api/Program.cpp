@@ -38,18 +38,17 @@ std::vector<int32_t> findLeavesFed(const Plan& plan, const Interface& interface)
 
 }  // namespace
 
-Program::Program(Plan plan, std::string device, int32_t gpu, LaneMaker makeLane)
+Program::Program(Plan plan, Loaded loaded)
     : plan_(std::move(plan)),
       interface_(plan_),
-      device_(std::move(device)),
-      makeLane_(std::move(makeLane)),
+      loaded_(std::move(loaded)),
       leavesFed_(findLeavesFed(plan_, interface_)) {
   const auto reads = [](const Instruction& instruction) { return std::holds_alternative<Read>(instruction); };
   const auto inputLeaves = interface_.leaves().first(interface_.firstOutputLeaf());
   info_ = {
-      .device = device_.c_str(),
+      .device = loaded_.device.c_str(),
       .signature = interface_.signature(),
-      .gpu = gpu,
+      .gpu = loaded_.gpu,
       .inputs = static_cast<int32_t>(plan_.inputs.size()),
       .outputs = static_cast<int32_t>(plan_.outputs.size()),
       .leaves = static_cast<int32_t>(interface_.leaves().size()),

@@ -2,25 +2,40 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "runtime/api/Interface.h"
-#include "runtime/api/Lane.h"
+#include "runtime/machine/Lane.h"
 
 namespace pipec::rt {
+
+/// A plan's kernels on a device. Any number of threads may call its functions at once.
+struct Loaded {
+  std::string device;
+  int32_t gpu;
+  std::function<std::shared_ptr<Lane>()> openLane;
+  /// For any lane of the same device, which must outlive them.
+  std::function<std::shared_ptr<Kernels>(const Lane&)> kernelsOn;
+};
+
+/// For the CPU or the simulator. Neither the device nor the kernels need be safe to use from several threads.
+std::shared_ptr<Lane> makeHostLane(std::unique_ptr<Device> device);
+Loaded loadOnHost(const std::shared_ptr<Lane>& lane, std::unique_ptr<Kernels> kernels);
 
 class Program {
  public:
   static constexpr int32_t kNoLeaf = -1;
 
-  Program(Plan plan, std::string device, int32_t gpu, LaneMaker makeLane);
+  Program(Plan plan, Loaded loaded);
+  virtual ~Program() = default;
 
   const Plan& plan() const { return plan_; }
   const Interface& interface() const { return interface_; }
   const pipec_program_info& info() const { return info_; }
-  std::shared_ptr<Lane> makeLane(void* stream) const { return makeLane_(stream); }
+  const Loaded& loaded() const { return loaded_; }
 
   /// The leaf of a named output that the buffer's column may become, unless there is none or there are several.
   int32_t leafFedBy(Buffer buffer) const { return std::max(leavesFed_[buffer.id], kNoLeaf); }
@@ -28,8 +43,7 @@ class Program {
  private:
   Plan plan_;
   Interface interface_;
-  std::string device_;
-  LaneMaker makeLane_;
+  Loaded loaded_;
   std::vector<int32_t> leavesFed_;
   pipec_program_info info_;
 };

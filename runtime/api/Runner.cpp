@@ -4,20 +4,20 @@
 
 namespace pipec::rt {
 
-Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane)
+Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane,
+               std::shared_ptr<Kernels> kernels, bool sharesOutputs)
     : program_(program),
       interface_(program.interface()),
       bindings_(bindings),
       lane_(std::move(lane)),
+      kernels_(std::move(kernels)),
+      sharesOutputs_(sharesOutputs),
       placement_(program, bindings),
-      machine_(program.plan(), lane_->device(), lane_->kernels(), &placement_),
+      machine_(program.plan(), *lane_, *kernels_, &placement_),
       workspace_(machine_.workspace()),
-      outcomes_(interface_.leaves().size()) {
-  lane_->join();
-}
+      outcomes_(interface_.leaves().size()) {}
 
 void Runner::start(const TempSource& source, bool recorded) {
-  std::ranges::fill(outcomes_, Outcome{});
   placement_.begin(source);
   try {
     machine_.begin(recorded);
@@ -54,10 +54,10 @@ void Runner::bindInput(uint32_t input) {
 
 void Runner::bindItems(Buffer buffer, const Binding& binding) {
   const Column& column = binding.column;
-  const bool isRemote = binding.flags & PIPEC_HOST_MEMORY && !lane_->device().sharesHostMemory();
+  const bool isRemote = binding.flags & PIPEC_HOST_MEMORY && !lane_->sharesHostMemory();
   // Kernels load whole items, which the fields of a packed struct do not allow.
   if (!isRemote && (column.address | column.stride) % binding.itemBytes == 0) {
-    return workspace_.borrow(buffer, {column, nullptr}, binding.itemBytes);
+    return workspace_.borrow(buffer, {column, binding.owner}, binding.itemBytes);
   }
   workspace_.allocate(buffer, column.count, binding.itemBytes, false);
   const ColumnCopy copy{workspace_.column(buffer).address, binding.itemBytes, column, binding.itemBytes};
@@ -86,6 +86,42 @@ void Runner::inspect(uint32_t output) {
   }
 }
 
+void Runner::adopt(uint32_t output, const HostValue& value) {
+  int32_t leaf = interface_.outputs()[output].first_leaf;
+  for (const auto& part : value) {
+    const Binding& binding = bindings_[leaf];
+    const Column& room = binding.column;
+    Outcome& outcome = outcomes_[leaf++];
+    if (const auto* word = std::get_if<Word>(&part)) {
+      outcome = {static_cast<int64_t>(*word)};
+      if (binding.isSet) lane_->put({{{room.address, binding.itemBytes, 0, *word}}});
+      continue;
+    }
+    HostColumn items = std::get<HostColumn>(part);
+    outcome = {.place = workspace_.spareBuffer(), .adopted = items};
+    if (!binding.isSet) continue;
+    outcome.column = {room, nullptr};
+    outcome.isCut = items.count > room.count;
+    items.count = std::min(items.count, room.count);
+    if (items.count == 0) continue;
+    if (room.stride == items.stride) {
+      lane_->upload(room.address, {items.data, static_cast<size_t>(items.count * items.stride)});
+    } else {
+      lane_->copy({room.address, room.stride, toDevice(items), binding.itemBytes});
+    }
+  }
+}
+
+DeviceColumn Runner::toDevice(const HostColumn& column) {
+  if (column.count > 0 && lane_->sharesHostMemory()) {
+    return {{reinterpret_cast<Address>(column.data), column.count, column.stride}, column.owner};
+  }
+  const size_t bytes = column.count * column.stride;
+  const Block block = workspace_.pool().take(bytes);
+  if (bytes > 0) lane_->upload(*block, {column.data, bytes});
+  return {{*block, column.count, column.stride}, block};
+}
+
 void Runner::settleOutputs() {
   words_.clear();
   for (uint32_t output = 0; output < interface_.outputs().size(); ++output) {
@@ -104,7 +140,7 @@ void Runner::settleOutputs() {
       }
     }
   }
-  lane_->put(words_);
+  if (!words_.empty()) lane_->put(words_);
 }
 
 void Runner::copyOut(int32_t leaf) {
@@ -124,7 +160,7 @@ void Runner::copyOut(int32_t leaf) {
 void Runner::keep(int32_t leaf) {
   const auto buffer = std::get<Buffer>(outcomes_[leaf].place);
   if (workspace_.column(buffer).count < itemsOf(leaf).count) workspace_.allocate(buffer, 1, sizeof(int64_t), true);
-  workspace_.own(buffer);
+  if (!sharesOutputs_) workspace_.own(buffer);
   outcomes_[leaf].column = workspace_.column(buffer);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/api/Placement.h"
@@ -15,21 +16,32 @@ struct Outcome {
   DeviceColumn column;  ///< Of a column, which has an owner unless it is in the caller's buffer.
   bool isCut = false;   ///< Whether the caller's buffer may have been too small.
   bool isTaken = false;
+  std::optional<HostColumn> adopted;  ///< Dense, and in the place of `column` until that is needed.
 };
 
 class Runner {
  public:
-  Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane);
+  /// If it `sharesOutputs`, their columns may be those of inputs, or of each other.
+  Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane, std::shared_ptr<Kernels> kernels,
+         bool sharesOutputs = false);
 
+  /// Drops the outcomes of the run before.
+  void forget() { std::ranges::fill(outcomes_, Outcome{}); }
   /// Asks for all the work of a run. The bindings must be resolved. Even if it throws, it has given back all that it
   /// took from `source`.
   void start(const TempSource& source, bool recorded);
   /// Makes the outcomes of an output that the machine has just delivered, leaving its columns where they are.
   void inspect(uint32_t output);
+  /// Makes the outcomes of an output from a value that was computed elsewhere. Its columns must be dense.
+  void adopt(uint32_t output, const HostValue& value);
+  /// An adopted column in the device's memory.
+  DeviceColumn toDevice(const HostColumn& column);
 
   Outcome& outcome(int32_t leaf) { return outcomes_[leaf]; }
   Machine& machine() { return machine_; }
   const std::shared_ptr<Lane>& lane() const { return lane_; }
+  Kernels& kernels() const { return *kernels_; }
+  bool sharesOutputs() const { return sharesOutputs_; }
   size_t blockBytesNeeded() const { return placement_.blockBytesNeeded(); }
 
  private:
@@ -47,6 +59,8 @@ class Runner {
   const Interface& interface_;
   const Bindings& bindings_;
   std::shared_ptr<Lane> lane_;
+  std::shared_ptr<Kernels> kernels_;
+  bool sharesOutputs_;
   Placement placement_;
   Machine machine_;
   Workspace& workspace_;

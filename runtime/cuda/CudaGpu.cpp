@@ -1,12 +1,10 @@
 #include "runtime/cuda/CudaGpu.h"
 
-#include <array>
 #include <cstring>
 
 #include "runtime/values/Error.h"
 
-namespace pipec::rt {
-namespace cuda {
+namespace pipec::rt::cuda {
 namespace {
 
 // Enough for a frame, whose download ends every run and is quicker into pinned memory.
@@ -23,33 +21,23 @@ std::unique_ptr<OpaqueEvent, Status (*)(Event)> makeEvent() {
 CudaGpu::CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers)
     : context_(std::move(context)), movers_(std::move(movers)) {
   const ContextScope scope = context_.enter();
-  check(driver().cuStreamCreate(&stream_, kStreamNonBlocking), "create a stream");
+  cuda::check(driver().cuStreamCreate(&stream_, kStreamNonBlocking), "create a stream");
   ownStream_ = context_.own(stream_, driver().cuStreamDestroy);
 }
 
-void CudaGpu::moveTo(Stream stream) {
+void CudaGpu::join(void* stream) {
   const ContextScope scope = context_.enter();
   const CaptureExemption exemption;
   wait();
-  stream_ = stream;
+  stream_ = static_cast<Stream>(stream);
   ownStream_.reset();
 }
 
-bool CudaGpu::isCapturing() const {
+bool CudaGpu::isRecording() const {
   const ContextScope scope = context_.enter();
   CaptureStatus status = CaptureStatus::None;
-  check(driver().cuStreamIsCapturing(stream_, &status), "use the stream");
+  cuda::check(driver().cuStreamIsCapturing(stream_, &status), "use the stream");
   return status != CaptureStatus::None;
-}
-
-std::string CudaGpu::name() const {
-  std::array<char, 256> name{};
-  check(driver().cuDeviceGetName(name.data(), name.size() - 1, context_.gpu()), "query the GPU");
-  return name.data();
-}
-
-std::unique_ptr<Kernels> CudaGpu::load(const Plan& plan, const std::string& ptx) {
-  return std::make_unique<GpuKernels>(std::make_shared<GpuCode>(context_, ptx, plan.kernels), stream_);
 }
 
 Address CudaGpu::allocate(size_t bytes) {
@@ -58,13 +46,13 @@ Address CudaGpu::allocate(size_t bytes) {
   Address block = 0;
   const Status status = driver().cuMemAlloc(&block, bytes);
   if (status == Status::OutOfMemory) return 0;
-  check(status, "allocate on the GPU");
+  cuda::check(status, "allocate on the GPU");
   return block;
 }
 
 void CudaGpu::zero(Address to, size_t bytes) {
   const ContextScope scope = context_.enter();
-  check(driver().cuMemsetD8Async(to, 0, bytes, stream_), "clear memory on the GPU");
+  cuda::check(driver().cuMemsetD8Async(to, 0, bytes, stream_), "clear memory on the GPU");
 }
 
 void CudaGpu::copy(Address to, const Column& from, size_t itemBytes) {
@@ -74,11 +62,22 @@ void CudaGpu::copy(Address to, const Column& from, size_t itemBytes) {
 void CudaGpu::copy(const ColumnCopy& copy) {
   if (copy.toStride == copy.itemBytes && copy.from.stride == copy.itemBytes) {
     const ContextScope scope = context_.enter();
-    return check(driver().cuMemcpyDtoDAsync(copy.to, copy.from.address, copy.from.count * copy.itemBytes, stream_),
-                 "copy on the GPU");
+    return cuda::check(
+        driver().cuMemcpyDtoDAsync(copy.to, copy.from.address, copy.from.count * copy.itemBytes, stream_),
+        "copy on the GPU");
   }
+  movers().copy(copy, stream_);
+}
+
+void CudaGpu::gather(const ColumnCopy& copy) {
+  HostColumn items{reinterpret_cast<const std::byte*>(copy.from.address), copy.from.count, copy.from.stride};
+  if (items.stride != copy.itemBytes) items = pack(items, copy.itemBytes);
+  upload(copy.to, {items.data, static_cast<size_t>(items.count * copy.itemBytes)});
+}
+
+const Movers& CudaGpu::movers() {
   if (!movers_) movers_ = std::make_shared<Movers>(context_);
-  movers_->copy(copy, stream_);
+  return *movers_;
 }
 
 void CudaGpu::upload(Address to, std::span<const std::byte> from) {
@@ -91,7 +90,7 @@ void CudaGpu::upload(Address to, std::span<const std::byte> from) {
       std::memcpy(piece.data(), &from[offset], piece.size());
     });
   }
-  check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_), "copy to the GPU");
+  cuda::check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_), "copy to the GPU");
   // The caller may free its bytes as soon as we return.
   wait();
 }
@@ -108,7 +107,7 @@ void CudaGpu::download(std::span<std::byte> to, Address from) {
     });
   }
   void* landing = to.size() <= kPinnedBytes ? pinned() : to.data();
-  check(driver().cuMemcpyDtoHAsync(landing, from, to.size(), stream_), "copy from the GPU");
+  cuda::check(driver().cuMemcpyDtoHAsync(landing, from, to.size(), stream_), "copy from the GPU");
   wait();
   if (landing != to.data()) std::memcpy(to.data(), landing, to.size());
 }
@@ -117,17 +116,17 @@ double CudaGpu::time(const std::function<void()>& ask) {
   const ContextScope scope = context_.enter();
   const auto start = makeEvent();
   const auto end = makeEvent();
-  check(driver().cuEventRecord(start.get(), stream_), "time the GPU");
+  cuda::check(driver().cuEventRecord(start.get(), stream_), "time the GPU");
   ask();
-  check(driver().cuEventRecord(end.get(), stream_), "time the GPU");
+  cuda::check(driver().cuEventRecord(end.get(), stream_), "time the GPU");
   wait();
   float milliseconds = 0;
-  check(driver().cuEventElapsedTime(&milliseconds, start.get(), end.get()), "time the GPU");
+  cuda::check(driver().cuEventElapsedTime(&milliseconds, start.get(), end.get()), "time the GPU");
   return milliseconds;
 }
 
 void CudaGpu::requireNoCapture() const {
-  if (!isCapturing()) return;
+  if (!isRecording()) return;
   throw Error(Error::Kind::Call,
               "cannot wait for a stream that is capturing a graph: a run can be captured only if it need not wait to "
               "branch, size a buffer, print or copy from the host");
@@ -136,16 +135,12 @@ void CudaGpu::requireNoCapture() const {
 void* CudaGpu::pinned() {
   if (!pinned_) {
     void* memory = nullptr;
-    check(driver().cuMemHostAlloc(&memory, kPinnedBytes, 0), "allocate pinned memory");
+    cuda::check(driver().cuMemHostAlloc(&memory, kPinnedBytes, 0), "allocate pinned memory");
     pinned_ = context_.own(memory, driver().cuMemFreeHost);
   }
   return pinned_.get();
 }
 
-void CudaGpu::wait() const { check(driver().cuStreamSynchronize(stream_), "finish the GPU's work"); }
+void CudaGpu::wait() const { cuda::check(driver().cuStreamSynchronize(stream_), "finish the GPU's work"); }
 
-}  // namespace cuda
-
-std::unique_ptr<Gpu> openGpu() { return std::make_unique<cuda::CudaGpu>(cuda::GpuContext(0)); }
-
-}  // namespace pipec::rt
+}  // namespace pipec::rt::cuda

@@ -5,28 +5,28 @@
 
 #include "runtime/cuda/Movers.h"
 #include "runtime/cuda/Staging.h"
-#include "runtime/machine/Gpu.h"
+#include "runtime/machine/Lane.h"
 
 namespace pipec::rt::cuda {
 
-/// Any thread may release a block at any time.
-class CudaGpu final : public Gpu {
+/// May be used from any thread, one at a time, and leaves that thread's CUDA context as it was.
+class CudaGpu final : public Lane {
  public:
   /// Starts on a stream of its own. With no `movers`, it loads them when it first needs them.
   explicit CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers = nullptr);
 
-  /// Finishes the work so far, and sends the rest to a stream of the caller's.
-  void moveTo(Stream stream);
-  bool isCapturing() const;
-  void copy(const ColumnCopy& copy);
+  const GpuContext& context() const { return context_; }
+  Stream stream() const { return stream_; }
+
+  void join(void* stream) override;
+  bool isRecording() const override;
+  void copy(const ColumnCopy& copy) override;
+  void gather(const ColumnCopy& copy) override;
+  void put(std::span<const WordCopy> words) override { movers().put(words, stream_); }
+  void check(const OffsetsCheck& check) override { movers().check(check, stream_); }
 
   std::string_view kind() const override { return "gpu"; }
   bool sharesHostMemory() const override { return false; }
-  std::string name() const override;
-  int arch() const override { return archOf(context_.gpu()); }
-  void* stream() const override { return stream_; }
-  std::unique_ptr<Kernels> load(const Plan& plan, const std::string& ptx) override;
-
   Address allocate(size_t bytes) override;
   void release(Address block, size_t) noexcept override { context_.dispose(block, driver().cuMemFree); }
   void zero(Address to, size_t bytes) override;
@@ -36,6 +36,7 @@ class CudaGpu final : public Gpu {
   double time(const std::function<void()>& ask) override;
 
  private:
+  const Movers& movers();
   void requireNoCapture() const;
   void* pinned();
   void wait() const;

@@ -34,19 +34,4 @@ class GpuCode {
   std::vector<Entry> entries_;
 };
 
-/// Code on one stream.
-class GpuKernels final : public Kernels {
- public:
-  GpuKernels(std::shared_ptr<const GpuCode> code, Stream stream) : code_(std::move(code)), stream_(stream) {}
-
-  int64_t residency(uint32_t kernel) override { return code_->residency(kernel); }
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    code_->launch(kernel, blocks, arguments, stream_);
-  }
-
- private:
-  std::shared_ptr<const GpuCode> code_;
-  Stream stream_;
-};
-
 }  // namespace pipec::rt::cuda

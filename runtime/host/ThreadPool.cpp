@@ -116,6 +116,13 @@ void ThreadPool::serve() {
   }
 }
 
+void ThreadPool::enqueue(std::packaged_task<void()> errand) {
+  const std::lock_guard lock(mutex_);
+  errands_.push_back(std::move(errand));
+  hasErrands_ = true;
+  posted_.notify_one();
+}
+
 bool ThreadPool::runErrand() {
   std::unique_lock lock(mutex_);
   if (errands_.empty()) return false;
@@ -128,10 +135,9 @@ bool ThreadPool::runErrand() {
 }
 
 Errand::Errand(std::function<void()> work, ThreadPool& pool) : pool_(pool) {
-  const std::lock_guard lock(pool.mutex_);
-  done_ = pool.errands_.emplace_back(std::move(work)).get_future();
-  pool.hasErrands_ = true;
-  pool.posted_.notify_one();
+  std::packaged_task<void()> task(std::move(work));
+  done_ = task.get_future();
+  pool.enqueue(std::move(task));
 }
 
 void Errand::finish() {

@@ -31,12 +31,23 @@ class ThreadPool {
   /// task may wait for an earlier one. It must not throw, or use the pool.
   void forEach(int64_t count, const Task& task);
 
+  /// Unlike an `Errand`, it is left to the workers, which start such work in the order that it is given. With no worker
+  /// it runs at once. The pool's end drops what has not started.
+  template <typename Work>
+  auto submit(Work work) {
+    std::packaged_task<decltype(work())()> task(std::move(work));
+    auto result = task.get_future();
+    workers_.empty() ? task() : enqueue(std::packaged_task<void()>([task = std::move(task)]() mutable { task(); }));
+    return result;
+  }
+
  private:
   friend class Errand;
   struct Job;
 
   void serve();
   void post(Job* job);
+  void enqueue(std::packaged_task<void()> errand);
   /// False if none is waiting.
   bool runErrand();
 

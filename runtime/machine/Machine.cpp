@@ -49,6 +49,7 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
       workspace_(device, plan, countOutputLeaves(plan), placer),
       places_(countOutputLeaves(plan)) {
   if (plan.rehearsal) log_.emplace(plan);
+  frame_.resize(plan.slots);
   for (const Output& output : plan.outputs) {
     const std::vector<Leaf> leaves = leavesOf(output.type);
     deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});

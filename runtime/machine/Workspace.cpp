@@ -4,8 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "runtime/values/Error.h"
-
 namespace pipec::rt {
 namespace {
 
@@ -75,6 +73,7 @@ void Workspace::allocate(Buffer buffer, int64_t count, uint32_t itemBytes, bool 
   } else if (DeviceColumn part = zeroed ? takeZeroed(count, itemBytes) : DeviceColumn{}; part.address != 0) {
     return store(buffer, std::move(part), itemBytes, Origin::Pool);
   } else {
+    if (bytes > cap) throw ArrayTooLarge(bytes);
     Block block = pool_.take(bytes);
     store(buffer, {{*block, count, itemBytes}, std::move(block)}, itemBytes, Origin::Pool);
   }

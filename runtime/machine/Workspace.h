@@ -6,6 +6,7 @@
 #include "runtime/machine/MemoryPool.h"
 #include "runtime/machine/PeakMeter.h"
 #include "runtime/plan/Plan.h"
+#include "runtime/values/Error.h"
 #include "runtime/values/Value.h"
 
 namespace pipec::rt {
@@ -20,6 +21,12 @@ class Placer {
 
  protected:
   ~Placer() = default;
+};
+
+struct ArrayTooLarge : Error {
+  explicit ArrayTooLarge(size_t needed)
+      : Error(Kind::Memory, "out of memory: an array is over the cap"), bytes(needed) {}
+  size_t bytes;
 };
 
 /// Serves one run after another, and allocates nothing once it has seen a run of the same sizes. After the plan's
@@ -55,6 +62,9 @@ class Workspace {
 
   /// Not counting the columns that output buffers name now.
   size_t peakTemporaryBytes();
+
+  /// A larger column from the pool throws `ArrayTooLarge`.
+  size_t cap = SIZE_MAX;
 
  private:
   enum class Origin : uint8_t { Borrowed, Pool, Placer };

@@ -6,22 +6,15 @@
 #include <cstring>
 #include <new>
 
-#include "compiler/devices/host/Devices.h"
-#include "compiler/driver/cache/Cache.h"
-#include "runtime/api/Handles.h"
-#include "runtime/api/Program.h"
+#include "compiler/driver/Program.h"
 #include "runtime/cuda/GpuContext.h"
 #include "runtime/plan/PlanText.h"
 
 namespace pipec::test {
 namespace {
 
-pipec_program* makeProgram(const Source& script, Target target) {
-  const CompileOptions options{.target = target, .quick = true, .cache = false};
-  HostProgram compiled = loadOnHost(cache::findOrBuild(script, options), options);
-  return rt::makeHostProgram(std::move(compiled.plan),
-                             target == Target::Sim ? host::makeSimDevice() : host::makeCpuDevice(),
-                             std::move(compiled.kernels));
+std::shared_ptr<const rt::Program> compileFor(driver::DeviceChoice device, const Source& script) {
+  return driver::compile(script, {{.quick = true, .cache = false}, device});
 }
 
 template <typename Job>
@@ -33,10 +26,9 @@ Job jobOf(std::span<const Word> arguments) {
 
 /// Gives the mock the CPU's kernels for the script, and returns a compiled file that names them.
 std::string compileForMock(const Source& script) {
-  const std::shared_ptr<const rt::Program> cpu =
-      std::unique_ptr<pipec_program>(makeProgram(script, Target::Cpu))->shared;
+  const std::shared_ptr<const rt::Program> cpu = compileFor(driver::DeviceChoice::Cpu, script);
   mock()->kernel = [cpu](const std::string& name, int64_t blocks, std::span<const Word> arguments) {
-    const std::shared_ptr<rt::Lane> lane = cpu->makeLane(nullptr);
+    const std::shared_ptr<rt::Lane> lane = cpu->loaded().openLane();
     if (name == "pipe_copy") return lane->copy(jobOf<rt::ColumnCopy>(arguments));
     if (name == "pipe_check") return lane->check(jobOf<rt::OffsetsCheck>(arguments));
     if (name == "pipe_put") {
@@ -44,7 +36,8 @@ std::string compileForMock(const Source& script) {
       return lane->put({words.begin(), std::ranges::find(words, 0, &rt::WordCopy::bytes)});
     }
     const std::vector<rt::Kernel>& kernels = cpu->plan().kernels;
-    lane->kernels().launch(std::ranges::find(kernels, name, &rt::Kernel::name) - kernels.begin(), blocks, arguments);
+    cpu->loaded().kernelsOn(*lane)->launch(std::ranges::find(kernels, name, &rt::Kernel::name) - kernels.begin(),
+                                           blocks, arguments);
   };
   return rt::embedPlan(cpu->plan(), ".version 7.8\n.target sm_90\n");
 }
@@ -92,7 +85,8 @@ void Harness::load(const std::string& script, const std::string& device) {
     file = mock() ? compileForMock(source) : emit(source, Stage::Ptx, {.arch = 75});
     ASSERT_OK(pipec_load_memory(file.data(), file.size(), PIPEC_CURRENT_GPU, &program));
   } else {
-    program = makeProgram(source, device == "sim" ? Target::Sim : Target::Cpu);
+    program =
+        new pipec_program{compileFor(device == "sim" ? driver::DeviceChoice::Sim : driver::DeviceChoice::Cpu, source)};
   }
   call = makeCall().release();
 }

@@ -1,7 +1,7 @@
 // Large copies between the host and the GPU, as the mock sees them.
 #include <numeric>
 
-#include "runtime/machine/Gpu.h"
+#include "runtime/api/Gpu.h"
 #include "runtime/machine/MemoryPool.h"
 #include "runtime/values/Error.h"
 #include "tests/api/Harness.h"
@@ -18,7 +18,7 @@ class StagingTest : public Harness {
   void SetUp() override {
     if (!mock()) GTEST_SKIP() << "needs the mock";
     Harness::SetUp();
-    gpu = rt::openGpu();
+    gpu = rt::Gpu(0).openLane();
     block = rt::allocateBlock(*gpu, kBytes);
     std::iota(items.begin(), items.end(), 0);
   }
@@ -38,7 +38,7 @@ class StagingTest : public Harness {
 
   static int64_t callsOf(const char* name) { return std::ranges::count(mock()->calls, name); }
 
-  std::unique_ptr<rt::Gpu> gpu;
+  std::shared_ptr<rt::Lane> gpu;
   rt::Block block;
   Ints items = Ints(kItems);
 };

@@ -6,8 +6,6 @@
 #include <utility>
 
 #include "runtime/api/Call.h"
-#include "runtime/api/Handles.h"
-#include "runtime/machine/Interpreter.h"
 #include "runtime/plan/PlanText.h"
 #include "runtime/values/Error.h"
 #include "tests/fuzz/Target.h"
@@ -97,17 +95,24 @@ HostValue sampleOf(const Type& type) {
   return value;
 }
 
+std::shared_ptr<const Program> load(const Plan& plan) {
+  return std::make_shared<Program>(
+      plan, loadOnHost(makeHostLane(std::make_unique<SmallDevice>()), std::make_unique<IdleKernels>(plan)));
+}
+
 void runAsTheCommandDoes(const Plan& plan) {
-  SmallDevice device;
-  IdleKernels kernels(plan);
-  const auto fetch = [&](const Type& type, const DeviceValue& value) { download(device, type, value); };
-  Interpreter interpreter(plan, device, kernels, fetch);
-  std::vector<std::optional<DeviceValue>> inputs;
-  for (const Input& input : plan.inputs) inputs.emplace_back(upload(device, input.type, sampleOf(input.type)));
-  interpreter.start(inputs);
-  const RunResult result = interpreter.finish();
-  for (size_t i = 0; i < plan.outputs.size(); ++i) {
-    if (!plan.outputs[i].name.empty()) fetch(plan.outputs[i].type, result.outputs[i]);
+  const std::shared_ptr<const Program> program = load(plan);
+  Call call(program, program->loaded().openLane());
+  Lane& lane = *call.lane();
+  const auto fetch = [&](uint32_t output) { download(lane, plan.outputs[output].type, call.takeValue(output)); };
+  call.setPrinter(fetch);
+  for (uint32_t i = 0; i < plan.inputs.size(); ++i) {
+    call.bindings().setValue(i, upload(lane, plan.inputs[i].type, sampleOf(plan.inputs[i].type)));
+  }
+  call.start();
+  call.finish();
+  for (uint32_t i = 0; i < plan.outputs.size(); ++i) {
+    if (!plan.outputs[i].name.empty()) fetch(i);
   }
 }
 
@@ -136,9 +141,7 @@ void runOnce(Call& call, bool withRoom) {
 }
 
 void runAsTheCApiDoes(const Plan& plan) {
-  const std::unique_ptr<pipec_program> program(
-      makeHostProgram(plan, std::make_unique<SmallDevice>(), std::make_unique<IdleKernels>(plan)));
-  Call call(program->shared, nullptr);
+  Call call(load(plan), nullptr);
   for (const bool withRoom : {false, true}) allowingErrors([&] { runOnce(call, withRoom); });
 }
 

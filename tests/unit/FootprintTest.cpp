@@ -1,13 +1,11 @@
 #include <gtest/gtest.h>
 
-#include <regex>
 #include <string>
 
-#include "compiler/split/Footprint.h"
+#include "compiler/driver/stream/Footprint.h"
 #include "compiler/stages/Compiler.h"
-#include "runtime/plan/PlanText.h"
 
-namespace pipec::split {
+namespace pipec::driver {
 namespace {
 
 constexpr int64_t kLength = int64_t{1} << 34;
@@ -16,9 +14,7 @@ constexpr double kSlack = 0.02;
 /// In units of `xs`, which is far larger than any machine that runs the test.
 double need(const std::string& expression, Estimate estimate = Estimate::Most) {
   const Source script{.path = "test", .text = "input xs: [i32]\noutput r = " + expression};
-  const std::string lines = emit(script, Stage::Plan, {});
-  const rt::Plan plan =
-      rt::extractPlan("// pipe-plan 2\n// " + std::regex_replace(lines, std::regex("\n"), "\n// ") + "end\n");
+  const rt::Plan plan = planOf(script, {});
   const std::optional<Sizes> inputs[] = {evenSizes(plan.inputs[0].type, kLength, 0)};
   return static_cast<double>(footprint(plan, inputs, nullptr, estimate)) / (kLength * sizeof(int32_t));
 }
@@ -57,4 +53,4 @@ TEST(Footprint, SizesFollowTheLeaves) {
 }
 
 }  // namespace
-}  // namespace pipec::split
+}  // namespace pipec::driver

@@ -49,6 +49,17 @@ TEST(ThreadPool, APoolOfOneLeavesErrandsToWhoeverWaits) {
   EXPECT_TRUE(runner == std::this_thread::get_id());
 }
 
+TEST(ThreadPool, SubmittedWorkStartsInOrderAndPassesOnWhatItThrows) {
+  for (unsigned threads : {1, 2}) {
+    ThreadPool pool(threads);
+    int started = 0;
+    std::vector<std::future<int>> turns(30);
+    for (auto& turn : turns) turn = pool.submit([&] { return started++; });
+    EXPECT_THROW(pool.submit([] { throw std::range_error("no"); }).get(), std::range_error);
+    for (int i = 0; i < 30; ++i) EXPECT_EQ(turns[i].get(), i);
+  }
+}
+
 TEST(ThreadPool, TheEnvironmentChoosesItsSize) {
   test::ScopedVariable three("PIPEC_THREADS", "3");
   EXPECT_EQ(usableThreads(), 3U);

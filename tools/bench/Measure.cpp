@@ -111,40 +111,47 @@ class Comparison {
   double tolerance_;
 };
 
+using Outputs = std::vector<rt::DeviceValue>;
+
 class Contender {
  public:
   Contender(const Module& module, const Trial& trial)
-      : trial_(trial), plan_(module.plan), interpreter_(plan_, module.gpu, *module.kernels) {
-    for (const rt::Input& input : plan_.inputs) {
+      : trial_(trial), plan_(module.program->plan()), call_(module.program, module.lane) {
+    for (uint32_t i = 0; i < plan_.inputs.size(); ++i) {
+      const rt::Input& input = plan_.inputs[i];
       auto given = trial.inputs.find(input.name);
-      inputs_.emplace_back();
-      if (given != trial.inputs.end()) inputs_.back() = valueOf(given->second, input.name, input.type);
+      if (given != trial.inputs.end()) call_.bindings().setValue(i, valueOf(given->second, input.name, input.type));
     }
   }
 
   Measurement measure() {
-    const double milliseconds =
-        medianTime(trial_.stream, trial_.runs, [&] { interpreter_.start(inputs_); }, [&] { interpreter_.finish(); });
+    const double milliseconds = medianTime(trial_.stream, trial_.runs, [&] { call_.start(); }, [&] { call_.finish(); });
     poison(run());
-    const rt::RunResult result = run();
+    const Outputs result = run();
+    const rt::Stats stats = call_.machine().stats();
     try {
       for (const Answer& answer : trial_.answers) compareWithPeer(result, answer);
       for (int i = 1; i < trial_.identicalRuns; ++i) compareRuns(run(), result);
     } catch (const WrongAnswer& wrong) {
-      return {milliseconds, result.stats, wrong.what()};
+      return {milliseconds, stats, wrong.what()};
     }
-    return {milliseconds, result.stats, ""};
+    return {milliseconds, stats, ""};
   }
 
  private:
-  rt::RunResult run() {
-    interpreter_.start(inputs_);
-    return interpreter_.finish();
+  Outputs run() {
+    call_.start();
+    call_.finish();
+    Outputs outputs(plan_.outputs.size());
+    for (uint32_t i = 0; i < outputs.size(); ++i) {
+      if (!plan_.outputs[i].name.empty()) outputs[i] = call_.takeValue(i);
+    }
+    return outputs;
   }
 
   /// The next run gets the same blocks, where a right answer left behind would hide an item that it fails to write.
-  void poison(const rt::RunResult& result) {
-    for (const rt::DeviceValue& output : result.outputs) {
+  void poison(const Outputs& result) {
+    for (const rt::DeviceValue& output : result) {
       for (const auto& leaf : output) {
         const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
         // Only an input has no owner.
@@ -154,32 +161,33 @@ class Contender {
     }
   }
 
-  void compareWithPeer(const rt::RunResult& result, const Answer& answer) const {
+  void compareWithPeer(const Outputs& result, const Answer& answer) const {
     auto output = std::ranges::find(plan_.outputs, answer.output, &rt::Output::name);
     if (output == plan_.outputs.end()) throw WrongAnswer(fmt::format("there is no output `{}`", answer.output));
     rt::DeviceValue want = valueOf(answer.data, output->name, output->type);
     if (answer.backwards) reverse(want);
-    Comparison(trial_, *output, "the peer", answer.tolerance)
-        .check(result.outputs[output - plan_.outputs.begin()], want);
+    Comparison(trial_, *output, "the peer", answer.tolerance).check(result[output - plan_.outputs.begin()], want);
   }
 
-  void compareRuns(const rt::RunResult& again, const rt::RunResult& first) const {
+  void compareRuns(const Outputs& again, const Outputs& first) const {
     for (size_t i = 0; i < plan_.outputs.size(); ++i) {
       if (plan_.outputs[i].name.empty()) continue;
-      Comparison(trial_, plan_.outputs[i], "an earlier run", 0).check(again.outputs[i], first.outputs[i]);
+      Comparison(trial_, plan_.outputs[i], "an earlier run", 0).check(again[i], first[i]);
     }
   }
 
   const Trial& trial_;
   const rt::Plan& plan_;
-  rt::Interpreter interpreter_;
-  std::vector<std::optional<rt::DeviceValue>> inputs_;
+  rt::Call call_;
 };
 
 }  // namespace
 
-Module::Module(rt::Gpu& gpu, const std::string& ptx, const std::string& code)
-    : gpu(gpu), plan(rt::extractPlan(ptx)), kernels(gpu.load(plan, code)) {}
+Module::Module(rt::Gpu& gpu, std::shared_ptr<rt::Lane> lane, const std::string& ptx, const std::string& code)
+    : lane(std::move(lane)) {
+  const rt::Plan plan = rt::extractPlan(ptx);
+  program = std::make_shared<rt::Program>(plan, gpu.load(code, plan.kernels));
+}
 
 Measurement measure(const Module& module, const Trial& trial) { return Contender(module, trial).measure(); }
 

@@ -4,19 +4,18 @@
 #include <memory>
 #include <string>
 
-#include "runtime/machine/Gpu.h"
-#include "runtime/machine/Interpreter.h"
+#include "runtime/api/Call.h"
+#include "runtime/api/Gpu.h"
 #include "tools/bench/peers/Trial.h"
 
 namespace pipec::bench {
 
-/// A compiled script, loaded on a GPU that must outlive it.
+/// A compiled script, loaded on a GPU.
 struct Module {
-  Module(rt::Gpu& gpu, const std::string& ptx, const std::string& code);
+  Module(rt::Gpu& gpu, std::shared_ptr<rt::Lane> lane, const std::string& ptx, const std::string& code);
 
-  rt::Gpu& gpu;
-  rt::Plan plan;
-  std::unique_ptr<rt::Kernels> kernels;
+  std::shared_ptr<rt::Lane> lane;
+  std::shared_ptr<const rt::Program> program;
 };
 
 struct Measurement {

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "compiler/backend/Ptx.h"
-#include "runtime/machine/Gpu.h"
-#include "runtime/machine/Interpreter.h"
+#include "runtime/api/Call.h"
 #include "tools/data/files/Refusal.h"
 #include "tools/pipec/Inputs.h"
+#include "tools/pipec/Program.h"
 
 namespace pipec::cli {
 namespace {
@@ -28,14 +27,35 @@ const explain::Step& stepOf(const explain::Report& report, uint32_t kernel) {
                                [&](const explain::Step& s) { return kernel - s.firstKernel < s.kernels; });
 }
 
+/// A program with its inputs on the device.
+struct Subject {
+  explicit Subject(const Options& options) : program(loadProgram(options)), lane(program->processor().openLane()) {
+    data::ReadAhead files = startReading(options);
+    for (const auto& input : openInputs(program->plan(), options, files)) {
+      inputs.emplace_back(&input->declared - program->plan().inputs.data(), input->uploadWhole(*lane));
+    }
+  }
+
+  std::unique_ptr<rt::Call> makeCall(const std::shared_ptr<rt::Kernels>& kernels = nullptr) const {
+    auto call = std::make_unique<rt::Call>(program, lane, kernels);
+    for (const auto& [input, value] : inputs) call->bindings().setValue(input, value);
+    return call;
+  }
+
+  std::shared_ptr<const driver::Program> program;
+  std::shared_ptr<rt::Lane> lane;
+  std::vector<std::pair<uint32_t, rt::DeviceValue>> inputs;
+};
+
 /// Waits for each launch, to time it alone.
 class TimedKernels final : public rt::Kernels {
  public:
-  TimedKernels(const Program& program, const explain::Report& report) : program_(program), report_(report) {}
+  TimedKernels(const Subject& subject, const explain::Report& report)
+      : lane_(*subject.lane), kernels_(subject.program->loaded().kernelsOn(lane_)), report_(report) {}
 
   std::vector<Tally> tallies;
 
-  int64_t residency(uint32_t kernel) override { return program_.kernels->residency(kernel); }
+  int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
     const explain::Step& step = stepOf(report_, kernel);
@@ -43,7 +63,7 @@ class TimedKernels final : public rt::Kernels {
     const int64_t positions = step.length ? read(arguments[0], *step.length) : static_cast<int64_t>(arguments[1]);
     Tally& tally = tallies[kernel];
     ++tally.launches;
-    tally.milliseconds += program_.device->time([&] { program_.kernels->launch(kernel, blocks, arguments); });
+    tally.milliseconds += lane_.time([&] { kernels_->launch(kernel, blocks, arguments); });
     if (!step.isPass) return;
     for (const std::vector<explain::Traffic>* list : {&step.reads, &step.writes}) {
       for (const explain::Traffic& traffic : *list) {
@@ -57,11 +77,12 @@ class TimedKernels final : public rt::Kernels {
  private:
   int64_t read(rt::Address frame, rt::Slot slot) const {
     int64_t word = 0;
-    program_.device->download(std::as_writable_bytes(std::span(&word, 1)), frame + (slot.id * sizeof(Word)));
+    lane_.download(std::as_writable_bytes(std::span(&word, 1)), frame + (slot.id * sizeof(Word)));
     return word;
   }
 
-  const Program& program_;
+  rt::Lane& lane_;
+  std::shared_ptr<rt::Kernels> kernels_;
   const explain::Report& report_;
 };
 
@@ -79,45 +100,40 @@ double medianOf(std::vector<double> samples) {
   return samples[samples.size() / 2];
 }
 
-using Inputs = std::vector<std::optional<rt::DeviceValue>>;
+void runOnce(rt::Call& call) {
+  call.start();
+  call.finish();
+}
 
-std::vector<Tally> timeKernels(const Program& program, const explain::Report& report, const Inputs& inputs) {
-  TimedKernels timed(program, report);
-  rt::Interpreter interpreter(program.plan, *program.device, timed);
-  std::vector<std::vector<double>> samples(program.plan.kernels.size());
+std::vector<Tally> timeKernels(const Subject& subject, const explain::Report& report) {
+  const auto timed = std::make_shared<TimedKernels>(subject, report);
+  const std::unique_ptr<rt::Call> call = subject.makeCall(timed);
+  std::vector<std::vector<double>> samples(subject.program->plan().kernels.size());
   repeatedly([&](bool counts) {
-    timed.tallies.assign(samples.size(), {});
-    interpreter.start(inputs);
-    interpreter.finish();
+    timed->tallies.assign(samples.size(), {});
+    runOnce(*call);
     double total = 0;
     for (size_t kernel = 0; kernel < samples.size(); ++kernel) {
-      if (counts) samples[kernel].push_back(timed.tallies[kernel].milliseconds);
-      total += timed.tallies[kernel].milliseconds;
+      if (counts) samples[kernel].push_back(timed->tallies[kernel].milliseconds);
+      total += timed->tallies[kernel].milliseconds;
     }
     return total;
   });
   for (size_t kernel = 0; kernel < samples.size(); ++kernel)
-    timed.tallies[kernel].milliseconds = medianOf(samples[kernel]);
-  return timed.tallies;
+    timed->tallies[kernel].milliseconds = medianOf(samples[kernel]);
+  return timed->tallies;
 }
 
-double timeWhole(const Program& program, const Inputs& inputs) {
-  rt::Interpreter interpreter(program.plan, *program.device, *program.kernels);
+double timeWhole(const Subject& subject) {
+  const std::unique_ptr<rt::Call> call = subject.makeCall();
   std::vector<double> samples;
   repeatedly([&](bool counts) {
-    const double milliseconds = program.device->time([&] { interpreter.start(inputs); });
-    interpreter.finish();
+    const double milliseconds = subject.lane->time([&] { call->start(); });
+    call->finish();
     if (counts) samples.push_back(milliseconds);
     return milliseconds;
   });
   return medianOf(samples);
-}
-
-void runOnce(const Options& options) {
-  const Program program = loadProgram(options);
-  rt::Interpreter interpreter(program.plan, *program.device, *program.kernels);
-  interpreter.start(loadInputs(program, options));
-  interpreter.finish();
 }
 
 }  // namespace
@@ -125,19 +141,12 @@ void runOnce(const Options& options) {
 void bench(const Options& given) {
   if (given.script.ends_with(".ptx")) data::refuse("bench needs the script, not a compiled file");
   // Tests and waits have no place in the timings.
-  if (given.compile.debug) runOnce(given);
+  if (given.compile.debug) runOnce(*Subject(given).makeCall());
   Options options = given;
   options.compile.debug = false;
-  const Program program = loadProgram(options);
-  CompileOptions compile = options.compile;
-  compile.target = program.device->kind() == "cpu" ? Target::Cpu : Target::Sim;
-  if (const auto* gpu = dynamic_cast<const rt::Gpu*>(program.device.get())) {
-    compile.target = Target::Gpu;
-    compile.arch = backend::supportedArch(gpu->arch());
-  }
-  const explain::Report costs = report(readScript(options), compile);
-  const Inputs inputs = loadInputs(program, options);
-  const std::vector<Tally> tallies = timeKernels(program, costs, inputs);
+  const Subject subject(options);
+  const explain::Report costs = report(subject.program->script().value(), subject.program->options());
+  const std::vector<Tally> tallies = timeKernels(subject, costs);
 
   constexpr std::string_view kRow = "{:>4}  {:<26} {:>8} {:>10} {:>8}  {}\n";
   fmt::print(kRow, "step", "kernel", "launches", "ms", "GB/s", "what");
@@ -145,11 +154,11 @@ void bench(const Options& given) {
     const auto [launches, milliseconds, bytes] = tallies[kernel];
     const explain::Step& step = stepOf(costs, kernel);
     if (launches == 0) continue;
-    fmt::print(kRow, &step - costs.steps.data() + 1, program.plan.kernels[kernel].name, launches,
+    fmt::print(kRow, &step - costs.steps.data() + 1, subject.program->plan().kernels[kernel].name, launches,
                fmt::format("{:.4f}", milliseconds), bytes > 0 ? fmt::format("{:.1f}", bytes / milliseconds / 1e6) : "-",
                step.title);
   }
-  fmt::print("the whole run takes {:.4f} ms on the {}\n", timeWhole(program, inputs), program.device->kind());
+  fmt::print("the whole run takes {:.4f} ms on the {}\n", timeWhole(subject), subject.lane->kind());
 }
 
 }  // namespace pipec::cli

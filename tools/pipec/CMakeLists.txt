@@ -6,7 +6,7 @@ foreach(name edit tinfo bsd md)
   list(APPEND line_editor ${${name}_archive})
 endforeach()
 
-file(GLOB part_sources CONFIGURE_DEPENDS repl/*.cpp stream/*.cpp)
+file(GLOB part_sources CONFIGURE_DEPENDS repl/*.cpp)
 add_library(pipec_cli STATIC ${part_sources}
   Bench.cpp CommandLine.cpp Compile.cpp Header.cpp Inputs.cpp Options.cpp Outputs.cpp Program.cpp Run.cpp)
 target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)

@@ -9,6 +9,7 @@
 
 #include "compiler/backend/Failures.h"
 #include "compiler/backend/Libdevice.h"
+#include "compiler/driver/Job.h"
 #include "compiler/driver/LargeStack.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/data/files/MappedFile.h"
@@ -61,6 +62,10 @@ ExitStatus parseAndExecute(int argc, char** argv) {
     return kSuccess;
   } catch (const CompileError& error) {
     return report(kScriptError, "", error.what());
+  } catch (const driver::NoGpu& reason) {
+    return report(kWrongCall, "pipec: error: cannot run on the gpu: ", reason.what());
+  } catch (const driver::CannotSplit& excerpt) {
+    return report(kRunError, "", excerpt.what());
   } catch (const rt::Error& error) {
     return report(error);
   } catch (const backend::MissingLibdevice& error) {

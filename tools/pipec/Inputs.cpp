@@ -1,8 +1,11 @@
 #include "tools/pipec/Inputs.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "tools/data/Formats.h"
+#include "tools/data/values/Layout.h"
+#include "tools/data/values/ValueReader.h"
 #include "tools/pipec/Declared.h"
 
 namespace pipec::cli {
@@ -28,25 +31,97 @@ std::vector<const Binding*> matchInputs(const rt::Plan& plan, const std::vector<
   return matched;
 }
 
+/// An argument: a file, or a value as JSON.
+class Input final : public driver::InputSource {
+ public:
+  Input(const rt::Input& input, std::string argument, const Options& options, data::ReadAhead& files)
+      : InputSource(input), argument_(std::move(argument)), files_(files) {
+    const size_t memoryBytes = options.memoryLimit.value_or(SIZE_MAX);
+    const auto open = [&](const std::string& path) {
+      data::FileBytes file = options.memoryLimit ? data::openFile(path, memoryBytes) : files.open(path);
+      if (file.mapped) file_ = file;
+      return file;
+    };
+    reader_ = withContext("input `" + input.name + '`', [&] {
+      return data::openValue(input.type, argument_, input.name, options.formats, open, memoryBytes);
+    });
+  }
+
+  /// Runs something that reads it, and says which input and file any refusal is about.
+  template <typename Action>
+  auto reading(Action action) const {
+    copied_ = false;
+    try {
+      return whileUnchanged(file_.mapped, action);
+    } catch (const rt::Error& error) {
+      throw rt::Error(error.kind(), fmt::format("input `{}`: {}: {}", declared.name, argument_, error.what()));
+    }
+  }
+
+  void requireUnchanged() const {
+    if (!copied_) reading([] {});
+  }
+
+  driver::Survey survey() override {
+    const bool isArray = data::Layout(declared.type).isArray();
+    auto [items, sample, inPlace] =
+        reading([&] { return isArray ? reader_->survey() : data::Survey{.sample = reader_->whole()}; });
+    const data::FileBytes& file = reader_->file();
+    return {items, std::move(sample), inPlace, file.bytes.size(), file.mapped ? file.bytes.size() : 0};
+  }
+
+  rt::DeviceValue uploadWhole(rt::Device& device) override {
+    const rt::HostValue value = reading([&] { return reader_->whole(); });
+    rt::DeviceValue uploaded;
+    withContext("input `" + declared.name + '`',
+                [&] { files_.whileReading(argument_, [&] { uploaded = upload(device, declared.type, value); }); });
+    requireUnchanged();
+    copied_ = std::ranges::none_of(uploaded, [&](const auto& leaf) {
+      const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
+      return column && column->owner == file_.owner;
+    });
+    return uploaded;
+  }
+
+  void beginChunks() override { files_.stop(); }
+  int64_t count() override {
+    return reading([&] { return reader_->count(); });
+  }
+  int64_t ready(int64_t items, size_t bytes) override {
+    return reading([&] { return reader_->ready(items, bytes); });
+  }
+  rt::HostValue take(int64_t items) override {
+    return reading([&] { return reader_->take(items); });
+  }
+  double share() const override { return reader_->share(); }
+
+  void fetch(std::span<const std::byte> items) const override {
+    if (const data::MappedFile* file = fileOf(items.data())) file->fetch(items);
+  }
+  void copyItems(std::span<std::byte> to, const rt::HostColumn& column, int64_t begin, int itemBytes) const override {
+    const data::MappedFile* file = fileOf(column.data);
+    if (!file || column.stride != itemBytes) return rt::copyItems(to, column, begin, itemBytes);
+    reading([&] { file->read(to, column.data + begin * itemBytes); });
+  }
+
+ private:
+  const data::MappedFile* fileOf(const std::byte* item) const {
+    const data::MappedFile* file = reader_->file().mapped;
+    return file && file->holds(item) ? file : nullptr;
+  }
+
+  std::string argument_;
+  data::ReadAhead& files_;
+  data::FileBytes file_;  ///< Empty unless it is mapped.
+  std::unique_ptr<data::ValueReader> reader_;
+  /// Whether the run has all that it needs of the file, which may then change.
+  mutable std::atomic<bool> copied_ = false;
+};
+
 }  // namespace
 
-rt::DeviceValue Input::uploadWhole(rt::Device& device, const data::ReadAhead& files) const {
-  const rt::HostValue value = reading([&] { return reader->whole(); });
-  rt::DeviceValue uploaded;
-  withContext("input `" + declared.name + '`',
-              [&] { files.whileReading(argument, [&] { uploaded = upload(device, declared.type, value); }); });
-  requireUnchanged({this, 1});
-  copied = std::ranges::none_of(uploaded, [&](const auto& leaf) {
-    const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
-    return column && column->owner == file.owner;
-  });
-  return uploaded;
-}
-
-void requireUnchanged(std::span<const Input> inputs) {
-  for (const Input& input : inputs) {
-    if (!input.copied) input.reading([] {});
-  }
+void requireUnchanged(const Inputs& inputs) {
+  for (const auto& input : inputs) static_cast<const Input&>(*input).requireUnchanged();
 }
 
 data::ReadAhead startReading(const Options& options) {
@@ -57,38 +132,13 @@ data::ReadAhead startReading(const Options& options) {
   return data::ReadAhead(paths);
 }
 
-std::vector<Input> openInputs(const rt::Plan& plan, const Options& options, const data::ReadAhead& files) {
-  const size_t memoryBytes = options.memoryLimit.value_or(SIZE_MAX);
+Inputs openInputs(const rt::Plan& plan, const Options& options, data::ReadAhead& files) {
   const std::vector<const Binding*> bindings = matchInputs(plan, options.inputs);
-  std::vector<Input> inputs;
+  Inputs inputs;
   for (size_t i = 0; i < bindings.size(); ++i) {
-    if (!bindings[i]) continue;
-    const rt::Input& input = plan.inputs[i];
-    const std::string& argument = bindings[i]->value;
-    data::FileBytes file;
-    const auto open = [&](const std::string& path) {
-      return file = options.memoryLimit ? data::openFile(path, memoryBytes) : files.open(path);
-    };
-    auto reader = withContext("input `" + input.name + '`', [&] {
-      return data::openValue(input.type, argument, input.name, options.formats, open, memoryBytes);
-    });
-    inputs.push_back({input, argument, std::move(reader), file.mapped ? file : data::FileBytes{}});
+    if (bindings[i]) inputs.push_back(std::make_unique<Input>(plan.inputs[i], bindings[i]->value, options, files));
   }
   return inputs;
-}
-
-std::vector<std::optional<rt::DeviceValue>> uploadInputs(const Program& program, std::span<const Input> inputs,
-                                                         const data::ReadAhead& files) {
-  std::vector<std::optional<rt::DeviceValue>> values(program.plan.inputs.size());
-  for (const Input& input : inputs) {
-    values[&input.declared - program.plan.inputs.data()] = input.uploadWhole(*program.device, files);
-  }
-  return values;
-}
-
-std::vector<std::optional<rt::DeviceValue>> loadInputs(const Program& program, const Options& options) {
-  const data::ReadAhead files = startReading(options);
-  return uploadInputs(program, openInputs(program.plan, options, files), files);
 }
 
 }  // namespace pipec::cli

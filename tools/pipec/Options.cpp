@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "compiler/driver/Size.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/pipec/stream/Size.h"
 
 namespace pipec::cli {
 namespace {
@@ -31,17 +31,17 @@ void addFormatFlags(CLI::App& command, data::FormatOptions& formats) {
       ->check(CLI::IsMember({"formulas", "all"}));
 }
 
-void addDeviceFlags(CLI::App& command, Options& options) {
+void addRunningFlags(CLI::App& command, Options& options) {
   addFormatFlags(command, options.formats);
-  addDeviceFlag(command, options.device);
-  addCompilerFlags(command, options.compile);
-  addDebugFlag(command, options.compile);
+  driver::addDeviceFlags(command, options);
+  driver::addCompilerFlags(command, options.compile);
+  driver::addDebugFlag(command, options.compile);
 }
 
 void addInputFlags(CLI::App& command, Options& options) {
   command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
-  addDeviceFlags(command, options);
-  addCacheFlag(command, options.compile);
+  addRunningFlags(command, options);
+  driver::addCacheFlag(command, options.compile);
 }
 
 void addRunFlags(CLI::App& command, Options& options) {
@@ -52,18 +52,18 @@ void addRunFlags(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print the outputs as one JSON object");
   command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
   const auto limit = [&](const std::string& size) {
-    options.memoryLimit = stream::parseSize(size);
+    options.memoryLimit = driver::parseSize(size, 1);
     if (!options.memoryLimit) refuse("--memory-limit: expected a size like 4096, 64M or 1.5G, found `{}`", size);
   };
   command.add_option_function<std::string>("--memory-limit", limit, "Read inputs in chunks if the run would need more")
       ->type_name("SIZE");
-  addSeedFlag(command, options.compile);
+  driver::addSeedFlag(command, options.compile);
 }
 
 void addExplainFlags(CLI::App& command, Options& options) {
   command.preparse_callback([&](size_t) { options.stage = Stage::Explanation; });
   command.add_flag_callback("--dot", [&] { options.stage = Stage::Dot; }, "Draw it, in the language of Graphviz");
-  addCompilerFlags(command, options.compile);
+  driver::addCompilerFlags(command, options.compile);
 }
 
 void addCompileFlags(CLI::App& command, Options& options) {
@@ -72,9 +72,9 @@ void addCompileFlags(CLI::App& command, Options& options) {
   command.add_option("--depfile", options.depfilePath, "Also write a Make rule that lists the script's imports")
       ->type_name("PATH")
       ->needs("--output");
-  addEmitFlags(command, options.compile, options.stage);
-  addCompilerFlags(command, options.compile);
-  addDebugFlag(command, options.compile);
+  driver::addEmitFlags(command, options.compile, options.stage);
+  driver::addCompilerFlags(command, options.compile);
+  driver::addDebugFlag(command, options.compile);
 }
 
 void addCommands(CLI::App& app, Options& options) {
@@ -84,7 +84,7 @@ void addCommands(CLI::App& app, Options& options) {
     parser.callback([&options, command] { options.command = command; });
     return parser;
   };
-  addDeviceFlags(*app.add_subcommand("repl", "Enter statements at a prompt; the default"), options);
+  addRunningFlags(*app.add_subcommand("repl", "Enter statements at a prompt; the default"), options);
   addRunFlags(add(Command::Run, "run", "Run a script, or a compiled .ptx file", "file"), options);
   addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
   addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);

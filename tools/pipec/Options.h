@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "compiler/driver/Flags.h"
-#include "compiler/stages/Compiler.h"
 #include "tools/data/values/FormatOptions.h"
 
 namespace pipec::cli {
@@ -20,15 +19,13 @@ struct Binding {
   std::string value;
 };
 
-struct Options {
+struct Options : driver::Options {
   Command command = Command::Repl;
   std::string script;  ///< A path, or for `eval` the text itself.
-  CompileOptions compile;
 
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
   data::FormatOptions formats;
-  DeviceChoice device = DeviceChoice::Auto;
   bool json = false;
   std::string statsPath;
   std::optional<size_t> memoryLimit;

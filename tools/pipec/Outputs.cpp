@@ -1,6 +1,7 @@
 #include "tools/pipec/Outputs.h"
 
 #include "tools/data/Formats.h"
+#include "tools/data/files/Progress.h"
 #include "tools/pipec/Declared.h"
 
 namespace pipec::cli {
@@ -26,19 +27,23 @@ Outputs::Outputs(const rt::Plan& plan, const Options& options, std::function<voi
   }
 }
 
-rt::Interpreter::Printer Outputs::printerFor(rt::Device& device) {
-  return [this, &device](const rt::Type& type, const rt::DeviceValue& onDevice) {
-    const rt::HostValue value = download(device, type, onDevice);
-    vouch_();
-    std::FILE* file = options_.json ? stderr : stdout;
-    hasPrinted_ = true;
-    if (type.kind == rt::Type::Kind::Text) {
-      fmt::print(file, "{}", data::textOf(value));
-    } else {
-      data::print(file, type, value, data::Notation::Script);
-    }
-    std::fputc('\n', file);
-    std::fflush(file);
+void Outputs::print(const rt::Type& type, const rt::HostValue& value) {
+  vouch_();
+  std::FILE* file = options_.json ? stderr : stdout;
+  hasPrinted_ = true;
+  if (type.kind == rt::Type::Kind::Text) {
+    fmt::print(file, "{}", data::textOf(value));
+  } else {
+    data::print(file, type, value, data::Notation::Script);
+  }
+  std::fputc('\n', file);
+  std::fflush(file);
+}
+
+std::function<void(double share)> Outputs::followChunks() {
+  constexpr double kSteps = 1e6;
+  return [bar = std::make_shared<data::Progress>("streaming", kSteps)](double share) {
+    bar->reach(static_cast<uint64_t>(share * kSteps));
   };
 }
 
@@ -70,7 +75,7 @@ void Outputs::deliver(std::string_view stats) {
   if (!options_.statsPath.empty()) batch_.add(options_.statsPath, stats);
   vouch_();
   batch_.commit();
-  print();
+  printNamed();
   vouch_();
 }
 
@@ -87,7 +92,7 @@ void Outputs::finish(File& file) {
   file.chunked ? file.chunked->finish() : writeValues(batch_, file.path, file.outputs, options_.formats);
 }
 
-void Outputs::print() {
+void Outputs::printNamed() {
   std::string_view separator;
   if (options_.json) fmt::print("{{");
   for (size_t i = 0; i < values_.size(); ++i) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/machine/Interpreter.h"
+#include "compiler/driver/Ports.h"
 #include "tools/data/ChunkedFile.h"
 #include "tools/data/print/ChunkPrinter.h"
 #include "tools/pipec/Options.h"
@@ -14,20 +14,17 @@
 namespace pipec::cli {
 
 /// Until `deliver`, no named output is printed and no file has its name.
-class Outputs {
+class Outputs final : public driver::OutputSink {
  public:
-  /// Refuses at once an output that its file cannot hold. The arguments must outlive it. `vouch` throws if
-  /// the values cannot be trusted, and is asked before any is shown.
+  /// Refuses at once an output that its file cannot hold. The arguments and the run's lane must outlive it. `vouch`
+  /// throws if the values cannot be trusted, and is asked before any is shown.
   Outputs(const rt::Plan& plan, const Options& options, std::function<void()> vouch);
 
-  /// For the values that the script prints while it runs.
-  rt::Interpreter::Printer printerFor(rt::Device& device);
-  bool hasPrinted() const { return hasPrinted_; }
-
-  /// Each named output is either set once, or added to at least once. A device that shares the host's memory must
-  /// outlive this.
-  void set(const std::string& name, rt::HostValue value);
-  void addChunk(const std::string& name, const rt::HostValue& chunk);
+  void print(const rt::Type& type, const rt::HostValue& value) override;
+  bool hasPrinted() const override { return hasPrinted_; }
+  void set(const std::string& name, rt::HostValue value) override;
+  void addChunk(const std::string& name, const rt::HostValue& chunk) override;
+  std::function<void(double share)> followChunks() override;
 
   void deliver(std::string_view stats);
 
@@ -49,7 +46,7 @@ class Outputs {
   data::Notation notation() const { return options_.json ? data::Notation::Json : data::Notation::Script; }
   Value& valueOf(const std::string& name);
   void finish(File& file);
-  void print();
+  void printNamed();
 
   const rt::Plan& plan_;
   const Options& options_;

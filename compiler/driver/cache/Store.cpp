@@ -15,11 +15,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
+
+#include "compiler/driver/Size.h"
 
 namespace pipec::cache {
 namespace {
@@ -35,18 +36,6 @@ constexpr uint64_t kBlockBytes = 4096;
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
-}
-
-uint64_t parseSize(std::string_view text) {
-  constexpr std::string_view kUnits = "KMG";
-  const size_t unit = kUnits.find(llvm::toUpper(text.back()));
-  const std::string_view digits = text.substr(0, text.size() - (unit != kUnits.npos));
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end()) {
-    throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + std::string(text) + '`');
-  }
-  return unit == kUnits.npos ? number : llvm::SaturatingMultiply(number, uint64_t{1024} << (10 * unit));
 }
 
 std::string hashOf(std::string_view bytes) {
@@ -137,12 +126,15 @@ void trim(const fs::path& shard, uint64_t limitBytes) {
 
 std::optional<Store> Store::ofUser() {
   const std::string_view size = environment("PIPEC_CACHE_SIZE");
-  const uint64_t limitBytes = size.empty() ? kDefaultLimitBytes : parseSize(size);
+  const std::optional<size_t> limitBytes = size.empty() ? kDefaultLimitBytes : driver::parseSize(size, 0);
+  if (!limitBytes) {
+    throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + std::string(size) + '`');
+  }
   // The XDG specification has a relative path ignored.
   fs::path caches = environment("XDG_CACHE_HOME");
   if (!caches.is_absolute()) caches = fs::path(environment("HOME")) / ".cache";
   if (limitBytes == 0 || !caches.is_absolute()) return std::nullopt;
-  return Store(caches / "pipec", limitBytes);
+  return Store(caches / "pipec", *limitBytes);
 }
 
 std::optional<Fields> Store::find(const Fields& key) const {

@@ -23,11 +23,17 @@ PIPEC_API pipec_status pipec_compile(const char* source, size_t bytes, const cha
                                      pipec_program** program);
 
 /* Gives what `pipec compile` prints, by default a compiled file, with a zero byte at its end. It needs no GPU.
+ * `--emit explain` gives what `pipec explain` prints.
  * Options: --arch, --emit, --no-fuse, --fast-math, --debug, --tune, --no-cache. */
 PIPEC_API pipec_status pipec_emit(const char* source, size_t bytes, const char* path, const char* options, char** text);
 
 /* Accepts null. */
 PIPEC_API void pipec_text_destroy(char* text);
+
+/* Has the call's runs take their large inputs in chunks if they would need more than `bytes` of the device's memory, or
+ * more than it has free. 0 undoes this. Such a run is over when `pipec_start` returns, and its outputs are got in the
+ * usual ways. One that needs more and cannot be split is PIPEC_ERROR_MEMORY. docs/large-data.md has the rules. */
+PIPEC_API pipec_status pipec_set_memory_limit(pipec_call* call, size_t bytes);
 
 #ifdef __cplusplus
 }

@@ -219,6 +219,7 @@ typedef struct pipec_run_stats {
   int64_t launches;   /* Of the program's kernels. */
   int64_t host_syncs; /* Waits for them. */
   int64_t temp_bytes; /* The peak, not counting inputs or outputs. */
+  int64_t chunks;     /* 0 unless it ran in chunks, under `pipec_set_memory_limit` of compiler.h. */
 } pipec_run_stats;
 
 /* Of the latest run, so far. The struct belongs to the call, and may gain fields at its end. */

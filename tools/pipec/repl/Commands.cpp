@@ -95,7 +95,7 @@ void plot(Workbench& bench, std::string_view operands) {
 
 void chooseDevice(Workbench& bench, std::string_view name) {
   if (!name.empty()) {
-    const std::optional<DeviceChoice> choice = deviceNamed(name);
+    const std::optional<driver::DeviceChoice> choice = driver::deviceNamed(name);
     if (!choice) throw WrongUsage();
     bench.moveTo(*choice);
   }

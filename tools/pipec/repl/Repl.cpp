@@ -31,6 +31,8 @@ void attempt(Action action) {
     report(isatty(STDERR_FILENO) ? "\r" : "", interrupt.what());
   } catch (const CompileError& error) {
     report("", error.what());
+  } catch (const driver::NoGpu& reason) {
+    report("error: cannot run on the gpu: ", reason.what());
   } catch (const rt::Error& error) {
     report(error.kind() == rt::Error::Kind::Run ? "" : "error: ", error.what());
   } catch (const std::bad_alloc&) {
@@ -48,7 +50,7 @@ void greet(const Workbench& bench, const Options& options, bool onTerminal) {
   if (onTerminal) {
     fmt::print("Pipe {}, on the {}.\nType :help for help, and Ctrl-D to leave.\n", PIPEC_VERSION,
                bench.describeDevice());
-  } else if (options.device == DeviceChoice::Auto) {
+  } else if (options.device == driver::DeviceChoice::Auto) {
     fmt::print(stderr, "pipec: running on the {}\n", bench.describeDevice());
   }
 }

@@ -5,11 +5,11 @@
 #include <cstdio>
 
 #include "compiler/devices/host/Interrupt.h"
+#include "compiler/driver/Stopwatch.h"
 #include "compiler/ir/Extract.h"
-#include "runtime/machine/Interpreter.h"
+#include "runtime/api/Call.h"
 #include "runtime/values/Error.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/pipec/Stopwatch.h"
 #include "tools/pipec/repl/Display.h"
 
 namespace pipec::cli {
@@ -40,6 +40,7 @@ rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device
 
 Workbench::Workbench(const Options& options)
     : options_(options.compile),
+      gpu_(options.gpu),
       formats_(options.formats),
       choice_(options.device),
       notebook_({options.compile.fastMath, options.compile.debug}) {
@@ -47,7 +48,7 @@ Workbench::Workbench(const Options& options)
 }
 
 Cost Workbench::enter(std::string_view code, Aim aim) {
-  const Stopwatch whole;
+  const driver::Stopwatch whole;
   checker::Entry entry = notebook_.check(sourceOf(code));
   auto [outputs, values, cost] = run(entry, aim);
   cost.compileMs = whole.milliseconds() - cost.runMs;
@@ -55,7 +56,7 @@ Cost Workbench::enter(std::string_view code, Aim aim) {
   const size_t shown = outputs.size() - entry.results.size();
   for (size_t i = 0; i < shown; ++i) {
     const auto& [name, type] = outputs[i];
-    if (!name.empty()) fmt::print("{}", display(name, type, download(*device().device, type, values[i])));
+    if (!name.empty()) fmt::print("{}", display(name, type, download(*device().lane, type, values[i])));
   }
   for (size_t i = shown; i < outputs.size(); ++i) {
     results_[entry.results[i - shown]] = {outputs[i].type, std::move(values[i])};
@@ -65,18 +66,18 @@ Cost Workbench::enter(std::string_view code, Aim aim) {
 }
 
 void Workbench::define(const std::string& name, const data::TypedValue& value) {
-  rt::DeviceValue uploaded = upload(*device().device, value.type, value.value);
+  rt::DeviceValue uploaded = upload(*device().lane, value.type, value.value);
   host::throwIfInterrupted();
   results_[notebook_.declare(name, value.type)] = {value.type, std::move(uploaded)};
   commit();
 }
 
-void Workbench::moveTo(DeviceChoice choice) {
-  if (!devices_.contains(choice)) devices_.emplace(choice, openDevice(choice));
+void Workbench::moveTo(driver::DeviceChoice choice) {
+  if (!devices_.contains(choice)) devices_.emplace(choice, OpenDevice{{choice, gpu_}});
   if (choice == choice_) return;
   auto moved = results_;
   for (auto& [id, result] : moved) {
-    result.second = transfer(result.first, result.second, *device().device, *devices_.at(choice).device);
+    result.second = transfer(result.first, result.second, *device().lane, *devices_.at(choice).lane);
   }
   results_ = std::move(moved);
   choice_ = choice;
@@ -88,14 +89,14 @@ data::TypedValue Workbench::evaluate(std::string_view code, std::string_view sum
   if (shown == 0 || entry.module.outputs[shown - 1].name.empty()) data::refuse("`{}` has no value", code);
   const Outcome outcome = run(entry, Aim::SoonestAnswer);
   const rt::Type& type = outcome.outputs[shown - 1].type;
-  return {type, download(*device().device, type, outcome.values[shown - 1])};
+  return {type, download(*device().lane, type, outcome.values[shown - 1])};
 }
 
 std::string Workbench::typeOf(std::string_view code) { return notebook_.typeOf(sourceOf(code)); }
 
 std::string Workbench::emit(std::string_view code, Stage stage) {
-  CompileOptions options = options_;
-  options.arch = device().arch.value_or(options.arch);
+  CompileOptions options = device().processor.aim(options_);
+  options.target = Target::Gpu;
   return pipec::emit(notebook_.query(sourceOf(code)).module, stage, options);
 }
 
@@ -104,10 +105,10 @@ Source Workbench::sourceOf(std::string_view code) {
 }
 
 Workbench::Outcome Workbench::run(checker::Entry& entry, Aim aim) {
-  if (aim == Aim::SoonestAnswer && device().target == Target::Cpu) {
+  if (aim == Aim::SoonestAnswer && device().lane->kind() == "cpu") {
     if (std::optional<Outcome> outcome = tryQuickly(entry)) return *std::move(outcome);
   }
-  return execute(compileFor(device(), std::move(entry.module), options_), entry.inputs, printNow);
+  return execute(compile(std::move(entry.module), options_), entry.inputs, printNow);
 }
 
 /// Most entries are over sooner than they could be optimised. One that is not can start again, since a run changes
@@ -117,7 +118,7 @@ std::optional<Workbench::Outcome> Workbench::tryQuickly(const checker::Entry& en
   options.quick = true;
   ir::Extract copy = ir::extract(entry.module, entry.module.body);
   for (uint32_t& input : copy.inputs) input = entry.inputs[input];
-  const HostProgram program = compileFor(device(), std::move(copy.module), options);
+  const auto program = compile(std::move(copy.module), options);
   std::string printed;
   try {
     const host::Deadline deadline(kTimeForQuickCode);
@@ -133,24 +134,33 @@ std::optional<Workbench::Outcome> Workbench::tryQuickly(const checker::Entry& en
   }
 }
 
-Workbench::Outcome Workbench::execute(const HostProgram& program, const std::vector<checker::ResultId>& inputIds,
-                                      const std::function<void(const std::string&)>& print) {
-  std::vector<std::optional<rt::DeviceValue>> inputs;
-  for (const checker::ResultId id : inputIds) inputs.emplace_back(results_.at(id).second);
-  rt::Device& target = *device().device;
-  const auto printer = [&](const rt::Type& type, const rt::DeviceValue& value) {
-    host::throwIfInterrupted();
-    print(display("", type, download(target, type, value)));
-  };
-  rt::Interpreter interpreter(program.plan, target, *program.kernels, printer, &host::interruptStopper());
+std::shared_ptr<const rt::Program> Workbench::compile(ir::Module module, const CompileOptions& options) const {
+  const driver::Processor& processor = device().processor;
+  return std::make_shared<driver::Program>(processor, build(std::move(module), processor.aim(options)), options);
+}
 
-  const Stopwatch running;
-  interpreter.start(inputs);
-  rt::RunResult result = interpreter.finish();
+Workbench::Outcome Workbench::execute(const std::shared_ptr<const rt::Program>& program,
+                                      const std::vector<checker::ResultId>& inputIds,
+                                      const std::function<void(const std::string&)>& print) {
+  Outcome outcome{program->plan().outputs};
+  rt::Call call(program, device().lane);
+  for (uint32_t i = 0; i < inputIds.size(); ++i) call.bindings().setValue(i, results_.at(inputIds[i]).second);
+  call.setStopper(&host::interruptStopper());
+  call.setPrinter([&](int32_t output) {
+    host::throwIfInterrupted();
+    const rt::Type& type = outcome.outputs[output].type;
+    print(display("", type, download(*device().lane, type, call.takeValue(output))));
+  });
+
+  const driver::Stopwatch running;
+  call.start();
+  call.finish();
   host::throwIfInterrupted();
-  return {program.plan.outputs,
-          std::move(result.outputs),
-          {.runMs = running.milliseconds(), .launches = result.stats.launches}};
+  outcome.cost = {.runMs = running.milliseconds(), .launches = call.stats().launches};
+  for (uint32_t i = 0; i < outcome.outputs.size(); ++i) {
+    outcome.values.push_back(outcome.outputs[i].name.empty() ? rt::DeviceValue() : call.takeValue(i));
+  }
+  return outcome;
 }
 
 void Workbench::commit() {

@@ -11,7 +11,7 @@
 #include "compiler/check/notebook/Notebook.h"
 #include "runtime/values/Value.h"
 #include "tools/data/Files.h"
-#include "tools/pipec/Program.h"
+#include "tools/pipec/Options.h"
 
 namespace pipec::cli {
 
@@ -32,7 +32,7 @@ class Workbench {
   Cost enter(std::string_view code, Aim aim = Aim::SoonestAnswer);
   void define(const std::string& name, const data::TypedValue& value);
   /// Takes the stored results along.
-  void moveTo(DeviceChoice choice);
+  void moveTo(driver::DeviceChoice choice);
 
   /// The whole of an expression's value, or what the function written in `summary` makes of it.
   data::TypedValue evaluate(std::string_view code, std::string_view summary = {});
@@ -42,9 +42,14 @@ class Workbench {
 
   std::vector<std::string> names() const { return notebook_.names(); }
   const data::FormatOptions& formats() const { return formats_; }
-  std::string describeDevice() const { return device().description; }
+  std::string describeDevice() const { return device().processor.describe(); }
 
  private:
+  struct OpenDevice {
+    driver::Processor processor;
+    std::shared_ptr<rt::Lane> lane = processor.openLane();
+  };
+
   struct Outcome {
     std::vector<rt::Output> outputs;
     std::vector<rt::DeviceValue> values;
@@ -55,15 +60,17 @@ class Workbench {
   Source sourceOf(std::string_view code);
   Outcome run(checker::Entry& entry, Aim aim);
   std::optional<Outcome> tryQuickly(const checker::Entry& entry);
-  Outcome execute(const HostProgram& program, const std::vector<checker::ResultId>& inputIds,
+  std::shared_ptr<const rt::Program> compile(ir::Module module, const CompileOptions& options) const;
+  Outcome execute(const std::shared_ptr<const rt::Program>& program, const std::vector<checker::ResultId>& inputIds,
                   const std::function<void(const std::string&)>& print);
   void commit();
 
   CompileOptions options_;
+  int32_t gpu_;
   data::FormatOptions formats_;
   /// None is closed, since memory that one allocated may be in use on another.
-  std::map<DeviceChoice, OpenDevice> devices_;
-  DeviceChoice choice_;
+  std::map<driver::DeviceChoice, OpenDevice> devices_;
+  driver::DeviceChoice choice_;
   checker::Notebook notebook_;
   std::map<checker::ResultId, std::pair<rt::Type, rt::DeviceValue>> results_;
   int entries_ = 0;

@@ -1,5 +1,7 @@
 #include "tools/python/native/Call.h"
 
+#include <pipec/compiler.h>
+
 #include <csignal>
 #include <optional>
 #include <stdexcept>
@@ -69,6 +71,7 @@ class Call {
 
   Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show);
 
+  pipec_call* handle() const { return call_.get(); }
   void setInputs(PyObject* leaves);
   Object run(std::string_view places, bool heedsCtrlC);
 
@@ -198,6 +201,10 @@ Fetched Call::copyToHost(int32_t leaf) {
   }
   Column& column = *(fetched.column = std::make_unique<Column>());
   check(pipec_count(call_.get(), leaf, &column.count));
+  if (std::optional<rt::HostColumn>& gathered = call_->adopted(leaf); gathered && column.count > 0) {
+    column.copy = {std::exchange(gathered->owner, nullptr), const_cast<std::byte*>(gathered->data)};
+    return fetched;
+  }
   column.copy = host::allocateBytes(column.count * info.item_bytes);
   check(pipec_read(call_.get(), leaf, column.copy.get(), column.count));
   return fetched;
@@ -246,10 +253,19 @@ Object run(PyObject* arguments) {
   PyObject* leaves = nullptr;
   PyObject* places = nullptr;
   int heedsCtrlC = 0;
-  unpack(arguments, "OO!S|p", &capsule, &PyList_Type, &leaves, &places, &heedsCtrlC);
+  Py_ssize_t memoryLimit = 0;
+  unpack(arguments, "OO!S|pn", &capsule, &PyList_Type, &leaves, &places, &heedsCtrlC, &memoryLimit);
   Call& call = unbox<Call>(capsule);
+  check(pipec_set_memory_limit(call.handle(), memoryLimit));
   call.setInputs(leaves);
   return call.run(bytesIn(places), heedsCtrlC != 0);
+}
+
+Object stats(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  const auto [launches, hostSyncs, tempBytes, chunks] = *pipec_stats(unbox<Call>(capsule).handle());
+  return build("{slslslsl}", "launches", launches, "host_syncs", hostSyncs, "temp_bytes", tempBytes, "chunks", chunks);
 }
 
 }  // namespace pipec::python

@@ -22,4 +22,7 @@ Object createCall(PyObject* arguments);
 /// count. Only the main thread may ask that Ctrl-C stop the run.
 Object run(PyObject* arguments);
 
+/// Of the call's latest run.
+Object stats(PyObject* arguments);
+
 }  // namespace pipec::python

@@ -6,6 +6,7 @@
 #include "tools/pipec/CommandLine.h"
 #include "tools/python/native/Call.h"
 #include "tools/python/native/DLPack.h"
+#include "tools/python/native/Outline.h"
 #include "tools/python/native/Program.h"
 
 namespace pipec::python {
@@ -50,9 +51,14 @@ PyMethodDef functions[] = {
     expose<emit>("emit"),
     expose<load>("load"),
     expose<describe>("describe"),
+    expose<parseSize>("parse_size"),
+    expose<chooseSplit>("choose_split"),
+    expose<outline>("outline"),
+    expose<foresee>("foresee"),
     expose<footprint>("footprint"),
     expose<createCall>("create_call"),
     expose<run>("run"),
+    expose<stats>("stats"),
     expose<readDLPack>("read_dlpack"),
     expose<makeDLPack>("make_dlpack"),
     {},

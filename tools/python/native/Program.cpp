@@ -2,23 +2,10 @@
 
 #include <pipec/compiler.h>
 
-#include "compiler/split/Footprint.h"
-#include "runtime/plan/PlanText.h"
+#include "compiler/driver/Size.h"
 
 namespace pipec::python {
 namespace {
-
-struct Request {
-  explicit Request(PyObject* arguments) {
-    PyObject* bytes = nullptr;
-    unpack(arguments, "Sys", &bytes, &path, &options);
-    source = bytesIn(bytes);
-  }
-
-  std::string_view source;
-  const char* path = nullptr;
-  const char* options = nullptr;
-};
 
 Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* describePort) {
   Object ports = own(PyList_New(0));
@@ -26,14 +13,6 @@ Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* d
     append(ports, build("ssO", port->name, port->type, port->has_default ? Py_True : Py_False));
   }
   return ports;
-}
-
-std::optional<split::Sizes> sizesFrom(const rt::Type& type, PyObject* extent) {
-  if (extent == Py_None) return std::nullopt;
-  long long number = 0;
-  long long rowLength = 0;
-  unpack(extent, "LL", &number, &rowLength);
-  return type.kind == rt::Type::Kind::Scalar ? split::Sizes{number} : split::evenSizes(type, number, rowLength);
 }
 
 }  // namespace
@@ -76,17 +55,10 @@ Object describe(PyObject* arguments) {
   return build("siOO", info->device, info->gpu, inputs.get(), outputs.get());
 }
 
-Object footprint(PyObject* arguments) {
-  PyObject* file = nullptr;
-  PyObject* extents = nullptr;
-  unpack(arguments, "SO!", &file, &PyList_Type, &extents);
-  const rt::Plan plan = rt::extractPlan(bytesIn(file));
-  std::vector<std::optional<split::Sizes>> inputs;
-  inputs.reserve(plan.inputs.size());
-  for (const rt::Input& input : plan.inputs) {
-    inputs.push_back(sizesFrom(input.type, own(PySequence_GetItem(extents, std::ssize(inputs))).get()));
-  }
-  return own(PyLong_FromSize_t(split::footprint(plan, inputs)));
+Object parseSize(PyObject* arguments) {
+  PyObject* text = nullptr;
+  unpack(arguments, "S", &text);
+  return own(PyLong_FromSize_t(driver::parseSize(bytesIn(text), 1).value_or(0)));
 }
 
 }  // namespace pipec::python

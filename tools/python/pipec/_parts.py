@@ -24,7 +24,7 @@ def options_of(whole: _Recipe) -> str:
 def recipes(whole: _Recipe, large: Iterable[str]) -> list[_Recipe]:
     """Of chunk, combine and finish."""
     options = " ".join([options_of(whole), *(f"--split={name}" for name in large)])
-    return [whole._replace(options=f"{options} --part={part}") for part in Parts._fields]
+    return [whole._replace(options=f"{options} --part={part}", memory_limit=0) for part in Parts._fields]
 
 
 def split(program: Program, large: Iterable[str]) -> Parts:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -15,7 +15,7 @@ from ._libdevice import offer_libdevice
 
 Device = Literal["auto", "gpu", "cpu", "sim"]
 Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "dlpack"]
-Stage = Literal["ir", "fused", "plan", "llvm", "ptx"]
+Stage = Literal["ir", "fused", "plan", "llvm", "ptx", "explain", "dot"]
 
 _CURRENT_GPU = -1
 
@@ -29,6 +29,8 @@ class _Recipe(NamedTuple):
     options: str | None
     #: Tells this program from a later one of the same text, whose imports may have changed.
     identity: bytes
+    #: In bytes, or 0 for none.
+    memory_limit: int = 0
 
     def make(self, gpu: int) -> _native.Program:
         if self.options is None:
@@ -62,11 +64,27 @@ class Program:
 
     def __call__(self, /, **inputs: Any) -> dict[str, Any]:
         """Runs the script to its end, and gives its outputs by name, in the inputs' kind of array."""
-        return self._runner.run(inputs, None)
+        return self._runner.run(inputs, None, self._recipe.memory_limit)
 
-    def run(self, inputs: Mapping[str, Any], *, arrays: Arrays | None = None) -> dict[str, Any]:
-        """Like a call, with a choice of the library whose arrays come back."""
-        return self._runner.run(inputs, arrays)
+    def run(
+        self,
+        inputs: Mapping[str, Any],
+        *,
+        arrays: Arrays | None = None,
+        memory_limit: int | str | None = None,
+        stats: MutableMapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Like a call, with a choice of the library whose arrays come back, and of a limit for this run alone.
+
+        `stats` is filled with the run's statistics.
+        """
+        return self._runner.run(inputs, arrays, _bytes(memory_limit) or self._recipe.memory_limit, stats)
+
+    def explain(self, *, dot: bool = False) -> str:
+        """What `pipec explain` prints: the script's passes on a GPU, and what each reads and writes."""
+        if self._recipe.options is None:
+            raise InputError("a compiled file cannot be explained; that needs the script")
+        return self._recipe.emit("dot" if dot else "explain")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._recipe,)
@@ -125,6 +143,14 @@ def _flags(
     return " ".join(flags)
 
 
+def _bytes(memory_limit: int | str | None) -> int:
+    if memory_limit is None:
+        return 0
+    if size := _native.parse_size(str(memory_limit).encode(errors="replace")):
+        return size
+    raise InputError(f"memory_limit: expected a size like 4096, '64M' or '1.5G', found {memory_limit!r}")
+
+
 def _encode(source: str | bytes) -> bytes:
     if not isinstance(source, str | bytes):
         raise InputError(f"expected a script's text, found a {type(source).__name__}; `pipec.load` takes a path")
@@ -142,10 +168,11 @@ def compile(
     tune: Mapping[str, int] | None = None,
     seed: int = 0,
     cache: bool = True,
+    memory_limit: int | str | None = None,
 ) -> Program:
     """Compiles a script's text. Messages show `path`, and imports are found relative to it."""
     options = _flags(fuse, fast_math, debug, tune, cache, device=device, seed=seed)
-    return Program(_Recipe(_encode(source), os.fsencode(path), options, os.urandom(16)))
+    return Program(_Recipe(_encode(source), os.fsencode(path), options, os.urandom(16), _bytes(memory_limit)))
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Program:
@@ -157,9 +184,10 @@ def load(path: str | os.PathLike[str], **options: Any) -> Program:
         raise FileError(f"cannot read {os.fspath(path)}: {error.strerror}") from error
     if not os.fspath(path).endswith(".ptx"):
         return compile(text, path=os.path.abspath(path), **options)
+    memory_limit = _bytes(options.pop("memory_limit", None))
     if options not in ({}, {"device": "auto"}, {"device": "gpu"}):
         raise InputError(f"{os.fspath(path)} is compiled for a GPU; other options and devices need the script")
-    return Program(_Recipe(text, os.fsencode(path), None, os.urandom(16)))
+    return Program(_Recipe(text, os.fsencode(path), None, os.urandom(16), memory_limit))
 
 
 def emit(

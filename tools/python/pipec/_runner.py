@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 from . import _native
@@ -58,7 +59,13 @@ class Runner:
         self._wide = next((name for name, type_ in arrays.items() if has_wide_columns(type_)), None)
         self._lanes: dict[_Key, _Lane] = {}
 
-    def run(self, inputs: Mapping[str, Any], arrays: str | None) -> dict[str, Any]:
+    def run(
+        self,
+        inputs: Mapping[str, Any],
+        arrays: str | None,
+        memory_limit: int,
+        stats: MutableMapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
         arguments = self.bind(inputs)
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
@@ -72,8 +79,11 @@ class Runner:
             call = self._create_call(arguments, None if gpu == HOST else library.allocate)
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.current_thread() is threading.main_thread()
+        start = 0.0 if stats is None else time.perf_counter()
         try:
-            leaves = iter(_native.run(call, arguments.leaves, lane.places, is_main))
+            leaves = iter(_native.run(call, arguments.leaves, lane.places, is_main, memory_limit))
+            if stats is not None:
+                stats.update(_native.stats(call), device=self._device, run_ms=1000 * (time.perf_counter() - start))
         finally:
             lane.idle_calls.append(call)
         return {name: build(leaves) for name, build in lane.builders}

@@ -102,13 +102,11 @@ class Job:
         if isinstance(lengths := self.chunk_plan.inputs.get("$length"), Fields):
             totals = _tasks.add_counts(*self._counts)
             common["$length"] = [totals[name] for name in lengths.names or ()]
-        sizes = []
-        for counts, offset in zip(self._counts, self._offsets, strict=True):
-            words = {name: [count] for name, count in counts.items()} | {"$offset": [offset]} | common
-            if (size := self.chunk_plan.word(output, leaf, words)) is None:
-                return None
-            sizes.append(size)
-        return sizes
+        runs = (
+            {name: [count] for name, count in counts.items()} | {"$offset": [offset]} | common
+            for counts, offset in zip(self._counts, self._offsets, strict=True)
+        )
+        return self.chunk_plan.words(output, leaf, runs)
 
     def followed_frame(self, output: str, leaf: int) -> int | None:
         """The number of the first source that is a frame, and for each of whose rows the output has an item."""

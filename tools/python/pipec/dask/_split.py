@@ -2,12 +2,13 @@
 
 import functools
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import dask
 from dask.utils import format_bytes, parse_bytes
 
+from .. import _native
 from .._errors import CompileError
 from .._parts import options_of, recipes
 from .._program import _Recipe
@@ -36,29 +37,17 @@ def choose_split(recipe: _Recipe, values: Mapping[str, Large | Small]) -> Split:
     large = {name: value for name, value in values.items() if isinstance(value, Large)}
     if not large:
         return Split((), (plan_of(recipe),))
-    attempt = functools.cache(functools.partial(_attempt, recipe))
-    everything = attempt(frozenset(large))
-    if isinstance(everything, Split):
-        return everything
-    tables = sorted(filter(lambda name: _fits_a_worker(large[name]), large), key=lambda name: -large[name].bytes)
-    chosen = frozenset(large.keys() - tables)
-    if not chosen or isinstance(attempt(chosen), Split):
-        for name in tables:
-            if isinstance(attempt(chosen | {name}), Split):
-                chosen |= {name}
-    outcome = attempt(chosen) if chosen else everything
-    if isinstance(outcome, Split):
-        return outcome
-    raise CompileError("\n".join([outcome.rstrip(), *_notes(plan_of(recipe), values)]))
-
-
-def _attempt(recipe: _Recipe, large: Iterable[str]) -> Split | str:
-    """Gives the compiler's message if it refuses."""
-    names = tuple(sorted(large))
+    arrays = tuple((name, value.bytes, _fits_a_worker(value)) for name, value in large.items())
     try:
-        return Split(names, tuple(map(plan_of, recipes(recipe, names))))
+        return _split_over(recipe, arrays)
     except CompileError as error:
-        return str(error)
+        raise CompileError("\n".join([str(error).rstrip(), *_notes(plan_of(recipe), values)])) from None
+
+
+@functools.lru_cache(maxsize=64)
+def _split_over(recipe: _Recipe, arrays: tuple[tuple[str, int, bool], ...]) -> Split:
+    names = tuple(sorted(_native.choose_split(recipe.text, recipe.path, options_of(recipe), arrays)))
+    return Split(names, tuple(map(plan_of, recipes(recipe, names))))
 
 
 def _fits_a_worker(value: Large) -> bool:

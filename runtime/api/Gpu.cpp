@@ -1,0 +1,47 @@
+#include "runtime/api/Gpu.h"
+
+#include <array>
+
+namespace pipec::rt {
+namespace {
+
+/// Code on a lane's stream, whichever that is by the time of a launch.
+class GpuKernels final : public Kernels {
+ public:
+  GpuKernels(std::shared_ptr<const cuda::GpuCode> code, const Lane& lane)
+      : code_(std::move(code)), lane_(static_cast<const cuda::CudaGpu&>(lane)) {}
+
+  int64_t residency(uint32_t kernel) override { return code_->residency(kernel); }
+  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+    code_->launch(kernel, blocks, arguments, lane_.stream());
+  }
+
+ private:
+  std::shared_ptr<const cuda::GpuCode> code_;
+  const cuda::CudaGpu& lane_;
+};
+
+int32_t checked(int32_t number) {
+  if (number < PIPEC_CURRENT_GPU) throw Error(Error::Kind::Call, "there is no GPU " + std::to_string(number));
+  return number;
+}
+
+}  // namespace
+
+Gpu::Gpu(int32_t number) : context_(checked(number)) {}
+
+std::string Gpu::name() const {
+  std::array<char, 256> name{};
+  cuda::check(cuda::driver().cuDeviceGetName(name.data(), name.size() - 1, context_.gpu()), "query the GPU");
+  return name.data();
+}
+
+Loaded Gpu::load(const std::string& ptx, std::span<const Kernel> kernels) {
+  const auto code = std::make_shared<const cuda::GpuCode>(context_, ptx, kernels);
+  // These are loaded now because loading may wait for the device, which a run must not.
+  if (!movers_) movers_ = std::make_shared<cuda::Movers>(context_);
+  return {"gpu", context_.gpu(), [gpu = *this] { return gpu.openLane(); },
+          [code](const Lane& lane) { return std::make_shared<GpuKernels>(code, lane); }};
+}
+
+}  // namespace pipec::rt
