@@ -21,8 +21,8 @@ SUM = "input xs: [u8]; input gate: [u8]; output total = sum(i64(xs))"
 
 @contextlib.contextmanager
 def started(*arguments: str) -> Iterator["subprocess.Popen[str]"]:
-    pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
-    with subprocess.Popen(["pipec", *arguments], text=True, **pipes) as child:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["pipec", *arguments], text=True, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         try:
             yield child
         finally:
@@ -77,6 +77,8 @@ class ChangingFiles(FileTest):
         script = f"input xs: {type_}; input note: str; note; {last}; output total = sum(i64(xs))"
         Path("note").write_text("." * 500_000)
         with started("eval", script, f"xs={self.path}", "note=note", "-o", "total=total.json", "--device=cpu") as child:
+            assert child.stdout
+            assert child.stderr
             child.stdout.read(1)
             change(self.path)
             printed = child.stdout.read().lstrip(".\n")
@@ -108,6 +110,7 @@ class ChangingFiles(FileTest):
             for name, change in CHANGES.items():
                 self.reset()
                 with self.subTest((load, name)), started("repl", "--device", "cpu") as child:
+                    assert child.stdout
                     print(load, file=child.stdin, flush=True)
                     self.assertIn(f"{SIZE} items", child.stdout.readline())
                     change(self.path)

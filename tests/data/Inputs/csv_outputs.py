@@ -5,6 +5,7 @@ import json
 import random
 import struct
 import unittest
+from array import array
 from pathlib import Path
 
 from harness import FileTest, command
@@ -30,8 +31,8 @@ class CsvOutputs(FileTest):
             self.convert(f"[{scalar}]", "x.bin", "y.csv")
             self.convert(f"[{scalar}]", "y.csv", "y.bin")
             sign = 1 << (8 * struct.calcsize(code) - 1)
-            expected = [nan if bits % sign > infinity else bits for bits in memoryview(data).cast(code)]
-            self.assertTrue(memoryview(Path("y.bin").read_bytes()).cast(code).tolist() == expected, scalar)
+            expected = [nan if bits % sign > infinity else bits for bits in array(code, data)]
+            self.assertTrue(array(code, Path("y.bin").read_bytes()).tolist() == expected, scalar)
 
     def test_every_nan_is_spelled_alike(self) -> None:
         Path("x.bin").write_bytes(struct.pack("<5I", 0x3FC00000, 0x7FC00000, 0xFFC00000, 0x7FFFFFFF, 0x7F80001F))
