@@ -169,7 +169,7 @@ Value floatOperation(Op op, const Values& operands) {
 
 Value compute(Op op, Scalar type, const Values& operands) {
   if (op == Op::Select) return select(operands[0], operands[1], operands[2]);
-  if (op == Op::Cast) return cast(operands[0], type);
+  if (op == Op::Cast || op == Op::Widen) return cast(operands[0], type);
   if (op == Op::Bitcast) return operands[0].as(type);
   if (!isFloat(operands[0].type)) return integerOperation(op, operands);
   if (!isHalf(operands[0].type)) return floatOperation(op, operands);

@@ -159,16 +159,19 @@ Value Evaluator::runHasFailed() const {
 }
 
 void Evaluator::check(const ir::Check& node, Value active) const {
+  failWhere(active & !(*this)[node.condition], node.site, node.values);
+}
+
+void Evaluator::failWhere(Value fails, uint32_t site, const ir::Values& values) const {
   Emitter& k = emitter();
-  const Value fails = active & !(*this)[node.condition];
   if (failed_) return failed_->set(failed_->get() | fails);
   k.rarely(fails, [&] {
     // Looking first spares the memory system when every item fails.
     k.when(!runHasFailed(), [&] {
       const Pointer slot = slotOf(k, rt::kFailureSlot);
-      const Value earlier = k.compareAndSwap(slot, k.constant(Scalar::U64, 0), k.constant(Scalar::U64, node.site + 1));
+      const Value earlier = k.compareAndSwap(slot, k.constant(Scalar::U64, 0), k.constant(Scalar::U64, site + 1));
       k.when(earlier == 0, [&] {
-        for (int i = 0; i < std::ssize(node.values); ++i) k.store(slot + (1 + i), toWord((*this)[node.values[i]]));
+        for (int i = 0; i < std::ssize(values); ++i) k.store(slot + (1 + i), toWord((*this)[values[i]]));
       });
     });
   });

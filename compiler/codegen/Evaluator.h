@@ -58,6 +58,8 @@ class Evaluator {
   void runWhere(Value active, const ir::Stmt& stmt);
   Values apply(const ir::Region& region, const Values& arguments) const;
 
+  /// Fails the run at a site without values, unless the condition holds.
+  void require(Value condition, uint32_t site) const { failWhere(!condition, site, {}); }
   /// Whether some thread has failed a check, after which nothing needs to finish. False if none can.
   Value runHasFailed() const;
 
@@ -75,6 +77,7 @@ class Evaluator {
   Value evaluate(const ir::Compute& node) const;
   Values evaluate(const ir::Loop& node) const;
   void check(const ir::Check& node, Value active) const;
+  void failWhere(Value fails, uint32_t site, const ir::Values& values) const;
 
   std::shared_ptr<Shared> kernel_;
   const Evaluator* outer_ = nullptr;

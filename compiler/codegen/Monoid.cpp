@@ -23,6 +23,7 @@ Monoid productOf(const Evaluator& scope, const ir::Block& combines, Scalar count
     const bool counts = ir::isCount(scope.module(), combine);
     product.identity =
         join(product.identity, counts ? sumOf(scope.emitter(), countType).identity : scope[combine.initial]);
+    product.sumsFloats |= !combine.sums.empty();
     product.commutative &= combine.algebra >= ir::Algebra::Commutative;
   }
   product.combine = [&scope, combines](const Values& left, const Values& right) {

@@ -12,6 +12,7 @@ struct Monoid {
   bool commutative = false;
   /// Whether its code is too long to repeat for each step of a tree.
   bool costly = false;
+  bool sumsFloats = false;
 };
 
 /// Addition of integers.

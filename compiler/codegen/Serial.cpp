@@ -1,5 +1,6 @@
 #include "compiler/codegen/Serial.h"
 
+#include "compiler/codegen/Running.h"
 #include "compiler/ir/Phases.h"
 
 namespace pipec::codegen {
@@ -8,16 +9,14 @@ namespace {
 /// After a failed check a length may be absurd, so a long loop looks for a failure after this many positions.
 constexpr int64_t kPositionsBetweenPolls = 1 << 16;
 
-void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position,
-                 const std::map<const ir::Stmt*, Vars>& states) {
+void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, const RunningStates& states) {
   Evaluator item = scope.inner();
   item.bind(pass.body.params[0], position);
   for (const ir::Stmt* stmt : pass.body.body) {
-    if (const auto* combine = stmt->as<ir::Combine>()) {
+    if (stmt->is<ir::Combine>()) {
       const Values before = states.at(stmt).get();
-      const Values after = advance(scope, *combine, before, item, scope.emitter().boolean(true));
-      states.at(stmt).set(after);
-      bindRunning(item, *stmt, before, after);
+      states.at(stmt).advance(item, scope.emitter().boolean(true));
+      bindRunning(item, *stmt, before, states.at(stmt).get());
     } else if (const auto* store = stmt->as<ir::Store>()) {
       scope.column(stmt->results[0]).storeIf(item[store->guard], item[store->index], item[store->item]);
     } else {
@@ -46,13 +45,15 @@ void bindRunning(Evaluator& item, const ir::Stmt& combine, const Values& before,
 
 States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
   Emitter& k = scope.emitter();
-  std::map<const ir::Stmt*, Vars> states;
+  RunningStates states;
   for (const ir::Stmt* stmt : pass.body.body) {
-    if (const auto* combine = stmt->as<ir::Combine>()) states.emplace(stmt, scope[combine->initial]);
+    if (const auto* combine = stmt->as<ir::Combine>()) states.try_emplace(stmt, scope, *stmt, scope[combine->initial]);
   }
+  const ir::Effects effects = ir::effectsOf(pass.body.body);
   const auto runRange = [&](Value first, Value end) {
     k.heedInterrupt();
-    k.loop(first, end, 1, [&](Value position) { runPosition(scope, pass, position, states); });
+    loopInRuns(first, end, states, !effects.loops && !effects.passes,
+               [&](Value position) { runPosition(scope, pass, position, states); });
   };
   const std::optional<Word> known = scope.module().constantOf(pass.length);
   const bool mayFail = !scope.module().sites.empty() && !known;
@@ -72,7 +73,7 @@ States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
   }
   States totals;
   for (const ir::Stmt* stmt : pass.body.body) {
-    if (states.contains(stmt)) totals[stmt] = states.at(stmt).get();
+    if (states.contains(stmt)) totals[stmt] = states.at(stmt).flushed().get();
   }
   return totals;
 }

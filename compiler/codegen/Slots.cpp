@@ -9,6 +9,10 @@ namespace {
 
 constexpr int64_t kAlignment = sizeof(Word);
 
+int64_t mostSlotsOf(const ir::Module& module, const ir::Accumulate& node) {
+  return std::clamp<int64_t>(module.boundsOf(node.slots).most, 0, ir::kMaxTableBytes);
+}
+
 }  // namespace
 
 ir::Block accumulatesOf(const ir::Module& module, const ir::Region& body, bool atomic) {
@@ -20,7 +24,10 @@ ir::Block accumulatesOf(const ir::Module& module, const ir::Region& body, bool a
 }
 
 Slots::Slots(const Evaluator& scope, const ir::Stmt& stmt)
-    : scope(scope), node(*stmt.as<ir::Accumulate>()), count(max(scope[node.slots], 0)) {
+    : scope(scope),
+      node(*stmt.as<ir::Accumulate>()),
+      count(max(scope[node.slots], 0)),
+      mostCount(mostSlotsOf(scope.module(), node)) {
   for (const ir::Value buffer : stmt.results) {
     result.fields.push_back(scope.column(buffer).items);
     count = min(count, scope.column(buffer).capacity);
@@ -29,9 +36,17 @@ Slots::Slots(const Evaluator& scope, const ir::Stmt& stmt)
     constantCount = std::max<int64_t>(static_cast<int64_t>(*word), 0);
 }
 
+int64_t TablePool::bytesFor(const ir::Module& module, const ir::Region& body) {
+  int64_t bytes = 0;
+  for (const ir::Stmt* stmt : accumulatesOf(module, body, false)) {
+    for (const ir::Value buffer : stmt->results)
+      bytes += mostSlotsOf(module, *stmt->as<ir::Accumulate>()) * bytesOf(module.scalarOf(buffer));
+  }
+  return std::min(bytes, ir::kMaxTableBytes);
+}
+
 TablePool::TablePool(const Evaluator& scope, const ir::Region& body) {
   Value used = scope.emitter().i64(0);
-  int64_t most = 0;
   int64_t padding = 0;
   for (const ir::Stmt* stmt : accumulatesOf(scope.module(), body, false)) {
     const Slots& member = members_.emplace_back(scope, *stmt);
@@ -39,11 +54,10 @@ TablePool::TablePool(const Evaluator& scope, const ir::Region& body) {
     for (const Pointer field : member.result.fields) {
       offsets.push_back(used);
       used = used + (groupsOf(member.count * bytesOf(field.item), kAlignment) * kAlignment);
-      most += std::min(member.constantCount.value_or(ir::kMaxTableBytes), ir::kMaxTableBytes) * bytesOf(field.item);
       padding += kAlignment;
     }
   }
-  bytes_ = (std::min(most, ir::kMaxTableBytes) + padding) / kAlignment * kAlignment;
+  bytes_ = (bytesFor(scope.module(), body) + padding) / kAlignment * kAlignment;
   // There can be too many slots only in a pass that has been switched off, or after a failed check.
   for (Slots& member : members_) member.count = select(used <= bytes_, member.count, 0);
 }

@@ -22,12 +22,16 @@ struct Slots {
   Table result;
   Value count;
   std::optional<int64_t> constantCount;
+  int64_t mostCount;  ///< That a table has room for.
 };
 
 /// Lays out a table for each `Accumulate` that is not atomic, end to end in one stretch of memory.
 class TablePool {
  public:
   TablePool(const Evaluator& scope, const ir::Region& body);
+
+  /// The most that the tables of such a body take, without their padding.
+  static int64_t bytesFor(const ir::Module& module, const ir::Region& body);
 
   const std::vector<Slots>& members() const { return members_; }
   /// A multiple of 8.

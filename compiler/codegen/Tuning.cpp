@@ -21,7 +21,9 @@ struct Knob {
 constexpr Knob kKnobs[] = {
     {"threads", &Tuning::threads, 32, 1024, 32},
     {"bytes_per_thread", &Tuning::bytesPerThread, 1, 512},
+    {"table_bytes_per_thread", &Tuning::tableBytesPerThread, 1, 512},
     {"reduce_waves", &Tuning::reduceWaves, 1, 1024},
+    {"table_waves", &Tuning::tableWaves, 1, 1024},
     {"map_waves", &Tuning::mapWaves, 1, 1024},
     {"scan_threads", &Tuning::scanThreads, 32, 1024, 32},
     {"scan_bytes_per_thread", &Tuning::scanBytesPerThread, 1, 512},

@@ -12,7 +12,9 @@ struct Tuning {
   // GPU passes without a scan.
   int64_t threads = 256;
   int64_t bytesPerThread = 64;
-  int64_t reduceWaves = 1;  ///< As `plan::Shape::waves`, for passes that end with totals.
+  int64_t tableBytesPerThread = 192;  ///< With a table for each warp, so few warps run that each needs more loads.
+  int64_t reduceWaves = 1;            ///< As `plan::Shape::waves`, for passes that end with totals.
+  int64_t tableWaves = 2;
   int64_t mapWaves = 1024;
 
   // GPU passes with a scan.

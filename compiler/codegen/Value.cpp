@@ -43,8 +43,12 @@ Value Operand::like(Value left) const {
 
 Value Operand::alone(Emitter& k) const { return value_.raw ? value_ : k.i64(number_); }
 
-Value operator+(Value a, Operand b) { return binary(a, b, Binary::Add); }
-Value operator-(Value a, Operand b) { return binary(a, b, Binary::Sub); }
+Value operator+(Value a, Operand b) {
+  return isFloat(a.type) ? apply(ir::Op::Add, a, b.like(a)) : binary(a, b, Binary::Add);
+}
+Value operator-(Value a, Operand b) {
+  return isFloat(a.type) ? apply(ir::Op::Sub, a, b.like(a)) : binary(a, b, Binary::Sub);
+}
 Value operator*(Value a, Operand b) { return binary(a, b, Binary::Mul); }
 Value operator/(Value a, Operand b) { return binary(a, b, Binary::SDiv, Binary::UDiv); }
 Value operator%(Value a, Operand b) { return binary(a, b, Binary::SRem, Binary::URem); }

@@ -15,6 +15,7 @@ namespace pipec::codegen {
 class Emitter;
 
 /// An immutable scalar. Its operators are C's on integers and `bool`s, with no promotion: both sides have one type.
+/// Floats have `+`, `-` and the comparisons.
 struct Value {
   Emitter* k = nullptr;
   llvm::Value* raw = nullptr;

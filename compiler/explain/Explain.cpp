@@ -45,14 +45,16 @@ class Recorder final : public plan::Target {
     target_.planSort(context, sort);
     const ir::Sort& node = *sort.as<ir::Sort>();
     const bool radix = node.by == ir::Sort::By::Key && !node.rows;
+    const char* sorter = radix ? "radix sort" : "merge sort";
     const auto end = static_cast<uint32_t>(context.out.plan.kernels.size());
-    Step step{.title = fmt::format("a {} sort of {}{}", radix ? "radix" : "merge", describe(node.length),
+    Step step{.title = fmt::format("a {} of {}{}", node.rest ? "merge" : sorter, describe(node.length),
                                    node.rows ? ", row by row" : ""),
               .firstKernel = kernels_,
               .kernels = end - kernels_};
     kernels_ = end;
     names.assign(sort, report.steps.size() + 1);
     addSortTraffic(step, module_, names, sort);
+    if (node.rest) return add(std::move(step), {&sort});
     step.notes.push_back(
         node.rows ? "only the items of a row that no block can hold move again, once for each doubling of its runs"
                   : fmt::format("it moves the items {}, through a second copy of them",

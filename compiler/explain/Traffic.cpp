@@ -85,6 +85,11 @@ void addPassTraffic(Step& step, const ir::Module& module, const Names& names, co
 void addSortTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& sort) {
   for (const ir::Value column : sort.as<ir::Sort>()->columns)
     add(step.reads, {names.array(column), bytesOf(module.scalarOf(column)), Per::Position});
+  if (const auto& rest = sort.as<ir::Sort>()->rest) {
+    for (const ir::Value column : rest->columns)
+      add(step.reads, {names.array(column), bytesOf(module.scalarOf(column)), Per::Access});
+    for (auto& read : step.reads) read.per = Per::Access;
+  }
   if (const auto& rows = sort.as<ir::Sort>()->rows) addGathers(step, module, names, rows->item.body, {});
   for (const ir::Value result : sort.results) addWrite(step, module, names, result, Per::Position);
 }

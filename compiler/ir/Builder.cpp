@@ -1,6 +1,7 @@
 #include "compiler/ir/Builder.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
 #include <tuple>
@@ -133,7 +134,7 @@ Region Builder::within(Values params, const std::function<Values(const Values&)>
     for (const auto* entry : scope.known) known_.erase(entry->first());
     return std::move(scope.body);
   };
-  scopes_.emplace_back().id = ++scopesOpened_;
+  scopes_.push_back({.id = ++scopesOpened_, .firstParam = params.empty() ? Value{} : params[0]});
   Region region;
   region.params = std::move(params);
   try {
@@ -176,6 +177,26 @@ Region Builder::extend(const Region& region, const std::function<Values(const Va
 }
 
 bool Builder::isOpen(uint64_t scope) const { return std::ranges::binary_search(scopes_, scope, {}, &Scope::id); }
+
+size_t Builder::invariantDepthOf(const Values& values) const {
+  Value newest;
+  for (const Value value : values) {
+    if (!module_.constantOf(value)) newest = std::max(newest, value);
+  }
+  return std::ranges::find_if(scopes_, [&](const Scope& scope) { return newest < scope.firstParam; }) -
+         scopes_.begin() - 1;
+}
+
+void Builder::outside(size_t depth, const std::function<void()>& fill) {
+  std::vector<Scope> open = std::exchange(scopes_, std::vector<Scope>(1));
+  Known known = std::exchange(known_, {});
+  const llvm::scope_exit reopen([&] {
+    llvm::append_range(open[depth].body, scopes_.front().body);
+    scopes_ = std::move(open);
+    known_ = std::move(known);
+  });
+  fill();
+}
 
 Value Builder::compute(Op op, Values operands) {
   const Scalar type = isComparison(op) ? Scalar::Bool : module_.scalarOf(operands[op == Op::Select ? 1 : 0]);

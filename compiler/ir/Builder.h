@@ -41,6 +41,13 @@ class Builder {
   /// Whether values emitted in that scope may still be used.
   bool isOpen(uint64_t scope) const;
 
+  /// How many regions are open.
+  size_t depth() const { return scopes_.size() - 1; }
+  /// The depth at which code that needs only these values leaves all the loops, maps and operators that it can.
+  size_t invariantDepthOf(const Values& values) const;
+  /// Has `fill` emit into the open region at that depth, before the regions that are open inside it.
+  void outside(size_t depth, const std::function<void()>& fill);
+
   Value integer(int64_t value) { return module_.constant(Scalar::I64, static_cast<Word>(value)); }
   Value boolean(bool value) { return module_.constant(Scalar::Bool, value ? 1 : 0); }
 
@@ -76,6 +83,7 @@ class Builder {
   struct Scope {
     uint64_t id = 0;
     bool isOperator = false;
+    Value firstParam;  ///< Of a region that may run many times. Its own values are those made since.
     Block body;
     llvm::SmallVector<Known::value_type*> known;
   };

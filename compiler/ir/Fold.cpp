@@ -56,6 +56,7 @@ class ComputeFolder {
     const Values& operands = node_.operands;
     if (node_.op == Op::Select) return select(operands[0], operands[1], operands[2]);
     if (node_.op == Op::Cast || node_.op == Op::Bitcast) return cast(operands[0]);
+    if (node_.op == Op::Widen) return widened(operands[0]);
     type_ = m_.scalarOf(operands[0]);
     if (isFloat(type_)) return operands.size() == 2 ? ofFloats(operands[0], operands[1]) : Value{};
     if (node_.op == Op::Neg) return b_.compute(Op::Sub, {constant(0), operands[0]});
@@ -86,10 +87,34 @@ class ComputeFolder {
     return {};
   }
 
-  /// Only what the library asks of constant bounds. The rest is left to LLVM.
+  Value widened(Value single) {
+    const auto word = m_.constantOf(single);
+    return word ? m_.constant(Scalar::F64, encodeFloat(Scalar::F64, decodeFloat(Scalar::F32, *word))) : Value{};
+  }
+
+  /// The `f32` that equals this `f64`, if the program has it.
+  Value singleOf(Value wide) {
+    if (const Values* single = m_.operandsOf(wide, Op::Widen)) return single->front();
+    const auto word = m_.constantOf(wide);
+    if (!word) return {};
+    const Value single = m_.constant(Scalar::F32, encodeFloat(Scalar::F32, decodeFloat(Scalar::F64, *word)));
+    return widened(single) == wide ? single : Value{};
+  }
+
+  /// An `f64` has over twice the digits, so a sum that is rounded to it first is the same `f32`.
+  Value narrowed(Value wide) {
+    const Values* terms = m_.operandsOf(wide, Op::Add);
+    if (!terms) return singleOf(wide);
+    const Values singles = {singleOf((*terms)[0]), singleOf((*terms)[1])};
+    return singles[0] && singles[1] ? b_.compute(Op::Add, singles) : Value{};
+  }
+
+  /// Only what totals and the library's constant bounds need. The rest is left to LLVM.
   Value ofFloats(Value x, Value y) {
     const auto left = m_.constantOf(x);
     const auto right = m_.constantOf(y);
+    if (node_.op == Op::Sub && right == 0) return x;
+    if (node_.op == Op::Add && left == encodeFloat(type_, -0.0)) return y;
     if (!left || !right) return {};
     const double a = decodeFloat(type_, *left);
     const double b = decodeFloat(type_, *right);
@@ -100,6 +125,7 @@ class ComputeFolder {
   Value cast(Value value) {
     const Scalar from = m_.scalarOf(value);
     if (from == node_.type) return value;
+    if (node_.op == Op::Cast && from == Scalar::F64 && node_.type == Scalar::F32) return narrowed(value);
     const auto word = m_.constantOf(value);
     if (!word) return {};
     if (node_.op == Op::Bitcast) return m_.constant(node_.type, *word);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "compiler/ir/Rewriter.h"
+#include "compiler/ir/Sums.h"
 
 namespace pipec::ir {
 namespace {
@@ -41,25 +43,83 @@ struct Monoid {
   Algebra algebra;
   Values identity;
   Region op;
+  SumFields sums = {};
 };
 
-Monoid monoidOf(Builder& b, Op op, Scalar type) {
-  const bool rounds = isFloat(type) && (op == Op::Add || op == Op::Mul);
-  return {rounds ? Algebra::Commutative : Algebra::Exact,
-          {b.module().constant(type, identityOf(op, type).value_or(0))},
-          b.operatorRegion({{type}, {type}}, [&](const Values& params) { return Values{b.compute(op, params)}; })};
+/// One field of an operator that works field by field.
+struct Field {
+  Op op;
+  Scalar type;
+  SumFields sums = {};  ///< Empty unless it is a total of floats, which has a wider state.
+
+  Values stateOf(Builder& b, Value item) const {
+    return sums.empty() ? Values{item} : widened(b, sums, {b.cast(summandType(type), item)});
+  }
+  /// A 16-bit total is still an `f32`.
+  Value valueOf(Builder& b, const Values& state) const { return narrowed(b, sums, state)[0]; }
+
+  Values identity(Builder& b) const {
+    const Scalar narrow = sums.empty() ? type : summandType(type);
+    return widened(b, sums, {b.module().constant(narrow, identityOf(op, narrow).value_or(0))});
+  }
+  Values join(Builder& b, const Values& left, const Values& right) const {
+    return sums.empty() ? Values{b.compute(op, {left[0], right[0]})} : addSums(b, left, right);
+  }
+
+  Monoid monoid(Builder& b) const {
+    const Values nothing = identity(b);
+    Region region = b.operatorRegion(b.module().typesOf(ir::join(nothing, nothing)), [&](const Values& params) {
+      const auto right = params.begin() + std::ssize(nothing);
+      return join(b, {params.begin(), right}, {right, params.end()});
+    });
+    const bool rounds = isFloat(type) && (op == Op::Add || op == Op::Mul);
+    return {rounds ? Algebra::Commutative : Algebra::Exact, nothing, std::move(region), sums};
+  }
+
+  size_t width() const { return std::max<size_t>(sums.size(), 1); }
+  int64_t stateBytes() const { return sums.empty() ? bytesOf(type) : std::ssize(sums) * bytesOf(Scalar::F64); }
+};
+
+using Fields = std::vector<Field>;
+
+Values stateOf(Builder& b, const Fields& fields, const Values& items) {
+  Values state;
+  for (const auto [field, item] : llvm::zip_equal(fields, items)) llvm::append_range(state, field.stateOf(b, item));
+  return state;
 }
 
-/// The operation on each field, if the operator works field by field with known identities.
-std::optional<std::vector<Op>> fieldOperators(const Module& module, const Region& op) {
+/// Takes the field's share from the front of a state.
+Values take(const Field& field, std::span<const Value>& state) {
+  const std::span<const Value> own = std::exchange(state, state.subspan(field.width())).first(field.width());
+  return {own.begin(), own.end()};
+}
+
+Values valuesOf(Builder& b, const Fields& fields, std::span<const Value> state) {
+  Values values;
+  for (const Field& field : fields) values.push_back(field.valueOf(b, take(field, state)));
+  return values;
+}
+
+/// If the operator works field by field with known identities.
+std::optional<Fields> fieldsOf(const Module& module, const Region& op) {
   if (effectsOf(op.body).fails) return std::nullopt;
-  std::vector<Op> ops;
+  Fields fields;
   for (size_t field = 0; field < op.results.size(); ++field) {
     const auto found = fieldOperator(module, op, field);
     if (!found) return std::nullopt;
-    ops.push_back(*found);
+    const Scalar type = module.scalarOf(op.results[field]);
+    fields.push_back({*found, type, *found == Op::Add && isFloat(type) ? sumFieldsFor(type) : SumFields{}});
   }
-  return ops;
+  return fields;
+}
+
+/// The same for slots. No atomic instruction updates two fields, so `fastMath` gives up an `f64` total's excess.
+std::optional<Fields> slotFieldsOf(const Module& module, const Region& op, bool fastMath) {
+  std::optional<Fields> fields = fieldsOf(module, op);
+  for (size_t i = 0; fastMath && fields && i < fields->size(); ++i) {
+    if ((*fields)[i].width() > 1) (*fields)[i].sums.clear();
+  }
+  return fields;
 }
 
 Partial unpack(std::span<const Value> state) { return {state[0], {state.begin() + 1, state.end()}}; }
@@ -82,20 +142,23 @@ Monoid withFlag(Builder& b, const Region& op, Algebra algebra) {
 }
 
 /// The operator on states that start with a flag: whether they hold the head of a run, and so ignore what precedes.
-Monoid withHeadFlag(Builder& b, const Region& op, const std::vector<Op>& ops) {
-  Module& module = b.module();
+/// A total of floats must be the only field.
+Monoid withHeadFlag(Builder& b, const Fields& fields) {
   Values nothing = {b.boolean(false)};
-  for (size_t field = 0; field < ops.size(); ++field) {
-    const Scalar type = module.scalarOf(op.results[field]);
-    nothing.push_back(module.constant(type, identityOf(ops[field], type).value_or(0)));
-  }
-  Region restarting = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
+  for (const Field& field : fields) llvm::append_range(nothing, field.identity(b));
+  SumFields sums = fields[0].sums;
+  if (!sums.empty()) sums.insert(sums.begin(), SumField::Head);
+  Region restarting = b.operatorRegion(b.module().typesOf(join(nothing, nothing)), [&](const Values& params) {
     const auto [leftHasHead, left] = unpack(std::span(params).first(nothing.size()));
     const auto [rightHasHead, right] = unpack(std::span(params).last(nothing.size()));
-    const Values values = b.select(rightHasHead, right, apply(b, op, join(left, right)));
+    std::span<const Value> lefts = left, rights = right;
+    Values joined;
+    for (const Field& field : fields)
+      llvm::append_range(joined, field.join(b, take(field, lefts), take(field, rights)));
+    const Values values = b.select(rightHasHead, right, joined);
     return join({b.compute(Op::Or, {leftHasHead, rightHasHead})}, values);
   });
-  return {Algebra::Associative, nothing, std::move(restarting)};
+  return {Algebra::Associative, nothing, std::move(restarting), sums};
 }
 
 /// What a state holds, when its operator has no identity. That of two states together is the union of the bits.
@@ -122,11 +185,15 @@ Monoid withHolds(Builder& b, const Region& op) {
 }
 
 States emitCombine(Builder& b, Monoid monoid, const Values& items, Value guard) {
-  return statesOf(b.emit(Combine{monoid.algebra, monoid.identity, items, guard, std::move(monoid.op)}));
+  return statesOf(b.emit(Combine{monoid.algebra, monoid.identity, items, guard, std::move(monoid.op), monoid.sums}));
 }
 
 bool hasAtomic(Op op, Scalar type, bool fastMath) {
   return bytesOf(type) >= 4 && (isFloat(type) ? fastMath && op == Op::Add : op != Op::Mul);
+}
+
+bool hasAtomic(const Field& field, bool fastMath) {
+  return hasAtomic(field.op, field.sums.empty() ? field.type : Scalar::F64, fastMath);
 }
 
 Values filled(Builder& b, const Values& item, Value length) {
@@ -137,15 +204,15 @@ Values filled(Builder& b, const Values& item, Value length) {
 
 Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra) {
   const Value yes = builder.boolean(true);
-  const auto ops = fieldOperators(builder.module(), op);
-  if (!ops) {
+  const auto fields = fieldsOf(builder.module(), op);
+  if (!fields) {
     const States states = emitCombine(builder, withFlag(builder, op, algebra), join({yes}, items), yes);
     return {unpack(states.before), {yes, unpack(states.after).values}, unpack(states.total)};
   }
   Partials partials{{yes, {}}, {yes, {}}, {yes, {}}};
-  for (size_t field = 0; field < items.size(); ++field) {
-    const States states = emitCombine(
-        builder, monoidOf(builder, (*ops)[field], builder.module().scalarOf(items[field])), {items[field]}, yes);
+  for (const auto [field, item] : llvm::zip_equal(*fields, items)) {
+    const Values state = field.stateOf(builder, item);
+    const States states = emitCombine(builder, field.monoid(builder), state, yes);
     partials.before.values.push_back(states.before[0]);
     partials.after.values.push_back(states.after[0]);
     partials.total.values.push_back(states.total[0]);
@@ -173,50 +240,84 @@ Values pairConditionsOf(const Module& module, const Stmt& stmt) {
 Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op) {
   Module& module = builder.module();
   const Value yes = builder.boolean(true);
-  const auto ops = fieldOperators(module, op);
-  const Value mark =
-      ops ? isHead : builder.select(isHead, constantOf(module, Holds::Head), constantOf(module, Holds::Items));
-  const States states =
-      emitCombine(builder, ops ? withHeadFlag(builder, op, *ops) : withHolds(builder, op), join({mark}, items), yes);
-  return {{builder.negation(isHead), unpack(states.before).values}, {yes, unpack(states.after).values}, {}};
+  const auto fields = fieldsOf(module, op);
+  if (!fields) {
+    const Value mark = builder.select(isHead, constantOf(module, Holds::Head), constantOf(module, Holds::Items));
+    const States states = emitCombine(builder, withHolds(builder, op), join({mark}, items), yes);
+    return {{builder.negation(isHead), unpack(states.before).values}, {yes, unpack(states.after).values}, {}};
+  }
+  Partials partials{{builder.negation(isHead), {}}, {yes, {}}, {}};
+  const bool hasSum = std::ranges::any_of(*fields, [](const Field& field) { return !field.sums.empty(); });
+  const auto together = hasSum ? 1 : std::ssize(items);
+  for (int64_t first = 0; first < std::ssize(items); first += together) {
+    const Fields some(fields->begin() + first, fields->begin() + first + together);
+    const Values own =
+        join({isHead}, stateOf(builder, some, {items.begin() + first, items.begin() + first + together}));
+    const States states = emitCombine(builder, withHeadFlag(builder, some), own, yes);
+    llvm::append_range(partials.before.values, valuesOf(builder, some, unpack(states.before).values));
+    llvm::append_range(partials.after.values, valuesOf(builder, some, unpack(states.after).values));
+  }
+  return partials;
 }
 
-Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op) {
-  return builder.branch(
-      partial.present, [&] { return apply(builder, op, join(init, partial.values)); }, [&] { return init; });
+Values resultOf(Builder& builder, const Values& init, const Partial& partial, const Region& op) {
+  const auto fields = fieldsOf(builder.module(), op);
+  const auto whole = [&] {
+    if (!fields) return init.empty() ? partial.values : apply(builder, op, join(init, partial.values));
+    Values results;
+    for (const auto [i, field] : llvm::enumerate(*fields)) {
+      const Scalar type = field.sums.empty() ? field.type : summandType(field.type);
+      Value result = builder.cast(type, partial.values[i]);
+      if (!init.empty()) result = builder.compute(field.op, {builder.cast(type, init[i]), result});
+      results.push_back(builder.cast(field.type, result));
+    }
+    return results;
+  };
+  return init.empty() ? whole() : builder.branch(partial.present, whole, [&] { return init; });
 }
 
 Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
                   const std::function<Contribution(Value position)>& contribute, bool fastMath) {
-  const auto ops = fieldOperators(builder.module(), op);
-  const Values flag = ops ? Values{} : Values{builder.boolean(true)};
-  const Values into = filled(builder, join(flag, init), slots);
-  Values buffers = builder.pass(length, [&](Value position) {
+  const auto fields = slotFieldsOf(builder.module(), op, fastMath);
+  const auto slotOf = [&](const Values& values) {
+    return fields ? stateOf(builder, *fields, values) : join({builder.boolean(true)}, values);
+  };
+  const Values into = filled(builder, slotOf(init), slots);
+  const Values buffers = builder.pass(length, [&](Value position) {
     const Contribution own = contribute(position);
     const auto emit = [&](Monoid monoid, const Values& columns, const Values& items) {
       return builder.emit(Accumulate{monoid.algebra, columns, slots, monoid.identity, own.index, items, own.guard,
                                      std::move(monoid.op)});
     };
-    if (!ops) return emit(withFlag(builder, op, Algebra::Associative), into, join(flag, own.items));
+    const Values state = slotOf(own.items);
+    if (!fields) return emit(withFlag(builder, op, Algebra::Associative), into, state);
+    std::span<const Value> columns = into, items = state;
     Values results;
-    for (size_t field = 0; field < init.size(); ++field) {
-      const Scalar type = builder.module().scalarOf(init[field]);
-      Monoid monoid = monoidOf(builder, (*ops)[field], type);
-      if (hasAtomic((*ops)[field], type, fastMath)) monoid.algebra = Algebra::Exact;
-      results = join(results, emit(std::move(monoid), {into[field]}, {own.items[field]}));
+    for (const Field& field : *fields) {
+      Monoid monoid = field.monoid(builder);
+      if (hasAtomic(field, fastMath)) monoid.algebra = Algebra::Exact;
+      llvm::append_range(results, emit(std::move(monoid), take(field, columns), take(field, items)));
     }
     return results;
   });
-  buffers.erase(buffers.begin(), buffers.begin() + std::ssize(flag));
-  return buffers;
+  if (!fields) return unpack(buffers).values;
+  std::span<const Value> states = buffers;
+  Values columns;
+  for (const Field& field : *fields) {
+    const Value totals = take(field, states)[0];
+    const auto rounded = [&](Value slot) { return Values{builder.cast(field.type, builder.at(totals, slot))}; };
+    columns.push_back(builder.module().scalarOf(totals) == field.type ? totals : builder.map(slots, rounded)[0]);
+  }
+  return columns;
 }
 
 std::optional<int64_t> maxSlots(const Module& module, const Region& op, bool fastMath) {
-  const auto ops = fieldOperators(module, op);
-  int64_t bytes = ops ? 0 : 1;
-  for (size_t field = 0; field < op.results.size(); ++field) {
-    const Scalar type = module.scalarOf(op.results[field]);
-    if (!ops || !hasAtomic((*ops)[field], type, fastMath)) bytes += bytesOf(type);
+  int64_t bytes = 0;
+  if (const auto fields = slotFieldsOf(module, op, fastMath)) {
+    for (const Field& field : *fields) bytes += hasAtomic(field, fastMath) ? 0 : field.stateBytes();
+  } else {
+    bytes = bytesOf(Scalar::Bool);
+    for (const Value field : op.results) bytes += bytesOf(module.scalarOf(field));
   }
   return bytes == 0 ? std::nullopt : std::optional(kMaxTableBytes / bytes);
 }
@@ -227,7 +328,7 @@ bool isAtomic(const Module& module, const Accumulate& accumulate) {
 }
 
 States count(Builder& builder, Value guard) {
-  return emitCombine(builder, monoidOf(builder, Op::Add, Scalar::I64), {builder.integer(1)}, guard);
+  return emitCombine(builder, Field{Op::Add, Scalar::I64}.monoid(builder), {builder.integer(1)}, guard);
 }
 
 bool isCount(const Module& module, const Combine& combine) {

@@ -8,6 +8,7 @@
 namespace pipec::ir {
 
 /// Some items combined. Where there were none, `present` is either false, or true with an identity for values.
+/// A total of floats may be wider than its items, until `resultOf` rounds it.
 struct Partial {
   Value present;
   Values values;
@@ -29,8 +30,8 @@ Values pairConditionsOf(const Module& module, const Stmt& stmt);
 /// As `combine`, but starting again at each position where `isHead` holds, as it must at the first. Gives no total.
 Partials combineRuns(Builder& builder, Value isHead, const Values& items, const Region& op);
 
-/// `op(init, partial)`, or `init` if the partial holds nothing.
-Values prepend(Builder& builder, const Values& init, const Partial& partial, const Region& op);
+/// `op(init, partial)`, or `init` if the partial holds nothing. `init` may be empty, for none.
+Values resultOf(Builder& builder, const Values& init, const Partial& partial, const Region& op);
 
 /// Emits, in a pass's body, the count of positions where the guard holds.
 States count(Builder& builder, Value guard);
@@ -41,7 +42,8 @@ std::optional<Op> simpleOperator(const Module& module, const Combine& combine);
 std::optional<Op> simpleOperator(const Module& module, const Accumulate& accumulate);
 
 /// Slots that atomic instructions cannot update are kept in a table for each warp, which has at most this size.
-constexpr int64_t kMaxTableBytes = 8192;
+/// One of over half that size leaves a GPU half the warps.
+constexpr int64_t kMaxTableBytes = 16384;
 
 /// Whether an atomic instruction does the operator, with a result that does not depend on timing.
 bool isAtomic(const Module& module, const Accumulate& accumulate);
@@ -58,7 +60,7 @@ struct Contribution {
 };
 
 /// Emits passes that give each of `slots` slots `init` combined by `op` with the items that `contribute` sends it from
-/// `length` positions, in order. Gives a buffer for each field. `op` is as for `combine`.
+/// `length` positions, in order. Gives a column for each field. `op` is as for `combine`.
 Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,
                   const std::function<Contribution(Value position)>& contribute, bool fastMath = false);
 

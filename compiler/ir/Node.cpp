@@ -26,6 +26,14 @@ class PartsCollector {
   void add(std::optional<Sort::Rows>& rows) {
     if (rows) (*this)(rows->count, rows->longest, rows->start, rows->item);
   }
+  void add(std::optional<Sort::Rest>& rest) {
+    if (rest) (*this)(rest->start, rest->columns);
+  }
+  void add(std::optional<uint32_t>& number) { add(number ? uint64_t{*number} + 1 : 0); }
+  void add(SumFields& sums) {
+    add(sums.size());
+    for (const SumField field : sums) add(field);
+  }
   void add(const auto& attribute) { parts_.attributes.push_back(static_cast<uint64_t>(attribute)); }
 
   Parts& parts_;
@@ -56,10 +64,10 @@ Parts partsOf(Node& node) {
           [&](Flatten& n) { fields(n.rows, n.lengths, n.columns); },
           [&](Load& n) { fields(n.buffer, n.index, n.once); },
           [&](Pass& n) { fields(n.length, n.body, n.start); },
-          [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op); },
+          [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op, n.sums); },
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
-          [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows); },
+          [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
       },
       node);
   return parts;

@@ -150,6 +150,16 @@ enum class Algebra : uint8_t {
   Exact,        ///< In any order, with the same bits.
 };
 
+/// What a field of a running state holds of a total of floats. Sums.h gives the arithmetic.
+enum class SumField : uint8_t {
+  Head,    ///< Whether the total has started again, and so ignores all that precedes it.
+  Single,  ///< A total of `f32` items, as an `f64`.
+  Double,  ///< A total of `f64` items, rounded.
+  Excess,  ///< What that rounding added to the field before.
+};
+
+using SumFields = llvm::SmallVector<SumField, 4>;
+
 /// A running state: at each position where the guard holds, it becomes `op(state..., items...)`. The results are the
 /// state before this position, the state after it, and the total. So this is a reduction, a scan or a fold,
 /// according to its algebra and to which results are used. `initial` and `op` do not depend on the position.
@@ -159,6 +169,9 @@ struct Combine {
   Values items;
   Value guard;
   Region op;
+  /// Describes each field, if the state is one total of floats, perhaps after a `Head`. `initial` is then an identity,
+  /// even in a fold.
+  SumFields sums = {};
 };
 
 /// Writes an item where the guard holds, and results in the buffer. That is a copy of `into`, if there is one, and
@@ -204,11 +217,21 @@ struct Sort {
     Region item;    ///< Takes a row's number and an index in the row, and yields the item's fields.
   };
 
+  /// More buffers, for the items from `start` on. Both parts are in order already, so they are only merged, by
+  /// comparison. Such a sort stands outside any map or pass too.
+  struct Rest {
+    Value start;
+    Values columns;
+  };
+
   By by;
   Value length;
   Values columns;
   Region order;
   std::optional<Rows> rows = {};
+  /// Where the run fails if `order` contradicts itself so that items would be lost. None for an order that cannot.
+  std::optional<uint32_t> site = {};
+  std::optional<Rest> rest = {};
 
   /// A value for each field of an item, with that field's scalar type.
   const Values& fields() const { return rows ? rows->item.results : columns; }

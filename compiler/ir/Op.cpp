@@ -32,6 +32,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {Op::Select, "select", 3, Domain::Any, 1},
     {Op::Cast, "cast", 1, Domain::Any, 1},
     {Op::Bitcast, "bitcast", 1, Domain::Numbers, 0},
+    {Op::Widen, "widen", 1, Domain::Floats, 0},
     {Op::Div, "div", 2, Domain::Floats, kDivision},
     {Op::Fma, "fma", 3, Domain::Floats, 1},
     {Op::Sqrt, "sqrt", 1, Domain::Floats, kDivision},

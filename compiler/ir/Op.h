@@ -34,6 +34,7 @@ enum class Op : uint8_t {
   Select,   ///< A `bool` and two scalars, or two arrays.
   Cast,     ///< As the language's casts. To `bool`, whether the operand differs from zero.
   Bitcast,  ///< Between integers and floats of one size.
+  Widen,    ///< From `f32` to `f64`, for a total (Sums.h). Unlike a cast, it seldom reaches the machine.
   // Floats.
   Div,
   Fma,

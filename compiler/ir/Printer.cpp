@@ -71,6 +71,9 @@ class Printer {
     const bool scans =
         std::ranges::any_of(join(states.before, states.after), [&](Value v) { return used_.contains(v); });
     const std::string_view kind = scans ? "scan" : "reduce";
+    if (n.sums.size() == 2 && n.sums[0] == SumField::Double) {
+      return fmt::format("{} add {}{}", kind, use(n.items[0]), guard(n.guard));
+    }
     if (const auto op = simpleOperator(module_, n)) {
       return fmt::format("{} {} {}{}", kind, infoOf(*op).name, use(n.items), guard(n.guard));
     }
@@ -86,7 +89,8 @@ class Printer {
                        use(n.slots), use(n.items), guard(n.guard), use(n.identity), region(n.op));
   }
   std::string operator()(const Sort& n) {
-    const std::string items = n.rows ? rows(*n.rows) : "of " + use(n.columns);
+    std::string items = n.rows ? rows(*n.rows) : "of " + use(n.columns);
+    if (n.rest) items += fmt::format(" merging from {} on {}", use(n.rest->start), use(n.rest->columns));
     return fmt::format("sort {} {} {} {}", use(n.length), items, n.by == Sort::By::Key ? "by" : "with",
                        region(n.order));
   }

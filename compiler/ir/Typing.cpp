@@ -62,6 +62,8 @@ class Typing {
     for (size_t i = 1; i < types.size(); ++i) rule(types[i] == (shift ? kIndex : first));
     if (n.op == Op::Bitcast) {
       rule(bytesOf(n.type) == bytesOf(first.scalar));
+    } else if (n.op == Op::Widen) {
+      rule(first.scalar == Scalar::F32 && n.type == Scalar::F64);
     } else if (n.op != Op::Cast) {
       rule(n.type == (isComparison(n.op) ? Scalar::Bool : first.scalar));
     }
@@ -133,6 +135,7 @@ class Typing {
     expect(n.guard, kBool);
     require(allScalars(n.initial) && allScalars(n.items), "a combine works on scalars");
     require(n.algebra == Algebra::Sequential || module_.typesOf(n.items) == state, "a monoid has one type");
+    require(n.sums.empty() || n.sums.size() == state.size(), "`sums` describes every field of the state, or none");
     require(module_.typesOf(n.op.params) == module_.typesOf(join(n.initial, n.items)) &&
                 module_.typesOf(n.op.results) == state,
             "an operator takes the state and the items, and yields the state");
@@ -174,6 +177,10 @@ class Typing {
     const bool byKey = n.by == Sort::By::Key;
     Types params = fields;
     if (!byKey) params.insert(params.end(), fields.begin(), fields.end());
+    if (n.rest) {
+      expect(n.rest->start, kIndex);
+      require(!byKey && module_.typesOf(n.rest->columns) == buffers, "a merge compares the items of like buffers");
+    }
     if (n.rows) {
       const auto areIndices = [&](const Values& values, size_t count) {
         return module_.typesOf(values) == Types(count, kIndex);

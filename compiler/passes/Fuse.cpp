@@ -9,6 +9,7 @@
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/RowPass.h"
+#include "compiler/ir/Sums.h"
 #include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
@@ -63,7 +64,7 @@ bool fits(const Module& module, const Region& body, const Budget& budget) {
   int64_t stateBytes = 0;
   for (const Stmt* stmt : body.body) {
     if (const auto* combine = stmt->as<Combine>()) {
-      for (const Value field : combine->initial) stateBytes += std::max(4, bytesOf(module.scalarOf(field)));
+      for (const Scalar field : narrowTypesOf(module, *combine)) stateBytes += std::max(4, bytesOf(field));
     }
   }
   return stateBytes <= budget.stateBytes && std::ranges::count_if(body.body, &Stmt::is<Store>) <= budget.stores &&

@@ -48,13 +48,17 @@ Values searchSlot(Builder& b, const Pass& pass, const Accumulate& accumulate, Va
   });
 }
 
-/// Emits a pass that finds the item which that many others precede. A broken order may leave the first item.
+/// Emits a pass that finds the item which that many others precede. Only a broken order leaves a rank without one.
 Values searchRank(Builder& b, const Sort& sort, Value rank) {
-  const Values first = b.at(sort.columns, b.integer(0));
-  return b.pass(sort.length, [&](Value position) {
-    const Value found = b.compute(Op::Eq, {lift::rankOf(b, sort, position), rank});
-    return latest(b, first, b.at(sort.columns, position), found);
+  const Values nothing = join(b.at(sort.columns, b.integer(0)), {b.boolean(false)});
+  Values found = b.pass(sort.length, [&](Value position) {
+    const Value hit = b.compute(Op::Eq, {lift::rankOf(b, sort, position), rank});
+    return latest(b, nothing, join(b.at(sort.columns, position), {b.boolean(true)}), hit);
   });
+  const Value isFound = found.pop_back_val();
+  const Value isOutside = b.compute(Op::Le, {b.cast(Scalar::U64, sort.length), b.cast(Scalar::U64, rank)});
+  if (sort.site) b.emit(Check{b.compute(Op::Or, {isFound, isOutside}), *sort.site});
+  return found;
 }
 
 /// Turns nested buffers into views.

@@ -60,8 +60,12 @@ BROKEN = [
     ),
     (f"sort_with([{{x: 1, y: 2}}, {{x: 2, y: 1}}], {BY_EITHER})", "b = {x: 2, y: 1}, item 1", "less(b, a) = true"),
     ("sort_with([0, 1, 2], (a, b) => (a + 1) % 3 == b)", "less(b, c) = true", "less(a, c) = false"),
-    ("tabulate(5000, i => if i == 1234 { nan } else { f32(i) }) |> sort_with(<)", "b = nan, item 1234"),
-    ("[[1.0, 2.0], [2.0, nan, 1.0]] |> map(row => sort_with(row, <))", "a = 1.0, item 2", "less(a, c) = true"),
+    ("tabulate(5000, i => if i == 1234 { nan } else { f32(i) }) |> sort_with((a, b) => a < b)", "b = nan, item 1234"),
+    (
+        "[[1.0, 2.0], [2.0, nan, 1.0]] |> map(row => sort_with(row, (a, b) => a < b))",
+        "a = 1.0, item 2",
+        "less(a, c) = true",
+    ),
     ('sort_with(["to", "be"], (a, b) => len(a) <= len(b))', "a = <text of length 2>, item 0"),
 ]
 

@@ -1,5 +1,6 @@
 #include "compiler/check/eval/Arithmetic.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "compiler/check/eval/Arrays.h"
@@ -87,12 +88,36 @@ ir::Value computeFloats(Context& cx, Op op, ir::Values x) {
   return cx.builder.compute(op, std::move(x));
 }
 
+bool isIntegerValue(const Value& value) {
+  return value.as<Literal>() ? value.get<Literal>().integer() != nullptr : isInteger(value.get<Typed>().type);
+}
+
+/// An operand of `//` or `%`, beside the other one. `ns // 60e9` would lose the last digits of `ns` as a float.
+Value wholeIfPossible(Context& cx, const Value& operand, const Value& other) {
+  const auto* literal = operand.as<Literal>();
+  if (!literal || literal->integer() || !isIntegerValue(other)) return operand;
+  const std::optional<Literal> whole = literal->whole();
+  if (!whole) return operand;
+  if (!other.as<Typed>() || whole->fit(other.get<Typed>().type)) return *whole;
+  return whole->fit(Scalar::I64) ? convert(cx, *whole, Type::of(Scalar::I64)) : operand;
+}
+
 Value computeScalars(Context& cx, Op op, Values operands) {
+  if (op == Op::FloorDiv || op == Op::Mod)
+    operands = {wholeIfPossible(cx, operands[0], operands[1]), wholeIfPossible(cx, operands[1], operands[0])};
   if (worksOnBits(op)) {
     for (Value& operand : operands) operand = requireBits(cx, operand);
   }
   if (std::optional<Literal> literal = computeLiterals(op, operands)) return checkedLiteral(cx, *std::move(literal));
   if (op == Op::Shl || op == Op::Shr) return cx.typed(shift(cx, op, operands[0], operands[1]));
+  const Type common = requireCommonType(cx, operands, Bools::AsNumbers);
+  if ((common.is(Scalar::F16) || common.is(Scalar::BF16)) && std::ranges::any_of(operands, isIntegerValue)) {
+    // So few digits could not hold a length or a count.
+    for (Value& operand : operands) {
+      operand = convert(cx, isIntegerValue(operand) ? operand : convert(cx, operand, common), Type::of(Scalar::F32));
+    }
+    return convert(cx, computeScalars(cx, op, operands), common);
+  }
   ir::Values x = promote(cx, op, operands);
   const bool floats = isFloat(cx.module.scalarOf(x[0]));
   return cx.typed(floats ? computeFloats(cx, op, std::move(x)) : computeIntegers(cx, op, std::move(x)));

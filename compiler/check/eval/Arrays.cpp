@@ -92,22 +92,23 @@ bool isFiltered(const Context& cx, const Array& array) {
   return cx.module.definedBy<ir::Pass>(array.length) != nullptr;
 }
 
-bool isHarmless(const Context& cx, const Array& array) {
+Reading readingOf(const Context& cx, const Array& array) {
   std::set<const ir::Stmt*> seen;
-  bool harmless = true;
-  for (ir::Values unread = array.columns; harmless && !unread.empty();) {
-    const ir::Value column = unread.back();
-    unread.pop_back();
+  Reading reading;
+  for (ir::Values unread = array.columns; reading.isHarmless && !unread.empty();) {
+    const ir::Value column = unread.pop_back_val();
     const ir::Stmt* source = cx.module.definitionOf(column);
+    reading.loads |= cx.module.typeOf(column).stored;
     if (cx.module.typeOf(column).stored || !seen.insert(source).second) continue;
-    if (!source || !source->is<ir::Map>()) return false;
-    ir::walk(source->regions[0]->body, [&](const ir::Stmt& stmt) {
+    if (!source || !(source->is<ir::Map>() || source->is<ir::At>())) return {.isHarmless = false};
+    ir::walk({source}, [&](const ir::Stmt& stmt) {
       if (const auto* at = stmt.as<ir::At>()) unread.push_back(at->view);
       limits::spend(limits::cost::kObject);
-      harmless &= !stmt.is<ir::Check>() && !stmt.effects.loops && !stmt.effects.passes;
+      reading.loads |= stmt.is<ir::Load>();
+      reading.isHarmless &= !stmt.is<ir::Check>() && !stmt.effects.loops && !stmt.effects.passes;
     });
   }
-  return harmless;
+  return reading;
 }
 
 Array emptyArray(Context& cx) { return {Type::arrayOf({}), cx.builder.integer(0)}; }

@@ -21,8 +21,13 @@ Value itemAt(Context& cx, const Array& array, ir::Value position);
 /// array in order fuses with the filter, while any other reader makes that store its items.
 bool isFiltered(const Context& cx, const Array& array);
 
-/// Whether reading it at any position, even one that does not exist, can neither fail nor take long.
-bool isHarmless(const Context& cx, const Array& array);
+/// What reading an array involves.
+struct Reading {
+  bool isHarmless = true;  ///< At any position, even one that does not exist, it can neither fail nor take long.
+  bool loads = false;      ///< Of a harmless one.
+};
+
+Reading readingOf(const Context& cx, const Array& array);
 
 /// `[]`, whose item type is open.
 Array emptyArray(Context& cx);

@@ -8,6 +8,22 @@ namespace {
 
 using ir::Op;
 
+bool isFloatType(const Type& type) { return type.kind == Type::Kind::Scalar && isFloat(type.scalar); }
+
+bool isIntegerType(const Type& type) {
+  return type.kind == Type::Kind::Integer || (type.kind == Type::Kind::Scalar && isInteger(type.scalar));
+}
+
+/// `common`, with the integers of `own` in place of floats.
+Type keepingIntegers(const Type& own, Type common) {
+  if (isFloatType(common) && isIntegerType(own)) return own;
+  if (own.isArray()) common.parts[0] = keepingIntegers(own.item(), common.item());
+  const auto match = matchFields(common, own);
+  for (size_t i = 0; match && i < match->size(); ++i)
+    common.parts[i] = keepingIntegers(own.parts[(*match)[i]], common.parts[i]);
+  return common;
+}
+
 /// `op` is `Eq`, `Lt` or `Le` throughout.
 class Comparer {
  public:
@@ -17,8 +33,9 @@ class Comparer {
     const Type type = requireCommonType(cx_, {x, y}, Bools::AsNumbers);
     if (type.hasFields()) return compareFields(op, x, y);
     if (type.isLiteral() && order_ == Order::Ieee) return compareLiterals(op, x.get<Literal>(), y.get<Literal>());
-    const Values met = meet(cx_, {x, y}, Bools::AsNumbers);
+    Values met = meetToCompare(cx_, x, y);
     if (type.isArray()) return compareArrays(op, met[0], met[1]);
+    if (met[0].type() != met[1].type()) met = standInsFor(met[0], met[1]);
     return compareScalars(op, met[0].get<Typed>().value, met[1].get<Typed>().value);
   }
 
@@ -26,6 +43,21 @@ class Comparer {
   ir::Value compareLiterals(Op op, const Literal& x, const Literal& y) {
     const std::partial_ordering order = x <=> y;
     return b_.boolean((op != Op::Eq && std::is_lt(order)) || (op != Op::Lt && std::is_eq(order)));
+  }
+
+  /// For an integer and a float, in either order: two floats of one type that compare as they do.
+  Values standInsFor(const Value& x, const Value& y) {
+    if (isFloatType(x.type())) return Values(llvm::reverse(standInsFor(y, x)));
+    const auto* literal = x.as<Literal>();
+    if (!literal) return callLibrary(cx_, "_comparable", {x, y}).get<Fields>().values;
+    const Scalar type = y.get<Typed>().type;
+    const Word nearest = literal->cast(type);
+    const std::partial_ordering error = *literal <=> Literal(decodeFloat(type, nearest));
+    const Value near = cx_.typed(cx_.module.constant(type, nearest));
+    if (std::is_eq(error)) return {near, y};
+    return callLibrary(cx_, "_break_tie", {near, y, Literal::ofInteger(std::is_lt(error) ? -1 : 1)})
+        .get<Fields>()
+        .values;
   }
 
   ir::Value compareScalars(Op op, ir::Value x, ir::Value y) {
@@ -63,6 +95,11 @@ class Comparer {
 };
 
 }  // namespace
+
+Values meetToCompare(Context& cx, const Value& a, const Value& b) {
+  const Type common = settled(requireCommonType(cx, {a, b}, Bools::AsNumbers));
+  return {convert(cx, a, keepingIntegers(a.type(), common)), convert(cx, b, keepingIntegers(b.type(), common))};
+}
 
 ir::Value isEqual(Context& cx, Order order, const Value& a, const Value& b) {
   return Comparer(cx, order).compare(Op::Eq, a, b);

@@ -13,6 +13,7 @@ llvm::SaveAndRestore<Place> Context::at(Range range) {
 }
 
 llvm::SaveAndRestore<Nesting> Context::inside(Construct construct) {
+  if (place.nesting == Nesting::TopLevel) topLevelDepth = builder.depth();
   return {place.nesting, nestingInside(construct, place.nesting)};
 }
 
@@ -28,6 +29,10 @@ limits::Budget Context::budget() const {
 
 void Context::check(ir::Value condition, std::string_view message, ir::Values values, bool isFinding) {
   if (condition == builder.boolean(true)) return;
+  builder.emit(ir::Check{condition, site(message, values, isFinding), std::move(values)});
+}
+
+uint32_t Context::site(std::string_view message, const ir::Values& values, bool isFinding) {
   const Range range = place.range;
   rt::Site site{.message = withStage(message), .isFinding = isFinding};
   for (const ir::Value value : values) site.values.push_back(module.scalarOf(value));
@@ -45,7 +50,7 @@ void Context::check(ir::Value condition, std::string_view message, ir::Values va
     site.sourceLine = shownPartOf(position.sourceLine, position.column);
     module.sites.push_back(std::move(site));
   }
-  builder.emit(ir::Check{condition, entry->second, std::move(values)});
+  return entry->second;
 }
 
 std::pair<std::span<Context::Line>, uint32_t> Context::blamedLine() {

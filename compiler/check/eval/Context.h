@@ -36,6 +36,7 @@ struct Context {
   Splitting splitting;
 
   Place place;
+  size_t topLevelDepth = 0;             ///< Inside a map or a callback: the builder's depth outside all of them.
   std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
   std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
@@ -57,6 +58,8 @@ struct Context {
   }
   /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
   void check(ir::Value condition, std::string_view message, ir::Values values = {}, bool isFinding = false);
+  /// The place and the message of such an error.
+  uint32_t site(std::string_view message, const ir::Values& values = {}, bool isFinding = false);
 
   Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
 

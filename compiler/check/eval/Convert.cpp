@@ -5,10 +5,11 @@
 namespace pipec::checker {
 namespace {
 
-Value convertLiteral(Context& cx, const Literal& literal, Scalar type) {
-  const std::optional<Word> word = literal.fit(type);
-  if (!word && !cx.guessing) cx.fail(kLiteralRange, literal.toString(), Type::of(type));
-  return cx.typed(cx.module.constant(type, word.value_or(0)));
+Value convertLiteral(Context& cx, const Literal& literal, const Type& type) {
+  if (type.isLiteral()) return type.kind == Type::Kind::Real ? Literal(literal.real()) : literal;
+  const std::optional<Word> word = literal.fit(type.scalar);
+  if (!word && !cx.guessing) cx.fail(kLiteralRange, literal.toString(), type);
+  return cx.typed(cx.module.constant(type.scalar, word.value_or(0)));
 }
 
 Value convertFields(Context& cx, const Value& value, const Type& type) {
@@ -43,7 +44,7 @@ bool differsOnlyInScalars(const Type& from, const Type& to) {
 
 Value convert(Context& cx, const Value& value, const Type& type) {
   limits::spend(limits::cost::kObject);
-  if (const auto* literal = value.as<Literal>()) return convertLiteral(cx, *literal, type.scalar);
+  if (const auto* literal = value.as<Literal>()) return convertLiteral(cx, *literal, type);
   if (const auto* typed = value.as<Typed>()) {
     return typed->type == type.scalar ? value : cx.typed(cx.builder.cast(type.scalar, typed->value));
   }

@@ -5,7 +5,8 @@
 
 namespace pipec::checker {
 
-/// Changes the value to a closed type of the same structure. Only a literal that does not fit is refused.
+/// Changes the value to a type of the same structure, which may be open only where the value has a literal. Only a
+/// literal that does not fit is refused.
 Value convert(Context& cx, const Value& value, const Type& type);
 /// As an annotation or an assignment does.
 Value coerce(Context& cx, const Value& value, const Type& type);

@@ -58,6 +58,10 @@ class Evaluator {
 
   Value operator()(const ast::Index& n) {
     const Values operands = {value(*n.array), value(*n.index)};
+    if (const auto* text = operands[1].as<Array>(); text && text->spelling) {
+      const auto blame = cx_.at(n.index->range);
+      cx_.fail(kTextIndex, *text->spelling);
+    }
     const auto* literal = operands[1].as<Literal>();
     return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", operands);
   }
@@ -92,7 +96,9 @@ class Evaluator {
     const Type* expected = expected_ && expected_->isArray() ? &expected_->item() : nullptr;
     Values items;
     for (const ast::Expr& item : n.items) items.push_back(value(item, expected));
-    return listArray(cx_, meet(cx_, items, Bools::Apart, expected));
+    Array list = listArray(cx_, meet(cx_, items, Bools::Apart, expected));
+    list.spellsFloats = !expected && requireCommonType(cx_, items).kind == Type::Kind::Real;
+    return list;
   }
 
   Value operator()(const ast::If& n) {

@@ -15,6 +15,15 @@ using ir::Op;
 
 bool isText(const Value& value) { return value.as<Array>() && value.get<Array>().type.text; }
 
+bool holdsText(const Type& type) { return type.text || std::ranges::any_of(type.parts, holdsText); }
+
+/// Going byte by byte would give an answer, but never the one that was meant.
+void refuseTexts(const Context& cx, BinaryOp op, const Value& left, const Value& right) {
+  if (!holdsText(left.type()) || !holdsText(right.type())) return;
+  cx.fail(kTextArithmetic, spelling(op),
+          op == BinaryOp::Add ? "to join them, write `concat(a, b)`" : "for their bytes as numbers, write `u8(a)`");
+}
+
 /// Applies the operation item by item at any depth, but not to the bytes of a `str`, nor to bytes that meet one.
 Value eachWhole(Context& cx, const Values& operands, const Operation& operation) {
   const bool meetsText = std::ranges::any_of(operands, isText);
@@ -30,7 +39,7 @@ ir::Value compareWhole(Context& cx, BinaryOp op, const Value& a, const Value& b)
   if (op == BinaryOp::Le) return isLessOrEqual(cx, Order::Ieee, a, b);
   if (op == BinaryOp::Gt || op == BinaryOp::Ge) {
     // Records compare in the left operand's order of fields, which swapping the operands must not change.
-    const Values met = a.as<Fields>() ? meet(cx, {a, b}, Bools::AsNumbers) : Values{a, b};
+    const Values met = a.as<Fields>() ? meetToCompare(cx, a, b) : Values{a, b};
     return compareWhole(cx, op == BinaryOp::Gt ? BinaryOp::Lt : BinaryOp::Le, met[1], met[0]);
   }
   const ir::Value equal = isEqual(cx, Order::Ieee, a, b);
@@ -64,7 +73,9 @@ Value logic(Context& cx, Op op, const Value& left, const Value& right) {
 
 Value applyUnary(Context& cx, ast::UnaryOp op, const Value& operand) {
   switch (op) {
-    case ast::UnaryOp::Negate: return arithmetic(cx, Op::Neg, {operand});
+    case ast::UnaryOp::Negate:
+      if (holdsText(operand.type())) cx.fail(kNegatedText);
+      return arithmetic(cx, Op::Neg, {operand});
     case ast::UnaryOp::Invert: return invert(cx, operand);
     case ast::UnaryOp::Not: break;
   }
@@ -74,6 +85,10 @@ Value applyUnary(Context& cx, ast::UnaryOp op, const Value& operand) {
 
 Value applyBinary(Context& cx, BinaryOp op, const Value& left, const Value& right) {
   const auto compute = [&](Op operation) { return arithmetic(cx, operation, {left, right}); };
+  const auto calculate = [&](Op operation) {
+    refuseTexts(cx, op, left, right);
+    return compute(operation);
+  };
   switch (op) {
     case BinaryOp::Or: return logic(cx, Op::Or, left, right);
     case BinaryOp::And: return logic(cx, Op::And, left, right);
@@ -82,13 +97,13 @@ Value applyBinary(Context& cx, BinaryOp op, const Value& left, const Value& righ
     case BinaryOp::BitAnd: return compute(Op::And);
     case BinaryOp::Shl: return compute(Op::Shl);
     case BinaryOp::Shr: return compute(Op::Shr);
-    case BinaryOp::Add: return compute(Op::Add);
-    case BinaryOp::Sub: return compute(Op::Sub);
-    case BinaryOp::Mul: return compute(Op::Mul);
-    case BinaryOp::Div: return compute(Op::Div);
-    case BinaryOp::FloorDiv: return compute(Op::FloorDiv);
-    case BinaryOp::Mod: return compute(Op::Mod);
-    case BinaryOp::Pow: return compute(Op::Pow);
+    case BinaryOp::Add: return calculate(Op::Add);
+    case BinaryOp::Sub: return calculate(Op::Sub);
+    case BinaryOp::Mul: return calculate(Op::Mul);
+    case BinaryOp::Div: return calculate(Op::Div);
+    case BinaryOp::FloorDiv: return calculate(Op::FloorDiv);
+    case BinaryOp::Mod: return calculate(Op::Mod);
+    case BinaryOp::Pow: return calculate(Op::Pow);
     case BinaryOp::Eq:
     case BinaryOp::Ne:
     case BinaryOp::Lt:

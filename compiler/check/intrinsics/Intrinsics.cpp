@@ -12,6 +12,7 @@
 #include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/intrinsics/Groups.h"
+#include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
 #include "compiler/check/intrinsics/Sorts.h"
 #include "compiler/check/intrinsics/Sweeps.h"
@@ -35,6 +36,17 @@ bool isIntegral(const Type& type) {
   return type.kind == Type::Kind::Integer || (type.kind == Type::Kind::Scalar && !isFloat(type.scalar));
 }
 
+/// Or an array of them, as a script spells it.
+bool isFloatLiteral(const Value& value) {
+  return value.as<Array>() ? array(value).spellsFloats : value.type().kind == Type::Kind::Real;
+}
+
+/// `__is_operator(f, spelling)`: whether `f` is that bare operator.
+Value isOperator(Context& /*cx*/, const Values& x) {
+  const auto* op = std::get_if<ast::BinaryOp>(&x[0].get<FunctionPtr>()->body);
+  return Static{op && spelling(*op) == text(x[1])};
+}
+
 /// `__is(x, sort)`, where a sort is a scalar type's name or one of the words below. A flat value holds no array,
 /// and an integral one no float either.
 Value is(Context& cx, const Values& x) {
@@ -44,7 +56,11 @@ Value is(Context& cx, const Values& x) {
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
   if (sort == "large") return Static{isLarge(cx, array(x[0]))};
   if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
-  if (sort == "harmless") return Static{isHarmless(cx, array(x[0]))};
+  if (sort == "harmless") return Static{readingOf(cx, array(x[0])).isHarmless};
+  if (sort == "shared") return Static{isShared(cx, array(x[0]))};
+  if (sort == "reused") return Static{isReused(cx, array(x[0]))};
+  if (sort == "stored") return Static{isStoredData(cx, array(x[0]))};
+  if (sort == "float literal") return Static{isFloatLiteral(x[0])};
   if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
   if (sort == "integral") return Static{isIntegral(type)};
@@ -192,11 +208,15 @@ Value maxSlotsWith(Context& cx, const Values& x) { return Literal::ofInteger(max
 /// `__filter_at_most(xs, keep, room)`.
 Value filterWithRoom(Context& cx, const Values& x) { return filterAtMost(cx, array(x[0]), x[1], position(cx, x[2])); }
 
-/// `__sort(xs, word)` and `__sort_with(xs, less)`.
+/// `__sort(xs, word)` and `__sort_with(xs, less)`. A third argument is the message for a comparator that is broken.
 template <ir::Sort::By by>
 Value sortBy(Context& cx, const Values& x) {
-  return sort(cx, array(settle(cx, x[0])), x[1], by);
+  const auto site = x.size() > 2 ? std::optional(cx.site(text(x[2]))) : std::nullopt;
+  return sort(cx, array(settle(cx, x[0])), x[1], by, site);
 }
+
+/// `__merge(a, b, length, less)`.
+Value mergeWith(Context& cx, const Values& x) { return merge(cx, array(x[0]), array(x[1]), position(cx, x[2]), x[3]); }
 
 /// `__groups(keys, xs, by_sorting)`.
 Value groups(Context& cx, const Values& x) { return markGroups(cx, array(x[0]), array(settle(cx, x[1])), x[2]); }
@@ -214,6 +234,7 @@ constexpr Intrinsic kIntrinsics[] = {
     // Types.
     {"__is", 2, is},
     {"__is_deeper", 2, isDeeper},
+    {"__is_operator", 2, isOperator},
     {"__type", 1, typeOf},
     {"__sample", 1, sample},
     {"__bytes", 1, bytes},
@@ -248,6 +269,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__store", 1, storeItems},
     {"__in_map", 0,
      [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.place.nesting != Nesting::TopLevel}; }},
+    {"__has_storage", 0,
+     [](Context& cx, const Values& /*x*/) -> Value { return Static{allowsStorage(cx.place.nesting)}; }},
+    {"__once", 2, [](Context& cx, const Values& x) { return computeOnce(cx, array(x[0]), x[1]); }},
     {"__needs_storage", 0, needsStorage},
     {"__filtered", 1, [](Context& cx, const Values& x) { return markFiltered(cx, x[0]); }},
     {"__stored", 1, stored},
@@ -272,7 +296,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},
     {"__is_cheap", 2, [](Context& cx, const Values& x) -> Value { return Static{isCheapKey(cx, array(x[0]), x[1])}; }},
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
-    {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>},
+    {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>, kVariadic},
+    {"__merge", 4, mergeWith},
     {"__groups", 3, groups},
     // Large arrays.
     {"__slice", 3, [](Context& cx, const Values& x) { return markSlice(cx, array(x[0]), x[1], x[2]); }},

@@ -69,12 +69,19 @@ bool isCheapKey(Context& cx, const Array& items, const Value& key) {
   return effects.speculatable() && !effects.loads && ir::costOf(code) <= kMaxKeyCost;
 }
 
-Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by) {
+Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by, std::optional<uint32_t> site) {
   const Type& item = items.type.item();
   ir::Values buffers = cx.builder.materialize(items.columns, items.length);
   ir::Region region = regionOver(cx, item, by == ir::Sort::By::Key ? 1 : 2, order);
   return Array{Type::arrayOf(item), items.length,
-               cx.builder.emit(ir::Sort{by, items.length, std::move(buffers), std::move(region)})};
+               cx.builder.emit(ir::Sort{by, items.length, std::move(buffers), std::move(region), std::nullopt, site})};
+}
+
+Value merge(Context& cx, const Array& first, const Array& second, ir::Value length, const Value& less) {
+  ir::Sort sort{ir::Sort::By::Comparison, length, cx.builder.materialize(first.columns, first.length)};
+  sort.rest = {first.length, cx.builder.materialize(second.columns, second.length)};
+  sort.order = regionOver(cx, first.type.item(), 2, less);
+  return Array{Type::arrayOf(first.type.item()), length, cx.builder.emit(std::move(sort))};
 }
 
 }  // namespace pipec::checker

@@ -16,6 +16,9 @@ Value packWords(Context& cx, const Value& fields);
 bool isCheapKey(Context& cx, const Array& items, const Value& key);
 
 /// Sorts items that hold no array. `order` gives an item's word, which must be cheap, or compares two items.
-Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by);
+Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by, std::optional<uint32_t> site);
+
+/// Merges two sorted arrays of one type, of `length` items in all, which hold no array. Only for the top level.
+Value merge(Context& cx, const Array& first, const Array& second, ir::Value length, const Value& less);
 
 }  // namespace pipec::checker

@@ -24,15 +24,12 @@ Value emitSweep(Context& cx, ir::Value length, const Type& state, Yield yield,
   return yield == Yield::Total ? unflatten(state, results) : Array{Type::arrayOf(state), length, results};
 }
 
-/// The value with its parts converted where the type is closed, and left as literals where it is still open.
-Value convertClosedParts(Context& cx, const Value& value, const Type& type) {
-  if (type.isLiteral()) return type.kind == Type::Kind::Real ? Literal(value.get<Literal>().real()) : value;
-  if (!type.hasFields()) return convert(cx, value, type);
-  Fields fields = value.get<Fields>();
-  for (size_t i = 0; i < type.parts.size(); ++i) {
-    fields.values[i] = convertClosedParts(cx, fields.values[i], type.parts[i]);
-  }
-  return fields;
+/// A count or a total that starts from a literal is not meant to wrap with the bytes that it takes in.
+Type widenedFromLiterals(Type state, const Type& init) {
+  if (init.kind == Type::Kind::Integer && isInteger(state.scalar) && bytesOf(state.scalar) <= 2)
+    return Type::of(Scalar::I64);
+  for (size_t i = 0; i < state.parts.size(); ++i) state.parts[i] = widenedFromLiterals(state.parts[i], init.parts[i]);
+  return state;
 }
 
 /// Widens the state until it holds the step's result. A literal stays open for as long as the step leaves it so.
@@ -44,19 +41,19 @@ Type inferState(Context& cx, const Array& items, const Value& init, const Value&
     requireScalarState(cx, state);
     Type next;
     cx.builder.overPositions([&](ir::Value position) {
-      const Value before = convertClosedParts(cx, init, state);
+      const Value before = convert(cx, init, state);
       const Value after = call(cx, step, {before, itemAt(cx, items, position)});
       next = requireCommonType(cx, {before, after});
       return ir::Values{};
     });
-    if (next == state) next = settled(next);
+    if (next == state) next = widenedFromLiterals(settled(next), init.type());
     if (next == state) return state;
     state = std::move(next);
   }
 }
 
 ir::Values seeded(Context& cx, const Combiner& combiner, const ir::Partial& part) {
-  return combiner.start.empty() ? part.values : prepend(cx.builder, combiner.start, part, combiner.region);
+  return resultOf(cx.builder, combiner.start, part, combiner.region);
 }
 
 Value emitScan(Context& cx, const Combiner& combiner, Yield yield,

@@ -55,6 +55,10 @@ inline constexpr Diagnostic<Text, Type> kWrongKind{"wrong-kind", "expected {0}, 
 inline constexpr Diagnostic<Type> kFloatForInteger{
     "float-for-integer",
     "expected an integer, found `{0}`; divide with `//`, since `/` gives a float, or cast with `i64(x)`"};
+inline constexpr Diagnostic<> kNegatedText{
+    "negated-text", "text cannot be negated; to sort it from last to first, write `sort_desc` or `sort_by_desc`"};
+inline constexpr Diagnostic<Text, Text> kTextArithmetic{"text-arithmetic", "`{0}` does not work on two texts; {1}"};
+inline constexpr Diagnostic<Text> kTextIndex{"text-index", "an index cannot be text; for a field, write `x.{0}`"};
 inline constexpr Diagnostic<Type, Type> kTypeMismatch{"type-mismatch", "expected `{0}`, found `{1}`"};
 inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
                                                    "expected `{0}`, found `{1}`, which only a cast converts"};

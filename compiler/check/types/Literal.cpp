@@ -215,7 +215,13 @@ std::string Literal::toString() const {
 }
 
 std::partial_ordering Literal::operator<=>(const Literal& other) const {
-  if (!integer() || !other.integer()) return real() <=> other.real();
+  if (!integer() || !other.integer()) {
+    // Rounding keeps an order, and can hide one only between an integer and a whole or infinite float.
+    const std::partial_ordering rounded = real() <=> other.real();
+    if (!std::is_eq(rounded) || (!integer() && !other.integer())) return rounded;
+    if (const auto a = whole(), b = other.whole(); a && b) return *a <=> *b;
+    return integer() ? 0.0 <=> other.real() : real() <=> 0.0;
+  }
   return llvm::APSInt::compareValues(llvm::APSInt(*integer(), false), llvm::APSInt(*other.integer(), false)) <=> 0;
 }
 

@@ -20,6 +20,14 @@ bool isPicked(const Walk& walk, const Stream& stream) {
   return stream.step > 1 && stream.step <= kMaxPickedStep && walk.chunk.lanes % kVectorItems == 0;
 }
 
+/// A sum ignores its right operand's excess, so a table can spare the work.
+Values withoutExcess(const ir::Combine& combine, Values state) {
+  for (const auto [field, value] : llvm::zip_first(combine.sums, state)) {
+    if (field == ir::SumField::Excess) value = value.k->constant(value.type, 0);
+  }
+  return state;
+}
+
 class Strip {
  public:
   Strip(const Walk& walk, Value first, const Var& failed)
@@ -116,7 +124,7 @@ class Strip {
       } else if (std::ranges::count(ordered, stmt) > 0) {
         setAside(item, *stmt, lane);
       } else if (stmt->is<ir::Combine>() && tables_.contains(stmt)) {
-        bindRunning(item, *stmt, tables_.at(stmt).get(lane - 1), tables_.at(stmt).get(lane));
+        walk_.bind(item, *stmt, tables_.at(stmt).get(lane - 1), tables_.at(stmt).get(lane));
       } else if (walk_.phaseOf(stmt) == walk_.phase && walk_.does(stmt)) {
         walk_.act(item, *stmt, lane);
       }
@@ -153,23 +161,23 @@ class Strip {
       }
     }
     for (const ir::Stmt* count : walk_.chunk.phases.scans) {
-      if (countsAfter.contains(count)) walk_.running.at(count).set({countsAfter.at(count)});
+      if (countsAfter.contains(count)) walk_.running.at(count).flushed().set({countsAfter.at(count)});
     }
   }
 
   void scan(const ir::Stmt& stmt) const {
     const ir::Combine& combine = *stmt.as<ir::Combine>();
     const Table& table = tables_.at(&stmt);
-    const Vars& state = walk_.running.at(&stmt);
+    const Running& state = walk_.running.at(&stmt);
     table.set(-1, state.get());
     const std::optional<ir::Op> op = ir::simpleOperator(module_, combine);
     if (op && combine.algebra == ir::Algebra::Exact && fillsVectors() && scansAsVectors(table.fields[0].item)) {
       scanInPlace(table.fields[0], count_, *op, walk_.scope[combine.initial[0]], state.get()[0]);
-      return state.set(table.get(count_ - 1));
+      return state.flushed().set(table.get(count_ - 1));
     }
-    k_.loop(k_.i64(0), count_, 1, [&](Value place) {
-      state.set(walk_.scope.apply(combine.op, join(state.get(), table.get(place))));
-      table.set(place, state.get());
+    loopInRuns(k_.i64(0), k_.i64(count_), {{&stmt, state}}, true, [&](Value place) {
+      state.add(table.get(place));
+      table.set(place, withoutExcess(combine, state.get()));
     });
   }
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/Sweep.h"
 
+#include <algorithm>
+
 #include "compiler/codegen/cpu/Strip.h"
 #include "compiler/codegen/cpu/Vectors.h"
 #include "compiler/codegen/cpu/Walk.h"
@@ -11,6 +13,7 @@ constexpr int64_t kPositionsBetweenPolls = 1 << 16;
 
 /// One position after another, with every load clamped and every check in earnest.
 void runCarefully(const Walk& walk, Value first, Value count) {
+  const bool sums = std::ranges::any_of(llvm::make_first_range(walk.running), sumsFloats);
   plainLoop(count, [&](Value lane) {
     Evaluator item = walk.scope.inner();
     item.bind(walk.body.params[0], first + lane);
@@ -22,7 +25,9 @@ void runCarefully(const Walk& walk, Value first, Value count) {
         walk.act(item, *stmt, lane);
       }
     }
+    if (sums) walk.k.when((lane + 1) % Running::kRun == 0, [&] { flush(walk.running); });
   });
+  flush(walk.running);
 }
 
 /// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports
@@ -31,7 +36,7 @@ void tryStrip(const Walk& walk, Value first, const Var& failed) {
   if (!ir::effectsOf(walk.body.body).fails) return runStrip(walk, first, failed);
   std::vector<std::pair<const Vars*, Values>> before;
   for (const ir::Stmt* scan : walk.chunk.phases.scans) {
-    if (walk.does(scan)) before.emplace_back(&walk.running.at(scan), walk.running.at(scan).get());
+    if (walk.does(scan)) before.emplace_back(&walk.running.at(scan).flushed(), walk.running.at(scan).flushed().get());
   }
   runStrip(walk, first, failed);
   walk.k.rarely(failed.get(), [&] {

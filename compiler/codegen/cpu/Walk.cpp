@@ -6,12 +6,15 @@ namespace pipec::codegen {
 namespace {
 
 void combine(const Walk& walk, Evaluator& item, const ir::Stmt& stmt, Value lane) {
-  const auto lanes = walk.lanes.find(&stmt);
-  const bool hasLanes = lanes != walk.lanes.end();
-  const Values before = hasLanes ? lanes->second.get(lane) : walk.running.at(&stmt).get();
-  const Values after = advance(walk.scope, *stmt.as<ir::Combine>(), before, item, walk.k.boolean(true));
-  hasLanes ? lanes->second.set(lane, after) : walk.running.at(&stmt).set(after);
-  bindRunning(item, stmt, before, after);
+  const Value always = walk.k.boolean(true);
+  if (const auto lanes = walk.lanes.find(&stmt); lanes != walk.lanes.end()) {
+    const Values before = lanes->second.get(lane);
+    return lanes->second.set(lane, advance(walk.scope, *stmt.as<ir::Combine>(), before, item, always));
+  }
+  const Running& state = walk.running.at(&stmt);
+  const Values before = state.get();
+  state.advance(item, always);
+  walk.bind(item, stmt, before, state.get());
 }
 
 void store(const Walk& walk, const Evaluator& item, const ir::Stmt& stmt) {
@@ -35,12 +38,16 @@ Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Bloc
   const ir::Effects effects = ir::effectsOf(body.body);
   isStraight = !effects.loops && !effects.passes;
   for (const ir::Stmt* stmt : chunk.phases.scans) {
-    if (prefixes.contains(stmt)) running.emplace(stmt, prefixes.at(stmt));
+    if (!prefixes.contains(stmt)) continue;
+    if (sumsFloats(stmt)) offsets[stmt] = prefixes.at(stmt);
+    running.try_emplace(stmt, scope, *stmt,
+                        sumsFloats(stmt) ? scope[stmt->as<ir::Combine>()->initial] : prefixes.at(stmt));
   }
   for (const ir::Stmt* stmt : reduced) {
     const ir::Combine& combine = *stmt->as<ir::Combine>();
     const Values identity = scope[combine.initial];
-    running.emplace(stmt, identity);
+    running.try_emplace(stmt, scope, *stmt, identity);
+    if (sumsFloats(stmt) && llvm::is_contained(chunk.phases.scans, stmt)) continue;
     if (chunk.lanes == 0 || !isStraight || combine.algebra < ir::Algebra::Commutative) continue;
     const Table& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
     k.loop(k.i64(0), chunk.lanes, 1, [&](Value lane) { table.set(lane, identity); });
@@ -56,14 +63,21 @@ void Walk::act(Evaluator& item, const ir::Stmt& stmt, Value lane) const {
   stmt.is<ir::Store>() ? store(*this, item, stmt) : combine(*this, item, stmt, lane);
 }
 
+void Walk::bind(Evaluator& item, const ir::Stmt& scan, const Values& before, const Values& after) const {
+  const auto global = [&](const Values& own) {
+    return offsets.contains(&scan) ? scope.apply(scan.as<ir::Combine>()->op, join(offsets.at(&scan), own)) : own;
+  };
+  const Values first = global(before);
+  bindRunning(item, scan, first, global(after));
+}
+
 Values Walk::total(const ir::Stmt& reduced) const {
-  const Vars& total = running.at(&reduced);
+  const Running& total = running.at(&reduced);
   if (lanes.contains(&reduced)) {
-    k.loop(k.i64(0), min(chunk.end - chunk.first, chunk.lanes), 1, [&](Value lane) {
-      total.set(scope.apply(reduced.as<ir::Combine>()->op, join(total.get(), lanes.at(&reduced).get(lane))));
-    });
+    loopInRuns(k.i64(0), min(chunk.end - chunk.first, chunk.lanes), {{&reduced, total}}, false,
+               [&](Value lane) { total.add(lanes.at(&reduced).get(lane)); });
   }
-  return total.get();
+  return total.flushed().get();
 }
 
 }  // namespace pipec::codegen

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "compiler/codegen/Running.h"
 #include "compiler/codegen/cpu/Sweep.h"
 
 namespace pipec::codegen {
@@ -15,6 +16,8 @@ struct Walk {
   bool does(const ir::Stmt* stmt) const;
   /// Does it for the position that `item` describes, which is number `lane` of its strip.
   void act(Evaluator& item, const ir::Stmt& stmt, Value lane) const;
+  /// Binds a scan's results, from its own `running` states.
+  void bind(Evaluator& item, const ir::Stmt& scan, const Values& before, const Values& after) const;
   Values total(const ir::Stmt& reduced) const;
 
   const Chunk& chunk;
@@ -24,7 +27,10 @@ struct Walk {
   int phase;
   /// Whether the body has no loops of its own.
   bool isStraight;
-  std::map<const ir::Stmt*, Vars> running;
+  RunningStates running;
+  /// A running total of floats starts afresh in each sweep, and adds the earlier blocks' total to each result. Every
+  /// sweep then rounds alike, so the next block starts from exactly this one's last result.
+  States offsets;
   /// A commutative reduction has an accumulator for each position of a strip. They are explicit, so that float results
   /// do not depend on what the vectoriser decides.
   std::map<const ir::Stmt*, Table> lanes;

@@ -39,8 +39,9 @@ Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own)
   const Vars sum(own);
   unrollUnless(monoid.costly, k, kWarpLevels, [&](Value level) {
     const Value distance = k.u32(1) << level;
-    const Values below = k.shuffle(Shuffle::Up, sum.get(), distance);
-    const Values left = select(k.lane() >= distance, below, monoid.identity);
+    const Values below = k.shuffle(monoid.sumsFloats ? Shuffle::Middle : Shuffle::Up, sum.get(), distance);
+    const Values left =
+        select(monoid.sumsFloats ? (k.lane() & distance) != 0 : k.lane() >= distance, below, monoid.identity);
     sum.set(monoid.combine(left, sum.get()));
   });
   return sum.get();

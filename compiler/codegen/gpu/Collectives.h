@@ -15,7 +15,8 @@ struct Scanned {
 Values warpReduce(GpuEmitter& k, const Monoid& monoid, const Values& own);
 /// The same for each `team` of neighbouring lanes: a `u32` power of two, the same throughout the warp.
 Values teamReduce(GpuEmitter& k, const Monoid& monoid, const Values& own, Value team);
-/// Every lane must call, and gets its own values combined with all earlier lanes'.
+/// Every lane must call, and gets its own values combined with all earlier lanes'. The tree is Kogge and Stone's,
+/// which needs the fewest registers. Totals of floats take Sklansky's, in which rounding cannot make them fall.
 Values warpInclusiveScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
 /// Every lane must call.
 Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own);

@@ -14,6 +14,7 @@ enum class Shuffle : uint8_t {
   Lane,
   Up,  ///< That many lanes below. Lanes with none get an unspecified value.
   Xor,
+  Middle,  ///< In each aligned group of twice that many lanes, a power of two, the last of the lower half.
 };
 
 struct GpuKernelOptions {

@@ -59,6 +59,7 @@ class GpuTarget final : public plan::Target {
       emitStreamingPass(*k, prologue, schedule, totals);
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();
       shape.waves = kernel.hasEpilogue() || schedule.accumulates ? tuning.reduceWaves : tuning.mapWaves;
+      if (shape.zeroedWordsPerTile > 0) shape.waves = tuning.tableWaves;
     }
     totals.finish(kernel);
     k->finish();

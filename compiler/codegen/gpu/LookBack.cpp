@@ -60,7 +60,7 @@ Values foldEarlierGroups(GpuEmitter& k, const Monoid& monoid, const Mailboxes& b
 
 }  // namespace
 
-Values lookBack(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Value tile, const Values& tileTotal) {
+Scanned lookBack(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Value tile, const Values& tileTotal) {
   const Value member = (tile & (kGroup - 1)).to(Scalar::U32);
   const Value firstTile = tile & -kGroup;
   const Value postsForGroup = (k.lane() == 0) & (member == kGroup - 1);
@@ -69,8 +69,9 @@ Values lookBack(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Val
   const Scanned group = scanGroup(k, monoid, boxes, firstTile, member, tileTotal);
   k.when(postsForGroup, [&] { boxes.post(tile, kTotal, group.total); });
   const Values beforeGroup = foldEarlierGroups(k, monoid, boxes, firstTile);
-  k.when(postsForGroup, [&] { boxes.post(tile, kPrefix, monoid.combine(beforeGroup, group.total)); });
-  return monoid.combine(beforeGroup, group.before);
+  const auto through = [&] { return monoid.combine(beforeGroup, group.total); };
+  k.when(postsForGroup, [&] { boxes.post(tile, kPrefix, through()); });
+  return {monoid.combine(beforeGroup, group.before), through()};
 }
 
 }  // namespace pipec::codegen

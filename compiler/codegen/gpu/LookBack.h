@@ -10,8 +10,8 @@
 
 namespace pipec::codegen {
 
-/// One whole warp must call, once for each tile, and gets the total of all earlier tiles. It waits for them, so they
-/// must have been claimed by blocks that are running.
-Values lookBack(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Value tile, const Values& tileTotal);
+/// One whole warp must call, once for each tile, and gets the total of all earlier tiles, and the next tile's such
+/// total. It waits for them, so they must have been claimed by blocks that are running.
+Scanned lookBack(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Value tile, const Values& tileTotal);
 
 }  // namespace pipec::codegen

@@ -88,11 +88,16 @@ class NvptxEmitter final : public GpuEmitter {
 
   Values shuffleWords(Shuffle kind, const Values& words, Value operand) override {
     constexpr Intrinsic::ID kByKind[] = {Intrinsic::nvvm_shfl_sync_idx_i32, Intrinsic::nvvm_shfl_sync_up_i32,
-                                         Intrinsic::nvvm_shfl_sync_bfly_i32};
-    const Value farthestLane = u32(kind == Shuffle::Up ? 0 : kWarpSize - 1);
+                                         Intrinsic::nvvm_shfl_sync_bfly_i32, Intrinsic::nvvm_shfl_sync_idx_i32};
+    // The farthest lane, and above it the bits of a lane's number that the shuffle keeps.
+    Value limits = u32(kind == Shuffle::Up ? 0 : kWarpSize - 1);
+    if (kind == Shuffle::Middle) {
+      limits = limits | ((u32(kWarpSize) - (operand * 2)) << 8);
+      operand = operand - 1;
+    }
     Values shuffled;
     for (const Value word : words) {
-      shuffled.push_back(call(kByKind[static_cast<size_t>(kind)], {u32(kAllLanes), word, operand, farthestLane}));
+      shuffled.push_back(call(kByKind[static_cast<size_t>(kind)], {u32(kAllLanes), word, operand, limits}));
     }
     return shuffled;
   }

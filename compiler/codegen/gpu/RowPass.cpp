@@ -6,6 +6,7 @@
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/gpu/TeamPass.h"
 #include "compiler/ir/RowPass.h"
+#include "compiler/ir/Sums.h"
 
 namespace pipec::codegen {
 namespace {
@@ -227,7 +228,7 @@ int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pas
   for (const ir::Stmt* shared : ir::sharedPassesOf(*pass.regions[0])) {
     int64_t bytes = 0;
     for (const ir::Stmt* stmt : combinesOf(*shared->as<ir::Pass>())) {
-      for (const ir::Value field : stmt->as<ir::Combine>()->initial) bytes += bytesOf(module.scalarOf(field));
+      for (const Scalar field : narrowTypesOf(module, *stmt->as<ir::Combine>())) bytes += bytesOf(field);
     }
     stateBytes = std::max(stateBytes, bytes);
   }

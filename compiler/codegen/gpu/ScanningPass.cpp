@@ -113,7 +113,7 @@ class ScanningPass {
     SpanScan scan(k_, scope_, schedule_, span, extent == Span::Extent::Interior ? staging() : Pointer{});
     for (size_t phase = 0; phase < phases(); ++phase) {
       scan.commit(totals_);
-      scan.setPrefix(joinTiles(phase, scan.scan(nothing(phase))));
+      scan.setPlace(joinTiles(phase, scan.scan(nothing(phase))));
     }
     scan.commit(totals_);
   }
@@ -121,7 +121,7 @@ class ScanningPass {
   /// For the few tiles outside the interior. It holds a row at a time and loads it again for each phase, which spares
   /// the registers that careful loads of a whole span would take from the interior. The arithmetic is the same.
   void runByRows(Value start, Value count) const {
-    std::vector<Values> prefixes;
+    std::vector<SpanPlace> places;
     for (size_t reach = 0; reach <= phases(); ++reach) {
       std::vector<Vars> carried;
       for (size_t phase = 0; phase <= reach && phase < phases(); ++phase) carried.emplace_back(nothing(phase));
@@ -132,27 +132,32 @@ class ScanningPass {
         for (size_t phase = 0; phase <= reach; ++phase) {
           phase == reach ? scan.commit(totals_) : scan.compute();
           if (phase < phases()) carried[phase].set(scan.scan(carried[phase].get()));
-          if (phase < reach) scan.setPrefix(prefixes[phase]);
+          if (phase < reach) scan.setPlace(places[phase]);
         }
       });
-      if (reach < phases()) prefixes.push_back(joinTiles(reach, carried[reach].get()));
+      if (reach < phases()) places.push_back(joinTiles(reach, carried[reach].get()));
     }
   }
 
-  /// Every thread must call, with its warp's total. Gives the total of all positions before the warp's span.
-  Values joinTiles(size_t phase, const Values& ofSpan) const {
+  /// Every thread must call, with its warp's total.
+  SpanPlace joinTiles(size_t phase, const Values& ofSpan) const {
     const ir::Block& scans = schedule_.scanned[phase];
     const Monoid monoid = productOf(scope_, scans);
     const Scanned warps = scanWarps(k_, productOf(scope_, scans, Scalar::U32), ofSpan);
-    const Table beforeTile = k_.sharedTable(monoid.identity, 1);
+    const Table aroundTile = k_.sharedTable(monoid.identity, monoid.sumsFloats ? 2 : 1);
     k_.when(k_.warp() == 0, [&] {
       // The first share of the zeroed memory holds the counter, and the others the tiles' mailboxes.
       const Mailboxes boxes(counter_ + (wordsPerTile_ + firstWords_[phase]), wordsPerTile_, monoid.identity);
       const Values total = convertLike(warps.total, monoid.identity);
-      const Values before = lookBack(k_, monoid, boxes, tile_, total);
+      const Scanned tiles = lookBack(k_, monoid, boxes, tile_, total);
       k_.when(k_.lane() == 0, [&] {
-        beforeTile.set(0, before);
-        k_.when(tile_ == tiles_ - 1, [&] { totals_.keepScanned(phase, monoid.combine(before, total)); });
+        aroundTile.set(0, tiles.before);
+        if (monoid.sumsFloats) aroundTile.set(1, tiles.total);
+        k_.when(tile_ == tiles_ - 1, [&] {
+          // A total of floats must be just the last running state, from which a split script's next chunk goes on.
+          totals_.keepScanned(phase, monoid.sumsFloats ? Narrow(scope_, scans).rounded(tiles.total)
+                                                       : monoid.combine(tiles.before, total));
+        });
       });
     });
     // The other warps have nothing to do meanwhile.
@@ -161,7 +166,8 @@ class ScanningPass {
     k_.barrier();
     // No sooner, or later tiles would wait for this one's look-back; no later, so that the stores hide its latency.
     if (phase + 1 == phases()) claim();
-    return monoid.combine(beforeTile.get(0), convertLike(warps.before, monoid.identity));
+    const Values beforeTile = aroundTile.get(0);
+    return {beforeTile, monoid.sumsFloats ? aroundTile.get(1) : beforeTile, warps.total, warps.before};
   }
 
   GpuEmitter& k_;

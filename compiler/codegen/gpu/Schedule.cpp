@@ -5,9 +5,11 @@
 #include <cstdlib>
 #include <set>
 
+#include "compiler/codegen/Running.h"
 #include "compiler/codegen/Slots.h"
 #include "compiler/codegen/gpu/Flags.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/Sums.h"
 
 namespace pipec::codegen {
 namespace {
@@ -17,8 +19,9 @@ constexpr int64_t kVectorBytes = 16;
 /// more would leave most of the GPU idle and slow the compiler.
 constexpr Word kPositionsPerItem = 1 << 12;
 constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
-/// With a table for each warp, more would not fit the shared memory of every GPU.
-constexpr int64_t kMostThreadsWithTables = 128;
+/// Of all the tables of a block's warps. More would not fit the shared memory of every GPU.
+constexpr int64_t kMostTableBytes = 32 << 10;
+constexpr int64_t kMostWarpsWithTables = 4;
 constexpr int64_t kLargeCost = 600;
 constexpr int64_t kMostThreads = 1024;
 constexpr int64_t kMostStagedBytes = 16;
@@ -37,6 +40,7 @@ struct Footprint {
   int64_t state = 0;       ///< For each run, not for each position.
   int64_t widestStep = 0;  ///< Between neighbouring positions of a stream or a dense store.
   bool storesDensely = false;
+  bool restartsSum = false;  ///< Whether it scans runs of floats.
 };
 
 Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
@@ -62,12 +66,18 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
       held += isFlag ? 0 : bytesInRegisters(module, value);
       footprint.flags += isFlag ? 1 : 0;
     }
-    footprint.held = std::max(footprint.held, held);
     for (const ir::Stmt* stmt : schedule.scanned[phase]) {
       const ir::Combine& combine = *stmt->as<ir::Combine>();
+      if (sumsFloats(stmt)) {
+        // Each item has its own running total by then.
+        if (llvm::is_contained(schedule.phases.scans, stmt)) held += bytesOf(narrowTypesOf(module, combine).back());
+        footprint.restartsSum |= combine.sums[0] == ir::SumField::Head;
+        continue;
+      }
       for (const ir::Value field : combine.initial)
         footprint.state += ir::isCount(module, combine) ? kRegisterBytes : bytesInRegisters(module, field);
     }
+    footprint.held = std::max(footprint.held, held);
   }
   return footprint;
 }
@@ -76,7 +86,8 @@ ir::Values heldThrough(const ir::Module& module, const Schedule& schedule, int p
   const ir::Phases& phases = schedule.phases;
   std::set<ir::Value> held;
   for (const ir::Stmt* user : schedule.body.body) {
-    const bool resumes = phases.phaseOf.at(user) == phase && std::ranges::count(phases.scans, user) > 0;
+    const bool resumes =
+        phases.phaseOf.at(user) == phase && std::ranges::count(phases.scans, user) > 0 && !sumsFloats(user);
     if (phases.phaseOf.at(user) <= phase && !resumes && !user->is<ir::Accumulate>()) continue;
     for (const ir::Value input : user->inputs) {
       const auto origin = phases.phaseOf.find(module.definitionOf(input));
@@ -137,7 +148,7 @@ int64_t longestRun(const Schedule& schedule, const Footprint& footprint, const T
   int64_t bytes = kVectorBytes;
   if (scans && !footprint.storesDensely) {
     const bool isWide = footprint.state > 3 * kRegisterBytes && footprint.widestStep > kRegisterBytes;
-    bytes = isWide ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
+    bytes = isWide || footprint.restartsSum ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
   }
   return std::clamp<int64_t>(bytes / footprint.widestStep, 1, most);
 }
@@ -175,7 +186,9 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   }
   keepsOrder = slotsKeepOrder || !ordered.empty();
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
-  if (!accumulatesOf(module, body, false).empty()) threads = std::min(threads, kMostThreadsWithTables);
+  const int64_t tableBytes = TablePool::bytesFor(module, body);
+  if (tableBytes > 0)
+    threads = std::min(threads, kWarpSize * std::min(kMostWarpsWithTables, kMostTableBytes / tableBytes));
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
   specialised = !effects.loops && !effects.passes && useful >= kFewestUsefulItems;
@@ -186,7 +199,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const Footprint footprint = footprintOf(module, *this);
   const int64_t longest = slotsKeepOrder ? 1 : longestRun(*this, footprint, tuning);  // Lanes meet in lane order.
   const int64_t bytes = std::max({footprint.loaded, footprint.held, scanned.empty() ? 1 : kRegisterBytes});
-  const int64_t budget = scanned.empty() ? tuning.bytesPerThread : tuning.scanBytesPerThread;
+  const int64_t streamingBudget = tableBytes > 0 ? tuning.tableBytesPerThread : tuning.bytesPerThread;
+  const int64_t budget = scanned.empty() ? streamingBudget : tuning.scanBytesPerThread;
   const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
   const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, tuning.maxItemsPerThread);

@@ -54,13 +54,13 @@ class SimEmitter final : public GpuEmitter {
   }
 
   Values shuffleWords(Shuffle kind, const Values& words, Value operand) override {
-    const Value relative = kind == Shuffle::Up ? lane() - operand : lane() ^ operand;
+    const Value byKind[] = {operand, lane() - operand, lane() ^ operand, (lane() & (operand * -2)) + operand - 1};
     Values shuffled;
     while (shuffled.size() < words.size()) {
       const auto count =
           static_cast<uint32_t>(std::min<size_t>(words.size() - shuffled.size(), host::kMaxShuffleWords));
       for (uint32_t i = 0; i < count; ++i) store(exchange_ + i, words[shuffled.size() + i]);
-      exchange(count, kind == Shuffle::Lane ? operand : relative);
+      exchange(count, byKind[static_cast<size_t>(kind)]);
       for (uint32_t i = 0; i < count; ++i) shuffled.push_back(load(exchange_ + i));
     }
     return shuffled;

@@ -40,7 +40,8 @@ Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Va
     : k_(k),
       scope_(prologue.scope),
       schedule_(schedule),
-      first_(start + (k.lane() * schedule.run).to(Scalar::I64)),
+      // The mask changes nothing, but tells the optimiser which positions can be the first of a row of constant width.
+      first_((start & -schedule.run) + (k.lane() * schedule.run).to(Scalar::I64)),
       interior_(extent == Extent::Interior) {
   for (int i = 0; i < rows() * schedule.run; ++i) {
     const Value position = first_ + offsetOf(i);

@@ -17,8 +17,15 @@ Values SpanScan::scan(const Values& total) {
   const States totals = splitStates(scans, total);
   ir::Block others;
   for (const ir::Stmt* stmt : scans) {
-    ir::isCount(scope_.module(), *stmt->as<ir::Combine>()) ? scanCount(phase, *stmt, totals.at(stmt)[0])
-                                                           : others.push_back(stmt);
+    if (ir::isCount(scope_.module(), *stmt->as<ir::Combine>())) {
+      scanCount(phase, *stmt, totals.at(stmt)[0]);
+    } else if (sumsFloats(stmt)) {
+      SumScan sum(k_, scope_, *stmt, span_, llvm::is_contained(schedule_.phases.scans, stmt));
+      phase.ofSpan[stmt] = sum.scan(totals.at(stmt));
+      phase.sums.emplace(stmt, std::move(sum));
+    } else {
+      others.push_back(stmt);
+    }
   }
   if (!others.empty()) scanOthers(phase, others, joinStates(others, totals));
   return joinStates(scans, phase.ofSpan);
@@ -56,8 +63,22 @@ void SpanScan::scanOthers(Phase& phase, const ir::Block& scans, Values total) {
   phase.ofSpan.merge(splitStates(scans, total));
 }
 
-void SpanScan::setPrefix(const Values& beforeSpan) {
-  phases_.back().beforeSpan = splitStates(phases_.back().scans, beforeSpan);
+void SpanScan::setPlace(const SpanPlace& place) {
+  Phase& phase = phases_.back();
+  const Monoid monoid = productOf(scope_, phase.scans);
+  phase.beforeSpan =
+      splitStates(phase.scans, monoid.combine(place.beforeTile, convertLike(place.beforeInTile, monoid.identity)));
+  for (const ir::Stmt* stmt : llvm::make_filter_range(phase.scans, sumsFloats)) {
+    if (!llvm::is_contained(schedule_.phases.scans, stmt)) continue;
+    const auto own = [&](const Values& joined) { return splitStates(phase.scans, joined).at(stmt); };
+    const ir::Values before = ir::statesOf(stmt->results).before;
+    const auto readsBefore = [&](const ir::Stmt* user) {
+      return std::ranges::find_first_of(user->inputs, before) != user->inputs.end();
+    };
+    phase.sums.at(stmt).resume(
+        {own(place.beforeTile), own(place.throughTile), own(place.ofTile), own(place.beforeInTile)},
+        std::ranges::any_of(schedule_.body.body, readsBefore));
+  }
 }
 
 void SpanScan::compute() {
@@ -119,6 +140,7 @@ Values SpanScan::itemsOf(const Span::Item& item, const ir::Block& scans, const M
 /// Binds the running states of a run's items.
 void SpanScan::resume(const Phase& phase, int row) {
   for (const ir::Stmt* stmt : phase.scans) {
+    if (sumsFloats(stmt)) continue;
     const Monoid monoid = productOf(scope_, {stmt}, Scalar::U32);
     const Values& beforeSpan = phase.beforeSpan.at(stmt);
     const bool counts = ir::isCount(scope_.module(), *stmt->as<ir::Combine>());

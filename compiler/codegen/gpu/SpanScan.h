@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/gpu/Flags.h"
 #include "compiler/codegen/gpu/Packer.h"
+#include "compiler/codegen/gpu/SumScan.h"
 #include "compiler/codegen/gpu/Totals.h"
 
 namespace pipec::codegen {
@@ -17,8 +18,8 @@ class SpanScan {
   /// Scans the next phase across the warp, which must all call. Takes the warp's total before these rows, and gives
   /// that after them.
   Values scan(const Values& total);
-  /// Completes that scan with the total of all positions before the warp's span.
-  void setPrefix(const Values& beforeSpan);
+  /// Completes that scan with what the rest of the grid has found.
+  void setPlace(const SpanPlace& place);
 
   /// Runs the statements of the phase after the latest scan.
   void compute();
@@ -30,6 +31,7 @@ class SpanScan {
     ir::Block scans;
     std::vector<States> beforeRun;  ///< By row, from the start of the span.
     States ofSpan, beforeSpan;
+    std::map<const ir::Stmt*, SumScan> sums;
   };
 
   void scanCount(Phase& phase, const ir::Stmt& count, Value total);

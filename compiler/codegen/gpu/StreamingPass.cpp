@@ -4,9 +4,10 @@ namespace pipec::codegen {
 namespace {
 
 void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
-  for (Span::Item& item : span.items()) {
+  for (const auto [i, item] : llvm::enumerate(span.items())) {
     span.compute(item, 0);
     totals.add(item, 0);
+    if ((i + 1) % Running::kRun == 0 || i + 1 == span.items().size()) totals.flush();
   }
   for (const ir::Stmt* stmt : schedule.body.body) {
     if (stmt->is<ir::Store>()) span.store(*stmt);

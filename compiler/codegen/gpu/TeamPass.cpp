@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "compiler/codegen/Running.h"
 #include "compiler/codegen/gpu/Collectives.h"
 #include "compiler/codegen/gpu/Cursor.h"
 
@@ -188,9 +189,12 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
   const Value dense = buffers == Buffers::MostlyDense ? dense_ : k_.boolean(buffers == Buffers::Dense);
   const Values loaded =
       inside ? k_.choose(dense, [&] { return load(round, true); }, [&] { return load(round, false); }) : Values{};
-  States states = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
+  const States start = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
+  RunningStates states;
+  for (const ir::Stmt* stmt : combines_) states.try_emplace(stmt, row_, *stmt, start.at(stmt));
   Value runStart = round.first;
   for (size_t i = 0; i < round.active.size(); ++i) {
+    if (i > 0 && i % Running::kRun == 0) flush(states);
     if (i > 0 && i % round.run == 0) runStart = runStart + round.step;
     const Value position = runStart + static_cast<int64_t>(i % round.run);
     const Value active = round.active[i];
@@ -204,8 +208,8 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
     }
     for (const ir::Stmt* stmt : pass_.body.body) {
       const auto* store = stmt->as<ir::Store>();
-      if (const auto* combine = stmt->as<ir::Combine>()) {
-        states[stmt] = advance(row_, *combine, states[stmt], item, active);
+      if (stmt->is<ir::Combine>()) {
+        states.at(stmt).advance(item, active);
       } else if (!store) {
         item.runWhere(active, *stmt);
       } else if (const Column& column = row_.column(stmt->results[0]); inside && isFlat(row_.module(), pass_, *store)) {
@@ -216,9 +220,14 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
       }
     }
   }
-  return joinStates(combines_, states);
+  Values totals;
+  for (const ir::Stmt* stmt : combines_) totals = join(totals, states.at(stmt).get());
+  return totals;
 }
 
-Values TeamPass::reduce(const Values& own) const { return own.empty() ? own : teamReduce(k_, monoid_, own, team_); }
+Values TeamPass::reduce(const Values& own) const {
+  const Narrow narrow(row_, combines_);
+  return own.empty() ? own : narrow.widen(teamReduce(k_, narrow.monoid(), narrow.from(own), team_));
+}
 
 }  // namespace pipec::codegen

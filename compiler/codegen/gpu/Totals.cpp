@@ -33,7 +33,8 @@ Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule
       words_(std::max(fieldsOf(reductions_), firstFieldOf(schedule.scanned.size()))),
       scratch_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kScratch))),
       partials_(scratch_, scratchWordsPerBlock()) {
-  for (const ir::Stmt* stmt : reductions_) own_.emplace(stmt, scope_[stmt->as<ir::Combine>()->initial]);
+  for (const ir::Stmt* stmt : reductions_)
+    own_.try_emplace(stmt, scope_, *stmt, scope_[stmt->as<ir::Combine>()->initial]);
 
   // A block that claims tiles may get any number of them.
   const Value positions =
@@ -56,8 +57,7 @@ int64_t Totals::firstFieldOf(size_t phase) const {
 
 void Totals::add(const Span::Item& item, int phase) const {
   for (const ir::Stmt* stmt : schedule_.unordered) {
-    if (schedule_.phases.phaseOf.at(stmt) != phase) continue;
-    own_.at(stmt).set(advance(scope_, *stmt->as<ir::Combine>(), own_.at(stmt).get(), item.values, item.active));
+    if (schedule_.phases.phaseOf.at(stmt) == phase) own_.at(stmt).advance(item.values, item.active);
   }
 }
 
@@ -70,7 +70,8 @@ void Totals::addInOrder(Span& span) const {
         run = advance(scope_, *stmt->as<ir::Combine>(), run, item.values, item.active);
       const Values total = warpReduce(k_, monoid, run);
       // Only the first lane keeps it, so that a reduction over all threads counts it once.
-      own_.at(stmt).set(monoid.combine(own_.at(stmt).get(), select(k_.lane() == 0, total, monoid.identity)));
+      const Vars& own = own_.at(stmt).flushed();
+      own.set(monoid.combine(own.get(), select(k_.lane() == 0, total, monoid.identity)));
     }
   }
 }
@@ -100,7 +101,7 @@ void Totals::finish(const plan::Kernel& kernel) const {
   if (!kernel.hasEpilogue()) return;
   const Monoid monoid = productOf(scope_, reductions_);
   Values own;
-  for (const ir::Stmt* stmt : reductions_) own = join(own, own_.at(stmt).get());
+  for (const ir::Stmt* stmt : reductions_) own = join(own, own_.at(stmt).flushed().get());
   // Its barrier also puts every thread's stores before the arrival.
   const Values ofBlock = blockTotal(monoid, own);
   const Value last = fromFirstThread(k_, Scalar::Bool, [&] {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/Mailboxes.h"
+#include "compiler/codegen/Running.h"
 #include "compiler/codegen/gpu/AtomicSlots.h"
 #include "compiler/codegen/gpu/Collectives.h"
 #include "compiler/codegen/gpu/Span.h"
@@ -20,6 +21,8 @@ class Totals {
 
   /// Takes in an item for the unordered reductions of a phase.
   void add(const Span::Item& item, int phase) const;
+  /// Must follow each `Running::kRun` items, and the last. A pass with scans has no need.
+  void flush() const { codegen::flush(own_); }
   /// Takes in a span for the ordered reductions. The whole warp must call, with the span after its previous one.
   void addInOrder(Span& span) const;
   /// Takes in a span for the `Accumulate`s. The whole warp must call.
@@ -40,7 +43,7 @@ class Totals {
   const Evaluator& scope_;
   const Schedule& schedule_;
   ir::Block reductions_;
-  std::map<const ir::Stmt*, Vars> own_;
+  RunningStates own_;
   std::vector<AtomicSlots> atomicSlots_;
   WarpSlots warpSlots_;
   int64_t words_;

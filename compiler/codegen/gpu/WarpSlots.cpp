@@ -65,7 +65,7 @@ void WarpSlots::add(Span& span) const {
 void WarpSlots::add(const Slots& slots, const Span::Item& item) const {
   int64_t slotBytes = 0;
   for (const Pointer field : slots.result.fields) slotBytes += bytesOf(field.item);
-  const int64_t most = std::clamp<int64_t>(slots.constantCount.value_or(INT64_MAX), 1, pool_.bytes() / slotBytes);
+  const int64_t most = std::clamp<int64_t>(slots.mostCount, 1, pool_.bytes() / slotBytes);
 
   const Value taken = item.active & slots.takes(item.values);
   const Value slot = item.values[slots.node.index].to(Scalar::U32);

@@ -1,7 +1,7 @@
 // A bottom-up merge sort with one kernel, launched for each doubling of the runs. Blocks split the output evenly by
 // merge path, so the last rounds are as parallel as the first.
 #include "compiler/codegen/sort/CpuSorts.h"
-#include "compiler/codegen/sort/MergePath.h"
+#include "compiler/codegen/sort/MergeInputs.h"
 
 namespace pipec::codegen {
 namespace {
@@ -16,20 +16,36 @@ void emitRound(const SortScope& scope, const Source& from, const Table& to, Valu
   k.when(own.first < own.end, [&] {
     k.loop(own.first & (width * -2), own.end, width * 2, [&](Value first) {
       const Runs runs = Runs::at(first, width, scope.length);
-      const Value start = max(first, own.first);
-      const Merger merger(scope.order, read, runs, start);
-      k.loop(start, min(runs.end, own.end), 1, [&](Value position) { to.set(position, merger.next()); });
+      mergeStretch(scope.order, read, to, runs, max(first, own.first), min(runs.end, own.end));
     });
   });
 }
 
-}  // namespace
-
-void planCpuMergeSort(const SortJob& job) {
+rt::Register blocksFor(const SortJob& job) {
   const Tuning& tuning = job.settings.tuning;
   const ir::Effects effects = ir::effectsOf(job.sort.order.body);
-  const rt::Register blocks =
-      cpuBlocks(job, effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk, kMostBlocks);
+  return cpuBlocks(job, effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk, kMostBlocks);
+}
+
+}  // namespace
+
+void planCpuMerge(const SortJob& job) {
+  SortCall call(job, "merge");
+  const MergeInputs inputs(call, job);
+  const ArrayArguments to = call.pass(job.result);
+  call.generateForCpu([&](const SortScope& scope) {
+    const Stretch own(scope);
+    const Runs runs = inputs.runs(scope);
+    const RunSources from = inputs.sources(scope);
+    const Reader read = [&](Value position) { return from.get(runs, min(position, runs.end - 1)); };
+    scope.k.when(own.first < own.end,
+                 [&] { mergeStretch(scope.order, read, scope.table(to), runs, own.first, own.end); });
+  });
+  call.launch(blocksFor(job));
+}
+
+void planCpuMergeSort(const SortJob& job) {
+  const rt::Register blocks = blocksFor(job);
   const Buffers source = job.alias(job.input);
   const Buffers spare = job.allocate();
   job.loop(1, job.bound, rt::Arithmetic::Mul, 2, [&](rt::Register width) {

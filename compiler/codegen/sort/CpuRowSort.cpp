@@ -16,8 +16,7 @@ constexpr int64_t kInsertedRun = 32;
 constexpr int64_t kLeastItemsPerDigit = 16;
 
 void mergeStretch(const Order& order, const Table& from, const Table& to, const Runs& runs, Value first, Value end) {
-  const Merger merger(order, [&](Value position) { return from.get(min(position, runs.end - 1)); }, runs, first);
-  first.k->loop(first, end, 1, [&](Value position) { to.set(position, merger.next()); });
+  mergeStretch(order, [&](Value position) { return from.get(min(position, runs.end - 1)); }, to, runs, first, end);
 }
 
 class PieceSorter {

@@ -7,6 +7,7 @@ namespace pipec::codegen {
 
 void planCpuRadixSort(const SortJob& job);
 void planCpuMergeSort(const SortJob& job);
+void planCpuMerge(const SortJob& job);
 
 /// How many blocks share the job: one for each chunk of items, up to `most`.
 inline rt::Register cpuBlocks(const SortJob& job, int64_t chunk, int64_t most) {

@@ -3,6 +3,7 @@
 // may fail on an item that is not real, and we clamp each tile's splits, which a broken comparator can make cross.
 #include <algorithm>
 
+#include "compiler/codegen/sort/MergeInputs.h"
 #include "compiler/codegen/sort/MergeTile.h"
 
 namespace pipec::codegen {
@@ -23,17 +24,14 @@ void emitTileSort(GpuEmitter& k, const SortScope& scope, TileShape shape, const 
 /// One round of merges, as its two kernels see it.
 struct Round {
   TileShape shape;
-  Value tilesPerRun;  ///< A power of two.
-  Table from, to;
-  Pointer splits;  ///< By tile, where the left run stands at its start.
-  Value hasSplits;
+  RunSources from;
+  Table to;
+  std::function<Runs(Value tile)> runsOf;
+  Pointer splits = {};  ///< By tile, where the left run stands at its start.
+  Value hasSplits = {};
 
-  Reader reader() const {
-    return [this](Value position) { return Source::dense(from).get(position); };
-  }
-
-  Runs runsOf(Value tile, Value length) const {
-    return Runs::at((tile & (tilesPerRun * -2)) * shape.items(), tilesPerRun * shape.items(), length);
+  Reader reader(const Runs& runs) const {
+    return [this, runs](Value position) { return from.get(runs, position); };
   }
 };
 
@@ -42,7 +40,8 @@ void emitSplits(GpuEmitter& k, const SortScope& scope, const Round& round) {
   const Value tile = (k.block() * k.threads()) + k.thread().to(Scalar::I64);
   const Value start = tile * round.shape.items();
   k.when(start < scope.length, [&] {
-    k.store(round.splits + tile, findLeft(scope.order, round.reader(), round.runsOf(tile, scope.length), start));
+    const Runs runs = round.runsOf(tile);
+    k.store(round.splits + tile, findLeft(scope.order, round.reader(runs), runs, start));
   });
 }
 
@@ -56,7 +55,7 @@ Values splitsOfTile(GpuEmitter& k, const Order& order, const Round& round, const
   const Pointer found = k.sharedArray(Scalar::I64, 2);
   return k.choose(round.hasSplits, load, [&] {
     k.loop(k.warp(), 2, k.warps(), [&](Value side) {
-      const Value left = findLeftInWarp(k, order, round.reader(), runs, select(side == 0, start, end));
+      const Value left = findLeftInWarp(k, order, round.reader(runs), runs, select(side == 0, start, end));
       k.when(k.lane() == 0, [&] { k.store(found + side, left); });
     });
     k.barrier();
@@ -68,11 +67,36 @@ void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
   const Value start = k.block() * round.shape.items();
   k.when(start < scope.length, [&] {
     const MergeTile tile(k, scope.order, round.shape, scope.length - start);
-    const Runs runs = round.runsOf(k.block(), scope.length);
+    const Runs runs = round.runsOf(k.block());
     const Values splits = splitsOfTile(k, scope.order, round, runs, start);
     tile.loadMerged(round.from, runs, start, splits[0], splits[1]);
     tile.store(round.to + start);
   });
+}
+
+/// Passes a round's own arguments, and gives what makes the round of them inside a kernel.
+using RoundMaker = std::function<std::function<Round(const SortScope&)>(SortCall&)>;
+
+void planRound(const SortJob& job, GpuMachine machine, TileShape tile, const RoundMaker& prepare) {
+  const rt::Register tiles = job.out.groups(job.bound, tile.items());
+  const rt::Buffer splitWords = job.allocateWords(tiles, false);
+  const rt::Register splitsAhead = job.out.compute(Arithmetic::Lt, {job.settings.tuning.mergeSearchingTiles, tiles});
+  const auto launch = [&](const std::string& role, int64_t threads, rt::Operand blocks, auto emit) {
+    SortCall call(job, role);
+    const auto roundIn = prepare(call);
+    const plan::Argument splits = call.addressOf(splitWords);
+    const plan::Argument hasSplits = call.pass(splitsAhead);
+    call.generate({machine, threads}, [&](GpuEmitter& k, const SortScope& scope) {
+      Round round = roundIn(scope);
+      round.splits = scope.words(splits).as(Scalar::I64);
+      round.hasSplits = scope[hasSplits] != 0;
+      emit(k, scope, round);
+    });
+    call.launch(blocks);
+  };
+  const rt::Register searchers = job.out.compute(Arithmetic::Mul, {job.out.groups(tiles, kWarpSize), splitsAhead});
+  launch("split_runs", kWarpSize, searchers, emitSplits);
+  launch("merge_runs", tile.threads, tiles, emitMerge);
 }
 
 }  // namespace
@@ -106,31 +130,32 @@ void planTileSort(const SortJob& job, GpuMachine machine, TileShape tile) {
 }
 
 void planTileMerges(const SortJob& job, GpuMachine machine, TileShape tile) {
-  const rt::Register tiles = job.out.groups(job.bound, tile.items());
   const Buffers spare = job.allocate();
-  const rt::Buffer splitWords = job.allocateWords(tiles, false);
-  const rt::Register splitsAhead = job.out.compute(Arithmetic::Lt, {job.settings.tuning.mergeSearchingTiles, tiles});
-  job.loop(1, tiles, Arithmetic::Mul, 2, [&](rt::Register tilesPerRun) {
-    const auto launch = [&](const std::string& role, int64_t threads, rt::Operand blocks, auto emit) {
-      SortCall call(job, role);
+  job.loop(1, job.out.groups(job.bound, tile.items()), Arithmetic::Mul, 2, [&](rt::Register tilesPerRun) {
+    planRound(job, machine, tile, [&](SortCall& call) {
       const ArrayArguments from = call.pass(job.result);
       const ArrayArguments to = call.pass(spare);
       const plan::Argument width = call.pass(tilesPerRun);
-      const plan::Argument splits = call.addressOf(splitWords);
-      const plan::Argument hasSplits = call.pass(splitsAhead);
-      call.generate({machine, threads}, [&](GpuEmitter& k, const SortScope& scope) {
-        emit(k, scope,
-             {tile, scope[width], scope.table(from), scope.table(to), scope.words(splits).as(Scalar::I64),
-              scope[hasSplits] != 0});
-      });
-      call.launch(blocks);
-    };
-    const rt::Register searchers = job.out.compute(Arithmetic::Mul, {job.out.groups(tiles, kWarpSize), splitsAhead});
-    launch("split_runs", kWarpSize, searchers, emitSplits);
-    launch("merge_runs", tile.threads, tiles, emitMerge);
+      return [=](const SortScope& scope) {
+        const auto runsOf = [&scope, tile, tiles = scope[width]](Value number) {
+          return Runs::at((number & (tiles * -2)) * tile.items(), tiles * tile.items(), scope.length);
+        };
+        return Round{tile, RunSources::in(scope.table(from)), scope.table(to), runsOf};
+      };
+    });
     const Buffers merged = job.alias(spare);
     job.assign(spare, job.result);
     job.assign(job.result, merged);
+  });
+}
+
+void planGpuMerge(const SortJob& job, GpuMachine machine, TileShape tile) {
+  planRound(job, machine, tile, [&](SortCall& call) {
+    const MergeInputs inputs(call, job);
+    const ArrayArguments to = call.pass(job.result);
+    return [=](const SortScope& scope) {
+      return Round{tile, inputs.sources(scope), scope.table(to), [runs = inputs.runs(scope)](Value) { return runs; }};
+    };
   });
 }
 

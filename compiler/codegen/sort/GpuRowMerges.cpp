@@ -57,8 +57,8 @@ void emitMerge(const Round& round) {
     const Piece piece = round.pieces.pieceAt(place[0], place[1]);
     const Order order = round.scope.order.inRow(piece.row);
     const MergeTile tile(k, order, round.shape, piece.length);
-    tile.loadMerged(round.pieces.holderOf(piece, round.width), piece.runs(round.width), piece.start, lefts[0],
-                    lefts[1]);
+    tile.loadMerged(RunSources::in(round.pieces.holderOf(piece, round.width)), piece.runs(round.width), piece.start,
+                    lefts[0], lefts[1]);
     tile.store(round.pieces.holderOf(piece, round.width * 2) + piece.start);
   });
 }

@@ -23,5 +23,7 @@ TileShape mergeTile(const SortJob& job, int64_t enough);
 void planTileSort(const SortJob& job, GpuMachine machine, TileShape tile);
 /// Merges the result's sorted tiles, of which there must be several.
 void planTileMerges(const SortJob& job, GpuMachine machine, TileShape tile);
+/// Fills the result with the merge of the two inputs.
+void planGpuMerge(const SortJob& job, GpuMachine machine, TileShape tile);
 
 }  // namespace pipec::codegen

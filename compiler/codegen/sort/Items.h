@@ -42,6 +42,13 @@ class Order {
   /// False where `real` is false, and there the items may hold anything: code that could fail or loop does not run.
   Value less(Value real, const Values& left, const Values& right) const;
 
+  /// Whether it is a script's own comparator, which may contradict itself.
+  bool isSuspect() const { return sort_.site.has_value(); }
+  /// Fails the run unless the condition holds, as it does for any strict weak order.
+  void require(const std::function<Value()>& condition) const {
+    if (sort_.site) scope_.require(condition(), *sort_.site);
+  }
+
  private:
   Evaluator scope_;
   const ir::Sort& sort_;

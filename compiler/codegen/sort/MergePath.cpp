@@ -77,4 +77,24 @@ Values Merger::next() const {
   return pick(rightItem, leftItem);
 }
 
+void mergeStretch(const Order& order, const Reader& read, const Table& to, const Runs& runs, Value first, Value end) {
+  const Merger merger(order, read, runs, first);
+  first.k->loop(first, end, 1, [&](Value position) { to.set(position, merger.next()); });
+  order.require([&] { return merger.left() == findLeft(order, read, runs, end); });
+}
+
+Seams::Seams(GpuEmitter& k, const Order& order)
+    : k_(k),
+      order_(order),
+      starts_(k.sharedArray(Scalar::I32, order.isSuspect() ? k.threads() + 1 : 0)),
+      closed_(k.boolean(true)) {}
+
+void Seams::mark(const Merger& merger) const {
+  if (order_.isSuspect()) k_.store(starts_ + k_.thread(), merger.left());
+}
+
+void Seams::check(const Runs& runs, Value position, Value left) const {
+  if (order_.isSuspect()) expect((position >= runs.end) | (left == k_.load(starts_ + (k_.thread() + 1))));
+}
+
 }  // namespace pipec::codegen

@@ -1,5 +1,6 @@
 // Merging from any point, after Odeh, Green, Mwassi, Shmueli and Birk, "Merge Path: Parallel Merging Made Simple"
-// (2012). Positions are kept within their runs by arithmetic alone, so a broken comparator only gives a wrong order.
+// (2012). Positions are kept within their runs by arithmetic alone, so a broken comparator is safe. It loses items
+// only if one walk does not end where the next begins, and that is checked.
 #pragma once
 
 #include "compiler/codegen/gpu/GpuEmitter.h"
@@ -24,6 +25,16 @@ struct Runs {
   Value mostLeftAt(Value position) const { return min(position, middle); }
 };
 
+/// Where the items of two runs lie, each at its position.
+struct RunSources {
+  Source left, right;
+
+  static RunSources in(const Table& table) { return {Source::dense(table), Source::dense(table)}; }
+  Values get(const Runs& runs, Value position) const {
+    return select(position < runs.middle, left, right).get(position);
+  }
+};
+
 /// Where the left run stands when the merge is at `position`, which is from `runs.first` to `runs.end`.
 Value findLeft(const Order& order, const Reader& read, const Runs& runs, Value position);
 
@@ -38,6 +49,8 @@ class Merger {
 
   /// Unspecified past the end.
   Values next() const;
+  /// Where the left run stands.
+  Value left() const { return left_.get(); }
 
  private:
   const Order& order_;
@@ -45,6 +58,31 @@ class Merger {
   Runs runs_;
   Var left_, right_;
   Vars leftItem_, rightItem_;
+};
+
+/// Walks from `first` to `end`, and writes those positions of `to`.
+void mergeStretch(const Order& order, const Reader& read, const Table& to, const Runs& runs, Value first, Value end);
+
+/// Finds out whether the walks of a block's neighbouring threads meet. Positions are `i32`s.
+class Seams {
+ public:
+  Seams(GpuEmitter& k, const Order& order);
+
+  /// Says where the thread's walk starts. A barrier must pass before `check`, and another before the next `mark`.
+  void mark(const Merger& merger) const;
+  /// The thread's walk has reached `position`, with the left run at `left`.
+  void check(const Runs& runs, Value position, Value left) const;
+  void expect(Value holds) const { closed_.set(closed_.get() & holds); }
+  /// Fails the run if any did not. A branch any sooner would keep the merge's loads apart.
+  void report() const {
+    order_.require([&] { return closed_.get(); });
+  }
+
+ private:
+  GpuEmitter& k_;
+  const Order& order_;
+  Pointer starts_;
+  Var closed_;
 };
 
 }  // namespace pipec::codegen

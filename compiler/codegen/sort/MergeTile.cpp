@@ -10,7 +10,8 @@ MergeTile::MergeTile(GpuEmitter& k, const Order& order, TileShape shape, Value i
       thread_(k.thread().as(Scalar::I32)),
       own_(thread_ * shape.itemsPerThread),
       // A thread that merges past the end reads on.
-      items_(k.sharedTable(order_.blank(), shape.items() + shape.itemsPerThread + 1)) {}
+      items_(k.sharedTable(order_.blank(), shape.items() + shape.itemsPerThread + 1)),
+      seams_(k, order) {}
 
 void MergeTile::load(const Reader& read) const {
   // Repeating the last item keeps branches from between the loads, so all are in flight at once.
@@ -35,19 +36,22 @@ void MergeTile::sort() const {
 
 void MergeTile::merge(const Runs& runs) const {
   const Merger merger(order_, [&](Value position) { return items_.get(position); }, runs, min(own_, count_));
+  seams_.mark(merger);
   std::vector<Values> held;
   for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(merger.next());
   k_.barrier();
+  seams_.check(runs, own_ + shape_.itemsPerThread, merger.left());
   putBack(held);
 }
 
-void MergeTile::loadMerged(const Table& from, const Runs& runs, Value start, Value left, Value nextLeft) const {
+void MergeTile::loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft) const {
   const Value count = count_.to(Scalar::I64);
   const Value leftEnd = max(min(nextLeft, min(left + count, runs.middle)), max(left, runs.leastLeftAt(start + count)));
+  seams_.expect((start + count >= runs.end) | (leftEnd == nextLeft));
   const Value fromLeft = (leftEnd - left).to(Scalar::I32);
-  const Table lefts = from + left;
-  const Table rights = from + (runs.rightAt(start, left) - (leftEnd - left));
-  load([&](Value position) { return Source::dense(select(position < fromLeft, lefts, rights)).get(position); });
+  const Source lefts = from.left.after(left);
+  const Source rights = from.right.after(runs.rightAt(start, left) - (leftEnd - left));
+  load([&](Value position) { return select(position < fromLeft, lefts, rights).get(position); });
   merge({k_.constant(Scalar::I32, 0), fromLeft, count_});
 }
 
@@ -57,6 +61,7 @@ void MergeTile::store(const Table& to) const {
     const Values item = items_.get(striped(i));
     k_.when(striped(i) < count_, [&] { out.set(i * shape_.threads, item); });
   }
+  seams_.report();
 }
 
 /// Odd-even transposition: smaller networks exchange items that are not neighbours, which is not stable.

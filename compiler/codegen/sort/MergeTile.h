@@ -17,7 +17,7 @@ class MergeTile {
   void sort() const;
   /// Fills the tile with the merge of two runs of `from`, from `start` on. The left run stands at `left` there, and at
   /// `nextLeft` where the tile ends, unless the merge ends there too.
-  void loadMerged(const Table& from, const Runs& runs, Value start, Value left, Value nextLeft) const;
+  void loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft) const;
   void store(const Table& to) const;
 
  private:
@@ -32,6 +32,7 @@ class MergeTile {
   TileShape shape_;
   Value count_, thread_, own_;
   Table items_;
+  Seams seams_;
 };
 
 }  // namespace pipec::codegen

@@ -45,7 +45,8 @@ RowTile::RowTile(GpuEmitter& k, const Order& order, TileShape shape, const Seat&
       skipped_((thread_ - seat.firstThread) * shape.itemsPerThread),
       real_(seat.length - skipped_),
       // A thread that merges past the end reads on.
-      shared_(k.sharedTable(order.blank(), withGaps(shape.items()) + shape.itemsPerThread + 1)) {
+      shared_(k.sharedTable(order.blank(), withGaps(shape.items()) + shape.itemsPerThread + 1)),
+      seams_(k, order) {
   for (int64_t i = 0; i < shape.itemsPerThread; ++i) held_.emplace_back(order.blank());
   // Repeating the last item keeps branches from between the loads, so all are in flight at once.
   k.when(real_ > 0, [&] {
@@ -110,11 +111,15 @@ void RowTile::merge(Value threadsPerRun) const {
     for (int64_t i = 0; i < runItems; ++i) shared_.set(own + i, held_[i].get());
   });
   k_.barrier();
+  const Var reached(own);
   k_.when(hasTwoRuns, [&] {
     const Merger merger(order_, [&](Value position) { return shared_.get(position); }, runs, own);
+    seams_.mark(merger);
     for (const Vars& item : held_) item.set(merger.next());
+    reached.set(merger.left());
   });
   k_.barrier();
+  k_.when(hasTwoRuns, [&] { seams_.check(runs, own + runItems, reached.get()); });
 }
 
 void RowTile::store(const Table& to, Value count) const {
@@ -128,6 +133,7 @@ void RowTile::store(const Table& to, Value count) const {
     const Values item = from.get(withGaps(first));
     k_.when(count - thread_ > first, [&] { out.set(first, item); });
   }
+  seams_.report();
 }
 
 }  // namespace pipec::codegen

@@ -41,6 +41,7 @@ class RowTile {
   Value real_;     ///< The thread's items from this one on are not the row's.
   std::vector<Vars> held_;
   Table shared_;
+  Seams seams_;
 };
 
 }  // namespace pipec::codegen

@@ -17,6 +17,8 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
   const rt::Operand lengthBound = sort.rows ? context.fetch(sort.length) : context.bound(sort.length);
   context.launcher.launch();
   for (const ir::Value column : sort.columns) input.push_back(context.homes.bufferOf(column));
+  for (const ir::Value column : sort.rest ? sort.rest->columns : ir::Values{})
+    rest.push_back(context.homes.bufferOf(column));
   limit(lengthBound);
   if (sort.rows) measure(context, *sort.rows);
   lengthIsOnDevice = !context.homes.onHost(sort.length);
@@ -29,11 +31,19 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
 void SortJob::limit(rt::Operand lengthBound) {
   if (const auto* known = std::get_if<int64_t>(&lengthBound)) constantBound = std::max<int64_t>(*known, 0);
   bound = out.compute(Arithmetic::Max, {lengthBound, 0});
-  for (const rt::Buffer column : input) {
-    const rt::Register capacity = out.newRegister();
-    out.emit(rt::Capacity{capacity, column});
-    bound = out.compute(Arithmetic::Min, {bound, capacity});
-  }
+  const auto roomIn = [&](const Buffers& array) {
+    rt::Operand room = bound;
+    for (const rt::Buffer column : array) {
+      const rt::Register capacity = out.newRegister();
+      out.emit(rt::Capacity{capacity, column});
+      room = out.compute(Arithmetic::Min, {room, capacity});
+    }
+    return room;
+  };
+  inputRoom = roomIn(input);
+  restRoom = roomIn(rest);
+  bound = sort.rest ? out.compute(Arithmetic::Min, {bound, out.compute(Arithmetic::Add, {inputRoom, restRoom})})
+                    : inputRoom;
 }
 
 void SortJob::measure(plan::Context& context, const ir::Sort::Rows& node) {
@@ -52,6 +62,7 @@ void SortJob::supply(const ir::Stmt& stmt) {
     for (const ir::Stmt* inner : region->body) used = ir::join(std::move(used), inner->inputs);
   }
   if (lengthIsOnDevice) used.push_back(sort.length);
+  if (sort.rest) used.push_back(sort.rest->start);
   std::unordered_set<ir::Value> known;
   for (const ir::Value value : used) {
     if (std::ranges::binary_search(stmt.inputs, value)) arguments.supply(value, prologue, known);

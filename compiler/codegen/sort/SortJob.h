@@ -25,6 +25,9 @@ class SortJob {
   const Settings& settings;
 
   Buffers input, result;
+  /// Of a merge: its second input, and how many items each of the two has room for.
+  Buffers rest;
+  rt::Operand inputRoom, restRoom;
   /// No length is above this, nor the room in any column. It is not negative.
   rt::Operand bound;
   /// What the compiler knows that `bound` does not exceed, or in a sort of rows, `longestRow`.

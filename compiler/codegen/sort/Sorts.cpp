@@ -14,6 +14,7 @@ void planGpuSort(plan::Context& context, const ir::Stmt& sort, GpuMachine machin
   const SortJob job(context, sort, unit, settings);
   if (job.sort.rows) return planGpuRowSort(job, machine);
   const int64_t longest = job.constantBound.value_or(INT64_MAX);
+  if (job.sort.rest) return planGpuMerge(job, machine, mergeTile(job, longest));
   if (job.sort.by == ir::Sort::By::Key && fitsRadixSort(job)) {
     const TileShape tile = mergeTile(job, std::min(longest, settings.tuning.radixLeastItems));
     job.bySize(tile.items(), [&] { planTileSort(job, machine, tile); }, [&] { planGpuRadixSort(job, machine); });
@@ -27,6 +28,7 @@ void planGpuSort(plan::Context& context, const ir::Stmt& sort, GpuMachine machin
 void planCpuSort(plan::Context& context, const ir::Stmt& sort, backend::Unit& unit, const Settings& settings) {
   const SortJob job(context, sort, unit, settings);
   if (job.sort.rows) return planCpuRowSort(job);
+  if (job.sort.rest) return planCpuMerge(job);
   job.sort.by == ir::Sort::By::Key ? planCpuRadixSort(job) : planCpuMergeSort(job);
 }
 

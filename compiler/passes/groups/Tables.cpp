@@ -8,6 +8,8 @@ namespace pipec::passes::groups {
 
 using namespace ir;
 
+constexpr int64_t kSlotsWorthALargeTable = 1024;
+
 Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(reduction) {
   Table shared;
   int64_t sharedBytes = 0;
@@ -25,7 +27,9 @@ Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(re
   }
   slots_ = kMostSlots / std::max<int64_t>(std::ssize(tables_), 1);
   if (shared.empty()) return;
-  slots_ = std::min(slots_, kMaxTableBytes / sharedBytes);
+  // A large table is slow, but less so than many rounds.
+  const int64_t most = kMaxTableBytes / sharedBytes;
+  slots_ = std::min(slots_, std::max(most / 2, std::min(most, kSlotsWorthALargeTable)));
   tables_.push_back(std::move(shared));
 }
 

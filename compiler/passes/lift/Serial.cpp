@@ -6,6 +6,7 @@
 
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/Sums.h"
 #include "compiler/passes/lift/Choice.h"
 
 namespace pipec::passes::lift {
@@ -15,7 +16,8 @@ using namespace ir;
 
 constexpr int64_t kMaxUnrolledCost = 1024;
 
-/// Copies a pass's body for one position, and carries its running states on.
+/// Copies a pass's body for one position, and carries its running states on. So few items need only the
+/// narrow form of those.
 class Step : public Guarded {
  public:
   Step(Builder& builder, Value inside, std::map<const Stmt*, Values>& states)
@@ -26,11 +28,14 @@ class Step : public Guarded {
     const auto state = states_.find(&stmt);
     if (state == states_.end()) return Guarded::rewrite(stmt);
     const Combine combine = std::get<Combine>(copy(stmt));
-    const Values before = state->second.empty() ? combine.initial : state->second;
+    const auto narrow = [&](const Values& wide) { return narrowed(b_, combine.sums, wide); };
+    const Values earlier = state->second.empty() ? narrow(combine.initial) : state->second;
+    const Values before = widened(b_, combine.sums, earlier);
     state->second = b_.branch(
         b_.compute(Op::And, {inside_, combine.guard}),
-        [&] { return ir::apply(b_, combine.op, join(before, combine.items)); }, [&] { return before; });
-    return join(join(before, state->second), state->second);
+        [&] { return narrow(ir::apply(b_, combine.op, join(before, combine.items))); }, [&] { return earlier; });
+    const Values after = widened(b_, combine.sums, state->second);
+    return join(join(before, after), after);
   }
 
  private:

@@ -28,7 +28,7 @@ Replacement sortEachRow(const Layout& layout, const Stmt& stmt) {
     captures.bindIn(row, b, arguments.back());
     return row.apply(sort.order, arguments);
   });
-  const Values sorted = b.emit(Sort{sort.by, layout.shape().total, {}, std::move(order), std::move(rows)});
+  const Values sorted = b.emit(Sort{sort.by, layout.shape().total, {}, std::move(order), std::move(rows), sort.site});
 
   return [=](ViewReader& row) {
     layout.adoptLength(row);

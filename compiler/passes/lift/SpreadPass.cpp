@@ -23,18 +23,31 @@ class Restarter {
   States emit(const Item& item, Value isFirst) const {
     const Values& identity = combine_.initial;
     const Values own = b_.select(item.scope.mapped(combine_.guard), item.scope.mapped(combine_.items), identity);
+    if (!combine_.sums.empty() && combine_.sums[0] == SumField::Head) return withMoreHeads(item, own, isFirst);
     const Values initial = stateOf(b_.boolean(false), identity, b_.integer(0));
     const Values items = stateOf(isFirst, own, item.row);
     Region op = b_.operatorRegion(b_.module().typesOf(join(initial, initial)), [&](const Values& params) {
       return combine(std::span(params).first(initial.size()), std::span(params).last(initial.size()));
     });
+    SumFields sums = combine_.sums;
+    if (!sums.empty()) sums.insert(sums.begin(), SumField::Head);  // A sum captures nothing.
     const States states =
-        statesOf(b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op)}));
+        statesOf(b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op), sums}));
     return {b_.select(isFirst, identity, fieldsOf(states.before)), fieldsOf(states.after)};
   }
 
  private:
   using State = std::span<const Value>;
+
+  /// A total that starts again at the heads of runs does so at those of rows too.
+  States withMoreHeads(const Item& item, Values own, Value isFirst) const {
+    own[0] = b_.compute(Op::Or, {own[0], isFirst});
+    Region op = b_.operatorRegion(b_.module().typesOf(combine_.op.params),
+                                  [&](const Values& params) { return item.scope.apply(combine_.op, params); });
+    const States states = statesOf(
+        b_.emit(Combine{Algebra::Associative, combine_.initial, own, b_.boolean(true), std::move(op), combine_.sums}));
+    return {b_.select(isFirst, combine_.initial, states.before), states.after};
+  }
 
   static Values inputsOf(const Region& op) {
     Values inputs = op.results;
