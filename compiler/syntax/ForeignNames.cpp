@@ -77,7 +77,7 @@ constexpr Counterpart kCounterparts[] = {
     {"nlargest partial_sort argpartition", "`top_k(xs, k)`"},
     {"searchsorted bisect_left", "`lower_bound(sorted, x)`"},
     {"digitize bisect_right", "`upper_bound(sorted, x)`"},
-    {"binary_search isin", "`contains(sorted, x)`"},
+    {"isin", "`contains(xs, x)`"},
     {"merge_by_key DeviceMerge", "`merge_by(a, b, key)`"},
     {"set_union union1d", "`union(a, b)`"},
     {"set_intersection intersect1d", "`intersection(a, b)`"},

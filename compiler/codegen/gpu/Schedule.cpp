@@ -71,7 +71,10 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
       if (sumsFloats(stmt)) {
         // Each item has its own running total by then.
         if (llvm::is_contained(schedule.phases.scans, stmt)) held += bytesOf(narrowTypesOf(module, combine).back());
-        footprint.restartsSum |= combine.sums[0] == ir::SumField::Head;
+        if (combine.sums[0] == ir::SumField::Head) {
+          footprint.restartsSum = true;
+          footprint.state += 3 * kRegisterBytes;  // For finding the heads.
+        }
         continue;
       }
       for (const ir::Value field : combine.initial)
