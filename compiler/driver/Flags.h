@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "compiler/driver/Program.h"
+#include "compiler/driver/load/Program.h"
 
 namespace CLI {
 class App;

@@ -193,7 +193,7 @@ void* pipec_buffer_data(const pipec_buffer* buffer) {
 
 void pipec_buffer_release(pipec_buffer* buffer, void* stream) {
   if (!buffer) return;
-  const bool isOnGpu = buffer->lane->kind() == "gpu";
+  const bool isOnGpu = buffer->device->kind() == "gpu";
   if (isOnGpu && buffer->isFromPool && !isSameStream(stream, buffer->stream)) retire(buffer->column.owner);
   delete buffer;
 }

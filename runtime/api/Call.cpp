@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "runtime/machine/DryLane.h"
+#include "runtime/machine/DryDevice.h"
 
 namespace pipec::rt {
 namespace {
@@ -20,21 +20,21 @@ constexpr int64_t kMaxOutputItems = int64_t{1} << 56;
 }  // namespace
 
 Call::Call(const std::shared_ptr<const Program>& program, void* stream)
-    : Call(program, program->loaded().openLane(), stream) {}
+    : Call(program, program->loaded().openDevice(), stream) {}
 
-Call::Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Lane>& lane, void* stream)
+Call::Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Device>& device, void* stream)
     : program_(program),
       stream_(stream),
       bindings_(program->interface()),
-      runner_(*program, bindings_, lane, program->loaded().kernelsOn(*lane)) {
-  lane->join(stream);
+      runner_(*program, bindings_, device, program->loaded().kernelsOn(*device)) {
+  device->join(stream);
 }
 
-Call::Call(std::shared_ptr<const Program> program, const std::shared_ptr<Lane>& lane,
+Call::Call(std::shared_ptr<const Program> program, const std::shared_ptr<Device>& device,
            const std::shared_ptr<Kernels>& kernels)
     : program_(std::move(program)),
       bindings_(program_->interface()),
-      runner_(*program_, bindings_, lane, kernels ? kernels : program_->loaded().kernelsOn(*lane), true) {}
+      runner_(*program_, bindings_, device, kernels ? kernels : program_->loaded().kernelsOn(*device), true) {}
 
 Bindings& Call::bindings() {
   requireIdle();
@@ -76,7 +76,7 @@ void Call::adopt(uint32_t output, const HostValue& value) {
 
 size_t Call::tempBytes() {
   bindings().resolve();
-  const auto nothing = std::make_shared<DryLane>(lane()->sharesHostMemory(), &runner_.kernels());
+  const auto nothing = std::make_shared<DryDevice>(device()->sharesHostMemory(), &runner_.kernels());
   Runner dry(*program_, bindings_, nothing, nothing);
   dry.start(kEndlessBlock, true);
   return dry.blockBytesNeeded();
@@ -104,7 +104,7 @@ void Call::run() {
   directorsStats_.reset();
   runner_.forget();
   try {
-    recorded_ = lane()->isRecording();
+    recorded_ = device()->isRecording();
     const auto whole = [this] { runner_.start(temp_, recorded_); };
     if (director_) {
       directorsStats_ = director_(whole);
@@ -169,7 +169,7 @@ int64_t Call::count(int32_t leaf) {
   } else if (count(info.parent) > 1) {
     const Column& offsets = runner_.outcome(info.parent).column;
     const int64_t last = countWithin(info.parent, offsets.count) - 1;
-    lane()->download(std::as_writable_bytes(std::span(&items, 1)), offsets.address + last * offsets.stride);
+    device()->download(std::as_writable_bytes(std::span(&items, 1)), offsets.address + last * offsets.stride);
   }
   if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
   return items + (info.role == PIPEC_OFFSETS);
@@ -199,11 +199,10 @@ void Call::read(int32_t leaf, void* to, int64_t capacity) {
     std::memcpy(to, column->data, bytes);
     return;
   }
-  Device& device = *lane();
   items.count = countWithin(leaf, items.count);
-  const Block dense = items.stride == info.item_bytes ? nullptr : allocateBlock(device, bytes);
-  if (dense) device.copy(*dense, items, info.item_bytes);
-  device.download({static_cast<std::byte*>(to), bytes}, dense ? *dense : items.address);
+  const Block dense = items.stride == info.item_bytes ? nullptr : allocateBlock(*device(), bytes);
+  if (dense) device()->copy({*dense, info.item_bytes, items, info.item_bytes});
+  device()->download({static_cast<std::byte*>(to), bytes}, dense ? *dense : items.address);
 }
 
 std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {
@@ -213,7 +212,7 @@ std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {
   const DeviceColumn& column = columnOf(leaf);
   if (outcome.adopted && column.address == 0) outcome.column = runner_.toDevice(*outcome.adopted);
   if (!column.owner) refuse(program_->interface().describe(leaf) + " is not a column that the call holds");
-  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{lane(), column, stream_, !pool().defers()});
+  auto buffer = std::make_unique<pipec_buffer>(pipec_buffer{device(), column, stream_, !pool().defers()});
   outcome.isTaken = true;
   if (outcome.adopted) outcome.adopted->owner.reset();
   // The counts of the columns under offsets are read from them.

@@ -10,8 +10,8 @@
 
 /// Memory that has passed to the caller.
 struct pipec_buffer {
-  std::shared_ptr<pipec::rt::Lane> lane;
-  pipec::rt::DeviceColumn column;  ///< After the lane, whose device must outlive it.
+  std::shared_ptr<pipec::rt::Device> device;
+  pipec::rt::DeviceColumn column;  ///< After the device, whose device must outlive it.
   void* stream;
   bool isFromPool;
 };
@@ -24,16 +24,16 @@ struct OutputTooSmall : Error {
 
 class Call {
  public:
-  /// For the C API, with a lane of its own.
+  /// For the C API, with a queue of its own.
   Call(const std::shared_ptr<const Program>& program, void* stream);
-  /// For passing whole values from program to program on one lane, with no copy: an output may share an input's column.
-  /// Any `kernels` stand in for the program's.
-  Call(std::shared_ptr<const Program> program, const std::shared_ptr<Lane>& lane,
+  /// For passing whole values from program to program on one device, with no copy: an output may share an input's
+  /// column. Any `kernels` stand in for the program's.
+  Call(std::shared_ptr<const Program> program, const std::shared_ptr<Device>& device,
        const std::shared_ptr<Kernels>& kernels = nullptr);
 
   const Program& program() const { return *program_; }
   const std::shared_ptr<const Program>& sharedProgram() const { return program_; }
-  const std::shared_ptr<Lane>& lane() const { return runner_.lane(); }
+  const std::shared_ptr<Device>& device() const { return runner_.device(); }
   Machine& machine() { return runner_.machine(); }
   void* stream() const { return stream_; }
 
@@ -69,7 +69,7 @@ class Call {
  private:
   enum class State : uint8_t { NoRun, Starting, Started, Finished, Failed };
 
-  Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Lane>& lane, void* stream);
+  Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Device>& device, void* stream);
 
   void print(uint32_t output);
   /// The caller's own functions run in the middle of a run, and must not disturb it.

@@ -5,20 +5,20 @@
 namespace pipec::rt {
 namespace {
 
-/// Code on a lane's stream, whichever that is by the time of a launch.
+/// Code on a device's stream, whichever that is by the time of a launch.
 class GpuKernels final : public Kernels {
  public:
-  GpuKernels(std::shared_ptr<const cuda::GpuCode> code, const Lane& lane)
-      : code_(std::move(code)), lane_(static_cast<const cuda::CudaGpu&>(lane)) {}
+  GpuKernels(std::shared_ptr<const cuda::GpuCode> code, const Device& device)
+      : code_(std::move(code)), device_(static_cast<const cuda::CudaGpu&>(device)) {}
 
   int64_t residency(uint32_t kernel) override { return code_->residency(kernel); }
   void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    code_->launch(kernel, blocks, arguments, lane_.stream());
+    code_->launch(kernel, blocks, arguments, device_.stream());
   }
 
  private:
   std::shared_ptr<const cuda::GpuCode> code_;
-  const cuda::CudaGpu& lane_;
+  const cuda::CudaGpu& device_;
 };
 
 int32_t checked(int32_t number) {
@@ -40,8 +40,8 @@ Loaded Gpu::load(const std::string& ptx, std::span<const Kernel> kernels) {
   const auto code = std::make_shared<const cuda::GpuCode>(context_, ptx, kernels);
   // These are loaded now because loading may wait for the device, which a run must not.
   if (!movers_) movers_ = std::make_shared<cuda::Movers>(context_);
-  return {"gpu", context_.gpu(), [gpu = *this] { return gpu.openLane(); },
-          [code](const Lane& lane) { return std::make_shared<GpuKernels>(code, lane); }};
+  return {"gpu", context_.gpu(), [gpu = *this] { return gpu.openDevice(); },
+          [code](const Device& device) { return std::make_shared<GpuKernels>(code, device); }};
 }
 
 }  // namespace pipec::rt

@@ -18,7 +18,7 @@ class Gpu {
   int arch() const { return cuda::archOf(context_.gpu()); }
 
   /// On a stream of its own.
-  std::shared_ptr<cuda::CudaGpu> openLane() const { return std::make_shared<cuda::CudaGpu>(context_, movers_); }
+  std::shared_ptr<cuda::CudaGpu> openDevice() const { return std::make_shared<cuda::CudaGpu>(context_, movers_); }
   /// Throws `Error::Kind::File` if the PTX does not suit the GPU or its driver.
   Loaded load(const std::string& ptx, std::span<const Kernel> kernels);
 

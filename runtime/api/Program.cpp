@@ -46,7 +46,7 @@ Program::Program(Plan plan, Loaded loaded)
   const auto reads = [](const Instruction& instruction) { return std::holds_alternative<Read>(instruction); };
   const auto inputLeaves = interface_.leaves().first(interface_.firstOutputLeaf());
   info_ = {
-      .device = loaded_.device.c_str(),
+      .device = loaded_.kind.c_str(),
       .signature = interface_.signature(),
       .gpu = loaded_.gpu,
       .inputs = static_cast<int32_t>(plan_.inputs.size()),

@@ -8,22 +8,18 @@
 #include <vector>
 
 #include "runtime/api/Interface.h"
-#include "runtime/machine/Lane.h"
+#include "runtime/machine/Device.h"
 
 namespace pipec::rt {
 
 /// A plan's kernels on a device. Any number of threads may call its functions at once.
 struct Loaded {
-  std::string device;
+  std::string kind;
   int32_t gpu;
-  std::function<std::shared_ptr<Lane>()> openLane;
-  /// For any lane of the same device, which must outlive them.
-  std::function<std::shared_ptr<Kernels>(const Lane&)> kernelsOn;
+  std::function<std::shared_ptr<Device>()> openDevice;
+  /// For any queue of the same device, which must outlive them.
+  std::function<std::shared_ptr<Kernels>(const Device&)> kernelsOn;
 };
-
-/// For the CPU or the simulator. Neither the device nor the kernels need be safe to use from several threads.
-std::shared_ptr<Lane> makeHostLane(std::unique_ptr<Device> device);
-Loaded loadOnHost(const std::shared_ptr<Lane>& lane, std::unique_ptr<Kernels> kernels);
 
 class Program {
  public:

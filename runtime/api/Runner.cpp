@@ -4,16 +4,16 @@
 
 namespace pipec::rt {
 
-Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane,
+Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Device> device,
                std::shared_ptr<Kernels> kernels, bool sharesOutputs)
     : program_(program),
       interface_(program.interface()),
       bindings_(bindings),
-      lane_(std::move(lane)),
+      device_(std::move(device)),
       kernels_(std::move(kernels)),
       sharesOutputs_(sharesOutputs),
       placement_(program, bindings),
-      machine_(program.plan(), *lane_, *kernels_, &placement_),
+      machine_(program.plan(), *device_, *kernels_, &placement_),
       workspace_(machine_.workspace()),
       outcomes_(interface_.leaves().size()) {}
 
@@ -54,14 +54,14 @@ void Runner::bindInput(uint32_t input) {
 
 void Runner::bindItems(Buffer buffer, const Binding& binding) {
   const Column& column = binding.column;
-  const bool isRemote = binding.flags & PIPEC_HOST_MEMORY && !lane_->sharesHostMemory();
+  const bool isRemote = binding.flags & PIPEC_HOST_MEMORY && !device_->sharesHostMemory();
   // Kernels load whole items, which the fields of a packed struct do not allow.
   if (!isRemote && (column.address | column.stride) % binding.itemBytes == 0) {
     return workspace_.borrow(buffer, {column, binding.owner}, binding.itemBytes);
   }
   workspace_.allocate(buffer, column.count, binding.itemBytes, false);
   const ColumnCopy copy{workspace_.column(buffer).address, binding.itemBytes, column, binding.itemBytes};
-  isRemote ? lane_->gather(copy) : lane_->copy(copy);
+  isRemote ? device_->gather(copy) : device_->copy(copy);
 }
 
 void Runner::bindOffsets(Buffer buffer, int32_t leaf) {
@@ -70,8 +70,8 @@ void Runner::bindOffsets(Buffer buffer, int32_t leaf) {
   const Buffer given = workspace_.spareBuffer();
   bindItems(given, binding);
   workspace_.allocate(buffer, binding.column.count, sizeof(int64_t), false);
-  lane_->check({workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes, bindings_.extent(leaf),
-                workspace_.frame(), interface_.portOf(leaf)});
+  device_->check({workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes,
+                  bindings_.extent(leaf), workspace_.frame(), interface_.portOf(leaf)});
   machine_.noteWork();
   workspace_.free(given);
 }
@@ -94,7 +94,7 @@ void Runner::adopt(uint32_t output, const HostValue& value) {
     Outcome& outcome = outcomes_[leaf++];
     if (const auto* word = std::get_if<Word>(&part)) {
       outcome = {static_cast<int64_t>(*word)};
-      if (binding.isSet) lane_->put({{{room.address, binding.itemBytes, 0, *word}}});
+      if (binding.isSet) device_->put({{{room.address, binding.itemBytes, 0, *word}}});
       continue;
     }
     HostColumn items = std::get<HostColumn>(part);
@@ -105,20 +105,20 @@ void Runner::adopt(uint32_t output, const HostValue& value) {
     items.count = std::min(items.count, room.count);
     if (items.count == 0) continue;
     if (room.stride == items.stride) {
-      lane_->upload(room.address, {items.data, static_cast<size_t>(items.count * items.stride)});
+      device_->upload(room.address, {items.data, static_cast<size_t>(items.count * items.stride)});
     } else {
-      lane_->copy({room.address, room.stride, toDevice(items), binding.itemBytes});
+      device_->copy({room.address, room.stride, toDevice(items), binding.itemBytes});
     }
   }
 }
 
 DeviceColumn Runner::toDevice(const HostColumn& column) {
-  if (column.count > 0 && lane_->sharesHostMemory()) {
+  if (column.count > 0 && device_->sharesHostMemory()) {
     return {{reinterpret_cast<Address>(column.data), column.count, column.stride}, column.owner};
   }
   const size_t bytes = column.count * column.stride;
   const Block block = workspace_.pool().take(bytes);
-  if (bytes > 0) lane_->upload(*block, {column.data, bytes});
+  if (bytes > 0) device_->upload(*block, {column.data, bytes});
   return {{*block, column.count, column.stride}, block};
 }
 
@@ -140,7 +140,7 @@ void Runner::settleOutputs() {
       }
     }
   }
-  if (!words_.empty()) lane_->put(words_);
+  if (!words_.empty()) device_->put(words_);
 }
 
 void Runner::copyOut(int32_t leaf) {
@@ -152,7 +152,7 @@ void Runner::copyOut(int32_t leaf) {
   outcome.isCut = items.count > room.count;
   items.count = std::min(items.count, room.count);
   if (items.address == room.address || items.count == 0) return;
-  lane_->copy({room.address, room.stride, items, binding.itemBytes});
+  device_->copy({room.address, room.stride, items, binding.itemBytes});
   // It was a temporary after all.
   workspace_.free(std::get<Buffer>(outcome.place));
 }

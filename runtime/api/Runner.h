@@ -22,8 +22,8 @@ struct Outcome {
 class Runner {
  public:
   /// If it `sharesOutputs`, their columns may be those of inputs, or of each other.
-  Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Lane> lane, std::shared_ptr<Kernels> kernels,
-         bool sharesOutputs = false);
+  Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Device> device,
+         std::shared_ptr<Kernels> kernels, bool sharesOutputs = false);
 
   /// Drops the outcomes of the run before.
   void forget() { std::ranges::fill(outcomes_, Outcome{}); }
@@ -39,7 +39,7 @@ class Runner {
 
   Outcome& outcome(int32_t leaf) { return outcomes_[leaf]; }
   Machine& machine() { return machine_; }
-  const std::shared_ptr<Lane>& lane() const { return lane_; }
+  const std::shared_ptr<Device>& device() const { return device_; }
   Kernels& kernels() const { return *kernels_; }
   bool sharesOutputs() const { return sharesOutputs_; }
   size_t blockBytesNeeded() const { return placement_.blockBytesNeeded(); }
@@ -58,7 +58,7 @@ class Runner {
   const Program& program_;
   const Interface& interface_;
   const Bindings& bindings_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<Device> device_;
   std::shared_ptr<Kernels> kernels_;
   bool sharesOutputs_;
   Placement placement_;

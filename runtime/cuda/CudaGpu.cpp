@@ -55,10 +55,6 @@ void CudaGpu::zero(Address to, size_t bytes) {
   cuda::check(driver().cuMemsetD8Async(to, 0, bytes, stream_), "clear memory on the GPU");
 }
 
-void CudaGpu::copy(Address to, const Column& from, size_t itemBytes) {
-  copy({to, static_cast<int64_t>(itemBytes), from, static_cast<int64_t>(itemBytes)});
-}
-
 void CudaGpu::copy(const ColumnCopy& copy) {
   if (copy.toStride == copy.itemBytes && copy.from.stride == copy.itemBytes) {
     const ContextScope scope = context_.enter();

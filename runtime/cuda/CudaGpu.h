@@ -5,12 +5,12 @@
 
 #include "runtime/cuda/Movers.h"
 #include "runtime/cuda/Staging.h"
-#include "runtime/machine/Lane.h"
+#include "runtime/machine/Device.h"
 
 namespace pipec::rt::cuda {
 
 /// May be used from any thread, one at a time, and leaves that thread's CUDA context as it was.
-class CudaGpu final : public Lane {
+class CudaGpu final : public Device {
  public:
   /// Starts on a stream of its own. With no `movers`, it loads them when it first needs them.
   explicit CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers = nullptr);
@@ -30,7 +30,6 @@ class CudaGpu final : public Lane {
   Address allocate(size_t bytes) override;
   void release(Address block, size_t) noexcept override { context_.dispose(block, driver().cuMemFree); }
   void zero(Address to, size_t bytes) override;
-  void copy(Address to, const Column& from, size_t itemBytes) override;
   void upload(Address to, std::span<const std::byte> from) override;
   void download(std::span<std::byte> to, Address from) override;
   double time(const std::function<void()>& ask) override;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
+#include <deque>
 #include <thread>
+
+#include "runtime/host/ThreadPool.h"
 
 namespace pipec::rt::cuda {
 namespace {
@@ -15,30 +17,6 @@ constexpr size_t kMostLanes = 8;
 constexpr size_t kLeastBytesPerLane = 8 << 20;
 
 void finish(Stream stream) { check(driver().cuStreamSynchronize(stream), "copy between the host and the GPU"); }
-
-/// Runs `work` on numbers below `count` at once, but for those for which the system has no thread.
-void onThreads(size_t count, const std::function<void(size_t)>& work) {
-  std::vector<std::exception_ptr> failures(count);
-  const auto attempt = [&](size_t number) {
-    try {
-      work(number);
-    } catch (...) {
-      failures[number] = std::current_exception();
-    }
-  };
-  std::vector<std::thread> threads;
-  threads.reserve(count);
-  try {
-    for (size_t number = 1; number < count; ++number) threads.emplace_back(attempt, number);
-  } catch (const std::exception&) {
-    // The threads that did start share all the work.
-  }
-  attempt(0);
-  for (std::thread& thread : threads) thread.join();
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
 
 }  // namespace
 
@@ -84,7 +62,7 @@ void Staging::inPieces(size_t bytes, const Move& move) {
   const size_t lanes = std::clamp<size_t>(bytes / kLeastBytesPerLane, 1, most);
   lanes_.resize(std::max(lanes, lanes_.size()));
   std::atomic<size_t> next = 0;
-  onThreads(lanes, [&](size_t number) {
+  const auto work = [&](size_t number) {
     const ContextScope scope = context_.enter();
     const CaptureExemption exemption;
     Lane& lane = lanes_[number];
@@ -93,7 +71,12 @@ void Staging::inPieces(size_t bytes, const Move& move) {
     for (size_t offset = 0; (offset = next.fetch_add(kPieceBytes)) < bytes;) {
       move({buffer, std::min(kPieceBytes, bytes - offset)}, offset, lane.stream.get());
     }
-  });
+  };
+  // These threads mostly wait for the GPU, so they are not those that run kernels.
+  host::ThreadPool threads(lanes);
+  std::deque<host::Errand> errands;
+  for (size_t number = 0; number < lanes; ++number) errands.emplace_back([&, number] { work(number); }, threads);
+  for (host::Errand& errand : errands) errand.finish();
 }
 
 }  // namespace pipec::rt::cuda

@@ -111,7 +111,7 @@ HostColumn download(Device& device, DeviceColumn column, int64_t itemBytes) {
   size_t bytes = column.count * itemBytes;
   if (column.stride != itemBytes) {
     Block dense = allocateBlock(device, bytes);
-    device.copy(*dense, column, itemBytes);
+    device.copy({*dense, itemBytes, column, itemBytes});
     column = {{*dense, column.count, itemBytes}, dense};
   }
   auto items = host::allocateBytes(bytes);

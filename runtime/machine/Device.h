@@ -8,10 +8,11 @@
 #include <span>
 #include <string_view>
 
-#include "runtime/values/Value.h"
+#include "runtime/machine/Transfers.h"
 
 namespace pipec::rt {
 
+/// One queue of work. A GPU has one for each call, and any thread may release a block of any at any time.
 class Device {
  public:
   virtual ~Device() = default;
@@ -27,11 +28,19 @@ class Device {
   virtual void release(Address block, size_t bytes) noexcept = 0;
 
   virtual void zero(Address to, size_t bytes) = 0;
-  /// Packs the column's items densely at `to`.
-  virtual void copy(Address to, const Column& from, size_t itemBytes) = 0;
+  virtual void copy(const ColumnCopy& copy) = 0;
+  /// From the host's memory to a dense column. Waits for that.
+  virtual void gather(const ColumnCopy& copy) = 0;
+  virtual void put(std::span<const WordCopy> words) = 0;
+  virtual void check(const OffsetsCheck& check) = 0;
   virtual void upload(Address to, std::span<const std::byte> from) = 0;
   /// Waits for all earlier work.
   virtual void download(std::span<std::byte> to, Address from) = 0;
+
+  /// Finishes the work so far, which is never recorded, and joins a stream of the caller's for the rest.
+  virtual void join(void* /*stream*/) {}
+  /// Whether work is now being recorded instead of done.
+  virtual bool isRecording() const { return false; }
 
   /// The milliseconds that the device spends on what `ask` asks of it. Waits for that.
   virtual double time(const std::function<void()>& ask) {

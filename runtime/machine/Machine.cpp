@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "runtime/machine/Transfers.h"
 #include "runtime/plan/PlanVerifier.h"
 #include "runtime/values/Error.h"
 #include "runtime/values/Excerpt.h"

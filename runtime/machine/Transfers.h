@@ -1,8 +1,8 @@
 // The ways in which data moves between a caller's layout and a plan's, in device memory.
 #pragma once
 
-#include "runtime/machine/Device.h"
 #include "runtime/values/Error.h"
+#include "runtime/values/Value.h"
 
 namespace pipec::rt {
 

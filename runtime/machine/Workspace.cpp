@@ -120,7 +120,7 @@ void Workspace::duplicate(Buffer buffer) {
   share(spareBuffer(), buffer);
   const Storage& from = *buffers_[buffer.id];
   allocate(buffer, from.column.count, from.itemBytes, false);
-  device_.copy(column(buffer).address, from.column, from.itemBytes);
+  device_.copy({column(buffer).address, from.itemBytes, from.column, from.itemBytes});
   free(spareBuffer());
 }
 

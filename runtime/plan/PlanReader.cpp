@@ -3,6 +3,7 @@
 #include "runtime/plan/Format1.h"
 #include "runtime/plan/PlanText.h"
 #include "runtime/plan/PlanVerifier.h"
+#include "runtime/values/Name.h"
 
 namespace pipec::rt {
 namespace {
@@ -57,7 +58,7 @@ Type readType(Line& line) {
 /// An output that is only printed has none, and those that the compiler adds start with `$`.
 std::string readName(Line& line) {
   std::string name = line.string();
-  if (!name.empty() && !syntax::isName(std::string_view(name).substr(name[0] == '$' ? 1 : 0))) line.expected("a name");
+  if (!name.empty() && !isName(std::string_view(name).substr(name[0] == '$' ? 1 : 0))) line.expected("a name");
   return name;
 }
 

@@ -20,12 +20,6 @@ constexpr std::array<std::string_view, 16> kArithmetic{"move", "add", "sub", "mu
 /// In the order of `BufferField::Kind`.
 constexpr std::array<std::string_view, 3> kFields{"address", "capacity", "stride"};
 
-/// Whether a script could give a port or a field this name, which then needs no escapes in JSON, C or Python.
-inline bool isName(std::string_view text) {
-  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  return !text.empty() && text.find_first_not_of(kLetters) == std::string_view::npos;
-}
-
 /// 64-bit FNV-1a. Carriage returns are left out so that a file survives a change of line endings.
 inline uint64_t checksum(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/plan/PlanSyntax.h"
+#include "runtime/values/Name.h"
 
 namespace pipec {
 namespace {
@@ -80,7 +80,7 @@ class TypeParser {
       if (!type.parts.empty() && !accept(',')) return std::nullopt;
       if (kind == Type::Kind::Record) {
         type.names.emplace_back(word());
-        if (!syntax::isName(type.names.back()) || !accept(':')) return std::nullopt;
+        if (!isName(type.names.back()) || !accept(':')) return std::nullopt;
       }
       std::optional<Type> field = parse(depth + 1);
       if (!field) return std::nullopt;

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <new>
 
-#include "compiler/driver/Program.h"
+#include "compiler/driver/load/Program.h"
 #include "runtime/cuda/GpuContext.h"
 #include "runtime/plan/PlanText.h"
 
@@ -28,16 +28,16 @@ Job jobOf(std::span<const Word> arguments) {
 std::string compileForMock(const Source& script) {
   const std::shared_ptr<const rt::Program> cpu = compileFor(driver::DeviceChoice::Cpu, script);
   mock()->kernel = [cpu](const std::string& name, int64_t blocks, std::span<const Word> arguments) {
-    const std::shared_ptr<rt::Lane> lane = cpu->loaded().openLane();
-    if (name == "pipe_copy") return lane->copy(jobOf<rt::ColumnCopy>(arguments));
-    if (name == "pipe_check") return lane->check(jobOf<rt::OffsetsCheck>(arguments));
+    const std::shared_ptr<rt::Device> device = cpu->loaded().openDevice();
+    if (name == "pipe_copy") return device->copy(jobOf<rt::ColumnCopy>(arguments));
+    if (name == "pipe_check") return device->check(jobOf<rt::OffsetsCheck>(arguments));
     if (name == "pipe_put") {
       const auto words = jobOf<std::array<rt::WordCopy, 8>>(arguments);
-      return lane->put({words.begin(), std::ranges::find(words, 0, &rt::WordCopy::bytes)});
+      return device->put({words.begin(), std::ranges::find(words, 0, &rt::WordCopy::bytes)});
     }
     const std::vector<rt::Kernel>& kernels = cpu->plan().kernels;
-    cpu->loaded().kernelsOn(*lane)->launch(std::ranges::find(kernels, name, &rt::Kernel::name) - kernels.begin(),
-                                           blocks, arguments);
+    cpu->loaded().kernelsOn(*device)->launch(std::ranges::find(kernels, name, &rt::Kernel::name) - kernels.begin(),
+                                             blocks, arguments);
   };
   return rt::embedPlan(cpu->plan(), ".version 7.8\n.target sm_90\n");
 }

@@ -1,6 +1,6 @@
 // Runs in chunks behind the C API. The script only copies, since the mock runs no kernels but the runtime's own.
-#include "compiler/driver/MemoryLimit.h"
-#include "compiler/driver/Program.h"
+#include "compiler/driver/load/Program.h"
+#include "compiler/driver/run/MemoryLimit.h"
 #include "tests/api/Harness.h"
 
 namespace pipec::test {

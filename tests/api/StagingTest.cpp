@@ -18,7 +18,7 @@ class StagingTest : public Harness {
   void SetUp() override {
     if (!mock()) GTEST_SKIP() << "needs the mock";
     Harness::SetUp();
-    gpu = rt::Gpu(0).openLane();
+    gpu = rt::Gpu(0).openDevice();
     block = rt::allocateBlock(*gpu, kBytes);
     std::iota(items.begin(), items.end(), 0);
   }
@@ -38,7 +38,7 @@ class StagingTest : public Harness {
 
   static int64_t callsOf(const char* name) { return std::ranges::count(mock()->calls, name); }
 
-  std::shared_ptr<rt::Lane> gpu;
+  std::shared_ptr<rt::Device> gpu;
   rt::Block block;
   Ints items = Ints(kItems);
 };

@@ -16,5 +16,5 @@ function(pipec_add_fuzzer name source library)
 endfunction()
 
 pipec_add_fuzzer(fuzz-data DataTarget.cpp pipec_data)
-pipec_add_fuzzer(fuzz-plan PlanTarget.cpp pipec_runtime)
+pipec_add_fuzzer(fuzz-plan PlanTarget.cpp pipec_compiler)
 pipec_add_fuzzer(fuzz-script ScriptTarget.cpp pipec_compiler)

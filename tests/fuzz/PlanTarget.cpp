@@ -1,10 +1,10 @@
 // A compiled file is refused, or its plan reads back as it is written, and runs without a stray access to memory.
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <typeinfo>
 #include <utility>
 
+#include "compiler/devices/host/HostDevice.h"
 #include "runtime/api/Call.h"
 #include "runtime/plan/PlanText.h"
 #include "runtime/values/Error.h"
@@ -22,25 +22,16 @@ constexpr int kMostRounds = 100;
 constexpr std::array<int64_t, 3> kItems{0, 1, 2};
 
 /// Its blocks come from the heap, where ASan guards them.
-class SmallDevice final : public Device {
+class SmallDevice final : public host::HostDevice {
  public:
   std::string_view kind() const override { return "cpu"; }
   bool sharesHostMemory() const override { return false; }
-  Address allocate(size_t bytes) override {
-    return bytes > kMostBytes ? 0 : reinterpret_cast<Address>(std::calloc(bytes, 1));
-  }
-  void release(Address block, size_t) noexcept override { std::free(at(block)); }
-  void zero(Address to, size_t bytes) override { std::memset(at(to), 0, bytes); }
-  void upload(Address to, std::span<const std::byte> from) override { std::ranges::copy(from, at(to)); }
-  void download(std::span<std::byte> to, Address from) override { std::copy_n(at(from), to.size(), to.data()); }
-
-  void copy(Address to, const Column& from, size_t itemBytes) override {
-    for (int64_t i = 0; i < from.count; ++i)
-      std::memcpy(at(to + i * itemBytes), at(from.address + i * from.stride), itemBytes);
-  }
 
  private:
-  static std::byte* at(Address address) { return reinterpret_cast<std::byte*>(address); }
+  std::byte* obtain(size_t bytes) override {
+    return bytes > kMostBytes ? throw std::bad_alloc() : new std::byte[bytes]();
+  }
+  void discard(std::byte* block) noexcept override { delete[] block; }
 };
 
 /// Each writes its number of blocks to the frame, so that a plan can choose what it reads.
@@ -96,18 +87,18 @@ HostValue sampleOf(const Type& type) {
 }
 
 std::shared_ptr<const Program> load(const Plan& plan) {
-  return std::make_shared<Program>(
-      plan, loadOnHost(makeHostLane(std::make_unique<SmallDevice>()), std::make_unique<IdleKernels>(plan)));
+  const auto kernels = [&](const Device&) { return std::make_shared<IdleKernels>(plan); };
+  return std::make_shared<Program>(plan, Loaded{"cpu", -1, [] { return std::make_shared<SmallDevice>(); }, kernels});
 }
 
 void runAsTheCommandDoes(const Plan& plan) {
   const std::shared_ptr<const Program> program = load(plan);
-  Call call(program, program->loaded().openLane());
-  Lane& lane = *call.lane();
-  const auto fetch = [&](uint32_t output) { download(lane, plan.outputs[output].type, call.takeValue(output)); };
+  Call call(program, program->loaded().openDevice());
+  Device& device = *call.device();
+  const auto fetch = [&](uint32_t output) { download(device, plan.outputs[output].type, call.takeValue(output)); };
   call.setPrinter(fetch);
   for (uint32_t i = 0; i < plan.inputs.size(); ++i) {
-    call.bindings().setValue(i, upload(lane, plan.inputs[i].type, sampleOf(plan.inputs[i].type)));
+    call.bindings().setValue(i, upload(device, plan.inputs[i].type, sampleOf(plan.inputs[i].type)));
   }
   call.start();
   call.finish();

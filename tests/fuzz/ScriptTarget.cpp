@@ -1,5 +1,5 @@
 // Any text is refused with a diagnostic, or passes every stage and verifier up to LLVM's own optimiser.
-#include "compiler/driver/LargeStack.h"
+#include "compiler/driver/load/LargeStack.h"
 #include "compiler/stages/Compiler.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tests/fuzz/Target.h"

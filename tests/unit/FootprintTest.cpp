@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "compiler/driver/stream/Footprint.h"
+#include "compiler/driver/run/Footprint.h"
 #include "compiler/stages/Compiler.h"
 
 namespace pipec::driver {

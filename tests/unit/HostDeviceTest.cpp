@@ -33,7 +33,7 @@ TEST_P(EitherDevice, PacksAStridedColumn) {
     rt::Address to = device_->allocate(4 * count);
     ASSERT_TRUE(from != 0 && to != 0 && from % 16 == 0 && to % 16 == 0);
     device_->upload(from, std::as_bytes(std::span(pairs)));
-    device_->copy(to, {from + 8 * count - 4, count, -8}, 4);
+    device_->copy({to, 4, {from + 8 * count - 4, count, -8}, 4});
     std::vector<int32_t> odds = download<int32_t>(*device_, to, count);
     for (int64_t i = 0; i < count; ++i) ASSERT_EQ(odds[i], 2 * (count - i) - 1);
     device_->zero(to, 4 * count);

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "runtime/api/Call.h"
-#include "runtime/machine/DryLane.h"
+#include "runtime/machine/DryDevice.h"
 #include "runtime/plan/PlanText.h"
 #include "runtime/values/Error.h"
 
@@ -20,9 +20,9 @@ Item* at(Address address) {
 }
 
 /// Counts what it is asked for, and runs one C++ function in place of any kernel.
-class FakeDevice final : public DryLane {
+class FakeDevice final : public DryDevice {
  public:
-  FakeDevice() : DryLane(false, nullptr) {}
+  FakeDevice() : DryDevice(false, nullptr) {}
 
   std::string_view kind() const override { return "gpu"; }
 
@@ -45,8 +45,8 @@ class FakeDevice final : public DryLane {
     std::memset(at<void>(to), 0, bytes);
   }
 
-  using DryLane::copy;
-  void copy(Address to, const Column& from, size_t itemBytes) override {
+  void copy(const ColumnCopy& copy) override {
+    const auto& [to, toStride, from, itemBytes] = copy;
     ++copies;
     for (int64_t i = 0; i < from.count; ++i) {
       std::memcpy(at<void>(to + i * itemBytes), at<void>(from.address + i * from.stride), itemBytes);
@@ -86,7 +86,7 @@ class MachineTest : public testing::Test {
     std::string file = "// pipe-plan " + std::to_string(format) + '\n';
     for (std::string line; std::getline(text >> std::ws, line);) file += "// " + line + '\n';
     plan = extractPlan(file);
-    call.emplace(std::make_shared<Program>(plan, Loaded{"gpu"}), lane, lane);
+    call.emplace(std::make_shared<Program>(plan, Loaded{"gpu"}), fake, fake);
   }
 
   RunResult run(const std::optional<DeviceValue>& input = std::nullopt) {
@@ -119,8 +119,8 @@ class MachineTest : public testing::Test {
     EXPECT_TRUE(device.blocks.empty());
   }
 
-  std::shared_ptr<FakeDevice> lane = std::make_shared<FakeDevice>();
-  FakeDevice& device = *lane;
+  std::shared_ptr<FakeDevice> fake = std::make_shared<FakeDevice>();
+  FakeDevice& device = *fake;
   Plan plan;
   std::optional<Call> call;
 };

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/driver/LargeStack.h"
+#include "compiler/driver/load/LargeStack.h"
 #include "compiler/stages/Compiler.h"
 
 namespace {

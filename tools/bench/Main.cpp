@@ -74,7 +74,7 @@ class Runner {
 
   void runRemainingRows() {
     gpu_ = std::make_unique<rt::Gpu>(0);
-    lane_ = gpu_->openLane();
+    device_ = gpu_->openDevice();
     check(cudaSetDevice(0));
     if (!progress_.compiled) compileAll();
     modules_.resize(schedule_.programs.size());
@@ -97,7 +97,7 @@ class Runner {
   const Module& moduleOf(const Row& row) {
     const Program& program = schedule_.programs[row.program];
     std::unique_ptr<Module>& module = modules_[row.program];
-    if (!module) module = std::make_unique<Module>(*gpu_, lane_, compiler_.ptxOf(program), compiler_.codeOf(program));
+    if (!module) module = std::make_unique<Module>(*gpu_, device_, compiler_.ptxOf(program), compiler_.codeOf(program));
     return *module;
   }
 
@@ -120,7 +120,7 @@ class Runner {
   }
 
   std::unique_ptr<Trial> prepare(const Row& row) const {
-    const auto stream = reinterpret_cast<cudaStream_t>(lane_->stream());
+    const auto stream = reinterpret_cast<cudaStream_t>(device_->stream());
     auto trial = std::make_unique<Trial>(row.what.setUp(row.size, options_.runs, stream));
     row.what.job->prepare(*trial);
     return trial;
@@ -132,7 +132,7 @@ class Runner {
   Report report_;
   Progress& progress_;
   std::unique_ptr<rt::Gpu> gpu_;
-  std::shared_ptr<rt::cuda::CudaGpu> lane_;
+  std::shared_ptr<rt::cuda::CudaGpu> device_;
   std::vector<std::unique_ptr<Module>> modules_;
   std::unique_ptr<Trial> trial_;
 };

@@ -116,7 +116,7 @@ using Outputs = std::vector<rt::DeviceValue>;
 class Contender {
  public:
   Contender(const Module& module, const Trial& trial)
-      : trial_(trial), plan_(module.program->plan()), call_(module.program, module.lane) {
+      : trial_(trial), plan_(module.program->plan()), call_(module.program, module.device) {
     for (uint32_t i = 0; i < plan_.inputs.size(); ++i) {
       const rt::Input& input = plan_.inputs[i];
       auto given = trial.inputs.find(input.name);
@@ -183,8 +183,8 @@ class Contender {
 
 }  // namespace
 
-Module::Module(rt::Gpu& gpu, std::shared_ptr<rt::Lane> lane, const std::string& ptx, const std::string& code)
-    : lane(std::move(lane)) {
+Module::Module(rt::Gpu& gpu, std::shared_ptr<rt::Device> device, const std::string& ptx, const std::string& code)
+    : device(std::move(device)) {
   const rt::Plan plan = rt::extractPlan(ptx);
   program = std::make_shared<rt::Program>(plan, gpu.load(code, plan.kernels));
 }

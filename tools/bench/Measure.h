@@ -12,9 +12,9 @@ namespace pipec::bench {
 
 /// A compiled script, loaded on a GPU.
 struct Module {
-  Module(rt::Gpu& gpu, std::shared_ptr<rt::Lane> lane, const std::string& ptx, const std::string& code);
+  Module(rt::Gpu& gpu, std::shared_ptr<rt::Device> device, const std::string& ptx, const std::string& code);
 
-  std::shared_ptr<rt::Lane> lane;
+  std::shared_ptr<rt::Device> device;
   std::shared_ptr<const rt::Program> program;
 };
 

@@ -54,7 +54,7 @@ function(pipec_watch_threads)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS
     runtime/*.cpp compiler/driver/*.cpp compiler/devices/*.cpp tools/data/*.cpp tools/pipec/*.cpp
     tests/api/*.cpp tests/library/*.cpp)
-  list(APPEND sources compiler/Compiler.cpp tests/unit/HostDeviceTest.cpp tests/unit/ThreadPoolTest.cpp)
+  list(APPEND sources compiler/stages/Compiler.cpp tests/unit/HostDeviceTest.cpp tests/unit/ThreadPoolTest.cpp)
   # Functions that start a fiber never return, so TSan's record of calls would grow without end.
   list(FILTER sources EXCLUDE REGEX "/(KernelStack|Warp)[.]cpp$")
   set_source_files_properties(${sources}

@@ -29,21 +29,21 @@ const explain::Step& stepOf(const explain::Report& report, uint32_t kernel) {
 
 /// A program with its inputs on the device.
 struct Subject {
-  explicit Subject(const Options& options) : program(loadProgram(options)), lane(program->processor().openLane()) {
+  explicit Subject(const Options& options) : program(loadProgram(options)), device(program->processor().openDevice()) {
     data::ReadAhead files = startReading(options);
     for (const auto& input : openInputs(program->plan(), options, files)) {
-      inputs.emplace_back(&input->declared - program->plan().inputs.data(), input->uploadWhole(*lane));
+      inputs.emplace_back(&input->declared - program->plan().inputs.data(), input->uploadWhole(*device));
     }
   }
 
   std::unique_ptr<rt::Call> makeCall(const std::shared_ptr<rt::Kernels>& kernels = nullptr) const {
-    auto call = std::make_unique<rt::Call>(program, lane, kernels);
+    auto call = std::make_unique<rt::Call>(program, device, kernels);
     for (const auto& [input, value] : inputs) call->bindings().setValue(input, value);
     return call;
   }
 
   std::shared_ptr<const driver::Program> program;
-  std::shared_ptr<rt::Lane> lane;
+  std::shared_ptr<rt::Device> device;
   std::vector<std::pair<uint32_t, rt::DeviceValue>> inputs;
 };
 
@@ -51,7 +51,7 @@ struct Subject {
 class TimedKernels final : public rt::Kernels {
  public:
   TimedKernels(const Subject& subject, const explain::Report& report)
-      : lane_(*subject.lane), kernels_(subject.program->loaded().kernelsOn(lane_)), report_(report) {}
+      : device_(*subject.device), kernels_(subject.program->loaded().kernelsOn(device_)), report_(report) {}
 
   std::vector<Tally> tallies;
 
@@ -63,7 +63,7 @@ class TimedKernels final : public rt::Kernels {
     const int64_t positions = step.length ? read(arguments[0], *step.length) : static_cast<int64_t>(arguments[1]);
     Tally& tally = tallies[kernel];
     ++tally.launches;
-    tally.milliseconds += lane_.time([&] { kernels_->launch(kernel, blocks, arguments); });
+    tally.milliseconds += device_.time([&] { kernels_->launch(kernel, blocks, arguments); });
     if (!step.isPass) return;
     for (const std::vector<explain::Traffic>* list : {&step.reads, &step.writes}) {
       for (const explain::Traffic& traffic : *list) {
@@ -77,11 +77,11 @@ class TimedKernels final : public rt::Kernels {
  private:
   int64_t read(rt::Address frame, rt::Slot slot) const {
     int64_t word = 0;
-    lane_.download(std::as_writable_bytes(std::span(&word, 1)), frame + (slot.id * sizeof(Word)));
+    device_.download(std::as_writable_bytes(std::span(&word, 1)), frame + (slot.id * sizeof(Word)));
     return word;
   }
 
-  rt::Lane& lane_;
+  rt::Device& device_;
   std::shared_ptr<rt::Kernels> kernels_;
   const explain::Report& report_;
 };
@@ -128,7 +128,7 @@ double timeWhole(const Subject& subject) {
   const std::unique_ptr<rt::Call> call = subject.makeCall();
   std::vector<double> samples;
   repeatedly([&](bool counts) {
-    const double milliseconds = subject.lane->time([&] { call->start(); });
+    const double milliseconds = subject.device->time([&] { call->start(); });
     call->finish();
     if (counts) samples.push_back(milliseconds);
     return milliseconds;
@@ -158,7 +158,7 @@ void bench(const Options& given) {
                fmt::format("{:.4f}", milliseconds), bytes > 0 ? fmt::format("{:.1f}", bytes / milliseconds / 1e6) : "-",
                step.title);
   }
-  fmt::print("the whole run takes {:.4f} ms on the {}\n", timeWhole(subject), subject.lane->kind());
+  fmt::print("the whole run takes {:.4f} ms on the {}\n", timeWhole(subject), subject.device->kind());
 }
 
 }  // namespace pipec::cli

@@ -9,8 +9,8 @@
 
 #include "compiler/backend/Failures.h"
 #include "compiler/backend/Libdevice.h"
-#include "compiler/driver/Job.h"
-#include "compiler/driver/LargeStack.h"
+#include "compiler/driver/load/LargeStack.h"
+#include "compiler/driver/run/Job.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "tools/data/files/MappedFile.h"
 #include "tools/data/files/Refusal.h"
@@ -27,7 +27,7 @@ enum ExitStatus : int { kSuccess = 0, kScriptError = 1, kWrongCall = 2, kRunErro
 
 void execute(const Options& options) {
   switch (options.command) {
-    case Command::Repl: repl(options); break;
+    case Command::Repl: repl(options, options.formats); break;
     case Command::Run:
     case Command::Eval: run(options); break;
     case Command::Explain:

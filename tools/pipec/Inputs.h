@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "compiler/driver/Ports.h"
+#include "compiler/driver/run/Ports.h"
 #include "tools/data/files/ReadAhead.h"
 #include "tools/pipec/Options.h"
 

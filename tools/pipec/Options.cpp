@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "compiler/driver/Size.h"
+#include "compiler/limits/Size.h"
 #include "tools/data/files/Refusal.h"
 
 namespace pipec::cli {
@@ -52,7 +52,7 @@ void addRunFlags(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print the outputs as one JSON object");
   command.add_option("--stats", options.statsPath, "Write launches, storage and times as JSON")->type_name("PATH");
   const auto limit = [&](const std::string& size) {
-    options.memoryLimit = driver::parseSize(size, 1);
+    options.memoryLimit = parseSize(size, 1);
     if (!options.memoryLimit) refuse("--memory-limit: expected a size like 4096, 64M or 1.5G, found `{}`", size);
   };
   command.add_option_function<std::string>("--memory-limit", limit, "Read inputs in chunks if the run would need more")

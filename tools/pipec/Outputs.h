@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/driver/Ports.h"
+#include "compiler/driver/run/Ports.h"
 #include "tools/data/ChunkedFile.h"
 #include "tools/data/print/ChunkPrinter.h"
 #include "tools/pipec/Options.h"
@@ -16,7 +16,7 @@ namespace pipec::cli {
 /// Until `deliver`, no named output is printed and no file has its name.
 class Outputs final : public driver::OutputSink {
  public:
-  /// Refuses at once an output that its file cannot hold. The arguments and the run's lane must outlive it. `vouch`
+  /// Refuses at once an output that its file cannot hold. The arguments and the run's device must outlive it. `vouch`
   /// throws if the values cannot be trusted, and is asked before any is shown.
   Outputs(const rt::Plan& plan, const Options& options, std::function<void()> vouch);
 

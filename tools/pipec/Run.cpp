@@ -1,7 +1,7 @@
 #include "tools/pipec/Run.h"
 
-#include "compiler/driver/Job.h"
-#include "compiler/driver/Stopwatch.h"
+#include "compiler/driver/run/Job.h"
+#include "compiler/driver/run/Stopwatch.h"
 #include "tools/pipec/Inputs.h"
 #include "tools/pipec/Outputs.h"
 #include "tools/pipec/Program.h"
@@ -24,7 +24,7 @@ void run(const Options& options) {
   data::ReadAhead files = startReading(options);
   const driver::Stopwatch compiling;
   const auto program = loadProgram(options);
-  const std::shared_ptr<rt::Lane> lane = program->processor().openLane();
+  const std::shared_ptr<rt::Device> device = program->processor().openDevice();
   const double compileMs = compiling.milliseconds();
 
   Inputs inputs;
@@ -32,8 +32,8 @@ void run(const Options& options) {
   inputs = openInputs(program->plan(), options, files);
   try {
     const driver::Statistics statistics =
-        driver::run({program, lane, inputs, outputs, options.memoryLimit, "--memory-limit"});
-    outputs.deliver(formatStats(lane->kind(), statistics, compileMs));
+        driver::run({program, device, inputs, outputs, options.memoryLimit, "--memory-limit"});
+    outputs.deliver(formatStats(device->kind(), statistics, compileMs));
   } catch (...) {
     requireUnchanged(inputs);
     throw;

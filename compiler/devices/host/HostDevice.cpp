@@ -1,11 +1,14 @@
 #include "compiler/devices/host/HostDevice.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "runtime/host/Resources.h"
 #include "runtime/host/ThreadPool.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::host {
 namespace {
@@ -30,26 +33,12 @@ void copyBytes(std::byte* to, const std::byte* from, size_t bytes) {
   inPieces(bytes, 1, [&](size_t first, size_t count) { std::memcpy(to + first, from + first, count); });
 }
 
-void gather(std::byte* to, const std::byte* from, size_t count, int64_t stride, size_t itemBytes) {
-  auto loop = [=](size_t size) {
-    for (size_t i = 0; i < count; ++i) std::memcpy(to + i * size, from + static_cast<int64_t>(i) * stride, size);
-  };
-  // A constant size turns the call to `memcpy` into one move.
-  switch (itemBytes) {
-    case 1: return loop(1);
-    case 2: return loop(2);
-    case 4: return loop(4);
-    case 8: return loop(8);
-    default: return loop(itemBytes);
-  }
-}
-
 }  // namespace
 
 rt::Address HostDevice::allocate(size_t bytes) {
   if (!claimMemory(bytes)) return 0;
   try {
-    return reinterpret_cast<rt::Address>(obtain(bytes));
+    return reinterpret_cast<rt::Address>(alone([&] { return obtain(bytes); }));
   } catch (const std::bad_alloc&) {
     returnMemory(bytes);
     return 0;
@@ -59,7 +48,7 @@ rt::Address HostDevice::allocate(size_t bytes) {
 void HostDevice::release(rt::Address block, size_t bytes) noexcept {
   if (block == 0) return;
   returnMemory(bytes);
-  discard(pointerTo(block));
+  alone([&] { discard(pointerTo(block)); });
 }
 
 void HostDevice::fill(std::span<std::byte> bytes, std::byte value) {
@@ -68,14 +57,39 @@ void HostDevice::fill(std::span<std::byte> bytes, std::byte value) {
 
 void HostDevice::zero(rt::Address to, size_t bytes) { fill({pointerTo(to), bytes}, std::byte{0}); }
 
-void HostDevice::copy(rt::Address to, const rt::Column& from, size_t itemBytes) {
-  auto items = static_cast<size_t>(from.count);
-  const std::byte* source = pointerTo(from.address);
-  if (from.stride == static_cast<int64_t>(itemBytes)) return copyBytes(pointerTo(to), source, items * itemBytes);
-  inPieces(items, itemBytes, [&](size_t first, size_t count) {
-    gather(pointerTo(to) + first * itemBytes, source + static_cast<int64_t>(first) * from.stride, count, from.stride,
-           itemBytes);
+void HostDevice::copy(const rt::ColumnCopy& copy) {
+  const auto& [to, toStride, from, itemBytes] = copy;
+  const rt::HostColumn items{pointerTo(from.address), from.count, from.stride};
+  if (toStride != itemBytes) {
+    for (int64_t i = 0; i < from.count; ++i)
+      std::memcpy(pointerTo(to + i * toStride), items.data + i * from.stride, itemBytes);
+    return;
+  }
+  inPieces(from.count, itemBytes, [&](size_t first, size_t count) {
+    copyItems({pointerTo(to + first * itemBytes), count * itemBytes}, items, static_cast<int64_t>(first), itemBytes);
   });
+}
+
+void HostDevice::put(std::span<const rt::WordCopy> words) {
+  for (const auto& [to, bytes, from, word] : words) {
+    std::memcpy(pointerTo(to), from != 0 ? reinterpret_cast<const Word*>(from) : &word, bytes);
+  }
+}
+
+void HostDevice::check(const rt::OffsetsCheck& check) {
+  Word* failure = reinterpret_cast<Word*>(check.frame) + rt::kFailureSlot.id;
+  const auto limit = static_cast<Word>(check.limit);
+  Word before = 0;
+  for (int64_t i = 0; i < check.from.count; ++i) {
+    const rt::Address from = check.from.address + i * check.from.stride;
+    const int64_t signedOffset =
+        check.itemBytes == sizeof(int64_t) ? *reinterpret_cast<int64_t*>(from) : *reinterpret_cast<int32_t*>(from);
+    const auto offset = static_cast<Word>(signedOffset);
+    if ((offset < std::exchange(before, offset) || offset > limit) && *failure == 0) {
+      std::ranges::copy(std::array{rt::kBadOffsets, check.input, static_cast<Word>(i), offset, limit}, failure);
+    }
+    reinterpret_cast<int64_t*>(check.to)[i] = std::clamp<int64_t>(signedOffset, 0, check.limit);
+  }
 }
 
 void HostDevice::upload(rt::Address to, std::span<const std::byte> from) {

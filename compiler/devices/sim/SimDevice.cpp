@@ -35,8 +35,11 @@ class SimDevice final : public HostDevice {
   bool sharesHostMemory() const override { return false; }
 
   void download(std::span<std::byte> to, rt::Address from) override {
-    for (const auto& [start, block] : blocks_) inspect(block);
-    if (std::optional<size_t> size = std::exchange(damagedSize_, std::nullopt)) {
+    const std::optional<size_t> size = alone([&] {
+      for (const auto& [start, block] : blocks_) inspect(block);
+      return std::exchange(damagedSize_, std::nullopt);
+    });
+    if (size) {
       throw std::logic_error(fmt::format("a simulated kernel wrote outside a buffer of {} bytes", *size));
     }
     HostDevice::download(to, from);

@@ -20,7 +20,7 @@
 #include <string_view>
 #include <utility>
 
-#include "compiler/driver/Size.h"
+#include "compiler/limits/Size.h"
 
 namespace pipec::cache {
 namespace {
@@ -126,7 +126,7 @@ void trim(const fs::path& shard, uint64_t limitBytes) {
 
 std::optional<Store> Store::ofUser() {
   const std::string_view size = environment("PIPEC_CACHE_SIZE");
-  const std::optional<size_t> limitBytes = size.empty() ? kDefaultLimitBytes : driver::parseSize(size, 0);
+  const std::optional<size_t> limitBytes = size.empty() ? kDefaultLimitBytes : parseSize(size, 0);
   if (!limitBytes) {
     throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + std::string(size) + '`');
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/driver/Flags.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "compiler/syntax/Parser.h"
 #include "tools/data/Formats.h"

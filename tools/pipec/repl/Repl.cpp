@@ -46,7 +46,7 @@ void attempt(Action action) {
   }
 }
 
-void greet(const Workbench& bench, const Options& options, bool onTerminal) {
+void greet(const Workbench& bench, const driver::Options& options, bool onTerminal) {
   if (onTerminal) {
     fmt::print("Pipe {}, on the {}.\nType :help for help, and Ctrl-D to leave.\n", PIPEC_VERSION,
                bench.describeDevice());
@@ -57,9 +57,9 @@ void greet(const Workbench& bench, const Options& options, bool onTerminal) {
 
 }  // namespace
 
-void repl(const Options& options) {
+void repl(const driver::Options& options, const data::FormatOptions& formats) {
   const bool onTerminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-  Workbench bench(options);
+  Workbench bench(options, formats);
   EntryReader reader(onTerminal, [&](std::string_view line) { return complete(line, bench.names()); });
   const host::InterruptCatcher catcher;
   greet(bench, options, onTerminal);

@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "compiler/devices/host/Interrupt.h"
-#include "compiler/driver/Stopwatch.h"
+#include "compiler/driver/run/Stopwatch.h"
 #include "compiler/ir/Extract.h"
 #include "runtime/api/Call.h"
 #include "runtime/values/Error.h"
@@ -38,10 +38,10 @@ rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device
 
 }  // namespace
 
-Workbench::Workbench(const Options& options)
+Workbench::Workbench(const driver::Options& options, const data::FormatOptions& formats)
     : options_(options.compile),
       gpu_(options.gpu),
-      formats_(options.formats),
+      formats_(formats),
       choice_(options.device),
       notebook_({options.compile.fastMath, options.compile.debug}) {
   moveTo(choice_);
@@ -56,7 +56,7 @@ Cost Workbench::enter(std::string_view code, Aim aim) {
   const size_t shown = outputs.size() - entry.results.size();
   for (size_t i = 0; i < shown; ++i) {
     const auto& [name, type] = outputs[i];
-    if (!name.empty()) fmt::print("{}", display(name, type, download(*device().lane, type, values[i])));
+    if (!name.empty()) fmt::print("{}", display(name, type, download(*device().device, type, values[i])));
   }
   for (size_t i = shown; i < outputs.size(); ++i) {
     results_[entry.results[i - shown]] = {outputs[i].type, std::move(values[i])};
@@ -66,7 +66,7 @@ Cost Workbench::enter(std::string_view code, Aim aim) {
 }
 
 void Workbench::define(const std::string& name, const data::TypedValue& value) {
-  rt::DeviceValue uploaded = upload(*device().lane, value.type, value.value);
+  rt::DeviceValue uploaded = upload(*device().device, value.type, value.value);
   host::throwIfInterrupted();
   results_[notebook_.declare(name, value.type)] = {value.type, std::move(uploaded)};
   commit();
@@ -77,7 +77,7 @@ void Workbench::moveTo(driver::DeviceChoice choice) {
   if (choice == choice_) return;
   auto moved = results_;
   for (auto& [id, result] : moved) {
-    result.second = transfer(result.first, result.second, *device().lane, *devices_.at(choice).lane);
+    result.second = transfer(result.first, result.second, *device().device, *devices_.at(choice).device);
   }
   results_ = std::move(moved);
   choice_ = choice;
@@ -89,7 +89,7 @@ data::TypedValue Workbench::evaluate(std::string_view code, std::string_view sum
   if (shown == 0 || entry.module.outputs[shown - 1].name.empty()) data::refuse("`{}` has no value", code);
   const Outcome outcome = run(entry, Aim::SoonestAnswer);
   const rt::Type& type = outcome.outputs[shown - 1].type;
-  return {type, download(*device().lane, type, outcome.values[shown - 1])};
+  return {type, download(*device().device, type, outcome.values[shown - 1])};
 }
 
 std::string Workbench::typeOf(std::string_view code) { return notebook_.typeOf(sourceOf(code)); }
@@ -105,7 +105,7 @@ Source Workbench::sourceOf(std::string_view code) {
 }
 
 Workbench::Outcome Workbench::run(checker::Entry& entry, Aim aim) {
-  if (aim == Aim::SoonestAnswer && device().lane->kind() == "cpu") {
+  if (aim == Aim::SoonestAnswer && device().device->kind() == "cpu") {
     if (std::optional<Outcome> outcome = tryQuickly(entry)) return *std::move(outcome);
   }
   return execute(compile(std::move(entry.module), options_), entry.inputs, printNow);
@@ -143,13 +143,13 @@ Workbench::Outcome Workbench::execute(const std::shared_ptr<const rt::Program>& 
                                       const std::vector<checker::ResultId>& inputIds,
                                       const std::function<void(const std::string&)>& print) {
   Outcome outcome{program->plan().outputs};
-  rt::Call call(program, device().lane);
+  rt::Call call(program, device().device);
   for (uint32_t i = 0; i < inputIds.size(); ++i) call.bindings().setValue(i, results_.at(inputIds[i]).second);
   call.setStopper(&host::interruptStopper());
   call.setPrinter([&](int32_t output) {
     host::throwIfInterrupted();
     const rt::Type& type = outcome.outputs[output].type;
-    print(display("", type, download(*device().lane, type, call.takeValue(output))));
+    print(display("", type, download(*device().device, type, call.takeValue(output))));
   });
 
   const driver::Stopwatch running;

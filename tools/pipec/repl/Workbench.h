@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "compiler/check/notebook/Notebook.h"
+#include "compiler/driver/load/Program.h"
 #include "runtime/values/Value.h"
 #include "tools/data/Files.h"
-#include "tools/pipec/Options.h"
 
 namespace pipec::cli {
 
@@ -26,7 +26,7 @@ enum class Aim : uint8_t { SoonestAnswer, FastestRun };
 /// A call that throws, as any may on Ctrl-C, changes nothing.
 class Workbench {
  public:
-  explicit Workbench(const Options& options);
+  Workbench(const driver::Options& options, const data::FormatOptions& formats);
 
   /// Runs an entry, and prints what it shows.
   Cost enter(std::string_view code, Aim aim = Aim::SoonestAnswer);
@@ -47,7 +47,7 @@ class Workbench {
  private:
   struct OpenDevice {
     driver::Processor processor;
-    std::shared_ptr<rt::Lane> lane = processor.openLane();
+    std::shared_ptr<rt::Device> device = processor.openDevice();
   };
 
   struct Outcome {

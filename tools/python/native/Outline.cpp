@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "compiler/driver/Flags.h"
-#include "compiler/driver/LargeStack.h"
 #include "compiler/driver/Library.h"
-#include "compiler/driver/stream/Choice.h"
-#include "compiler/driver/stream/Footprint.h"
-#include "compiler/driver/stream/Foresight.h"
+#include "compiler/driver/load/LargeStack.h"
+#include "compiler/driver/run/Choice.h"
+#include "compiler/driver/run/Footprint.h"
+#include "compiler/driver/run/Foresight.h"
 #include "compiler/ir/Module.h"
 #include "runtime/api/Errors.h"
 #include "runtime/plan/PlanText.h"

@@ -2,7 +2,7 @@
 
 #include <pipec/compiler.h>
 
-#include "compiler/driver/Size.h"
+#include "compiler/limits/Size.h"
 
 namespace pipec::python {
 namespace {
@@ -58,7 +58,7 @@ Object describe(PyObject* arguments) {
 Object parseSize(PyObject* arguments) {
   PyObject* text = nullptr;
   unpack(arguments, "S", &text);
-  return own(PyLong_FromSize_t(driver::parseSize(bytesIn(text), 1).value_or(0)));
+  return own(PyLong_FromSize_t(pipec::parseSize(bytesIn(text), 1).value_or(0)));
 }
 
 }  // namespace pipec::python

@@ -1,0 +1,212 @@
+#include "compiler/driver/run/MemoryLimit.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "compiler/driver/run/Job.h"
+#include "runtime/host/Buffers.h"
+#include "runtime/host/Resources.h"
+
+namespace pipec::driver {
+namespace {
+
+class BoundInput final : public InputSource {
+ public:
+  BoundInput(rt::Call& call, uint32_t input)
+      : InputSource(call.program().plan().inputs[input]),
+        call_(call),
+        port_(call.program().interface().inputs()[input]) {}
+
+  Survey survey() override {
+    const rt::HostValue shape =
+        valueWith([](int32_t, const rt::Binding& given) { return rt::HostColumn{.count = given.column.count}; });
+    return {.items = shape.size() > 1 ? rt::lengthOf(shape) : 0, .sample = shape, .inPlace = true};
+  }
+
+  rt::DeviceValue uploadWhole(rt::Device& device) override { return upload(device, declared.type, onHost()); }
+
+  void beginChunks() override { value_ = onHost(); }
+  int64_t count() override { return lengthOf(value_); }
+  int64_t ready(int64_t items, size_t) override { return std::min(items, count() - taken_); }
+  rt::HostValue take(int64_t items) override {
+    taken_ += items;
+    return slice(declared.type, value_, taken_ - items, taken_);
+  }
+  double share() const override { return static_cast<double>(taken_) / static_cast<double>(lengthOf(value_)); }
+
+ private:
+  rt::HostValue valueWith(const std::function<rt::HostColumn(int32_t leaf, const rt::Binding&)>& columnOf) const {
+    rt::HostValue value;
+    for (int32_t leaf = port_.first_leaf; leaf < port_.first_leaf + port_.leaves; ++leaf) {
+      const rt::Binding& given = call_.inputs()[leaf];
+      if (rt::isColumn(infoOf(leaf))) {
+        value.emplace_back(columnOf(leaf, given));
+      } else {
+        value.emplace_back(infoOf(leaf).role == PIPEC_LENGTH ? call_.inputs().extent(leaf) : given.word);
+      }
+    }
+    return value;
+  }
+
+  rt::HostValue onHost() const {
+    return valueWith([&](int32_t leaf, const rt::Binding& given) {
+      const auto& [address, count, stride] = given.column;
+      const rt::HostColumn column = given.flags & PIPEC_HOST_MEMORY
+                                        ? rt::HostColumn{reinterpret_cast<const std::byte*>(address), count, stride}
+                                        : download(*call_.device(), {given.column, nullptr}, given.itemBytes);
+      return infoOf(leaf).role == PIPEC_OFFSETS ? checkedOffsets(leaf, column) : column;
+    });
+  }
+
+  /// As `i64`.
+  rt::HostColumn checkedOffsets(int32_t leaf, const rt::HostColumn& given) const {
+    const bool isNarrow = call_.inputs()[leaf].flags & PIPEC_OFFSETS_I32;
+    const auto wide = std::make_shared<host::Buffer<Word>>(isNarrow ? given.count : 0);
+    const Word limit = call_.inputs().extent(leaf);
+    Word before = 0;
+    for (int64_t i = 0; i < given.count; ++i) {
+      const Word offset = given.at(i, isNarrow ? Scalar::I32 : Scalar::I64);
+      if (offset < std::exchange(before, offset) || offset > limit)
+        throw rt::badOffset(declared.name, i, offset, limit);
+      if (isNarrow) (*wide)[i] = offset;
+    }
+    return isNarrow ? rt::HostColumn{reinterpret_cast<const std::byte*>(wide->data()), given.count, sizeof(Word), wide}
+                    : given;
+  }
+
+  const pipec_leaf_info& infoOf(int32_t leaf) const { return call_.program().interface().leaves()[leaf]; }
+
+  rt::Call& call_;
+  const pipec_port_info& port_;
+  rt::HostValue value_;
+  int64_t taken_ = 0;
+};
+
+/// A column that grows by `realloc`, which moves a large block's pages and so never holds its items twice.
+class GrowingColumn {
+ public:
+  explicit GrowingColumn(int64_t itemBytes) : itemBytes_(itemBytes) {}
+
+  void append(const rt::HostColumn& items, int64_t begin = 0) {
+    const size_t used = count_ * itemBytes_;
+    const size_t added = (items.count - begin) * itemBytes_;
+    if (!host::claimMemory(added)) throw std::bad_alloc();
+    // The copy below touches it at once, and from then on the system counts it.
+    host::returnMemory(added);
+    if (used + added > room_) {
+      room_ = std::max(used + added + used / 2, rt::kMinColumnBytes);
+      auto* grown = static_cast<std::byte*>(std::realloc(data_.get(), room_));
+      if (!grown) throw std::bad_alloc();
+      std::ignore = data_.release();
+      data_.reset(grown);
+    }
+    copyItems({data_.get() + used, added}, items, begin, itemBytes_);
+    count_ += items.count - begin;
+  }
+
+  /// Offsets that start at 0, and that go on from those so far.
+  void appendOffsets(const rt::HostColumn& offsets) {
+    const int64_t known = count_;
+    append(offsets, known > 0);
+    auto* all = reinterpret_cast<int64_t*>(data_.get());
+    for (int64_t i = known; known > 0 && i < count_; ++i) all[i] += all[known - 1];
+  }
+
+  rt::HostColumn release() && { return {data_.get(), count_, itemBytes_, std::move(data_)}; }
+
+ private:
+  std::unique_ptr<std::byte, void (*)(void*)> data_{nullptr, std::free};
+  int64_t itemBytes_;
+  int64_t count_ = 0;
+  size_t room_ = 0;
+};
+
+/// Joins each output's chunks in the host's memory.
+class Gatherer final : public OutputSink {
+ public:
+  explicit Gatherer(rt::Call& call) : call_(call), declared_(call.program().plan().outputs) {}
+
+  void print(const rt::Type& type, const rt::HostValue& value) override {
+    // The parts number their outputs in their own way, and any that prints this type will do.
+    const size_t output =
+        std::ranges::find_if(
+            declared_, [&](const rt::Output& candidate) { return candidate.name.empty() && candidate.type == type; }) -
+        declared_.begin();
+    add(output, value);
+    adopt(output);
+  }
+  bool hasPrinted() const override { return call_.hasPrinted(); }
+
+  void set(const std::string& name, rt::HostValue value) override { addChunk(name, value); }
+  void addChunk(const std::string& name, const rt::HostValue& chunk) override {
+    add(std::ranges::find(declared_, name, &rt::Output::name) - declared_.begin(), chunk);
+  }
+
+  void adoptAll() {
+    while (!values_.empty()) adopt(values_.begin()->first);
+  }
+
+ private:
+  using Leaf = std::variant<Word, GrowingColumn>;
+
+  void add(uint32_t output, const rt::HostValue& chunk) {
+    const rt::Interface& interface = call_.program().interface();
+    const auto infos = interface.leaves().subspan(interface.outputs()[output].first_leaf);
+    std::vector<Leaf>& leaves = values_[output];
+    for (size_t i = 0; i < chunk.size(); ++i) {
+      const auto* column = std::get_if<rt::HostColumn>(&chunk[i]);
+      if (i == leaves.size()) leaves.push_back(column ? Leaf(GrowingColumn(infos[i].item_bytes)) : Leaf(Word{0}));
+      if (!column) {
+        // The only words of an output that comes in several chunks are lengths.
+        std::get<Word>(leaves[i]) += std::get<Word>(chunk[i]);
+      } else if (infos[i].role == PIPEC_OFFSETS) {
+        std::get<GrowingColumn>(leaves[i]).appendOffsets(*column);
+      } else {
+        std::get<GrowingColumn>(leaves[i]).append(*column);
+      }
+    }
+  }
+
+  void adopt(uint32_t output) {
+    rt::HostValue value;
+    for (Leaf& leaf : values_[output]) {
+      auto* column = std::get_if<GrowingColumn>(&leaf);
+      column ? value.emplace_back(std::move(*column).release()) : value.emplace_back(std::get<Word>(leaf));
+    }
+    values_.erase(output);
+    call_.adopt(output, value);
+  }
+
+  rt::Call& call_;
+  const std::vector<rt::Output>& declared_;
+  std::map<uint32_t, std::vector<Leaf>> values_;
+};
+
+std::optional<pipec_run_stats> direct(rt::Call& call, size_t limit, const std::function<void()>& whole) {
+  std::vector<std::unique_ptr<InputSource>> inputs;
+  const std::span ports = call.program().interface().inputs();
+  for (uint32_t i = 0; i < ports.size(); ++i) {
+    if (call.inputs().isSupplied(ports[i])) inputs.push_back(std::make_unique<BoundInput>(call, i));
+  }
+  Gatherer outputs(call);
+  const Job job{call.sharedProgram(), call.device(),         inputs, outputs, limit,
+                "the memory limit",   call.machine().stopper};
+  const Statistics statistics = run(job, [&](size_t cap) {
+    call.machine().workspace().cap = cap;
+    whole();
+    return Statistics{};
+  });
+  if (statistics.counts.chunks == 0) return std::nullopt;
+  outputs.adoptAll();
+  return statistics.counts;
+}
+
+}  // namespace
+
+void setMemoryLimit(rt::Call& call, size_t bytes) {
+  call.setDirector(bytes == 0 ? rt::Call::Director() : std::bind_front(direct, std::ref(call), bytes));
+  call.machine().workspace().cap = SIZE_MAX;
+}
+
+}  // namespace pipec::driver

@@ -1,0 +1,51 @@
+#include "compiler/driver/run/NamedCall.h"
+
+#include <llvm/ADT/ScopeExit.h>
+
+#include <algorithm>
+
+namespace pipec::driver {
+
+NamedCall::NamedCall(const Job& job, std::shared_ptr<const rt::Program> program, const NamedValues& shared,
+                     pipec_run_stats& totals)
+    : job_(job), shared_(shared), totals_(totals), call_(std::move(program), job.device) {
+  call_.machine().stopper = job.stopper;
+  call_.setPrinter([this](int32_t output) {
+    const rt::Type& type = plan().outputs[output].type;
+    job_.outputs.print(type, download(*job_.device, type, call_.takeValue(output)));
+  });
+}
+
+const rt::Input* NamedCall::findInput(const std::string& name) const {
+  const auto found = std::ranges::find(plan().inputs, name, &rt::Input::name);
+  return found == plan().inputs.end() ? nullptr : &*found;
+}
+
+NamedValues NamedCall::run(const NamedValues& own) {
+  // The inputs' memory is free for other uses as soon as the caller lets go of it.
+  const llvm::scope_exit letGo([&] { call_.bindings().reset(); });
+  for (uint32_t i = 0; i < plan().inputs.size(); ++i) {
+    const std::string& name = plan().inputs[i].name;
+    const NamedValues& values = own.contains(name) ? own : shared_;
+    if (const auto found = values.find(name); found != values.end()) call_.bindings().setValue(i, found->second);
+  }
+  call_.start();
+  call_.finish();
+  const pipec_run_stats& stats = call_.stats();
+  totals_.launches += stats.launches;
+  totals_.host_syncs += stats.host_syncs;
+  totals_.temp_bytes = std::max(totals_.temp_bytes, stats.temp_bytes);
+  NamedValues outputs;
+  for (uint32_t i = 0; i < plan().outputs.size(); ++i) {
+    if (!plan().outputs[i].name.empty()) outputs[plan().outputs[i].name] = call_.takeValue(i);
+  }
+  return outputs;
+}
+
+void NamedCall::deliver(const NamedValues& results) const {
+  for (const auto& [name, type] : plan().outputs) {
+    if (!name.empty()) job_.outputs.set(name, download(*job_.device, type, results.at(name)));
+  }
+}
+
+}  // namespace pipec::driver
