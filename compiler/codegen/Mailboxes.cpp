@@ -1,11 +1,36 @@
 #include "compiler/codegen/Mailboxes.h"
 
+#include <algorithm>
+
 namespace pipec::codegen {
 
+namespace {
+
+constexpr int kTagBits = 16;
+
+bool isFlag(Value field) { return field.type == Scalar::Bool; }
+
+/// The field that rides beside the tags, if any. It spares a word, and with that often a sector.
+std::optional<size_t> riderOf(const Values& state) {
+  const auto flag = std::ranges::find_if(state, isFlag);
+  return flag != state.end() && state.size() > 1 ? std::optional(flag - state.begin()) : std::nullopt;
+}
+
+Values withoutRider(Values state) {
+  if (const auto rider = riderOf(state)) state.erase(state.begin() + static_cast<std::ptrdiff_t>(*rider));
+  return state;
+}
+
+}  // namespace
+
+int64_t Mailboxes::wordsFor(const Values& like) { return halfWordsOf(withoutRider(like)); }
+
 void Mailboxes::post(Value box, uint32_t tag, const Values& state) const {
+  Value high = words_.k->u32(tag);
+  if (const auto rider = riderOf(state)) high = high | (state[*rider].to(Scalar::U32) << kTagBits);
   Pointer word = words_ + (box * stride_);
-  for (const Value half : toHalfWords(state)) {
-    words_.k->store(word, toWord(half) | (int64_t{tag} << 32), Access::Shared);
+  for (const Value half : toHalfWords(withoutRider(state))) {
+    words_.k->store(word, toWord(half) | (toWord(high) << 32), Access::Shared);
     word = word + 1;
   }
 }
@@ -13,15 +38,20 @@ void Mailboxes::post(Value box, uint32_t tag, const Values& state) const {
 Mailboxes::Letter Mailboxes::peek(Value box) const {
   Emitter& k = *words_.k;
   const Pointer first = words_ + (box * stride_);
-  Values halves, tags;
-  for (int i = 0; i < halfWordsOf(like_); ++i) {
+  Values halves, highs;
+  for (int i = 0; i < wordsFor(like_); ++i) {
     const Value word = k.load(first + i, Access::Shared);
     halves.push_back(word.to(Scalar::U32));
-    tags.push_back((word >> 32).to(Scalar::U32));
+    highs.push_back((word >> 32).to(Scalar::U32));
   }
   Value whole = k.boolean(true);
-  for (const Value tag : tags) whole = whole & (tag == tags[0]);
-  return {select(whole, tags[0], kEmpty), fromHalfWords(like_, halves)};
+  for (const Value high : highs) whole = whole & (high == highs[0]);
+  Letter letter{select(whole, highs[0], kEmpty), fromHalfWords(withoutRider(like_), halves)};
+  if (const auto rider = riderOf(like_)) {
+    letter.state.insert(letter.state.begin() + static_cast<std::ptrdiff_t>(*rider), (highs[0] >> kTagBits) != 0);
+    letter.tag = letter.tag & ((1 << kTagBits) - 1);
+  }
+  return letter;
 }
 
 void Partials::put(Value share, int64_t firstField, const Values& state) const {

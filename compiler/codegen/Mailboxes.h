@@ -19,6 +19,8 @@ class Mailboxes {
   /// Box n starts `n * stride` words after `words`. `like` gives the state's types.
   Mailboxes(Pointer words, int64_t stride, Values like) : words_(words), stride_(stride), like_(std::move(like)) {}
 
+  static int64_t wordsFor(const Values& like);
+
   /// A box may be written again, but only with another tag.
   void post(Value box, uint32_t tag, const Values& state) const;
   Letter peek(Value box) const;

@@ -52,15 +52,12 @@ struct Field {
   Scalar type;
   SumFields sums = {};  ///< Empty unless it is a total of floats, which has a wider state.
 
-  Values stateOf(Builder& b, Value item) const {
-    return sums.empty() ? Values{item} : widened(b, sums, {b.cast(summandType(type), item)});
-  }
-  /// A 16-bit total is still an `f32`.
+  Scalar operandType() const { return sums.empty() ? type : summandType(type); }
+  Values stateOf(Builder& b, Value item) const { return widened(b, sums, {b.cast(operandType(), item)}); }
   Value valueOf(Builder& b, const Values& state) const { return narrowed(b, sums, state)[0]; }
 
   Values identity(Builder& b) const {
-    const Scalar narrow = sums.empty() ? type : summandType(type);
-    return widened(b, sums, {b.module().constant(narrow, identityOf(op, narrow).value_or(0))});
+    return stateOf(b, b.module().constant(operandType(), identityOf(op, operandType()).value_or(0)));
   }
   Values join(Builder& b, const Values& left, const Values& right) const {
     return sums.empty() ? Values{b.compute(op, {left[0], right[0]})} : addSums(b, left, right);
@@ -220,6 +217,14 @@ Partials combine(Builder& builder, const Values& items, const Region& op, Algebr
   return partials;
 }
 
+std::vector<Scalar> operandTypesOf(const Module& module, const Region& op) {
+  const auto fields = fieldsOf(module, op);
+  std::vector<Scalar> types;
+  for (const auto [i, result] : llvm::enumerate(op.results))
+    types.push_back(fields ? (*fields)[i].operandType() : module.scalarOf(result));
+  return types;
+}
+
 Values pairConditionsOf(const Module& module, const Stmt& stmt) {
   const Combine& combine = *stmt.as<Combine>();
   if (combine.algebra == Algebra::Sequential || module.scalarOf(combine.items[0]) != Scalar::Bool) return {};
@@ -266,14 +271,15 @@ Values resultOf(Builder& builder, const Values& init, const Partial& partial, co
     if (!fields) return init.empty() ? partial.values : apply(builder, op, join(init, partial.values));
     Values results;
     for (const auto [i, field] : llvm::enumerate(*fields)) {
-      const Scalar type = field.sums.empty() ? field.type : summandType(field.type);
-      Value result = builder.cast(type, partial.values[i]);
-      if (!init.empty()) result = builder.compute(field.op, {builder.cast(type, init[i]), result});
-      results.push_back(builder.cast(field.type, result));
+      const Value own = builder.cast(field.operandType(), partial.values[i]);
+      results.push_back(init.empty() ? own : builder.compute(field.op, {init[i], own}));
     }
     return results;
   };
-  return init.empty() ? whole() : builder.branch(partial.present, whole, [&] { return init; });
+  Values results = init.empty() ? whole() : builder.branch(partial.present, whole, [&] { return init; });
+  for (auto [result, like] : llvm::zip_equal(results, op.results))
+    result = builder.cast(builder.module().scalarOf(like), result);
+  return results;
 }
 
 Values accumulate(Builder& builder, Value length, Value slots, const Values& init, const Region& op,

@@ -23,6 +23,10 @@ struct Partials {
 /// flag, so that it only ever sees real items, and has the given algebra.
 Partials combine(Builder& builder, const Values& items, const Region& op, Algebra algebra = Algebra::Associative);
 
+/// For each field, the type in which these functions take items and `init`: the operator's, or `f32` for a total of 16
+/// bits.
+std::vector<Scalar> operandTypesOf(const Module& module, const Region& op);
+
 /// For a `Combine` that `combine` gave a flag: the conditions that say that there are two real items to combine, in its
 /// operator and in the pass's body. They hold at some position of any pass that has two. Otherwise none.
 Values pairConditionsOf(const Module& module, const Stmt& stmt);

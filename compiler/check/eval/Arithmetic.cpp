@@ -99,7 +99,8 @@ Value wholeIfPossible(Context& cx, const Value& operand, const Value& other) {
   const std::optional<Literal> whole = literal->whole();
   if (!whole) return operand;
   if (!other.as<Typed>() || whole->fit(other.get<Typed>().type)) return *whole;
-  return whole->fit(Scalar::I64) ? convert(cx, *whole, Type::of(Scalar::I64)) : operand;
+  return whole->fit(Scalar::I64) && other.get<Typed>().type != Scalar::U64 ? convert(cx, *whole, Type::of(Scalar::I64))
+                                                                           : operand;
 }
 
 Value computeScalars(Context& cx, Op op, Values operands) {

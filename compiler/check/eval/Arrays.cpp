@@ -104,7 +104,7 @@ Reading readingOf(const Context& cx, const Array& array) {
     ir::walk({source}, [&](const ir::Stmt& stmt) {
       if (const auto* at = stmt.as<ir::At>()) unread.push_back(at->view);
       limits::spend(limits::cost::kObject);
-      reading.loads |= stmt.is<ir::Load>();
+      reading.loads |= stmt.is<ir::Load>() || stmt.is<ir::Lookup>();
       reading.isHarmless &= !stmt.is<ir::Check>() && !stmt.effects.loops && !stmt.effects.passes;
     });
   }

@@ -97,6 +97,7 @@ class Evaluator {
     Values items;
     for (const ast::Expr& item : n.items) items.push_back(value(item, expected));
     Array list = listArray(cx_, meet(cx_, items, Bools::Apart, expected));
+    list.isList = true;
     list.spellsFloats = !expected && requireCommonType(cx_, items).kind == Type::Kind::Real;
     return list;
   }

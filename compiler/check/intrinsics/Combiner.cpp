@@ -3,6 +3,7 @@
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Function.h"
+#include "compiler/ir/Monoid.h"
 
 namespace pipec::checker {
 namespace {
@@ -15,6 +16,12 @@ void requireAssociative(const Context& cx, const Value& op) {
   for (const BinaryOp other : {BinaryOp::Sub, BinaryOp::Div, BinaryOp::FloorDiv, BinaryOp::Mod, BinaryOp::Pow}) {
     if (*bare == other) fail(cx.place.range, kNotAssociative, cx.place.stage, spelling(other));
   }
+}
+
+/// Gives the scalars of a type that holds no array those types, in order.
+void retype(Type& type, std::span<const Scalar>& scalars) {
+  if (!type.hasFields()) type.scalar = std::exchange(scalars, scalars.subspan(1)).front();
+  for (Type& part : type.parts) retype(part, scalars);
 }
 
 }  // namespace
@@ -41,11 +48,14 @@ Combiner::Combiner(Context& cx, const Array& items, const Value& op, const std::
   requireScalarState(cx, state);
   if (init) state = settled(requireCommonType(cx, {zeroOf(cx, state), *init}, Bools::AsNumbers));
   region = operatorRegion(cx, op, state);
-  if (init) start = flatten(convert(cx, *init, state));
+  const std::vector<Scalar> types = ir::operandTypesOf(cx.module, region);
+  std::span<const Scalar> unused = types;
+  retype(operand = state, unused);
+  if (init) start = flatten(convert(cx, *init, operand));
 }
 
 ir::Values Combiner::leavesAt(Context& cx, ir::Value position) const {
-  return flatten(convert(cx, itemAt(cx, items, position), state));
+  return flatten(convert(cx, itemAt(cx, items, position), operand));
 }
 
 }  // namespace pipec::checker

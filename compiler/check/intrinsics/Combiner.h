@@ -18,11 +18,12 @@ ir::Region operatorRegion(Context& cx, const Value& op, const Type& state);
 struct Combiner {
   Combiner(Context& cx, const Array& items, const Value& op, const std::optional<Value>& init);
 
-  /// The leaves of an item in the state's type.
+  /// The leaves of an item as an `operand`.
   ir::Values leavesAt(Context& cx, ir::Value position) const;
 
   const Array& items;
-  Type state;  ///< The common type of the items and `init`.
+  Type state;    ///< The common type of the items and `init`.
+  Type operand;  ///< The same, with `f32` for totals of 16 bits.
   ir::Region region;
   ir::Values start;  ///< The leaves of `init`, if there is one.
 };

@@ -60,6 +60,7 @@ Value is(Context& cx, const Values& x) {
   if (sort == "shared") return Static{isShared(cx, array(x[0]))};
   if (sort == "reused") return Static{isReused(cx, array(x[0]))};
   if (sort == "stored") return Static{isStoredData(cx, array(x[0]))};
+  if (sort == "list") return Static{array(x[0]).isList};
   if (sort == "float literal") return Static{isFloatLiteral(x[0])};
   if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};

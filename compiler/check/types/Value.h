@@ -72,6 +72,7 @@ struct Array {
   ir::Value length;
   ir::Values columns;
   const std::string* spelling = nullptr;  ///< Of a text literal.
+  bool isList = false;                    ///< Whether the script spells out its items.
   bool spellsFloats = false;              ///< Whether it is a list of literals that became `f64` for want of a type.
 };
 

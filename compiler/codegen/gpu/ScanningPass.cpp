@@ -34,7 +34,7 @@ class ScanningPass {
         ticket_(k.i64(0)) {
     for (const ir::Block& scans : schedule.scanned) {
       firstWords_.push_back(wordsPerTile_);
-      wordsPerTile_ += halfWordsOf(productOf(scope_, scans).identity);
+      wordsPerTile_ += Mailboxes::wordsFor(productOf(scope_, scans).identity);
     }
   }
 
@@ -153,7 +153,8 @@ class ScanningPass {
       k_.when(k_.lane() == 0, [&] {
         aroundTile.set(0, tiles.before);
         if (monoid.sumsFloats) aroundTile.set(1, tiles.total);
-        k_.when(tile_ == tiles_ - 1, [&] {
+        // The optimiser would rather keep the last tile's number in two registers.
+        k_.when(k_.opaque(tile_ + 1) == tiles_, [&] {
           // A total of floats must be just the last running state, from which a split script's next chunk goes on.
           totals_.keepScanned(phase, monoid.sumsFloats ? Narrow(scope_, scans).rounded(tiles.total)
                                                        : monoid.combine(tiles.before, total));

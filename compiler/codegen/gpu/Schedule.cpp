@@ -71,10 +71,7 @@ Footprint footprintOf(const ir::Module& module, const Schedule& schedule) {
       if (sumsFloats(stmt)) {
         // Each item has its own running total by then.
         if (llvm::is_contained(schedule.phases.scans, stmt)) held += bytesOf(narrowTypesOf(module, combine).back());
-        if (combine.sums[0] == ir::SumField::Head) {
-          footprint.restartsSum = true;
-          footprint.state += 3 * kRegisterBytes;  // For finding the heads.
-        }
+        footprint.restartsSum |= combine.sums[0] == ir::SumField::Head;
         continue;
       }
       for (const ir::Value field : combine.initial)
@@ -151,7 +148,7 @@ int64_t longestRun(const Schedule& schedule, const Footprint& footprint, const T
   int64_t bytes = kVectorBytes;
   if (scans && !footprint.storesDensely) {
     const bool isWide = footprint.state > 3 * kRegisterBytes && footprint.widestStep > kRegisterBytes;
-    bytes = isWide || footprint.restartsSum ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
+    bytes = isWide ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
   }
   return std::clamp<int64_t>(bytes / footprint.widestStep, 1, most);
 }
@@ -163,9 +160,9 @@ void shapeTiles(Schedule& schedule, const Footprint& footprint, const Tuning& tu
   schedule.margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
   if (schedule.rows * schedule.run > 2) schedule.blocksPerMultiprocessor = tuning.scanBlocks;
 
-  // Each tile costs a look-back, so small ones get twice the threads.
+  // Each tile costs a look-back, so small ones get twice the threads. Joining more warps costs runs of floats more.
   const bool hasRoom = schedule.tileItems() * schedule.stagedBytes * tuning.scanBlocks < sharedBytes &&
-                       2 * schedule.threads <= kMostThreads && !schedule.accumulates;
+                       2 * schedule.threads <= kMostThreads && !schedule.accumulates && !footprint.restartsSum;
   if (schedule.blocksPerMultiprocessor > 1 && 2 * schedule.tileItems() <= tuning.scanTileItems && hasRoom) {
     schedule.threads *= 2;
     schedule.blocksPerMultiprocessor /= 2;
@@ -206,7 +203,9 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const int64_t budget = scanned.empty() ? streamingBudget : tuning.scanBytesPerThread;
   const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
   const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
-  const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, tuning.maxItemsPerThread);
+  // Finding the heads of a sum's runs takes registers too.
+  const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
+  const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   rows = static_cast<int>(items / run);
 
