@@ -101,19 +101,10 @@ class ComputeFolder {
     return widened(single) == wide ? single : Value{};
   }
 
-  /// An `f64` has over twice the digits, so a sum that is rounded to it first is the same `f32`.
-  Value narrowed(Value wide) {
-    const Values* terms = m_.operandsOf(wide, Op::Add);
-    if (!terms) return singleOf(wide);
-    const Values singles = {singleOf((*terms)[0]), singleOf((*terms)[1])};
-    return singles[0] && singles[1] ? b_.compute(Op::Add, singles) : Value{};
-  }
-
   /// Only what totals and the library's constant bounds need. The rest is left to LLVM.
   Value ofFloats(Value x, Value y) {
     const auto left = m_.constantOf(x);
     const auto right = m_.constantOf(y);
-    if (node_.op == Op::Sub && right == 0) return x;
     if (node_.op == Op::Add && left == encodeFloat(type_, -0.0)) return y;
     if (!left || !right) return {};
     const double a = decodeFloat(type_, *left);
@@ -125,7 +116,7 @@ class ComputeFolder {
   Value cast(Value value) {
     const Scalar from = m_.scalarOf(value);
     if (from == node_.type) return value;
-    if (node_.op == Op::Cast && from == Scalar::F64 && node_.type == Scalar::F32) return narrowed(value);
+    if (node_.op == Op::Cast && from == Scalar::F64 && node_.type == Scalar::F32) return singleOf(value);
     const auto word = m_.constantOf(value);
     if (!word) return {};
     if (node_.op == Op::Bitcast) return m_.constant(node_.type, *word);

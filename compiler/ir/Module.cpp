@@ -1,7 +1,6 @@
 #include "compiler/ir/Module.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "compiler/limits/Budget.h"
 #include "compiler/limits/Limits.h"
@@ -17,8 +16,6 @@ constexpr int64_t kConversionCost = 4;
 int64_t costOf(const Module& module, const Compute& node) {
   const auto* source = module.definedBy<Combine>(node.operands[0]);
   if (node.op == Op::Cast && source && !source->sums.empty()) return 0;  // Kernels have the narrow total at hand.
-  const bool divides = node.op == Op::FloorDiv || node.op == Op::Mod;
-  if (divides && std::has_single_bit(module.constantOf(node.operands[1]).value_or(0))) return 1;
   const bool isWide = node.type == Scalar::F64 || module.scalarOf(node.operands[0]) == Scalar::F64;
   return node.op == Op::Cast && isWide ? kConversionCost : infoOf(node.op).cost;
 }

@@ -49,7 +49,11 @@ class Comparer {
   Values standInsFor(const Value& x, const Value& y) {
     if (isFloatType(x.type())) return Values(llvm::reverse(standInsFor(y, x)));
     const auto* literal = x.as<Literal>();
-    if (!literal) return callLibrary(cx_, "_comparable", {x, y}).get<Fields>().values;
+    if (!literal) {
+      const ir::Value integer = x.get<Typed>().value, real = y.get<Typed>().value;
+      const bool isFloatSteadier = cx_.module.constantOf(real) || (real < integer && !cx_.module.constantOf(integer));
+      return callLibrary(cx_, "_comparable", {x, y, Static{isFloatSteadier}}).get<Fields>().values;
+    }
     const Scalar type = y.get<Typed>().type;
     const Word nearest = literal->cast(type);
     const std::partial_ordering error = *literal <=> Literal(decodeFloat(type, nearest));

@@ -175,9 +175,32 @@ class Strip {
       scanInPlace(table.fields[0], count_, *op, walk_.scope[combine.initial[0]], state.get()[0]);
       return state.flushed().set(table.get(count_ - 1));
     }
+    if (sumsFloats(&stmt) && combine.sums[0] != ir::SumField::Head && fillsVectors()) return sumAsVectors(stmt);
     loopInRuns(k_.i64(0), k_.i64(count_), {{&stmt, state}}, true, [&](Value place) {
       state.add(table.get(place));
       table.set(place, withoutExcess(combine, state.get()));
+    });
+  }
+
+  /// Scans each vector in the items' own type, and adds the wide total of those before it.
+  void sumAsVectors(const ir::Stmt& stmt) const {
+    const ir::Combine& combine = *stmt.as<ir::Combine>();
+    const Table& table = tables_.at(&stmt);
+    const Vars& total = walk_.running.at(&stmt).flushed();
+    const Narrow narrow(walk_.scope, {&stmt});
+    const Values nothing = narrow.monoid().identity;
+    const Table within = alignedTable(k_, nothing, count_);
+    k_.loop(k_.i64(0), count_, 1, [&](Value i) { within.set(i, narrow.from(table.get(i))); }, Iterations::Independent);
+    scanInPlace(within.fields[0], count_, ir::Op::Add, nothing[0], std::nullopt);
+    k_.loop(k_.i64(0), count_, kVectorItems, [&](Value first) {
+      const Values before = total.get();
+      const auto through = [&](Value i) {
+        return walk_.scope.apply(combine.op, join(before, narrow.widen(within.get(i))));
+      };
+      k_.loop(
+          k_.i64(0), kVectorItems, 1,
+          [&](Value i) { table.set(first + i, withoutExcess(combine, through(first + i))); }, Iterations::Independent);
+      total.set(through(first + (kVectorItems - 1)));
     });
   }
 

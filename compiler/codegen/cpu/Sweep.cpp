@@ -13,8 +13,7 @@ constexpr int64_t kPositionsBetweenPolls = 1 << 16;
 
 /// One position after another, with every load clamped and every check in earnest.
 void runCarefully(const Walk& walk, Value first, Value count) {
-  const bool sums = std::ranges::any_of(llvm::make_first_range(walk.running), sumsFloats);
-  plainLoop(count, [&](Value lane) {
+  const auto visit = [&](Value lane) {
     Evaluator item = walk.scope.inner();
     item.bind(walk.body.params[0], first + lane);
     for (const ir::Stmt* stmt : walk.body.body) {
@@ -25,9 +24,13 @@ void runCarefully(const Walk& walk, Value first, Value count) {
         walk.act(item, *stmt, lane);
       }
     }
-    if (sums) walk.k.when((lane + 1) % Running::kRun == 0, [&] { flush(walk.running); });
+  };
+  if (std::ranges::none_of(llvm::make_first_range(walk.running), sumsFloats)) return plainLoop(count, visit);
+  plainLoop(groupsOf(max(count, 0), Running::kRun), [&](Value run) {
+    const Value start = run * Running::kRun;
+    plainLoop(min(count - start, Running::kRun), [&](Value place) { visit(start + place); });
+    flush(walk.running);
   });
-  flush(walk.running);
 }
 
 /// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports

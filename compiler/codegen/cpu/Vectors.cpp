@@ -73,17 +73,18 @@ void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count) {
 
 bool scansAsVectors(Scalar type) { return type != Scalar::Bool && type != Scalar::F16 && type != Scalar::BF16; }
 
-void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, Value before) {
+void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::optional<Value> before) {
   Emitter& k = *items.k;
   llvm::IRBuilder<>& b = builderOf(k);
-  const Var carry(before);
+  const Var carry(before.value_or(identity));
   k.loop(k.i64(0), count, kVectorItems, [&](Value first) {
     Value run = loadVector(items + first);
     for (int distance = 1; distance < kVectorItems; distance *= 2) {
-      const Value left = shuffle(splat(identity), run, [&](int i) { return kVectorItems + i - distance; });
+      const Value left = shuffle(splat(identity), run,
+                                 [&](int i) { return (i & distance) == 0 ? 0 : kVectorItems + (i & -distance) - 1; });
       run = compute(op, items.item, {left, run});
     }
-    run = compute(op, items.item, {splat(carry.get()), run});
+    if (before) run = compute(op, items.item, {splat(carry.get()), run});
     storeVector(items + first, run.raw);
     carry.set({&k, b.CreateExtractElement(run.raw, kVectorItems - 1), items.item});
   });

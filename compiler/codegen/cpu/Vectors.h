@@ -17,8 +17,9 @@ void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);
 /// Whether `scanInPlace` takes items of this type.
 bool scansAsVectors(Scalar type);
 
-/// Replaces each item by `before` combined with the items up to it. `op` must be exact in any grouping.
-void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, Value before);
+/// Replaces each item by `before` combined with the items up to it. Without `before`, each vector starts afresh. The
+/// tree is Sklansky's, in which rounding cannot make a total fall.
+void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::optional<Value> before);
 
 /// Moves the items whose flags are set to the front, in order, and gives their number.
 Value packInPlace(Pointer items, Pointer flags, int64_t count);

@@ -32,6 +32,17 @@ int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
   return std::max<int64_t>(bytesOf(module.scalarOf(value)), kRegisterBytes);
 }
 
+/// Dividing by a constant power of two is one shift.
+int64_t machineCostOf(const ir::Module& module, const ir::Block& body) {
+  int64_t cost = 0;
+  for (const ir::Stmt* stmt : body) {
+    const auto* node = stmt->as<ir::Compute>();
+    const bool divides = node && (node->op == ir::Op::FloorDiv || node->op == ir::Op::Mod);
+    cost += divides && std::has_single_bit(module.constantOf(node->operands[1]).value_or(0)) ? 1 : stmt->cost;
+  }
+  return cost;
+}
+
 /// The bytes that one position needs.
 struct Footprint {
   int64_t loaded = 0;
@@ -202,7 +213,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const int64_t streamingBudget = tableBytes > 0 ? tuning.tableBytesPerThread : tuning.bytesPerThread;
   const int64_t budget = scanned.empty() ? streamingBudget : tuning.scanBytesPerThread;
   const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
-  const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(ir::costOf(body.body), 1);
+  const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(machineCostOf(module, body.body), 1);
   // Finding the heads of a sum's runs takes registers too.
   const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);

@@ -31,9 +31,12 @@ class Step : public Guarded {
     const auto narrow = [&](const Values& wide) { return narrowed(b_, combine.sums, wide); };
     const Values earlier = state->second.empty() ? narrow(combine.initial) : state->second;
     const Values before = widened(b_, combine.sums, earlier);
-    state->second = b_.branch(
-        b_.compute(Op::And, {inside_, combine.guard}),
-        [&] { return narrow(ir::apply(b_, combine.op, join(before, combine.items))); }, [&] { return earlier; });
+    const auto next = [&]() -> Values {
+      if (combine.sums.empty() || earlier.size() > 1)
+        return narrow(ir::apply(b_, combine.op, join(before, combine.items)));
+      return {b_.compute(Op::Add, join(earlier, narrow(combine.items)))};
+    };
+    state->second = b_.branch(b_.compute(Op::And, {inside_, combine.guard}), next, [&] { return earlier; });
     const Values after = widened(b_, combine.sums, state->second);
     return join(join(before, after), after);
   }
