@@ -9,6 +9,8 @@ from arithmetic import cast
 from datatypes import (
     BOOL,
     F32,
+    F64,
+    FLOATS,
     I32,
     I64,
     SCALARS,
@@ -78,6 +80,14 @@ def value(rng: Random, kind: Type, wildness: float, most: int = 5) -> Value:
     if isinstance(kind, Text):
         return list(rng.choice(["", "a", "é", "abcdefgh", "abcdefghi"]).encode() + b"ab"[: rng.randint(0, 2)])
     return number(rng, scalar(kind), wildness)
+
+
+def weights(rng: Random) -> tuple[Array, list[Value]]:
+    """A few floats of one sign. Rounding errors pile up in a total of many such, where they would otherwise cancel."""
+    kind = rng.choice([*FLOATS, F32, F32, F64])
+    sizes = [rng.choice([0.1, 0.7, rng.random(), rng.random() ** 8]) for _ in range(rng.choice([1, 1, 3, 40]))]
+    sign = rng.choice([1, 1, 1, -1])
+    return Array(kind), [cast(sign * size, kind) for size in sizes + [0.0] * rng.choice([0, len(sizes)])]
 
 
 def with_nans(x: Value, kind: Type) -> Value:

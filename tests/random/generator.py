@@ -19,8 +19,9 @@ TRIES_TO_FAIL = 12
 FAVOURITES = 8
 FAVOURITE_WEIGHT = 10
 LOOPS = {"for", "for_each_update", "while", "fold", "fold_scan"}
-FALLIBLE = {"checked", "gather", "scatter", "bincount", "//"}
+FALLIBLE = {"checked", "gather", "scatter", "bincount", "//", "merge", "difference", "lower_bound", "histogram"}
 COMBINERS = {"reduce", "scan", "exclusive_scan", "reduce_by_key", "scan_by_key", "reduce_by_index"}
+TOTALS = {"sum", "dot", "mean", "cumsum", *COMBINERS}
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,13 @@ class Size:
     nodes: int  # The most in a statement, which limits the time to compile.
     items: tuple[int, int]  # Of most generated arrays.
     steps: int  # The most that the reference may take for a statement.
+    weighing: float = 0.1  # The share of programs that total floats of one sign.
 
 
 SIZES = {
     "small": Size(0.35, (2, 3), 25, (30, 600), 12_000),
     "large": Size(0.6, (3, 6), 60, (300, 9000), 90_000),
-    "long": Size(0.05, (2, 4), 25, (25_000, 100_000), 700_000),  # Several tiles of the default tunings.
+    "long": Size(0.05, (2, 4), 25, (25_000, 100_000), 700_000, 0.5),  # Several tiles of the default tunings.
 }
 
 
@@ -57,27 +59,35 @@ def _count(rng: Random, size: Size) -> int:
     return rng.choice([data.length(rng, most), rng.randint(least, most // 3), rng.randint(least, most)])
 
 
+def _drawn(scope: Scope, kind: Array, palette: list[Value], n: Expression, seed: Expression) -> Expression:
+    places = scope.call("random_int", n, Literal(I64, len(palette), bare=True), seed)
+    return scope.call("gather", scope.input(Literal(kind, palette)), places)
+
+
 def _data(scope: Scope, size: Size) -> Expression:
     rng, kind = scope.rng, data.flat_type(scope.rng)
-    is_long = size is SIZES["long"]
-    if scope.chance(0.2) and not is_long:
+    is_drawn = size is SIZES["long"] or scope.weighs
+    if scope.chance(0.2) and not is_drawn:
         array = Array(rng.choice([kind, kind, kind, Array(kind), Array(kind), Text()]))
         return scope.input(Literal(array, data.input_value(rng, array, min(size.items[1], 1100))))
-    if scope.chance(0.1) and not is_long:
+    if scope.chance(0.1) and not is_drawn:
         return scope.source()
     count = _count(rng, size)
     n = scope.input(Literal(I64, count)) if scope.chance(0.8) else Literal(I64, count, bare=True)
     seed = Literal(I64, rng.randrange(100), bare=True)
-    if scope.chance(0.4):
-        numbers = scope.call("random_int", n, scope.integer(rng.choice([2, 5, 100, 1000, 2**20, 2**62])), seed)
+    if scope.weighs:
+        made = _drawn(scope, *data.weights(rng), n, seed)
+    elif scope.chance(0.4):
+        numbers = scope.call(
+            "random_int", n, scope.integer(rng.choice([2, 5, 100, 1000, 2**20, 2**62, 3 * 2**61])), seed
+        )
         made = scope.call(data.scalar_type(rng).name, scope.call("-", numbers, Literal(I64, rng.choice([0, 3]), True)))
     else:
         wildness = rng.choice([0, 0.1, 0.5])
         palette = [data.value(rng, kind, wildness) for _ in range(rng.choice([3, 8, 40]))]
         if scope.chance(0.5):
             palette[0] = data.with_nans(palette[0], kind)
-        places = scope.call("random_int", n, Literal(I64, len(palette), bare=True), seed)
-        made = scope.call("gather", scope.input(Literal(Array(kind), palette)), places)
+        made = _drawn(scope, Array(kind), palette, n, seed)
     return scope.call("materialize", made) if scope.chance(0.6) else made
 
 
@@ -125,17 +135,20 @@ def _attempt(scope: Scope, size: Size, values: dict[str, Value]) -> tuple[Expres
 def generate(seed: str, table: list[Function], size: Size) -> Sample:
     rng = Random(seed)
     scope = Scope(rng, _with_favourites(rng, table), {}, itertools.count(), fuel=2)
+    if scope.chance(size.weighing):
+        scope = replace(scope, table=_favouring(scope.table, lambda f: f.name in TOTALS), weighs=True)
     statements: dict[str, Expression] = {}
     values: dict[str, Value] = {}
     wanted = rng.randint(*size.statements)
     while len(statements) < wanted:
         made, value = _attempt(scope, size, values)
-        if isinstance(value, RunError) or (_is_dull(value) and scope.chance(0.8 if isinstance(value, list) else 0.3)):
+        is_dull = _is_dull(value) and not (scope.weighs and isinstance(value, list) and len(value) > 1)
+        if isinstance(value, RunError) or (is_dull and scope.chance(0.8 if isinstance(value, list) else 0.3)):
             continue
         variable = scope.fresh("v", made.type)
         statements[variable.name], values[variable.name] = made, value
         # Later statements start from the newest variable most often, and an array has more to offer.
-        known = (variable, *scope.variables) if _is_dull(value) else (*scope.variables, variable)
+        known = (variable, *scope.variables) if is_dull else (*scope.variables, variable)
         scope = replace(scope, variables=known)
     error = None
     reckless = replace(scope, table=_favouring(scope.table, lambda f: f.name in FALLIBLE), reckless=True)

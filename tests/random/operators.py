@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 from arithmetic import binary, cast
-from datatypes import BOOL, Scalar, Struct, Type, Value, is_float, is_integer, leaves, scalar
-from order import compare, extreme, has_nan, key
-from outcomes import Near, assume
+from datatypes import BOOL, Struct, Type, Value, is_float, is_integer, leaves, scalar
+from order import extreme, has_nan, key
+from outcomes import assume
 from syntax import Closure, Expression, Operator
-from totals import total
-
-
-def _admit_exact_sums(kind: Scalar, items: list[Value]) -> None:
-    assume(not isinstance(total([abs(x) for x in items if math.isfinite(x)], kind), Near))
+from totals import running_sums
 
 
 def _fieldwise(symbol: str, kind: Type, a: Value, b: Value) -> Value:
@@ -36,6 +31,8 @@ def associative(kind: Type) -> list[Operator]:
     ]
     if all(map(is_integer, leaves(kind))):
         found += [Operator(kind, symbol, partial(_fieldwise, symbol, kind)) for symbol in "++*"]
+    elif BOOL not in leaves(kind):
+        found += [Operator(kind, "+", partial(_fieldwise, "+", kind), running=partial(running_sums, kind=kind))] * 7
     if is_integer(kind) or kind is BOOL:
         found += [Operator(kind, symbol, partial(_fieldwise, symbol, kind)) for symbol in "^|&"]
     if is_integer(kind):
@@ -47,7 +44,6 @@ def associative(kind: Type) -> list[Operator]:
     if is_float(kind):
         # Carries the latest number that is not negative.
         found += [Operator(kind, "(a, b) => if b < 0 { a } else { b }", lambda a, b: a if b < 0 else b)] * 3
-        found += [Operator(kind, "+", partial(_fieldwise, "+", kind), partial(_admit_exact_sums, scalar(kind)))] * 2
     if isinstance(kind, Struct) and is_integer(kind.fields[0]):
         first = kind.names[0]
         best = f"(a, b) => if b.{first} > a.{first} {{ b }} else {{ a }}"
@@ -76,8 +72,8 @@ def orders(kind: Type) -> list[Operator]:
         assume(not has_nan(items))
 
     found = [
-        Operator(BOOL, "<", partial(compare, lambda a, b: a < b), admit),
-        Operator(BOOL, ">", partial(compare, lambda a, b: a > b), admit),
+        Operator(BOOL, "<", lambda a, b: key(a) < key(b)),
+        Operator(BOOL, ">", lambda a, b: key(a) > key(b)),
     ]
     if is_integer(kind):
         found += [Operator(BOOL, "(a, b) => a % 5 < b % 5", lambda a, b: a % 5 < b % 5)] * 2

@@ -15,7 +15,7 @@ def key(x: Value) -> Value:
     if isinstance(x, int):
         return x
     if isinstance(x, float):
-        return (1, 0.0) if math.isnan(x) else (0, x)
+        return x if x < math.inf else 2**1024 + math.isnan(x)  # Above every finite number.
     if isinstance(x, Near):
         x.refuse()
     return tuple(map(key, x))

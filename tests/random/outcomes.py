@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 
@@ -33,6 +33,9 @@ class Near:
 
     value: float
     error: float
+    # Of a running total of items that are not negative: the total before it, and whether the item between is a zero.
+    previous: float | Near | None = field(default=None, repr=False)
+    stays: bool = False
 
     def refuse(self, *_: object) -> NoReturn:
         raise Unspecified

@@ -35,19 +35,28 @@ def from_result(result: Value, kind: Type) -> Value:
     return [from_result(row, kind.item) for row in result] if isinstance(kind.item, Array | Text) else result.tolist()
 
 
-def differences(name: str, expected: Value, kind: Type, actual: Value) -> Iterator[str]:
+def _inexact_differences(name: str, expected: Near, actual: float, seen: dict[int, float]) -> Iterator[str]:
+    if not abs(actual - expected.value) <= expected.error:
+        yield f"{name} is {actual}, not {expected.value} ± {expected.error:.2g}"
+    before = seen.get(id(expected.previous)) if isinstance(expected.previous, Near) else expected.previous
+    if before is not None and (actual != before if expected.stays else actual < before):
+        yield f"{name} is {actual}, after {before} and an item that is {'zero' if expected.stays else 'not negative'}"
+    seen[id(expected)] = actual
+
+
+def differences(name: str, expected: Value, kind: Type, actual: Value, seen: dict[int, float]) -> Iterator[str]:
+    """`seen` collects the actual value of each `Near`, by its identity."""
     if isinstance(expected, Near):
-        if not abs(actual - expected.value) <= expected.error:
-            yield f"{name} is {actual}, not {expected.value} ± {expected.error:.2g}"
+        yield from _inexact_differences(name, expected, actual, seen)
     elif repr(actual) == repr(expected):  # Unlike `==`, this tells zeros apart and takes a NaN as itself.
         return
     elif isinstance(kind, Array):
         if len(actual) != len(expected):
             yield f"{name} has {len(actual)} items, not {len(expected)}"
         for i, (x, y) in enumerate(zip(expected, actual, strict=False)):
-            yield from differences(f"{name}[{i}]", x, kind.item, y)
+            yield from differences(f"{name}[{i}]", x, kind.item, y, seen)
     elif isinstance(kind, Struct):
         for field, x, field_kind, y in zip(kind.names, expected, kind.fields, actual, strict=True):
-            yield from differences(f"{name}.{field}", x, field_kind, y)
+            yield from differences(f"{name}.{field}", x, field_kind, y, seen)
     else:
         yield f"{name} is {actual!r:.200}, not {expected!r:.200}"

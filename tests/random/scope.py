@@ -41,6 +41,7 @@ class Scope:
     place: Place = Place.TOP
     fuel: int = 3  # How much deeper expressions may nest.
     reckless: bool = False  # Wants a run-time error.
+    weighs: bool = False  # Wants totals of floats of one sign.
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability

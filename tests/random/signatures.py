@@ -118,8 +118,14 @@ def in_common(a: Type, b: Type) -> Type:
     return Array(common(scalar(item(a)), scalar(item(b))))
 
 
-def sorted_similar(scope: Scope, arguments: Arguments) -> Expression:
-    return scope.call("sort", similar(scope, arguments))
+def in_order(parameter: Parameter) -> Parameter:
+    """Nearly always sorted."""
+
+    def make(scope: Scope, arguments: Arguments) -> Expression:
+        made = parameter(scope, arguments)
+        return made if scope.slips(0.02) else scope.call("sort", made)
+
+    return make
 
 
 def as_long(kind: Type | None = None, of: int = 0) -> Parameter:

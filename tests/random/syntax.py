@@ -159,6 +159,7 @@ class Operator(Expression):
     spelling: str
     apply: Callable[[Value, Value], Value]
     admit: Callable[[list[Value]], None] = field(default=lambda items: None)  # Refuses items that break the property.
+    running: Callable[[list[Value]], list[Value]] | None = None  # Its scan, if that is not one `apply` after another.
 
     def evaluate(self, machine: Machine) -> Value:
         return self

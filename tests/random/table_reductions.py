@@ -9,7 +9,7 @@ from itertools import accumulate
 import order
 import totals
 from arithmetic import binary, cast
-from datatypes import BOOL, I64, Array, Scalar, Type, Value, averaged, common, item, pair, scalar, widened
+from datatypes import BOOL, F64, I64, Array, Scalar, Type, Value, averaged, common, item, leaves, pair, scalar, widened
 from operators import associative
 from outcomes import assume, check
 from scope import Scope
@@ -34,14 +34,13 @@ from signatures import (
     state,
     step,
 )
-from syntax import Call, Expression, Function, Kind, Operator
+from syntax import Call, Expression, Function, Kind, Literal, Operator
 from table_views import zipped
 
 
 def scan(xs: list[Value], op: Operator, *init: Value) -> list[Value]:
     """With the initial value, if there is one, as its first item."""
-    op.admit([*init, *xs])
-    return list(accumulate([*init, *xs], op.apply))
+    return op.running([*init, *xs]) if op.running else list(accumulate([*init, *xs], op.apply))
 
 
 def _reduce(_: Call, xs: list[Value], op: Operator, *init: Value) -> Value:
@@ -67,6 +66,32 @@ def _widening_scan(_: Call, xs: list[Value], init: Value, op: Operator) -> list[
 
 def _states(xs: list[Value], init: Value, f: Callable[[Value, Value], Value]) -> list[Value]:
     return list(accumulate([init, *xs], f))
+
+
+def _digits(call: Call, xs: list[Value], init: int) -> list[Value]:
+    return _states(xs, init, lambda n, x: cast(n * 10 + x, leaves(call.type)[0]))
+
+
+def _literal_state(xs: Type, _: Type) -> Type:
+    return item(xs) if scalar(item(xs)).bits > 16 else I64
+
+
+def _digit(scope: Scope, _: Arguments) -> Expression:
+    return scope.bare(Literal(I64, scope.rng.randrange(10)))
+
+
+def _shifted_variance(kind: Scalar, far: int) -> Function:
+    """Of numbers below 1,000, to each of which this type can add `far` exactly."""
+    return Function(
+        "variance",
+        WHOLE_NUMBERS,
+        [],
+        always(F64),
+        lambda _, xs: totals.variance([cast(x, I64) % 1000 for x in xs], F64),
+        Kind.REDUCTION,
+        0.2,
+        f"variance({kind}(i64({{0}}) % 1000) + {far})",
+    )
 
 
 def _extreme(pick: Callable[..., Value], xs: list[Value], kind: Type) -> Value:
@@ -143,6 +168,7 @@ def _second(_: Type, second: Type, *__: Type) -> Type:
 
 
 _OP = operator()
+_DIGITS = "({0}, {1}, (n, x) => n * 10 + x)"
 
 FUNCTIONS = [
     Function("reduce", FLAT, [_OP], its_item, _reduce, Kind.REDUCTION, 1.5),
@@ -178,6 +204,8 @@ FUNCTIONS = [
         Kind.REDUCTION,
         0.4,
     ),
+    _shifted_variance(F64, 2**53 - 1000),
+    _shifted_variance(I64, -(2**62)),
     Function(
         "median", NUMBERS, [], lambda t: averaged(item(t)), lambda c, xs: totals.median(xs, c.type), Kind.STORING, 2
     ),
@@ -209,6 +237,26 @@ FUNCTIONS = [
     Function("fold", ARRAY, [state, step], _second, lambda _, *a: _states(*a)[-1], Kind.REDUCTION, 0.7),
     Function(
         "fold_scan", ARRAY, [state, step], lambda _, t, __: Array(t), lambda _, *a: _states(*a)[1:], Kind.STORING, 0.7
+    ),
+    Function(
+        "fold",
+        WHOLE_NUMBERS,
+        [_digit],
+        _literal_state,
+        lambda *a: _digits(*a)[-1],
+        Kind.REDUCTION,
+        0.3,
+        "fold" + _DIGITS,
+    ),
+    Function(
+        "fold_scan",
+        WHOLE_NUMBERS,
+        [_digit],
+        lambda *t: Array(_literal_state(*t)),
+        lambda *a: _digits(*a)[1:],
+        Kind.STORING,
+        0.3,
+        "fold_scan" + _DIGITS,
     ),
     Function("scan", FLAT, [_OP], same, lambda _, *a: scan(*a), Kind.STORING, 2),
     Function("scan", FLAT, [_OP, initial()], same, lambda _, *a: scan(*a)[1:], Kind.STORING),

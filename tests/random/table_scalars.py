@@ -11,8 +11,11 @@ import numpy as np
 from arithmetic import binary, cast, fma, rounded, shift, split_mix, transcendental, whole
 from datatypes import (
     BOOL,
+    F32,
     F64,
+    FLOATS,
     I64,
+    INTEGERS,
     SCALARS,
     U64,
     Array,
@@ -33,7 +36,7 @@ from order import compare, extreme
 from outcomes import check
 from scope import Scope
 from signatures import Arguments, always, as_long, same, similar
-from syntax import Call, Expression, Function, Parameter
+from syntax import Call, Expression, Function, Literal, Parameter
 
 Accepts = Callable[[Type], bool]
 
@@ -109,6 +112,25 @@ def _operand(accepts: Accepts, mixed: bool = True) -> Parameter:
     return make
 
 
+def _divisor(scope: Scope, arguments: Arguments) -> Expression:
+    """For `//` and `%`, where a whole float literal that meets an integer is one."""
+    made, own = _operand(_any)(scope, arguments), set(leaves(arguments[0].type))
+    if not all(map(is_integer, own)):
+        return made
+    if len(own) == 1 and scope.chance(0.2):
+        kind, value = own.pop(), scope.rng.choice([3, 1000, 60 * 10**9])
+        return Literal(kind if value <= kind.most else I64, value, True, f"{value:.1e}")
+    return Literal(F64, made.value) if isinstance(made, Literal) and made.type is F64 and made.value % 1 == 0 else made
+
+
+def _compared(scope: Scope, arguments: Arguments) -> Expression:
+    """Often the subject itself as a float or as an integer, which only an exact comparison tells apart from it."""
+    if scope.chance(0.7):
+        return _operand(_any)(scope, arguments)
+    kinds = INTEGERS if is_float(leaves(arguments[0].type)[0]) else FLOATS
+    return scope.call(scope.rng.choice(kinds).name, arguments[0])
+
+
 def _any(kind: Type) -> bool:
     return isinstance(kind, Scalar)
 
@@ -143,20 +165,19 @@ def _as(kind: Scalar, own: Scalar, x: Value) -> Value:
 
 def _binary(symbol: str, accepts: Accepts, result: Callable[..., Scalar], weight: float) -> Function:
     def compute(kind: Scalar, types: list[Scalar], a: Value, b: Value) -> Value:
+        if is_float(kind) and kind.bits == 16 and any(map(is_integer, types)):
+            return cast(compute(F32, types, a, b), kind)
         return binary(symbol, kind, _as(kind, types[0], a), _as(kind, types[1], b))
 
-    return _entry(symbol, accepts, [_operand(accepts)], result, compute, weight, by_field=accepts is _any)
+    operand = _divisor if symbol in ("//", "%") else _operand(accepts)
+    return _entry(symbol, accepts, [operand], result, compute, weight, by_field=accepts is _any)
 
 
 def _comparison(symbol: str, relation: Callable[[Value, Value], bool]) -> list[Function]:
-    def compute(_: Scalar, types: list[Scalar], a: Value, b: Value) -> Value:
-        kind = common(*types)
-        return relation(_as(kind, types[0], a), _as(kind, types[1], b))
-
     def of_wholes(call: Call, a: Value, b: Value) -> Value:
         return compare(relation, a, b)
 
-    itemwise = _entry(symbol, _any, [_operand(_any)], _fixed(BOOL), compute)
+    itemwise = _entry(symbol, _any, [_compared], _fixed(BOOL), lambda _, __, a, b: relation(a, b))
     whole_values = Function(
         symbol, _compound, [similar], always(BOOL), of_wholes, weight=0.2, spelling=itemwise.spelling
     )

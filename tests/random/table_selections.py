@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import bisect
 import math
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cmp_to_key
 
 import order
 from arithmetic import cast
-from datatypes import BOOL, F64, I64, Array, Type, Value, is_float, item, pair
+from datatypes import BOOL, F64, I64, Array, Type, Value, is_float, is_integer, item, pair, scalar
 from outcomes import assume, check
 from scope import Scope
 from signatures import (
@@ -21,9 +23,11 @@ from signatures import (
     WIDTH,
     Arguments,
     always,
+    array_of,
     as_long,
     between,
     in_common,
+    in_order,
     indices,
     initial,
     key,
@@ -35,7 +39,6 @@ from signatures import (
     relation,
     same,
     similar,
-    sorted_similar,
 )
 from syntax import Call, Expression, Function, Kind, Literal, Operator, Parameter
 from table_reductions import scan
@@ -66,64 +69,110 @@ def _top(_: Call, xs: Items, k: int, f: Callable[[Value], Value] = _itself) -> I
     return ordered(xs, f, descending=True)[:k]
 
 
+def _check_sorted(*arrays: Items) -> None:
+    check(all(map(order.is_sorted, arrays)), "an unsorted array")
+
+
 def _search(name: str, kind: Type, find: Callable[[Items, Value], Value]) -> list[Function]:
     def reference(call: Call, xs: Items, sought: Value) -> Value:
         keys = list(map(order.key, ordered(xs)))
         return [find(keys, order.key(x)) for x in sought] if call.type != kind else find(keys, order.key(sought))
 
-    spelling = name + "(sort({0}), {1})"
+    def of_stored(call: Call, xs: Items, sought: Value) -> Value:
+        _check_sorted(xs)
+        return reference(call, xs, sought)
+
+    any_order = name == "contains"
+    one, many, spelling = (
+        (Kind.PICK, Kind.PLAIN, "") if any_order else (Kind.STORING, Kind.STORING, name + "(sort({0}), {1})")
+    )
+    stored = Function(
+        name, FLAT, [one_item], always(kind), of_stored, Kind.TOP_LEVEL, 0.1, name + "(materialize({0}), {1})"
+    )
     return [
-        Function(name, FLAT, [one_item], always(kind), reference, Kind.STORING, 0.2, spelling),
-        Function(name, FLAT, [similar], always(Array(kind)), reference, Kind.STORING, 0.4, spelling),
+        Function(name, FLAT, [one_item], always(kind), reference, one, 0.2, spelling),
+        Function(name, FLAT, [similar], always(Array(kind)), reference, many, 0.3, spelling),
+        Function(name, NUMBERS, [other_numbers], always(Array(kind)), reference, many, 0.2, spelling),
+        *([] if any_order else [stored]),
     ]
 
 
-def _set_operation(name: str, keep: Callable[[Items, Items], Items], weight: float = 0.5) -> Function:
+def _holds(keys: Items, x: Value) -> bool:
+    return bisect.bisect_left(keys, x) < bisect.bisect_right(keys, x)
+
+
+def _set_operation(name: str, keep: Callable[[Items, Items], Items], weight: float = 0.5) -> list[Function]:
     """`keep` gives the result for one key, from each side's items that have it."""
 
     def reference(_: Call, a: Items, b: Items) -> Items:
-        assume(order.is_sorted(b))
+        _check_sorted(a, b)
         sides: dict[Value, tuple[Items, Items]] = {}
         for side, xs in enumerate((a, b)):
             for x in xs:
                 sides.setdefault(order.key(x), ([], []))[side].append(x)
         return [x for value in sorted(sides) for x in keep(*sides[value])]
 
-    return Function(name, ARRAY, [sorted_similar], same, reference, Kind.STORING, weight, name + "(sort({0}), {1})")
+    plain = _stage(name, [in_order(similar)], reference, weight=0.1)
+    spelling = name + "(sort({0}), {1})"
+    return [
+        plain,
+        replace(plain, reference=lambda c, a, b: reference(c, ordered(a), b), weight=weight, spelling=spelling),
+    ]
 
 
 def _merge_in_common(call: Call, a: Items, b: Items) -> Items:
     return ordered([cast(x, item(call.type)) for x in ordered(a) + ordered(b)])
 
 
-def _histogram(call: Call, xs: Items, bins: int, lo: Value, hi: Value) -> list[int]:
-    check(bins >= 1 and hi > lo, "no bins")
+def _even_counts(xs: Items, bins: int, lo: Value, hi: Value) -> list[int]:
     counts = [0 for _ in counted(bins)]
+    scale = 2.0**-64 if max(-lo, hi) > 1e280 else 1.0  # Changes no quotient, but keeps every step finite.
     for x in xs:
         if lo <= x < hi:
-            place = (x - lo) * bins // (hi - lo) if isinstance(x, int) else math.floor((x - lo) * bins / (hi - lo))
+            if isinstance(x + lo + hi, int):
+                place = (x - lo) * bins // (hi - lo)
+            else:
+                place = math.floor((x * scale - lo * scale) * bins / (hi * scale - lo * scale))
             counts[min(place, bins - 1)] += 1
     return counts
 
 
-def _limit(low: float, high: float) -> Parameter:
+def _histogram(_: Call, xs: Items, bins: int, lo: Value, hi: Value) -> list[int]:
+    check(bins >= 1 and -math.inf < lo < hi < math.inf, "no bins")
+    return _even_counts(xs, bins, lo, hi)
+
+
+def _histogram_of_span(_: Call, xs: Items, bins: int) -> list[int]:
+    check(bins >= 1, "no bins")
+    finite = list(filter(math.isfinite, xs))
+    lo, hi = min(finite, default=0), max(finite, default=0)
+    counts = _even_counts(finite, bins, lo, hi)
+    counts[-1] += finite.count(hi)
+    return counts
+
+
+def _limit(far: int) -> Parameter:
+    """A bound on this side of zero."""
+
     def make(scope: Scope, arguments: Arguments) -> Expression:
-        value = scope.rng.choice(
-            [low, high, scope.rng.uniform(low, high) / 100, round(scope.rng.uniform(low, high) / 50)]
-        )
-        literal = Literal(F64, float(value)) if is_float(item(arguments[0].type)) else Literal(I64, int(value))
+        rng, kind = scope.rng, scalar(item(arguments[0].type))
+        value = rng.choice([far, 0.1, 0.7, rng.uniform(0, far) / 100, round(rng.uniform(0, far) / 50)])
+        if scope.slips(0.1):
+            return scope.input(Literal(F64, math.copysign(rng.choice([F64.largest, 1e300, math.inf, math.nan]), far)))
+        if is_float(kind) and scope.chance(0.4):
+            return Literal(kind, cast(float(value), kind), True, repr(float(value)))
+        literal = Literal(F64, float(value)) if is_float(kind) or scope.chance(0.2) else Literal(I64, int(value))
         return scope.input(literal) if scope.chance(0.5) else literal
 
     return make
 
 
 def _histogram_of_edges(_: Call, xs: Items, edges: Items) -> list[int]:
-    assume(len(edges) > 1 and not order.has_nan(edges) and order.is_sorted(edges))
-    counts = [0] * (len(edges) - 1)
-    for x in xs:
-        if edges[0] <= x < edges[-1]:
-            counts[bisect.bisect_right(edges, x) - 1] += 1
-    return counts
+    assume(len(edges) > 1)
+    _check_sorted(edges)
+    keys = list(map(order.key, edges))
+    places = Counter(bisect.bisect_right(keys, order.key(x)) for x in xs)
+    return [places[i] for i in range(1, len(edges))]
 
 
 def _slots(places: list[int], values: Items, n: int) -> list[Items]:
@@ -161,6 +210,15 @@ def _stage(
 ) -> Function:
     return Function(name, ARRAY, parameters, same, reference, kind, weight)
 
+
+def _counter(
+    subject: Callable[[Type], bool], parameters: list[Parameter], reference: Callable[..., Value], weight: float
+) -> Function:
+    return Function("histogram", subject, parameters, always(Array(I64)), reference, Kind.STORING, weight)
+
+
+_MEASURES = array_of(lambda kind: is_float(kind) or is_integer(kind))
+_BINS = between(1, 9000)
 
 FUNCTIONS = [
     _stage("filter", [predicate], lambda _, xs, p: list(filter(p, xs)), Kind.FILTER, 4),
@@ -216,8 +274,9 @@ FUNCTIONS = [
     _stage("top_k_by", [COUNT, key], _top, weight=1.5),
     *_search("lower_bound", I64, bisect.bisect_left),
     *_search("upper_bound", I64, bisect.bisect_right),
-    *_search("contains", BOOL, lambda keys, x: bisect.bisect_left(keys, x) < bisect.bisect_right(keys, x)),
-    _set_operation("merge", lambda a, b: a + b, 1.5),
+    *_search("binary_search", BOOL, _holds),
+    *_search("contains", BOOL, _holds),
+    *_set_operation("merge", lambda a, b: a + b, 1.5),
     Function(
         "merge_by",
         ARRAY,
@@ -230,20 +289,14 @@ FUNCTIONS = [
     Function(
         "merge", NUMBERS, [other_numbers], in_common, _merge_in_common, Kind.STORING, 0.5, "merge(sort({0}), sort({1}))"
     ),
-    _set_operation("union", lambda a, b: a + b[len(a) :]),
-    _set_operation("intersection", lambda a, b: a[: len(b)]),
-    _set_operation("difference", lambda a, b: a[len(b) :]),
-    _set_operation("symmetric_difference", lambda a, b: a[len(b) :] + b[len(a) :]),
-    Function(
-        "histogram",
-        lambda t: NUMBERS(t) and item(t) is not BOOL,
-        [between(1, 9000), _limit(-300, 0), _limit(1, 1000)],
-        always(Array(I64)),
-        _histogram,
-        Kind.STORING,
-        2,
-    ),
-    Function("histogram", NUMBERS, [sorted_similar], always(Array(I64)), _histogram_of_edges, Kind.STORING),
+    *_set_operation("union", lambda a, b: a + b[len(a) :]),
+    *_set_operation("intersection", lambda a, b: a[: len(b)]),
+    *_set_operation("difference", lambda a, b: a[len(b) :]),
+    *_set_operation("symmetric_difference", lambda a, b: a[len(b) :] + b[len(a) :]),
+    _counter(_MEASURES, [_BINS, _limit(-300), _limit(1000)], _histogram, 2),
+    _counter(_MEASURES, [_BINS], _histogram_of_span, 1),
+    _counter(NUMBERS, [in_order(similar)], _histogram_of_edges, 0.7),
+    _counter(NUMBERS, [in_order(other_numbers)], _histogram_of_edges, 0.3),
     Function(
         "bincount",
         WHOLE_NUMBERS,

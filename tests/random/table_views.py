@@ -69,7 +69,11 @@ def _hashes(n: int, seed: int) -> list[int]:
 
 def random_int(n: int, bound: int, seed: int) -> list[int]:
     check(bound >= 1, "a bound below 1")
-    return [(bits % bound + 2**63) % 2**64 - 2**63 for bits in _hashes(n, seed)]
+    hashes = _hashes(n, seed)
+    limit = 2**64 // bound * bound
+    while max(hashes, default=0) >= limit:
+        hashes = [bits if bits < limit else split_mix(bits) for bits in hashes]
+    return [(bits % bound + 2**63) % 2**64 - 2**63 for bits in hashes]
 
 
 def _slice(xs: list[Value], start: int, end: int | None, step: int = 1) -> list[Value]:

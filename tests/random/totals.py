@@ -1,18 +1,23 @@
 """Sums, products and statistics, whose floats may be combined in any order.
 
-A result is exact where every order gives the same bits, and otherwise has an error bound that holds for every order.
+A result is exact where every order gives the same bits. Otherwise it has the error that the language allows.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import accumulate
 
 from arithmetic import cast, rounded, within
-from datatypes import Scalar, Struct, Type, Value, scalar
+from datatypes import F32, F64, Scalar, Struct, Type, Value, common, scalar
 from order import has_nan
 from outcomes import Near, assume, near
+
+BOUNDS = {F32: 2.0**-20, F64: 2.0**-46}  # Of a total's error, as shares of the sum of its items' magnitudes.
+VARIANCE_BOUND = 0.5e-9  # So that two variances of the same deviations agree to 1e-9.
+ONE = 2**1074  # In units of the least double, of which every float is a whole number.
 
 
 def by_field(total: Callable[[list[Value], Scalar], Value], xs: list[Value], kind: Type) -> Value:
@@ -26,26 +31,47 @@ def _lowest_bit(x: float) -> float:
     return (numerator & -numerator) / denominator if x else math.inf
 
 
+def _units(x: float) -> int:
+    numerator, denominator = x.as_integer_ratio()
+    return numerator * (ONE // denominator)
+
+
+def _rounded_once(value: float, error: float, kind: Scalar) -> Value:
+    """The result of this type for a total that was added with this error, in `f32` or wider."""
+    if kind.bits > 16:
+        return Near(value, error)
+    low, high = rounded(value - error, kind), rounded(value + error, kind)
+    if low == high != 0:
+        return low
+    assume(math.isfinite(high - low))
+    return Near((low + high) / 2, (high - low) / 2)
+
+
 def _running_float_sums(xs: list[Value], kind: Scalar, start: int = 0) -> list[Value]:
     sums: list[Value] = []
-    total, size, inherited, unit, special = -0.0, 0.0, 0.0, math.inf, 0.0
+    adder = common(kind, F32)
+    total, size, inherited, unit, special = 0, 0.0, 0.0, math.inf, 0.0
+    rises = negative_zeros = True
     for count, x in enumerate(map(near, xs)):
+        rises &= x.value >= x.error
+        negative_zeros &= x.value == 0 and math.copysign(1, x.value) < 0
         if math.isfinite(x.value):
-            total, size, inherited = total + x.value, size + abs(x.value) + x.error, inherited + x.error
+            total, size, inherited = total + _units(x.value), size + abs(x.value) + x.error, inherited + x.error
             unit = min(unit, _lowest_bit(x.value))
         else:
             special += x.value
         if count < start:
             continue
-        assume(math.isnan(special) or size < kind.largest / 2)
+        assume(math.isnan(special) or size < adder.largest / 2)
         if special != 0:
             sums.append(special)
-        elif inherited == 0 and size < unit * 2**kind.precision:
+        elif inherited == 0 and size < unit * 2**adder.precision:
             # Only a sum of negative zeros can tell whether the sum started from a zero.
-            sums.append(Near(0.0, 0.0) if repr(total) == "-0.0" else total)
+            sums.append(Near(0.0, 0.0) if negative_zeros else rounded(total / ONE, kind))
         else:
-            assume(count * kind.epsilon < 0.1)
-            sums.append(within(total, inherited + 2 * count * kind.epsilon * size, kind))
+            made = _rounded_once(total / ONE, inherited + BOUNDS[adder] * size, kind)
+            is_ordered = rises and sums and isinstance(made, Near)
+            sums.append(replace(made, previous=sums[-1], stays=x.value == 0) if is_ordered else made)
     return sums
 
 
@@ -79,19 +105,20 @@ def mean(xs: list[Value], kind: Scalar) -> Value:
     if not xs:
         return math.nan
     whole = near(total([cast(x, kind) for x in xs], kind))
-    return within(whole.value / len(xs), whole.error / len(xs), kind) if math.isfinite(whole.value) else whole.value
+    if not math.isfinite(whole.value):
+        return whole.value
+    quotient = within(whole.value / len(xs), 0, kind)
+    return Near(quotient.value, max(quotient.error, whole.error / len(xs)))
 
 
 def variance(xs: list[Value], kind: Scalar) -> Value:
+    """The error allowed does not depend on how far from zero the items lie."""
     if not xs or has_nan(xs):
         return math.nan
-    size = max(map(abs, xs))
-    assume(size < math.sqrt(kind.largest) / (4 * len(xs)))
-    centre = math.fsum(xs) / len(xs)
-    value = math.fsum((x - centre) ** 2 for x in xs) / len(xs)
-    # The bound of Chan, Golub and LeVeque for updating methods, which the sum of squares does not meet.
-    slack = 4 * (len(xs) + 1) * kind.epsilon
-    return within(value, slack * (value + math.sqrt(value) * size) + (slack * size) ** 2 + kind.least_normal, kind)
+    assume(max(map(abs, xs)) < math.sqrt(kind.largest) / (4 * len(xs)))
+    exact = list(map(_units, xs))
+    value = (len(xs) * sum(x * x for x in exact) - sum(exact) ** 2) / (len(xs) * ONE) ** 2
+    return within(value, VARIANCE_BOUND * value + kind.least_normal, kind)
 
 
 def median(xs: list[Value], kind: Scalar) -> Value:

@@ -7,16 +7,16 @@ from collections import Counter
 
 from datatypes import BOOL, Value, depth
 from generator import LOOPS, Sample
+from outcomes import Near
 from syntax import Call, Closure, Lambda, Literal, Operator
 
 WARP = 32
 SEVERAL_TILES = 3 * 8192 - 1
 
 
-def _holds_nan(value: Value) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_nan, value[:200]))
-    return isinstance(value, float) and math.isnan(value)
+def _numbers(value: Value) -> list[Value]:
+    """Some of those that it holds."""
+    return [x for part in value[:200] for x in _numbers(part)] if isinstance(value, list | tuple) else [value]
 
 
 def traits(sample: Sample) -> list[str]:
@@ -25,6 +25,7 @@ def traits(sample: Sample) -> list[str]:
     functions = [call.function for call in program.calls()]
     values = [sample.values[name] for name in program.inputs | program.statements if name in sample.values]
     lengths = [len(value) for value in values if isinstance(value, list)]
+    numbers = _numbers(values)
     readers = Counter(name for root in program.statements.values() for name in root.free()) + Counter(program.outputs)
     found = {
         "rows": any(depth(node.type) > 1 for node in nodes if isinstance(node, Call)),
@@ -37,7 +38,8 @@ def traits(sample: Sample) -> list[str]:
         "an operator that captures": any(isinstance(node, Closure) for node in nodes),
         "a length of 0, 1 or next to a multiple of 32": any((n + 1) % WARP <= 2 for n in lengths),
         "several real tiles": any(n >= SEVERAL_TILES for n in lengths),
-        "a NaN": any(map(_holds_nan, values)),
+        "a NaN": any(isinstance(x, float) and math.isnan(x) for x in numbers),
+        "a total that may not fall": any(isinstance(x, Near) and x.previous is not None for x in numbers),
         "a run-time error": sample.error is not None,
         "a pattern": any(isinstance(p, tuple) for node in nodes if isinstance(node, Lambda) for p in node.patterns),
         "an alias": "type " in str(program),

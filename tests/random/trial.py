@@ -37,7 +37,7 @@ def _judge(program: Program, answer: Answer, outputs: Outputs) -> Fault | None:
         return Fault("wrong type", f"the outputs are {outputs.types}, not {types}")
     for name, value in answer.items():
         kind = program.statements[name].type
-        for difference in differences(name, value, kind, from_result(outputs.values[name], kind)):
+        for difference in differences(name, value, kind, from_result(outputs.values[name], kind), {}):
             return Fault("wrong value", difference)
     return None
 
