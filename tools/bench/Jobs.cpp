@@ -22,8 +22,12 @@ constexpr Items kWords{U32, U8, U16, U64};
 constexpr Items kWordsOrRecords{U32, U8, U16, U64, Record};
 constexpr Items kFloats{.plain = F32, .eightBytes = F64};
 
+constexpr std::string_view kSumByIndex = "Sum by 1,000 keys, `reduce_by_index`";
+constexpr std::string_view kSumByGroup = "Sum by 1,000 keys, `group_by`";
+
 constexpr std::string_view kThreeCalls = "3 Thrust `minmax_element`";
 constexpr std::string_view kSortAndReduce = "CUB sort, `ReduceByKey`";
+constexpr std::string_view kShortSortAndReduce = "Sort to `end_bit`, reduce";
 constexpr std::string_view kRadixSort = "`DeviceRadixSort`";
 constexpr std::string_view kHistogram = "`DeviceHistogram`";
 constexpr std::string_view kRowReduce = "`DeviceSegmentedReduce`";
@@ -40,8 +44,10 @@ constexpr Job kJobs[] = {
     {"filter_scan", "Filter half, scan", "Thrust `copy_if`, scan", filterScan, kWordsOrRecords, {1.5, Fused}},
     {"filter_sort", "Filter a tenth, sort", "Thrust `copy_if`, sort", filterSort, kWordsOrRecords,
      {1.0, LikePeer}},
-    {"sum_by_index", "Sum by 1,000 keys, `reduce_by_index`", kSortAndReduce, sumByIndex, kNumbersOrRecords, {5, Fused}},
-    {"sum_by_group", "Sum by 1,000 keys, `group_by`", kSortAndReduce, sumByGroup, kNumbersOrRecords, {3.5}},
+    {"sum_by_index", kSumByIndex, kSortAndReduce, sumByIndex, kNumbersOrRecords, {5, Fused}, 32},
+    {"sum_by_index/end_bit", kSumByIndex, kShortSortAndReduce, sumByIndex, kNumbersOrRecords, {1.0, Fused}, 10},
+    {"sum_by_group", kSumByGroup, kSortAndReduce, sumByGroup, kNumbersOrRecords, {3.5}, 32},
+    {"sum_by_group/end_bit", kSumByGroup, kShortSortAndReduce, sumByGroup, kNumbersOrRecords, {1.0}, 10},
     {"median", "Median", kRadixSort, median, kNumbers, {4}},
 
     {"map", "`2 * x + y`", "`DeviceTransform`", map, kNumbersOrRecords, {0.99, Fused}},
@@ -56,9 +62,11 @@ constexpr Job kJobs[] = {
     {"reduce_by_key", "Reduce by key", "`DeviceReduce`", reduceByKey, kNumbersOrRecords, {1.0, Fused}},
     {"scan_by_key", "Scan by key", "`DeviceScan`", scanByKey, kNumbersOrRecords, {1.0, Fused}},
     {"sort_u32", "Sort u32", kRadixSort, sort, kWordsOrRecords, {1.0, LikePeer, 1.0}},
-    {"sort_pairs", "Sort u32/f32 pairs", kRadixSort, sortPairs, kNumbersOrRecords, {1.0, LikePeer}},
+    {"sort_pairs", "Sort u32/f32 pairs", kRadixSort, sortPairs, kNumbersOrRecords, {1.0, LikePeer}, 32},
     {"sort_u64", "Sort u64", kRadixSort, sort, {U64}, {1.0, LikePeer}},
-    {"sort_small_u64", "Sort u64 below 10^6", kRadixSort, sortSmallKeys, {U64}, {2, LikePeer}},
+    {"sort_small_u64", "Sort u64 below 10^6", kRadixSort, sortSmallKeys, {U64}, {2, LikePeer}, 64},
+    {"sort_small_u64/end_bit", "Sort u64 below 10^6", "Radix sort to `end_bit`", sortSmallKeys, {U64}, {1.0, LikePeer},
+     20},
     {"sort_with", "Sort by a comparator", "`DeviceMergeSort`", sortWith, kWordsOrRecords, {1.0, LikePeer}},
     {"merge", "Merge two arrays", "`DeviceMerge`", merge, kWordsOrRecords, {}},
     {"histogram_u8", "Histogram of 4 times as many u8", kHistogram, histogram, {U8, {}, U16}, {1.0, Fused}, 256, 4},

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the scripts in jobs/ on the CPU device and the same jobs in NumPy, and prints a Markdown table.
+"""Times the scripts in jobs/ on the CPU device and the same jobs in NumPy, and prints lines of JSON for report.py.
 
 Both sides are the median of several warm runs on data in memory, and their results are compared. Pipe uses every core
 that it may, so `taskset -c 0,1` or PIPEC_THREADS=2 makes it two.
@@ -8,6 +8,7 @@ that it may, so `taskset -c 0,1` or PIPEC_THREADS=2 makes it two.
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import statistics
 import subprocess
@@ -106,12 +107,13 @@ def scan_by_key(keys: Array, values: Array) -> Named:
 
 
 def sort_pairs(keys: Array, values: Array) -> Named:
-    order = np.argsort(keys, kind="stable")
+    # Ties must keep their order. Sorting keys and positions as one word is many times as fast as a stable `argsort`.
+    order = np.sort(keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64)).astype(np.uint32)
     return {"sorted_keys": keys[order], "sorted_values": values[order]}
 
 
-def stable_sort(xs: Array) -> Named:
-    return {"sorted": np.sort(xs, kind="stable")}
+def sort(xs: Array) -> Named:
+    return {"sorted": np.sort(xs)}
 
 
 def histogram(bins: int) -> Callable[[Array], Named]:
@@ -158,11 +160,11 @@ JOBS = [
     Job("unique_by_key", PRIMITIVE, RUNS, unique_by_key),
     Job("reduce_by_key", PRIMITIVE, RUNS, reduce_by_key, 1e-4),
     Job("scan_by_key", PRIMITIVE, RUNS, scan_by_key, 1e-4),
-    Job("sort_u32", PRIMITIVE, WORDS, stable_sort),
+    Job("sort_u32", PRIMITIVE, WORDS, sort),
     Job("sort_pairs", PRIMITIVE, {"keys": integers(np.uint32), "values": floats}, sort_pairs),
-    Job("sort_u64", PRIMITIVE, {"xs": integers(np.uint64)}, stable_sort),
-    Job("sort_small_u64", PRIMITIVE, {"xs": integers(np.uint64, 10**6)}, stable_sort),
-    Job("sort_with", PRIMITIVE, WORDS, stable_sort),
+    Job("sort_u64", PRIMITIVE, {"xs": integers(np.uint64)}, sort),
+    Job("sort_small_u64", PRIMITIVE, {"xs": integers(np.uint64, 10**6)}, sort),
+    Job("sort_with", PRIMITIVE, WORDS, sort),
     Job("histogram_u8", PRIMITIVE, {"xs": integers(np.uint8)}, lambda xs: {"counts": np.bincount(xs, minlength=256)}),
     Job("histogram_f32", PRIMITIVE, XS, histogram(256)),
     Job("histogram_65536", PRIMITIVE, XS, histogram(65_536)),
@@ -229,15 +231,13 @@ def main() -> None:
     if not options.pipec.is_file():
         parser.error(f"there is no compiler at {options.pipec}: build it, or name one with --pipec")
 
-    print(f"2^{options.size} items, NumPy {np.__version__}\n")
-    print("| Job | Pipe ms | NumPy ms | Ratio | Target |\n|---|--:|--:|--:|--:|")
     for job in JOBS:
         if options.jobs and job.script not in options.jobs:
             continue
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = measure(options.pipec, job, 1 << options.size, Path(folder))
-        verdict = "" if theirs >= job.target * ours else ", missed"
-        print(f"| {job.script} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f} | {job.target}{verdict} |", flush=True)
+        row = {"on_cpu": job.script, "size": options.size, "numpy": np.__version__, "target": job.target}
+        print(json.dumps(row | {"pipe_ms": ours, "numpy_ms": theirs}), flush=True)
 
 
 if __name__ == "__main__":

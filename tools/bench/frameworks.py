@@ -72,7 +72,7 @@ def cupy_entries(xs: Any) -> Iterator[Entry]:
 
     yield entry("bounding_box", box, lambda: bounding_box(xs))
     yield entry("five_statistics", lambda: five_statistics(x), lambda: five_statistics(xs))
-    yield entry("filter_square_sum", lambda: cupy.square(x[x < 0.5]).sum(), lambda: masked_square_sum(xs))
+    yield entry("filter_square_sum", lambda: masked_square_sum(x), lambda: masked_square_sum(xs))
     yield entry(
         "filter_scan",
         lambda: w[w % 2 == 0].cumsum(dtype=cupy.int32),

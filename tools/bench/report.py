@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Rewrites a page's tables, and the chart beside it, from the results of pipe-bench, frameworks.py and compile_time.py.
+"""Rewrites a page's tables, and the chart beside it, from the results of pipe-bench and of the scripts in this folder.
 
-A table stands between the lines `<!-- table NAME -->` and `<!-- end -->`. The names are jobs, variants, peers and
-compiling. Where a row was measured twice, the later result counts.
+A table stands between the lines `<!-- table NAME -->` and `<!-- end -->`. Where a row was measured twice, the later
+result counts.
 """
 
 import argparse
@@ -28,6 +28,7 @@ VARIANTS = {
     "misaligned": "Misaligned",
 }
 COMPILE_TARGET = 40
+FUSED = "Thrust, fused by hand"
 TABLE = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -39,6 +40,7 @@ class Results:
         self.titles = {row["job"]: row["title"] for row in timed}
         self.frameworks = {(r["job"], r["framework"]): r for r in lines if "framework" in r and r["size"] == LARGE}
         self.compiled = {line["compiled"]: line for line in lines if "compiled" in line}
+        self.on_cpu = {line["on_cpu"]: line for line in lines if "on_cpu" in line}
 
     def plain(self, job: str, size: int = LARGE) -> Row | None:
         return self.rows.get((job, "plain", size))
@@ -63,6 +65,12 @@ def ratio_of(row: Row | None) -> str:
     return "**failed**" if row["fault"] else ratio(row["peer_ms"] / row["pipe_ms"], row["target"])
 
 
+def ratios_of(row: Row | None) -> str:
+    """With the ratio to the peer's calls fused by hand, if that was measured, in brackets."""
+    is_fused = row and not row["fault"] and row["fused_ms"]
+    return ratio_of(row) + (f" ({ratio(row['fused_ms'] / row['pipe_ms'])})" if row and is_fused else "")
+
+
 def target_of(row: Row) -> str:
     return f"{row['target']:g}" if row["target"] else ""
 
@@ -76,13 +84,13 @@ def table(labels: list[str], figures: list[str], rows: Iterable[list[str]]) -> s
 
 def jobs_table(results: Results) -> str:
     def cells(row: Row) -> list[str]:
-        others = [ratio_of(results.plain(row["job"], size)) for size in OTHER_SIZES]
+        others = [ratios_of(results.plain(row["job"], size)) for size in OTHER_SIZES]
         if row["fault"]:
             return [row["title"], *[""] * 7, ratio_of(row), *others]
         times = [milliseconds(row[name]) for name in ("peer_ms", "pipe_ms", "floor_ms")]
         speed = f"{row['bytes'] / row['pipe_ms'] / 1e6:,.0f}"
         temp = f"{row['temp_bytes'] / 1e6:,.0f}" + (" †" if 0 < row["temp_limit"] < row["temp_bytes"] else "")
-        return [row["title"], row["peer"], *times, speed, temp, target_of(row), ratio_of(row), *others]
+        return [row["title"], row["peer"], *times, speed, temp, target_of(row), ratios_of(row), *others]
 
     figures = ["Peer ms", "Pipe ms", "Floor ms", "GB/s", "Temp MB", "Target", "Ratio"]
     return table(["Job", "Peer"], figures + [f"2^{size}" for size in OTHER_SIZES], map(cells, results.headline()))
@@ -90,18 +98,21 @@ def jobs_table(results: Results) -> str:
 
 def variants_table(results: Results) -> str:
     size = max((size for _, variant, size in results.rows if variant != "plain"), default=0)
-    rows = (
-        [title, *(ratio_of(results.rows.get((job, variant, size))) for variant in VARIANTS)]
-        for job, title in results.titles.items()
-    )
-    return table([f"Job, at 2^{size} items"], list(VARIANTS.values()), (row for row in rows if any(row[1:])))
+
+    def cells(job: str, title: str) -> list[str]:
+        rows = [results.rows.get((job, variant, size)) for variant in VARIANTS]
+        peer = next((row["peer"] for row in reversed(rows) if row and "peer" in row), "")
+        return [title, peer, *map(ratios_of, rows)]
+
+    rows = (cells(job, title) for job, title in results.titles.items())
+    return table([f"Job, at 2^{size} items", "Peer"], list(VARIANTS.values()), (row for row in rows if any(row[2:])))
 
 
 def peers_table(results: Results) -> str:
     def rows_for(row: Row) -> Iterable[list[str]]:
         others = [other for (job, _), other in results.frameworks.items() if job == row["job"]]
         if row["fused_ms"]:
-            others.insert(0, {"framework": "Thrust, fused by hand", "ms": row["fused_ms"], "target": 0, "fault": ""})
+            others.insert(0, {"framework": FUSED, "ms": row["fused_ms"], "target": 0, "fault": ""})
         for index, other in enumerate(others):
             verdict = ratio_of(other | {"peer_ms": other["ms"], "pipe_ms": row["pipe_ms"]})
             times = [milliseconds(other["ms"]), milliseconds(row["pipe_ms"])]
@@ -125,22 +136,35 @@ def compiling_table(results: Results) -> str:
     return table(["Job"], ["`pipec compile`, s", "`nvcc -c`, s", "Ratio", "`nvcc -ptx`, s", "Ratio"], rows)
 
 
+def cpu_table(results: Results) -> str:
+    def cells(row: Row) -> list[str]:
+        times = [milliseconds(row[name]) for name in ("numpy_ms", "pipe_ms")]
+        return [row["on_cpu"], *times, target_of(row), ratio(row["numpy_ms"] / row["pipe_ms"], row["target"])]
+
+    run = next(iter(results.on_cpu.values()), {"size": "N", "numpy": ""})
+    figures = [f"NumPy {run['numpy']} ms", "Pipe ms", "Target", "Ratio"]
+    return table([f"Job, at 2^{run['size']} items"], figures, map(cells, results.on_cpu.values()))
+
+
 TABLES: dict[str, Callable[[Results], str]] = {
     "jobs": jobs_table,
     "variants": variants_table,
     "peers": peers_table,
     "compiling": compiling_table,
+    "cpu": cpu_table,
 }
 
 
 def draw_chart(results: Results) -> str:
-    bars = [
-        chart.Bar(
-            row["title"].replace("`", ""), row["peer"].replace("`", ""), row["peer_ms"] / row["pipe_ms"], row["target"]
-        )
-        for row in results.headline()
-        if not row["fault"]
-    ]
+    if not results.machine:
+        sys.exit("error: the results do not name their GPU")
+    bars = []
+    for row in results.headline():
+        if not row["fault"]:
+            title, peer = (row[name].replace("`", "") for name in ("title", "peer"))
+            bars.append(chart.Bar(title, peer, row["peer_ms"] / row["pipe_ms"], row["target"]))
+            if row["fused_ms"]:
+                bars.append(chart.Bar("", FUSED, row["fused_ms"] / row["pipe_ms"], 0))
     machine = results.machine
     return chart.draw(f"Pipe against CUB and Thrust {machine['cccl']}: 2^{LARGE} items on an {machine['gpu']}", bars)
 
@@ -149,6 +173,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("results", nargs="+", type=Path, help="files with a JSON object on each line")
     parser.add_argument("--page", type=Path, default=Path(__file__).parents[2] / "docs" / "performance.md")
+    parser.add_argument("--table", action="append", choices=TABLES, help="rewrite only this one; may be repeated")
     options = parser.parse_args()
     try:
         results = Results([json.loads(line) for path in options.results for line in path.read_text().splitlines()])
@@ -159,10 +184,10 @@ def main() -> None:
     names = [match[2] for match in TABLE.finditer(page)]
     if not names or not set(names) <= set(TABLES):
         sys.exit(f"error: {options.page} must mark its tables with <!-- table NAME -->, for {', '.join(TABLES)}")
-    if not results.machine or not results.headline():
-        sys.exit(f"error: there is no run of pipe-bench at 2^{LARGE} items")
-    page = TABLE.sub(lambda match: match[1] + TABLES[match[2]](results) + match[3], page)
-    options.page.with_suffix(".svg").write_text(draw_chart(results))
+    wanted = options.table or names
+    page = TABLE.sub(lambda m: m[1] + TABLES[m[2]](results) + m[3] if m[2] in wanted else m[0], page)
+    if "jobs" in wanted:
+        options.page.with_suffix(".svg").write_text(draw_chart(results))
     options.page.write_text(page)
 
 

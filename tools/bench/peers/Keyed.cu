@@ -27,10 +27,11 @@ Pairs<T> allocatePairs(Trial& trial) {
   return {trial.allocate<uint32_t>(trial.items), trial.allocate<T>(trial.items)};
 }
 
+/// The trial's parameter is how many of the keys' bits CUB sorts by.
 template <typename T>
 cudaError_t sortByKey(const Trial& trial, void* temp, size_t& bytes, Pairs<T> from, Pairs<T> to) {
   return cub::DeviceRadixSort::SortPairs(temp, bytes, from.keys.begin, to.keys.begin, from.values.begin,
-                                         to.values.begin, from.keys.count, 0, 32, trial.stream);
+                                         to.values.begin, from.keys.count, 0, trial.parameter, trial.stream);
 }
 
 /// The sum of each run of equal keys.

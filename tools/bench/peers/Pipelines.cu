@@ -1,11 +1,14 @@
-// Jobs whose stages feed each other, against Thrust.
+// Jobs whose stages feed each other, as separate Thrust calls and as one that is fused by hand.
 #include <thrust/copy.h>
+#include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
 #include <thrust/transform_reduce.h>
+#include <thrust/transform_scan.h>
 
+#include "tools/bench/peers/Compare.h"
 #include "tools/bench/peers/Inputs.cuh"
 #include "tools/bench/peers/Peers.h"
 #include "tools/bench/peers/Thrust.cuh"
@@ -42,6 +45,78 @@ void fuseFilterSquareSum(Trial& trial, Array<float> xs, Below<float> keep) {
   trial.expect("total", total, kSumTolerance<float>);
 }
 
+struct Stretch {
+  float peak;
+  float trough;
+  float fall;
+};
+
+struct StretchOfPrice {
+  __host__ __device__ Stretch operator()(float price) const { return {price, price, 0}; }
+};
+
+struct JoinStretches {
+  __host__ __device__ Stretch operator()(const Stretch& a, const Stretch& b) const {
+    return {fmaxf(a.peak, b.peak), fminf(a.trough, b.trough), fmaxf(fmaxf(a.fall, b.fall), a.peak - b.trough)};
+  }
+};
+
+struct StoreLastFall {
+  __host__ __device__ void operator()(ptrdiff_t i, const Stretch& prefix) const {
+    if (i == last) *worst = prefix.fall;
+  }
+
+  int last;
+  float* worst;
+};
+
+/// A scan that stores only its last item, because Thrust's reductions need an operator that commutes.
+void fuseDrawdown(Trial& trial, Array<float> prices) {
+  float* worst = trial.allocate<float>(1).begin;
+  const auto sink = thrust::make_tabulate_output_iterator(StoreLastFall{prices.count - 1, worst});
+  trial.timeFused([&] {
+    thrust::transform_inclusive_scan(thrustPolicy(trial), prices.begin, prices.end(), sink, StretchOfPrice(),
+                                     JoinStretches());
+  });
+  trial.expect("worst", trial.fetch(worst));
+}
+
+/// Of the even items so far.
+struct alignas(8) Tally {
+  uint32_t count;
+  uint32_t total;
+
+  __host__ __device__ Tally operator+(const Tally& other) const { return {count + other.count, total + other.total}; }
+};
+
+struct TallyOfItem {
+  __host__ __device__ Tally operator()(uint32_t x) const { return x % 2 == 0 ? Tally{1, x} : Tally{0, 0}; }
+};
+
+struct StoreKeptTotal {
+  __host__ __device__ void operator()(ptrdiff_t i, const Tally& prefix) const {
+    if (xs[i] % 2 == 0) totals[prefix.count - 1] = prefix.total;
+  }
+
+  const uint32_t* xs;
+  uint32_t* totals;
+};
+
+/// Is checked here, since a second answer would count as more traffic.
+void fuseFilterScan(Trial& trial, Array<uint32_t> xs, Array<uint32_t> unfused) {
+  uint32_t* totals = trial.allocate<uint32_t>(unfused.count).begin;
+  const auto sink = thrust::make_tabulate_output_iterator(StoreKeptTotal{xs.begin, totals});
+  trial.timeFused([&] {
+    thrust::transform_inclusive_scan(thrustPolicy(trial), xs.begin, xs.end(), sink, TallyOfItem(),
+                                     cuda::std::plus<Tally>());
+  });
+  constexpr int kBytes = sizeof(uint32_t);
+  if (firstDifference({reinterpret_cast<std::byte*>(totals), kBytes},
+                      {reinterpret_cast<std::byte*>(unfused.begin), kBytes}, unfused.count, kBytes, 0)) {
+    throw std::runtime_error("the fused peer differs from the unfused one");
+  }
+}
+
 }  // namespace
 
 void filterSquareSum(Trial& trial) {
@@ -76,6 +151,7 @@ void drawdown(Trial& trial) {
       worst = thrust::transform_reduce(policy, pairs, pairs + prices.count, Difference<T>(), T(), cuda::maximum<>());
     });
     trial.expect("worst", worst);
+    if constexpr (std::is_same_v<T, float>) fuseDrawdown(trial, prices);
   });
 }
 
@@ -88,7 +164,9 @@ void filterScan(Trial& trial) {
       end = thrust::copy_if(thrustPolicy(trial), xs.begin, xs.end(), totals.begin, IsMultipleOf<2>());
       thrust::inclusive_scan(thrustPolicy(trial), totals.begin, end, totals.begin, Combine<T>());
     });
-    trial.expect("totals", totals.first(end - totals.begin));
+    totals = totals.first(end - totals.begin);
+    trial.expect("totals", totals);
+    if constexpr (std::is_same_v<T, uint32_t>) fuseFilterScan(trial, xs, totals);
   });
 }
 

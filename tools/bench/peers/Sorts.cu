@@ -18,15 +18,14 @@ struct RecordKey {
 };
 
 template <typename T>
-Array<T> timeSort(Trial& trial, Distribution distribution) {
+Array<T> timeSort(Trial& trial, Distribution distribution, int endBit = 8 * sizeof(T)) {
   auto xs = makeInput<T>(trial, "xs", distribution);
   auto sorted = trial.allocate<T>(xs.count);
   trial.timeCub([&](void* temp, size_t& bytes) {
     if constexpr (kIsRecord<T>) {
       return cub::DeviceRadixSort::SortKeys(temp, bytes, xs.begin, sorted.begin, xs.count, RecordKey(), trial.stream);
     } else {
-      return cub::DeviceRadixSort::SortKeys(temp, bytes, xs.begin, sorted.begin, xs.count, 0, 8 * sizeof(T),
-                                            trial.stream);
+      return cub::DeviceRadixSort::SortKeys(temp, bytes, xs.begin, sorted.begin, xs.count, 0, endBit, trial.stream);
     }
   });
   return sorted;
@@ -64,7 +63,10 @@ void sort(Trial& trial) {
   withWord<Record>(trial, [&]<typename T>(T) { trial.expect("sorted", timeSort<T>(trial, Distribution::Uniform)); });
 }
 
-void sortSmallKeys(Trial& trial) { trial.expect("sorted", timeSort<uint64_t>(trial, Distribution::BelowMillion)); }
+/// The parameter is how many of the keys' bits CUB sorts by.
+void sortSmallKeys(Trial& trial) {
+  trial.expect("sorted", timeSort<uint64_t>(trial, Distribution::BelowMillion, trial.parameter));
+}
 
 void median(Trial& trial) {
   withNumber(trial, [&]<typename T>(T) {

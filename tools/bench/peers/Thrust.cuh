@@ -15,6 +15,7 @@ struct TrialAllocator {
   Trial* trial;
 };
 
-inline auto thrustPolicy(Trial& trial) { return thrust::cuda::par(TrialAllocator{&trial}).on(trial.stream); }
+/// A call waits for the GPU only if it returns something.
+inline auto thrustPolicy(Trial& trial) { return thrust::cuda::par_nosync(TrialAllocator{&trial}).on(trial.stream); }
 
 }  // namespace pipec::bench
