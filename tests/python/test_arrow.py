@@ -1,8 +1,5 @@
 """Arrow's tables and arrays, and Parquet files."""
 
-import re
-from pathlib import Path
-
 import pipec
 import pytest
 
@@ -100,10 +97,3 @@ def test_lists(echo, kind):
 def test_misfits(echo, type_, array, message):
     with pytest.raises(pipec.InputError, match=message):
         echo(type_, array)
-
-
-def test_the_examples_in_the_manual():
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})

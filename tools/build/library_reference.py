@@ -40,8 +40,10 @@ OPENING = """\
 # The library
 
 Every function here is available without an import. They are written in Pipe, in [stdlib/](../stdlib).
-[The language](language.md) explains key order, common types, where stages may use storage, and
-[what every stage asks of its arguments](language.md#arguments-of-stages).
+[The language](language.md) explains the terms: [views](language.md#views), [key order](language.md#key-order),
+[common types](language.md#mixing-types) and [storage](language.md#rows-and-storage). It also says
+[what every stage asks of its arguments](language.md#arguments-of-stages). A *pass* or a *read* is one trip through an
+array's items.
 """
 
 DEFINITION = re.compile(r"^((?:#.*\n)*)fn ([a-z]\w*)\((.*?)\)", re.MULTILINE)

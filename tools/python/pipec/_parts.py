@@ -1,4 +1,4 @@
-"""A script split into chunk, combine and finish, which docs/large-data.md describes."""
+"""A script split into chunk, combine and finish, which docs/splitting.md describes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Runs a program on Dask's arrays and dataframes, as an ordinary lazy graph. docs/large-data.md is the manual."""
+"""Runs a program on Dask's arrays and dataframes, as an ordinary lazy graph. docs/dask.md is the manual."""
 
 from typing import Any
 
