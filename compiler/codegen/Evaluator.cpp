@@ -4,15 +4,10 @@
 #include <stdexcept>
 
 #include "compiler/codegen/Serial.h"
+#include "compiler/codegen/Tuning.h"
 #include "compiler/limits/Budget.h"
 
 namespace pipec::codegen {
-namespace {
-
-/// A script's loop looks for a failure once in this many rounds.
-constexpr uint32_t kRoundsBetweenPolls = 1024;
-
-}  // namespace
 
 Value Column::load(Value index, Access access) const {
   const Value safe = select(isWithin(index, capacity), index, 0);
@@ -147,7 +142,7 @@ Values Evaluator::evaluate(const ir::Loop& node) const {
     const Var again(yielded[0]);
     rounds.set(rounds.get() + 1);
     if (!module().sites.empty())
-      k.rarely(rounds.get() % kRoundsBetweenPolls == 0, [&] { again.set(yielded[0] & !runHasFailed()); });
+      k.rarely(rounds.get() % Tuning::kRoundsBetweenPolls == 0, [&] { again.set(yielded[0] & !runHasFailed()); });
     return again.get();
   });
   return state.get();

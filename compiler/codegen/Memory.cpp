@@ -43,8 +43,8 @@ Pointer Emitter::localArray(Scalar item, int64_t count) {
   return {this, allocate(*this, llvm::ArrayType::get(memoryType(*this, item), count)), item};
 }
 
-Table Emitter::localTable(const Values& like, int64_t count) {
-  Table table;
+FieldArrays Emitter::localTable(const Values& like, int64_t count) {
+  FieldArrays table;
   for (const Value field : like) table.fields.push_back(localArray(field.type, count));
   return table;
 }

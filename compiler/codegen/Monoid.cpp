@@ -1,13 +1,9 @@
 #include "compiler/codegen/Monoid.h"
 
+#include "compiler/codegen/Tuning.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
-namespace {
-
-constexpr int64_t kCostlyOperator = 64;
-
-}  // namespace
 
 Monoid sumOf(Emitter& k, Scalar type) {
   return {
@@ -17,7 +13,7 @@ Monoid sumOf(Emitter& k, Scalar type) {
 Monoid productOf(const Evaluator& scope, const ir::Block& combines, Scalar countType) {
   Monoid product;
   product.commutative = true;
-  product.costly = ir::costOf(combines) > kCostlyOperator;
+  product.costly = ir::costOf(combines) > Tuning::kCostlyOperator;
   for (const ir::Stmt* stmt : combines) {
     const ir::Combine& combine = *stmt->as<ir::Combine>();
     const bool counts = ir::isCount(scope.module(), combine);

@@ -5,20 +5,14 @@
 #include <set>
 #include <utility>
 
+#include "compiler/codegen/Tuning.h"
 #include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
 namespace {
 
-/// A row's own code takes about as long as this many items, so that empty rows are shared out too.
-constexpr int64_t kRowWeight = 32;
-/// An uncut row can add this fraction of a share to a worker's load.
-constexpr int64_t kUncutPerShare = 32;
-/// Cuts move up to a multiple of this, so that parts are whole rounds of a warp.
-constexpr int64_t kCutStep = 512;
 /// Leaves room to add lengths to a position.
 constexpr int64_t kLongestLine = int64_t{1} << 61;
-constexpr int64_t kItemsBetweenLooks = 1 << 18;
 
 Value clamp(Value value, int64_t least, Operand most) { return min(max(value, least), most); }
 Value quotient(Value a, Value b) { return (a.as(Scalar::U64) / b.as(Scalar::U64)).as(Scalar::I64); }
@@ -57,7 +51,7 @@ RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGra
   const ir::Value width = ir::widthOf(module, prologue.pass.body);
   const bool allShort = width && std::cmp_less_equal(module.constantOf(width).value_or(~Word{0}), grain.longestUncut);
   if (shared.size() > 1 || allShort) return;
-  cutAbove_ = max(share_ / kUncutPerShare, grain.longestUncut);
+  cutAbove_ = max(share_ / Tuning::kUncutPerShare, grain.longestUncut);
   for (const ir::Stmt* stmt : combinesOf(*shared[0]->as<ir::Pass>())) {
     stateWords_ += std::ssize(stmt->as<ir::Combine>()->initial);
   }
@@ -76,7 +70,7 @@ Evaluator RowShare::evaluate(Value row, const ir::Values& values) const {
 
 Value RowShare::startOf(Value row) const { return evaluate(row, {start_})[start_]; }
 
-Value RowShare::positionOf(Value row) const { return startOf(row) - base_ + (row * kRowWeight); }
+Value RowShare::positionOf(Value row) const { return startOf(row) - base_ + (row * Tuning::kRowWeight); }
 
 RowShare::Place RowShare::placeOf(Value row) const { return {positionOf(row), startOf(row + 1) - startOf(row)}; }
 
@@ -113,8 +107,8 @@ void RowShare::run(Value row, Value active, Value stores, const RunShared& runSh
 Value RowShare::goesOnAfter(Value extent) const {
   if (prologue_.scope.module().sites.empty()) return k_.boolean(true);
   const Var goesOn(k_.boolean(true));
-  sinceLook_.set(sinceLook_.get() + clamp(extent, kRowWeight, kItemsBetweenLooks));
-  k_.rarely(sinceLook_.get() >= kItemsBetweenLooks, [&] {
+  sinceLook_.set(sinceLook_.get() + clamp(extent, Tuning::kRowWeight, Tuning::kRowItemsBetweenPolls));
+  k_.rarely(sinceLook_.get() >= Tuning::kRowItemsBetweenPolls, [&] {
     sinceLook_.set(k_.i64(0));
     goesOn.set(!prologue_.scope.runHasFailed());
   });
@@ -126,7 +120,9 @@ Value RowShare::isCut(const Place& place) const { return cutAbove_ ? place.exten
 RowShare::Part RowShare::partOf(const Place& place, Value length) const {
   if (!mayCut()) return {k_.i64(0), length};
   const Value cut = isCut(place);
-  const auto cutAt = [&](Value position) { return min((position - place.at + (kCutStep - 1)) & -kCutStep, length); };
+  const auto cutAt = [&](Value position) {
+    return min((position - place.at + (Tuning::kCutStep - 1)) & -Tuning::kCutStep, length);
+  };
   return {select(cut, max(cutAt(low_), 0), 0), select(cut, cutAt(high_), length)};
 }
 

@@ -1,13 +1,11 @@
 #include "compiler/codegen/Serial.h"
 
 #include "compiler/codegen/Running.h"
+#include "compiler/codegen/Tuning.h"
 #include "compiler/ir/Phases.h"
 
 namespace pipec::codegen {
 namespace {
-
-/// After a failed check a length may be absurd, so a long loop looks for a failure after this many positions.
-constexpr int64_t kPositionsBetweenPolls = 1 << 16;
 
 void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, const RunningStates& states) {
   Evaluator item = scope.inner();
@@ -56,15 +54,16 @@ States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
                [&](Value position) { runPosition(scope, pass, position, states); });
   };
   const std::optional<Word> known = scope.module().constantOf(pass.length);
+  // After a failed check a length may be absurd, so a long loop looks for a failure now and then.
   const bool mayFail = !scope.module().sites.empty() && !known;
-  const bool mayBeLong = known.value_or(~Word{0}) > kPositionsBetweenPolls;
+  const bool mayBeLong = known.value_or(~Word{0}) > Tuning::kPositionsBetweenPolls;
   if (!mayFail && !(mayBeLong && k.heedsInterrupts())) {
     runRange(k.i64(0), length);
   } else {
     const Var done(k.i64(0));
     k.repeat([&] {
       const Value first = done.get();
-      done.set(first + min(length - first, kPositionsBetweenPolls));
+      done.set(first + min(length - first, Tuning::kPositionsBetweenPolls));
       runRange(first, done.get());
       const Var again(k.boolean(false));
       k.rarely(done.get() < length, [&] { again.set(!scope.runHasFailed()); });

@@ -62,9 +62,9 @@ TablePool::TablePool(const Evaluator& scope, const ir::Region& body) {
   for (Slots& member : members_) member.count = select(used <= bytes_, member.count, 0);
 }
 
-Table TablePool::tableOf(const Slots& member, Pointer pool) const {
+FieldArrays TablePool::tableOf(const Slots& member, Pointer pool) const {
   const Values& offsets = offsets_[&member - members_.data()];
-  Table table;
+  FieldArrays table;
   for (size_t i = 0; i < offsets.size(); ++i)
     table.fields.push_back((pool.as(Scalar::U8) + offsets[i]).as(member.result.fields[i].item));
   return table;

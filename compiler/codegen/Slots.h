@@ -19,7 +19,7 @@ struct Slots {
 
   const Evaluator& scope;
   const ir::Accumulate& node;
-  Table result;
+  FieldArrays result;
   Value count;
   std::optional<int64_t> constantCount;
   int64_t mostCount;  ///< That a table has room for.
@@ -37,7 +37,7 @@ class TablePool {
   /// A multiple of 8.
   int64_t bytes() const { return bytes_; }
   /// A member's table in the pool at that address.
-  Table tableOf(const Slots& member, Pointer pool) const;
+  FieldArrays tableOf(const Slots& member, Pointer pool) const;
 
  private:
   std::vector<Slots> members_;

@@ -4,66 +4,161 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace pipec::codegen {
 
-/// The GPU's were measured on an H100 with `tools/bench/run --tune`.
-struct Tuning {
+struct KnobRange {
+  int64_t least;
+  int64_t most;
+  int64_t multipleOf = 1;
+};
+
+/// A *knob* can be overridden by name, and a constant only here. The GPU's knobs were measured on an H100 with
+/// `tools/bench/run --tune`. A cost is an `ir::costOf`.
+class Tuning {
+  static constexpr KnobRange kThreads{32, 1024, 32}, kBlocks{0, 32}, kBytes{1, 512}, kFew{1, 1024}, kMany{1, 1 << 24};
+
+  /// The knob's override, or else its default.
+  int64_t knob(std::string_view name, int64_t value, KnobRange range);
+
+  // Members are initialised in order, so these two come before the knobs.
+  std::vector<std::string> unclaimed_;
+  std::vector<std::string_view> names_;
+
+ public:
+  Tuning() = default;
+  /// Each override is `name=value`. Throws `std::invalid_argument` for a wrong one.
+  explicit Tuning(std::span<const std::string> overrides);
+
+  // A long loop looks for a failure or an interrupt this seldom, so that looking takes next to none of its time.
+  static constexpr uint32_t kRoundsBetweenPolls = 1024;  ///< Of a script's loop.
+  static constexpr int64_t kPositionsBetweenPolls = 1 << 16;
+  static constexpr int64_t kRowItemsBetweenPolls = 1 << 18;
+
+  // Sharing out rows, on any device.
+  /// A row's own code takes about as long as this many items, so that empty rows are shared out too.
+  static constexpr int64_t kRowWeight = 32;
+  static constexpr int64_t kUncutPerShare = 32;  ///< An uncut row can add this fraction of a share to a worker's load.
+  static constexpr int64_t kCutStep = 512;  ///< Cuts are multiples of this, so that parts are whole rounds of a warp.
+
   // GPU passes without a scan.
-  int64_t threads = 256;
-  int64_t bytesPerThread = 64;
-  int64_t tableBytesPerThread = 192;  ///< With a table for each warp, so few warps run that each needs more loads.
-  int64_t reduceWaves = 1;            ///< As `plan::Shape::waves`, for passes that end with totals.
-  int64_t tableWaves = 2;
-  int64_t mapWaves = 1024;
+  int64_t threads = knob("threads", 256, kThreads);
+  int64_t bytesPerThread = knob("bytes_per_thread", 64, kBytes);
+  /// With a table for each warp, so few warps run that each needs more loads.
+  int64_t tableBytesPerThread = knob("table_bytes_per_thread", 192, kBytes);
+  /// As `plan::LaunchShape::waves`, for passes that end with totals.
+  int64_t reduceWaves = knob("reduce_waves", 1, kFew);
+  int64_t tableWaves = knob("table_waves", 2, kFew);
+  int64_t mapWaves = knob("map_waves", 1024, kFew);
+  static constexpr int64_t kMostWarpsWithTables = 4;  ///< Of a block, which must clear and merge all their tables.
+  /// Blocks' tables meet in a tree with this many branches: one block alone would take long to read them all.
+  static constexpr int64_t kTableFanIn = 8;
+  /// With more narrow counters in a word, they would overflow so often that little is saved.
+  static constexpr int64_t kMostCountersPerWord = 8;
 
   // GPU passes with a scan.
-  int64_t scanThreads = 128;
-  int64_t scanBytesPerThread = 328;  ///< Of registers that are held through a look-back.
-  int64_t scanBlocks = 4;        ///< How many blocks must fit a multiprocessor, which limits registers; zero for any.
-  int64_t scanRunBytes = 32;     ///< Of a lane's run, unless the pass stores densely.
-  int64_t scanTileItems = 8192;  ///< A block with half as many or fewer gets twice the threads.
-  int64_t pauseNanoseconds = 40;
-  int64_t prefetchBytes = 8 << 20;  ///< How far ahead of its tile a block asks the cache for data.
+  int64_t scanThreads = knob("scan_threads", 128, kThreads);
+  /// Of registers that are held through a look-back.
+  int64_t scanBytesPerThread = knob("scan_bytes_per_thread", 328, kBytes);
+  /// How many blocks must fit a multiprocessor, which limits registers; zero for any.
+  int64_t scanBlocks = knob("scan_blocks", 4, kBlocks);
+  /// Of a lane's run, unless the pass stores densely.
+  int64_t scanRunBytes = knob("scan_run_bytes", 32, kBytes);
+  /// A block with half as many or fewer gets twice the threads.
+  int64_t scanTileItems = knob("scan_tile_items", 8192, {1, 1 << 20});
+  int64_t pauseNanoseconds = knob("pause_ns", 40, {0, 100000});
+  /// How far ahead of its tile a block asks the cache for data.
+  int64_t prefetchBytes = knob("prefetch_bytes", 8 << 20, {0, 1 << 30});
+  /// Of a position, in shared memory. Wider items are packed in several turns, so that more blocks fit.
+  static constexpr int64_t kMostStagedBytes = 16;
+  static constexpr int64_t kFewScanItems = 2;  ///< A thread with no more than these needs no limit on its registers.
+  /// Each run costs a warp scan of the state, so one of more bytes than this gets runs of twice the length.
+  static constexpr int64_t kWideStateBytes = 12;
 
   // GPU passes over rows.
-  int64_t rowThreads = 128;
-  int64_t rowBlocks = 8;  ///< As `scanBlocks`.
-  int64_t rowWaves = 2;   ///< As in `RowGrain`.
-  int64_t leastRowShareOfWaves = 4096;
-  int64_t rowBytesPerThread = 64;  ///< In flight, while a whole warp has one row.
-  int64_t teamDepth = 8;           ///< Loads in flight for each thread otherwise.
-  int64_t teamItems = 16;          ///< A row gets more lanes rather than give one more items than this.
-  int64_t leastRowShare = 1024;    ///< Of a warp, in items.
-  int64_t longestUncutRow = 2048;
+  int64_t rowThreads = knob("row_threads", 128, kThreads);
+  int64_t rowBlocks = knob("row_blocks", 8, kBlocks);  ///< As `scanBlocks`.
+  int64_t rowWaves = knob("row_waves", 2, {1, 64});    ///< As in `RowGrain`.
+  int64_t leastRowShareOfWaves = knob("least_row_share_of_waves", 4096, kMany);
+  int64_t rowBytesPerThread = knob("row_bytes_per_thread", 64, kBytes);  ///< In flight, while a whole warp has one row.
+  int64_t teamDepth = knob("team_depth", 8, {1, 32});                    ///< Loads in flight for each thread otherwise.
+  /// A row gets more lanes rather than give one more items than this.
+  int64_t teamItems = knob("team_items", 16, {1, 256});
+  int64_t leastRowShare = knob("least_row_share", 1024, kMany);  ///< Of a warp, in items.
+  int64_t longestUncutRow = knob("longest_uncut_row", 2048, kMany);
+  /// `rowBlocks` is for totals of one register. Those of two, and wider ones or wide rows, keep these shares of it.
+  static constexpr int64_t kWideRowBlocksPercent = 75, kWiderRowBlocksPercent = 50;
+  static constexpr int64_t kMostHeldRowBytes = 256;  ///< Of a lane that keeps its part of a row in registers.
+  /// With more loads in flight than this, the assembler saves registers by waiting for each.
+  static constexpr int64_t kMostRowLoads = 16;
+  static constexpr int64_t kMostVectorisedRowItems = 32;  ///< The same limit, for items that are loaded as vectors.
 
   // All GPU passes.
-  int64_t atomicTableBytes = 32768;  ///< Shared memory for the slots of an `Accumulate` whose number is not known.
-  int64_t maxItemsPerThread = 64;
-  int64_t unrolledCost = 1600;  ///< The most instructions that unrolling a pass's body may add up to.
+  /// Shared memory for the slots of an `Accumulate` whose number is not known.
+  int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
+  int64_t maxItemsPerThread = knob("max_items_per_thread", 64, {1, 256});
+  /// The most instructions that unrolling a pass's body may add up to.
+  int64_t unrolledCost = knob("unrolled_cost", 1600, {1, 100000});
+  static constexpr int64_t kCostlyOperator = 64;  ///< Above this cost, its copies in a warp scan are not unrolled.
+  static constexpr int64_t kLargeCost = 600;  ///< Above this, a thread's code gets all the registers that it can use.
+  /// A pass that is known to be short is all latency. It gets at most an item a thread for this many positions, since
+  /// more would leave most of the GPU idle and slow the compiler.
+  static constexpr uint64_t kPositionsPerItem = 1 << 12;
+  static constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 
   // GPU sorts.
-  int64_t radixLeastItems = 4096;      ///< About this many keys are left to a merge sort in one block.
-  int64_t radixLargeBytes = 16 << 20;  ///< Arrays above this take the large tiles.
-  int64_t radixThreads = 384;
-  int64_t radixBytesPerThread = 64;
-  int64_t radixLargeThreads = 768;
-  int64_t radixLargeBytesPerThread = 192;
-  int64_t radixWindow = 2;  ///< How many earlier tiles a look-back reads at once.
-  int64_t mergeThreads = 512;
-  int64_t mergeBytesPerThread = 92;
-  int64_t mergeSearchingTiles = 2048;  ///< Up to this many tiles find their own splits, which saves a launch a round.
-  int64_t rowSortThreads = 256;
-  int64_t rowSortBytesPerThread = 68;
-  int64_t rowSortWaves = 4;  ///< As `plan::Shape::waves`.
+  /// About this many keys are left to a merge sort in one block.
+  int64_t radixLeastItems = knob("radix_least_items", 4096, {1, 1 << 16});
+  /// Arrays above this take the large tiles.
+  int64_t radixLargeBytes = knob("radix_large_bytes", 16 << 20, {0, int64_t{1} << 40});
+  int64_t radixThreads = knob("radix_threads", 384, {256, 1024, 32});
+  int64_t radixBytesPerThread = knob("radix_bytes_per_thread", 64, kBytes);
+  int64_t radixLargeThreads = knob("radix_large_threads", 768, {256, 1024, 32});
+  int64_t radixLargeBytesPerThread = knob("radix_large_bytes_per_thread", 192, kBytes);
+  /// How many earlier tiles a look-back reads at once.
+  int64_t radixWindow = knob("radix_window", 2, {1, 32});
+  int64_t mergeThreads = knob("merge_threads", 512, kThreads);
+  int64_t mergeBytesPerThread = knob("merge_bytes_per_thread", 92, kBytes);
+  /// Up to this many tiles find their own splits, which saves a launch a round.
+  int64_t mergeSearchingTiles = knob("merge_searching_tiles", 2048, {0, int64_t{1} << 40});
+  int64_t rowSortThreads = knob("row_sort_threads", 256, kThreads);
+  int64_t rowSortBytesPerThread = knob("row_sort_bytes_per_thread", 68, kBytes);
+  int64_t rowSortWaves = knob("row_sort_waves", 4, kFew);  ///< As `plan::LaunchShape::waves`.
+  static constexpr int64_t kSmallRadixBlocks = 2;          ///< As `scanBlocks`, for the small tiles.
+  /// The share of a large tile's bytes that is left to items whose fields need registers for addresses and conversions.
+  static constexpr int64_t kCrowdedRadixPercent = 75;
 
-  // The CPU.
-  int64_t chunk = 16384;      ///< A chunk stays in the cache between a scan's sweeps.
-  int64_t loopingChunk = 64;  ///< For bodies with loops of their own.
-  int64_t lanes = 128;        ///< Independent accumulators for each commutative reduction.
+  // CPU passes.
+  /// A chunk stays in the cache between a scan's sweeps.
+  int64_t chunk = knob("chunk", 16384, kMany);
+  int64_t loopingChunk = knob("looping_chunk", 64, kMany);  ///< For bodies with loops of their own.
+  /// Independent accumulators for each commutative reduction.
+  int64_t lanes = knob("lanes", 128, kFew);
+  /// Each row starts and ends with a loop over its accumulators, so rows have fewer than a whole pass.
+  static constexpr int64_t kRowLanes = 32;
+  static constexpr int64_t kCpuWaves = 4;  ///< Several blocks for each thread even out the threads' loads.
+  /// Up to this constant length, compiling a vector loop takes far longer than it could save.
+  static constexpr uint64_t kShortLength = 1 << 17;
+  /// The vectoriser's time grows with the square of a body's length, so one of more statements is left alone.
+  static constexpr size_t kLongestVectorBody = 800;
+  /// A block clears its tables and adds them up, which takes little of its time if it has a chunk for this many slots.
+  static constexpr int64_t kSlotsPerChunk = 1024;
+  /// Up to this step, loading all items and picking some is faster than the gathers that the vectoriser would use.
+  static constexpr int64_t kMaxPickedStep = 8;
+  static constexpr int64_t kCpuPrefetchBytes = 4096;  ///< The processor's own prefetching stops at the end of a page.
 
-  /// The defaults with `name=value` overrides. Throws `std::invalid_argument` for a wrong one.
-  static Tuning with(std::span<const std::string> overrides);
+  // CPU sorts.
+  static constexpr int64_t kMostMergeBlocks = 256;  ///< Also of a sort of rows. Each block searches for its start.
+  static constexpr int64_t kMostRadixBlocks = 64;   ///< Every block reads the counts of all.
+  static constexpr int64_t kBinBatchBytes = 256;    ///< A bin's items are written a few cache lines at a time.
+  /// Only a row that holds much of all the items is cut up, so that threads can share it.
+  static constexpr int64_t kMostPiecesOfRow = 16;
+  static constexpr int64_t kRowSortWeight = 2;  ///< Starting a row takes about as long as sorting this many items.
+  static constexpr int64_t kInsertedRun = 32;   ///< Up to this length, insertion is faster than merging.
+  /// A row with fewer items for each digit of its key is merged, since each digit means a sweep of all the bins.
+  static constexpr int64_t kLeastItemsPerDigit = 16;
 };
 
 }  // namespace pipec::codegen

@@ -175,13 +175,13 @@ void Vars::set(const Values& values) const {
   }
 }
 
-Values Table::get(Operand index) const {
+Values FieldArrays::get(Operand index) const {
   Values values;
   for (const Pointer field : fields) values.push_back(field.k->load(field + index));
   return values;
 }
 
-void Table::set(Operand index, const Values& values) const {
+void FieldArrays::set(Operand index, const Values& values) const {
   for (size_t i = 0; i < fields.size(); ++i) fields[i].k->store(fields[i] + index, values[i]);
 }
 

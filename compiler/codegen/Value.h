@@ -128,7 +128,7 @@ class Var {
 };
 
 /// An array of tuples, as one array for each field.
-struct Table {
+struct FieldArrays {
   std::vector<Pointer> fields;
 
   Values get(Operand index) const;

@@ -21,7 +21,7 @@ class LineNoter final : public plan::Target {
   /// For each kernel.
   std::vector<std::set<ir::SourceLine>> lines;
 
-  plan::Shape generate(const plan::Kernel& kernel) override {
+  plan::LaunchShape generate(const plan::Kernel& kernel) override {
     ir::Block code = kernel.epilogue.statements;
     if (kernel.pass)
       code.insert(code.end(), kernel.pass->regions[0]->body.begin(), kernel.pass->regions[0]->body.end());

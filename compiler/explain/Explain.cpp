@@ -23,7 +23,7 @@ class Recorder final : public plan::Target {
   Report report;
   Names names;
 
-  plan::Shape generate(const plan::Kernel& kernel) override {
+  plan::LaunchShape generate(const plan::Kernel& kernel) override {
     Step step{.title = "scalar code, in one thread", .firstKernel = kernels_++};
     ir::Block code = kernel.epilogue.statements;
     if (const ir::Stmt* pass = kernel.pass) {

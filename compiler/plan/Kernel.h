@@ -25,11 +25,11 @@ struct ColumnArguments {
   std::optional<Argument> stride;
 };
 
-using Source = std::variant<Argument, rt::Slot, ColumnArguments>;
+using ValueSource = std::variant<Argument, rt::Slot, ColumnArguments>;
 
 /// What one thread does before it has any other values: fetch these, then run those statements.
 struct Code {
-  std::map<ir::Value, Source> sources;
+  std::map<ir::Value, ValueSource> sources;
   ir::Block statements;
 };
 
@@ -37,7 +37,7 @@ struct Code {
 struct Kernel {
   /// An upper bound on the pass's length, which the other sizes follow from. Longer lengths are cut to it.
   static constexpr Argument kBound{0};
-  /// The addresses of the two kinds of scratch memory that the `Shape` asks for.
+  /// The addresses of the two kinds of scratch memory that the `LaunchShape` asks for.
   static constexpr Argument kZeroed{1};
   static constexpr Argument kScratch{2};
   static constexpr uint32_t kFixedArguments = 3;
@@ -59,7 +59,7 @@ struct Kernel {
 };
 
 /// How a kernel is launched. Its bound is cut into tiles, of which there is at least one.
-struct Shape {
+struct LaunchShape {
   uint32_t threads = 1;
   uint32_t sharedBytes = 0;
   /// Zero for a kernel that divides its work by itself. Its tiles are its blocks: one, or as many as `waves` allows.
@@ -80,7 +80,7 @@ class Target {
   virtual ~Target() = default;
 
   /// Generates the kernel's code.
-  virtual Shape generate(const Kernel& kernel) = 0;
+  virtual LaunchShape generate(const Kernel& kernel) = 0;
   /// Adds a `Sort`'s kernels and instructions, and gives its results homes. Machines sort too differently to share
   /// these.
   virtual void planSort(Context& context, const ir::Stmt& sort) = 0;

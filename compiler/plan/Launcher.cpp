@@ -69,7 +69,7 @@ void Launcher::launch() {
   if (!draft.kernel.pass && !draft.kernel.hasEpilogue()) return;
   const auto number = static_cast<uint32_t>(out_.plan.kernels.size());
   draft.kernel.name = (draft.kernel.pass ? "pipe_pass_" : "pipe_scalar_") + std::to_string(number);
-  const Shape shape = target_.generate(draft.kernel);
+  const LaunchShape shape = target_.generate(draft.kernel);
   out_.plan.kernels.push_back({draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments});
 
   const auto launch = [&] { emitLaunch(number, shape, draft.bound, own); };
@@ -77,7 +77,8 @@ void Launcher::launch() {
   draft.kernel.hasEpilogue() ? launch() : out_.when(draft.bound, launch);
 }
 
-void Launcher::emitLaunch(uint32_t number, const Shape& shape, rt::Operand bound, std::span<const rt::Argument> own) {
+void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, rt::Operand bound,
+                          std::span<const rt::Argument> own) {
   rt::Operand tiles = shape.tileItems > 0 ? out_.groups(bound, shape.tileItems) : rt::Operand(1);
   if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
   rt::Operand blocks = tiles;

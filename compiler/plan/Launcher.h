@@ -40,7 +40,7 @@ class Launcher {
 
   void supplyEpilogue(ir::Value value) { arguments_.supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
   void keepResults(const ir::Stmt& stmt);
-  void emitLaunch(uint32_t number, const Shape& shape, rt::Operand bound, std::span<const rt::Argument> own);
+  void emitLaunch(uint32_t number, const LaunchShape& shape, rt::Operand bound, std::span<const rt::Argument> own);
   rt::Argument scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed);
 
   const ir::Module& module_;

@@ -54,7 +54,7 @@ backend::Unit makeUnit(const CompileOptions& options) {
 std::unique_ptr<plan::Target> makeTarget(backend::Unit& unit, const ir::Module& module, const CompileOptions& options) {
   constexpr std::array kByTarget = {codegen::makeGpuTarget, codegen::makeSimTarget, codegen::makeCpuTarget};
   return kByTarget[static_cast<size_t>(options.target)](unit, module,
-                                                        {codegen::Tuning::with(options.tuning), options.fastMath});
+                                                        {codegen::Tuning(options.tuning), options.fastMath});
 }
 
 Program generate(ir::Module module, const CompileOptions& options) {

@@ -15,15 +15,7 @@
 namespace pipec::codegen {
 namespace {
 
-/// Up to this constant length, compiling a vector loop takes far longer than it could save.
-constexpr Word kShortLength = 1 << 17;
-/// The vectoriser takes time that grows with the square of a body's length, so one of more statements is left alone.
-constexpr size_t kLongestVectorBody = 800;
-constexpr int64_t kWaves = 4;
 constexpr uint32_t kPosted = 1;
-
-/// A block clears its tables and adds them up, which takes little of its time if it has a chunk for this many slots.
-constexpr int64_t kSlotsPerChunk = 1024;
 
 class PassKernel {
  public:
@@ -36,16 +28,16 @@ class PassKernel {
         reductions_(productOf(prologue_.scope, phases_.reductions)) {
     const ir::Effects effects = ir::effectsOf(prologue_.pass.body.body);
     shape_.tileItems = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
-    shape_.tileItems *= std::max<int64_t>(slotsToClear(module, prologue_.pass.body) / kSlotsPerChunk, 1);
-    shape_.waves = phases_.scans.empty() ? kWaves : 0;
+    shape_.tileItems *= std::max<int64_t>(slotsToClear(module, prologue_.pass.body) / Tuning::kSlotsPerChunk, 1);
+    shape_.waves = phases_.scans.empty() ? Tuning::kCpuWaves : 0;
     shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
-    const bool isShort = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= kShortLength;
+    const bool isShort = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= Tuning::kShortLength;
     size_t statements = 0;
     ir::walk(prologue_.pass.body.body, [&](const ir::Stmt&) { ++statements; });
-    lanes_ = isShort || statements > kLongestVectorBody ? 0 : tuning.lanes;
+    lanes_ = isShort || statements > Tuning::kLongestVectorBody ? 0 : tuning.lanes;
   }
 
-  plan::Shape emit() {
+  plan::LaunchShape emit() {
     const Value length = prologue_.length;
     const Value share = groupsOf(groupsOf(length, shape_.tileItems), k_.blocks()) * shape_.tileItems;
     const Value first = min(k_.block() * share, length);
@@ -147,7 +139,7 @@ class PassKernel {
   Prologue prologue_;
   ir::Phases phases_;
   Monoid scans_, reductions_;
-  plan::Shape shape_;
+  plan::LaunchShape shape_;
   int64_t lanes_;
 };
 
@@ -156,9 +148,9 @@ class CpuTarget final : public plan::Target {
   CpuTarget(backend::Unit& unit, const ir::Module& module, const Settings& settings)
       : unit_(unit), module_(module), settings_(settings) {}
 
-  plan::Shape generate(const plan::Kernel& kernel) override {
+  plan::LaunchShape generate(const plan::Kernel& kernel) override {
     CpuEmitter k(unit_, kernel.name, settings_.fastMath);
-    plan::Shape shape;
+    plan::LaunchShape shape;
     if (isSerial(kernel)) {
       runSerialKernel(k, module_, kernel);
     } else if (!ir::sharedPassesOf(*kernel.pass->regions[0]).empty()) {

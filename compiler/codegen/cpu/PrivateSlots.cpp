@@ -16,7 +16,7 @@ void addAtomically(const Slots& slots, Value index, Value item) {
   slots.scope.emitter().atomic(op, slots.result.fields[0] + index, item);
 }
 
-void addTo(const Table& table, const Slots& slots, Value index, const Values& items) {
+void addTo(const FieldArrays& table, const Slots& slots, Value index, const Values& items) {
   table.set(index, slots.combine(table.get(index), items));
 }
 
@@ -45,7 +45,7 @@ PrivateSlots::PrivateSlots(const Evaluator& scope, const ir::Region& body, Value
 
 void PrivateSlots::begin(std::function<Pointer(Value)> poolOf) {
   poolOf_ = std::move(poolOf);
-  const auto clear = [&](const Table& table, const Slots& slots) {
+  const auto clear = [&](const FieldArrays& table, const Slots& slots) {
     k_.loop(k_.i64(0), slots.count, 1, [&](Value slot) { table.set(slot, slots.scope[slots.node.identity]); });
   };
   for (const Atomic& atomic : atomics_) k_.when(atomic.isPrivate, [&] { clear(atomic.table, atomic.slots); });
@@ -82,7 +82,7 @@ void PrivateSlots::end() const {
 void PrivateSlots::combinePools() const {
   for (const Slots& slots : pool_.members()) {
     k_.loop(k_.i64(0), k_.blocks(), 1, [&](Value block) {
-      const Table table = pool_.tableOf(slots, poolOf_(block));
+      const FieldArrays table = pool_.tableOf(slots, poolOf_(block));
       k_.loop(k_.i64(0), slots.count, 1, [&](Value slot) { addTo(slots.result, slots, slot, table.get(slot)); });
     });
   }

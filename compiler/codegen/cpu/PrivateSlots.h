@@ -29,7 +29,7 @@ class PrivateSlots {
   /// With more slots than a table holds, or than there are positions, items go straight to the result.
   struct Atomic {
     Slots slots;
-    Table table;
+    FieldArrays table;
     Value isPrivate;
   };
 

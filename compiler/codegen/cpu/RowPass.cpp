@@ -6,9 +6,6 @@
 namespace pipec::codegen {
 namespace {
 
-/// Each row starts and ends with a loop over its accumulators, so rows have fewer than a whole pass.
-constexpr int64_t kLanes = 32;
-
 class RowPass {
  public:
   RowPass(Emitter& k, const Prologue& prologue, const Tuning& tuning)
@@ -65,8 +62,9 @@ class RowPass {
       const Chunk chunk{row, phases, interior, noSlots, part.from, part.to, lanes, lanes == 0};
       return joinStates(phases.reductions, sweep(chunk, 0, {}, phases.reductions));
     };
-    const Vars totals(
-        k_.choose(part.to - part.from < 2 * kLanes, [&] { return total(0); }, [&] { return total(kLanes); }));
+    const Vars totals(k_.choose(
+        part.to - part.from < 2 * Tuning::kRowLanes, [&] { return total(0); },
+        [&] { return total(Tuning::kRowLanes); }));
     if (share_.mayCut()) {
       k_.rarely(share_.isSplit(place), [&] {
         const RowShare::Crew crew = share_.crewOf(place);
@@ -85,7 +83,8 @@ class RowPass {
 
 }  // namespace
 
-plan::Shape emitCpuRowPass(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const Tuning& tuning) {
+plan::LaunchShape emitCpuRowPass(Emitter& k, const ir::Module& module, const plan::Kernel& kernel,
+                                 const Tuning& tuning) {
   const Prologue prologue(k, module, kernel);
   const RowPass pass(k, prologue, tuning);
   pass.emit();

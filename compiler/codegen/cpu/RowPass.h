@@ -6,6 +6,7 @@
 
 namespace pipec::codegen {
 
-plan::Shape emitCpuRowPass(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const Tuning& tuning);
+plan::LaunchShape emitCpuRowPass(Emitter& k, const ir::Module& module, const plan::Kernel& kernel,
+                                 const Tuning& tuning);
 
 }  // namespace pipec::codegen

@@ -4,20 +4,15 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/Tuning.h"
 #include "compiler/codegen/cpu/Vectors.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
 namespace {
 
-/// Up to this step, loading all items and picking some is faster than the gathers that the vectoriser would use.
-constexpr int64_t kMaxPickedStep = 8;
-
-/// The processor's own prefetching stops at the end of each page.
-constexpr int64_t kPrefetchBytes = 4096;
-
 bool isPicked(const Walk& walk, const Stream& stream) {
-  return stream.step > 1 && stream.step <= kMaxPickedStep && walk.chunk.lanes % kVectorItems == 0;
+  return stream.step > 1 && stream.step <= Tuning::kMaxPickedStep && walk.chunk.lanes % kVectorItems == 0;
 }
 
 /// A sum ignores its right operand's excess, so a table can spare the work.
@@ -55,9 +50,10 @@ class Strip {
 
   void prefetchStreams() const {
     for (const Stream& stream : walk_.chunk.interior.streams) {
-      if (stream.step < 1 || stream.step > kMaxPickedStep) continue;
+      if (stream.step < 1 || stream.step > Tuning::kMaxPickedStep) continue;
       const Pointer origin = originOf(stream, first_);
-      prefetch(origin + (stream.highestOffset() + (kPrefetchBytes / bytesOf(origin.item))), count_ * stream.step);
+      prefetch(origin + (stream.highestOffset() + (Tuning::kCpuPrefetchBytes / bytesOf(origin.item))),
+               count_ * stream.step);
     }
   }
 
@@ -167,7 +163,7 @@ class Strip {
 
   void scan(const ir::Stmt& stmt) const {
     const ir::Combine& combine = *stmt.as<ir::Combine>();
-    const Table& table = tables_.at(&stmt);
+    const FieldArrays& table = tables_.at(&stmt);
     const Running& state = walk_.running.at(&stmt);
     table.set(-1, state.get());
     const std::optional<ir::Op> op = ir::simpleOperator(module_, combine);
@@ -185,11 +181,11 @@ class Strip {
   /// Scans each vector in the items' own type, and adds the wide total of those before it.
   void sumAsVectors(const ir::Stmt& stmt) const {
     const ir::Combine& combine = *stmt.as<ir::Combine>();
-    const Table& table = tables_.at(&stmt);
+    const FieldArrays& table = tables_.at(&stmt);
     const Vars& total = walk_.running.at(&stmt).flushed();
     const Narrow narrow(walk_.scope, {&stmt});
     const Values nothing = narrow.monoid().identity;
-    const Table within = alignedTable(k_, nothing, count_);
+    const FieldArrays within = alignedTable(k_, nothing, count_);
     k_.loop(k_.i64(0), count_, 1, [&](Value i) { within.set(i, narrow.from(table.get(i))); }, Iterations::Independent);
     scanInPlace(within.fields[0], count_, ir::Op::Add, nothing[0], std::nullopt);
     k_.loop(k_.i64(0), count_, kVectorItems, [&](Value first) {
@@ -206,7 +202,7 @@ class Strip {
 
   /// Gives the count after the strip.
   Value pack(const ir::Stmt& store, const ir::Stmt* count) const {
-    const Table& table = tables_.at(&store);
+    const FieldArrays& table = tables_.at(&store);
     const Column& column = walk_.scope.column(store.results[0]);
     const Value start = tables_.contains(count) ? tables_.at(count).get(-1)[0] : walk_.running.at(count).get()[0];
     const Value kept = packInPlace(table.fields[0], table.fields[1], count_);
@@ -230,7 +226,7 @@ class Strip {
   Value first_;
   const Var& failed_;
   std::map<ir::Value, Pointer> picked_;
-  std::map<const ir::Stmt*, Table> tables_;
+  std::map<const ir::Stmt*, FieldArrays> tables_;
 };
 
 }  // namespace

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/Tuning.h"
 #include "compiler/codegen/cpu/Strip.h"
 #include "compiler/codegen/cpu/Vectors.h"
 #include "compiler/codegen/cpu/Walk.h"
 
 namespace pipec::codegen {
 namespace {
-
-constexpr int64_t kPositionsBetweenPolls = 1 << 16;
 
 /// One position after another, with every load clamped and every check in earnest.
 void runCarefully(const Walk& walk, Value first, Value count) {
@@ -62,9 +61,9 @@ void runByStrips(const Walk& walk) {
 void runByPositions(const Walk& walk) {
   const Chunk& chunk = walk.chunk;
   if (chunk.isShort) return runCarefully(walk, chunk.first, chunk.end - chunk.first);
-  walk.k.loop(chunk.first, chunk.end, kPositionsBetweenPolls, [&](Value first) {
+  walk.k.loop(chunk.first, chunk.end, Tuning::kPositionsBetweenPolls, [&](Value first) {
     walk.k.heedInterrupt();
-    runCarefully(walk, first, min(chunk.end - first, kPositionsBetweenPolls));
+    runCarefully(walk, first, min(chunk.end - first, Tuning::kPositionsBetweenPolls));
   });
 }
 

@@ -52,8 +52,8 @@ Value packVector(Pointer to, Pointer items, Pointer flags, int64_t width) {
 
 }  // namespace
 
-Table alignedTable(Emitter& k, const Values& like, int64_t count) {
-  Table table;
+FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count) {
+  FieldArrays table;
   for (const Value field : like) {
     const int64_t lead = kWidestVectorBytes / bytesOf(field.type);
     const Pointer room = k.localArray(field.type, lead + count);

@@ -9,7 +9,7 @@ namespace pipec::codegen {
 constexpr int64_t kVectorItems = 16;
 
 /// A table that starts at a cache line, with room for one more entry before that.
-Table alignedTable(Emitter& k, const Values& like, int64_t count);
+FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count);
 
 /// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.
 void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);

@@ -49,7 +49,7 @@ Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Bloc
     running.try_emplace(stmt, scope, *stmt, identity);
     if (sumsFloats(stmt) && llvm::is_contained(chunk.phases.scans, stmt)) continue;
     if (chunk.lanes == 0 || !isStraight || combine.algebra < ir::Algebra::Commutative) continue;
-    const Table& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
+    const FieldArrays& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
     k.loop(k.i64(0), chunk.lanes, 1, [&](Value lane) { table.set(lane, identity); });
   }
 }

@@ -33,7 +33,7 @@ struct Walk {
   States offsets;
   /// A commutative reduction has an accumulator for each position of a strip. They are explicit, so that float results
   /// do not depend on what the vectoriser decides.
-  std::map<const ir::Stmt*, Table> lanes;
+  std::map<const ir::Stmt*, FieldArrays> lanes;
 };
 
 }  // namespace pipec::codegen

@@ -16,7 +16,7 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
   bool mayNarrow = counts_;
   if (const auto count = slots_.constantCount) {
     capacity = *count > room ? 0 : std::min(room, *count * kWarpSize);
-    mayNarrow &= *count > room && *count <= room * NarrowCounts::kMostPerWord;
+    mayNarrow &= *count > room && *count <= room * Tuning::kMostCountersPerWord;
   }
 
   table_ = k.sharedArray(type, (mayNarrow ? room : capacity) + kWarpSize);

@@ -57,7 +57,7 @@ Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
 Value earlierLanes(GpuEmitter& k) { return (k.u32(1) << k.lane()) - 1; }
 
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal) {
-  const Table totals = k.sharedTable(monoid.identity, k.warps());
+  const FieldArrays totals = k.sharedTable(monoid.identity, k.warps());
   k.when(k.lane() == 0, [&] { totals.set(k.warp(), warpTotal); });
   k.barrier();
   const Vars before(monoid.identity);

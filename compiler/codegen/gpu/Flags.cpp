@@ -21,10 +21,10 @@ void Flags::pack(ir::Value flag) {
   }
 }
 
-Value Flags::inRun(ir::Value flag, int row) {
+Value Flags::inRun(ir::Value flag, int stripe) {
   pack(flag);
-  const auto run = std::ssize(span_.row(row));
-  return words_.at(flag)[row * run / kBits] & (((int64_t{1} << run) - 1) << (row * run % kBits));
+  const auto run = std::ssize(span_.stripe(stripe));
+  return words_.at(flag)[stripe * run / kBits] & (((int64_t{1} << run) - 1) << (stripe * run % kBits));
 }
 
 }  // namespace pipec::codegen

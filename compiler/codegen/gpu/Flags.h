@@ -22,7 +22,7 @@ class Flags {
   /// From now on, the span's items take this value from its bit. It is false for items past the end.
   void pack(ir::Value flag);
   /// A `u32` with a bit, anywhere in it, for each item of the run for which the flag holds.
-  Value inRun(ir::Value flag, int row);
+  Value inRun(ir::Value flag, int stripe);
 
  private:
   GpuEmitter& k_;

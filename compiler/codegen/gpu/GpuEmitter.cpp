@@ -15,14 +15,13 @@ Value GpuEmitter::lanesMatching(Value key, int bits) {
 }
 
 Pointer GpuEmitter::sharedArray(Scalar item, int64_t count) {
-  constexpr int64_t kAlignment = 16;
   const Pointer array = (sharedMemory() + sharedBytes_).as(item);
-  sharedBytes_ += ((count * bytesOf(item)) + kAlignment - 1) / kAlignment * kAlignment;
+  sharedBytes_ += ((count * bytesOf(item)) + kVectorBytes - 1) / kVectorBytes * kVectorBytes;
   return array;
 }
 
-Table GpuEmitter::sharedTable(const Values& like, int64_t count) {
-  Table table;
+FieldArrays GpuEmitter::sharedTable(const Values& like, int64_t count) {
+  FieldArrays table;
   for (const Value field : like) table.fields.push_back(sharedArray(field.type, count));
   return table;
 }

@@ -8,6 +8,9 @@
 namespace pipec::codegen {
 
 constexpr int kWarpSize = 32;
+constexpr int64_t kMostThreads = 1024;  ///< Of a block.
+constexpr int64_t kRegisterBytes = 4;
+constexpr int64_t kVectorBytes = 16;  ///< Of the widest load or store, which must be aligned to its size.
 
 /// Which lane a shuffle reads, given its operand.
 enum class Shuffle : uint8_t {
@@ -55,7 +58,7 @@ class GpuEmitter : public Emitter {
 
   /// Shared memory for the rest of the kernel, 16-byte aligned and not initialised.
   Pointer sharedArray(Scalar item, int64_t count);
-  Table sharedTable(const Values& like, int64_t count);
+  FieldArrays sharedTable(const Values& like, int64_t count);
   uint32_t sharedBytes() const { return sharedBytes_; }
 
  protected:

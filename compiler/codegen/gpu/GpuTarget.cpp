@@ -11,7 +11,7 @@ class GpuTarget final : public plan::Target {
   GpuTarget(GpuMachine machine, backend::Unit& unit, const ir::Module& module, const Settings& settings)
       : machine_(machine), unit_(unit), module_(module), settings_(settings) {}
 
-  plan::Shape generate(const plan::Kernel& kernel) override {
+  plan::LaunchShape generate(const plan::Kernel& kernel) override {
     if (isSerial(kernel)) return serial(kernel);
     return ir::sharedPassesOf(*kernel.pass->regions[0]).empty() ? parallel(kernel) : byRows(kernel);
   }
@@ -26,23 +26,23 @@ class GpuTarget final : public plan::Target {
         unit_, {kernel.name, kernel.arguments, threads, blocks, settings_.tuning.pauseNanoseconds, settings_.fastMath});
   }
 
-  plan::Shape serial(const plan::Kernel& kernel) const {
+  plan::LaunchShape serial(const plan::Kernel& kernel) const {
     const std::unique_ptr<GpuEmitter> k = begin(kernel, kWarpSize, 0);
     k->when(k->thread() == 0, [&] { runSerialKernel(*k, module_, kernel); });
     k->finish();
     return {.threads = kWarpSize};
   }
 
-  plan::Shape byRows(const plan::Kernel& kernel) const {
+  plan::LaunchShape byRows(const plan::Kernel& kernel) const {
     const Tuning& tuning = settings_.tuning;
     const std::unique_ptr<GpuEmitter> k =
         begin(kernel, tuning.rowThreads, rowBlocksPerMultiprocessor(module_, *kernel.pass, tuning));
-    const plan::Shape shape = emitRowPass(*k, Prologue(*k, module_, kernel), kernel, tuning);
+    const plan::LaunchShape shape = emitRowPass(*k, Prologue(*k, module_, kernel), kernel, tuning);
     k->finish();
     return shape;
   }
 
-  plan::Shape parallel(const plan::Kernel& kernel) const {
+  plan::LaunchShape parallel(const plan::Kernel& kernel) const {
     const Tuning& tuning = settings_.tuning;
     const Schedule schedule(module_, *kernel.pass, tuning, sharedBytesLimit(unit_));
     const bool scans = !schedule.scanned.empty();
@@ -50,11 +50,11 @@ class GpuTarget final : public plan::Target {
     const Prologue prologue(*k, module_, kernel);
     const Totals totals(*k, prologue, schedule, tuning, sharedBytesLimit(unit_));
 
-    plan::Shape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
+    plan::LaunchShape shape{.threads = static_cast<uint32_t>(schedule.threads), .tileItems = schedule.tileItems()};
     if (scans) {
       shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
       shape.waves = 1;
-      shape.extraTiles = schedule.rows > 1 ? schedule.rows + (2 * schedule.margin) : 0;
+      shape.extraTiles = schedule.stripes > 1 ? schedule.stripes + (2 * schedule.margin) : 0;
     } else {
       emitStreamingPass(*k, prologue, schedule, totals);
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();

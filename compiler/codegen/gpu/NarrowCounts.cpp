@@ -3,9 +3,9 @@
 namespace pipec::codegen {
 
 NarrowCounts::NarrowCounts(GpuEmitter& k, const Slots& slots, Pointer table, int64_t words, Value wanted)
-    : k_(k), slots_(slots), table_(table), inUse_(wanted & (slots.count <= words * kMostPerWord)) {
+    : k_(k), slots_(slots), table_(table), inUse_(wanted & (slots.count <= words * Tuning::kMostCountersPerWord)) {
   log2PerWord_ = k.u32(1);
-  for (int64_t perWord = 2; perWord < kMostPerWord; perWord *= 2)
+  for (int64_t perWord = 2; perWord < Tuning::kMostCountersPerWord; perWord *= 2)
     log2PerWord_ = log2PerWord_ + (slots.count > words * perWord).to(Scalar::U32);
   width_ = k.u32(32) >> log2PerWord_;
   most_ = (k.u32(1) << width_) - 1;

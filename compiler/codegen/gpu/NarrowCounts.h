@@ -9,9 +9,6 @@ namespace pipec::codegen {
 
 class NarrowCounts {
  public:
-  /// With more, counters would overflow so often that little is saved.
-  static constexpr int64_t kMostPerWord = 8;
-
   /// Uses `words` words of the table if `wanted` holds and the slots fit. A warp's worth of words must exist in any
   /// case. Every thread must call, and a barrier must follow.
   NarrowCounts(GpuEmitter& k, const Slots& slots, Pointer table, int64_t words, Value wanted);

@@ -69,7 +69,7 @@ class NvptxEmitter final : public GpuEmitter {
     if (arch_ < kFirstWithBulkCopies) return;
     auto* signature = llvm::FunctionType::get(b_.getVoidTy(), {b_.getInt64Ty(), b_.getInt32Ty()}, false);
     b_.CreateCall(llvm::InlineAsm::get(signature, "cp.async.bulk.prefetch.L2.global [$0], $1;", "l,r", true),
-                  {(from.address() & -16).raw, bytes.raw});
+                  {(from.address() & -kVectorBytes).raw, bytes.raw});
   }
 
   Value opaque(Value word) override {
@@ -110,7 +110,7 @@ class NvptxEmitter final : public GpuEmitter {
       memory =
           new llvm::GlobalVariable(llvm::ArrayType::get(b_.getInt8Ty(), 0), false, llvm::GlobalValue::ExternalLinkage,
                                    nullptr, kName, llvm::GlobalValue::NotThreadLocal, kSharedSpace);
-      memory->setAlignment(llvm::Align(16));
+      memory->setAlignment(llvm::Align(kVectorBytes));
       module.insertGlobalVariable(memory);
     }
     return {this, memory, Scalar::U8};

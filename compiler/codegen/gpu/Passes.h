@@ -15,6 +15,7 @@ int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule
 int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning);
 
 /// For a pass over rows that holds shared passes. Runs the epilogue too.
-plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning);
+plan::LaunchShape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel,
+                              const Tuning& tuning);
 
 }  // namespace pipec::codegen

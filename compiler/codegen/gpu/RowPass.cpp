@@ -12,7 +12,6 @@ namespace pipec::codegen {
 namespace {
 
 constexpr int64_t kHalfWarp = kWarpSize / 2;
-constexpr int64_t kMostHeldBytes = 256;
 
 RowGrain grainOf(const Tuning& tuning) {
   // A row that is cut must have a warp to itself.
@@ -39,7 +38,7 @@ std::optional<EvenRows> evenRowsOf(const ir::Module& module, const ir::Region& b
   for (const ir::Stmt* shared : ir::sharedPassesOf(body)) {
     const auto bytes = TeamPass::bytesAtOnce(module, *shared, ((width - 1) / even.lanes) + 1, tuning);
     const ir::Block code = codeFor(body, TeamPass::inputsOfIsInside(module, *shared));
-    if (!bytes || *bytes > kMostHeldBytes || !ir::effectsOf(code).speculatable()) return even;
+    if (!bytes || *bytes > Tuning::kMostHeldRowBytes || !ir::effectsOf(code).speculatable()) return even;
     most = std::max(most, *bytes);
   }
   even.heldBytes = most;
@@ -58,7 +57,7 @@ class RowPass {
         warp_((k.block() * k.warps()) + k.warp().to(Scalar::I64)),
         share_(prologue, warp_, k.blocks() * k.warps(), grainOf(tuning)) {}
 
-  plan::Shape emit() const {
+  plan::LaunchShape emit() const {
     const auto threads = static_cast<uint32_t>(k_.threads());
     if (even_ && !share_.mayCut()) {
       // Equal rows need no balancing.
@@ -232,13 +231,14 @@ int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pas
     }
     stateBytes = std::max(stateBytes, bytes);
   }
-  // The tuning is for totals of one register. Wider ones, and wide rows, need up to twice the registers.
-  if (held > kMostHeldBytes / 2 || stateBytes > 8) return tuning.rowBlocks / 2;
-  return stateBytes > 4 ? tuning.rowBlocks * 3 / 4 : tuning.rowBlocks;
+  const bool isWider = held > Tuning::kMostHeldRowBytes / 2 || stateBytes > 2 * kRegisterBytes;
+  if (!isWider && stateBytes <= kRegisterBytes) return tuning.rowBlocks;
+  return tuning.rowBlocks * (isWider ? Tuning::kWiderRowBlocksPercent : Tuning::kWideRowBlocksPercent) / 100;
 }
 
-plan::Shape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel, const Tuning& tuning) {
-  const plan::Shape shape = RowPass(k, prologue, tuning).emit();
+plan::LaunchShape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel,
+                              const Tuning& tuning) {
+  const plan::LaunchShape shape = RowPass(k, prologue, tuning).emit();
   if (kernel.hasEpilogue()) {
     k.barrier();
     k.when(k.thread() == 0, [&] {

@@ -66,7 +66,7 @@ class ScanningPass {
     const auto careful = [&] {
       const Value count = select(isFull(tile_), k_.i64(schedule_.spanItems()), int64_t{kWarpSize} * schedule_.run);
       const Value start = first + (warp * count);
-      schedule_.rows == 1 ? runInRegisters(start, Span::Extent::Row) : runByRows(start, count);
+      schedule_.stripes == 1 ? runInRegisters(start, Span::Extent::Stripe) : runByStripes(start, count);
     };
     const auto ofThisTile = [&] { return Values{isInterior(prologue_, schedule_, first, schedule_.tileItems())}; };
     k_.branch(
@@ -118,17 +118,17 @@ class ScanningPass {
     scan.commit(totals_);
   }
 
-  /// For the few tiles outside the interior. It holds a row at a time and loads it again for each phase, which spares
-  /// the registers that careful loads of a whole span would take from the interior. The arithmetic is the same.
-  void runByRows(Value start, Value count) const {
+  /// For the few tiles outside the interior. It holds a stripe at a time and loads it again for each phase, which
+  /// spares the registers that careful loads of a whole span would take from the interior. The arithmetic is the same.
+  void runByStripes(Value start, Value count) const {
     std::vector<SpanPlace> places;
     for (size_t reach = 0; reach <= phases(); ++reach) {
       std::vector<Vars> carried;
       for (size_t phase = 0; phase <= reach && phase < phases(); ++phase) carried.emplace_back(nothing(phase));
       const Value end = min(start + count, prologue_.length);
-      k_.loop(start, end, int64_t{kWarpSize} * schedule_.run, [&](Value rowStart) {
-        Span row(k_, prologue_, schedule_, rowStart, Span::Extent::Row);
-        SpanScan scan(k_, scope_, schedule_, row);
+      k_.loop(start, end, int64_t{kWarpSize} * schedule_.run, [&](Value stripeStart) {
+        Span stripe(k_, prologue_, schedule_, stripeStart, Span::Extent::Stripe);
+        SpanScan scan(k_, scope_, schedule_, stripe);
         for (size_t phase = 0; phase <= reach; ++phase) {
           phase == reach ? scan.commit(totals_) : scan.compute();
           if (phase < phases()) carried[phase].set(scan.scan(carried[phase].get()));
@@ -144,7 +144,7 @@ class ScanningPass {
     const ir::Block& scans = schedule_.scanned[phase];
     const Monoid monoid = productOf(scope_, scans);
     const Scanned warps = scanWarps(k_, productOf(scope_, scans, Scalar::U32), ofSpan);
-    const Table aroundTile = k_.sharedTable(monoid.identity, monoid.sumsFloats ? 2 : 1);
+    const FieldArrays aroundTile = k_.sharedTable(monoid.identity, monoid.sumsFloats ? 2 : 1);
     k_.when(k_.warp() == 0, [&] {
       // The first share of the zeroed memory holds the counter, and the others the tiles' mailboxes.
       const Mailboxes boxes(counter_ + (wordsPerTile_ + firstWords_[phase]), wordsPerTile_, monoid.identity);

@@ -14,19 +14,8 @@
 namespace pipec::codegen {
 namespace {
 
-constexpr int64_t kVectorBytes = 16;
-/// A pass that is known to be short is all latency. It gets at most an item a thread for this many positions, since
-/// more would leave most of the GPU idle and slow the compiler.
-constexpr Word kPositionsPerItem = 1 << 12;
-constexpr int64_t kFewestUsefulItems = 16;  ///< Below this, a body for the interior is not worth compiling.
 /// Of all the tables of a block's warps. More would not fit the shared memory of every GPU.
 constexpr int64_t kMostTableBytes = 32 << 10;
-constexpr int64_t kMostWarpsWithTables = 4;
-constexpr int64_t kLargeCost = 600;
-constexpr int64_t kMostThreads = 1024;
-constexpr int64_t kMostStagedBytes = 16;
-
-constexpr int64_t kRegisterBytes = 4;
 
 int64_t bytesInRegisters(const ir::Module& module, ir::Value value) {
   return std::max<int64_t>(bytesOf(module.scalarOf(value)), kRegisterBytes);
@@ -139,7 +128,7 @@ void groupPackedStores(const ir::Module& module, Schedule& schedule) {
     const int64_t bytes = bytesOf(module.scalarOf(store->item));
     auto group = std::ranges::find_if(schedule.packed, [&](const Schedule::Packed& other) {
       return other.count == count && phaseOf.at(other.stores[0]) == phaseOf.at(stmt) &&
-             other.bytes + bytes <= kMostStagedBytes;
+             other.bytes + bytes <= Tuning::kMostStagedBytes;
     });
     if (group == schedule.packed.end()) group = schedule.packed.insert(group, {count, {}, 0});
     group->stores.push_back(stmt);
@@ -155,21 +144,21 @@ int64_t longestRun(const Schedule& schedule, const Footprint& footprint, const T
   if (!schedule.ordered.empty() || !touchesMemory) return std::min(most, tuning.maxItemsPerThread);
   if (footprint.widestStep == 0) return 1;
 
-  // Each run costs a warp scan of the whole state, and only dense stores suffer much from longer ones.
+  // Only dense stores suffer much from longer runs.
   int64_t bytes = kVectorBytes;
   if (scans && !footprint.storesDensely) {
-    const bool isWide = footprint.state > 3 * kRegisterBytes && footprint.widestStep > kRegisterBytes;
+    const bool isWide = footprint.state > Tuning::kWideStateBytes && footprint.widestStep > kRegisterBytes;
     bytes = isWide ? 2 * tuning.scanRunBytes : tuning.scanRunBytes;
   }
   return std::clamp<int64_t>(bytes / footprint.widestStep, 1, most);
 }
 
-/// For a pass with scans, once its rows and runs are chosen.
+/// For a pass with scans, once its stripes and runs are chosen.
 void shapeTiles(Schedule& schedule, const Footprint& footprint, const Tuning& tuning, int64_t sharedBytes) {
   const Interior& interior = schedule.interior;
   const auto reachesOut = [](const Stream& s) { return s.lowestOffset() < 0 || s.highestOffset() >= s.step; };
   schedule.margin = !interior.lengthOfGuard.empty() || std::ranges::any_of(interior.streams, reachesOut) ? 1 : 0;
-  if (schedule.rows * schedule.run > 2) schedule.blocksPerMultiprocessor = tuning.scanBlocks;
+  if (schedule.stripes * schedule.run > Tuning::kFewScanItems) schedule.blocksPerMultiprocessor = tuning.scanBlocks;
 
   // Each tile costs a look-back, so small ones get twice the threads. Joining more warps costs runs of floats more.
   const bool hasRoom = schedule.tileItems() * schedule.stagedBytes * tuning.scanBlocks < sharedBytes &&
@@ -199,12 +188,13 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   threads = scanned.empty() ? tuning.threads : tuning.scanThreads;
   const int64_t tableBytes = TablePool::bytesFor(module, body);
   if (tableBytes > 0)
-    threads = std::min(threads, kWarpSize * std::min(kMostWarpsWithTables, kMostTableBytes / tableBytes));
+    threads = std::min(threads, kWarpSize * std::min(Tuning::kMostWarpsWithTables, kMostTableBytes / tableBytes));
   const ir::Effects effects = ir::effectsOf(body.body);
-  const auto useful = static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / kPositionsPerItem);
-  specialised = !effects.loops && !effects.passes && useful >= kFewestUsefulItems;
+  const auto useful =
+      static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / Tuning::kPositionsPerItem);
+  specialised = !effects.loops && !effects.passes && useful >= Tuning::kFewestUsefulItems;
   // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
-  if (!specialised && ir::costOf(body.body) > kLargeCost) blocksPerMultiprocessor = 1;
+  if (!specialised && ir::costOf(body.body) > Tuning::kLargeCost) blocksPerMultiprocessor = 1;
   if (!specialised) return;
 
   const Footprint footprint = footprintOf(module, *this);
@@ -218,9 +208,9 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
-  rows = static_cast<int>(items / run);
+  stripes = static_cast<int>(items / run);
 
-  const bool isLarge = effects.fails || items * ir::costOf(body.body) > kLargeCost;
+  const bool isLarge = effects.fails || items * ir::costOf(body.body) > Tuning::kLargeCost;
   if (isLarge && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
   if (!scanned.empty()) shapeTiles(*this, footprint, tuning, sharedBytes);
 }

@@ -10,9 +10,9 @@
 
 namespace pipec::codegen {
 
-/// A warp works on a span of positions at a time, and a block on a tile, which is a span for each warp. A span has
-/// `rows` rows, and in each row each lane has a run of `run` neighbouring positions, so that loads and stores of runs
-/// are both wide and coalesced. Which thread has which position never depends on alignment.
+/// A warp works on a span of positions at a time, and a block on a tile, which is a span for each warp. A span is
+/// cut into *stripes*, and in each of those each lane has a run of `run` neighbouring positions, so that loads and
+/// stores of runs are both wide and coalesced. Which thread has which position never depends on alignment.
 struct Schedule {
   /// `sharedBytes` is the most that a block can have.
   Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning, int64_t sharedBytes);
@@ -46,17 +46,17 @@ struct Schedule {
   int64_t blocksPerMultiprocessor = 0;
   /// How many tiles ahead a block prefetches; zero for not at all.
   int64_t prefetchDistance = 0;
-  int rows = 1;
+  int stripes = 1;
   int run = 1;
   /// How many thin tiles each end of a scan has in any case, since loads there may leave their buffers.
   int margin = 0;
   /// Whether it is worth having a second, faster body for spans in the interior.
   bool specialised;
 
-  int64_t spanItems() const { return int64_t{kWarpSize} * rows * run; }
-  int64_t tileItems() const { return threads * rows * run; }
-  /// The positions at the ends of a scan that cannot fill a tile of the interior go into *thin* tiles, of one row for
-  /// each warp, because later tiles wait for them.
+  int64_t spanItems() const { return int64_t{kWarpSize} * stripes * run; }
+  int64_t tileItems() const { return threads * stripes * run; }
+  /// The positions at the ends of a scan that cannot fill a tile of the interior go into *thin* tiles, of one stripe
+  /// for each warp, because later tiles wait for them.
   int64_t thinTileItems() const { return threads * run; }
   bool isDense(const ir::Store& store) const { return !store.into && store.index == body.params[0]; }
 };

@@ -9,8 +9,6 @@
 namespace pipec::codegen {
 namespace {
 
-constexpr int64_t kVectorBytes = 16;
-
 /// A run reads a stream as aligned vectors of `width` items. These are their offsets from the run's first index.
 struct Vectors {
   Vectors(const Evaluator& scope, const Stream& stream, int run)
@@ -43,7 +41,7 @@ Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Va
       // The mask changes nothing, but tells the optimiser which positions can be the first of a row of constant width.
       first_((start & -schedule.run) + (k.lane() * schedule.run).to(Scalar::I64)),
       interior_(extent == Extent::Interior) {
-  for (int i = 0; i < rows() * schedule.run; ++i) {
+  for (int i = 0; i < stripes() * schedule.run; ++i) {
     const Value position = first_ + offsetOf(i);
     Item& item = items_.emplace_back(Item{scope_.inner(), interior_ ? k.boolean(true) : position < prologue.length});
     item.values.bind(schedule.body.params[0], position);

@@ -20,16 +20,18 @@ class Span {
   };
 
   enum class Extent : uint8_t {
-    Interior,  ///< All the rows of a span for which `isInterior` holds.
-    Row,       ///< One row, anywhere.
+    Interior,  ///< All the stripes of a span for which `isInterior` holds.
+    Stripe,    ///< One stripe, anywhere.
   };
 
   /// Takes the positions from `start`, and loads their streams.
   Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Value start, Extent extent);
 
-  int rows() const { return interior_ ? schedule_.rows : 1; }
+  int stripes() const { return interior_ ? schedule_.stripes : 1; }
   /// A run's items.
-  std::span<Item> row(int row) { return items().subspan(static_cast<size_t>(row) * schedule_.run, schedule_.run); }
+  std::span<Item> stripe(int stripe) {
+    return items().subspan(static_cast<size_t>(stripe) * schedule_.run, schedule_.run);
+  }
   std::span<Item> items() { return items_; }
 
   /// Runs a phase's statements, except the positional ones.

@@ -13,7 +13,7 @@ Values SpanScan::scan(const Values& total) {
     if (scope_.module().scalarOf(value) == Scalar::Bool) flags_.pack(value);
   }
   const ir::Block& scans = schedule_.scanned[phases_.size()];
-  Phase& phase = phases_.emplace_back(Phase{scans, std::vector<States>(span_.rows()), {}, {}});
+  Phase& phase = phases_.emplace_back(Phase{scans, std::vector<States>(span_.stripes()), {}, {}});
   const States totals = splitStates(scans, total);
   ir::Block others;
   for (const ir::Stmt* stmt : scans) {
@@ -31,18 +31,18 @@ Values SpanScan::scan(const Values& total) {
   return joinStates(scans, phase.ofSpan);
 }
 
-/// A row's counts need few bits, so one scan of a word serves several rows.
+/// A stripe's counts need few bits, so one scan of a word serves several stripes.
 void SpanScan::scanCount(Phase& phase, const ir::Stmt& count, Value total) {
   const auto bits = static_cast<int>(std::bit_width(static_cast<uint32_t>(kWarpSize * schedule_.run)));
   const auto together = static_cast<int>(Flags::kBits / bits);
-  for (int first = 0; first < span_.rows(); first += together) {
-    const int rows = std::min(together, span_.rows() - first);
+  for (int first = 0; first < span_.stripes(); first += together) {
+    const int stripes = std::min(together, span_.stripes() - first);
     Value own = k_.u32(0);
-    for (int i = 0; i < rows; ++i)
+    for (int i = 0; i < stripes; ++i)
       own = own + (popcount(flags_.inRun(count.as<ir::Combine>()->guard, first + i)) << (int64_t{i} * bits));
     const Value through = warpInclusiveScan(k_, sumOf(k_, Scalar::U32), {own})[0];
     const Value all = k_.shuffle(Shuffle::Lane, {through}, k_.u32(kWarpSize - 1))[0];
-    for (int i = 0; i < rows; ++i) {
+    for (int i = 0; i < stripes; ++i) {
       const auto field = [&](Value word) { return (word >> (int64_t{i} * bits)) & ((1 << bits) - 1); };
       phase.beforeRun[first + i][&count] = {total + field(through - own)};
       total = total + field(all);
@@ -53,11 +53,11 @@ void SpanScan::scanCount(Phase& phase, const ir::Stmt& count, Value total) {
 
 void SpanScan::scanOthers(Phase& phase, const ir::Block& scans, Values total) {
   const Monoid monoid = productOf(scope_, scans);
-  for (int row = 0; row < span_.rows(); ++row) {
+  for (int stripe = 0; stripe < span_.stripes(); ++stripe) {
     Values run = monoid.identity;
-    for (const Span::Item& item : span_.row(row)) run = monoid.combine(run, itemsOf(item, scans, monoid));
+    for (const Span::Item& item : span_.stripe(stripe)) run = monoid.combine(run, itemsOf(item, scans, monoid));
     const Scanned lanes = warpScan(k_, monoid, run);
-    phase.beforeRun[row].merge(splitStates(scans, monoid.combine(total, lanes.before)));
+    phase.beforeRun[stripe].merge(splitStates(scans, monoid.combine(total, lanes.before)));
     total = monoid.combine(total, lanes.total);
   }
   phase.ofSpan.merge(splitStates(scans, total));
@@ -82,12 +82,12 @@ void SpanScan::setPlace(const SpanPlace& place) {
 }
 
 void SpanScan::compute() {
-  for (int row = 0; row < span_.rows(); ++row) computeRow(row, [](const Span::Item&) {});
+  for (int stripe = 0; stripe < span_.stripes(); ++stripe) computeStripe(stripe, [](const Span::Item&) {});
 }
 
-void SpanScan::computeRow(int row, const std::function<void(const Span::Item&)>& then) {
-  if (!phases_.empty()) resume(phases_.back(), row);
-  for (Span::Item& item : span_.row(row)) {
+void SpanScan::computeStripe(int stripe, const std::function<void(const Span::Item&)>& then) {
+  if (!phases_.empty()) resume(phases_.back(), stripe);
+  for (Span::Item& item : span_.stripe(stripe)) {
     span_.compute(item, static_cast<int>(phases_.size()));
     then(item);
   }
@@ -99,16 +99,16 @@ void SpanScan::commit(const Totals& totals) {
   ir::Block stores = schedule_.body.body;
   std::erase_if(stores, [&](const ir::Stmt* stmt) { return !stmt->is<ir::Store>() || !inPhase(stmt); });
 
-  // The first group is staged as its rows are computed, which spares their registers.
-  std::function<void(int)> prepare = [&](int row) {
-    computeRow(row, [&](const Span::Item& item) { totals.add(item, phase); });
+  // The first group is staged as its stripes are computed, which spares their registers.
+  std::function<void(int)> prepare = [&](int stripe) {
+    computeStripe(stripe, [&](const Span::Item& item) { totals.add(item, phase); });
   };
   for (const Schedule::Packed& group : schedule_.packed) {
     if (!staging_.raw || !inPhase(group.stores[0])) continue;
     pack(group, std::exchange(prepare, [](int) {}));
     for (const ir::Stmt* stmt : group.stores) std::erase(stores, stmt);
   }
-  for (int row = 0; row < span_.rows(); ++row) prepare(row);
+  for (int stripe = 0; stripe < span_.stripes(); ++stripe) prepare(stripe);
   for (const ir::Stmt* stmt : stores) span_.store(*stmt);
   if (phases_.size() == schedule_.scanned.size()) totals.accumulate(span_);
 }
@@ -116,10 +116,10 @@ void SpanScan::commit(const Totals& totals) {
 void SpanScan::pack(const Schedule::Packed& group, const std::function<void(int)>& prepare) {
   const Phase& phase = phases_[schedule_.phases.phaseOf.at(group.count)];
   const Packer packer(k_, scope_, schedule_, group.stores, staging_);
-  for (int row = 0; row < span_.rows(); ++row) {
-    prepare(row);
-    k_.when(flags_.inRun(group.count->as<ir::Combine>()->guard, row) != 0,
-            [&] { packer.stage(span_.row(row), phase.beforeRun[row].at(group.count)[0]); });
+  for (int stripe = 0; stripe < span_.stripes(); ++stripe) {
+    prepare(stripe);
+    k_.when(flags_.inRun(group.count->as<ir::Combine>()->guard, stripe) != 0,
+            [&] { packer.stage(span_.stripe(stripe), phase.beforeRun[stripe].at(group.count)[0]); });
   }
   packer.flush(phase.beforeSpan.at(group.count)[0], phase.ofSpan.at(group.count)[0]);
 }
@@ -138,7 +138,7 @@ Values SpanScan::itemsOf(const Span::Item& item, const ir::Block& scans, const M
 }
 
 /// Binds the running states of a run's items.
-void SpanScan::resume(const Phase& phase, int row) {
+void SpanScan::resume(const Phase& phase, int stripe) {
   for (const ir::Stmt* stmt : phase.scans) {
     if (sumsFloats(stmt)) continue;
     const Monoid monoid = productOf(scope_, {stmt}, Scalar::U32);
@@ -147,9 +147,9 @@ void SpanScan::resume(const Phase& phase, int row) {
     const auto global = [&](const Values& state) {
       return counts ? Values{beforeSpan[0] + state[0].to(Scalar::I64)} : state;
     };
-    Values state = phase.beforeRun[row].at(stmt);
+    Values state = phase.beforeRun[stripe].at(stmt);
     if (!counts) state = monoid.combine(beforeSpan, state);
-    for (Span::Item& item : span_.row(row)) {
+    for (Span::Item& item : span_.stripe(stripe)) {
       const Values before = state;
       state = monoid.combine(before, itemsOf(item, {stmt}, monoid));
       bindRunning(item.values, *stmt, global(before), global(state));

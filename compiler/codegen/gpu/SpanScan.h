@@ -15,7 +15,7 @@ class SpanScan {
   SpanScan(GpuEmitter& k, const Evaluator& scope, const Schedule& schedule, Span& span, Pointer staging = {})
       : k_(k), scope_(scope), schedule_(schedule), span_(span), flags_(k, span), staging_(staging) {}
 
-  /// Scans the next phase across the warp, which must all call. Takes the warp's total before these rows, and gives
+  /// Scans the next phase across the warp, which must all call. Takes the warp's total before these stripes, and gives
   /// that after them.
   Values scan(const Values& total);
   /// Completes that scan with what the rest of the grid has found.
@@ -29,18 +29,18 @@ class SpanScan {
  private:
   struct Phase {
     ir::Block scans;
-    std::vector<States> beforeRun;  ///< By row, from the start of the span.
+    std::vector<States> beforeRun;  ///< By stripe, from the start of the span.
     States ofSpan, beforeSpan;
     std::map<const ir::Stmt*, SumScan> sums;
   };
 
   void scanCount(Phase& phase, const ir::Stmt& count, Value total);
   void scanOthers(Phase& phase, const ir::Block& scans, Values total);
-  void computeRow(int row, const std::function<void(const Span::Item&)>& then);
+  void computeStripe(int stripe, const std::function<void(const Span::Item&)>& then);
   Values itemsOf(const Span::Item& item, const ir::Block& scans, const Monoid& monoid) const;
-  void resume(const Phase& phase, int row);
-  /// Stages the group's items for each row, after `prepare`, and writes them.
-  void pack(const Schedule::Packed& group, const std::function<void(int row)>& prepare);
+  void resume(const Phase& phase, int stripe);
+  /// Stages the group's items for each stripe, after `prepare`, and writes them.
+  void pack(const Schedule::Packed& group, const std::function<void(int stripe)>& prepare);
 
   GpuEmitter& k_;
   const Evaluator& scope_;

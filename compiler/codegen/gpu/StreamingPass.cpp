@@ -31,9 +31,9 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
     });
     k.when(careful.get(), [&] {
       const Value end = min(start + schedule.spanItems(), prologue.length);
-      k.loop(start, end, int64_t{kWarpSize} * schedule.run, [&](Value rowStart) {
-        Span row(k, prologue, schedule, rowStart, Span::Extent::Row);
-        runSpan(row, schedule, totals);
+      k.loop(start, end, int64_t{kWarpSize} * schedule.run, [&](Value stripeStart) {
+        Span stripe(k, prologue, schedule, stripeStart, Span::Extent::Stripe);
+        runSpan(stripe, schedule, totals);
       });
     });
   };

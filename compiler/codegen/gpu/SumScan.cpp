@@ -39,9 +39,9 @@ Values SumScan::stateOf(const Part& part) const {
   return narrow_.widen(restarts_ ? Values{part.hasHead, part.total} : Values{part.total});
 }
 
-std::vector<SumScan::Part> SumScan::scanRun(int row) const {
+std::vector<SumScan::Part> SumScan::scanRun(int stripe) const {
   std::vector<Part> parts;
-  for (const auto& [values, active] : span_.row(row)) {
+  for (const auto& [values, active] : span_.stripe(stripe)) {
     const Value counts = active & values[combine_.guard];
     parts.push_back({restarts_ ? counts & values[combine_.items[0]] : k_.boolean(false),
                      select(counts, totalOf(values[combine_.items]), nothing_)});
@@ -54,9 +54,9 @@ std::vector<SumScan::Part> SumScan::scanRun(int row) const {
   return parts;
 }
 
-/// `earlierRows` are in groups of falling powers of two. Gives the row's own total.
-SumScan::Part SumScan::scanRow(int row, const std::vector<Part>& earlierRows) {
-  const std::vector<Part> run = scanRun(row);
+/// `earlierStripes` are in groups of falling powers of two. Gives the stripe's own total.
+SumScan::Part SumScan::scanStripe(int stripe, const std::vector<Part>& earlierStripes) {
+  const std::vector<Part> run = scanRun(stripe);
   const Value heads = restarts_ ? k_.ballot(run.back().hasHead) : k_.u32(0);
   const Value earlierHeads = heads & earlierLanes(k_);
   // A lane takes in a half for each bit of its number, until it has reached a head.
@@ -75,9 +75,9 @@ SumScan::Part SumScan::scanRow(int row, const std::vector<Part>& earlierRows) {
   const Part own{heads != 0, k_.shuffle(Shuffle::Lane, {totalAt(run.size() - 1)}, k_.u32(kWarpSize - 1))[0]};
 
   Value isOpen = restarts_ ? earlierHeads == 0 : k_.boolean(true);
-  for (const Part& rows : earlierRows | std::views::reverse) {
-    takeIn(isOpen, rows.total);
-    isOpen = isOpen & !rows.hasHead;
+  for (const Part& stripes : earlierStripes | std::views::reverse) {
+    takeIn(isOpen, stripes.total);
+    isOpen = isOpen & !stripes.hasHead;
   }
   if (!keepsTotals_) return own;
   // Otherwise these additions would move past the look-back, and their many operands would be held through it.
@@ -97,8 +97,8 @@ Values SumScan::scan(const Values& before) {
     for (; count > 0; --count, groups.pop_back()) part = joined(groups.back(), part);
     return part;
   };
-  for (int row = 0; row < span_.rows(); ++row) {
-    const Part group = absorb(scanRow(row, groups), std::countr_one(static_cast<unsigned>(row)));
+  for (int stripe = 0; stripe < span_.stripes(); ++stripe) {
+    const Part group = absorb(scanStripe(stripe, groups), std::countr_one(static_cast<unsigned>(stripe)));
     groups.push_back(group);
   }
   whole_ = absorb({k_.boolean(false), nothing_}, groups.size());
@@ -143,14 +143,14 @@ void SumScan::resume(const SpanPlace& place, bool bindsBefore) const {
   const auto stateAt = [&](size_t i) {
     return stateOf({restarts_ ? exact[0] | (openItems_ <= static_cast<int64_t>(i)) : Value{}, totals[i]});
   };
-  const size_t run = span_.row(0).size();
-  Values rowBefore = stateOf({exact[0], start});  // The last lane's counts.
+  const size_t run = span_.stripe(0).size();
+  Values stripeBefore = stateOf({exact[0], start});  // The last lane's counts.
   for (const auto [i, item] : llvm::enumerate(span_.items())) {
     Values before = stateAt(i == 0 ? 0 : i - 1);
     if (bindsBefore && i % run == 0) {
       const Values last = stateAt(i + run - 1);
       const Values handedOn =
-          select(k_.lane() == kWarpSize - 1, narrow_.from(std::exchange(rowBefore, last)), narrow_.from(last));
+          select(k_.lane() == kWarpSize - 1, narrow_.from(std::exchange(stripeBefore, last)), narrow_.from(last));
       before = narrow_.widen(k_.shuffle(Shuffle::Lane, handedOn, (k_.lane() - 1) % kWarpSize));
     }
     bindRunning(item.values, scan_, before, stateAt(i));

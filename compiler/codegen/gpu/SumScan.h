@@ -23,7 +23,7 @@ class SumScan {
   /// Without `keepsTotals` it only reduces, and cannot `resume`.
   SumScan(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& scan, Span& span, bool keepsTotals);
 
-  /// Takes the warp's total before these rows, and gives that after them.
+  /// Takes the warp's total before these stripes, and gives that after them.
   Values scan(const Values& before);
   /// Binds the running states of all the items.
   void resume(const SpanPlace& place, bool bindsBefore) const;
@@ -36,8 +36,8 @@ class SumScan {
 
   Part joined(const Part& left, const Part& right) const;
   Values stateOf(const Part& part) const;
-  std::vector<Part> scanRun(int row) const;
-  Part scanRow(int row, const std::vector<Part>& earlierRows);
+  std::vector<Part> scanRun(int stripe) const;
+  Part scanStripe(int stripe, const std::vector<Part>& earlierStripes);
   Values totalsBetween(Value start, Value excess, Value end) const;
   Value totalOf(const Values& state) const { return narrow_.from(state).back(); }
 
@@ -49,7 +49,7 @@ class SumScan {
   Monoid wide_;
   bool keepsTotals_, restarts_;
   Value nothing_;
-  Values totals_;    ///< For each item, from the first of these rows.
+  Values totals_;    ///< For each item, from the first of these stripes.
   Value openItems_;  ///< How many of the thread's items have no head before them, or at them.
   Part whole_;
   Values before_, after_;

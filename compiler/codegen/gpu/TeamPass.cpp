@@ -11,12 +11,6 @@
 namespace pipec::codegen {
 namespace {
 
-/// With more loads than this, the assembler saves registers by waiting for each.
-constexpr int64_t kMaxLoads = 16;
-constexpr int64_t kMaxVectorisedDepth = 32;
-constexpr int64_t kVectorBytes = 16;
-constexpr int64_t kRegisterBytes = 4;
-
 int64_t powerOfTwoUpTo(int64_t most) { return std::bit_floor(static_cast<uint32_t>(std::max<int64_t>(most, 1))); }
 
 /// For one position, with each item taking at least `least`.
@@ -124,7 +118,7 @@ void TeamPass::runWhole(int64_t depth, int64_t affordable, const Var& at, const 
   if (!monoid_.commutative) return wholeRounds(depth, 1, at);
   const int64_t inFlight = std::min(affordable, tuning.rowBytesPerThread / loadedBytes(row_.module(), interior_, 1));
   const int run = vectorItems();
-  if (run == 1 || run > inFlight) return wholeRounds(powerOfTwoUpTo(std::min(inFlight, kMaxLoads)), 1, at);
+  if (run == 1 || run > inFlight) return wholeRounds(powerOfTwoUpTo(std::min(inFlight, Tuning::kMostRowLoads)), 1, at);
 
   const Stream& stream = interior_.streams[0];
   const Pointer first = row_.column(stream.buffer).items + (stream.indexAt(row_, at.get()) + stream.lowestOffset());
@@ -132,7 +126,7 @@ void TeamPass::runWhole(int64_t depth, int64_t affordable, const Var& at, const 
   const Value aligned = min(at.get() + ((before * -1) & (run - 1)), part_.to);
   guardedRounds(1, at, aligned, Buffers::Inside);
   at.set(aligned);
-  wholeRounds(powerOfTwoUpTo(std::min(inFlight, kMaxVectorisedDepth)), run, at);
+  wholeRounds(powerOfTwoUpTo(std::min(inFlight, Tuning::kMostVectorisedRowItems)), run, at);
 }
 
 void TeamPass::wholeRounds(int64_t depth, int run, const Var& at) const {

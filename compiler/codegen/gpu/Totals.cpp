@@ -64,9 +64,9 @@ void Totals::add(const Span::Item& item, int phase) const {
 void Totals::addInOrder(Span& span) const {
   for (const ir::Stmt* stmt : schedule_.ordered) {
     const Monoid monoid = productOf(scope_, {stmt});
-    for (int row = 0; row < span.rows(); ++row) {
+    for (int stripe = 0; stripe < span.stripes(); ++stripe) {
       Values run = monoid.identity;
-      for (const Span::Item& item : span.row(row))
+      for (const Span::Item& item : span.stripe(stripe))
         run = advance(scope_, *stmt->as<ir::Combine>(), run, item.values, item.active);
       const Values total = warpReduce(k_, monoid, run);
       // Only the first lane keeps it, so that a reduction over all threads counts it once.

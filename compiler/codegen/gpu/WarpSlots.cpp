@@ -9,9 +9,6 @@
 namespace pipec::codegen {
 namespace {
 
-/// Blocks' pools meet in a tree with this many branches: one block alone would take long to read them all.
-constexpr int64_t kFanIn = 8;
-
 /// ptxas reads a byte's bits into all seven predicate registers at once, and gives up on the whole kernel if it cannot
 /// free them. So slots are matched a few bits at a time.
 constexpr int kBitsPerMatch = 4;
@@ -50,7 +47,7 @@ Values combinePeers(GpuEmitter& k, const Slots& slots, Value peers, const Values
 WarpSlots::WarpSlots(GpuEmitter& k, const Evaluator& scope, const ir::Region& body)
     : k_(k), pool_(scope, body), shared_(k.sharedArray(Scalar::U8, pool_.bytes() * k.warps())) {
   for (const Slots& slots : pool_.members()) {
-    const Table table = pool_.tableOf(slots, poolOfWarp(k.warp()));
+    const FieldArrays table = pool_.tableOf(slots, poolOfWarp(k.warp()));
     k.loop(k.lane(), slots.count.to(Scalar::U32), kWarpSize,
            [&](Value slot) { table.set(slot, scope[slots.node.identity]); });
   }
@@ -75,7 +72,7 @@ void WarpSlots::add(const Slots& slots, const Span::Item& item) const {
   const Values total = combinePeers(k_, slots, peers, item.values[slots.node.items]);
   k_.syncWarp();
   k_.when(taken & ((peers & earlierLanes(k_)) == 0), [&] {
-    const Table table = pool_.tableOf(slots, poolOfWarp(k_.warp()));
+    const FieldArrays table = pool_.tableOf(slots, poolOfWarp(k_.warp()));
     table.set(slot, slots.combine(table.get(slot), total));
   });
 }
@@ -104,21 +101,21 @@ void WarpSlots::flush(const std::function<Pointer(Value)>& poolOf, Pointer count
   const Var carriesOn(k_.boolean(true));
   k_.repeat([&] {
     const Value step = stride.get();
-    const Value first = k_.block() / (step * kFanIn) * (step * kFanIn);
-    const Value children = min(groupsOf(k_.blocks() - first, step), kFanIn);
+    const Value first = k_.block() / (step * Tuning::kTableFanIn) * (step * Tuning::kTableFanIn);
+    const Value children = min(groupsOf(k_.blocks() - first, step), Tuning::kTableFanIn);
     k_.when(children > 1, [&] {
       k_.barrier();
       carriesOn.set(fromFirstThread(k_, Scalar::Bool, [&] { return arrive(k_, counters + (first + step), children); }));
       k_.when(carriesOn.get(), [&] {
-        fold(poolOf(first), kFanIn, children, [&](Value child) { return poolOf(first + (child * step)); });
+        fold(poolOf(first), Tuning::kTableFanIn, children, [&](Value child) { return poolOf(first + (child * step)); });
       });
     });
-    stride.set(step * kFanIn);
+    stride.set(step * Tuning::kTableFanIn);
     return carriesOn.get() & (stride.get() < k_.blocks());
   });
 
   for (const Slots& slots : pool_.members()) {
-    const Table total = pool_.tableOf(slots, poolOf(k_.i64(0)));
+    const FieldArrays total = pool_.tableOf(slots, poolOf(k_.i64(0)));
     k_.loop(k_.thread(), select(carriesOn.get(), slots.count.to(Scalar::U32), 0), k_.threads(),
             [&](Value slot) { slots.result.set(slot, slots.combine(slots.result.get(slot), total.get(slot))); });
   }

@@ -6,10 +6,8 @@
 namespace pipec::codegen {
 namespace {
 
-constexpr int64_t kMostBlocks = 256;
-
 /// `width` is a power of two.
-void emitRound(const SortScope& scope, const Source& from, const Table& to, Value width) {
+void emitRound(const SortScope& scope, const InputItems& from, const FieldArrays& to, Value width) {
   Emitter& k = scope.k;
   const Stretch own(scope);
   const Reader read = [&](Value position) { return from.get(min(position, scope.length - 1)); };
@@ -24,7 +22,7 @@ void emitRound(const SortScope& scope, const Source& from, const Table& to, Valu
 rt::Register blocksFor(const SortJob& job) {
   const Tuning& tuning = job.settings.tuning;
   const ir::Effects effects = ir::effectsOf(job.sort.order.body);
-  return cpuBlocks(job, effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk, kMostBlocks);
+  return cpuBlocks(job, effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk, Tuning::kMostMergeBlocks);
 }
 
 }  // namespace

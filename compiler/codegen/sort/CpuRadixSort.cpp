@@ -9,10 +9,6 @@
 namespace pipec::codegen {
 namespace {
 
-/// Every block reads the counts of all.
-constexpr int64_t kMostBlocks = 64;
-constexpr int64_t kBatchBytes = 256;
-
 /// One digit's pass, as a block sees it.
 struct Pass {
   const SortScope& scope;
@@ -30,7 +26,7 @@ struct Pass {
   }
 };
 
-void emitSurvey(const SortScope& scope, const Source& input, Pointer varying) {
+void emitSurvey(const SortScope& scope, const InputItems& input, Pointer varying) {
   Emitter& k = scope.k;
   const Stretch own(scope);
   k.when(own.first < own.end, [&] {
@@ -81,11 +77,11 @@ Pointer findStarts(Emitter& k, Pointer counts) {
 void emitScatter(const Pass& pass) {
   Emitter& k = pass.scope.k;
   const Pointer next = findStarts(k, pass.counts);
-  const Table batches = k.localTable(pass.scope.order.blank(), kBins * pass.batchItems);
+  const FieldArrays batches = k.localTable(pass.scope.order.blank(), kBins * pass.batchItems);
   const Pointer fills = k.localArray(Scalar::I64, kBins);
   const auto flush = [&](Value bin, Value count) {
     const Value start = k.load(next + bin);
-    const Table batch = batches + (bin * pass.batchItems);
+    const FieldArrays batch = batches + (bin * pass.batchItems);
     k.loop(k.i64(0), count, 1, [&](Value i) { pass.route.to.set(start + i, batch.get(i)); }, Iterations::Independent);
     k.store(next + bin, start + count);
     k.store(fills + bin, k.i64(0));
@@ -104,7 +100,7 @@ class CpuRadixSort {
  public:
   explicit CpuRadixSort(const SortJob& job)
       : job_(job),
-        blocks_(cpuBlocks(job, job.settings.tuning.chunk, kMostBlocks)),
+        blocks_(cpuBlocks(job, job.settings.tuning.chunk, Tuning::kMostRadixBlocks)),
         spare_(RadixArguments::allocateSpare(job)),
         varying_(job.allocateWords(1, true)),
         counts_(job.allocateWords(job.out.compute(rt::Arithmetic::Mul, {blocks_, kBins}), false)) {}
@@ -127,7 +123,7 @@ class CpuRadixSort {
   }
 
   void sweep(const std::string& role, rt::Register digitNumber, void (*emit)(const Pass&)) const {
-    const int64_t batchItems = std::max<int64_t>(kBatchBytes / job_.itemBytes(), 1);
+    const int64_t batchItems = std::max<int64_t>(Tuning::kBinBatchBytes / job_.itemBytes(), 1);
     SortCall call(job_, role);
     const RadixArguments arrays(call, job_, spare_);
     const plan::Argument varying = call.addressOf(varying_);

@@ -8,21 +8,15 @@ namespace {
 
 using rt::Arithmetic;
 
-constexpr int64_t kMostBlocks = 256;
-/// Only a row that holds much of all the items is cut up, so that threads can share it.
-constexpr int64_t kMostPiecesOfRow = 16;
-constexpr int64_t kRowCost = 2;
-constexpr int64_t kInsertedRun = 32;
-constexpr int64_t kLeastItemsPerDigit = 16;
-
-void mergeStretch(const Order& order, const Table& from, const Table& to, const Runs& runs, Value first, Value end) {
+void mergeStretch(const Order& order, const FieldArrays& from, const FieldArrays& to, const Runs& runs, Value first,
+                  Value end) {
   mergeStretch(order, [&](Value position) { return from.get(min(position, runs.end - 1)); }, to, runs, first, end);
 }
 
 class PieceSorter {
  public:
   /// `read` gives the piece's items, and `scratch` has room for as many.
-  PieceSorter(const Order& order, Value length, Reader read, Table home, Table scratch)
+  PieceSorter(const Order& order, Value length, Reader read, FieldArrays home, FieldArrays scratch)
       : k_(*length.k),
         order_(order),
         length_(length),
@@ -33,7 +27,7 @@ class PieceSorter {
 
   void sort(int64_t digits) const {
     if (order_.isByKey()) {
-      k_.branch(length_ < digits * kLeastItemsPerDigit, [&] { byMerges(); }, [&] { byDigits(digits); });
+      k_.branch(length_ < digits * Tuning::kLeastItemsPerDigit, [&] { byMerges(); }, [&] { byDigits(digits); });
     } else {
       byMerges();
     }
@@ -44,7 +38,7 @@ class PieceSorter {
   void forEachItem(const std::function<void(Value)>& visit) const { k_.loop(k_.i64(0), length_, 1, visit); }
 
   /// Has `body` take all the items from where they are to the other place.
-  void move(const std::function<void(const Table& from, const Table& to)>& body) const {
+  void move(const std::function<void(const FieldArrays& from, const FieldArrays& to)>& body) const {
     body(select(isHome_.get(), home_, scratch_), select(isHome_.get(), scratch_, home_));
     isHome_.set(!isHome_.get());
   }
@@ -52,7 +46,7 @@ class PieceSorter {
   void insert(Value index) const {
     const Values item = read_(index);
     const Var place(index);
-    const auto hasEarlier = [&] { return (place.get() & (kInsertedRun - 1)) != 0; };
+    const auto hasEarlier = [&] { return (place.get() & (Tuning::kInsertedRun - 1)) != 0; };
     k_.when(hasEarlier(), [&] {
       k_.repeat([&] {
         const Values earlier = home_.get(place.get() - 1);
@@ -70,10 +64,10 @@ class PieceSorter {
 
   void byMerges() const {
     forEachItem([&](Value index) { insert(index); });
-    const Var width(k_.i64(kInsertedRun));
+    const Var width(k_.i64(Tuning::kInsertedRun));
     k_.when(width.get() < length_, [&] {
       k_.repeat([&] {
-        move([&](const Table& from, const Table& to) {
+        move([&](const FieldArrays& from, const FieldArrays& to) {
           k_.loop(k_.i64(0), length_, width.get() * 2, [&](Value first) {
             const Runs runs = Runs::at(first, width.get(), length_);
             mergeStretch(order_, from, to, runs, first, runs.end);
@@ -111,7 +105,7 @@ class PieceSorter {
       k_.store(bins + bin, sum.get());
       sum.set(sum.get() + count);
     });
-    move([&](const Table& from, const Table& to) {
+    move([&](const FieldArrays& from, const FieldArrays& to) {
       forEachItem([&](Value index) {
         const Values item = from.get(index);
         const Pointer bin = binFor(item);
@@ -126,7 +120,7 @@ class PieceSorter {
   const Order& order_;
   Value length_;
   Reader read_;
-  Table home_, scratch_;
+  FieldArrays home_, scratch_;
   Var isHome_;
 };
 
@@ -152,10 +146,10 @@ void emitSort(const SortScope& scope, const RowPieces& pieces, int64_t digits) {
   forEachOwnPiece(scope.k, pieces, [&](const Piece& piece) {
     const Value isShort = piece.rowLength() <= pieces.pieceItems();
     borrowed.set(select(isShort, min(borrowed.get(), piece.start), scope.length));
-    const Table scratch =
+    const FieldArrays scratch =
         select(isShort, pieces.spare() + borrowed.get(), pieces.holderOf(piece, pieces.pieceItems() * 2) + piece.start);
     const Reader read = [&](Value index) { return pieces.itemOf(piece.row, piece.start - piece.rowStart + index); };
-    const Table home = pieces.holderOf(piece, pieces.pieceItems()) + piece.start;
+    const FieldArrays home = pieces.holderOf(piece, pieces.pieceItems()) + piece.start;
     PieceSorter(scope.order.inRow(piece.row), piece.length, read, home, scratch).sort(digits);
   });
 }
@@ -177,9 +171,9 @@ void planCpuRowSort(const SortJob& job) {
   const int64_t chunk = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
   rt::Operand pieceItems = chunk;
   if (job.constantBound.value_or(INT64_MAX) > chunk)
-    pieceItems = job.out.compute(Arithmetic::Max, {job.out.groups(job.bound, kMostPiecesOfRow), chunk});
-  const RowPlan plan{job, pieceItems, kRowCost, job.allocate()};
-  const rt::Register blocks = job.out.compute(Arithmetic::Min, {plan.shares(chunk), kMostBlocks});
+    pieceItems = job.out.compute(Arithmetic::Max, {job.out.groups(job.bound, Tuning::kMostPiecesOfRow), chunk});
+  const RowPlan plan{job, pieceItems, Tuning::kRowSortWeight, job.allocate()};
+  const rt::Register blocks = job.out.compute(Arithmetic::Min, {plan.shares(chunk), Tuning::kMostMergeBlocks});
 
   SortCall sort(job, "sort_rows");
   const RowArguments rows(sort, plan);

@@ -22,11 +22,11 @@ class DigitCounts {
     forEachBin([&](Value bin) { k_.store(counts_ + bin, k_.u32(0)); });
   }
 
-  void countTile(const Source& input, TileShape shape, Value start) const {
+  void countTile(const InputItems& input, TileShape shape, Value start) const {
     const Value own = start + k_.thread().to(Scalar::I64);
     const Value end = start + shape.items();
     const auto whole = [&] {
-      const Source dense = Source::dense(input.table + own);
+      const InputItems dense = InputItems::dense(input.table + own);
       std::vector<Values> held;
       for (int64_t i = 0; i < shape.itemsPerThread; ++i) held.push_back(dense.get(k_.i64(i * shape.threads)));
       for (const Values& item : held) count(item);
@@ -85,7 +85,7 @@ class DigitCounts {
 
 }  // namespace
 
-void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const Source& input,
+void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
                      const RadixState& state) {
   const DigitCounts counts(k, scope, state);
   counts.clear();

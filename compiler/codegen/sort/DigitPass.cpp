@@ -54,8 +54,8 @@ class DigitPass {
     const auto fill = [&](const std::function<Values(int64_t)>& read) {
       for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(read(i * kWarpSize));
     };
-    const Source dense = Source::dense(route_.from.table + start + own);
-    const Source strided = route_.from.after(start);
+    const InputItems dense = InputItems::dense(route_.from.table + start + own);
+    const InputItems strided = route_.from.after(start);
     k_.branch(
         route_.from.isDense() & (last == shape_.items() - 1),
         [&] { fill([&](int64_t offset) { return dense.get(k_.i64(offset), Access::Once); }); },
@@ -64,7 +64,7 @@ class DigitPass {
 
   /// Leaves each warp's counters with how many of its items are in each bin.
   void count() const {
-    constexpr int kVector = 4;
+    constexpr int kVector = kVectorBytes / kRegisterBytes;
     for (int64_t first = 0; first < kBins; first += int64_t{kWarpSize} * kVector)
       k_.store(warpCounters_ + first + (k_.lane() * kVector), Values(kVector, k_.u32(0)));
     k_.syncWarp();
@@ -165,7 +165,7 @@ class DigitPass {
   std::vector<Vars> held_;
   Pointer counters_;  ///< By warp, then bin.
   Pointer warpCounters_, shifts_, lastRank_, ticket_, zero_;
-  Table staged_;
+  FieldArrays staged_;
 };
 
 }  // namespace

@@ -15,9 +15,9 @@ Route::Route(const SortScope& scope, const RadixArguments& arrays, Value varying
 
   const Value isFirst = (remaining << digit) == passes;
   const Value fillsResult = (popcount(remaining) & 1) != 0;
-  const Table result = scope.table(arrays.result);
-  const Table spare = scope.table(arrays.spare);
-  from = select(isFirst, scope.source(arrays.input), Source::dense(select(fillsResult, spare, result)));
+  const FieldArrays result = scope.table(arrays.result);
+  const FieldArrays spare = scope.table(arrays.spare);
+  from = select(isFirst, scope.source(arrays.input), InputItems::dense(select(fillsResult, spare, result)));
   to = select(fillsResult, result, spare);
 }
 

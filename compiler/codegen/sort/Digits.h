@@ -32,8 +32,8 @@ struct Route {
   Route(const SortScope& scope, const RadixArguments& arrays, Value varying, Value digit);
 
   Value runs;
-  Source from;
-  Table to;
+  InputItems from;
+  FieldArrays to;
 };
 
 }  // namespace pipec::codegen

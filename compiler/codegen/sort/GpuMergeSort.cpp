@@ -11,7 +11,8 @@ namespace {
 
 using rt::Arithmetic;
 
-void emitTileSort(GpuEmitter& k, const SortScope& scope, TileShape shape, const Source& from, const Table& to) {
+void emitTileSort(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& from,
+                  const FieldArrays& to) {
   const Value start = k.block() * shape.items();
   k.when(start < scope.length, [&] {
     const MergeTile tile(k, scope.order, shape, scope.length - start);
@@ -25,7 +26,7 @@ void emitTileSort(GpuEmitter& k, const SortScope& scope, TileShape shape, const 
 struct Round {
   TileShape shape;
   RunSources from;
-  Table to;
+  FieldArrays to;
   std::function<Runs(Value tile)> runsOf;
   Pointer splits = {};  ///< By tile, where the left run stands at its start.
   Value hasSplits = {};

@@ -10,7 +10,6 @@ using rt::Arithmetic;
 
 /// A block counts in 32 bits.
 constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
-constexpr int64_t kSmallTilesPerMultiprocessor = 2;
 
 class GpuRadixSort {
  public:
@@ -95,7 +94,8 @@ TileShape largeTile(const SortJob& job) {
   const Tuning& tuning = job.settings.tuning;
   const size_t fields = job.result.size();
   const bool isCrowded = fields > 2 || (fields == 2 && job.heldBytes() > job.itemBytes());
-  return fitTile(job, tuning.radixLargeThreads, tuning.radixLargeBytesPerThread * (isCrowded ? 3 : 4) / 4);
+  const int64_t percent = isCrowded ? Tuning::kCrowdedRadixPercent : 100;
+  return fitTile(job, tuning.radixLargeThreads, tuning.radixLargeBytesPerThread * percent / 100);
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
 /// Small tiles spread a short array over more multiprocessors. Once the array outgrows the cache, what counts is how
 /// long the runs are that a tile writes to each bin, so a tile takes all that a multiprocessor has.
 void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
-  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), kSmallTilesPerMultiprocessor).plan(); };
+  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks).plan(); };
   const auto withLargeTiles = [&] { GpuRadixSort(job, machine, largeTile(job), 1).plan(); };
   if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
   job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);

@@ -31,7 +31,7 @@ void describeTask(const Round& round, Value number) {
   const Piece piece = pieces.pieceAt(row, pieces.boundaryFrom(row, window));
   round.k.when((piece.length > 0) & (piece.rowLength() > round.width) & (isFirst | (piece.rowStart > window)), [&] {
     const Order order = round.scope.order.inRow(row);
-    const Source from = Source::dense(pieces.holderOf(piece, round.width));
+    const InputItems from = InputItems::dense(pieces.holderOf(piece, round.width));
     const Runs runs = piece.runs(round.width);
     const auto leftAt = [&](Value at) { return findLeft(order, [&](Value i) { return from.get(i); }, runs, at); };
     round.k.store(round.task(number), {row, piece.start});

@@ -50,7 +50,7 @@ class Needs {
 
  private:
   GpuEmitter& k_;
-  Table table_;
+  FieldArrays table_;
 };
 
 class Walker {
@@ -118,7 +118,8 @@ class Walker {
     const RowTile tile(k_, order, shape_, seat,
                        [&](Value index) { return pieces_.itemOf(row, skipped + index.to(Scalar::I64)); });
     tile.sort(all.longest, merges_);
-    const Table holder = select(first.length > 0, pieces_.holderOf(first, pieces_.pieceItems()), pieces_.result());
+    const FieldArrays holder =
+        select(first.length > 0, pieces_.holderOf(first, pieces_.pieceItems()), pieces_.result());
     tile.store(holder + first.start, all.items);
     return {taken.to(Scalar::I64), all.items.to(Scalar::I64)};
   }

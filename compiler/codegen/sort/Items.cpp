@@ -2,33 +2,33 @@
 
 namespace pipec::codegen {
 
-Table operator+(const Table& table, Operand items) {
-  Table rest;
+FieldArrays operator+(const FieldArrays& table, Operand items) {
+  FieldArrays rest;
   for (const Pointer field : table.fields) rest.fields.push_back(field + items);
   return rest;
 }
 
-Table select(Value condition, const Table& then, const Table& otherwise) {
-  Table chosen;
+FieldArrays select(Value condition, const FieldArrays& then, const FieldArrays& otherwise) {
+  FieldArrays chosen;
   for (size_t i = 0; i < then.fields.size(); ++i)
     chosen.fields.push_back(select(condition, then.fields[i], otherwise.fields[i]));
   return chosen;
 }
 
-Source Source::dense(const Table& table) {
-  Source source{table, {}};
+InputItems InputItems::dense(const FieldArrays& table) {
+  InputItems source{table, {}};
   for (const Pointer field : table.fields) source.strides.push_back(field.k->i64(bytesOf(field.item)));
   return source;
 }
 
-Value Source::isDense() const {
+Value InputItems::isDense() const {
   Value all = strides[0].k->boolean(true);
   for (size_t i = 0; i < strides.size(); ++i) all = all & (strides[i] == bytesOf(table.fields[i].item));
   return all;
 }
 
-Source Source::after(Value items) const {
-  Source rest = *this;
+InputItems InputItems::after(Value items) const {
+  InputItems rest = *this;
   for (size_t i = 0; i < strides.size(); ++i) {
     Pointer& field = rest.table.fields[i];
     field = (field.as(Scalar::U8) + (items.to(Scalar::I64) * strides[i])).as(field.item);
@@ -36,14 +36,14 @@ Source Source::after(Value items) const {
   return rest;
 }
 
-Values Source::get(Value index, Access access) const {
-  const Source rest = after(index);
+Values InputItems::get(Value index, Access access) const {
+  const InputItems rest = after(index);
   Values item;
   for (const Pointer field : rest.table.fields) item.push_back(field.k->load(field, access));
   return item;
 }
 
-Source select(Value condition, const Source& then, const Source& otherwise) {
+InputItems select(Value condition, const InputItems& then, const InputItems& otherwise) {
   return {select(condition, then.table, otherwise.table), select(condition, then.strides, otherwise.strides)};
 }
 

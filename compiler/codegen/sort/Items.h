@@ -6,23 +6,23 @@
 namespace pipec::codegen {
 
 /// The same table, from that item on.
-Table operator+(const Table& table, Operand items);
-Table select(Value condition, const Table& then, const Table& otherwise);
+FieldArrays operator+(const FieldArrays& table, Operand items);
+FieldArrays select(Value condition, const FieldArrays& then, const FieldArrays& otherwise);
 
 /// Items that the kernel only reads, and whose columns may be strided.
-struct Source {
-  Table table;
+struct InputItems {
+  FieldArrays table;
   Values strides;  ///< In bytes.
 
-  static Source dense(const Table& table);
+  static InputItems dense(const FieldArrays& table);
 
   Value isDense() const;
   /// Without that many of its first items.
-  Source after(Value items) const;
+  InputItems after(Value items) const;
   Values get(Value index, Access access = Access::Constant) const;
 };
 
-Source select(Value condition, const Source& then, const Source& otherwise);
+InputItems select(Value condition, const InputItems& then, const InputItems& otherwise);
 
 class Order {
  public:

@@ -77,7 +77,8 @@ Values Merger::next() const {
   return pick(rightItem, leftItem);
 }
 
-void mergeStretch(const Order& order, const Reader& read, const Table& to, const Runs& runs, Value first, Value end) {
+void mergeStretch(const Order& order, const Reader& read, const FieldArrays& to, const Runs& runs, Value first,
+                  Value end) {
   const Merger merger(order, read, runs, first);
   first.k->loop(first, end, 1, [&](Value position) { to.set(position, merger.next()); });
   order.require([&] { return merger.left() == findLeft(order, read, runs, end); });

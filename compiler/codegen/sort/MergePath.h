@@ -27,9 +27,9 @@ struct Runs {
 
 /// Where the items of two runs lie, each at its position.
 struct RunSources {
-  Source left, right;
+  InputItems left, right;
 
-  static RunSources in(const Table& table) { return {Source::dense(table), Source::dense(table)}; }
+  static RunSources in(const FieldArrays& table) { return {InputItems::dense(table), InputItems::dense(table)}; }
   Values get(const Runs& runs, Value position) const {
     return select(position < runs.middle, left, right).get(position);
   }
@@ -61,7 +61,8 @@ class Merger {
 };
 
 /// Walks from `first` to `end`, and writes those positions of `to`.
-void mergeStretch(const Order& order, const Reader& read, const Table& to, const Runs& runs, Value first, Value end);
+void mergeStretch(const Order& order, const Reader& read, const FieldArrays& to, const Runs& runs, Value first,
+                  Value end);
 
 /// Finds out whether the walks of a block's neighbouring threads meet. Positions are `i32`s.
 class Seams {

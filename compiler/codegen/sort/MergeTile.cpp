@@ -49,14 +49,14 @@ void MergeTile::loadMerged(const RunSources& from, const Runs& runs, Value start
   const Value leftEnd = max(min(nextLeft, min(left + count, runs.middle)), max(left, runs.leastLeftAt(start + count)));
   seams_.expect((start + count >= runs.end) | (leftEnd == nextLeft));
   const Value fromLeft = (leftEnd - left).to(Scalar::I32);
-  const Source lefts = from.left.after(left);
-  const Source rights = from.right.after(runs.rightAt(start, left) - (leftEnd - left));
+  const InputItems lefts = from.left.after(left);
+  const InputItems rights = from.right.after(runs.rightAt(start, left) - (leftEnd - left));
   load([&](Value position) { return select(position < fromLeft, lefts, rights).get(position); });
   merge({k_.constant(Scalar::I32, 0), fromLeft, count_});
 }
 
-void MergeTile::store(const Table& to) const {
-  const Table out = to + thread_;
+void MergeTile::store(const FieldArrays& to) const {
+  const FieldArrays out = to + thread_;
   for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
     const Values item = items_.get(striped(i));
     k_.when(striped(i) < count_, [&] { out.set(i * shape_.threads, item); });

@@ -18,7 +18,7 @@ class MergeTile {
   /// Fills the tile with the merge of two runs of `from`, from `start` on. The left run stands at `left` there, and at
   /// `nextLeft` where the tile ends, unless the merge ends there too.
   void loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft) const;
-  void store(const Table& to) const;
+  void store(const FieldArrays& to) const;
 
  private:
   Value striped(int64_t i) const { return thread_ + (i * shape_.threads); }
@@ -31,7 +31,7 @@ class MergeTile {
   const Order& order_;
   TileShape shape_;
   Value count_, thread_, own_;
-  Table items_;
+  FieldArrays items_;
   Seams seams_;
 };
 

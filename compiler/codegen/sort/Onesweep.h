@@ -46,7 +46,7 @@ class BinBoxes {
 };
 
 /// Leaves the state with the start of every bin, and with the digits that vary.
-void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const Source& input,
+void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
                      const RadixState& state);
 
 /// Moves the items into the order of one digit, which is a `u32`. There must be some items.

@@ -72,7 +72,7 @@ Value RowPieces::boundaryFrom(Value row, Value position) const {
 
 Values RowPieces::itemOf(Value row, Value index) const { return scope_.order.scope().apply(node_.item, {row, index}); }
 
-Table RowPieces::holderOf(const Piece& piece, Value width) const {
+FieldArrays RowPieces::holderOf(const Piece& piece, Value width) const {
   Emitter& k = scope_.k;
   const Var roundsAreOdd(k.boolean(false));
   const Var runItems(width);

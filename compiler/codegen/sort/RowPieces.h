@@ -66,16 +66,16 @@ class RowPieces {
 
   Values itemOf(Value row, Value index) const;
   /// Where the piece's row is while it has sorted runs of `width` items, so that its last round fills the result.
-  Table holderOf(const Piece& piece, Value width) const;
-  const Table& result() const { return result_; }
-  const Table& spare() const { return spare_; }
+  FieldArrays holderOf(const Piece& piece, Value width) const;
+  const FieldArrays& result() const { return result_; }
+  const FieldArrays& spare() const { return spare_; }
 
  private:
   const SortScope& scope_;
   const ir::Sort::Rows& node_;
   int64_t rowCost_;
   Value rows_, pieceItems_;
-  Table result_, spare_;
+  FieldArrays result_, spare_;
 };
 
 }  // namespace pipec::codegen

@@ -122,13 +122,13 @@ void RowTile::merge(Value threadsPerRun) const {
   k_.when(hasTwoRuns, [&] { seams_.check(runs, own + runItems, reached.get()); });
 }
 
-void RowTile::store(const Table& to, Value count) const {
+void RowTile::store(const FieldArrays& to, Value count) const {
   for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
     k_.when(real_ > i, [&] { shared_.set(withGaps(seat_.place + skipped_ + i), held_[i].get()); });
   }
   k_.barrier();
-  const Table from = shared_ + withGaps(thread_);
-  const Table out = to + thread_;
+  const FieldArrays from = shared_ + withGaps(thread_);
+  const FieldArrays out = to + thread_;
   for (int64_t first = 0; first < shape_.items(); first += shape_.threads) {
     const Values item = from.get(withGaps(first));
     k_.when(count - thread_ > first, [&] { out.set(first, item); });

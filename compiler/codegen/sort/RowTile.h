@@ -23,7 +23,7 @@ class RowTile {
   /// `longest` is the greatest of the rows' lengths. Without `merges`, none needs two threads.
   void sort(Value longest, bool merges) const;
   /// Lays the rows' `count` items end to end. Has one barrier; another must pass before a tile is sorted again.
-  void store(const Table& to, Value count) const;
+  void store(const FieldArrays& to, Value count) const;
 
  private:
   std::vector<Values> held() const;
@@ -40,7 +40,7 @@ class RowTile {
   Value skipped_;  ///< How many of the row's items earlier threads hold.
   Value real_;     ///< The thread's items from this one on are not the row's.
   std::vector<Vars> held_;
-  Table shared_;
+  FieldArrays shared_;
   Seams seams_;
 };
 

@@ -9,16 +9,16 @@ namespace pipec::codegen {
 
 using Field = rt::BufferField::Kind;
 
-Table SortScope::table(const ArrayArguments& array) const {
+FieldArrays SortScope::table(const ArrayArguments& array) const {
   const Values like = order.blank();
-  Table table;
+  FieldArrays table;
   for (size_t i = 0; i < like.size(); ++i)
     table.fields.push_back(k.globalArray(like[i].type, (*this)[array.addresses[i]]));
   return table;
 }
 
-Source SortScope::source(const ArrayArguments& array) const {
-  Source source{table(array), {}};
+InputItems SortScope::source(const ArrayArguments& array) const {
+  InputItems source{table(array), {}};
   for (const plan::Argument stride : array.strides) source.strides.push_back((*this)[stride]);
   return source;
 }

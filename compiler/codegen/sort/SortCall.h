@@ -22,8 +22,8 @@ struct SortScope {
   Value operator[](plan::Argument argument) const { return argumentOf(k, argument); }
   Pointer words(plan::Argument address) const { return k.globalArray(Scalar::U64, (*this)[address]); }
   /// Of an array that the sort allocated.
-  Table table(const ArrayArguments& array) const;
-  Source source(const ArrayArguments& array) const;
+  FieldArrays table(const ArrayArguments& array) const;
+  InputItems source(const ArrayArguments& array) const;
 };
 
 struct GpuBlock {

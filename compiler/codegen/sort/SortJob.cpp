@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "compiler/codegen/gpu/GpuEmitter.h"
+
 namespace pipec::codegen {
 
 using rt::Arithmetic;
@@ -77,7 +79,8 @@ int64_t SortJob::itemBytes() const {
 
 int64_t SortJob::heldBytes() const {
   int64_t bytes = 0;
-  for (const ir::Value column : sort.fields()) bytes += std::max<int64_t>(bytesOf(module.scalarOf(column)), 4);
+  for (const ir::Value column : sort.fields())
+    bytes += std::max<int64_t>(bytesOf(module.scalarOf(column)), kRegisterBytes);
   return bytes;
 }
 
