@@ -36,11 +36,20 @@ std::string Gpu::name() const {
   return name.data();
 }
 
+/// Beforehand, because loading may wait for the device, which a run must not.
+void Gpu::loadMovers() {
+  if (!movers_) movers_ = std::make_shared<cuda::Movers>(context_);
+}
+
+std::shared_ptr<cuda::CudaGpu> Gpu::openDevice() {
+  loadMovers();
+  return std::make_shared<cuda::CudaGpu>(context_, movers_);
+}
+
 Loaded Gpu::load(const std::string& ptx, std::span<const Kernel> kernels) {
   const auto code = std::make_shared<const cuda::GpuCode>(context_, ptx, kernels);
-  // These are loaded now because loading may wait for the device, which a run must not.
-  if (!movers_) movers_ = std::make_shared<cuda::Movers>(context_);
-  return {"gpu", context_.gpu(), [gpu = *this] { return gpu.openDevice(); },
+  loadMovers();
+  return {"gpu", context_.gpu(), [gpu = *this]() mutable { return gpu.openDevice(); },
           [code](const Device& device) { return std::make_shared<GpuKernels>(code, device); }};
 }
 

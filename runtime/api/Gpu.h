@@ -18,11 +18,13 @@ class Gpu {
   int arch() const { return cuda::archOf(context_.gpu()); }
 
   /// On a stream of its own.
-  std::shared_ptr<cuda::CudaGpu> openDevice() const { return std::make_shared<cuda::CudaGpu>(context_, movers_); }
+  std::shared_ptr<cuda::CudaGpu> openDevice();
   /// Throws `Error::Kind::File` if the PTX does not suit the GPU or its driver.
   Loaded load(const std::string& ptx, std::span<const Kernel> kernels);
 
  private:
+  void loadMovers();
+
   cuda::GpuContext context_;
   std::shared_ptr<const cuda::Movers> movers_;
 };

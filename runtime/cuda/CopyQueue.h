@@ -17,6 +17,8 @@ class CopyQueue {
   using Fill = std::function<void(std::span<std::byte> piece)>;
 
   CopyQueue(GpuContext context, size_t lanes, size_t pieceBytes);
+  /// The copies must end before their buffers go.
+  ~CopyQueue() { context_.dispose(stream_.get(), driver().cuStreamSynchronize); }
 
   /// Returns once the copy is queued. Threads may send at the same time, each on a lane of its own.
   void send(size_t lane, Address to, size_t bytes, const Fill& fill);
@@ -29,15 +31,10 @@ class CopyQueue {
     std::shared_ptr<OpaqueEvent> emptied;
   };
 
-  std::shared_ptr<OpaqueEvent> makeEvent() const;
-
   GpuContext context_;
-  std::shared_ptr<void> pinned_;
+  std::shared_ptr<std::byte> pinned_;
   std::shared_ptr<OpaqueStream> stream_;
   std::vector<std::array<Slot, 2>> lanes_;  ///< The slot that is filled next comes first.
 };
-
-/// The bytes that no process has allocated.
-size_t freeMemory(const GpuContext& context);
 
 }  // namespace pipec::rt::cuda

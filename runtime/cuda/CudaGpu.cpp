@@ -10,24 +10,25 @@ namespace {
 // Enough for a frame, whose download ends every run and is quicker into pinned memory.
 constexpr size_t kPinnedBytes = 64 << 10;
 
-std::unique_ptr<OpaqueEvent, Status (*)(Event)> makeEvent() {
-  Event event = nullptr;
-  check(driver().cuEventCreate(&event, 0), "time the GPU");
-  return {event, driver().cuEventDestroy};
-}
-
 }  // namespace
 
 CudaGpu::CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers)
     : context_(std::move(context)), movers_(std::move(movers)) {
-  const ContextScope scope = context_.enter();
-  cuda::check(driver().cuStreamCreate(&stream_, kStreamNonBlocking), "create a stream");
-  ownStream_ = context_.own(stream_, driver().cuStreamDestroy);
+  const BlockingScope scope = context_.enterToBlock();
+  ownStream_ = context_.makeStream();
+  stream_ = ownStream_.get();
+}
+
+size_t CudaGpu::freeBytes() const {
+  const BlockingScope scope = context_.enterToBlock();
+  size_t free = 0;
+  size_t total = 0;
+  cuda::check(driver().cuMemGetInfo(&free, &total), "query the GPU's memory");
+  return free;
 }
 
 void CudaGpu::join(void* stream) {
-  const ContextScope scope = context_.enter();
-  const CaptureExemption exemption;
+  const BlockingScope scope = context_.enterToBlock();
   wait();
   stream_ = static_cast<Stream>(stream);
   ownStream_.reset();
@@ -41,8 +42,7 @@ bool CudaGpu::isRecording() const {
 }
 
 Address CudaGpu::allocate(size_t bytes) {
-  const ContextScope scope = context_.enter();
-  const CaptureExemption exemption;
+  const BlockingScope scope = context_.enterToBlock();
   Address block = 0;
   const Status status = driver().cuMemAlloc(&block, bytes);
   if (status == Status::OutOfMemory) return 0;
@@ -62,7 +62,7 @@ void CudaGpu::copy(const ColumnCopy& copy) {
         driver().cuMemcpyDtoDAsync(copy.to, copy.from.address, copy.from.count * copy.itemBytes, stream_),
         "copy on the GPU");
   }
-  movers().copy(copy, stream_);
+  movers_->copy(copy, stream_);
 }
 
 void CudaGpu::gather(const ColumnCopy& copy) {
@@ -71,20 +71,12 @@ void CudaGpu::gather(const ColumnCopy& copy) {
   upload(copy.to, {items.data, static_cast<size_t>(items.count * copy.itemBytes)});
 }
 
-const Movers& CudaGpu::movers() {
-  if (!movers_) movers_ = std::make_shared<Movers>(context_);
-  return *movers_;
-}
-
 void CudaGpu::upload(Address to, std::span<const std::byte> from) {
-  const ContextScope scope = context_.enter();
+  const BlockingScope scope = context_.enterToBlock();
   requireNoCapture();
-  const CaptureExemption exemption;
   if (Staging::helps(from)) {
     wait();
-    return staging_.upload(to, from.size(), [&](std::span<std::byte> piece, size_t offset) {
-      std::memcpy(piece.data(), &from[offset], piece.size());
-    });
+    return staging_.upload(to, from);
   }
   cuda::check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_), "copy to the GPU");
   // The caller may free its bytes as soon as we return.
@@ -92,17 +84,14 @@ void CudaGpu::upload(Address to, std::span<const std::byte> from) {
 }
 
 void CudaGpu::download(std::span<std::byte> to, Address from) {
-  const ContextScope scope = context_.enter();
+  const BlockingScope scope = context_.enterToBlock();
   requireNoCapture();
-  // Otherwise a wait here would spoil a capture on another thread's stream.
-  const CaptureExemption exemption;
   if (Staging::helps(to)) {
     wait();
-    return staging_.download(from, to.size(), [&](std::span<std::byte> piece, size_t offset) {
-      std::memcpy(&to[offset], piece.data(), piece.size());
-    });
+    return staging_.download(to, from);
   }
-  void* landing = to.size() <= kPinnedBytes ? pinned() : to.data();
+  if (!pinned_) pinned_ = context_.pin(kPinnedBytes);
+  std::byte* landing = to.size() <= kPinnedBytes ? pinned_.get() : to.data();
   cuda::check(driver().cuMemcpyDtoHAsync(landing, from, to.size(), stream_), "copy from the GPU");
   wait();
   if (landing != to.data()) std::memcpy(to.data(), landing, to.size());
@@ -110,8 +99,8 @@ void CudaGpu::download(std::span<std::byte> to, Address from) {
 
 double CudaGpu::time(const std::function<void()>& ask) {
   const ContextScope scope = context_.enter();
-  const auto start = makeEvent();
-  const auto end = makeEvent();
+  const auto start = context_.makeEvent(/*keepsTime=*/true);
+  const auto end = context_.makeEvent(/*keepsTime=*/true);
   cuda::check(driver().cuEventRecord(start.get(), stream_), "time the GPU");
   ask();
   cuda::check(driver().cuEventRecord(end.get(), stream_), "time the GPU");
@@ -126,15 +115,6 @@ void CudaGpu::requireNoCapture() const {
   throw Error(Error::Kind::Call,
               "cannot wait for a stream that is capturing a graph: a run can be captured only if it need not wait to "
               "branch, size a buffer, print or copy from the host");
-}
-
-void* CudaGpu::pinned() {
-  if (!pinned_) {
-    void* memory = nullptr;
-    cuda::check(driver().cuMemHostAlloc(&memory, kPinnedBytes, 0), "allocate pinned memory");
-    pinned_ = context_.own(memory, driver().cuMemFreeHost);
-  }
-  return pinned_.get();
 }
 
 void CudaGpu::wait() const { cuda::check(driver().cuStreamSynchronize(stream_), "finish the GPU's work"); }

@@ -9,21 +9,24 @@
 
 namespace pipec::rt::cuda {
 
-/// May be used from any thread, one at a time, and leaves that thread's CUDA context as it was.
+/// May be used from any thread, one at a time, and leaves that thread's CUDA context as it was. Allocating and
+/// releasing need not wait their turn.
 class CudaGpu final : public Device {
  public:
-  /// Starts on a stream of its own. With no `movers`, it loads them when it first needs them.
-  explicit CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers = nullptr);
+  /// Starts on a stream of its own.
+  CudaGpu(GpuContext context, std::shared_ptr<const Movers> movers);
 
   const GpuContext& context() const { return context_; }
   Stream stream() const { return stream_; }
+  /// Those that no process has allocated.
+  size_t freeBytes() const;
 
   void join(void* stream) override;
   bool isRecording() const override;
   void copy(const ColumnCopy& copy) override;
   void gather(const ColumnCopy& copy) override;
-  void put(std::span<const WordCopy> words) override { movers().put(words, stream_); }
-  void check(const OffsetsCheck& check) override { movers().check(check, stream_); }
+  void put(std::span<const WordCopy> words) override { movers_->put(words, stream_); }
+  void check(const OffsetsCheck& check) override { movers_->check(check, stream_); }
 
   std::string_view kind() const override { return "gpu"; }
   bool sharesHostMemory() const override { return false; }
@@ -35,16 +38,14 @@ class CudaGpu final : public Device {
   double time(const std::function<void()>& ask) override;
 
  private:
-  const Movers& movers();
   void requireNoCapture() const;
-  void* pinned();
   void wait() const;
 
   GpuContext context_;
   std::shared_ptr<const Movers> movers_;
   std::shared_ptr<OpaqueStream> ownStream_;
   Stream stream_ = nullptr;
-  std::shared_ptr<void> pinned_;
+  std::shared_ptr<std::byte> pinned_;
   Staging staging_{context_};
 };
 

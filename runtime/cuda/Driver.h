@@ -18,7 +18,7 @@ enum class CaptureMode : int { Relaxed = 2 };
 enum class CaptureStatus : int { None = 0 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 
-constexpr unsigned kStreamNonBlocking = 1;
+constexpr unsigned kStreamNonBlocking = 1, kEventWithoutTiming = 2;
 constexpr uintptr_t kLaunchEnd = 0, kLaunchBuffer = 1, kLaunchBufferBytes = 2;
 
 using Context = struct OpaqueContext*;

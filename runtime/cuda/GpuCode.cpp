@@ -68,8 +68,7 @@ GpuCode::GpuCode(GpuContext context, const std::string& ptx, std::span<const Ker
     : context_(std::move(context)) {
   if (kernels.empty()) return;
   checkGpu(context_.gpu(), ptx, kernels);
-  const ContextScope scope = context_.enter();
-  const CaptureExemption exemption;
+  const BlockingScope scope = context_.enterToBlock();
   module_ = context_.own(loadModule(ptx), driver().cuModuleUnload);
   for (const Kernel& kernel : kernels) entries_.push_back(prepare(kernel));
 }

@@ -56,4 +56,22 @@ GpuContext::GpuContext(int number) : gpu_(findGpu(number)) {
   context_.reset(context, [gpu = gpu_](Context) { driver().cuDevicePrimaryCtxRelease(gpu); });
 }
 
+std::shared_ptr<OpaqueStream> GpuContext::makeStream() const {
+  Stream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, kStreamNonBlocking), "create a stream");
+  return own(stream, driver().cuStreamDestroy);
+}
+
+std::shared_ptr<OpaqueEvent> GpuContext::makeEvent(bool keepsTime) const {
+  Event event = nullptr;
+  check(driver().cuEventCreate(&event, keepsTime ? 0 : kEventWithoutTiming), "create an event");
+  return own(event, driver().cuEventDestroy);
+}
+
+std::shared_ptr<std::byte> GpuContext::pin(size_t bytes) const {
+  void* memory = nullptr;
+  check(driver().cuMemHostAlloc(&memory, bytes, 0), "allocate pinned memory");
+  return std::static_pointer_cast<std::byte>(own(memory, driver().cuMemFreeHost));
+}
+
 }  // namespace pipec::rt::cuda

@@ -32,6 +32,11 @@ class CaptureExemption {
   bool exchanged_;
 };
 
+struct BlockingScope {
+  ContextScope context;
+  CaptureExemption exemption;
+};
+
 /// The GPU with this number, or if that is negative the thread's current one, or else the first.
 int findGpu(int number);
 int attributeOf(int gpu, DeviceAttribute attribute);
@@ -46,6 +51,13 @@ class GpuContext {
 
   int gpu() const { return gpu_; }
   [[nodiscard]] ContextScope enter() const { return ContextScope(context_.get()); }
+  /// The same, for a thread that allocates or waits, which would otherwise spoil a capture on another's stream.
+  [[nodiscard]] BlockingScope enterToBlock() const { return {enter(), {}}; }
+
+  /// These three need such a scope. A stream waits for no other.
+  std::shared_ptr<OpaqueStream> makeStream() const;
+  std::shared_ptr<OpaqueEvent> makeEvent(bool keepsTime) const;
+  std::shared_ptr<std::byte> pin(size_t bytes) const;
 
   /// Runs a driver function that frees something. The driver itself waits for work that may still use it.
   template <typename Handle>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <deque>
 #include <thread>
 
@@ -27,33 +28,20 @@ bool Staging::helps(std::span<const std::byte> host) {
   return driver().cuMemHostGetFlags(&flags, host.data()) != Status::Success;
 }
 
-void Staging::upload(Address to, size_t bytes, const Visit& fill) {
-  inPieces(bytes, [&](std::span<std::byte> piece, size_t offset, Stream stream) {
-    fill(piece, offset);
+void Staging::upload(Address to, std::span<const std::byte> from) {
+  inPieces(from.size(), [&](std::span<std::byte> piece, size_t offset, Stream stream) {
+    std::memcpy(piece.data(), &from[offset], piece.size());
     check(driver().cuMemcpyHtoDAsync(to + offset, piece.data(), piece.size(), stream), "copy to the GPU");
     finish(stream);
   });
 }
 
-void Staging::download(Address from, size_t bytes, const Visit& drain) {
-  inPieces(bytes, [&](std::span<std::byte> piece, size_t offset, Stream stream) {
+void Staging::download(std::span<std::byte> to, Address from) {
+  inPieces(to.size(), [&](std::span<std::byte> piece, size_t offset, Stream stream) {
     check(driver().cuMemcpyDtoHAsync(piece.data(), from + offset, piece.size(), stream), "copy from the GPU");
     finish(stream);
-    drain(piece, offset);
+    std::memcpy(&to[offset], piece.data(), piece.size());
   });
-}
-
-void Staging::prepare(Lane& lane) const {
-  if (!lane.buffer) {
-    void* memory = nullptr;
-    check(driver().cuMemHostAlloc(&memory, kPieceBytes, 0), "allocate pinned memory");
-    lane.buffer = context_.own(memory, driver().cuMemFreeHost);
-  }
-  if (!lane.stream) {
-    Stream stream = nullptr;
-    check(driver().cuStreamCreate(&stream, kStreamNonBlocking), "create a stream");
-    lane.stream = context_.own(stream, driver().cuStreamDestroy);
-  }
 }
 
 void Staging::inPieces(size_t bytes, const Move& move) {
@@ -63,13 +51,12 @@ void Staging::inPieces(size_t bytes, const Move& move) {
   lanes_.resize(std::max(lanes, lanes_.size()));
   std::atomic<size_t> next = 0;
   const auto work = [&](size_t number) {
-    const ContextScope scope = context_.enter();
-    const CaptureExemption exemption;
-    Lane& lane = lanes_[number];
-    prepare(lane);
-    auto* buffer = static_cast<std::byte*>(lane.buffer.get());
+    const BlockingScope scope = context_.enterToBlock();
+    auto& [buffer, stream] = lanes_[number];
+    if (!buffer) buffer = context_.pin(kPieceBytes);
+    if (!stream) stream = context_.makeStream();
     for (size_t offset = 0; (offset = next.fetch_add(kPieceBytes)) < bytes;) {
-      move({buffer, std::min(kPieceBytes, bytes - offset)}, offset, lane.stream.get());
+      move({buffer.get(), std::min(kPieceBytes, bytes - offset)}, offset, stream.get());
     }
   };
   // These threads mostly wait for the GPU, so they are not those that run kernels.

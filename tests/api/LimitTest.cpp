@@ -63,6 +63,15 @@ TEST_P(LimitTest, OutputsReachTheCallersBuffers) {
   EXPECT_TRUE(fails(run(), PIPEC_ERROR_TOO_SMALL, "needs room for 1000003 items"));
 }
 
+TEST_P(LimitTest, ACaptureOnAnotherStreamGoesOn) {
+  int other = 0;
+  mock()->capturing = &other;
+  ASSERT_OK(run());
+  EXPECT_GT(pipec_stats(call)->chunks, 3);
+  EXPECT_TRUE(mock()->misuses.empty());
+  mock()->capturing = nullptr;
+}
+
 INSTANTIATE_TEST_SUITE_P(, LimitTest, testing::Values("cpu", "sim", "gpu"),
                          [](const auto& info) { return info.param; });
 

@@ -19,8 +19,8 @@ void prepareForHost(rt::HostValue& chunk, const InputSource& input) {
 
 }  // namespace
 
-Feeder::Feeder(const Split& split, const rt::Device& device) : split_(split) {
-  if (const auto* gpu = dynamic_cast<const rt::cuda::CudaGpu*>(&device)) uploader_.emplace(gpu->context());
+Feeder::Feeder(const Split& split, rt::Device& device) : split_(split) {
+  if (auto* gpu = dynamic_cast<rt::cuda::CudaGpu*>(&device)) uploader_.emplace(*gpu);
 }
 
 Chunk Feeder::next() {

@@ -20,8 +20,8 @@ struct Chunk {
 /// It must outlive its chunks.
 class Feeder {
  public:
-  /// The split must outlive it.
-  Feeder(const Split& split, const rt::Device& device);
+  /// Both must outlive it.
+  Feeder(const Split& split, rt::Device& device);
 
   /// After the last it gives empty ones. The one before should have gone by now, to make room.
   Chunk next();

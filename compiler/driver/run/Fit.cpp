@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "compiler/limits/Size.h"
-#include "runtime/cuda/CopyQueue.h"
 #include "runtime/cuda/CudaGpu.h"
 #include "runtime/host/Resources.h"
 
@@ -74,7 +73,7 @@ void Fit::refuse(const Obstacle& obstacle) const {
 
 size_t Fit::room() const {
   const auto* gpu = dynamic_cast<const rt::cuda::CudaGpu*>(job_.device.get());
-  if (!free_) free_ = gpu ? freeMemory(gpu->context()) : host::availableMemory();
+  if (!free_) free_ = gpu ? gpu->freeBytes() : host::availableMemory();
   return std::min(*free_, job_.memoryLimit.value_or(SIZE_MAX));
 }
 

@@ -23,10 +23,10 @@ struct Uploader::Piece {
   size_t offset;  ///< Within the packed column.
 };
 
-Uploader::Uploader(const rt::cuda::GpuContext& context)
+Uploader::Uploader(rt::cuda::CudaGpu& gpu)
     : lanes_(std::min<size_t>(host::usableThreads(), kMostLanes)),
-      gpu_(context),
-      queue_(context, lanes_, kPieceBytes),
+      pool_(gpu),
+      queue_(gpu.context(), lanes_, kPieceBytes),
       workers_(lanes_ + 1) {}
 
 Upload Uploader::start(std::span<const LargeInput> inputs, std::span<const rt::HostValue> chunks) {

@@ -19,11 +19,11 @@ struct Upload {
   std::function<void()> wait;           ///< Returns once they are on the GPU, or throws why they are not.
 };
 
-/// Several threads read the pieces of each column straight into pinned buffers. It has a stream and memory of its own,
+/// Several threads read the pieces of each column straight into pinned buffers. It has a stream and a pool of its own,
 /// so the thread that uses it need not be the one that computes.
 class Uploader {
  public:
-  explicit Uploader(const rt::cuda::GpuContext& context);
+  explicit Uploader(rt::cuda::CudaGpu& gpu);
 
   /// `chunks` has a value for each of the inputs.
   Upload start(std::span<const LargeInput> inputs, std::span<const rt::HostValue> chunks);
@@ -35,8 +35,7 @@ class Uploader {
 
   size_t lanes_;
   std::atomic<size_t> lanesTaken_ = 0;
-  rt::cuda::CudaGpu gpu_;
-  rt::MemoryPool pool_{gpu_};
+  rt::MemoryPool pool_;
   rt::cuda::CopyQueue queue_;
   host::ThreadPool workers_;  ///< Last, so that they end first.
 };
