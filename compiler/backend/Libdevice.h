@@ -1,17 +1,16 @@
 // NVIDIA's library of mathematical functions for GPU code, which ships as LLVM bitcode.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 
 #include "compiler/backend/Unit.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::backend {
 
 /// The message says how to get the library.
-class MissingLibdevice : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+struct MissingLibdevice : rt::Error {
+  explicit MissingLibdevice(const std::string& message) : Error(Kind::File, message) {}
 };
 
 /// The file that would be linked now, or empty if there is none.

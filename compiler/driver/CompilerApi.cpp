@@ -65,10 +65,6 @@ pipec_status compiling(const std::function<void()>& work) noexcept {
     return PIPEC_OK;
   } catch (const CompileError& error) {
     return rt::report(PIPEC_ERROR_SCRIPT, error.what());
-  } catch (const NoGpu& reason) {
-    return rt::report(PIPEC_ERROR_DEVICE, reason.what());
-  } catch (const backend::MissingLibdevice& error) {
-    return rt::report(PIPEC_ERROR_FILE, error.what());
   } catch (const std::invalid_argument& wrong) {
     return rt::report(PIPEC_ERROR_CALL, wrong.what());
   } catch (...) {

@@ -178,8 +178,8 @@ int64_t Call::count(int32_t leaf) {
 int64_t Call::countWithin(int32_t leaf, int64_t room) {
   const int64_t items = count(leaf);
   if (items <= room) return items;
-  throw OutputTooSmall(program_->interface().describe(leaf) + " needs room for " + std::to_string(items) +
-                       " items, but its buffer has room for " + std::to_string(room));
+  throw Error(Error::Kind::TooSmall, program_->interface().describe(leaf) + " needs room for " + std::to_string(items) +
+                                         " items, but its buffer has room for " + std::to_string(room));
 }
 
 void Call::read(int32_t leaf, void* to, int64_t capacity) {

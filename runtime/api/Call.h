@@ -18,10 +18,6 @@ struct pipec_buffer {
 
 namespace pipec::rt {
 
-struct OutputTooSmall : Error {
-  explicit OutputTooSmall(const std::string& message) : Error(Kind::Call, message) {}
-};
-
 class Call {
  public:
   /// For the C API, with a queue of its own.

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "runtime/api/Call.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::rt {
 namespace {
@@ -12,16 +12,8 @@ constexpr const char* kOutOfMemory = "out of memory on the host";
 thread_local std::string lastMessage;
 thread_local const char* lastError = "";
 
-pipec_status statusOf(Error::Kind kind) {
-  switch (kind) {
-    case Error::Kind::Call: return PIPEC_ERROR_CALL;
-    case Error::Kind::File: return PIPEC_ERROR_FILE;
-    case Error::Kind::Device: return PIPEC_ERROR_DEVICE;
-    case Error::Kind::Memory: return PIPEC_ERROR_MEMORY;
-    case Error::Kind::Run: break;
-  }
-  return PIPEC_ERROR_RUN;
-}
+static_assert(static_cast<int>(Error::Kind::Script) == PIPEC_ERROR_SCRIPT &&
+              static_cast<int>(Error::Kind::Internal) == PIPEC_ERROR_INTERNAL);
 
 }  // namespace
 
@@ -37,10 +29,8 @@ pipec_status report(pipec_status status, std::string_view message) noexcept {
 pipec_status reportCurrentException() noexcept {
   try {
     throw;
-  } catch (const OutputTooSmall& error) {
-    return report(PIPEC_ERROR_TOO_SMALL, error.what());
   } catch (const Error& error) {
-    return report(statusOf(error.kind()), error.what());
+    return report(static_cast<pipec_status>(error.kind()), error.what());
   } catch (const std::bad_alloc&) {
     return report(PIPEC_ERROR_MEMORY, kOutOfMemory);
   } catch (const std::exception& error) {

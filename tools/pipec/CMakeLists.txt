@@ -6,9 +6,9 @@ foreach(name edit tinfo bsd md)
   list(APPEND line_editor ${${name}_archive})
 endforeach()
 
-file(GLOB part_sources CONFIGURE_DEPENDS repl/*.cpp)
-add_library(pipec_cli STATIC ${part_sources}
-  Bench.cpp CommandLine.cpp Compile.cpp Header.cpp Inputs.cpp Options.cpp Outputs.cpp Program.cpp Run.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/Main[.]cpp$")
+add_library(pipec_cli STATIC ${sources})
 target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
 target_compile_definitions(pipec_cli PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipec_cli PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)

@@ -1,7 +1,5 @@
 #include "tools/pipec/Program.h"
 
-#include <system_error>
-
 #include "runtime/plan/PlanText.h"
 #include "tools/data/Formats.h"
 #include "tools/data/files/Refusal.h"
@@ -23,12 +21,8 @@ Executable readCompiled(const Options& options) {
 }  // namespace
 
 Source readScript(const Options& options) {
-  if (options.command == Command::Eval) return {.path = "<eval>", .text = options.script};
-  try {
-    return readSource(options.script);
-  } catch (const std::system_error& error) {
-    data::refuse("{}", error.what());
-  }
+  return options.command == Command::Eval ? Source{.path = "<eval>", .text = options.script}
+                                          : readSource(options.script);
 }
 
 std::shared_ptr<const driver::Program> loadProgram(const Options& options) {

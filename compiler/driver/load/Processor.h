@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <stdexcept>
 #include <string>
 
 #include "compiler/stages/Compiler.h"
@@ -18,8 +17,8 @@ namespace pipec::driver {
 enum class DeviceChoice : uint8_t { Auto, Gpu, Cpu, Sim };
 
 /// Why a script cannot run on this machine's GPU.
-struct NoGpu : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct NoGpu : rt::Error {
+  explicit NoGpu(const std::string& reason) : Error(Kind::Device, reason) {}
 };
 
 /// A GPU, the CPU or the simulator, open for one program after another. Copies are the same device.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/driver/run/Job.h"
+#include "compiler/syntax/Diagnostic.h"
 #include "runtime/host/Buffers.h"
 #include "runtime/host/Resources.h"
 
@@ -183,7 +184,7 @@ class Gatherer final : public OutputSink {
   std::map<uint32_t, std::vector<Leaf>> values_;
 };
 
-std::optional<pipec_run_stats> direct(rt::Call& call, size_t limit, const std::function<void()>& whole) {
+std::optional<pipec_run_stats> direct(rt::Call& call, size_t limit, const std::function<void()>& whole) try {
   std::vector<std::unique_ptr<InputSource>> inputs;
   const std::span ports = call.program().interface().inputs();
   for (uint32_t i = 0; i < ports.size(); ++i) {
@@ -200,6 +201,8 @@ std::optional<pipec_run_stats> direct(rt::Call& call, size_t limit, const std::f
   if (statistics.counts.chunks == 0) return std::nullopt;
   outputs.adoptAll();
   return statistics.counts;
+} catch (const CompileError& ofAPart) {
+  throw rt::Error(rt::Error::Kind::Script, ofAPart.what());
 }
 
 }  // namespace

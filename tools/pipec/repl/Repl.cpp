@@ -6,8 +6,7 @@
 #include <cstdio>
 
 #include "compiler/devices/host/Interrupt.h"
-#include "compiler/syntax/Diagnostic.h"
-#include "runtime/values/Error.h"
+#include "tools/pipec/Failure.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Completion.h"
 #include "tools/pipec/repl/Continuation.h"
@@ -17,32 +16,16 @@
 namespace pipec::cli {
 namespace {
 
-void report(std::string_view prefix, std::string_view message) {
-  std::fflush(stdout);
-  fmt::print(stderr, "{}{}\n", prefix, message);
-}
-
 template <typename Action>
 void attempt(Action action) {
   try {
     action();
   } catch (const rt::Interrupted& interrupt) {
+    std::fflush(stdout);
     // A terminal has just echoed ^C.
-    report(isatty(STDERR_FILENO) ? "\r" : "", interrupt.what());
-  } catch (const CompileError& error) {
-    report("", error.what());
-  } catch (const driver::NoGpu& reason) {
-    report("error: cannot run on the gpu: ", reason.what());
-  } catch (const rt::Error& error) {
-    report(error.kind() == rt::Error::Kind::Run ? "" : "error: ", error.what());
-  } catch (const std::bad_alloc&) {
-    report("error: ", "out of memory");
-  } catch (const std::invalid_argument& wrongOption) {
-    report("error: ", wrongOption.what());
-  } catch (const std::runtime_error& error) {
-    report("error: ", error.what());
-  } catch (const std::exception& error) {
-    report("internal error: ", error.what());
+    fmt::print(stderr, "{}{}\n", isatty(STDERR_FILENO) ? "\r" : "", interrupt.what());
+  } catch (const std::exception&) {
+    reportFailure("");
   }
 }
 

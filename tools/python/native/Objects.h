@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "runtime/values/Error.h"
 #include "tools/python/native/Gil.h"
 
 namespace pipec::python {
@@ -53,14 +54,9 @@ inline void append(const Object& list, const Object& item) {
   if (PyList_Append(list.get(), item.get()) != 0) throw Raised();
 }
 
-/// A failure of the C API, which `pipec_last_error` explains. Throwing one needs no GIL.
-struct Failure : std::exception {
-  explicit Failure(pipec_status code) : status(code) {}
-  pipec_status status;
-};
-
+/// Needs no GIL.
 inline void check(pipec_status status) {
-  if (status != PIPEC_OK) throw Failure(status);
+  if (status != PIPEC_OK) throw rt::Error(static_cast<rt::Error::Kind>(status), pipec_last_error());
 }
 
 /// Sets Python's error indicator from the exception that is being handled, unless a callback has set it already.

@@ -9,7 +9,6 @@
 #include "compiler/driver/run/Footprint.h"
 #include "compiler/driver/run/Foresight.h"
 #include "compiler/ir/Module.h"
-#include "runtime/api/Errors.h"
 #include "runtime/plan/PlanText.h"
 #include "tools/python/native/Program.h"
 
@@ -76,7 +75,7 @@ Object chooseSplit(PyObject* arguments) {
       return std::nullopt;
     });
   });
-  if (obstacle) check(rt::report(PIPEC_ERROR_SCRIPT, obstacle->message));
+  if (obstacle) throw rt::Error(rt::Error::Kind::Script, obstacle->message);
   return listOf(chosen);
 }
 
