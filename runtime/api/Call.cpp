@@ -152,7 +152,7 @@ void Call::checkRoom(bool all) {
     const Outcome& outcome = runner_.outcome(leaf);
     if (!outcome.isCut) continue;
     if (all || std::holds_alternative<int64_t>(runner_.outcome(interface.leaves()[leaf].parent).place)) {
-      countWithin(leaf, outcome.column.count);
+      within(leaf, count(leaf), outcome.column.count);
     }
   }
 }
@@ -166,17 +166,16 @@ int64_t Call::count(int32_t leaf) {
   int64_t items = 0;
   if (!std::holds_alternative<Buffer>(parent)) {
     items = static_cast<int64_t>(machine().wordAt(parent));
-  } else if (count(info.parent) > 1) {
+  } else if (const int64_t bounds = count(info.parent); bounds > 1) {
     const Column& offsets = runner_.outcome(info.parent).column;
-    const int64_t last = countWithin(info.parent, offsets.count) - 1;
+    const int64_t last = within(info.parent, bounds, offsets.count) - 1;
     device()->download(std::as_writable_bytes(std::span(&items, 1)), offsets.address + last * offsets.stride);
   }
   if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
   return items + (info.role == PIPEC_OFFSETS);
 }
 
-int64_t Call::countWithin(int32_t leaf, int64_t room) {
-  const int64_t items = count(leaf);
+int64_t Call::within(int32_t leaf, int64_t items, int64_t room) const {
   if (items <= room) return items;
   throw Error(Error::Kind::TooSmall, program_->interface().describe(leaf) + " needs room for " + std::to_string(items) +
                                          " items, but its buffer has room for " + std::to_string(room));
@@ -185,7 +184,7 @@ int64_t Call::countWithin(int32_t leaf, int64_t room) {
 void Call::read(int32_t leaf, void* to, int64_t capacity) {
   const pipec_leaf_info& info = requireOutput(leaf);
   settle();
-  const size_t bytes = countWithin(leaf, capacity) * info.item_bytes;
+  const size_t bytes = within(leaf, count(leaf), capacity) * info.item_bytes;
   if (bytes == 0) return;
   if (!to) refuse("there is nowhere to put " + program_->interface().describe(leaf));
   const bool noRows = info.role == PIPEC_OFFSETS && bytes == sizeof(Word);
@@ -199,10 +198,8 @@ void Call::read(int32_t leaf, void* to, int64_t capacity) {
     std::memcpy(to, column->data, bytes);
     return;
   }
-  items.count = countWithin(leaf, items.count);
-  const Block dense = items.stride == info.item_bytes ? nullptr : allocateBlock(*device(), bytes);
-  if (dense) device()->copy({*dense, info.item_bytes, items, info.item_bytes});
-  device()->download({static_cast<std::byte*>(to), bytes}, dense ? *dense : items.address);
+  items.count = within(leaf, count(leaf), items.count);
+  download(*device(), {static_cast<std::byte*>(to), bytes}, items, info.item_bytes);
 }
 
 std::unique_ptr<pipec_buffer> Call::take(int32_t leaf) {

@@ -78,7 +78,8 @@ class Call {
   void settle();
   /// Throws if a column is in a buffer that is too small. Only one whose count needs no wait is checked, unless `all`.
   void checkRoom(bool all);
-  int64_t countWithin(int32_t leaf, int64_t room);
+  /// Gives the leaf's `items`, or throws if there is no room for them.
+  int64_t within(int32_t leaf, int64_t items, int64_t room) const;
   const DeviceColumn& columnOf(int32_t leaf);
 
   std::shared_ptr<const Program> program_;

@@ -61,10 +61,13 @@ class Kernels {
 };
 
 /// Copies only what the device cannot read where it is. The result must not outlive the device.
+DeviceColumn upload(Device& device, HostColumn column, int64_t itemBytes);
 DeviceValue upload(Device& device, const Type& type, const HostValue& value);
 
+/// Packs the column's items into `to`.
+void download(Device& device, std::span<std::byte> to, const Column& column, int64_t itemBytes);
 /// On a device that shares the host's memory nothing is copied, so the result must not outlive the device.
-HostColumn download(Device& device, DeviceColumn column, int64_t itemBytes);
+HostColumn download(Device& device, const DeviceColumn& column, int64_t itemBytes);
 /// The same, with each column cut to the items that the value's lengths and offsets reach.
 HostValue download(Device& device, const Type& type, const DeviceValue& value);
 

@@ -1,13 +1,12 @@
 #include "compiler/driver/run/MemoryLimit.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "compiler/driver/run/Job.h"
 #include "compiler/syntax/Diagnostic.h"
 #include "runtime/host/Buffers.h"
-#include "runtime/host/Resources.h"
+#include "runtime/values/Joiner.h"
 
 namespace pipec::driver {
 namespace {
@@ -84,45 +83,6 @@ class BoundInput final : public InputSource {
   int64_t taken_ = 0;
 };
 
-/// A column that grows by `realloc`, which moves a large block's pages and so never holds its items twice.
-class GrowingColumn {
- public:
-  explicit GrowingColumn(int64_t itemBytes) : itemBytes_(itemBytes) {}
-
-  void append(const rt::HostColumn& items, int64_t begin = 0) {
-    const size_t used = count_ * itemBytes_;
-    const size_t added = (items.count - begin) * itemBytes_;
-    if (!host::claimMemory(added)) throw std::bad_alloc();
-    // The copy below touches it at once, and from then on the system counts it.
-    host::returnMemory(added);
-    if (used + added > room_) {
-      room_ = std::max(used + added + used / 2, rt::kMinColumnBytes);
-      auto* grown = static_cast<std::byte*>(std::realloc(data_.get(), room_));
-      if (!grown) throw std::bad_alloc();
-      std::ignore = data_.release();
-      data_.reset(grown);
-    }
-    copyItems({data_.get() + used, added}, items, begin, itemBytes_);
-    count_ += items.count - begin;
-  }
-
-  /// Offsets that start at 0, and that go on from those so far.
-  void appendOffsets(const rt::HostColumn& offsets) {
-    const int64_t known = count_;
-    append(offsets, known > 0);
-    auto* all = reinterpret_cast<int64_t*>(data_.get());
-    for (int64_t i = known; known > 0 && i < count_; ++i) all[i] += all[known - 1];
-  }
-
-  rt::HostColumn release() && { return {data_.get(), count_, itemBytes_, std::move(data_)}; }
-
- private:
-  std::unique_ptr<std::byte, void (*)(void*)> data_{nullptr, std::free};
-  int64_t itemBytes_;
-  int64_t count_ = 0;
-  size_t room_ = 0;
-};
-
 /// Joins each output's chunks in the host's memory.
 class Gatherer final : public OutputSink {
  public:
@@ -134,54 +94,26 @@ class Gatherer final : public OutputSink {
         std::ranges::find_if(
             declared_, [&](const rt::Output& candidate) { return candidate.name.empty() && candidate.type == type; }) -
         declared_.begin();
-    add(output, value);
-    adopt(output);
+    rt::Joiner dense(type);
+    dense.add(value);
+    call_.adopt(output, std::move(dense).take());
   }
   bool hasPrinted() const override { return call_.hasPrinted(); }
 
   void set(const std::string& name, rt::HostValue value) override { addChunk(name, value); }
   void addChunk(const std::string& name, const rt::HostValue& chunk) override {
-    add(std::ranges::find(declared_, name, &rt::Output::name) - declared_.begin(), chunk);
+    const auto output = std::ranges::find(declared_, name, &rt::Output::name);
+    values_.try_emplace(output - declared_.begin(), output->type).first->second.add(chunk);
   }
 
   void adoptAll() {
-    while (!values_.empty()) adopt(values_.begin()->first);
+    for (auto& [output, joiner] : values_) call_.adopt(output, std::move(joiner).take());
   }
 
  private:
-  using Leaf = std::variant<Word, GrowingColumn>;
-
-  void add(uint32_t output, const rt::HostValue& chunk) {
-    const rt::Interface& interface = call_.program().interface();
-    const auto infos = interface.leaves().subspan(interface.outputs()[output].first_leaf);
-    std::vector<Leaf>& leaves = values_[output];
-    for (size_t i = 0; i < chunk.size(); ++i) {
-      const auto* column = std::get_if<rt::HostColumn>(&chunk[i]);
-      if (i == leaves.size()) leaves.push_back(column ? Leaf(GrowingColumn(infos[i].item_bytes)) : Leaf(Word{0}));
-      if (!column) {
-        // The only words of an output that comes in several chunks are lengths.
-        std::get<Word>(leaves[i]) += std::get<Word>(chunk[i]);
-      } else if (infos[i].role == PIPEC_OFFSETS) {
-        std::get<GrowingColumn>(leaves[i]).appendOffsets(*column);
-      } else {
-        std::get<GrowingColumn>(leaves[i]).append(*column);
-      }
-    }
-  }
-
-  void adopt(uint32_t output) {
-    rt::HostValue value;
-    for (Leaf& leaf : values_[output]) {
-      auto* column = std::get_if<GrowingColumn>(&leaf);
-      column ? value.emplace_back(std::move(*column).release()) : value.emplace_back(std::get<Word>(leaf));
-    }
-    values_.erase(output);
-    call_.adopt(output, value);
-  }
-
   rt::Call& call_;
   const std::vector<rt::Output>& declared_;
-  std::map<uint32_t, std::vector<Leaf>> values_;
+  std::map<uint32_t, rt::Joiner> values_;
 };
 
 std::optional<pipec_run_stats> direct(rt::Call& call, size_t limit, const std::function<void()>& whole) try {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "runtime/values/Joiner.h"
 #include "tools/data/csv/Body.h"
 #include "tools/data/csv/Pieces.h"
 #include "tools/data/files/Progress.h"
-#include "tools/data/values/Slices.h"
+#include "tools/data/values/Layout.h"
 
 namespace pipec::data::csv {
 namespace {
@@ -68,16 +69,16 @@ class TableReader final : public ValueReader {
   }
 
   rt::HostValue take(int64_t items) override {
-    std::vector<rt::HostValue> parts;
+    rt::Joiner rows(root_.type);
     while (items > 0) {
       Parsed& piece = parsed_.front();
       const int64_t begin = piece.taken;
       piece.taken = std::min(begin + items, lengthOf(piece.rows));
-      parts.push_back(slice(root_.type, piece.rows, begin, piece.taken));
+      rows.add(slice(root_.type, piece.rows, begin, piece.taken));
       items -= piece.taken - begin;
       if (piece.taken == lengthOf(piece.rows)) parsed_.pop_front();
     }
-    return concatenate(root_, parts);
+    return std::move(rows).take();
   }
 
   double share() const override {

@@ -29,8 +29,8 @@ rt::DeviceValue transfer(const rt::Type& type, rt::DeviceValue value, rt::Device
   for (size_t i = 0; i < leaves.size(); ++i) {
     const auto* column = std::get_if<rt::DeviceColumn>(&value[i]);
     if (!column) continue;
-    const rt::Type array{.kind = rt::Type::Kind::Array, .parts = {{.scalar = leaves[i].scalar}}};
-    value[i] = upload(to, array, download(from, array, {static_cast<Word>(column->count), *column}))[1];
+    const int itemBytes = bytesOf(leaves[i].scalar);
+    value[i] = upload(to, download(from, *column, itemBytes), itemBytes);
     host::throwIfInterrupted();
   }
   return value;

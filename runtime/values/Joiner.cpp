@@ -1,0 +1,63 @@
+#include "runtime/values/Joiner.h"
+
+#include <algorithm>
+#include <new>
+#include <tuple>
+
+#include "runtime/host/Resources.h"
+
+namespace pipec::rt {
+
+void Joiner::addParts(const Type& type, bool inArray) {
+  const bool isArray = type.kind == Type::Kind::Array || type.kind == Type::Kind::Text;
+  if (isArray || type.kind == Type::Kind::Scalar)
+    parts_.push_back({{isArray ? Scalar::I64 : type.scalar, inArray}, isArray});
+  static constexpr int64_t kStart = 0;
+  if (isArray && inArray) parts_.back().append({reinterpret_cast<const std::byte*>(&kStart), 1, sizeof kStart});
+  for (const Type& part : type.parts) addParts(part, inArray || isArray);
+}
+
+void Joiner::Part::append(const HostColumn& items) {
+  const int64_t known = count;
+  const int64_t skipped = isOffsets && known > 0;
+  const size_t used = known * bytesOf(leaf.scalar);
+  const size_t added = (items.count - skipped) * bytesOf(leaf.scalar);
+  if (!host::claimMemory(added)) throw std::bad_alloc();
+  // The copy below touches it at once, and from then on the system counts it.
+  host::returnMemory(added);
+  if (used + added > room) {
+    room = std::max(used + added + used / 2, kMinColumnBytes);
+    auto* grown = static_cast<std::byte*>(std::realloc(data.get(), room));
+    if (!grown) throw std::bad_alloc();
+    std::ignore = data.release();
+    data.reset(grown);
+  }
+  copyItems({data.get() + used, added}, items, skipped, bytesOf(leaf.scalar));
+  count += items.count - skipped;
+  auto* offsets = reinterpret_cast<int64_t*>(data.get());
+  for (int64_t i = known; skipped > 0 && i < count; ++i) offsets[i] += offsets[known - 1];
+}
+
+void Joiner::add(const HostValue& chunk) {
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    if (const auto* column = std::get_if<HostColumn>(&chunk[i])) {
+      parts_[i].append(*column);
+    } else {
+      parts_[i].count += static_cast<int64_t>(std::get<Word>(chunk[i]));
+    }
+  }
+}
+
+HostValue Joiner::take() && {
+  HostValue value;
+  for (auto& [leaf, isOffsets, count, room, data] : parts_) {
+    if (leaf.column) {
+      value.emplace_back(HostColumn{data.get(), count, bytesOf(leaf.scalar), std::move(data)});
+    } else {
+      value.emplace_back(static_cast<Word>(count));
+    }
+  }
+  return value;
+}
+
+}  // namespace pipec::rt
