@@ -6,7 +6,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Object/ArchiveWriter.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -56,13 +55,6 @@ T require(llvm::Expected<T> result) {
   return std::move(*result);
 }
 
-/// On x86, the loop that probes a large frame overwrites r11, which may be live once the prologue has left the entry.
-void keepProloguesAtEntry() {
-  constexpr llvm::StringLiteral kOption = "enable-shrink-wrap";
-  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(kOption);
-  if (!option || option->addOccurrence(0, kOption, "false")) throw std::logic_error("cannot turn off shrink-wrapping");
-}
-
 /// The scheduler orders each store of a block after each earlier one, in cubic time, back to the last volatile one.
 void breakRunsOfStores(llvm::Function& function) {
   constexpr int kLongestRun = 64;
@@ -80,7 +72,9 @@ orc::JITTargetMachineBuilder describeHost() {
   std::call_once(initialised, [] {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
-    keepProloguesAtEntry();
+    // On x86, the loop that probes a large frame overwrites r11, which may be live once the prologue has left the
+    // entry.
+    setOption("enable-shrink-wrap", "false");
   });
   orc::JITTargetMachineBuilder host = require(orc::JITTargetMachineBuilder::detectHost());
   host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);

@@ -6,10 +6,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/SourceMgr.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <stdexcept>
@@ -28,10 +28,7 @@ constexpr std::string_view kHowToGetIt =
 std::mutex offersMutex;
 std::vector<fs::path> offeredFolders;
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
+std::string environment(const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
 
 std::vector<fs::path> usualFolders() {
   std::vector<fs::path> folders;
@@ -76,7 +73,7 @@ void internalise(llvm::Module& module, const llvm::StringSet<>& linked) {
 
 std::string libdevicePath() {
   // Falling back from a path that was asked for would hide a mistake in it.
-  if (std::string_view chosen = environment("PIPEC_LIBDEVICE"); !chosen.empty()) return std::string(chosen);
+  if (std::string chosen = environment("PIPEC_LIBDEVICE"); !chosen.empty()) return chosen;
   for (const fs::path& folder : usualFolders()) {
     fs::path file = folder / "libdevice.10.bc";
     if (std::error_code error; fs::is_regular_file(file, error)) return file;

@@ -4,6 +4,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -54,6 +55,11 @@ void runPasses(Unit& unit, std::string_view pipeline) {
   }
   keepDeepNestsRolled(*unit.module);
   passes.run(*unit.module, modules);
+}
+
+void setOption(const char* name, const char* value) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  if (!option || option->addOccurrence(0, name, value)) throw std::logic_error(std::string("LLVM rejects -") + name);
 }
 
 size_t largestFunctionOf(const Unit& unit) {

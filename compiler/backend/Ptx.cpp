@@ -9,7 +9,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -52,12 +51,6 @@ constexpr size_t kHugeKernel = 30'000;
 constexpr std::string_view kShortPipeline =
     "nvvm-reflect,function(nvvm-intr-range,lower-expect,sroa,early-cse,simplifycfg),always-inline,"
     "cgscc(inline,function-attrs),function(sroa,infer-address-spaces,early-cse,adce,infer-alignment),globaldce";
-
-/// For settings that LLVM offers only on a command line.
-void setOption(llvm::StringRef name, llvm::StringRef value) {
-  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
-  if (!option || option->addOccurrence(0, name, value)) throw std::logic_error("LLVM rejects -" + name.str());
-}
 
 const llvm::Target& nvptx() {
   static const llvm::Target* const target = [] {

@@ -37,14 +37,6 @@ Unit::Unit(std::unique_ptr<llvm::TargetMachine> target)
 
 Unit::Unit(Unit&& other) noexcept = default;
 
-Unit& Unit::operator=(Unit&& other) noexcept {
-  // The old module must go before the context that it lives in.
-  module = std::move(other.module);
-  context = std::move(other.context);
-  machine = std::move(other.machine);
-  return *this;
-}
-
 Unit::~Unit() = default;
 
 std::string print(const Unit& unit) {

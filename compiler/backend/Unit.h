@@ -16,7 +16,6 @@ struct Unit {
   /// An empty module with the machine's triple and data layout.
   explicit Unit(std::unique_ptr<llvm::TargetMachine> target);
   Unit(Unit&& other) noexcept;
-  Unit& operator=(Unit&& other) noexcept;
   ~Unit();
 
   std::unique_ptr<llvm::TargetMachine> machine;

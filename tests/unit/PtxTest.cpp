@@ -104,8 +104,7 @@ TEST(Ptx, NeedsLibdeviceOnlyToCallIt) {
 }
 
 TEST(Unit, VerifyingFindsMalformedCode) {
-  Unit unit = makeGpuUnit(90);
-  unit = test::assemble(makeGpuUnit(80), "define void @f() { ret void }");
+  const Unit unit = test::assemble(makeGpuUnit(80), "define void @f() { ret void }");
   EXPECT_TRUE(has(print(unit), "define void @f()"));
   unit.module->getFunction("f")->front().front().eraseFromParent();
   EXPECT_THROW(verify(unit), std::logic_error);

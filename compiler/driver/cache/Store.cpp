@@ -8,14 +8,15 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/Endian.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Process.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -33,10 +34,7 @@ constexpr uint64_t kShards = 16;
 constexpr size_t kHashBytes = 20;
 constexpr uint64_t kBlockBytes = 4096;
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
+std::string environment(const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
 
 std::string hashOf(std::string_view bytes) {
   return llvm::toHex(llvm::BLAKE3::hash<kHashBytes>(llvm::arrayRefFromStringRef(bytes)), /*LowerCase=*/true);
@@ -93,12 +91,6 @@ void writeWhole(const fs::path& path, std::string_view bytes) {
   if (close(file) != 0 || !written || rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
 }
 
-void makePrivateFolders(const fs::path& folder) {
-  if (std::error_code error; fs::exists(folder, error) || !folder.has_relative_path()) return;
-  makePrivateFolders(folder.parent_path());
-  mkdir(folder.c_str(), S_IRWXU);
-}
-
 uint64_t roomFor(uint64_t bytes) { return llvm::alignTo(bytes, kBlockBytes); }
 
 /// The drafts of killed writers age, and go, like any entry.
@@ -125,10 +117,10 @@ void trim(const fs::path& shard, uint64_t limitBytes) {
 }  // namespace
 
 std::optional<Store> Store::ofUser() {
-  const std::string_view size = environment("PIPEC_CACHE_SIZE");
+  const std::string size = environment("PIPEC_CACHE_SIZE");
   const std::optional<size_t> limitBytes = size.empty() ? kDefaultLimitBytes : parseSize(size, 0);
   if (!limitBytes) {
-    throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + std::string(size) + '`');
+    throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + size + '`');
   }
   // The XDG specification has a relative path ignored.
   fs::path caches = environment("XDG_CACHE_HOME");
@@ -150,7 +142,8 @@ void Store::put(const Fields& key, const Fields& entry) const {
   const std::string bytes = checksumOf(path, body) + body;
   const uint64_t share = limitBytes_ / kShards;
   if (roomFor(bytes.size()) > share) return;
-  makePrivateFolders(path.parent_path());
+  if (llvm::sys::fs::create_directories(path.parent_path().native(), /*IgnoreExisting=*/true, llvm::sys::fs::owner_all))
+    return;
   writeWhole(path, bytes);
   trim(path.parent_path(), share);
 }
