@@ -37,7 +37,6 @@ class Call {
   MemoryPool& pool() { return runner_.machine().workspace().pool(); }
   void setTemp(const TempSource& source);
   void setPrinter(std::function<void(int32_t output)> printer);
-  void setStopper(Stopper* stopper) { runner_.machine().stopper = stopper; }
 
   /// Takes over each run. It may call `whole`, which starts the usual one, or else must `adopt` every named output and
   /// give the statistics.

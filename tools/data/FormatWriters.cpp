@@ -1,10 +1,9 @@
 #include "tools/data/Formats.h"
 #include "tools/data/csv/Csv.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/data/json/JsonWriter.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/Npz.h"
-#include "tools/data/print/Printer.h"
+#include "tools/data/print/ChunkPrinter.h"
 #include "tools/data/raw/Raw.h"
 #include "tools/data/values/Layout.h"
 
@@ -50,7 +49,7 @@ std::unique_ptr<ChunkWriter> startWriting(std::FILE* file, const std::string& pa
   const std::string extension = extensionOf(path);
   if (extension == ".npz") return nullptr;
   if (extension == ".npy") return startNpy(file, named.type);
-  if (extension == ".json") return startJson(file, named.type);
+  if (extension == ".json") return std::make_unique<ChunkPrinter>(named.type, Notation::Json, file);
   if (std::optional<char> delimiter = delimiterOf(extension)) return startCsv(file, named, *delimiter, options);
   return startRaw(file, named.type);
 }

@@ -27,6 +27,8 @@ std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& 
 /// As `openValue`, but whole, and from a copy of the file.
 rt::HostValue readValue(const rt::Type& type, const std::string& argument, const FormatOptions& options = {});
 
+/// Reads a .npy, .npz, .csv, .tsv or .json file as the type that its contents suggest, and any other as `[u8]`. Names
+/// in the file become field names that a script can spell.
 TypedValue decodeInferred(const std::string& extension, const FileBytes& file, const FormatOptions& options = {});
 
 /// Refuses, before a run is spent on them, values whose types the file cannot hold. Only a .npz file holds several.

@@ -1,5 +1,3 @@
-#include "tools/pipec/Bench.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "tools/data/files/Refusal.h"
 #include "tools/pipec/Inputs.h"
 #include "tools/pipec/Program.h"
+#include "tools/pipec/Subcommands.h"
 
 namespace pipec::cli {
 namespace {

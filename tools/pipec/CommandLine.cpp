@@ -9,19 +9,16 @@
 #include "compiler/driver/load/LargeStack.h"
 #include "tools/data/files/MappedFile.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/pipec/Bench.h"
-#include "tools/pipec/Compile.h"
 #include "tools/pipec/Failure.h"
 #include "tools/pipec/Program.h"
-#include "tools/pipec/Run.h"
-#include "tools/pipec/repl/Repl.h"
+#include "tools/pipec/Subcommands.h"
 
 namespace pipec::cli {
 namespace {
 
 void execute(const Options& options) {
   switch (options.command) {
-    case Command::Repl: repl(options, options.formats); break;
+    case Command::Repl: repl(options); break;
     case Command::Run:
     case Command::Eval: run(options); break;
     case Command::Explain:

@@ -1,12 +1,11 @@
-#include "tools/pipec/Compile.h"
-
 #include <filesystem>
 
 #include "compiler/ir/Module.h"
-#include "tools/data/Files.h"
+#include "tools/data/files/Disk.h"
 #include "tools/data/files/Refusal.h"
 #include "tools/pipec/Header.h"
 #include "tools/pipec/Program.h"
+#include "tools/pipec/Subcommands.h"
 
 namespace pipec::cli {
 namespace {

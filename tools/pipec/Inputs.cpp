@@ -62,12 +62,13 @@ class Input final : public driver::InputSource {
     if (!copied_) reading([] {});
   }
 
-  driver::Survey survey() override {
+  driver::Survey survey() const override {
     const bool isArray = data::Layout(declared.type).isArray();
-    auto [items, sample, inPlace] =
-        reading([&] { return isArray ? reader_->survey() : data::Survey{.sample = reader_->whole()}; });
-    const data::FileBytes& file = reader_->file();
-    return {items, std::move(sample), inPlace, file.bytes.size(), file.mapped ? file.bytes.size() : 0};
+    driver::Survey survey =
+        reading([&] { return isArray ? reader_->survey() : driver::Survey{.sample = reader_->whole()}; });
+    survey.fileBytes = reader_->file().bytes.size();
+    survey.mappedBytes = reader_->file().mapped ? survey.fileBytes : 0;
+    return survey;
   }
 
   rt::DeviceValue uploadWhole(rt::Device& device) override {

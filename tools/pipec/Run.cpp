@@ -1,10 +1,9 @@
-#include "tools/pipec/Run.h"
-
 #include "compiler/driver/run/Job.h"
 #include "compiler/driver/run/Stopwatch.h"
 #include "tools/pipec/Inputs.h"
 #include "tools/pipec/Outputs.h"
 #include "tools/pipec/Program.h"
+#include "tools/pipec/Subcommands.h"
 
 namespace pipec::cli {
 namespace {

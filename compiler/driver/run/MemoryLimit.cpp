@@ -18,7 +18,7 @@ class BoundInput final : public InputSource {
         call_(call),
         port_(call.program().interface().inputs()[input]) {}
 
-  Survey survey() override {
+  Survey survey() const override {
     const rt::HostValue shape =
         valueWith([](int32_t, const rt::Binding& given) { return rt::HostColumn{.count = given.column.count}; });
     return {.items = shape.size() > 1 ? rt::lengthOf(shape) : 0, .sample = shape, .inPlace = true};

@@ -18,19 +18,14 @@ struct Survey {
   size_t mappedBytes = 0;  ///< As many of those as come into memory when it is read whole.
 };
 
-/// An input is read whole or, if it is an array, a chunk at a time in bounded memory.
-class InputSource {
+/// Reads an array a chunk at a time, in bounded memory.
+class ChunkReader {
  public:
-  /// The declaration is that in the program's plan.
-  explicit InputSource(const rt::Input& input) : declared(input) {}
-  InputSource(const InputSource&) = delete;
-  virtual ~InputSource() = default;
+  ChunkReader() = default;
+  ChunkReader(const ChunkReader&) = delete;
+  virtual ~ChunkReader() = default;
 
-  virtual Survey survey() = 0;
-  virtual rt::DeviceValue uploadWhole(rt::Device& device) = 0;
-
-  /// Comes before the functions below, which are then called on other threads.
-  virtual void beginChunks() = 0;
+  virtual Survey survey() const = 0;
   /// The exact number of items, which may take a pass over them.
   virtual int64_t count() = 0;
   /// How many items can be taken next, up to `items`. It may stop early once they pass about `bytes`, but not before
@@ -40,6 +35,17 @@ class InputSource {
   virtual rt::HostValue take(int64_t items) = 0;
   /// How much of the array has been taken, from 0 to 1.
   virtual double share() const = 0;
+};
+
+/// An input is read whole or, if it is an array, in chunks.
+class InputSource : public ChunkReader {
+ public:
+  /// The declaration is that in the program's plan.
+  explicit InputSource(const rt::Input& input) : declared(input) {}
+
+  virtual rt::DeviceValue uploadWhole(rt::Device& device) = 0;
+  /// Comes after the survey, and before the chunks, which are read on other threads.
+  virtual void beginChunks() = 0;
 
   /// These two are for a column that was taken, whose items may not be in memory yet. Several threads call them at
   /// once.

@@ -89,7 +89,7 @@ class ChunkPrinter::Array {
 };
 
 ChunkPrinter::ChunkPrinter(const rt::Type& type, Notation notation, std::FILE* early)
-    : root_(type), notation_(notation) {
+    : root_(type), notation_(notation), early_(early) {
   for (std::vector<const Layout*> parts{&root_}; !parts.empty();) {
     const Layout* part = parts.back();
     parts.pop_back();
@@ -116,6 +116,12 @@ void ChunkPrinter::write(std::FILE* file) const {
     part.isArray() ? arrays_.at(&part)->write(file) : printFields(sinkOf(file), part, notation_, writePart);
   };
   writePart(root_);
+}
+
+void ChunkPrinter::finish() {
+  end();
+  write(early_);
+  std::fputc('\n', early_);
 }
 
 }  // namespace pipec::data

@@ -48,6 +48,11 @@ std::optional<rt::Type> takeType(std::string_view& operands) {
   return type;
 }
 
+data::TypedValue loadInferred(const std::string& path, const data::FormatOptions& formats) {
+  const data::FileBytes file = data::readFile(path);
+  return data::withContext(path, [&] { return decodeInferred(data::extensionOf(path), file, formats); });
+}
+
 void load(Workbench& bench, std::string_view operands) {
   const std::string name(takeWord(operands));
   if (operands.empty()) throw WrongUsage();
@@ -55,7 +60,7 @@ void load(Workbench& bench, std::string_view operands) {
   const std::optional<rt::Type> type = takeType(operands);
   const std::string path = pathOf(unquoted(operands));
   const data::TypedValue loaded = type ? data::TypedValue{*type, data::readValue(*type, path, bench.formats())}
-                                       : data::loadFile(path, bench.formats());
+                                       : loadInferred(path, bench.formats());
   bench.define(name, loaded);
   fmt::print("{}: {}", name, toString(loaded.type));
   if (loaded.type.kind == rt::Type::Kind::Array) {
@@ -69,7 +74,12 @@ void save(Workbench& bench, std::string_view operands) {
   const size_t split = operands.ends_with('"') ? operands.rfind(" \"", operands.size() - 3) : operands.rfind(' ');
   if (split == std::string_view::npos) throw WrongUsage();
   const auto [type, value] = bench.evaluate(operands.substr(0, split));
-  data::saveFile(pathOf(unquoted(operands.substr(split + 1))), type, value, bench.formats());
+  const std::string path = pathOf(unquoted(operands.substr(split + 1)));
+  const data::NamedValue unnamed[] = {{.type = type, .value = value}};
+  checkWritable(path, unnamed);
+  data::FileBatch batch;
+  writeValues(batch, path, unnamed, bench.formats());
+  batch.commit();
 }
 
 void showType(Workbench& bench, std::string_view code) { fmt::print("{}\n", bench.typeOf(code)); }

@@ -1,5 +1,3 @@
-#include "tools/pipec/repl/Repl.h"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,6 +5,7 @@
 
 #include "compiler/devices/host/Interrupt.h"
 #include "tools/pipec/Failure.h"
+#include "tools/pipec/Subcommands.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Completion.h"
 #include "tools/pipec/repl/Continuation.h"
@@ -40,9 +39,9 @@ void greet(const Workbench& bench, const driver::Options& options, bool onTermin
 
 }  // namespace
 
-void repl(const driver::Options& options, const data::FormatOptions& formats) {
+void repl(const Options& options) {
   const bool onTerminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-  Workbench bench(options, formats);
+  Workbench bench(options, options.formats);
   EntryReader reader(onTerminal, [&](std::string_view line) { return complete(line, bench.names()); });
   const host::InterruptCatcher catcher;
   greet(bench, options, onTerminal);

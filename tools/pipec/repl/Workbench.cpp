@@ -145,7 +145,7 @@ Workbench::Outcome Workbench::execute(const std::shared_ptr<const rt::Program>& 
   Outcome outcome{program->plan().outputs};
   rt::Call call(program, device().device);
   for (uint32_t i = 0; i < inputIds.size(); ++i) call.bindings().setValue(i, results_.at(inputIds[i]).second);
-  call.setStopper(&host::interruptStopper());
+  call.machine().stopper = &host::interruptStopper();
   call.setPrinter([&](int32_t output) {
     host::throwIfInterrupted();
     const rt::Type& type = outcome.outputs[output].type;

@@ -11,7 +11,8 @@
 #include "compiler/check/notebook/Notebook.h"
 #include "compiler/driver/load/Program.h"
 #include "runtime/values/Value.h"
-#include "tools/data/Files.h"
+#include "tools/data/values/FormatOptions.h"
+#include "tools/data/values/TypedValue.h"
 
 namespace pipec::cli {
 

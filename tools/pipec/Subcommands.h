@@ -1,0 +1,20 @@
+// What `pipec` can be asked to do.
+#pragma once
+
+#include "tools/pipec/Options.h"
+
+namespace pipec::cli {
+
+/// `pipec run` and `pipec eval`. A run that fails writes no file and prints no output.
+void run(const Options& options);
+
+/// `pipec compile` and `pipec explain`: they write what the compiler makes of a script.
+void compile(const Options& options);
+
+/// `pipec bench`: runs a script several times, and prints the median time of each kernel and of the whole.
+void bench(const Options& options);
+
+/// `pipec repl`. Answers entries from standard input until it ends; one that fails is reported, and the rest go on.
+void repl(const Options& options);
+
+}  // namespace pipec::cli
