@@ -8,7 +8,6 @@ import time
 import numpy as np
 import pipec
 import pytest
-from pipec._parts import split
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -296,7 +295,7 @@ def test_threads_that_ask_at_once_compile_once(monkeypatch):
     result = pipec.dask.run(f, xs=xs)["n"]
     assert compiled == []
     assert result.compute(num_workers=4) == result.compute(num_workers=4) == 8
-    assert len(compiled) == len(set(compiled)) == len(split(f, ["xs"]))
+    assert len(compiled) == len(set(compiled)) == len(f._recipe.parts(["xs"]))
 
 
 def test_checks_fail_with_their_line(program, xp):

@@ -1,12 +1,13 @@
 """The three parts of a split script give what the whole one does, however the inputs are cut."""
 
+import collections
 import functools
 import itertools
 
 import numpy as np
 import pipec
 import pytest
-from pipec._parts import declared, split
+from pipec._program import _restore
 
 N = 200
 RANDOM = np.random.default_rng(9)
@@ -155,6 +156,17 @@ def assert_close(found, expected, name):
         assert found == pytest.approx(expected, rel=1e-6, nan_ok=True), name
     else:
         assert found == expected, name
+
+
+Parts = collections.namedtuple("Parts", "chunk combine finish")
+
+
+def split(program, large):
+    return Parts(*map(_restore, program._recipe.parts(large)))
+
+
+def declared(part, values):
+    return {name: value for name, value in values.items() if name in part.inputs}
 
 
 def run_split(program, inputs, cuts):

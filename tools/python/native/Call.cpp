@@ -1,7 +1,6 @@
-#include "tools/python/native/Call.h"
-
 #include <pipec/compiler.h>
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 #include <stdexcept>
@@ -13,12 +12,18 @@
 #include "runtime/host/Buffers.h"
 #include "runtime/values/Type.h"
 #include "tools/python/native/Blocks.h"
-#include "tools/python/native/Program.h"
+#include "tools/python/native/Functions.h"
 
 namespace pipec::python {
 namespace {
 
-static_assert(static_cast<int>(Scalar::Bool) == PIPEC_BOOL && static_cast<int>(Scalar::F64) == PIPEC_F64);
+/// Where the caller wants a leaf of an output.
+enum class Place : char {
+  Host,          ///< Copied there from a GPU.
+  GpuUntilIdle,  ///< Its owner is dropped only once no stream uses it, so the call can use the memory again.
+  Gpu,
+  Bits,  ///< For a scalar: a float's would not all survive as a Python number.
+};
 
 /// The memory of an output's column: taken from the call, or a copy on the host.
 struct Column {
@@ -65,6 +70,15 @@ Word wordOf(Scalar type, PyObject* number) {
   return word;
 }
 
+/// Otherwise a run is all queued on a GPU at once, after which nothing can stop it, and it can spare the system calls
+/// that catch Ctrl-C.
+bool canStop(const rt::Program& program) {
+  const auto isLoop = [](const rt::Instruction& instruction) { return std::holds_alternative<rt::Loop>(instruction); };
+  const rt::Plan& plan = program.plan();
+  return program.info().gpu < 0 || program.info().may_wait || plan.rehearsal ||
+         std::ranges::any_of(plan.instructions(), isLoop);
+}
+
 class Call {
  public:
   static constexpr const char* kName = "pipec.Call";
@@ -72,6 +86,7 @@ class Call {
   Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show);
 
   pipec_call* handle() const { return call_.get(); }
+  bool canBeStopped() const { return canBeStopped_; }
   void setInputs(PyObject* leaves);
   Object run(std::string_view places, bool heedsCtrlC);
 
@@ -87,6 +102,7 @@ class Call {
   pipec_program* program_;
   void* stream_;
   Object show_;
+  bool canBeStopped_;
   std::vector<int32_t> namedLeaves_;
   /// How many values the run has come to since it last started, and how many have been shown.
   int64_t reached_ = 0;
@@ -96,7 +112,11 @@ class Call {
 };
 
 Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
-    : programOwner_(share(program)), program_(unbox<Program>(program).handle), stream_(stream), show_(share(show)) {
+    : programOwner_(share(program)),
+      program_(unbox<Program>(program).handle),
+      stream_(stream),
+      show_(share(show)),
+      canBeStopped_(canStop(*program_->shared)) {
   pipec_call* call = nullptr;
   withoutGil([&] { check(pipec_call_create(program_, stream, &call)); });
   call_.reset(call);
@@ -162,7 +182,7 @@ bool Call::tryToFinish(bool heedsCtrlC) {
   std::optional<host::InterruptCatcher> catcher;
   if (heedsCtrlC) catcher.emplace();
   if (!heedsCtrlC || !host::InterruptCatcher::replacesHandler()) catcher.reset();
-  call_->setStopper(catcher ? &host::interruptStopper() : nullptr);
+  call_->machine().stopper = catcher ? &host::interruptStopper() : nullptr;
   reached_ = 0;
   pipec_status status = pipec_start(call_.get());
   if (status == PIPEC_OK) status = pipec_finish(call_.get());
@@ -258,7 +278,7 @@ Object run(PyObject* arguments) {
   Call& call = unbox<Call>(capsule);
   check(pipec_set_memory_limit(call.handle(), memoryLimit));
   call.setInputs(leaves);
-  return call.run(bytesIn(places), heedsCtrlC != 0);
+  return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0));
 }
 
 Object stats(PyObject* arguments) {

@@ -1,5 +1,3 @@
-#include "tools/python/native/DLPack.h"
-
 #include <arrow/c/dlpack_abi.h>
 #include <fmt/format.h>
 
@@ -7,6 +5,7 @@
 #include <string>
 
 #include "runtime/values/Type.h"
+#include "tools/python/native/Functions.h"
 
 namespace pipec::python {
 namespace {

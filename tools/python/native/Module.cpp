@@ -4,10 +4,7 @@
 
 #include "compiler/backend/Libdevice.h"
 #include "tools/pipec/CommandLine.h"
-#include "tools/python/native/Call.h"
-#include "tools/python/native/DLPack.h"
-#include "tools/python/native/Outline.h"
-#include "tools/python/native/Program.h"
+#include "tools/python/native/Functions.h"
 
 namespace pipec::python {
 namespace {

@@ -1,5 +1,3 @@
-#include "tools/python/native/Outline.h"
-
 #include <algorithm>
 
 #include "compiler/driver/Flags.h"
@@ -10,7 +8,7 @@
 #include "compiler/driver/run/Foresight.h"
 #include "compiler/ir/Module.h"
 #include "runtime/plan/PlanText.h"
-#include "tools/python/native/Program.h"
+#include "tools/python/native/Functions.h"
 
 namespace pipec::python {
 namespace {
@@ -51,7 +49,7 @@ Object chooseSplit(PyObject* arguments) {
   std::vector<std::string> names;
   std::vector<size_t> bytes;
   driver::Choice required;
-  forEach(own(PySequence_GetItem(arguments, 3)).get(), [&](PyObject* array) {
+  forEach(request.more, [&](PyObject* array) {
     const char* name = nullptr;
     Py_ssize_t size = 0;
     int mayStayWhole = 0;

@@ -1,8 +1,7 @@
-#include "tools/python/native/Program.h"
-
 #include <pipec/compiler.h>
 
 #include "compiler/limits/Size.h"
+#include "tools/python/native/Functions.h"
 
 namespace pipec::python {
 namespace {
@@ -16,6 +15,12 @@ Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* d
 }
 
 }  // namespace
+
+Request::Request(PyObject* arguments) {
+  PyObject* bytes = nullptr;
+  unpack(arguments, "Sys|O", &bytes, &path, &options, &more);
+  source = bytesIn(bytes);
+}
 
 Object compile(PyObject* arguments) {
   const Request request(arguments);

@@ -30,7 +30,7 @@ class Library:
     def check(self, array: Any) -> None:
         """Refuses an array, of any shape, that means more than the numbers that can be read from it."""
 
-    def check_results(self, wide: str | None) -> None:
+    def check_results(self, wide: str) -> None:
         """Refuses a run whose results would go wrong in this library. `wide` is an output that has 64-bit columns."""
 
     def unwrap(self, array: Any) -> Any:
@@ -206,8 +206,8 @@ class Jax(Foreign):
         if not array.is_fully_addressable:
             raise Misfit("some of its shards belong to other processes")
 
-    def check_results(self, wide: str | None) -> None:
-        if wide is not None and not self._jax.config.jax_enable_x64:
+    def check_results(self, wide: str) -> None:
+        if not self._jax.config.jax_enable_x64:
             raise InputError(
                 f"output `{wide}` has 64-bit items, which JAX would cut to 32 bits at their first use; turn on "
                 '`jax_enable_x64`, convert them in the script, or use `run(inputs, arrays="numpy")`'

@@ -19,7 +19,7 @@ Builder = Callable[[Iterator[Any]], Any]
 
 
 class Place(IntEnum):
-    """Where the native module leaves a leaf, as Call.h explains."""
+    """Where the native module leaves a leaf, as Call.cpp explains."""
 
     HOST = 0
     GPU_UNTIL_IDLE = 1

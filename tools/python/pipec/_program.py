@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -37,6 +37,16 @@ class _Recipe(NamedTuple):
             return _native.load(self.text, gpu)
         offer_libdevice()
         return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu}")
+
+    def script_options(self) -> str:
+        if self.options is None:
+            raise InputError("a compiled file cannot be split; that needs the script")
+        return self.options
+
+    def parts(self, large: Iterable[str]) -> list[_Recipe]:
+        """Chunk, combine and finish, for those inputs in chunks."""
+        options = " ".join([self.script_options(), *(f"--split={name}" for name in large), "--part="])
+        return [self._replace(options=options + part, memory_limit=0) for part in ("chunk", "combine", "finish")]
 
     def emit(self, stage: Stage) -> str:
         """Of a script. It takes no GPU, whichever device the program is for."""

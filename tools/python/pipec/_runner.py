@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping, MutableMapping
@@ -25,6 +26,10 @@ _STATES = ("$state", "$before", "$left", "$right")
 
 #: The results' library and GPU, and the run's GPU and stream.
 _Key = tuple[Library, int, int, int]
+
+#: Asking `threading` for it would add a thirtieth to a small call.
+_main_thread = threading.main_thread().ident
+os.register_at_fork(after_in_child=lambda: globals().update(_main_thread=threading.get_ident()))
 
 
 class _Lane:
@@ -70,7 +75,8 @@ class Runner:
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
-        library.check_results(self._wide)
+        if self._wide:
+            library.check_results(self._wide)
         key = (library, gpu, arguments.gpu, arguments.handle)
         lane = self._lanes.get(key) or self._add_lane(key, _Lane(self._outputs, library, gpu))
         try:
@@ -78,7 +84,7 @@ class Runner:
         except IndexError:
             call = self._create_call(arguments, None if gpu == HOST else library.allocate)
         # No other thread gets a KeyboardInterrupt.
-        is_main = threading.current_thread() is threading.main_thread()
+        is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
         try:
             leaves = iter(_native.run(call, arguments.leaves, lane.places, is_main, memory_limit))

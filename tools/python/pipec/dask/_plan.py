@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from .. import _native
-from .._parts import options_of
 from .._program import _Recipe
 from .._types import parse
 
@@ -12,7 +11,7 @@ from .._types import parse
 class Plan:
     def __init__(self, recipe: _Recipe) -> None:
         self.recipe = recipe
-        self._plan, inputs, outputs = _native.outline(recipe.text, recipe.path, options_of(recipe))
+        self._plan, inputs, outputs = _native.outline(recipe.text, recipe.path, recipe.script_options())
         self.inputs = {name: parse(spelling) for name, spelling in inputs}
         self.outputs = {name: parse(spelling) for name, spelling in outputs if name}
 

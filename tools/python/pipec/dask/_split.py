@@ -10,7 +10,6 @@ from dask.utils import format_bytes, parse_bytes
 
 from .. import _native
 from .._errors import CompileError
-from .._parts import options_of, recipes
 from .._program import _Recipe
 from ._inputs import Large, Small
 from ._plan import Plan, plan_of
@@ -28,7 +27,7 @@ class Split(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def portable(recipe: _Recipe) -> _Recipe:
     """With an identity that is the same in every process, and changes with whatever the script imports."""
-    content = repr((recipe.text, recipe.path, options_of(recipe), recipe.emit("ir")))
+    content = repr((recipe.text, recipe.path, recipe.script_options(), recipe.emit("ir")))
     return recipe._replace(identity=hashlib.sha256(content.encode()).digest())
 
 
@@ -46,8 +45,8 @@ def choose_split(recipe: _Recipe, values: Mapping[str, Large | Small]) -> Split:
 
 @functools.lru_cache(maxsize=64)
 def _split_over(recipe: _Recipe, arrays: tuple[tuple[str, int, bool], ...]) -> Split:
-    names = tuple(sorted(_native.choose_split(recipe.text, recipe.path, options_of(recipe), arrays)))
-    return Split(names, tuple(map(plan_of, recipes(recipe, names))))
+    names = tuple(sorted(_native.choose_split(recipe.text, recipe.path, recipe.script_options(), arrays)))
+    return Split(names, tuple(map(plan_of, recipe.parts(names))))
 
 
 def _fits_a_worker(value: Large) -> bool:

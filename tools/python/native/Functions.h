@@ -1,0 +1,57 @@
+// The module's functions. Each takes the tuple of arguments that _native.pyi declares.
+#pragma once
+
+#include "tools/python/native/Objects.h"
+
+namespace pipec::python {
+
+struct Program {
+  static constexpr const char* kName = "pipec.Program";
+
+  Program() = default;
+  Program(const Program&) = delete;
+  ~Program() { pipec_program_destroy(handle); }
+
+  pipec_program* handle = nullptr;
+};
+
+/// A script and its options, which are the first three arguments.
+struct Request {
+  explicit Request(PyObject* arguments);
+
+  std::string_view source;
+  const char* path = nullptr;
+  const char* options = nullptr;
+  PyObject* more = nullptr;
+};
+
+Object compile(PyObject* arguments);
+Object emit(PyObject* arguments);
+Object load(PyObject* arguments);
+Object describe(PyObject* arguments);
+/// 0 unless it is a size.
+Object parseSize(PyObject* arguments);
+
+/// For one thread at a time.
+Object createCall(PyObject* arguments);
+/// Runs to the end, and gives the leaves of the named outputs, for each of which there is a `Place`. A scalar or a
+/// length is a number, or the bytes of its word, which an input takes too. A column is its owner, its address and its
+/// count; or, on a GPU and if the call has an allocator, one of that allocator's blocks, an offset into it, and the
+/// count. Only the main thread may ask that Ctrl-C stop the run.
+Object run(PyObject* arguments);
+/// Of the call's latest run.
+Object stats(PyObject* arguments);
+
+/// What Dask's client learns of a script and its parts, which takes neither a GPU nor machine code. A plan passes
+/// through Python as bytes, so that it can be pickled.
+Object chooseSplit(PyObject* arguments);
+Object outline(PyObject* arguments);
+Object foresee(PyObject* arguments);
+Object footprint(PyObject* arguments);
+
+/// Gives the address, the item's size and type, the shape, and the strides in items. The capsule still owns the tensor.
+Object readDLPack(PyObject* arguments);
+/// A dense column on a GPU, which keeps its owner alive.
+Object makeDLPack(PyObject* arguments);
+
+}  // namespace pipec::python
