@@ -8,6 +8,7 @@ add_subdirectory(api)
 add_subdirectory(fuzz)
 add_subdirectory(library)
 add_subdirectory(parse)
+add_subdirectory(passes)
 add_subdirectory(unit)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

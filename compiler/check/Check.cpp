@@ -1,22 +1,22 @@
 #include "compiler/check/Check.h"
 
+#include <algorithm>
 #include <mutex>
+#include <stdexcept>
 
 #include "compiler/check/eval/ErrorLog.h"
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/TopLevel.h"
+#include "compiler/check/intrinsics/Intrinsics.h"
 
 namespace pipec::checker {
 
-ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports, Part part,
-                       const std::vector<std::string>& largeInputs) {
+ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports) {
   // ANTLR's parsers share tables, which they fill as they go and do not always lock.
   static std::mutex parsing;
   const std::lock_guard lock(parsing);
-  Context cx;
-  cx.options = options;
+  Context cx(findIntrinsic, std::move(options));
   const std::vector<ParsedStatement> statements = parseWithRecovery(script, cx.textRead);
-  if (part != Part::Whole) cx.splitting.largeInputs = largeInputs;
   TopLevel topLevel(cx, script);
   Scope scope;
   std::vector<std::pair<Range, ir::Output>> outputs;
@@ -41,7 +41,12 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
     cx.builder.emit(std::move(output));
   }
   cx.module.body = cx.builder.finish();
-  return part == Part::Whole ? std::move(cx.module) : splitModule(cx, part);
+  for (const std::string& name : cx.options.largeInputs) {
+    if (std::ranges::none_of(cx.module.inputs, [&](const auto& port) { return port.isLarge && port.name == name; })) {
+      throw std::invalid_argument(fmt::format("--split: the script has no input `{}` that is an array", name));
+    }
+  }
+  return std::move(cx.module);
 }
 
 }  // namespace pipec::checker

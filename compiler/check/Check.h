@@ -5,14 +5,12 @@
 
 #include "compiler/check/eval/Options.h"
 #include "compiler/ir/Module.h"
-#include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
 
 namespace pipec::checker {
 
 /// Throws `CompileError` with the script's faults, up to one for each top-level statement. Imports are read from the
-/// file system, and listed in `imports`.
-ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports = nullptr,
-                       Part part = Part::Whole, const std::vector<std::string>& largeInputs = {});
+/// file system, and listed in `imports`. Throws `std::invalid_argument` if a large input is no array of the script's.
+ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports = nullptr);
 
 }  // namespace pipec::checker

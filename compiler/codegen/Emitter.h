@@ -73,7 +73,7 @@ class Emitter {
   Pointer globalArray(Scalar item, Value address);
   Pointer localArray(Scalar item, int64_t count);
   FieldArrays localTable(const Values& like, int64_t count);
-  Pointer constantArray(const ir::Table& table);
+  Pointer constantArray(const ir::LookupTable& table);
 
   Value load(Pointer from, Access access = Access::Plain) { return load(from, 1, access)[0]; }
   void store(Pointer to, Value value, Access access = Access::Plain) { store(to, Values{value}, access); }

@@ -97,7 +97,7 @@ Values Evaluator::evaluate(const ir::Stmt& stmt) const {
     return {column(n->buffer).load(known[n->index], once ? Access::Once : kernel_->access)};
   }
   if (const auto* n = stmt.as<ir::Lookup>()) {
-    const ir::Table& table = module().tables[n->table];
+    const ir::LookupTable& table = module().tables[n->table];
     return {
         Column{k.constantArray(table), k.i64(std::ssize(table.entries)), {}}.load(known[n->index], Access::Constant)};
   }

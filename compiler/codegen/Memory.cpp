@@ -49,7 +49,7 @@ FieldArrays Emitter::localTable(const Values& like, int64_t count) {
   return table;
 }
 
-Pointer Emitter::constantArray(const ir::Table& table) {
+Pointer Emitter::constantArray(const ir::LookupTable& table) {
   const Scalar held = table.type == Scalar::Bool ? Scalar::U8 : table.type;
   std::vector<llvm::Constant*> entries;
   entries.reserve(table.entries.size());

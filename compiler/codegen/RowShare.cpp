@@ -40,7 +40,7 @@ RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGra
     : k_(prologue.scope.emitter()), prologue_(prologue), worker_(worker), workers_(workers), sinceLook_(k_.i64(0)) {
   const ir::Module& module = prologue.scope.module();
   const ir::Block shared = ir::sharedPassesOf(prologue.pass.body);
-  start_ = shared[0]->as<ir::Pass>()->start;
+  start_ = shared[0]->as<ir::Pass>()->sharing.value().start;
 
   base_ = startOf(k_.i64(0));
   total_ = clamp(positionOf(prologue.length), 0, kLongestLine);
@@ -91,7 +91,7 @@ void RowShare::run(Value row, Value active, Value stores, const RunShared& runSh
   scope.bind(body.params[0], row);
   for (const ir::Stmt* stmt : body.body) {
     const auto* pass = stmt->as<ir::Pass>();
-    if (pass && pass->start) {
+    if (pass && pass->sharing) {
       ir::Values names = stmt->results;
       llvm::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
       scope.bind(names, totalsOf(*pass, module, runShared(scope, *stmt, ours)));

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "compiler/debug/Rehearsal.h"
-#include "compiler/passes/Passes.h"
+#include "compiler/passes/pipeline/Pipeline.h"
 #include "compiler/plan/Context.h"
 #include "compiler/plan/Planner.h"
 

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compiler/debug/Mark.h"
-#include "compiler/ir/Grouping.h"
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/passes/Passes.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::debug {
 namespace {
@@ -21,22 +20,6 @@ constexpr int64_t kPositions = 1024;
 constexpr int64_t kRounds = 256;
 constexpr int64_t kWhenNested = 8;
 
-/// The builder folds each test away, as it would the marks of groupings.
-class Stripper : public Rewriter {
- public:
-  using Rewriter::Rewriter;
-
- protected:
-  Values rewrite(const Stmt& stmt) override {
-    if (testOf(m_, stmt)) return {};
-    const std::optional<Grouping> grouping = groupingOf(m_, stmt);
-    if (!grouping) return Rewriter::rewrite(stmt);
-    Region source = b_.overPositions([&](Value position) { return apply(grouping->source.body, {position}); });
-    Region sorted = b_.region([&] { return apply(grouping->sorted, {}); });
-    return emitGrouping(b_, {{mapped(grouping->source.length), std::move(source)}, std::move(sorted)});
-  }
-};
-
 /// Whatever repeats a test is copied twice: cut short with its tests, and whole without them, for later tests to read.
 class Rehearser : public Rewriter {
  public:
@@ -44,19 +27,21 @@ class Rehearser : public Rewriter {
 
   /// The last statement's results are not needed.
   void runUpToLastTest(Block block) {
-    while (!block.empty() && !holdsTest(m_, *block.back())) block.pop_back();
+    while (!block.empty() && !holds<DebugTest>({block.back()})) block.pop_back();
     if (block.empty()) return;
     const Stmt& last = *block.back();
     block.pop_back();
     run(block);
-    last.is<If>() ? run({&last}) : sample(last);
+    last.is<If>() || last.is<DebugTest>() || last.is<GroupBy>() ? run({&last}) : sample(last);
   }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
     if (stmt.is<Output>()) return {};
-    if (const Region* test = testOf(m_, stmt)) return testing_ ? apply(*test, {}) : Values{};
-    if (!testing_ || stmt.is<If>() || stmt.positional || !holdsTest(m_, stmt)) return Rewriter::rewrite(stmt);
+    if (const auto* test = stmt.as<DebugTest>()) return testing_ ? apply(test->code, {}) : Values{};
+    // The sort's own tests must run, whatever the keys.
+    if (const auto* grouping = stmt.as<GroupBy>()) return apply(grouping->sorted, mapped(grouping->array));
+    if (!testing_ || stmt.is<If>() || stmt.positional || !holds<DebugTest>({&stmt})) return Rewriter::rewrite(stmt);
     sample(stmt);
     const llvm::SaveAndRestore whole(testing_, false);
     return Rewriter::rewrite(stmt);
@@ -104,7 +89,7 @@ class Rehearser : public Rewriter {
 
 Block separateRehearsal(Module& module) {
   Builder builder(module);
-  Stripper(builder).run(module.body);
+  Rewriter(builder).run(module.body);
   Block script = builder.finish();
   // A view that nothing reads may have no valid items to test.
   passes::removeDeadCode(module);

@@ -7,7 +7,7 @@
 namespace pipec::debug {
 
 /// Makes the module's body what the checker gives without `--debug`, and returns the rehearsal, which shares no value
-/// with it. Neither has a mark left.
+/// with it. Neither has a `DebugTest` left.
 ir::Block separateRehearsal(ir::Module& module);
 
 }  // namespace pipec::debug

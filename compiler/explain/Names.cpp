@@ -15,9 +15,7 @@ constexpr int64_t kGreatestTellingCap = int64_t{1} << 40;
 /// The input that the value is, unless its default serves.
 const ir::Input* inputOf(const ir::Module& module, ir::Value value) {
   const ir::Stmt* choice = module.definitionOf(value);
-  const auto* condition =
-      choice && !choice->operands.empty() ? module.definedBy<ir::Input>(choice->operands[0]) : nullptr;
-  if (condition && condition->leaf == ir::Input::kSupplied) {
+  if (choice && !choice->operands.empty() && module.definedBy<ir::Supplied>(choice->operands[0])) {
     value = choice->is<ir::If>() ? choice->regions[0]->results[module.positionOf(value)] : choice->operands[1];
   }
   return module.definedBy<ir::Input>(value);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "compiler/ir/Monoid.h"
+#include "compiler/limits/Budget.h"
 
 namespace pipec::ir {
 namespace {
@@ -75,7 +76,44 @@ Bounds resultBounds(const Module& module, const Node& node, size_t result, Type 
   if (const auto* n = std::get_if<If>(&node)) {
     return either(module.boundsOf(n->then.results[result]), module.boundsOf(n->otherwise.results[result]));
   }
+  if (const auto* n = std::get_if<GroupBy>(&node)) return module.boundsOf(n->sorted.results[result]);
+  if (std::holds_alternative<Slice>(node)) return {0, INT64_MAX};
   return Bounds::of(type);
+}
+
+std::optional<Ceiling> ceilingOf(const Module& module, Value length) {
+  const auto* node = module.definedBy<Compute>(length);
+  if (!node) return std::nullopt;
+  const Values& operands = node->operands;
+  const Bounds step = module.boundsOf(operands.back());
+  // A small constant cannot make a length wrap.
+  const bool isSmall = module.constantOf(operands.back()) && step.least > INT32_MIN && step.most < INT32_MAX;
+  switch (node->op) {
+    case Op::Add: return Ceiling{node->op, operands[0], operands[1], {}, !isSmall};
+    case Op::FloorDiv:
+      if (!isSmall || step.least <= 0) return std::nullopt;
+      [[fallthrough]];
+    case Op::Min:
+    case Op::Max: return Ceiling{node->op, operands[0], operands[1]};
+    case Op::Select: return Ceiling{node->op, operands[1], operands[2], operands[0]};
+    default: return std::nullopt;
+  }
+}
+
+bool isAtMostProduct(const Module& module, Value length, Value rows, Value width) {
+  limits::spend(limits::cost::kObject);
+  const auto fits = [&](Value part) { return isAtMostProduct(module, part, rows, width); };
+  if (const std::optional<Ceiling> ceiling = ceilingOf(module, length)) {
+    if (ceiling->op == Op::Min) return fits(ceiling->left) || fits(ceiling->right);
+    return ceiling->op == Op::Select && fits(ceiling->left) && fits(ceiling->right);
+  }
+  if (const Values* factors = module.operandsOf(length, Op::Mul)) {
+    const Value count = (*factors)[0] == width ? (*factors)[1] : (*factors)[0];
+    const Values* capped = module.operandsOf(count, Op::Min);
+    return llvm::is_contained(*factors, width) && (count == rows || (capped && llvm::is_contained(*capped, rows)));
+  }
+  const auto count = module.constantOf(length);
+  return count && *count <= module.constantOf(rows).value_or(0) * module.constantOf(width).value_or(0);
 }
 
 }  // namespace pipec::ir

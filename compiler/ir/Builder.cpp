@@ -8,15 +8,13 @@
 #include <utility>
 
 #include "compiler/ir/Fold.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/ir/Typing.h"
 #include "compiler/limits/Budget.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::ir {
 namespace {
-
-/// Spelling a branch reads all the code inside it, which for branches in branches would grow with the square of their
-/// depth. So from this depth on, equal ones are not reused.
-constexpr size_t kMaxReuseDepth = 16;
 
 /// Spells a node so that two have one spelling exactly if they differ only in the names of their own values.
 class Fingerprint {
@@ -86,8 +84,9 @@ uint32_t intern(std::vector<T>& entries, T entry, Equal equal) {
 Values Builder::emit(Node node) {
   limits::spend(limits::cost::kStep);
   if (std::optional<Values> folded = fold(*this, node)) return *std::move(folded);
-  if (std::holds_alternative<Output>(node)) return append(std::move(node));
-  if (std::holds_alternative<If>(node) && scopes_.size() > kMaxReuseDepth) return append(std::move(node));
+  // Equal groupings stay apart, since each is done in the way that suits its own readers.
+  if (std::holds_alternative<Output>(node) || std::holds_alternative<GroupBy>(node)) return append(std::move(node));
+  if (std::holds_alternative<If>(node) && scopes_.size() > tuning::kMaxReuseDepth) return append(std::move(node));
 
   const Fingerprint fingerprint(module_, node);
   const uint32_t hash = Known::hash(fingerprint.bytes());
@@ -213,7 +212,7 @@ Values Builder::select(Value condition, const Values& then, const Values& otherw
   return chosen;
 }
 
-Value Builder::lookup(Table table, Value index) {
+Value Builder::lookup(LookupTable table, Value index) {
   limits::spend(limits::cost::kWord, table.entries.size() + module_.tables.size());
   return emit(Lookup{intern(module_.tables, std::move(table), std::equal_to()), index})[0];
 }
@@ -250,14 +249,14 @@ Values Builder::at(const Values& arrays, Value index) {
   return items;
 }
 
+Values Builder::store(Value position, const Values& items, bool pinned) {
+  Values buffers;
+  for (const Value item : items) buffers.push_back(emit(Store{position, item, boolean(true), {}, pinned})[0]);
+  return buffers;
+}
+
 Values Builder::materialize(const Values& columns, Value length, bool pinned) {
-  return pass(length, [&](Value position) {
-    Values buffers;
-    for (const Value item : at(columns, position)) {
-      buffers.push_back(emit(Store{position, item, boolean(true), {}, pinned})[0]);
-    }
-    return buffers;
-  });
+  return pass(length, [&](Value position) { return store(position, at(columns, position), pinned); });
 }
 
 }  // namespace pipec::ir

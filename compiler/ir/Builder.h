@@ -60,7 +60,7 @@ class Builder {
   }
   Values select(Value condition, const Values& then, const Values& otherwise);
   Value negation(Value condition) { return compute(Op::Xor, {condition, boolean(true)}); }
-  Value lookup(Table table, Value index);
+  Value lookup(LookupTable table, Value index);
   /// The site's value types are filled in here.
   void check(Value condition, rt::Site site, Values values);
 
@@ -70,6 +70,8 @@ class Builder {
   /// An item of a view or a buffer.
   Value at(Value array, Value index);
   Values at(const Values& arrays, Value index);
+  /// In a pass's body: a new buffer for each item, which gets it at the position.
+  Values store(Value position, const Values& items, bool pinned = false);
   /// Buffers holding the first `length` items of columns.
   Values materialize(const Values& columns, Value length, bool pinned = false);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include "runtime/plan/Plan.h"
 
 namespace pipec::ir {
 namespace {
@@ -37,6 +38,8 @@ class Extractor {
   const Stmt* copy(const Stmt& stmt, bool prints) {
     Node node = stmt.node;
     if (auto* n = std::get_if<Input>(&node)) carryOver(n->input, from_.inputs, to_.inputs, inputs_);
+    if (auto* n = std::get_if<Supplied>(&node)) carryOver(n->input, from_.inputs, to_.inputs, inputs_);
+    if (auto* n = std::get_if<Sort>(&node); n && n->site) carryOver(*n->site, from_.sites, to_.sites, sites_);
     if (auto* n = std::get_if<Check>(&node)) carryOver(n->site, from_.sites, to_.sites, sites_);
     if (auto* n = std::get_if<Lookup>(&node)) carryOver(n->table, from_.tables, to_.tables, tables_);
     const Parts parts = partsOf(node);

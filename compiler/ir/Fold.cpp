@@ -4,12 +4,10 @@
 #include <bit>
 #include <unordered_map>
 #include <utility>
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::ir {
 namespace {
-
-/// Running both arms of a branch is cheaper than taking it, up to about this many instructions.
-constexpr int64_t kMaxSpeculatedCost = 48;
 
 int64_t signedOf(Word word) { return static_cast<int64_t>(word); }
 
@@ -199,7 +197,7 @@ std::optional<Values> foldIf(Builder& b, If& node) {
   Block both = node.then.body;
   both.insert(both.end(), node.otherwise.body.begin(), node.otherwise.body.end());
   const Effects effects = effectsOf(both);
-  if (effects.speculatable() && !effects.loads && costOf(both) <= kMaxSpeculatedCost &&
+  if (effects.speculatable() && !effects.loads && costOf(both) <= tuning::kMaxSpeculatedCost &&
       std::ranges::all_of(module.typesOf(node.then.results), &Type::isScalar)) {
     b.splice(both);
     return b.select(node.condition, node.then.results, node.otherwise.results);
@@ -272,7 +270,7 @@ std::optional<Values> fold(Builder& builder, Node& node) {
   } else if (const auto* load = std::get_if<Load>(&node)) {
     if (module.constantOf(load->buffer)) return Values{module.zero({module.scalarOf(load->buffer)})};
   } else if (const auto* lookup = std::get_if<Lookup>(&node)) {
-    const Table& table = module.tables[lookup->table];
+    const LookupTable& table = module.tables[lookup->table];
     const auto index = table.entries.size() == 1 ? 0 : module.constantOf(lookup->index);
     if (index) return Values{module.constant(table.type, table.entries[*index < table.entries.size() ? *index : 0])};
   }

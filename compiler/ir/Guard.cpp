@@ -6,8 +6,7 @@ namespace pipec::ir {
 namespace {
 
 Values emitInBranch(Builder& b, Value guard, const Stmt& original, Node node) {
-  Values unspecified;
-  for (const Type type : b.module().typesOf(original.results)) unspecified.push_back(b.module().zero(type));
+  const Values unspecified = b.module().zerosLike(original.results);
   return b.branch(guard, [&] { return b.emit(std::move(node)); }, [&] { return unspecified; });
 }
 

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "compiler/ir/Tuning.h"
 #include "compiler/limits/Budget.h"
 
 namespace pipec::ir {
 namespace {
 
-constexpr int64_t kLittle = 1024;
-
-bool isLittle(Word word) { return word + kLittle <= 2 * kLittle; }
+bool isLittle(Word word) { return word + tuning::kLittleLength <= 2 * tuning::kLittleLength; }
 
 /// A length that is about `root / divisor`.
 struct Magnitude {
@@ -28,16 +27,13 @@ struct Magnitudes {
   Magnitude of(Value length) { return known.contains(length) ? known[length] : known[length] = derive(length); }
 
   Magnitude derive(Value length) {
-    const auto* compute = module.definedBy<Compute>(length);
-    if (!compute || (compute->op != Op::Add && compute->op != Op::Max && compute->op != Op::FloorDiv)) return {length};
-    Magnitude inner = of(compute->operands[0]);
-    if (const auto constant = module.constantOf(compute->operands[1])) {
-      if (compute->op == Op::FloorDiv) return {inner.root, inner.divisor * *constant};
-      if (isLittle(*constant)) return inner;
-    } else if (compute->op == Op::Max && inner == of(compute->operands[1])) {
-      return inner;
-    }
-    return {length};
+    limits::spend(limits::cost::kObject);
+    const std::optional<Ceiling> step = ceilingOf(module, length);
+    if (!step || step->op == Op::Min || step->op == Op::Select) return {length};
+    const auto constant = module.constantOf(step->right);
+    if (step->op == Op::FloorDiv) return {of(step->left).root, of(step->left).divisor * constant.value_or(1)};
+    const bool isNear = constant ? isLittle(*constant) : step->op == Op::Max && of(step->left) == of(step->right);
+    return isNear ? of(step->left) : Magnitude{length};
   }
 };
 

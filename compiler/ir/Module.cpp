@@ -2,50 +2,60 @@
 
 #include <algorithm>
 
+#include "compiler/ir/Tuning.h"
 #include "compiler/limits/Budget.h"
 #include "compiler/limits/Limits.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::ir {
 namespace {
-
-constexpr int64_t kLoadCost = 4;
-constexpr int64_t kLoopCost = 16;
-/// A GPU converts to and from `f64` at a quarter of the rate at which it adds integers.
-constexpr int64_t kConversionCost = 4;
 
 int64_t costOf(const Module& module, const Compute& node) {
   const auto* source = module.definedBy<Combine>(node.operands[0]);
   if (node.op == Op::Cast && source && !source->sums.empty()) return 0;  // Kernels have the narrow total at hand.
   const bool isWide = node.type == Scalar::F64 || module.scalarOf(node.operands[0]) == Scalar::F64;
-  return node.op == Op::Cast && isWide ? kConversionCost : infoOf(node.op).cost;
+  return node.op == Op::Cast && isWide ? tuning::kConversionCost : infoOf(node.op).cost;
 }
 
 /// Fills in what the node does by itself, without its regions.
 void describe(const Module& module, Stmt& stmt) {
   Effects& effects = stmt.effects;
   const auto costs = [&](int64_t cost) { stmt.cost = cost; };
-  std::visit(Overloaded{
-                 [&](const Input&) {},
-                 [&](const Output&) { effects.outputs = true; },
-                 [&](const Compute& n) { costs(costOf(module, n)); },
-                 [&](const Lookup&) { costs(kLoadCost); },
-                 [&](const Check&) { effects.fails = true, costs(2); },
-                 [&](const If&) { costs(2); },
-                 [&](const Loop&) { effects.loops = true, costs(kLoopCost); },
-                 [&](const Map&) {},
-                 [&](const At&) { effects.fails = true, costs(kLoadCost); },  // The view may hold checks.
-                 [&](const Flatten&) { effects.passes = true; },
-                 [&](const Load&) { effects.loads = true, costs(kLoadCost); },
-                 [&](const Pass&) { effects.passes = true, costs(kLoopCost); },
-                 [&](const Combine& n) { costs(std::ssize(n.initial)); },
-                 [&](const Store&) { costs(kLoadCost); },
-                 [&](const Accumulate& n) { costs(n.algebra == Algebra::Exact ? 2 * kLoadCost : 4 * kLoopCost); },
-                 [&](const Sort& n) { effects.passes = true, effects.fails = n.site.has_value(), costs(kLoopCost); },
-             },
-             stmt.node);
+  std::visit(
+      Overloaded{
+          [&](const Input&) {},
+          [&](const Supplied&) {},
+          [&](const Output&) { effects.outputs = true; },
+          [&](const Compute& n) { costs(costOf(module, n)); },
+          [&](const Lookup&) { costs(tuning::kLoadCost); },
+          [&](const Check&) { effects.fails = true, costs(2); },
+          [&](const If&) { costs(2); },
+          [&](const Loop&) { effects.loops = true, costs(tuning::kLoopCost); },
+          [&](const Map&) {},
+          [&](const At&) { effects.fails = true, costs(tuning::kLoadCost); },  // The view may hold checks.
+          [&](const Flatten&) { effects.passes = true; },
+          [&](const Load&) { effects.loads = true, costs(tuning::kLoadCost); },
+          [&](const Pass&) { effects.passes = true, costs(tuning::kLoopCost); },
+          [&](const Combine& n) { costs(std::ssize(n.initial)); },
+          [&](const Store&) { costs(tuning::kLoadCost); },
+          [&](const Accumulate& n) {
+            costs(n.algebra == Algebra::Exact ? 2 * tuning::kLoadCost : 4 * tuning::kLoopCost);
+          },
+          [&](const Sort& n) { effects.passes = true, effects.fails = n.site.has_value(), costs(tuning::kLoopCost); },
+          [&](const GroupBy&) {},
+          [&](const Slice&) {},
+          [&](const Summary&) {},
+          [&](const DebugTest&) {},
+      },
+      stmt.node);
 }
 
 }  // namespace
+
+Module::Module() = default;
+Module::Module(Module&&) noexcept = default;
+Module& Module::operator=(Module&&) noexcept = default;
+Module::~Module() = default;
 
 Value Module::newValue(Type type, Bounds bounds) {
   values_.push_back({type, bounds, std::nullopt, nullptr});
@@ -66,6 +76,12 @@ Value Module::intern(Type type, Word word) {
 Value Module::constant(Scalar type, Word word) { return intern({type}, wrapTo(type, word)); }
 
 Value Module::zero(Type type) { return intern(type, 0); }
+
+Values Module::zerosLike(const Values& values) {
+  Values zeros;
+  for (const Value value : values) zeros.push_back(zero(typeOf(value)));
+  return zeros;
+}
 
 const Stmt* Module::add(Node node, Values results) {
   limits::spend(limits::cost::kStep, limits::kStepsPerNewOperation);

@@ -9,15 +9,19 @@
 
 #include "compiler/ir/Bounds.h"
 #include "compiler/ir/Node.h"
-#include "runtime/plan/Plan.h"
+#include "compiler/syntax/Source.h"
+
+namespace pipec::rt {
+struct Site;
+}
 
 namespace pipec::ir {
 
-struct Table {
+struct LookupTable {
   Scalar type;
   std::vector<Word> entries;  ///< At least one.
 
-  bool operator==(const Table&) const = default;
+  bool operator==(const LookupTable&) const = default;
 };
 
 struct SourceLine {
@@ -28,29 +32,37 @@ struct SourceLine {
   auto operator<=>(const SourceLine&) const = default;
 };
 
+/// Exactly what stands at an origin.
+struct SourceSpan {
+  Position position;
+  std::string stage;  ///< The library function that is called there, if any.
+};
+
 class Module {
  public:
   struct Port {
     std::string name;
     rt::Type type;
-    bool hasDefault = false;  ///< Of an input.
+    bool hasDefault = false;  ///< Of an input, as is the next.
+    bool isLarge = false;     ///< Whether it is to come in chunks.
   };
 
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<rt::Site> sites;
-  std::vector<Table> tables;
+  std::vector<LookupTable> tables;
   std::vector<SourceLine> lines{1};
+  std::vector<SourceSpan> spans{1};  ///< One for each of `lines`, but only where an input is large.
   Block body;
   /// Given to new statements. One that redefines results keeps their origin.
   Origin origin;
 
-  Module() = default;
-  Module(Module&&) = default;
-  Module& operator=(Module&&) = default;
+  Module();
+  Module(Module&&) noexcept;
+  Module& operator=(Module&&) noexcept;
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
-  ~Module() = default;
+  ~Module();
 
   /// A value for a region or a statement to define.
   Value newValue(Type type, Bounds bounds);
@@ -59,8 +71,12 @@ class Module {
   Value constant(Scalar type, Word word);
   /// A constant to stand where the value does not matter; of a buffer type, an empty buffer.
   Value zero(Type type);
+  Values zerosLike(const Values& values);
   /// Makes the node the definition of `results`. It is in no block yet.
   const Stmt* add(Node node, Values results);
+
+  /// How many statements have been made, whether or not they are still in a block.
+  size_t statementsMade() const { return statements_.size(); }
 
   Type typeOf(Value value) const { return values_[value.id].type; }
   Scalar scalarOf(Value value) const { return typeOf(value).scalar; }

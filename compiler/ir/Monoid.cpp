@@ -69,8 +69,10 @@ struct Field {
       const auto right = params.begin() + std::ssize(nothing);
       return join(b, {params.begin(), right}, {right, params.end()});
     });
-    const bool rounds = isFloat(type) && (op == Op::Add || op == Op::Mul);
-    return {rounds ? Algebra::Commutative : Algebra::Exact, nothing, std::move(region), sums};
+    return {algebra(), nothing, std::move(region), sums};
+  }
+  Algebra algebra() const {
+    return isFloat(type) && (op == Op::Add || op == Op::Mul) ? Algebra::Commutative : Algebra::Exact;
   }
 
   size_t width() const { return std::max<size_t>(sums.size(), 1); }
@@ -124,8 +126,7 @@ Partial unpack(std::span<const Value> state) { return {state[0], {state.begin() 
 /// The operator on states that start with a flag, which is false in the identity.
 Monoid withFlag(Builder& b, const Region& op, Algebra algebra) {
   Module& module = b.module();
-  Values nothing = {b.boolean(false)};
-  for (const Type type : module.typesOf(op.results)) nothing.push_back(module.zero(type));
+  const Values nothing = join({b.boolean(false)}, module.zerosLike(op.results));
   Region flagged = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
     const Partial left = unpack(std::span(params).first(nothing.size()));
     const Partial right = unpack(std::span(params).last(nothing.size()));
@@ -166,8 +167,7 @@ Value constantOf(Module& module, Holds holds) { return module.constant(Scalar::U
 /// The operator on states that start with a `Holds`, which does the work of both flags above.
 Monoid withHolds(Builder& b, const Region& op) {
   Module& module = b.module();
-  Values nothing = {constantOf(module, Holds::Nothing)};
-  for (const Type type : module.typesOf(op.results)) nothing.push_back(module.zero(type));
+  const Values nothing = join({constantOf(module, Holds::Nothing)}, module.zerosLike(op.results));
   const auto is = [&](Value holds, Holds other) { return b.compute(Op::Eq, {holds, constantOf(module, other)}); };
   Region restarting = b.operatorRegion(module.typesOf(join(nothing, nothing)), [&](const Values& params) {
     const auto [leftHolds, left] = unpack(std::span(params).first(nothing.size()));
@@ -340,6 +340,30 @@ States count(Builder& builder, Value guard) {
 bool isCount(const Module& module, const Combine& combine) {
   return simpleOperator(module, combine) == Op::Add && module.scalarOf(combine.items[0]) == Scalar::I64 &&
          module.constantOf(combine.items[0]) == 1;
+}
+
+Combine usualCombine(Builder& builder, Op op, const SumFields& sums, Values items, Value guard) {
+  const Scalar type = sums == SumFields{SumField::Single} ? Scalar::F32 : builder.module().scalarOf(items[0]);
+  Monoid monoid = Field{op, type, sums}.monoid(builder);
+  return {monoid.algebra, monoid.identity, std::move(items), guard, std::move(monoid.op), sums};
+}
+
+std::optional<Op> usualOperator(const Module& module, const Combine& combine) {
+  const std::optional<Op> op = combine.sums == sumFieldsFor(Scalar::F64) ? Op::Add : simpleOperator(module, combine);
+  if (!op) return std::nullopt;
+  const Scalar type = module.scalarOf(combine.initial[0]);
+  const bool startsEmpty = module.constantOf(combine.initial[0]) == wrapTo(type, identityOf(*op, type).value_or(0));
+  return startsEmpty && combine.algebra == Field{*op, type}.algebra() ? op : std::nullopt;
+}
+
+States combineBy(Builder& builder, Op op, Value item) {
+  const Partials partials = combine(builder, {item}, operatorOf(builder, op, builder.module().scalarOf(item)));
+  return {partials.before.values, partials.after.values, partials.total.values};
+}
+
+Region operatorOf(Builder& builder, Op op, Scalar type) {
+  return builder.region({{type}, {type}},
+                        [&](const Values& operands) { return Values{builder.compute(op, operands)}; });
 }
 
 std::optional<Op> simpleOperator(const Module& module, const Combine& combine) {

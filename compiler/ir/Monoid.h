@@ -41,6 +41,16 @@ Values resultOf(Builder& builder, const Values& init, const Partial& partial, co
 States count(Builder& builder, Value guard);
 bool isCount(const Module& module, const Combine& combine);
 
+/// What `combine` makes for one field with this operation. `items` have the type of the state.
+Combine usualCombine(Builder& builder, Op op, const SumFields& sums, Values items, Value guard);
+/// The operation with which `usualCombine` gives this node, if any does.
+std::optional<Op> usualOperator(const Module& module, const Combine& combine);
+
+/// Emits, in a pass's body, the running combination of one item by an operation with an identity.
+States combineBy(Builder& builder, Op op, Value item);
+/// A region that does the operation on two scalars.
+Region operatorOf(Builder& builder, Op op, Scalar type);
+
 /// The operation, if the operator is a single one on a single field.
 std::optional<Op> simpleOperator(const Module& module, const Combine& combine);
 std::optional<Op> simpleOperator(const Module& module, const Accumulate& accumulate);

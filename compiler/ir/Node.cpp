@@ -1,7 +1,26 @@
 #include "compiler/ir/Node.h"
 
+#include <array>
+
+#include "compiler/ir/ValueSet.h"
+
 namespace pipec::ir {
 namespace {
+
+constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
+    "input", "supplied",   "output", "compute",  "lookup", "check",   "if",
+    "loop",  "map",        "at",     "flatten",  "load",   "pass",    "combine",
+    "store", "accumulate", "sort",   "group_by", "slice",  "summary", "debug_test"};
+static_assert(!kNames.back().empty());
+
+template <size_t Kind = 0>
+std::optional<Node> blankNamed(std::string_view name) {
+  if constexpr (Kind == kNames.size()) {
+    return std::nullopt;
+  } else {
+    return name == kNames[Kind] ? Node(std::in_place_index<Kind>) : blankNamed<Kind + 1>(name);
+  }
+}
 
 /// Sorts a node's fields by their types.
 class PartsCollector {
@@ -29,6 +48,14 @@ class PartsCollector {
   void add(std::optional<Sort::Rest>& rest) {
     if (rest) (*this)(rest->start, rest->columns);
   }
+  void add(std::optional<Pass::Sharing>& sharing) {
+    add(sharing.has_value());
+    if (sharing) add(sharing->start);
+  }
+  void add(Carrier& carrier) { (*this)(carrier.store, carrier.load); }
+  void add(Boxed<GroupBy::Chunked>& chunked) {
+    if (chunked) (*this)(chunked->merge, chunked->locate, chunked->keys, chunked->items);
+  }
   void add(std::optional<uint32_t>& number) { add(number ? uint64_t{*number} + 1 : 0); }
   void add(SumFields& sums) {
     add(sums.size());
@@ -42,7 +69,7 @@ class PartsCollector {
 }  // namespace
 
 std::string toString(Type type) {
-  const std::string name(nameOf(type.scalar));
+  const std::string name(pipec::nameOf(type.scalar));
   return type.stored ? "buffer<" + name + ">" : std::string(type.rank, '[') + name + std::string(type.rank, ']');
 }
 
@@ -53,6 +80,7 @@ Parts partsOf(Node& node) {
   std::visit(
       Overloaded{
           [&](Input& n) { fields(n.input, n.leaf); },
+          [&](Supplied& n) { fields(n.input); },
           [&](Output& n) { fields(n.output, n.leaves); },
           [&](Compute& n) { fields(n.op, n.type, n.operands); },
           [&](Lookup& n) { fields(n.table, n.index); },
@@ -63,15 +91,23 @@ Parts partsOf(Node& node) {
           [&](At& n) { fields(n.view, n.index); },
           [&](Flatten& n) { fields(n.rows, n.lengths, n.columns); },
           [&](Load& n) { fields(n.buffer, n.index, n.once); },
-          [&](Pass& n) { fields(n.length, n.body, n.start); },
+          [&](Pass& n) { fields(n.length, n.body, n.sharing); },
           [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op, n.sums); },
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
+          [&](GroupBy& n) { fields(n.array, n.keys, n.sorted, n.chunked); },
+          [&](Slice& n) { fields(n.array, n.count, n.index); },
+          [&](Summary& n) { fields(n.array, n.compute, n.merge, *n.carrier); },
+          [&](DebugTest& n) { fields(n.code); },
       },
       node);
   return parts;
 }
+
+std::string_view nameOf(const Node& node) { return kNames[node.index()]; }
+
+std::optional<Node> nodeNamed(std::string_view name) { return blankNamed(name); }
 
 Value* guardOf(Node& node) {
   if (auto* combine = std::get_if<Combine>(&node)) return &combine->guard;
@@ -93,6 +129,24 @@ States statesOf(const Values& results) {
   const auto width = std::ssize(results) / 3;
   const auto start = results.begin();
   return {{start, start + width}, {start + width, start + 2 * width}, {start + 2 * width, results.end()}};
+}
+
+Groups groupsOf(const GroupBy& node, const Values& results) {
+  const auto lengths = results.end() - std::ssize(node.array);
+  return {results[0], {results.begin() + 1, lengths}, *lengths, {lengths + 1, results.end()}};
+}
+
+bool isChunkedStage(const Stmt& stmt) {
+  return stmt.is<Slice>() || stmt.is<Summary>() || (stmt.is<GroupBy>() && stmt.as<GroupBy>()->chunked);
+}
+
+bool onlyComputes(const Stmt& stmt) {
+  return stmt.is<At>() || stmt.is<Sort>() || stmt.is<GroupBy>() || isChunkedStage(stmt);
+}
+
+std::optional<uint32_t> inputOf(const Stmt& stmt) {
+  if (const auto* supplied = stmt.as<Supplied>()) return supplied->input;
+  return stmt.is<Input>() ? std::optional(stmt.as<Input>()->input) : std::nullopt;
 }
 
 Value intoOf(const Stmt& stmt, size_t result) {
@@ -117,6 +171,17 @@ void walk(const Block& block, const std::function<void(const Stmt&)>& visit) {
     visit(*stmt);
     for (const Region* region : stmt->regions) walk(region->body, visit);
   }
+}
+
+Values capturedBy(const Region& region) {
+  Values used = region.results;
+  ValueSet defined(region.params);
+  for (const Stmt* stmt : region.body) {
+    used.append(stmt->inputs);
+    defined.add(stmt->results);
+  }
+  llvm::erase_if(used, [&](Value value) { return defined.has(value); });
+  return used;
 }
 
 Values join(Values first, const Values& second) {

@@ -1,5 +1,4 @@
-// The IR: SSA with regions. Tuples and records are gone by now, so a value is one scalar or one column of an array,
-// and an array's length is a separate value.
+// The nodes of the IR, which is SSA with regions. Verifier.h says which of them each stage allows.
 #pragma once
 
 #include <llvm/ADT/STLExtras.h>
@@ -9,41 +8,18 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
+#include "compiler/ir/Boxed.h"
 #include "compiler/ir/Op.h"
+#include "compiler/ir/Value.h"
 #include "runtime/values/Overloaded.h"
-#include "runtime/values/Type.h"
 
 namespace pipec::ir {
 
 using rt::Overloaded;
-
-/// A scalar, a buffer (a column in memory), or a view (a column, or rows of them, computed where it is read).
-struct Type {
-  Scalar scalar = Scalar::Bool;
-  uint8_t rank = 0;
-  bool stored = false;
-
-  static Type buffer(Scalar item) { return {item, 1, true}; }
-  bool isScalar() const { return rank == 0; }
-  bool isView() const { return rank > 0 && !stored; }
-  auto operator<=>(const Type&) const = default;
-};
-
-std::string toString(Type type);
-
-struct Value {
-  uint32_t id = 0;
-
-  explicit operator bool() const { return id != 0; }
-  auto operator<=>(const Value&) const = default;
-};
-
-/// Most lists are short, and allocating them would take a third of the compiler's time.
-using Values = llvm::SmallVector<Value, 4>;
 
 struct Stmt;
 using Block = std::vector<const Stmt*>;
@@ -57,13 +33,15 @@ struct Region {
 
 /// One leaf of an input, as `rt::leavesOf` numbers them.
 struct Input {
-  /// In place of a leaf: whether the caller supplied the input, which says that it has a default.
-  static constexpr uint32_t kSupplied = UINT32_MAX;
-
   uint32_t input;
   uint32_t leaf;
   Type type;
   std::optional<int64_t> longest = {};  ///< Marks a length, and is the most that it can be.
+};
+
+/// Whether the caller gave an input that has a default.
+struct Supplied {
+  uint32_t input;
 };
 
 /// Hands scalars and buffers to the caller. An output without a name is printed.
@@ -135,11 +113,19 @@ struct Load {
 /// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a
 /// nested pass's `Store` that has `slots`: all positions then write to one buffer, each to items of its own.
 struct Pass {
+  /// The schedule of a nested pass that several threads run together. It has no scans, folds or `Accumulate`s.
+  struct Sharing {
+    /// Where its positions lie among those of all its runs, by which threads divide the work. It follows from the
+    /// enclosing pass's position by harmless code, and grows by at least `length` from one to the next.
+    Value start;
+
+    bool operator==(const Sharing&) const = default;
+  };
+
   Value length;
   Region body;
-  /// Marks a nested pass as shared among threads. It follows from the enclosing pass's position by harmless code, and
-  /// grows by at least `length` from one to the next. A shared pass has no scans, folds or `Accumulate`s.
-  Value start = {};
+  /// Without it, a top-level pass takes the whole device, and a nested one is one thread's loop.
+  std::optional<Sharing> sharing = {};
 };
 
 /// How freely a `Combine` may regroup its items.
@@ -237,8 +223,52 @@ struct Sort {
   const Values& fields() const { return rows ? rows->item.results : columns; }
 };
 
-using Node = std::variant<Input, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine, Store,
-                          Accumulate, Sort>;
+/// How a value that may hold arrays passes from one part of a split script to another.
+struct Carrier {
+  rt::Type type;
+  Region store;  ///< From the value's leaves to those of an output.
+  Region load;   ///< From an input's leaves to those of the value.
+};
+
+/// An array of `(key, row)` in key order, whose leaves `Groups` names. It says what is wanted, and a pass chooses how.
+/// `array` is the items' length and columns. The regions take it as parameters, or else use it directly.
+struct GroupBy {
+  /// How to join the groups of an array's chunks. With it, the regions must take the array as parameters.
+  struct Chunked {
+    Region merge;   ///< From two arrays of keys to their union.
+    Region locate;  ///< From two arrays of keys to a view of where the second's are in the first, or -1.
+    Carrier keys, items;
+  };
+
+  Values array;
+  Region keys;    ///< Yields the columns of the items' keys.
+  Region sorted;  ///< Yields the results, by a sort. That way serves for any keys and any use of the rows.
+  Boxed<Chunked> chunked = {};
+};
+
+/// Some items of an array that may come in chunks, in their order and chosen by position alone. The results are like
+/// `array`: a length, and columns.
+struct Slice {
+  Values array;
+  Region count;  ///< How many are chosen from the first so many.
+  Region index;  ///< Where the one with that number is.
+};
+
+/// A small value, which for an array that comes in chunks follows from those for the chunks.
+struct Summary {
+  Values array;
+  Region compute;  ///< From an array.
+  Region merge;    ///< From the values for two neighbouring stretches.
+  Boxed<Carrier> carrier;
+};
+
+/// A test of `--debug`. It is no part of the script's meaning, so a plain copy leaves it out.
+struct DebugTest {
+  Region code;
+};
+
+using Node = std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass,
+                          Combine, Store, Accumulate, Sort, GroupBy, Slice, Summary, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -248,6 +278,11 @@ struct Parts {
 };
 
 Parts partsOf(Node& node);
+
+/// Of the kind of node, as the IR's text spells it.
+std::string_view nameOf(const Node& node);
+/// A node of the kind with that name, whose fields are yet to be filled in.
+std::optional<Node> nodeNamed(std::string_view name);
 
 /// The guard of a node that stands directly in a pass and acts at each position; null for any other node.
 Value* guardOf(Node& node);
@@ -299,6 +334,27 @@ struct States {
 
 States statesOf(const Values& results);
 
+/// The results of a `GroupBy`, or values that stand for them.
+struct Groups {
+  Value count;
+  Values keys;
+  Value lengths;
+  Values rows;  ///< One for each column of the items.
+
+  Values leaves() const { return join(join({count}, keys), join({lengths}, rows)); }
+};
+
+Groups groupsOf(const GroupBy& node, const Values& results);
+
+/// Whether it is a `Slice`, a `Summary` or a chunked `GroupBy`, which only a script that is being split has.
+bool isChunkedStage(const Stmt& stmt);
+
+/// Whether it is there for its results alone, though it may hold checks: they count only if a result is used.
+bool onlyComputes(const Stmt& stmt);
+
+/// The number of the input that an `Input` or a `Supplied` reads.
+std::optional<uint32_t> inputOf(const Stmt& stmt);
+
 /// The buffer that a result of a `Store` or an `Accumulate` starts as a copy of, if any.
 Value intoOf(const Stmt& stmt, size_t result);
 
@@ -308,11 +364,15 @@ int64_t costOf(const Block& block);
 /// Calls `visit` on each statement at any depth, outer ones first.
 void walk(const Block& block, const std::function<void(const Stmt&)>& visit);
 
-Values join(Values first, const Values& second);
+/// Whether there is such a node at any depth.
+template <class T>
+bool holds(const Block& block) {
+  bool found = false;
+  walk(block, [&](const Stmt& stmt) { found |= stmt.is<T>(); });
+  return found;
+}
+
+/// What the region uses, at any depth, that it does not define itself. Constants may be among them.
+Values capturedBy(const Region& region);
 
 }  // namespace pipec::ir
-
-template <>
-struct std::hash<pipec::ir::Value> {
-  size_t operator()(pipec::ir::Value value) const noexcept { return value.id; }
-};

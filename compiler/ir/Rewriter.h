@@ -25,14 +25,14 @@ class Rewriter {
 
  protected:
   /// Emits what replaces the statement, and gives its results.
-  virtual Values rewrite(const Stmt& stmt) { return b_.emit(copy(stmt)); }
+  virtual Values rewrite(const Stmt& stmt) { return stmt.is<DebugTest>() ? Values{} : b_.emit(copy(stmt)); }
   /// Fills the copy of one of the statement's regions.
   virtual Values rewriteRegion(const Stmt& /*owner*/, const Region& region, const Values& params) {
     return apply(region, params);
   }
   /// The node with its operands mapped and its regions rewritten.
   Node copy(const Stmt& stmt);
-  /// Whether a map, a pass or a sort that is being copied encloses the current statement.
+  /// Whether a map, a pass, a sort or a grouping that is being copied encloses the current statement.
   bool nested() const { return nesting_ > 0; }
 
   Builder& b_;

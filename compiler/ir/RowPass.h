@@ -1,4 +1,4 @@
-// A pass over rows whose body holds *shared* passes: those with a `start`, which threads may run together.
+// A pass over rows whose body holds *shared* passes: those with a `sharing`, which threads may run together.
 #pragma once
 
 #include "compiler/ir/Module.h"

@@ -2,19 +2,15 @@
 
 #include <algorithm>
 
-#include "compiler/check/types/Diagnostics.h"
+#include "compiler/ir/Diagnostics.h"
 #include "compiler/limits/Limits.h"
 #include "compiler/limits/Scale.h"
 
 namespace pipec::ir {
 namespace {
 
-[[noreturn]] void refuse(const Module& module, Origin origin, size_t limit, std::string_view what) {
-  const CompileError error = makeError({}, checker::kTooLarge, limit, what);
-  if (origin.index == 0) throw CompileError(error);
-  const SourceLine& line = module.lines[origin.index];
-  throw CompileError(line.file, {line.number, 1, static_cast<uint32_t>(line.text.size()), line.text}, error.id(),
-                     error.message());
+[[noreturn]] void refuseSize(const Module& module, Origin origin, size_t limit, std::string_view what) {
+  refuse(module, origin, makeError({}, kTooLarge, limit, what));
 }
 
 void countKernels(const Module& module, const Block& block, int64_t& count) {
@@ -29,17 +25,36 @@ void countKernels(const Module& module, const Block& block, int64_t& count) {
 
 }  // namespace
 
+void refuse(const Module& module, Origin origin, const CompileError& error) {
+  if (origin.index == 0) throw CompileError(error);
+  const SourceLine& line = module.lines[origin.index];
+  const SourceSpan whole{{line.number, 1, static_cast<uint32_t>(line.text.size()), line.text}};
+  const auto& [position, stage] = origin.index < module.spans.size() ? module.spans[origin.index] : whole;
+  throw CompileError(line.file, position, error.id(),
+                     stage.empty() ? error.message() : fmt::format("in `{}`: {}", stage, error.message()));
+}
+
 limits::Budget budgetFor(const Module& module) {
   const int64_t most = limits::scaled(limits::kOperations);
   int64_t operations = 0;
   std::vector<int64_t> byLine(module.lines.size());
   walk(module.body, [&](const Stmt& stmt) {
     ++byLine[stmt.origin.index];
-    if (++operations > most) refuse(module, stmt.origin, most, "operations");
+    if (++operations > most) refuseSize(module, stmt.origin, most, "operations");
   });
   const Origin largest{static_cast<uint32_t>(std::ranges::max_element(byLine) - byLine.begin())};
   const int64_t steps = limits::scaled(limits::kSteps + (operations * limits::kStepsPerOperation));
-  return {steps, [&module, largest, steps] { refuse(module, largest, steps, "steps"); }};
+  return {steps, [&module, largest, steps] { refuseSize(module, largest, steps, "steps"); }};
+}
+
+OperationCount::OperationCount(const Module& module) : module_(module), before_(module.statementsMade()) {
+  int64_t given = 0;
+  walk(module.body, [&](const Stmt&) { ++given; });
+  most_ = limits::scaled(limits::kOperations + (given * limits::kCopiesPerOperation));
+}
+
+void OperationCount::requireFew() const {
+  if (module_.statementsMade() - before_ > most_) refuseSize(module_, module_.origin, most_, "operations");
 }
 
 void requireFewKernels(const Module& module) {
@@ -50,7 +65,7 @@ void requireFewKernels(const Module& module) {
 void requireFewKernels(const Module& module, int64_t kernels, Origin place) {
   if (kernels <= limits::kKernels) return;
   const int64_t most = limits::scaled(limits::kKernels);
-  if (kernels > most) refuse(module, place, most, "passes over arrays");
+  if (kernels > most) refuseSize(module, place, most, "passes over arrays");
 }
 
 }  // namespace pipec::ir

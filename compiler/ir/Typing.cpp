@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "compiler/ir/Grouping.h"
-
 namespace pipec::ir {
 namespace {
 
@@ -40,9 +38,10 @@ class Typing {
 
   Types operator()(const Input& n) const { return {n.type}; }
 
+  Types operator()(const Supplied& /*n*/) const { return {kBool}; }
+
   Types operator()(const Output& n) const {
-    const bool holdsViews = std::ranges::any_of(module_.typesOf(n.leaves), &Type::isView);
-    require(!holdsViews || n.output == kGapMark, "an output holds no views");
+    require(std::ranges::none_of(module_.typesOf(n.leaves), &Type::isView), "an output holds no views");
     return {};
   }
 
@@ -72,7 +71,8 @@ class Typing {
 
   Types operator()(const Lookup& n) const {
     expect(n.index, kIndex);
-    return {{module_.tables.at(n.table).type}};
+    require(n.table < module_.tables.size(), "a lookup reads a table of the module");
+    return {{module_.tables[n.table].type}};
   }
 
   Types operator()(const Check& n) const {
@@ -128,7 +128,10 @@ class Typing {
     return {{module_.scalarOf(n.buffer)}};
   }
 
-  Types operator()(const Pass& n) const { return overPositions(n.length, n.body); }
+  Types operator()(const Pass& n) const {
+    if (n.sharing) expect(n.sharing->start, kIndex);
+    return overPositions(n.length, n.body);
+  }
 
   Types operator()(const Combine& n) const {
     const Types state = module_.typesOf(n.initial);
@@ -147,10 +150,8 @@ class Typing {
     require(module_.typeOf(n.item).isScalar(), "a store writes a scalar");
     expect(n.index, kIndex);
     expect(n.guard, kBool);
-    if (n.into) {
-      either(module_.typeOf(n.into), buffer);
-      expect(n.slots, kIndex);
-    }
+    if (n.into) either(module_.typeOf(n.into), buffer);
+    if (n.into || n.slots) expect(n.slots, kIndex);
     return {buffer};
   }
 
@@ -182,9 +183,6 @@ class Typing {
       require(!byKey && module_.typesOf(n.rest->columns) == buffers, "a merge compares the items of like buffers");
     }
     if (n.rows) {
-      const auto areIndices = [&](const Values& values, size_t count) {
-        return module_.typesOf(values) == Types(count, kIndex);
-      };
       require(n.columns.empty() && areIndices({n.rows->count, n.rows->longest}, 2) &&
                   areIndices(n.rows->start.params, 1) && areIndices(n.rows->start.results, 1) &&
                   areIndices(n.rows->item.params, 2) && module_.typesOf(n.fields()) == fields,
@@ -198,7 +196,48 @@ class Typing {
     return buffers;
   }
 
+  Types operator()(const GroupBy& n) const {
+    const Types array = arrayOf(n.array);
+    for (const Region* region : {&n.keys, &n.sorted}) {
+      require(module_.typesOf(region->params) == array || (region->params.empty() && !n.chunked),
+              "a grouping's regions take its array");
+    }
+    require(n.sorted.results.size() == 1 + n.keys.results.size() + array.size(),
+            "groups are a count, keys, the rows' lengths and their columns");
+    return n.chunked ? arrayOf(n.sorted.results) : module_.typesOf(n.sorted.results);
+  }
+
+  Types operator()(const Slice& n) const {
+    for (const Region* region : {&n.count, &n.index}) {
+      require(areIndices(region->params, 1) && areIndices(region->results, 1), "a slice works on positions");
+    }
+    return arrayOf(n.array);
+  }
+
+  Types operator()(const Summary& n) const {
+    const Values& value = n.compute.results;
+    require(module_.typesOf(n.compute.params) == arrayOf(n.array) && unstored(n.merge.results) == unstored(value) &&
+                module_.typesOf(n.merge.params) == unstored(join(value, value)),
+            "a summary is computed from its array, and merged from two like it");
+    return unstored(value);
+  }
+
+  Types operator()(const DebugTest& /*n*/) const { return {}; }
+
  private:
+  bool areIndices(const Values& values, size_t count) const { return module_.typesOf(values) == Types(count, kIndex); }
+
+  Types unstored(const Values& values) const {
+    Types types = module_.typesOf(values);
+    for (Type& type : types) type.stored = false;
+    return types;
+  }
+
+  Types arrayOf(const Values& leaves) const {
+    require(!leaves.empty() && module_.typeOf(leaves[0]) == kIndex, "an array starts with its length");
+    return unstored(leaves);
+  }
+
   void expect(Value value, Type type) const {
     const Type found = module_.typeOf(value);
     if (found != type) require(false, "expected " + toString(type) + ", found " + toString(found));

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/Node.h"
+#include "compiler/ir/Value.h"
 
 namespace pipec::ir {
 

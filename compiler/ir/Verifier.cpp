@@ -17,17 +17,25 @@ void require(bool holds, const char* rule) {
   if (!holds) throw std::logic_error(rule);
 }
 
+/// The last form that allows the statement.
+Form lastFormOf(const Stmt& stmt, bool nested) {
+  if (stmt.is<DebugTest>() || isChunkedStage(stmt)) return Form::Checked;
+  if (stmt.is<GroupBy>()) return Form::Plain;
+  if (stmt.is<At>() || stmt.is<Flatten>() || (stmt.is<Map>() && !nested)) return Form::Ungrouped;
+  return stmt.is<Map>() || (stmt.is<Sort>() && nested) ? Form::Inlined : Form::Lowered;
+}
+
 class Verifier {
  public:
-  explicit Verifier(const Module& module) : module_(module) {}
+  Verifier(const Module& module, Form form) : module_(module), form_(form) {}
 
-  /// `owner` is the statement whose region this is, and `nested` says whether a map or a pass encloses it.
+  /// `owner` is the statement whose region this is, and `nested` says whether a map, a pass or a sort encloses it.
   void region(const Region& region, const Stmt* owner, bool nested) {
     define(region.params);
     for (const Stmt* stmt : region.body) {
       statement(*stmt, nested);
       if (stmt->positional) positional(*stmt, owner);
-      if (stmt->is<Pass>() && stmt->as<Pass>()->start) shared(*stmt, owner);
+      if (stmt->is<Pass>() && stmt->as<Pass>()->sharing) shared(*stmt, owner);
     }
     for (const Value result : region.results) {
       use(result, owner && owner->is<Pass>());
@@ -40,13 +48,17 @@ class Verifier {
 
  private:
   void statement(const Stmt& stmt, bool nested) {
+    if (form_ > lastFormOf(stmt, nested)) {
+      throw std::logic_error(fmt::format("a `{}` is left, which this stage does not allow", nameOf(stmt.node)));
+    }
     for (const Value operand : stmt.operands) use(operand, false);
     require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
-    require(!nested || (!stmt.is<Input>() && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
+    require(!nested || (!inputOf(stmt) && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
     if (nested && stmt.is<Loop>()) {
       require(std::ranges::all_of(module_.typesOf(stmt.results), &Type::isScalar), "a nested loop carries scalars");
     }
-    for (const Region* inner : stmt.regions) region(*inner, &stmt, nested || stmt.is<Map>() || stmt.is<Pass>());
+    const bool nests = nested || stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Sort>();
+    for (const Region* inner : stmt.regions) region(*inner, &stmt, nests);
     define(stmt.results);
     for (const Value result : stmt.results) require(module_.definitionOf(result) == &stmt, "a definition is stale");
   }
@@ -90,14 +102,15 @@ class Verifier {
   }
 
   const Module& module_;
+  Form form_;
   ValueSet defined_, scope_, finals_;
 };
 
 }  // namespace
 
-void verify(const Module& module, std::string_view after) {
+void verify(const Module& module, Form form, std::string_view after) {
   try {
-    Verifier(module).region({{}, module.body, {}}, nullptr, false);
+    Verifier(module, form).region({{}, module.body, {}}, nullptr, false);
   } catch (const std::logic_error& error) {
     throw std::logic_error(fmt::format("after '{}': {}", after, error.what()));
   }

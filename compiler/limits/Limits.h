@@ -28,6 +28,8 @@ inline constexpr int64_t kStepsPerNewOperation = 16;
 /// What a stage after the checker may take besides, for each operation of the program that it is given.
 inline constexpr int64_t kStepsPerOperation = 1000;
 inline constexpr int64_t kOperations = 300'000;
+/// What inlining views may make besides, for each operation that it is given. Those that die later count too.
+inline constexpr int64_t kCopiesPerOperation = 2;
 inline constexpr int64_t kKernels = 4000;
 
 }  // namespace pipec::limits

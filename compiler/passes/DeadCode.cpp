@@ -21,7 +21,7 @@ bool foldsWithChecks(const Pass& pass) {
 bool matters(const Stmt& stmt) {
   if (const auto* pass = stmt.as<Pass>()) return foldsWithChecks(*pass);
   if (const auto* combine = stmt.as<Combine>()) return combine->algebra == Algebra::Sequential && stmt.effects.fails;
-  return !stmt.is<At>() && !stmt.is<Sort>() && !stmt.positional && (stmt.effects.fails || stmt.effects.outputs);
+  return !onlyComputes(stmt) && !stmt.positional && (stmt.effects.fails || stmt.effects.outputs);
 }
 
 class Sweeper {

@@ -6,7 +6,7 @@
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/Size.h"
-#include "compiler/passes/Fuse.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Passes.h"
 
 namespace pipec::passes {
@@ -16,13 +16,14 @@ using namespace ir;
 
 /// The longest chain of passes that leads to a value, with all fused that could be.
 struct Chain {
-  static constexpr int kFull = kMaxDependentScans + 1;
+  static constexpr int kFull = tuning::kMaxDependentScans + 1;
 
   int64_t kernels = 0;
   int scansInLast = kFull;
 
   Chain extended(int scans) const {
-    return scansInLast + scans > kMaxDependentScans ? Chain{kernels + 1, scans} : Chain{kernels, scansInLast + scans};
+    return scansInLast + scans > tuning::kMaxDependentScans ? Chain{kernels + 1, scans}
+                                                            : Chain{kernels, scansInLast + scans};
   }
   Chain ended() const { return {kernels, kFull}; }
   auto operator<=>(const Chain&) const = default;
@@ -33,8 +34,18 @@ bool isObstacle(const Module& module, const Stmt* stmt) {
   return stmt && stmt->is<Combine>() && !isCount(module, *stmt->as<Combine>());
 }
 
-/// Sorts, and the kernels inside branches and loops, merge with nothing outside. Other passes may all merge, unless
-/// they form a chain.
+/// The buffers of which a pass's body loads a neighbour of its own item, and which must so be complete before it.
+Values readBeside(const Module& module, const Region& body) {
+  Values buffers;
+  walk(body.body, [&](const Stmt& stmt) {
+    const Values* terms = stmt.is<Load>() ? module.operandsOf(stmt.as<Load>()->index, Op::Add) : nullptr;
+    if (terms && (*terms)[0] == body.params[0] && module.constantOf((*terms)[1])) buffers.push_back(stmt.operands[0]);
+  });
+  return buffers;
+}
+
+/// Sorts, and the kernels inside branches, loops and groupings, merge with nothing outside. Other passes may all merge,
+/// unless they form a chain.
 int64_t fewestKernels(const Module& module, const Block& block) {
   llvm::DenseMap<uint32_t, Chain> chains;
   int64_t apart = 0;
@@ -44,13 +55,15 @@ int64_t fewestKernels(const Module& module, const Block& block) {
     for (const Value input : stmt->inputs) chain = std::max(chain, chains.lookup(input.id));
     const auto* pass = stmt->as<Pass>();
     if (pass) {
+      for (const Value buffer : readBeside(module, pass->body))
+        chain = std::max(chain, chains.lookup(buffer.id).ended());
       const bool scans =
           std::ranges::any_of(phasesOf(pass->body).scans, [&](const Stmt* scan) { return isObstacle(module, scan); });
       chain = chain.extended(scans ? 1 : 0);
     } else if (stmt->is<Sort>()) {
       chain = chain.ended();
       ++apart;
-    } else if (stmt->effects.passes && (stmt->is<If>() || stmt->is<Loop>())) {
+    } else if (stmt->effects.passes && (stmt->is<If>() || stmt->is<Loop>() || stmt->is<GroupBy>())) {
       chain = chain.ended();
       for (const Region* region : stmt->regions) apart += fewestKernels(module, region->body);
     }

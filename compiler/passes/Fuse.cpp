@@ -10,6 +10,7 @@
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/RowPass.h"
 #include "compiler/ir/Sums.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
@@ -19,27 +20,23 @@ namespace {
 
 using namespace ir;
 
-/// How far back a pass looks for a partner, which keeps compile time linear.
-constexpr int kMaxCandidates = 32;
-constexpr int kRounds = 2;
-/// A merge copies both passes. So that a long chain is not copied once for each link, a pass takes in only this many
-/// consumers before the passes so made merge with each other.
-constexpr int kMaxConsumersInATurn = 6;
-/// A pass that had no room for this many smaller ones is full, and no more siblings are tried.
-constexpr int kMaxRefusals = 3;
-
-constexpr Obstacle kOverBudget = "one kernel would have too many scans in a row, or too much to keep in registers";
-
-/// What a kernel may grow to before it runs short of registers.
-struct Budget {
-  int64_t stateBytes;
-  int64_t stores;
-  int64_t cost;
-};
-
-/// A merge that saves storage is worth far more than one that only shares a launch and perhaps some loads.
-constexpr Budget kSiblingBudget{160, 12, 1500};
-constexpr Budget kConsumerBudget{640, 512, 20000};
+std::string_view wordsFor(Obstacle obstacle) {
+  switch (obstacle) {
+    case Obstacle::Threads: return "their threads differ";
+    case Obstacle::Lengths: return "their lengths may differ";
+    case Obstacle::NeedsTotal: return "it needs a total that is known only when that ends";
+    case Obstacle::NeedsArray: return "it needs an array that is complete only when that ends";
+    case Obstacle::Pinned: return "the script stores the array between them";
+    case Obstacle::OtherPositions: return "it reads that one's result at other positions than its own";
+    case Obstacle::LateInput: return "it needs something that is computed, or checked, only when that ends";
+    case Obstacle::Fold: return "one is a fold, which runs in one thread";
+    case Obstacle::Tables: return "both need shared memory for their slots";
+    case Obstacle::Division: return "one divides its work by the items of its rows, and the other by positions";
+    case Obstacle::LongRows: return "a row may be too long to finish both in one place";
+    case Obstacle::OverBudget: break;
+  }
+  return "one kernel would have too many scans in a row, or too much to keep in registers";
+}
 
 /// The statements of a pass's body that its checks and these results need.
 Block neededFor(const Region& body, const Values& results) {
@@ -60,7 +57,7 @@ bool needsTables(const Module& module, const Block& body) {
       body, [&](const Stmt* stmt) { return stmt->is<Accumulate>() && !isAtomic(module, *stmt->as<Accumulate>()); });
 }
 
-bool fits(const Module& module, const Region& body, const Budget& budget) {
+bool fits(const Module& module, const Region& body, const tuning::KernelBudget& budget) {
   int64_t stateBytes = 0;
   for (const Stmt* stmt : body.body) {
     if (const auto* combine = stmt->as<Combine>()) {
@@ -69,7 +66,7 @@ bool fits(const Module& module, const Region& body, const Budget& budget) {
   }
   return stateBytes <= budget.stateBytes && std::ranges::count_if(body.body, &Stmt::is<Store>) <= budget.stores &&
          costOf(body.body) <= budget.cost &&
-         phasesOf(body).depth <= (needsTables(module, body.body) ? 0 : kMaxDependentScans);
+         phasesOf(body).depth <= (needsTables(module, body.body) ? 0 : tuning::kMaxDependentScans);
 }
 
 /// The statements between two passes, sorted by which side of the merged pass they must go to.
@@ -140,20 +137,18 @@ class Fuser {
     const auto alignment = align(module_, earlier, later);
     if (const auto* obstacle = std::get_if<Obstacle>(&alignment)) return *obstacle;
     std::optional<Detour> sides = detour(earlier, between, later);
-    if (!sides) return "it needs something that is computed, or checked, only when that ends";
+    if (!sides) return Obstacle::LateInput;
     const Region& first = *earlier.regions[0];
     const Region& second = *later.regions[0];
-    if (!nestedOnes_ && phasesOf(first).sequential != phasesOf(second).sequential)
-      return "one is a fold, which runs in one thread";
-    if (!nestedOnes_ && needsTables(module_, first.body) && needsTables(module_, second.body))
-      return "both need shared memory for their slots";
+    if (!nestedOnes_ && phasesOf(first).sequential != phasesOf(second).sequential) return Obstacle::Fold;
+    if (!nestedOnes_ && needsTables(module_, first.body) && needsTables(module_, second.body)) return Obstacle::Tables;
     const bool byRows = !sharedPassesOf(first).empty();
     if (byRows ? !onlyStores(second) || earlier.operands[0] != later.operands[0] : !sharedPassesOf(second).empty())
-      return "one divides its work by the items of its rows, and the other by positions";
+      return Obstacle::Division;
     Merged merged = merger_.merge(earlier, later, std::get<Alignment>(alignment));
     if (byRows) merged.pass.body = withNestedPassesFused(module_, merged.pass.body);
-    if (sharedPassesOf(merged.pass.body).size() > 1) return "a row may be too long to finish both in one place";
-    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return kOverBudget;
+    if (sharedPassesOf(merged.pass.body).size() > 1) return Obstacle::LongRows;
+    if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return Obstacle::OverBudget;
     return Fusion{*std::move(sides), std::move(merged)};
   }
 
@@ -174,14 +169,14 @@ class Fuser {
       const Stmt& earlier = *block[place];
       const bool isFar = indirect.hasAnyOf(earlier.results);
       const bool isUsed = uses(later, earlier);
-      if (earlier.is<Pass>() && !isFar && (isUsed || (!consumersOnly && refusals_[&earlier] < kMaxRefusals))) {
-        if (consumersOnly && consumersTaken_[&earlier] == kMaxConsumersInATurn) {
+      if (earlier.is<Pass>() && !isFar && (isUsed || (!consumersOnly && refusals_[&earlier] < tuning::kMaxRefusals))) {
+        if (consumersOnly && consumersTaken_[&earlier] == tuning::kMaxConsumersInATurn) {
           hasLeftConsumers_ = true;
           return false;
         }
         if (joinAt(block, place, later)) return true;
       }
-      if (earlier.is<Pass>() && ++candidates == kMaxCandidates) break;
+      if (earlier.is<Pass>() && ++candidates == tuning::kMaxCandidates) break;
       if (isFar || isUsed) indirect.add(earlier.inputs);
     }
     return false;
@@ -191,7 +186,7 @@ class Fuser {
     const Stmt& earlier = *block[place];
     auto outcome = attempt(earlier, std::span(block).subspan(place + 1), later);
     if (const auto* obstacle = std::get_if<Obstacle>(&outcome)) {
-      if (*obstacle == kOverBudget && later.cost <= earlier.cost) ++refusals_[&earlier];
+      if (*obstacle == Obstacle::OverBudget && later.cost <= earlier.cost) ++refusals_[&earlier];
       return false;
     }
     auto& [sides, merged] = std::get<Fusion>(outcome);
@@ -213,7 +208,7 @@ class Fuser {
       if (users_[names[i]] > std::ranges::count(later.inputs, names[i])) results.push_back(body.results[i]);
     }
     return fits(module_, {body.params, neededFor(body, results), results},
-                uses(later, earlier) ? kConsumerBudget : kSiblingBudget);
+                uses(later, earlier) ? tuning::kConsumerBudget : tuning::kSiblingBudget);
   }
 
   Module& module_;
@@ -243,12 +238,11 @@ std::string_view obstacleBetween(Module& module, const Region& region, size_t ea
   fuser.countUsers(region);
   const auto outcome = fuser.attempt(*block[earlier], between, *block[later]);
   const auto* obstacle = std::get_if<Obstacle>(&outcome);
-  return obstacle ? *obstacle : "too many other stages stand between them";
+  return obstacle ? wordsFor(*obstacle) : "too many other stages stand between them";
 }
 
 void fuseKernels(Module& module) {
-  // A merge can show two lengths to be one, as of two filters with one predicate, and so allow more merges.
-  for (int round = 0; round < kRounds; ++round) fuseAll(module, false);
+  for (int round = 0; round < tuning::kFusionRounds; ++round) fuseAll(module, false);
 }
 
 void fuseNestedPasses(Module& module) { fuseAll(module, true); }

@@ -7,9 +7,6 @@
 
 namespace pipec::passes {
 
-/// In one kernel.
-inline constexpr int kMaxDependentScans = 2;
-
 /// Why two passes or sorts at these places of a top-level region are apart, as words that complete "because".
 std::string_view obstacleBetween(ir::Module& module, const ir::Region& region, size_t earlier, size_t later);
 

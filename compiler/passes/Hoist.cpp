@@ -5,6 +5,7 @@
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
 
@@ -12,10 +13,6 @@ namespace pipec::passes {
 namespace {
 
 using namespace ir;
-
-/// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
-constexpr int kMaxInvariantTerms = 6;
-constexpr int64_t kNegligibleLength = 1 << 16;
 
 /// The least length at which some code is sure to run, if there is one. Code that can fail or loop is moved only if
 /// there is, and then runs only from that length on.
@@ -106,7 +103,8 @@ class Extractor : public Rewriter {
   /// Whether no stored array bounds the statement's time and memory, which must not be spent for no positions.
   bool mayBeHuge(const Stmt& stmt) {
     const auto* pass = stmt.as<Pass>();
-    const bool generates = pass && m_.boundsOf(pass->length).most > kNegligibleLength && !walksBuffer(m_, pass->body);
+    const bool generates =
+        pass && m_.boundsOf(pass->length).most > tuning::kLongestUnguarded && !walksBuffer(m_, pass->body);
     if (!generates && (stmt.effects.speculatable() || !hugeBuffers_.hasAnyOf(stmt.inputs))) return false;
     for (const Value result : stmt.results) {
       if (m_.typeOf(result).stored) hugeBuffers_.add(result);
@@ -118,7 +116,7 @@ class Extractor : public Rewriter {
     Linear index = linearize(m_, load.as<Load>()->index, [&](Value term) { return varying_.has(term); });
     Linear invariant{.factors = index.factors};
     std::erase_if(invariant.factors, [&](const auto& term) { return varying_.has(term.first); });
-    if (invariant.factors.size() <= kMaxInvariantTerms) return;
+    if (invariant.factors.size() <= tuning::kMaxInvariantTerms) return;
     std::erase_if(index.factors, [&](const auto& term) { return !varying_.has(term.first); });
     index.factors[sum(invariant)] = 1;
     indices_[&load] = std::move(index);

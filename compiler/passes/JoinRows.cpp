@@ -4,7 +4,7 @@
 
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/RowPass.h"
-#include "compiler/limits/Budget.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Merge.h"
 #include "compiler/passes/Passes.h"
 
@@ -12,27 +12,6 @@ namespace pipec::passes {
 namespace {
 
 using namespace ir;
-
-/// A row with several stages cannot be cut, and the cache must hold one for every warp.
-constexpr int64_t kMaxWidth = 4096;
-
-/// Whether `rows` rows of that width hold `items` items.
-bool covers(const Module& module, Value rows, Value width, Value items) {
-  limits::spend(limits::cost::kObject);
-  if (const Values* both = module.operandsOf(items, Op::Min)) {
-    return std::ranges::any_of(*both, [&](Value bound) { return covers(module, rows, width, bound); });
-  }
-  if (const Values* choice = module.operandsOf(items, Op::Select)) {
-    return covers(module, rows, width, (*choice)[1]) && covers(module, rows, width, (*choice)[2]);
-  }
-  if (const Values* factors = module.operandsOf(items, Op::Mul)) {
-    const Value count = (*factors)[0] == width ? (*factors)[1] : (*factors)[0];
-    const Values* capped = module.operandsOf(count, Op::Min);
-    return llvm::is_contained(*factors, width) && (count == rows || (capped && llvm::is_contained(*capped, rows)));
-  }
-  const auto count = module.constantOf(items);
-  return count && *count <= module.constantOf(rows).value_or(0) * module.constantOf(width).value_or(0);
-}
 
 /// Copies the body of a pass over all the rows' items, for an item whose row is known.
 class InRow : public Rewriter {
@@ -69,7 +48,7 @@ Pass byRows(Module& module, const Pass& flat, Value rows, Value width) {
             const Region items = b.overPositions([&](Value index) {
               return InRow(b, flat, width, row).apply(flat.body, {b.compute(Op::Add, {index, start})});
             });
-            return b.emit(Pass{length, hoistInvariants(b, length, items), start});
+            return b.emit(Pass{length, hoistInvariants(b, length, items), Pass::Sharing{start}});
           })};
 }
 
@@ -89,7 +68,7 @@ class Chain {
     const Value rows = joined_->as<Pass>()->length;
     const bool shares = !sharedPassesOf(pass->body).empty();
     if (shares && (pass->length != rows || widthOf(module_, pass->body) != width_)) return false;
-    const bool isFlat = !effectsOf(pass->body.body).passes && covers(module_, rows, width_, pass->length);
+    const bool isFlat = !effectsOf(pass->body.body).passes && isAtMostProduct(module_, pass->length, rows, width_);
     if (pass->length != rows && !isFlat) return false;
 
     const Stmt& later = pass->length == rows ? next : *module_.add(byRows(module_, *pass, rows, width_), {});
@@ -141,7 +120,7 @@ class Joiner : public Rewriter {
     const auto inTurn = [&](const Block& stages) { return run(stages), mapped(results); };
     const Value isShort = chain->stages().size() == 1
                               ? b_.boolean(false)
-                              : b_.compute(Op::Le, {mapped(chain->width()), b_.integer(kMaxWidth)});
+                              : b_.compute(Op::Le, {mapped(chain->width()), b_.integer(tuning::kMaxJoinedWidth)});
     bind(results,
          b_.branch(isShort, [&] { return inTurn({&chain->joined()}); }, [&] { return inTurn(chain->stages()); }));
     chain.reset();
@@ -152,7 +131,7 @@ class Joiner : public Rewriter {
 
 void joinRows(Module& module) {
   bool hasRows = false;
-  walk(module.body, [&](const Stmt& stmt) { hasRows |= stmt.is<Pass>() && stmt.as<Pass>()->start; });
+  walk(module.body, [&](const Stmt& stmt) { hasRows |= stmt.is<Pass>() && stmt.as<Pass>()->sharing; });
   if (!hasRows) return;
   Builder builder(module);
   Joiner(builder).join(module.body);

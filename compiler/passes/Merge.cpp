@@ -33,22 +33,21 @@ class Forwarder : public Guarded {
   }
 };
 
-constexpr Obstacle kNeedsTotal = "it needs a total that is known only when that ends";
-
-/// Empty if `user` only loads, at the later pass's position `own`, what the earlier one stores at `position`.
-Obstacle obstacleIn(const Module& module, const Stmt& earlier, const Stmt& user, Value own, Value position) {
+/// None if `user` only loads, at the later pass's position `own`, what the earlier one stores at `position`.
+std::optional<Obstacle> obstacleIn(const Module& module, const Stmt& earlier, const Stmt& user, Value own,
+                                   Value position) {
   const auto isResult = [&](Value value) { return module.definitionOf(value) == &earlier; };
   if (std::ranges::any_of(user.regions, [&](const Region* r) { return std::ranges::any_of(r->results, isResult); }))
-    return kNeedsTotal;
+    return Obstacle::NeedsTotal;
   const auto result = std::ranges::find_if(user.operands, isResult);
   if (result == user.operands.end()) return {};
-  if (module.typeOf(*result).isScalar()) return kNeedsTotal;
+  if (module.typeOf(*result).isScalar()) return Obstacle::NeedsTotal;
   const auto* load = user.as<Load>();
   const auto* store = originOf(module, earlier, *result)->as<Store>();
-  if (!load || !store || store->into) return "it needs an array that is complete only when that ends";
-  if (store->pinned) return "the script stores the array between them";
-  return load->index == own && store->index == position ? Obstacle{}
-                                                        : "it reads that one's result at other positions than its own";
+  if (!load || !store || store->into) return Obstacle::NeedsArray;
+  if (store->pinned) return Obstacle::Pinned;
+  if (load->index != own || store->index != position) return Obstacle::OtherPositions;
+  return {};
 }
 
 }  // namespace
@@ -60,18 +59,18 @@ bool uses(const Stmt& user, const Stmt& pass) {
 std::variant<Alignment, Obstacle> align(const Module& module, const Stmt& earlier, const Stmt& later) {
   const Pass& first = *earlier.as<Pass>();
   const Pass& second = *later.as<Pass>();
-  if (first.start != second.start || (first.start && first.length != second.length)) return "their threads differ";
+  if (first.sharing != second.sharing || (first.sharing && first.length != second.length)) return Obstacle::Threads;
   const Stmt* count = originOf(module, earlier, second.length);
-  if (count && !isCount(module, *count->as<Combine>())) return kNeedsTotal;
-  if (!count && !similarLengths(module, first.length, second.length)) return "their lengths may differ";
+  if (count && !isCount(module, *count->as<Combine>())) return Obstacle::NeedsTotal;
+  if (!count && !similarLengths(module, first.length, second.length)) return Obstacle::Lengths;
 
   const Value position = count ? statesOf(count->results).before[0] : first.body.params[0];
-  Obstacle obstacle;
+  std::optional<Obstacle> obstacle;
   walk(second.body.body, [&](const Stmt& user) {
-    if (obstacle.empty()) obstacle = obstacleIn(module, earlier, user, second.body.params[0], position);
+    if (!obstacle) obstacle = obstacleIn(module, earlier, user, second.body.params[0], position);
   });
-  if (obstacle.empty()) return Alignment{count};
-  return obstacle;
+  if (!obstacle) return Alignment{count};
+  return *obstacle;
 }
 
 Merged Merger::merge(const Stmt& earlier, const Stmt& later, Alignment alignment) {
@@ -98,7 +97,7 @@ Merged Merger::merge(const Stmt& earlier, const Stmt& later, Alignment alignment
   });
   Block preamble = b.finish();
   if (!preamble.empty()) widened_.insert(length);
-  return {std::move(preamble), {length, std::move(body), first.start}};
+  return {std::move(preamble), {length, std::move(body), first.sharing}};
 }
 
 }  // namespace pipec::passes

@@ -1,7 +1,6 @@
 // The one rule of fusion: a later pass runs inside an earlier one, taking what that stores straight from the store.
 #pragma once
 
-#include <string_view>
 #include <unordered_set>
 #include <variant>
 
@@ -16,8 +15,21 @@ struct Alignment {
   const ir::Stmt* count = nullptr;
 };
 
-/// Why two passes cannot merge, in the script's terms, as words that complete "because".
-using Obstacle = std::string_view;
+/// Why two passes cannot merge. `obstacleBetween` has words for each.
+enum class Obstacle : uint8_t {
+  Threads,
+  Lengths,
+  NeedsTotal,
+  NeedsArray,
+  Pinned,
+  OtherPositions,
+  LateInput,
+  Fold,
+  Tables,
+  Division,
+  LongRows,
+  OverBudget,
+};
 
 bool uses(const ir::Stmt& user, const ir::Stmt& pass);
 

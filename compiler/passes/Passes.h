@@ -1,12 +1,9 @@
-// The way from the checker's IR to the planner's.
+// The passes that the others build on. pipeline/Pipeline.cpp puts them all in order.
 #pragma once
 
 #include "compiler/ir/Builder.h"
 
 namespace pipec::passes {
-
-/// Leaves no views, and no storage inside a pass. Without `fuse`, top-level passes stay as the script has them.
-void optimise(ir::Module& module, bool fuse);
 
 /// Removes statements and results that no output or check needs. A check inside a map or a pass does not keep it.
 void removeDeadCode(ir::Module& module);
@@ -16,10 +13,6 @@ ir::Region withoutDeadCode(ir::Module& module, ir::Region region);
 
 /// Throws `CompileError` if no fusion could bring the module within the limit on kernels. Dead code counts too.
 void forecastKernels(const ir::Module& module);
-
-/// Replaces each read of a view by the view's code, or stores the view if that is cheaper and takes little memory.
-/// Lifts the passes out of each view first, so that its readers share them.
-void inlineViews(ir::Module& module);
 
 /// Moves what does not depend on the position out of passes, whole passes included, and what does not depend on
 /// the items out of comparators.
@@ -42,8 +35,5 @@ void fuseNestedPasses(ir::Module& module);
 
 /// The same for the body of one map or pass.
 ir::Region withNestedPassesFused(ir::Module& module, ir::Region body);
-
-/// A nested pass has nowhere to store, so each read of its buffer runs it again to find that item.
-void recomputeNestedStores(ir::Module& module);
 
 }  // namespace pipec::passes

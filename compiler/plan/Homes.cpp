@@ -6,9 +6,6 @@
 
 namespace pipec::plan {
 
-using ir::Op;
-using rt::Arithmetic;
-
 Homes::Homes(const ir::Module& module, Assembler& out)
     : module_(module), out_(out), deviceValues_(deviceValues(module)), empty_(out.newBuffer()) {}
 
@@ -37,43 +34,25 @@ rt::Buffer Homes::bufferOf(ir::Value value) {
 
 std::optional<rt::Operand> Homes::boundOf(ir::Value length) {
   if (onHost(length)) return wordOf(length);
-  const auto* compute = module_.definedBy<ir::Compute>(length);
-  if (compute && !homes_[length].bound && !unbounded_.contains(length)) {
-    homes_[length].bound = deriveBound(*compute);
-    if (!homes_[length].bound) unbounded_.insert(length);
+  if (!homes_[length].bound && !unbounded_.contains(length)) {
+    const std::optional<ir::Ceiling> ceiling = ir::ceilingOf(module_, length);
+    if (ceiling) homes_[length].bound = evaluate(*ceiling);
+    if (ceiling && !homes_[length].bound) unbounded_.insert(length);
   }
   return homes_[length].bound;
 }
 
-std::optional<rt::Operand> Homes::deriveBound(const ir::Compute& compute) {
-  const ir::Values& operands = compute.operands;
-  const auto ofBoth = [&](Arithmetic op, size_t first) -> std::optional<rt::Operand> {
-    const auto left = boundOf(operands[first]);
-    const auto right = boundOf(operands[first + 1]);
-    if (left && right) return out_.compute(op, {*left, *right});
-    return std::nullopt;
-  };
-  // With a small constant these operations never decrease, and cannot wrap for lengths that fit in memory.
-  const auto step = static_cast<int64_t>(module_.constantOf(operands.back()).value_or(INT64_MAX));
-  const bool smallStep = step > INT32_MIN && step < INT32_MAX;
-  switch (compute.op) {
-    case Op::Add:
-      return smallStep || (homes_[operands[0]].bound && homes_[operands[1]].bound) ? ofBoth(Arithmetic::Add, 0)
-                                                                                   : std::nullopt;
-    case Op::FloorDiv: return smallStep && step > 0 ? ofBoth(Arithmetic::Div, 0) : std::nullopt;
-    case Op::Min:
-      // A bound from the other operand alone may be far too large, as in `take(range(1e10), count)`.
-      return ofBoth(Arithmetic::Min, 0);
-    case Op::Max: return ofBoth(Arithmetic::Max, 0);
-    case Op::Select:
-      // The side not chosen may be absurdly large, unless the host can choose too.
-      if (!onHost(operands[0])) return std::nullopt;
-      if (const auto then = boundOf(operands[1]), otherwise = boundOf(operands[2]); then && otherwise) {
-        return out_.compute(Arithmetic::Select, {wordOf(operands[0]), *then, *otherwise});
-      }
-      return std::nullopt;
-    default: return std::nullopt;
-  }
+// A bound that is far too large is worse than a wait. So a minimum needs both, as in `take(range(1e10), count)`, and a
+// choice needs its condition.
+std::optional<rt::Operand> Homes::evaluate(const ir::Ceiling& ceiling) {
+  if (ceiling.mayWrap && !(homes_[ceiling.left].bound && homes_[ceiling.right].bound)) return std::nullopt;
+  if (ceiling.condition && !onHost(ceiling.condition)) return std::nullopt;
+  const auto left = boundOf(ceiling.left);
+  const auto right = boundOf(ceiling.right);
+  if (!left || !right) return std::nullopt;
+  std::vector operands{*left, *right};
+  if (ceiling.condition) operands.insert(operands.begin(), wordOf(ceiling.condition));
+  return computeOnHost(out_, module_, {ceiling.op, Scalar::I64, {ceiling.left}}, operands);
 }
 
 }  // namespace pipec::plan

@@ -41,7 +41,7 @@ class Homes {
   }
 
  private:
-  std::optional<rt::Operand> deriveBound(const ir::Compute& compute);
+  std::optional<rt::Operand> evaluate(const ir::Ceiling& ceiling);
 
   const ir::Module& module_;
   Assembler& out_;

@@ -58,7 +58,7 @@ class DeviceValues {
         scanControl(*stmt);
       } else if (hostCanCompute(module_, *stmt)) {
         for (const ir::Value input : stmt->inputs) flow(input, stmt->results[0]);
-      } else if (!stmt->is<ir::Input>()) {
+      } else if (!ir::inputOf(*stmt)) {
         values_.insert(stmt->results.begin(), stmt->results.end());
       }
     }

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "compiler/ir/Linear.h"
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::plan {
 namespace {
 
 using rt::Arithmetic;
-
-/// What a filter of generated items may allocate before it knows how many it keeps.
-constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
 
 class PassPlanner {
  public:
@@ -28,7 +26,7 @@ class PassPlanner {
         packedBytes += bytesOf(c_.module.scalarOf(result));
       }
     }
-    const int64_t affordable = kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
+    const int64_t affordable = tuning::kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
     const auto* known = std::get_if<int64_t>(&bound_);
     if (counts_.empty() || (known && *known <= affordable) || ir::walksBuffer(c_.module, pass_.body)) {
       open(bound_);

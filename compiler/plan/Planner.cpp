@@ -52,34 +52,28 @@ class Planner : Context {
 
   void block(const ir::Block& statements) {
     for (const ir::Stmt* stmt : statements) {
-      const auto never = [] { throw std::logic_error("the planner met a view, or a statement outside its pass"); };
-      std::visit(ir::Overloaded{
-                     [&](const ir::Input& n) { input(n, stmt->results[0]); },
-                     [&](const ir::Output& n) { output(n); },
-                     [&](const ir::Compute&) { scalarCode(*stmt); },
-                     [&](const ir::Lookup&) { scalarCode(*stmt); },
-                     [&](const ir::Load&) { scalarCode(*stmt); },
-                     [&](const ir::Check& n) { check(*stmt, n); },
-                     [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
-                     [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : scalarCode(*stmt); },
-                     [&](const ir::Pass&) { planPass(*this, *stmt); },
-                     [&](const ir::Sort&) { target.planSort(*this, *stmt); },
-                     [&](const ir::Map&) { never(); },
-                     [&](const ir::At&) { never(); },
-                     [&](const ir::Flatten&) { never(); },
-                     [&](const ir::Combine&) { never(); },
-                     [&](const ir::Store&) { never(); },
-                     [&](const ir::Accumulate&) { never(); },
-                 },
-                 stmt->node);
+      std::visit(
+          ir::Overloaded{
+              [&](const ir::Input& n) { input(n, stmt->results[0]); },
+              [&](const ir::Supplied& n) { homes[stmt->results[0]].word = out.plan.inputs[n.input].supplied.value(); },
+              [&](const ir::Output& n) { output(n); },
+              [&](const ir::Compute&) { scalarCode(*stmt); },
+              [&](const ir::Lookup&) { scalarCode(*stmt); },
+              [&](const ir::Load&) { scalarCode(*stmt); },
+              [&](const ir::Check& n) { check(*stmt, n); },
+              [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
+              [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : scalarCode(*stmt); },
+              [&](const ir::Pass&) { planPass(*this, *stmt); },
+              [&](const ir::Sort&) { target.planSort(*this, *stmt); },
+              [&](const auto&) { throw std::logic_error("the planner met IR that is not lowered"); },
+          },
+          stmt->node);
     }
   }
 
   void input(const ir::Input& n, ir::Value value) {
     const rt::Input& port = out.plan.inputs[n.input];
-    if (n.leaf == ir::Input::kSupplied) {
-      homes[value].word = port.supplied.value();
-    } else if (n.type.stored) {
+    if (n.type.stored) {
       homes[value].buffer = std::get<rt::Buffer>(port.leaves[n.leaf]);
     } else {
       homes[value].word = std::get<rt::Register>(port.leaves[n.leaf]);

@@ -24,18 +24,15 @@ bool holdsRows(const rt::Type& array) {
 
 class Chunker : public Rewriter {
  public:
-  Chunker(Builder& builder, const Marks& marks, State& state, std::vector<ChunkGroups>& groups)
-      : Rewriter(builder), marks_(marks), groups_(groups), cx_{builder, *this, state} {
-    for (Field field = 0; field < marks.large.size(); ++field) {
-      state.defineCount(b_, field, lengthOfChunk(marks.large[field]));
-    }
+  Chunker(Builder& builder, State& state) : Rewriter(builder), cx_{builder, *this, state} {
+    for (const auto [field, input] : llvm::enumerate(state.large())) state.defineCount(b_, field, lengthOfChunk(input));
   }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    if (const Mark* mark = marks_.find(stmt)) return {leafOfStage(*mark, stmt)};
+    if (isChunkedStage(stmt)) return stage(stmt);
     if (isCopying_) return Rewriter::rewrite(stmt);
-    if (const auto* input = stmt.as<Input>(); input && cx_.state.readingOf(input->input).source == Source::Chunk) {
+    if (const auto* input = stmt.as<Input>(); input && cx_.state.readingOf(input->input).role == Role::Chunk) {
       return {largeInput(*input, stmt.results[0])};
     }
     if (const auto* check = stmt.as<Check>()) noteEqualLengths(*check);
@@ -46,7 +43,7 @@ class Chunker : public Rewriter {
     if (stmt.is<Flatten>()) return flatten(stmt);
     if (isSweep) return sweep(withoutInvariants(stmt));
     if (stmt.is<If>()) return branch(stmt);
-    if (stmt.is<Sort>()) cx_.refuse(kSorts);
+    if (stmt.is<Sort>() || stmt.is<GroupBy>()) cx_.refuse(kSorts);
     if (!stmt.is<Output>()) cx_.refuse(stmt.is<Loop>() ? kLoops : kGathers);
     emitStreamed(cx_, *stmt.as<Output>());
     return {};
@@ -58,31 +55,28 @@ class Chunker : public Rewriter {
     return copy(stmt);
   }
 
-  bool readsChunks(const Stmt& stmt) const {
-    bool reads = cx_.spaces.anyChunked(stmt.inputs);
-    walk({&stmt}, [&](const Stmt& inner) {
-      if (const Mark* mark = marks_.find(inner))
-        reads |= cx_.spaces.anyChunked(mark->source) || cx_.spaces.anyChunked(mark->captured);
-    });
-    return reads;
-  }
+  bool readsChunks(const Stmt& stmt) const { return cx_.spaces.anyChunked(stmt.inputs); }
 
-  Value leafOfStage(const Mark& mark, const Stmt& stmt) {
-    if (!stages_.contains(&mark)) stages_[&mark] = emitStage(cx_, mark, *this, groups_);
-    const auto& [leaves, space] = stages_[&mark];
-    const uint32_t leaf = stmt.as<Input>()->leaf;
-    if (space && leaf == 0) cx_.spaces.ofLength[stmt.results[0]] = *space;
-    if (space && leaf > 0) cx_.spaces.columns[stmt.results[0]] = space->cut;
-    return leaves[leaf];
+  Values stage(const Stmt& stmt) {
+    for (const Region* region : stmt.regions) {
+      if (cx_.spaces.anyChunked(capturedBy(*region))) cx_.refuse(kNeedsAll);
+    }
+    if (stmt.is<Slice>()) return emitSlice(cx_, stmt, std::get<Slice>(plainCopy(stmt)));
+    if (readsChunks(stmt)) return emitOnChunk(cx_, stmt, plainCopy(stmt));
+    // The array has turned out to be small.
+    if (const auto* summary = stmt.as<Summary>()) return apply(summary->compute, mapped(summary->array));
+    GroupBy grouping = std::get<GroupBy>(plainCopy(stmt));
+    grouping.chunked = {};
+    return isCopying_ ? b_.emit(std::move(grouping)) : cx_.guards.emit(stmt, std::move(grouping));
   }
 
   Value lengthOfChunk(uint32_t input) { return b_.emit(Input{input, 0, {Scalar::I64}, kMostStoredItems})[0]; }
 
   Value largeInput(const Input& input, Value old) {
-    const Space space{{}, cx_.state.read(b_, Source::Offset, 0)[0], lengthOfChunk(input.input)};
+    const Space space{{}, cx_.state.read(b_, Role::Offset, 0)[0], lengthOfChunk(input.input)};
     if (input.leaf == 0) {
       cx_.spaces.ofLength[old] = space;
-      return cx_.state.read(b_, Source::Length, cx_.state.readingOf(input.input).field)[0];
+      return cx_.state.read(b_, Role::Length, cx_.state.readingOf(input.input).field)[0];
     }
     cx_.spaces.columns[old] = space.cut;
     if (holdsRows(m_.inputs[input.input].type)) cx_.spaces.offsets[old] = space;
@@ -102,7 +96,7 @@ class Chunker : public Rewriter {
     if (const auto peer = cx_.spaces.ofLength.find(other); peer != cx_.spaces.ofLength.end()) {
       if (peer->second.cut != space.cut) return;
       space.length = peer->second.length = b_.compute(Op::Min, {space.length, peer->second.length});
-    } else if (!cx_.state.needsOf(mapped(other)).has(Source::Total)) {
+    } else if (!cx_.state.needsOf(mapped(other)).has(Role::Total)) {
       const Value left = b_.compute(Op::Max, {b_.compute(Op::Sub, {mapped(other), space.base}), b_.integer(0)});
       space.length = b_.compute(Op::Min, {space.length, left});
       cx_.spaces.ofEqualLength[other] = space;
@@ -202,19 +196,12 @@ class Chunker : public Rewriter {
     return results;
   }
 
-  const Marks& marks_;
-  std::vector<ChunkGroups>& groups_;
   Context cx_;
-  std::unordered_map<const Mark*, Stage> stages_;
   bool isCopying_ = false;  ///< In the regions of a statement that is copied as it is.
 };
 
 }  // namespace
 
-std::vector<ChunkGroups> coverOneChunk(Module& module, const Marks& marks, State& state) {
-  std::vector<ChunkGroups> groups;
-  rewriteModule<Chunker>(module, marks, state, groups);
-  return groups;
-}
+void coverOneChunk(Module& module, State& state) { rewriteModule<Chunker>(module, state); }
 
 }  // namespace pipec::split

@@ -1,13 +1,11 @@
 // Rewrites a program so that it sees one chunk of each large input, and learns of the others through the state.
 #pragma once
 
-#include "compiler/split/GroupTables.h"
-#include "compiler/split/Marks.h"
 #include "compiler/split/State.h"
 
 namespace pipec::split {
 
-/// Gives the groupings of large arrays, which are left to do, in their order.
-std::vector<ChunkGroups> coverOneChunk(ir::Module& module, const Marks& marks, State& state);
+/// The only chunked stages that it leaves are groupings of one chunk, at top level, whose results are for all chunks.
+void coverOneChunk(ir::Module& module, State& state);
 
 }  // namespace pipec::split

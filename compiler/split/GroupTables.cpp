@@ -1,13 +1,13 @@
 #include "compiler/split/GroupTables.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compiler/ir/Monoid.h"
-#include "compiler/passes/groups/Groups.h"
+#include "compiler/ir/Rewriter.h"
 #include "compiler/passes/groups/Ranks.h"
 #include "compiler/passes/groups/Readers.h"
-#include "compiler/split/MarkCode.h"
 #include "compiler/split/Obstacle.h"
 #include "compiler/split/Types.h"
 
@@ -19,36 +19,22 @@ using passes::groups::Fetch;
 using passes::groups::Readers;
 using passes::groups::Reduction;
 
-/// Keeps the branch that marks a grouping, so that a chunk's rows need no sort either if its keys allow.
-class GroupCode : public MarkCode {
- public:
-  using MarkCode::MarkCode;
-
- protected:
-  Values rewrite(const Stmt& stmt) override {
-    const std::optional<Grouping> grouping = groupingOf(m_, stmt);
-    if (!grouping) return MarkCode::rewrite(stmt);
-    const Map source = std::get<Map>(copy(*stmt.regions[1]->body[0]));
-    return emitGrouping(b_, {source, b_.region([&] { return apply(grouping->sorted, {}); })});
-  }
-};
-
 /// Copies the groups' readers, with each reduction of a row replaced by a load of its totals.
 class Tabulator : public Rewriter {
  public:
-  Tabulator(Builder& builder, const ChunkGroups& groups, const Readers& readers, State& state)
+  Tabulator(Builder& builder, const Stmt& grouping, const Readers& readers, State& state)
       : Rewriter(builder),
-        stage_(std::get<split::Groups>(groups.mark->stage)),
-        code_(builder, *groups.mark, groups.captured),
-        leaves_(groups.leaves),
+        node_(*grouping.as<GroupBy>()),
+        leaves_(grouping.results),
         readers_(readers),
         state_(state),
-        own_(code_.apply(stage_.compute, groups.chunk)),
-        lengths_(std::ssize(stage_.keys.store.params)) {
-    const Merged keys = code_.define(state, stage_.keys, {own_.begin(), own_.begin() + lengths_}, stage_.merge);
+        own_(b_.emit(GroupBy{node_.array, node_.keys, node_.sorted})),
+        lengths_(1 + std::ssize(node_.keys.results)) {
+    const GroupBy::Chunked& code = *node_.chunked;
+    const Merged keys = state.define(b_, code.keys, {own_.begin(), own_.begin() + lengths_}, code.merge);
     mergedCount_ = keys.both[0];
-    inLeft_ = code_.apply(stage_.locate, join(keys.left, keys.both))[0];
-    inRight_ = code_.apply(stage_.locate, join(keys.right, keys.both))[0];
+    inLeft_ = ir::apply(b_, code.locate, join(keys.left, keys.both))[0];
+    inRight_ = ir::apply(b_, code.locate, join(keys.right, keys.both))[0];
 
     const auto add = [&](const Values& left, const Values& right) {
       return Values{b_.compute(Op::Add, join(left, right))};
@@ -165,7 +151,7 @@ class Tabulator : public Rewriter {
       });
       return join({mergedCount_}, items);
     };
-    return columnsOf(code_.define(state_, stage_.items, join({own_[0]}, share), merge).total);
+    return columnsOf(state_.define(b_, node_.chunked->items, join({own_[0]}, share), merge).total);
   }
 
   /// One side's entry for a merged key, which it may not have.
@@ -177,8 +163,7 @@ class Tabulator : public Rewriter {
 
   static Values columnsOf(const Values& array) { return {array.begin() + 1, array.end()}; }
 
-  const split::Groups& stage_;
-  GroupCode code_;
+  const GroupBy& node_;
   const Values& leaves_;
   const Readers& readers_;
   State& state_;
@@ -194,21 +179,26 @@ class Tabulator : public Rewriter {
 
 }  // namespace
 
-void tabulate(Module& module, const ChunkGroups& groups, State& state) {
-  const Stmt* last = module.definitionOf(groups.leaves.back());
-  const auto rest = std::ranges::find(module.body, last) + 1;
-  const auto lengths = groups.leaves.begin() + std::ssize(std::get<Groups>(groups.mark->stage).keys.store.params);
-  const Region code{join({groups.leaves[0]}, {lengths, groups.leaves.end()}), {rest, module.body.end()}, {}};
-  const std::optional<Readers> readers = passes::groups::findReaders(module, code, passes::groups::Use::Chunks);
-  if (!readers) throw Obstacle(last->origin, kNeedsRows);
+void tabulate(Module& module, State& state) {
+  using namespace passes::groups;
+  for (;;) {
+    const auto backwards = module.body | std::views::reverse;
+    const auto found = std::ranges::find_if(backwards, [](const Stmt* stmt) { return isChunkedStage(*stmt); });
+    if (found == backwards.end()) return;
+    const Stmt* last = *found;
+    const Readers readers = findReaders(
+        module, Use::Chunks, [&](const Stmt& stmt) { return &stmt == last ? Treatment::Expose : Treatment::Keep; });
+    if (!readers.refused.empty()) throw Obstacle(last->origin, kNeedsRows);
+    module.body = readers.code;
+    if (readers.groupings.empty()) continue;  // Nothing reads it.
 
-  module.body.erase(rest, module.body.end());
-  module.origin = last->origin;
-  Builder b(module);
-  b.splice(module.body);
-  Tabulator(b, groups, *readers, state).run(readers->code.body);
-  module.body = b.finish();
-  passes::tabulateGroups(module);
+    const auto place = std::ranges::find(readers.code, readers.groupings[0]);
+    module.origin = last->origin;
+    Builder b(module);
+    b.splice({readers.code.begin(), place});
+    Tabulator(b, **place, readers, state).run({place + 1, readers.code.end()});
+    module.body = b.finish();
+  }
 }
 
 }  // namespace pipec::split

@@ -24,7 +24,7 @@ bool isRoot(State& state, const Stmt& stmt, Part part, const Fields& fields) {
     const State::Writing writing = state.writingOf(output->output);
     return writing.part == part && (!writing.field || fields.contains(*writing.field));
   }
-  if (!stmt.effects.outputs && (!stmt.effects.fails || stmt.is<Pass>() || stmt.is<At>())) return false;
+  if (!stmt.effects.outputs && (!stmt.effects.fails || stmt.is<Pass>() || onlyComputes(stmt))) return false;
   const Needs needs = state.needsOf(stmt);
   if (needs.isOfChunk()) return part == Part::Chunk;
   if (needs.isOfCombine()) return part == Part::Combine;
@@ -52,7 +52,7 @@ Fields fieldsRead(const Module& module, State& state) {
   for (size_t known = 0; std::exchange(known, fields.size()) != fields.size();) {
     for (const Part part : {Part::Finish, Part::Chunk, Part::Combine}) {
       walk(codeOf(module, state, part, fields), [&](const Stmt& stmt) {
-        if (const auto* input = stmt.as<Input>()) fields.insert(state.readingOf(input->input).field);
+        if (const auto input = inputOf(stmt)) fields.insert(state.readingOf(*input).field);
       });
     }
   }
@@ -61,10 +61,10 @@ Fields fieldsRead(const Module& module, State& state) {
 
 /// Blames the first use of a total by code that works on a chunk.
 void requireOneSweep(State& state, const Block& code) {
-  const auto isTotal = [&](Value value) { return state.needsOf(value).has(Source::Total); };
+  const auto isTotal = [&](Value value) { return state.needsOf(value).has(Role::Total); };
   for (const Stmt* stmt : code) {
     const Needs needs = state.needsOf(*stmt);
-    if (!needs.has(Source::Total) || !(needs.isOfChunk() || needs.isOfCombine() || stmt->is<Output>())) continue;
+    if (!needs.has(Role::Total) || !(needs.isOfChunk() || needs.isOfCombine() || stmt->is<Output>())) continue;
     // Values in regions are known only by the statements that define them, so this may find none.
     const Stmt* user = nullptr;
     walk({stmt}, [&](const Stmt& inner) {
@@ -95,12 +95,13 @@ class Porter : public Rewriter {
     if (part_ == Part::Finish) return;
     Values leaves;
     for (const auto& [field, own] : written_) leaves = join(std::move(leaves), own);
-    b_.emit(Output{portFor(m_.outputs, {"$state", type_}), std::move(leaves)});
+    b_.emit(Output{portFor(m_.outputs, {nameOf(Role::Total), type_}), std::move(leaves)});
   }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
     if (const auto* input = stmt.as<Input>()) return b_.emit(renumbered(*input));
+    if (const auto* supplied = stmt.as<Supplied>()) return b_.emit(Supplied{renumbered(supplied->input)});
     const auto* output = stmt.as<Output>();
     if (!output) return Rewriter::rewrite(stmt);
     const State::Writing writing = state_.writingOf(output->output);
@@ -114,26 +115,22 @@ class Porter : public Rewriter {
   }
 
  private:
+  static bool isField(Role role) { return role >= Role::Length; }
+
   Input renumbered(Input input) {
-    const auto [source, field] = state_.readingOf(inputs_[input.input]);
-    const bool isField = source != Source::Script && source != Source::Chunk && source != Source::Offset;
-    if (isField && input.leaf != Input::kSupplied) input.leaf += firstLeaf_.at(field);
-    input.input = portFor(m_.inputs, portOf(source, inputs_[input.input]));
+    const auto [role, field] = state_.readingOf(inputs_[input.input]);
+    if (isField(role)) input.leaf += firstLeaf_.at(field);
+    input.input = renumbered(input.input);
     return input;
   }
 
-  Module::Port portOf(Source source, uint32_t input) const {
-    switch (source) {
-      case Source::Script:
-      case Source::Chunk: break;
-      case Source::Offset: return {"$offset", {.scalar = Scalar::I64}};
-      case Source::Length: return part_ == Part::Finish ? Module::Port{"$state", type_} : lengthsPort();
-      case Source::Before: return {"$before", type_, /*hasDefault=*/true};
-      case Source::Left: return {"$left", type_};
-      case Source::Right: return {"$right", type_};
-      case Source::Total: return {"$state", type_};
-    }
-    return whole_.inputs[input];
+  uint32_t renumbered(uint32_t input) {
+    Module::Port port = whole_.inputs[inputs_[input]];
+    const Role role = state_.readingOf(inputs_[input]).role;
+    if (isField(role)) port.type = type_;
+    if (role == Role::Length) port = part_ == Part::Finish ? Module::Port{nameOf(Role::Total), type_} : lengthsPort();
+    port.isLarge = false;
+    return portFor(m_.inputs, port);
   }
 
   Module::Port lengthsPort() const {
@@ -142,7 +139,7 @@ class Porter : public Rewriter {
       lengths.parts.push_back({.scalar = Scalar::I64});
       lengths.names.push_back(whole_.inputs[input].name);
     }
-    return {"$length", std::move(lengths)};
+    return {nameOf(Role::Length), std::move(lengths)};
   }
 
   static uint32_t portFor(std::vector<Module::Port>& ports, const Module::Port& port) {

@@ -1,27 +1,31 @@
 #include "compiler/split/Split.h"
 
-#include <ranges>
+#include <fmt/ranges.h>
 
+#include "compiler/ir/Diagnostics.h"
+#include "compiler/ir/Size.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/split/Chunks.h"
 #include "compiler/split/GroupTables.h"
+#include "compiler/split/Obstacle.h"
 #include "compiler/split/Parts.h"
 
 namespace pipec::split {
 
-ir::Module split(ir::Module module, const Marks& marks, Part part) {
-  // What no output needs is no obstacle.
-  ir::Region whole{{}, std::move(module.body), {}};
-  for (const Mark& mark : marks.stages | std::views::values) {
-    whole.results = ir::join(std::move(whole.results), ir::join(mark.source, mark.captured));
+ir::Module split(ir::Module module, Part part) {
+  const limits::Budget budget = ir::budgetFor(module);
+  passes::removeDeadCode(module);  // What no output needs is no obstacle.
+  State state(module);
+  try {
+    coverOneChunk(module, state);
+    tabulate(module, state);
+    return cutPart(module, state, part);
+  } catch (const Obstacle& obstacle) {
+    std::vector<std::string_view> names;
+    for (const uint32_t input : state.large()) names.push_back(module.inputs[input].name);
+    const std::string large = fmt::format("{}", fmt::join(names, "`, `"));
+    ir::refuse(module, obstacle.origin(), makeError({}, ir::kCannotSplit, large, obstacle.what()));
   }
-  module.body = passes::withoutDeadCode(module, std::move(whole)).body;
-
-  State state(module, marks.large);
-  const std::vector<ChunkGroups> groups = coverOneChunk(module, marks, state);
-  // Each renames what follows it.
-  for (const ChunkGroups& grouping : groups | std::views::reverse) tabulate(module, grouping, state);
-  return cutPart(module, state, part);
 }
 
 }  // namespace pipec::split

@@ -8,12 +8,12 @@
 #pragma once
 
 #include "compiler/ir/Module.h"
-#include "compiler/split/Marks.h"
 #include "compiler/split/Part.h"
 
 namespace pipec::split {
 
-/// `module` is the checker's. Throws `Obstacle`, whichever part is asked for.
-ir::Module split(ir::Module module, const Marks& marks, Part part);
+/// `module` is the checker's, with some large inputs. Throws `CompileError` if it cannot be split, whichever part is
+/// asked for.
+ir::Module split(ir::Module module, Part part);
 
 }  // namespace pipec::split

@@ -2,54 +2,51 @@
 
 #include <utility>
 
-#include "compiler/split/MarkCode.h"
-#include "compiler/split/Obstacle.h"
-
 namespace pipec::split {
-namespace {
 
 using namespace ir;
 
-Stage emitSlice(Context& cx, MarkCode& code, const Slice& slice, Value length, const Values& columns) {
+Values emitSlice(Context& cx, const Stmt& stmt, const Slice& node) {
   Builder& b = cx.builder;
-  const auto count = [&](Value items) { return code.apply(slice.count, {items})[0]; };
-  const Value total = count(cx.scope.mapped(length));
+  const auto count = [&](Value items) { return apply(b, node.count, {items})[0]; };
+  // The slice's items from number `first` on, out of columns that start at `base`.
+  const auto choose = [&](const Values& columns, Value base, Value first, Value length) {
+    return b.map(length, [&](Value position) {
+      const Value index = apply(b, node.index, {b.compute(Op::Add, {position, first})})[0];
+      return b.at(columns, b.compute(Op::Sub, {index, base}));
+    });
+  };
+  const Value total = count(node.array[0]);
+  const Value zero = b.integer(0);
+  const std::span<const Value> columns = std::span(stmt.operands).subspan(1);
   if (!cx.spaces.anyChunked(columns)) {
-    return {code.slice(slice, cx.scope.mapped(columns), b.integer(0), b.integer(0), total)};
+    return join({total},
+                choose({node.array.begin() + 1, node.array.end()}, zero, zero, b.compute(Op::Max, {total, zero})));
   }
-  const Space from = cx.spaceOf(length);
+  const Space from = cx.spaceOf(stmt.operands[0]);
   const Value first = count(from.base);
   const Value end = count(b.compute(Op::Add, {from.base, from.length}));
-  Values leaves = code.slice(slice, cx.columnsIn(from, columns), from.base, first, end);
+  const Value length = b.compute(Op::Max, {b.compute(Op::Sub, {end, first}), zero});
+  const Values views = choose(cx.columnsIn(from, columns), from.base, first, length);
   // Slices that count alike are cut alike, and the builder gives equal code one name.
-  const Value name = b.map(b.integer(0), [&](Value items) { return Values{count(items)}; })[0];
-  Space space{join(from.cut, {name}), first, std::exchange(leaves[0], total)};
-  return {std::move(leaves), std::move(space)};
+  const Cut cut = join(from.cut, b.map(zero, [&](Value items) { return Values{count(items)}; }));
+  cx.spaces.ofLength[stmt.results[0]] = {cut, first, length};
+  for (const Value column : std::span(stmt.results).subspan(1)) cx.spaces.columns[column] = cut;
+  return join({total}, views);
 }
 
-}  // namespace
-
-Stage emitStage(Context& cx, const Mark& mark, Rewriter& rewriter, std::vector<ChunkGroups>& groups) {
+Values emitOnChunk(Context& cx, const Stmt& stmt, Node node) {
   Builder& b = cx.builder;
-  if (cx.spaces.anyChunked(mark.captured)) cx.refuse(kNeedsAll);
-  const Values captured = cx.scope.mapped(mark.captured);
-  MarkCode code(b, mark, captured);
-  const Values columns(mark.source.begin() + 1, mark.source.end());
-  if (const auto* slice = std::get_if<Slice>(&mark.stage)) return emitSlice(cx, code, *slice, mark.source[0], columns);
-
-  const auto* summary = std::get_if<Summary>(&mark.stage);
-  const Region& compute = summary ? summary->compute : std::get<Groups>(mark.stage).compute;
-  if (!cx.spaces.anyChunked(columns)) return {rewriter.apply(compute, cx.scope.mapped(mark.source))};
-
-  const Space space = cx.spaceOf(mark.source[0]);
-  const Value length = b.select(cx.guards.forChunk(compute.body, columns), space.length, b.integer(0));
+  const Values columns(stmt.operands.begin() + 1, stmt.operands.end());
+  const Space space = cx.spaceOf(stmt.operands[0]);
+  const Block& code = stmt.is<Summary>() ? stmt.as<Summary>()->compute.body : stmt.as<GroupBy>()->sorted.body;
+  const Value length = b.select(cx.guards.forChunk(code, columns), space.length, b.integer(0));
   const Values chunk = join({length}, cx.columnsIn(space, columns));
-  if (summary) return {code.define(cx.state, summary->carrier, code.apply(compute, chunk), summary->merge).total};
-
-  std::vector<Type> types = b.module().typesOf(compute.results);
-  for (Type& type : types) type.stored = false;
-  groups.push_back({&mark, captured, chunk, cx.state.placeholders(b, types)});
-  return {groups.back().leaves};
+  if (const auto* summary = std::get_if<Summary>(&node)) {
+    return cx.state.define(b, *summary->carrier, apply(b, summary->compute, chunk), summary->merge).total;
+  }
+  std::get<GroupBy>(node).array = chunk;
+  return b.emit(std::move(node));
 }
 
 }  // namespace pipec::split

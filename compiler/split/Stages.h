@@ -1,20 +1,14 @@
-// Gives the marked stages their code.
+// Gives the chunked stages their code. Each function takes the unsplit program's statement, and a copy of its node.
 #pragma once
 
-#include <optional>
-
 #include "compiler/split/Context.h"
-#include "compiler/split/GroupTables.h"
 
 namespace pipec::split {
 
-struct Stage {
-  ir::Values leaves;           ///< Of its result.
-  std::optional<Space> space;  ///< If that is a large array.
-};
+/// Gives the length of the whole slice, and this chunk's part of its columns.
+ir::Values emitSlice(Context& cx, const ir::Stmt& stmt, const ir::Slice& node);
 
-/// `rewriter` copies the code of a stage whose array turns out to be small.
-/// A grouping of a large array is left for later, in `groups`.
-Stage emitStage(Context& cx, const Mark& mark, ir::Rewriter& rewriter, std::vector<ChunkGroups>& groups);
+/// For a `Summary` or a `GroupBy` of a large array. The latter is only cut down to one chunk, and left for later.
+ir::Values emitOnChunk(Context& cx, const ir::Stmt& stmt, ir::Node node);
 
 }  // namespace pipec::split

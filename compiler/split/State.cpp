@@ -1,13 +1,23 @@
 #include "compiler/split/State.h"
 
+#include "compiler/ir/Rewriter.h"
 #include "compiler/split/Types.h"
 
 namespace pipec::split {
 
 using namespace ir;
 
-State::State(Module& module, const std::vector<uint32_t>& large) : module_(module), large_(large) {
-  for (const uint32_t input : large) readings_[input] = {Source::Chunk, addField({.scalar = Scalar::I64})};
+std::string nameOf(Role role) {
+  constexpr const char* kNames[] = {"", "", "$offset", "$length", "$before", "$left", "$right", "$state"};
+  return kNames[static_cast<size_t>(role)];
+}
+
+State::State(Module& module) : module_(module) {
+  for (uint32_t input = 0; input < module.inputs.size(); ++input) {
+    if (!module.inputs[input].isLarge) continue;
+    large_.push_back(input);
+    readings_[input] = {Role::Chunk, addField({.scalar = Scalar::I64})};
+  }
 }
 
 Field State::addField(rt::Type type) {
@@ -17,11 +27,26 @@ Field State::addField(rt::Type type) {
 
 Merged State::define(Builder& b, Field field, const Values& share, const Merge& merge) {
   write(b, Part::Chunk, field, share);
-  Merged merged{.left = read(b, Source::Left, field), .right = read(b, Source::Right, field)};
+  Merged merged{.left = read(b, Role::Left, field), .right = read(b, Role::Right, field)};
   merged.both = merge(merged.left, merged.right);
   write(b, Part::Combine, field, merged.both);
-  merged.total = read(b, Source::Total, field);
+  merged.total = read(b, Role::Total, field);
   return merged;
+}
+
+Merged State::define(Builder& b, const Carrier& carrier, const Values& share, const Merge& merge) {
+  const auto load = [&](const Values& stored) { return apply(b, carrier.load, stored); };
+  const auto mergeStored = [&](const Values& left, const Values& right) {
+    const Values earlier = load(left);
+    return apply(b, carrier.store, merge(earlier, load(right)));
+  };
+  const Merged stored = define(b, addField(carrier.type), apply(b, carrier.store, share), mergeStored);
+  return {load(stored.left), load(stored.right), load(stored.both), load(stored.total)};
+}
+
+Merged State::define(Builder& b, const Carrier& carrier, const Values& share, const Region& merge) {
+  return define(b, carrier, share,
+                [&](const Values& left, const Values& right) { return apply(b, merge, join(left, right)); });
 }
 
 Value State::defineCount(Builder& b, Field field, Value share) {
@@ -31,8 +56,8 @@ Value State::defineCount(Builder& b, Field field, Value share) {
   return define(b, field, {share}, add).total[0];
 }
 
-Values State::read(Builder& b, Source source, Field field) {
-  const uint32_t input = inputFor(source, field);
+Values State::read(Builder& b, Role role, Field field) {
+  const uint32_t input = inputFor(role, field);
   Values values;
   for (const Member& member : membersOf(fields_[field])) {
     for (const auto [scalar, isColumn] : rt::leavesOf(member.type)) {
@@ -46,17 +71,8 @@ Values State::read(Builder& b, Source source, Field field) {
 }
 
 Values State::carried(Builder& b, Field field, const Values& initial) {
-  const Value supplied = b.emit(Input{inputFor(Source::Before, field), Input::kSupplied, {Scalar::Bool}})[0];
-  return b.select(supplied, read(b, Source::Before, field), initial);
-}
-
-Values State::placeholders(Builder& b, const std::vector<Type>& types) {
-  const uint32_t input = inputFor(Source::Total, addField({}));
-  Values values;
-  for (const Type type : types) {
-    values.push_back(b.emit(Input{input, static_cast<uint32_t>(values.size()), type, type.isScalar()})[0]);
-  }
-  return values;
+  const Value supplied = b.emit(Supplied{inputFor(Role::Before, field)})[0];
+  return b.select(supplied, read(b, Role::Before, field), initial);
 }
 
 State::Reading State::readingOf(uint32_t input) const {
@@ -76,24 +92,25 @@ Needs State::needsOf(Value value) {
 
 Needs State::needsOf(const Stmt& stmt) {
   if (const auto found = needs_.find(&stmt); found != needs_.end()) return found->second;
+  if (isChunkedStage(stmt)) return Needs(Role::Total);  // A grouping that is left for later.
   Needs needs;
-  if (const auto* input = stmt.as<Input>()) needs = Needs(readingOf(input->input).source);
+  if (const auto input = inputOf(stmt)) needs = Needs(readingOf(*input).role);
   for (const Value input : stmt.inputs) needs |= needsOf(input);
   return needs_[&stmt] = needs;
 }
 
-uint32_t State::inputFor(Source source, Field field) {
-  const auto [entry, isNew] = inputs_.try_emplace({source, field}, static_cast<uint32_t>(module_.inputs.size()));
+uint32_t State::inputFor(Role role, Field field) {
+  const auto [entry, isNew] = inputs_.try_emplace({role, field}, static_cast<uint32_t>(module_.inputs.size()));
   if (isNew) {
-    module_.inputs.emplace_back();
-    readings_[entry->second] = {source, field};
+    module_.inputs.push_back({nameOf(role), fields_[field], /*hasDefault=*/role == Role::Before});
+    readings_[entry->second] = {role, field};
   }
   return entry->second;
 }
 
 void State::write(Builder& b, Part part, Field field, Values leaves) {
   const auto output = static_cast<uint32_t>(module_.outputs.size());
-  module_.outputs.emplace_back();
+  module_.outputs.push_back({nameOf(Role::Total), fields_[field]});
   writings_[output] = {part, field};
   b.emit(Output{output, std::move(leaves)});
 }

@@ -1,4 +1,5 @@
-// What passes between the parts, as inputs and outputs of the one module that they are cut from.
+// What passes between the parts. In the one module that they are cut from, each field of the state is an input for each
+// role in which it is read, and an output for each part that writes it.
 #pragma once
 
 #include <map>
@@ -10,8 +11,8 @@
 
 namespace pipec::split {
 
-/// What an input of that module holds.
-enum class Source : uint8_t {
+/// What an input of that module holds. The last five are fields of the state.
+enum class Role : uint8_t {
   Script,  ///< A small input, whole.
   Chunk,   ///< One chunk of a large input.
   Offset,  ///< Where the chunk starts.
@@ -22,6 +23,9 @@ enum class Source : uint8_t {
   Total,   ///< For all chunks.
 };
 
+/// That of the input through which a part reads the state in that role.
+std::string nameOf(Role role);
+
 /// The first fields count the items of the large inputs.
 using Field = uint32_t;
 
@@ -29,14 +33,14 @@ using Field = uint32_t;
 class Needs {
  public:
   Needs() = default;
-  explicit Needs(Source source) : bits_(1U << static_cast<unsigned>(source)) {}
+  explicit Needs(Role role) : bits_(1U << static_cast<unsigned>(role)) {}
 
   void operator|=(Needs other) { bits_ |= other.bits_; }
-  bool has(Source source) const { return (bits_ & Needs(source).bits_) != 0; }
-  bool isOfChunk() const { return has(Source::Chunk) || has(Source::Offset) || has(Source::Before); }
-  bool isOfCombine() const { return has(Source::Left) || has(Source::Right); }
+  bool has(Role role) const { return (bits_ & Needs(role).bits_) != 0; }
+  bool isOfChunk() const { return has(Role::Chunk) || has(Role::Offset) || has(Role::Before); }
+  bool isOfCombine() const { return has(Role::Left) || has(Role::Right); }
   /// Whether it takes knowledge of chunks that are yet to come.
-  bool looksAhead() const { return has(Source::Total) || has(Source::Length); }
+  bool looksAhead() const { return has(Role::Total) || has(Role::Length); }
 
  private:
   unsigned bits_ = 0;
@@ -50,7 +54,7 @@ struct Merged {
 class State {
  public:
   struct Reading {
-    Source source = Source::Script;
+    Role role = Role::Script;
     Field field = 0;
   };
   struct Writing {
@@ -59,18 +63,19 @@ class State {
   };
   using Merge = std::function<ir::Values(const ir::Values& left, const ir::Values& right)>;
 
-  State(ir::Module& module, const std::vector<uint32_t>& large);
+  explicit State(ir::Module& module);
 
   Field addField(rt::Type type);
   /// Says what a field is for one chunk, and how two merge.
   Merged define(ir::Builder& b, Field field, const ir::Values& share, const Merge& merge);
+  /// The same for a new field that may hold arrays, given by the leaves of its value.
+  Merged define(ir::Builder& b, const ir::Carrier& carrier, const ir::Values& share, const Merge& merge);
+  Merged define(ir::Builder& b, const ir::Carrier& carrier, const ir::Values& share, const ir::Region& merge);
   /// Gives the sum for all chunks.
   ir::Value defineCount(ir::Builder& b, Field field, ir::Value share);
-  ir::Values read(ir::Builder& b, Source source, Field field);
+  ir::Values read(ir::Builder& b, Role role, Field field);
   /// The field's scalars for the earlier chunks, or `initial` in the first chunk.
   ir::Values carried(ir::Builder& b, Field field, const ir::Values& initial);
-  /// Values of these types that count as totals, and that nothing defines.
-  ir::Values placeholders(ir::Builder& b, const std::vector<ir::Type>& types);
   /// Gives one of the script's outputs to the chunks, rather than to `Part::Finish`.
   void streamOutput(uint32_t output) { writings_[output] = {Part::Chunk, std::nullopt}; }
 
@@ -83,13 +88,13 @@ class State {
   Needs needsOf(const ir::Stmt& stmt);
 
  private:
-  uint32_t inputFor(Source source, Field field);
+  uint32_t inputFor(Role role, Field field);
   void write(ir::Builder& b, Part part, Field field, ir::Values leaves);
 
   ir::Module& module_;
   std::vector<uint32_t> large_;
   std::vector<rt::Type> fields_;
-  std::map<std::pair<Source, Field>, uint32_t> inputs_;
+  std::map<std::pair<Role, Field>, uint32_t> inputs_;
   std::map<uint32_t, Reading> readings_;
   std::map<uint32_t, Writing> writings_;
   std::unordered_map<const ir::Stmt*, Needs> needs_;

@@ -13,10 +13,11 @@
 #include "compiler/debug/DebugPlan.h"
 #include "compiler/debug/Rehearsal.h"
 #include "compiler/explain/Explain.h"
-#include "compiler/ir/Printer.h"
 #include "compiler/ir/Verifier.h"
-#include "compiler/passes/Passes.h"
+#include "compiler/ir/text/Text.h"
+#include "compiler/passes/pipeline/Pipeline.h"
 #include "compiler/plan/Planner.h"
+#include "compiler/split/Split.h"
 #include "runtime/host/Resources.h"
 #include "runtime/host/ThreadPool.h"
 #include "runtime/plan/PlanText.h"
@@ -25,13 +26,13 @@ namespace pipec {
 namespace {
 
 ir::Module verified(ir::Module module) {
-  ir::verify(module, "check");
+  ir::verify(module, ir::Form::Checked, "check");
   return module;
 }
 
 /// Gives the number of statements that make the rehearsal, if there is one.
 std::optional<size_t> optimise(ir::Module& module, const CompileOptions& options) {
-  ir::verify(module, "check");
+  ir::verify(module, options.debug ? ir::Form::Checked : ir::Form::Plain, "check");
   if (options.debug) return debug::optimise(module, options.fuse);
   passes::optimise(module, options.fuse);
   return std::nullopt;
@@ -118,9 +119,10 @@ explain::Report reportOn(ir::Module checked, CompileOptions options) {
 void check(const Source& script) { verified(checker::checkScript(script, {})); }
 
 ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
-  // A test reads items from all over an array, which no part has.
-  const bool tests = options.debug && options.part == Part::Whole;
-  return checker::checkScript(script, {options.fastMath, tests}, imports, options.part, options.split);
+  if (options.part == Part::Whole) return checker::checkScript(script, {options.fastMath, options.debug}, imports);
+  // A test of `--debug` reads items from all over an array, which no part has.
+  const checker::Options large{.fastMath = options.fastMath, .largeInputs = options.split};
+  return split::split(verified(checker::checkScript(script, large, imports)), options.part);
 }
 
 explain::Report report(const Source& script, const CompileOptions& options) {

@@ -35,7 +35,7 @@ size_t closerOf(const Token& opener) {
   }
 }
 
-class Layout {
+class TokenFilter {
  public:
   std::vector<Token> run(std::span<const Token> tokens) && {
     const Token* lineEnd = nullptr;
@@ -137,6 +137,6 @@ class Layout {
 
 bool continuesBetween(const Token& last, const Token& next) { return continuesAfter(last) || continuesBefore(next); }
 
-std::vector<Token> layOut(std::span<const Token> tokens) { return Layout().run(tokens); }
+std::vector<Token> layOut(std::span<const Token> tokens) { return TokenFilter().run(tokens); }
 
 }  // namespace pipec::syntax

@@ -18,7 +18,7 @@ void checkSameLength(Context& cx, ir::Value a, ir::Value b) {
 /// One of the candidates, by position.
 ir::Value pick(Context& cx, const ir::Values& candidates, ir::Value position) {
   ir::Builder& b = cx.builder;
-  ir::Table table{cx.module.scalarOf(candidates[0])};
+  ir::LookupTable table{cx.module.scalarOf(candidates[0])};
   for (const ir::Value candidate : candidates) {
     const auto word = cx.module.constantOf(candidate);
     if (word && cx.module.typeOf(candidate).isScalar()) table.entries.push_back(*word);
@@ -128,7 +128,7 @@ Array listArray(Context& cx, const Values& items) {
 }
 
 Array textArray(Context& cx, const std::string& bytes) {
-  ir::Table table{Scalar::U8};
+  ir::LookupTable table{Scalar::U8};
   for (const unsigned char byte : bytes) table.entries.push_back(byte);
   if (bytes.empty()) table.entries.push_back(0);
   Array text = makeView(cx, cx.builder.integer(std::ssize(bytes)),

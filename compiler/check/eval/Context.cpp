@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/ir/Diagnostics.h"
 #include "compiler/limits/Limits.h"
 #include "compiler/limits/Scale.h"
+#include "runtime/plan/Plan.h"
 #include "runtime/values/Excerpt.h"
 
 namespace pipec::checker {
@@ -24,7 +26,7 @@ llvm::SaveAndRestore<size_t> Context::deeper() {
 
 limits::Budget Context::budget() const {
   const int64_t steps = limits::scaled(limits::kSteps);
-  return {steps, [this, steps] { fail(kTooLarge, steps, "steps"); }};
+  return {steps, [this, steps] { fail(ir::kTooLarge, steps, "steps"); }};
 }
 
 void Context::check(ir::Value condition, std::string_view message, ir::Values values, bool isFinding) {
@@ -68,14 +70,14 @@ ir::Origin Context::origin() {
   const Range range = place.range;
   if (!range.source) return {};
   const auto [lines, index] = blamedLine();
-  ir::Origin& known = splitting.largeInputs.empty() ? lines[index].origin
-                                                    : origins_[{range.source, range.begin, range.end, place.stage}];
+  ir::Origin& known =
+      options.largeInputs.empty() ? lines[index].origin : origins_[{range.source, range.begin, range.end, place.stage}];
   if (known.index == 0) {
     const Position position = locate(range, index + 1, lines[index].start);
     const size_t indent = std::min(position.sourceLine.find_first_not_of(" \t"), position.sourceLine.size());
     known.index = static_cast<uint32_t>(module.lines.size());
     module.lines.push_back({range.source->path, position.line, position.sourceLine.substr(indent)});
-    splitting.places.push_back(place);
+    if (!options.largeInputs.empty()) module.spans.push_back({position, std::string(place.stage)});
   }
   return known;
 }

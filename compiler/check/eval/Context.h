@@ -15,8 +15,8 @@
 
 #include "compiler/check/eval/Library.h"
 #include "compiler/check/eval/Options.h"
-#include "compiler/check/eval/Splitting.h"
 #include "compiler/check/types/Diagnostics.h"
+#include "compiler/check/types/Place.h"
 #include "compiler/check/types/Value.h"
 #include "compiler/ir/Builder.h"
 #include "compiler/limits/Budget.h"
@@ -24,16 +24,25 @@
 namespace pipec::checker {
 
 struct Frame;
+struct Intrinsic;
 
 struct Context {
+  using FindIntrinsic = const Intrinsic* (*)(std::string_view name);
+  using Preview = Value (*)(Context& cx, const Value& value);
+
+  Context(FindIntrinsic findIntrinsic, Options options, Preview preview = nullptr)
+      : findIntrinsic(findIntrinsic), options(std::move(options)), preview(preview) {}
+
+  /// Null for an unknown name. It comes from outside, because intrinsics are written over the evaluator.
+  FindIntrinsic findIntrinsic;
+  Options options;
+  Preview preview;  ///< Only in the REPL: the part of a value that is printed.
+
   ir::Module module;
   ir::Builder builder{module, [this] { return origin(); }};
   Library library;
   /// What the names that no scope binds have been found to mean: in the library, and in scripts.
   mutable std::array<llvm::StringMap<FunctionPtr>, 2> provided;
-  Options options;
-  bool printsPreviews = false;
-  Splitting splitting;
 
   Place place;
   size_t topLevelDepth = 0;             ///< Inside a map or a callback: the builder's depth outside all of them.
@@ -41,6 +50,7 @@ struct Context {
   std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
+  bool inChunkedStage = false;          ///< In code that works on one chunk, where no array is large.
   TextRead textRead;
   std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
 

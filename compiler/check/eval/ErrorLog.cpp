@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <span>
+#include "compiler/ir/Diagnostics.h"
 
 namespace pipec::checker {
 namespace {
@@ -47,7 +48,7 @@ void ErrorLog::attempt(Context& cx, Scope& scope, const ParsedStatement& stateme
   } catch (const CompileError& error) {
     add(error);
     // Any name might have come from the import, and the budget of steps is the whole script's.
-    const bool isPastLimit = error.id() == kTooComplex.id || error.id() == kTooLarge.id;
+    const bool isPastLimit = error.id() == kTooComplex.id || error.id() == ir::kTooLarge.id;
     checks_ &= !std::holds_alternative<ast::Import>(stmt.node) && !isPastLimit;
   } catch (const FollowOnError&) {
     cx.calls.clear();

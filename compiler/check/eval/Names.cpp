@@ -6,7 +6,6 @@
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
 #include "compiler/check/eval/Suggestions.h"
-#include "compiler/check/intrinsics/Intrinsics.h"
 #include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
@@ -26,7 +25,7 @@ std::optional<Type> typeNamed(std::string_view name) {
 
 FunctionPtr makeProvided(const Context& cx, std::string_view name, bool forScript) {
   if (forScript && name.starts_with('_')) return nullptr;
-  if (const Intrinsic* intrinsic = findIntrinsic(name)) return share({name, intrinsic, nullptr, forScript});
+  if (const Intrinsic* intrinsic = cx.findIntrinsic(name)) return share({name, intrinsic, nullptr, forScript});
   if (std::optional<Type> type = typeNamed(name)) return share({name, *std::move(type)});
   FunctionPtr overloads;
   for (const LibraryFunction& overload : cx.library.overloadsOf(name)) {

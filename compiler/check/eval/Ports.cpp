@@ -6,7 +6,6 @@
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Stored.h"
-#include "compiler/check/notebook/Preview.h"
 #include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
@@ -36,14 +35,13 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   requireNewName(cx, "input", input.name);
   const Type type = resolveType(cx, scope, input.type);
   const auto index = static_cast<uint32_t>(cx.module.inputs.size());
-  const bool isLarge = type.isArray() && std::ranges::count(cx.splitting.largeInputs, input.name.text) > 0;
+  const bool isLarge = type.isArray() && std::ranges::count(cx.options.largeInputs, input.name.text) > 0;
   const bool hasDefault = input.fallback && !isLarge;
-  cx.module.inputs.push_back({input.name.text, portType(cx, type), hasDefault});
-  if (isLarge) cx.splitting.marks.large.push_back(index);
+  cx.module.inputs.push_back({input.name.text, portType(cx, type), hasDefault, isLarge});
 
   ir::Values leaves = inputLeaves(cx, index, type);
   if (hasDefault) {
-    const ir::Value supplied = cx.builder.emit(ir::Input{index, ir::Input::kSupplied, {Scalar::Bool}})[0];
+    const ir::Value supplied = cx.builder.emit(ir::Supplied{index})[0];
     const Scope::Moment before = scope.now();
     leaves = cx.builder.branch(
         supplied, [&] { return leaves; }, [&] { return store(cx, evaluateAs(cx, scope, *input.fallback, type)); });
@@ -65,7 +63,7 @@ ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {
 }
 
 void print(Context& cx, const Value& value) {
-  cx.builder.emit(addOutput(cx, "", cx.printsPreviews ? preview(cx, value) : settle(cx, value)));
+  cx.builder.emit(addOutput(cx, "", cx.preview ? cx.preview(cx, value) : settle(cx, value)));
 }
 
 }  // namespace pipec::checker

@@ -11,10 +11,10 @@
 #include "compiler/check/eval/Operators.h"
 #include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Stored.h"
-#include "compiler/check/intrinsics/Groups.h"
 #include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
 #include "compiler/check/intrinsics/Sorts.h"
+#include "compiler/check/intrinsics/Stages.h"
 #include "compiler/check/intrinsics/Sweeps.h"
 #include "compiler/check/intrinsics/Tests.h"
 
@@ -220,8 +220,6 @@ Value sortBy(Context& cx, const Values& x) {
 Value mergeWith(Context& cx, const Values& x) { return merge(cx, array(x[0]), array(x[1]), position(cx, x[2]), x[3]); }
 
 /// `__groups(keys, xs, by_sorting)`.
-Value groups(Context& cx, const Values& x) { return markGroups(cx, array(x[0]), array(settle(cx, x[1])), x[2]); }
-
 /// `__div_mod(a, b)`: the quotient and the remainder of positions, unspecified for a divisor of zero.
 Value divMod(Context& cx, const Values& x) {
   const ir::Values operands{position(cx, x[0]), position(cx, x[1])};
@@ -299,12 +297,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
     {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>, kVariadic},
     {"__merge", 4, mergeWith},
-    {"__groups", 3, groups},
+    {"__group_by", 5, groupBy},
     // Large arrays.
-    {"__slice", 3, [](Context& cx, const Values& x) { return markSlice(cx, array(x[0]), x[1], x[2]); }},
-    {"__summary", 3, [](Context& cx, const Values& x) { return markSummary(cx, array(x[0]), x[1], x[2]); }},
-    {"__chunk_groups", 4,
-     [](Context& cx, const Values& x) { return markChunkGroups(cx, array(x[0]), x[1], x[2], x[3]); }},
+    {"__slice", 3, slice},
+    {"__summary", 3, summary},
     // The tests of `--debug`.
     {"__tested", 2, withTest},
     {"__is_associative", 1, isKnownAssociative},

@@ -2,11 +2,10 @@
 
 #include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Call.h"
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::checker {
 namespace {
-
-constexpr int64_t kLongestSpeltOut = 1 << 20;
 
 size_t depthOf(const Context& cx, const Array& array) { return cx.builder.invariantDepthOf(flatten(array)); }
 
@@ -22,7 +21,7 @@ bool isReused(const Context& cx, const Array& array) {
 
 bool isStoredData(const Context& cx, const Array& array) {
   const Reading reading = readingOf(cx, array);
-  return reading.isHarmless && (reading.loads || cx.module.boundsOf(array.length).most <= kLongestSpeltOut);
+  return reading.isHarmless && (reading.loads || cx.module.boundsOf(array.length).most <= tuning::kLongestSpeltOut);
 }
 
 Value computeOnce(Context& cx, const Array& array, const Value& function) {

@@ -2,6 +2,7 @@
 
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::checker {
 namespace {
@@ -9,8 +10,6 @@ namespace {
 using ir::Op;
 
 constexpr int kWordBits = 64;
-/// A radix sort computes each key several times for every digit, so beyond this it is better stored.
-constexpr int64_t kMaxKeyCost = 16;
 
 int widthOf(Scalar type) { return type == Scalar::Bool ? 1 : 8 * bytesOf(type); }
 
@@ -66,7 +65,7 @@ Value packWords(Context& cx, const Value& fields) {
 bool isCheapKey(Context& cx, const Array& items, const Value& key) {
   const ir::Block code = regionOver(cx, settled(items.type.item()), 1, key).body;
   const ir::Effects effects = ir::effectsOf(code);
-  return effects.speculatable() && !effects.loads && ir::costOf(code) <= kMaxKeyCost;
+  return effects.speculatable() && !effects.loads && ir::costOf(code) <= tuning::kMaxKeyCost;
 }
 
 Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by, std::optional<uint32_t> site) {

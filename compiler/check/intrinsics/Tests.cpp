@@ -5,8 +5,7 @@
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Function.h"
-#include "compiler/debug/Mark.h"
-#include "compiler/debug/Rounding.h"
+#include "compiler/check/intrinsics/Rounding.h"
 
 namespace pipec::checker {
 namespace {
@@ -45,7 +44,7 @@ Value withTest(Context& cx, const Values& x) {
     call(cx, x[1], {});
     return ir::Values{};
   });
-  if (ir::effectsOf(test.body).passes) debug::emitTest(cx.builder, std::move(test));
+  if (ir::effectsOf(test.body).passes) cx.builder.emit(ir::DebugTest{std::move(test)});
   return x[0];
 }
 
@@ -67,7 +66,7 @@ Value differ(Context& cx, const Values& x) {
     pair = results.type();
     return flatten(results);
   });
-  auto [results, differs] = debug::compareBeyondRounding(b, code);
+  auto [results, differs] = compareBeyondRounding(b, code);
   for (const ir::Value leaf : flatten(x[0])) {
     differs = b.compute(ir::Op::And, {differs, b.compute(ir::Op::Eq, {leaf, leaf})});
   }

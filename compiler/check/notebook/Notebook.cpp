@@ -10,6 +10,7 @@
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/eval/TopLevel.h"
+#include "compiler/check/intrinsics/Intrinsics.h"
 #include "compiler/check/notebook/Preview.h"
 #include "compiler/check/notebook/Results.h"
 #include "compiler/ir/Extract.h"
@@ -46,10 +47,7 @@ Scope withoutShadowed(const Scope& scope) {
 
 class Notebook::Impl {
  public:
-  explicit Impl(Options options) {
-    cx_.options = options;
-    cx_.printsPreviews = true;
-  }
+  explicit Impl(Options options) : cx_{findIntrinsic, std::move(options), preview} {}
 
   Entry check(Source source) {
     forEach(begin(std::move(source)), [&](const ast::Stmt& stmt) { run(stmt); });
@@ -210,7 +208,7 @@ class Notebook::Impl {
   std::vector<std::pair<ir::Value, ir::Input>> fresh_;  ///< What the latest entry stores.
 };
 
-Notebook::Notebook(Options options) : impl_(std::make_unique<Impl>(options)) {}
+Notebook::Notebook(Options options) : impl_(std::make_unique<Impl>(std::move(options))) {}
 Notebook::~Notebook() = default;
 
 Entry Notebook::check(Source source) { return impl_->check(std::move(source)); }

@@ -40,10 +40,6 @@ inline constexpr Diagnostic<Text> kRecursion{"recursion", "`{0}` cannot call its
 inline constexpr Diagnostic<size_t, Text> kTooComplex{
     "too-complex",
     "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body"};
-inline constexpr Diagnostic<size_t, Text> kTooLarge{
-    "too-large",
-    "the script grows too large here, past the limit of {0} {1}: every call is replaced by its function's body; "
-    "PIPEC_LIMIT_SCALE raises the limit"};
 inline constexpr Diagnostic<Text, Text> kNotAssociative{
     "not-associative",
     "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};
@@ -83,9 +79,6 @@ inline constexpr Diagnostic<Text, Text, Text> kFilterNeedsStorage{
     "{0} needs storage if its result is indexed or returned, so it cannot stand {1}; {2}, or feed it to a reduction"};
 inline constexpr Diagnostic<Type> kOutputTooDeep{
     "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
-
-// Splitting.
-inline constexpr Diagnostic<Text, Text> kCannotSplit{"cannot-split", "this cannot run on chunks of `{0}`, because {1}"};
 
 // Statements.
 inline constexpr Diagnostic<Text> kNotAtTopLevel{"not-at-top-level", "`{0}` can stand only at top level"};

@@ -1,5 +1,7 @@
 #include "compiler/check/types/Value.h"
 
+#include "runtime/values/Overloaded.h"
+
 namespace pipec::checker {
 namespace {
 
@@ -38,7 +40,7 @@ Value::Value(Message message) : node_(llvm::makeIntrusiveRefCnt<Node>(message)) 
 
 Type Value::type() const {
   if (!node_) return {Kind::Nothing};
-  return std::visit(ir::Overloaded{
+  return std::visit(rt::Overloaded{
                         [](const Literal& literal) { return Type{literal.integer() ? Kind::Integer : Kind::Real}; },
                         [](const Typed& typed) { return Type::of(typed.type); },
                         [](const Fields& fields) { return typeOfFields(fields); },

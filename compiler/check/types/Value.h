@@ -12,7 +12,7 @@
 
 #include "compiler/check/types/Literal.h"
 #include "compiler/check/types/Type.h"
-#include "compiler/ir/Node.h"
+#include "compiler/ir/Value.h"
 
 namespace pipec::checker {
 

@@ -30,7 +30,7 @@ int64_t affordableDepth(const ir::Pass& pass, const Tuning& tuning) {
 /// Whether the store writes each item at its position among the items of all rows.
 bool isFlat(const ir::Module& module, const ir::Pass& pass, const ir::Store& store) {
   const ir::Values* terms = module.operandsOf(store.index, ir::Op::Add);
-  return terms && std::ranges::is_permutation(*terms, ir::Values{pass.body.params[0], pass.start});
+  return terms && std::ranges::is_permutation(*terms, ir::Values{pass.body.params[0], pass.sharing.value().start});
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ TeamPass::TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, 
   for (const ir::Stmt* stmt : pass_.body.body) {
     if (!stmt->is<ir::Store>() || !isFlat(row.module(), pass_, *stmt->as<ir::Store>())) continue;
     for (const Value position : {part.from, part.to - 1})
-      inside_ = inside_ & isWithin(row[pass_.start] + position, row.column(stmt->results[0]).capacity);
+      inside_ = inside_ & isWithin(row[pass_.sharing.value().start] + position, row.column(stmt->results[0]).capacity);
   }
 }
 
@@ -207,7 +207,7 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
       } else if (!store) {
         item.runWhere(active, *stmt);
       } else if (const Column& column = row_.column(stmt->results[0]); inside && isFlat(row_.module(), pass_, *store)) {
-        const Pointer place = column.items + row_[pass_.start] + position;
+        const Pointer place = column.items + row_[pass_.sharing.value().start] + position;
         k_.when(active & item[store->guard], [&] { k_.store(place, item[store->item]); });
       } else {
         column.storeIf(active & item[store->guard], item[store->index], item[store->item]);

@@ -13,10 +13,12 @@ using namespace ir;
 
 class RowExposer : public Rewriter {
  public:
-  RowExposer(Builder& builder, const Values& rows) : Rewriter(builder), carriers_(rows.begin(), rows.end()) {}
+  RowExposer(Builder& builder, const Treat& treat, Exposed& exposed)
+      : Rewriter(builder), treat_(treat), exposed_(exposed) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
+    if (stmt.is<GroupBy>()) return rewriteGrouping(stmt);
     if (inReader_) return rewriteInReader(stmt);
     const bool reads = std::ranges::any_of(stmt.inputs, [&](Value input) { return carriers_.contains(mapped(input)); });
     if (!reads || !(stmt.is<Map>() || stmt.is<Pass>())) return Rewriter::rewrite(stmt);
@@ -34,6 +36,18 @@ class RowExposer : public Rewriter {
   }
 
  private:
+  Values rewriteGrouping(const Stmt& stmt) {
+    const GroupBy& node = *stmt.as<GroupBy>();
+    const Treatment treatment = nested() ? Treatment::Sort : treat_(stmt);
+    if (treatment == Treatment::Sort) return apply(node.sorted, mapped(node.array));
+    Values results = b_.emit(copy(stmt));
+    if (treatment == Treatment::Expose) {
+      exposed_.originals[results[0]] = &stmt;
+      for (const Value column : groupsOf(node, results).rows) carriers_.insert(column);
+    }
+    return results;
+  }
+
   Values rewriteInReader(const Stmt& stmt) {
     if (const auto* at = stmt.as<At>()) {
       const auto code = codeOf_.find(mapped(at->view));
@@ -60,6 +74,8 @@ class RowExposer : public Rewriter {
         m_, b_.overPositions([&](Value position) { return Values{ir::apply(b_, body, {position})[column]}; }));
   }
 
+  const Treat& treat_;
+  Exposed& exposed_;
   std::unordered_set<Value> carriers_;  ///< Top-level views that may lead to the rows.
   std::unordered_map<Value, Region> codeOf_;
   bool inReader_ = false;
@@ -67,11 +83,12 @@ class RowExposer : public Rewriter {
 
 }  // namespace
 
-Region exposeRows(Module& module, const Region& code, const Values& rows) {
+Exposed exposeRows(Module& module, const Treat& treat) {
+  Exposed exposed;
   Builder b(module);
-  Region exposed = b.region([&] { return RowExposer(b, rows).apply(code, code.params); });
-  exposed.params = code.params;
-  return withoutDeadCode(module, std::move(exposed));
+  RowExposer(b, treat, exposed).run(module.body);
+  exposed.code = withoutDeadCode(module, {.body = b.finish()}).body;
+  return exposed;
 }
 
 }  // namespace pipec::passes::groups

@@ -1,9 +1,11 @@
 #include "compiler/passes/groups/Groups.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "compiler/ir/Rewriter.h"
-#include "compiler/passes/groups/Gaps.h"
+#include "compiler/ir/Tuning.h"
+#include "compiler/passes/Passes.h"
 #include "compiler/passes/groups/KeySlots.h"
 #include "compiler/passes/groups/Readers.h"
 #include "compiler/passes/groups/Tables.h"
@@ -14,21 +16,25 @@ namespace {
 using namespace ir;
 using namespace groups;
 
-/// One block sorts this many items, so tables would only cost time to compile.
-constexpr Word kFewItems = 1 << 12;
-/// Slots that do not fit at once take another read of the items for each tableful. Past this many, a sort is as fast.
-constexpr int64_t kMostRounds = 4;
-
 /// Copies the readers of the groups, with each reduction of a row replaced by a load of its totals.
 class Tabulator : public Rewriter {
  public:
-  Tabulator(Builder& builder, const Readers& readers, const KeySlots& slots)
-      : Rewriter(builder), readers_(readers), slots_(slots) {}
-
-  Values run() { return apply(readers_.code, slots_.either().leaves()); }
+  Tabulator(Builder& builder, const Readers& readers) : Rewriter(builder), readers_(readers) {
+    for (const Stmt* grouping : readers.groupings) slotsAtOnce_[grouping] = tuning::kMostAtomicSlots;
+    for (const auto& [reader, reductions] : readers.reductionsIn) {
+      for (const Reduction& reduction : reductions) {
+        int64_t& slots = slotsAtOnce_[reduction.grouping];
+        slots = std::min(slots, Tables(m_, reduction).slots());
+      }
+    }
+  }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
+    if (stmt.is<GroupBy>()) {
+      const int64_t mostSlots = slotsAtOnce_.at(&stmt) * tuning::kMostRounds;
+      return slots_.try_emplace(&stmt, b_, std::get<GroupBy>(copy(stmt)), mostSlots).first->second.either().leaves();
+    }
     if (const auto found = totals_.find(&stmt); found != totals_.end()) {
       return b_.at(found->second.buffers, mapped(found->second.group));
     }
@@ -49,24 +55,25 @@ class Tabulator : public Rewriter {
   };
 
   Values totalsOf(const Reduction& reduction) {
-    Values buffers =
-        b_.branch(slots_.fit(), [&] { return inTables(reduction); }, [&] { return overSortedRows(reduction); });
-    bind(readers_.code.params, slots_.either().leaves());
+    const KeySlots& slots = slots_.at(reduction.grouping);
+    Values buffers = b_.branch(
+        slots.fit(), [&] { return inTables(reduction, slots); }, [&] { return overSortedRows(reduction, slots); });
+    bind(reduction.grouping->results, slots.either().leaves());
     return buffers;
   }
 
-  Values overSortedRows(const Reduction& reduction) {
-    bind(readers_.code.params, slots_.sorted().leaves());
-    return b_.pass(slots_.sorted().count, [&](Value group) {
+  Values overSortedRows(const Reduction& reduction, const KeySlots& slots) {
+    bind(reduction.grouping->results, slots.sorted().leaves());
+    return b_.pass(slots.sorted().count, [&](Value group) {
       enter(reduction, group);
-      return storeEach(b_, group, b_.emit(copy(*reduction.pass)));
+      return b_.store(group, b_.emit(copy(*reduction.pass)));
     });
   }
 
-  Values inTables(const Reduction& reduction) {
-    bind(readers_.code.params, slots_.tabled().leaves());
-    return Tables(m_, reduction).fill(b_, *this, slots_, [&](Value slot, const Values& item) {
-      enter(reduction, slots_.groupIn(slot));
+  Values inTables(const Reduction& reduction, const KeySlots& slots) {
+    bind(reduction.grouping->results, slots.tabled().leaves());
+    return Tables(m_, reduction).fill(b_, *this, slots, [&](Value slot, const Values& item) {
+      enter(reduction, slots.groupIn(slot));
       item_ = item;
       // `Tables` gives each item the rank zero, and raises it as items combine.
       bind(reduction.pass->regions[0]->params, {b_.integer(0)});
@@ -83,72 +90,37 @@ class Tabulator : public Rewriter {
   }
 
   const Readers& readers_;
-  const KeySlots& slots_;
+  std::unordered_map<const Stmt*, int64_t> slotsAtOnce_;  ///< By grouping, as is the next.
+  std::unordered_map<const Stmt*, KeySlots> slots_;
   std::unordered_map<const Stmt*, Totals> totals_;
   Values item_;  ///< While a pass over the items in input order is being emitted.
 };
 
-int64_t mostSlots(const Module& module, const Readers& readers) {
-  int64_t atOnce = Tables::kMostSlots;
-  for (const auto& [reader, reductions] : readers.reductionsIn) {
-    for (const Reduction& reduction : reductions) atOnce = std::min(atOnce, Tables(module, reduction).slots());
-  }
-  return atOnce * kMostRounds;
-}
-
-/// `rest` is all that follows the grouping in its region, and takes the groups as parameters.
-Region resolve(Module& module, const Grouping& grouping, const Region& rest) {
-  const bool isLong = module.constantOf(grouping.source.length).value_or(~Word{0}) > kFewItems;
-  const std::optional<Readers> readers = isLong ? findReaders(module, rest) : std::nullopt;
-  Builder b(module);
-  return b.region([&] {
-    if (!readers) return apply(b, rest, apply(b, grouping.sorted, {}));
-    const KeySlots slots(b, grouping, mostSlots(module, *readers));
-    return Tabulator(b, *readers, slots).run();
-  });
-}
-
-bool holdsGrouping(const Module& module, const Stmt& stmt) {
-  bool found = false;
-  if (stmt.is<If>() || stmt.is<Loop>())
-    walk({&stmt}, [&](const Stmt& s) { found |= groupingOf(module, s).has_value(); });
-  return found;
-}
-
-/// From the last to the first, since copying a grouping would fold it. Gives how many there were.
-int resolveAll(Module& module, Region& region) {
-  Block& body = region.body;
-  int count = 0;
-  auto resolvedFrom = std::ssize(body);
-  for (auto place = std::ssize(body) - 1; place >= 0; --place) {
-    const Stmt& stmt = *body[place];
-    if (const auto grouping = groupingOf(module, stmt)) {
-      module.origin = stmt.origin;
-      Region rest{stmt.results, {body.begin() + place + 1, body.end()}, region.results};
-      const Gaps gaps(module, rest, resolvedFrom - (place + 1));
-      const Region resolved = resolve(module, *grouping, rest);
-      body.resize(place);
-      llvm::append_range(body, gaps.fill(resolved.body));
-      region.results = resolved.results;
-      resolvedFrom = place;
-      ++count;
-    } else if (holdsGrouping(module, stmt)) {
-      Node node = stmt.node;
-      for (Region* inner : partsOf(node).regions) count += resolveAll(module, *inner);
-      body[place] = module.add(std::move(node), stmt.results);
-    }
-  }
-  body = unbundled(module, body);
-  return count;
+/// Whether tables are worth trying: a key has a slot only if it is made of integers and `bool`s.
+bool suitsTables(const Module& module, const GroupBy& node) {
+  const auto isDigit = [](Type column) { return column.rank == 1 && !isFloat(column.scalar); };
+  return !node.keys.results.empty() && std::ranges::all_of(module.typesOf(node.keys.results), isDigit) &&
+         node.array.size() > 1 && module.constantOf(node.array[0]).value_or(~Word{0}) > tuning::kFewItems;
 }
 
 }  // namespace
 
 void tabulateGroups(Module& module) {
-  Region whole{{}, std::move(module.body), {}};
-  const int count = resolveAll(module, whole);
-  module.body = std::move(whole.body);
-  if (count > 1) rewriteModule<Rewriter>(module);  // Folds the branches that `Gaps` leave.
+  if (!holds<GroupBy>(module.body)) return;
+  removeDeadCode(module);
+  forecastKernels(module);  // Tables only add to those of the sorts.
+  std::unordered_set<const Stmt*> refused;
+  const auto treat = [&](const Stmt& stmt) {
+    return suitsTables(module, *stmt.as<GroupBy>()) && !refused.contains(&stmt) ? Treatment::Expose : Treatment::Sort;
+  };
+  // The readers of a grouping that has to be sorted are better off as they were, so then it all starts again.
+  Readers readers;
+  do {
+    refused.insert(readers.refused.begin(), readers.refused.end());
+    readers = findReaders(module, Use::Tables, treat);
+  } while (!readers.refused.empty());
+  module.body = readers.code;
+  if (!readers.groupings.empty()) rewriteModule<Tabulator>(module, readers);
 }
 
 }  // namespace pipec::passes

@@ -6,7 +6,7 @@
 
 namespace pipec::passes {
 
-/// Leaves no `ir::Grouping`. Those whose rows are needed for anything else become their sort alone.
+/// Leaves no `GroupBy`. Those whose rows are needed for anything else become their sort alone.
 void tabulateGroups(ir::Module& module);
 
 }  // namespace pipec::passes

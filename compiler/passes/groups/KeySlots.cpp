@@ -10,31 +10,21 @@ namespace {
 
 using namespace ir;
 
-Region operatorOf(Builder& b, Op op, Scalar type) {
-  return b.region({{type}, {type}}, [&](const Values& operands) { return Values{b.compute(op, operands)}; });
-}
-
-Values zerosLike(Module& module, const Values& values) {
-  Values zeros;
-  for (const Type type : module.typesOf(values)) zeros.push_back(module.zero(type));
-  return zeros;
-}
-
 /// The code that sorts, in two parts, since a view cannot leave a branch.
 class SortCode : public Rewriter {
  public:
-  SortCode(Builder& builder, const Region& code) : Rewriter(builder), code_(code) {
-    for (const Stmt* stmt : code.body) {
+  SortCode(Builder& builder, const GroupBy& grouping) : Rewriter(builder), grouping_(grouping), code_(grouping.sorted) {
+    for (const Stmt* stmt : code_.body) {
       if (!stmt->is<Map>()) stored_ = join(std::move(stored_), stmt->results);
     }
   }
 
   /// Gives the number of groups, and then the scalars and buffers that the views may need.
   Values sort() {
-    const Value groups = apply(code_, {})[0];
+    const Value groups = apply(code_, grouping_.array)[0];
     return join({groups}, mapped(stored_));
   }
-  Values nothingStored() const { return zerosLike(m_, stored_); }
+  Values nothingStored() const { return m_.zerosLike(stored_); }
 
   /// The views are empty where the sort `isSkipped`, so that storing one runs no checks on items that do not exist.
   Groups views(const Values& stored, Value isSkipped) {
@@ -45,29 +35,26 @@ class SortCode : public Rewriter {
       map.length = b_.select(isSkipped, b_.integer(0), map.length);
       bind(stmt->results, b_.emit(std::move(map)));
     }
-    return {m_, mapped(code_.results)};
+    return groupsOf(grouping_, mapped(code_.results));
   }
 
  private:
+  const GroupBy& grouping_;
   const Region& code_;
   Values stored_;
 };
 
 }  // namespace
 
-Values storeEach(Builder& builder, Value index, const Values& items) {
-  Values buffers;
-  for (const Value item : items) buffers.push_back(builder.emit(Store{index, item, builder.boolean(true)})[0]);
-  return buffers;
-}
-
-KeySlots::KeySlots(Builder& builder, const Grouping& grouping, int64_t mostSlots)
-    : b_(builder), length_(grouping.source.length) {
+KeySlots::KeySlots(Builder& builder, const GroupBy& grouping, int64_t mostSlots)
+    : b_(builder), length_(grouping.array[0]) {
   Module& module = b_.module();
-  source_ = b_.map(length_, [&](Value position) { return apply(b_, grouping.source.body, {position}); });
-  findRanges({source_.begin(), source_.begin() + std::ssize(Groups(module, grouping.sorted.results).keys)}, mostSlots);
+  const Values keys = apply(b_, grouping.keys, grouping.array);
+  const Values columns = join(keys, {grouping.array.begin() + 1, grouping.array.end()});
+  source_ = b_.map(length_, [&](Value position) { return b_.at(columns, position); });
+  findRanges({source_.begin(), source_.begin() + std::ssize(keys)}, mostSlots);
 
-  SortCode code(b_, grouping.sorted);
+  SortCode code(b_, grouping);
   const Values noTables(3, module.zero(Type::buffer(Scalar::I64)));
   const Values found = b_.branch(
       fit_, [&] { return join(findGroups(), code.nothingStored()); },
@@ -88,8 +75,7 @@ void KeySlots::findRanges(const Values& keys, int64_t mostSlots) {
     Values totals;
     for (const Value field : b_.at(keys, position)) {
       const Scalar type = module.scalarOf(field) == Scalar::Bool ? Scalar::U8 : module.scalarOf(field);
-      for (const Op op : {Op::Min, Op::Max})
-        totals.push_back(combine(b_, {b_.cast(type, field)}, operatorOf(b_, op, type)).total.values[0]);
+      for (const Op op : {Op::Min, Op::Max}) totals.push_back(combineBy(b_, op, b_.cast(type, field)).total[0]);
     }
     return totals;
   });
@@ -144,14 +130,14 @@ Values KeySlots::findGroups() const {
     const Value isUsed = b_.compute(Op::Lt, {b_.integer(0), b_.at(lengths[0], slot)});
     const States used = ir::count(b_, isUsed);
     const Values slots = b_.emit(Store{used.before[0], slot, isUsed});
-    return join(join(used.total, slots), storeEach(b_, slot, used.before));
+    return join(join(used.total, slots), b_.store(slot, used.before));
   });
   return join(groups, lengths);
 }
 
 void KeySlots::makeViews(const Groups& sorted, Value groups, Value lengthOfSlot) {
   const auto withRows = [&](const Values& heads) {
-    return Groups(b_.module(), join(join({groups}, heads), sorted.rows));
+    return Groups{groups, {heads.begin(), heads.end() - 1}, heads.back(), sorted.rows};
   };
   const Values tabled = b_.map(groups, [&](Value group) {
     const Value slot = slotOf(group);

@@ -1,17 +1,14 @@
 // Finds the range of a grouping's keys, and then either counts the items of each key or sorts them.
 #pragma once
 
-#include "compiler/ir/Grouping.h"
+#include "compiler/ir/Builder.h"
 
 namespace pipec::passes::groups {
-
-/// Emits a store of each item at the index.
-ir::Values storeEach(ir::Builder& builder, ir::Value index, const ir::Values& items);
 
 /// There is a slot for every key whose fields are all within the ranges found, in key order.
 class KeySlots {
  public:
-  KeySlots(ir::Builder& builder, const ir::Grouping& grouping, int64_t mostSlots);
+  KeySlots(ir::Builder& builder, const ir::GroupBy& grouping, int64_t mostSlots);
 
   /// Whether there are no more than `mostSlots`. The host knows it, and the count.
   ir::Value fit() const { return fit_; }

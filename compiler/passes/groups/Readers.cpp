@@ -1,10 +1,10 @@
 #include "compiler/passes/groups/Readers.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_set>
 
 #include "compiler/ir/Monoid.h"
-#include "compiler/passes/groups/Expose.h"
 #include "compiler/passes/groups/Ranks.h"
 
 namespace pipec::passes::groups {
@@ -28,17 +28,21 @@ bool allOf(const Block& block, const std::function<bool(const Stmt&)>& holds) {
 /// Its predicates record what they accept, which is of no use once one has failed.
 class ReaderFinder {
  public:
-  ReaderFinder(const Module& module, Readers& found, Use use)
-      : m_(module), found_(found), groups_(module, found.code.params), use_(use) {}
+  ReaderFinder(const Module& module, Readers& found, const Stmt& grouping, Use use)
+      : m_(module),
+        found_(found),
+        grouping_(grouping),
+        groups_(groupsOf(*grouping.as<GroupBy>(), grouping.results)),
+        use_(use) {}
 
-  bool accepts(const Region& region) {
-    const auto isRows = [&](Value value) { return columnOf(value).has_value(); };
-    return std::ranges::none_of(region.results, isRows) && std::ranges::all_of(region.body, [&](const Stmt* stmt) {
-             if (std::ranges::none_of(stmt->inputs, isRows)) return true;
-             if (stmt->is<Map>() || stmt->is<Pass>()) return acceptsReader(*stmt);
-             return (stmt->is<If>() || stmt->is<Loop>()) &&
-                    std::ranges::all_of(stmt->regions, [&](const Region* inner) { return accepts(*inner); });
-           });
+  const Stmt& grouping() const { return grouping_; }
+  const Values& rows() const { return groups_.rows; }
+  bool isRefused() const { return isRefused_; }
+
+  /// Notes a statement that uses the rows. Null stands for a region that yields them.
+  void noteUser(const Stmt* user) {
+    const bool reads = user && (user->is<Map>() || user->is<Pass>());
+    isRefused_ = isRefused_ || !reads || (user != reader_ && !acceptsReader(*user));
   }
 
  private:
@@ -95,7 +99,7 @@ class ReaderFinder {
   }
 
   bool acceptsPass(const Stmt& pass, Value group) {
-    Reduction reduction{&pass, group};
+    Reduction reduction{&grouping_, &pass, group};
     const Region& body = *pass.regions[0];
     const Effects effects = effectsOf(body.body);
     if (!own_.contains(group) || (effects.loops && use_ == Use::Tables) || effects.passes) return false;
@@ -159,17 +163,6 @@ class ReaderFinder {
     return onlyOrders(combine.op, fields);
   }
 
-  static Values capturedBy(const Region& region) {
-    Values used = region.results;
-    Values defined = region.params;
-    for (const Stmt* stmt : region.body) {
-      used = join(std::move(used), stmt->inputs);
-      defined = join(std::move(defined), stmt->results);
-    }
-    llvm::erase_if(used, [&](Value value) { return std::ranges::count(defined, value) > 0; });
-    return used;
-  }
-
   /// Adds what computes the value to the setup, unless that takes more than the group's number, or a loop.
   bool gather(Value value, Reduction& reduction, std::unordered_set<const Stmt*>& seen) const {
     if (value == reduction.group || !own_.contains(value)) return true;
@@ -196,7 +189,7 @@ class ReaderFinder {
     return allOf(block, [&](const Stmt& stmt) {
       const auto* at = stmt.as<At>();
       if (!at) return !stmt.is<Check>() && !stmt.is<Loop>();
-      if (std::ranges::count(found_.code.params, at->view) > 0 || rowOf(at->view)) return true;
+      if (m_.definitionOf(at->view) == &grouping_ || rowOf(at->view)) return true;
       const auto* map = m_.definedBy<Map>(at->view);
       return map && (!harmless_.insert(map).second || isHarmless(map->body.body));
     });
@@ -204,20 +197,66 @@ class ReaderFinder {
 
   const Module& m_;
   Readers& found_;
+  const Stmt& grouping_;
   Groups groups_;
   Use use_;
+  bool isRefused_ = false;
   const Stmt* reader_ = nullptr;
   std::unordered_set<Value> own_;  ///< Defined in the reader.
   std::unordered_set<const Stmt*> reductions_;
   std::unordered_set<const Map*> harmless_;
 };
 
+/// Shows each grouping's finder the users of its rows, in one walk for all groupings.
+class Survey {
+ public:
+  Survey(const Module& module, const Exposed& exposed, Use use) : m_(module), exposed_(exposed), use_(use) {}
+
+  Readers run() && {
+    found_.code = exposed_.code;
+    visit(found_.code);
+    for (const ReaderFinder& finder : finders_) {
+      found_.groupings.push_back(&finder.grouping());
+      if (finder.isRefused()) found_.refused.push_back(exposed_.originals.at(finder.grouping().results[0]));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void visit(const Block& block) {
+    for (const Stmt* stmt : block) {
+      if (stmt->is<If>() || stmt->is<Loop>()) {
+        for (const Region* region : stmt->regions) {
+          visit(region->body);
+          noteUses(region->results, nullptr);
+        }
+        continue;
+      }
+      noteUses(stmt->inputs, stmt);
+      if (!stmt->is<GroupBy>() || !exposed_.originals.contains(stmt->results[0])) continue;
+      ReaderFinder& finder = finders_.emplace_back(m_, found_, *stmt, use_);
+      for (const Value column : finder.rows()) finderOf_[column] = &finder;
+    }
+  }
+
+  void noteUses(const Values& values, const Stmt* user) {
+    for (const Value value : values) {
+      if (const auto found = finderOf_.find(value); found != finderOf_.end()) found->second->noteUser(user);
+    }
+  }
+
+  const Module& m_;
+  const Exposed& exposed_;
+  Use use_;
+  Readers found_;
+  std::deque<ReaderFinder> finders_;
+  std::unordered_map<Value, ReaderFinder*> finderOf_;
+};
+
 }  // namespace
 
-std::optional<Readers> findReaders(Module& module, const Region& code, Use use) {
-  Readers readers{exposeRows(module, code, Groups(module, code.params).rows)};
-  if (!ReaderFinder(module, readers, use).accepts(readers.code)) return std::nullopt;
-  return readers;
+Readers findReaders(Module& module, Use use, const Treat& treat) {
+  return Survey(module, exposeRows(module, treat), use).run();
 }
 
 }  // namespace pipec::passes::groups

@@ -1,15 +1,15 @@
 // Finds out whether all that reads a grouping's rows is reductions that a table can do.
 #pragma once
 
-#include <optional>
 #include <unordered_map>
 
-#include "compiler/ir/Grouping.h"
+#include "compiler/passes/groups/Expose.h"
 
 namespace pipec::passes::groups {
 
 /// A pass over the whole of one row, which only yields totals.
 struct Reduction {
+  const ir::Stmt* grouping;
   const ir::Stmt* pass;
   ir::Value group;  ///< The row's number.
   ir::Block setup;  ///< Computes what the pass needs of the row's code, from that number alone.
@@ -25,8 +25,11 @@ struct Fetch {
 };
 
 struct Readers {
-  /// Does what was given, with each item of a row read straight from the groups.
-  ir::Region code;
+  /// Does what the module's body does, with each item of a row read straight from the groups.
+  ir::Block code;
+  ir::Block groupings;  ///< Those of `code` that were exposed.
+  /// Those of the module's own body whose rows are needed for more. If there are any, the rest is of no use.
+  ir::Block refused;
   /// By top-level map or pass, in order.
   std::unordered_map<const ir::Stmt*, std::vector<Reduction>> reductionsIn;
   /// The reductions' reads of their own item.
@@ -37,7 +40,6 @@ struct Readers {
 /// What the reductions are wanted for. Chunks allow more than tables do: loops, and fetches.
 enum class Use : uint8_t { Tables, Chunks };
 
-/// `code` takes the leaves of the `ir::Groups`. Nothing if it needs the rows themselves.
-std::optional<Readers> findReaders(ir::Module& module, const ir::Region& code, Use use = Use::Tables);
+Readers findReaders(ir::Module& module, Use use, const Treat& treat);
 
 }  // namespace pipec::passes::groups

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/groups/Ranks.h"
 
 namespace pipec::passes::groups {
 
 using namespace ir;
 
-constexpr int64_t kSlotsWorthALargeTable = 1024;
-
 Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(reduction) {
-  Table shared;
+  Combines shared;
   int64_t sharedBytes = 0;
   for (const Stmt* stmt : reduction.pass->regions[0]->body) {
     const auto* combine = stmt->as<Combine>();
@@ -25,11 +24,10 @@ Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(re
     if (isRanked(stmt)) sharedBytes += bytesOf(Scalar::I64);
     for (const Value field : combine->items) sharedBytes += bytesOf(module.scalarOf(field));
   }
-  slots_ = kMostSlots / std::max<int64_t>(std::ssize(tables_), 1);
+  slots_ = tuning::kMostAtomicSlots / std::max<int64_t>(std::ssize(tables_), 1);
   if (shared.empty()) return;
-  // A large table is slow, but less so than many rounds.
   const int64_t most = kMaxTableBytes / sharedBytes;
-  slots_ = std::min(slots_, std::max(most / 2, std::min(most, kSlotsWorthALargeTable)));
+  slots_ = std::min(slots_, std::max(most / 2, std::min(most, tuning::kSlotsWorthALargeTable)));
   tables_.push_back(std::move(shared));
 }
 
@@ -49,7 +47,7 @@ Values Tables::fill(Builder& builder, Rewriter& scope, const KeySlots& keys, con
       const Value slot = b.compute(Op::Sub, {keys.slotOf(group), first});
       const Values earlier = b.at(Values(state.begin() + 1, state.end()), group);
       const Values latest = b.at(table, slot);
-      return storeEach(b, group, b.select(b.compute(Op::Lt, {slot, b.integer(0)}), earlier, latest));
+      return b.store(group, b.select(b.compute(Op::Lt, {slot, b.integer(0)}), earlier, latest));
     });
     return join({b.compute(Op::Lt, {b.integer(slots_), left}), b.compute(Op::Add, {first, b.integer(slots_)})}, totals);
   });
@@ -62,19 +60,19 @@ Values Tables::accumulate(Builder& b, Rewriter& scope, const KeySlots& keys, con
   // The index of each buffer that holds a total.
   std::unordered_map<Value, size_t> placeOf;
   Values identities;
-  for (const Table& table : tables_) {
+  for (const Combines& table : tables_) {
     for (const Stmt* stmt : table) {
       identities = join(std::move(identities), identityOf(b, scope, {stmt}));
       const Values totals = statesOf(stmt->results).total;
       for (size_t i = 0; i < totals.size(); ++i) placeOf[totals[i]] = identities.size() - totals.size() + i;
     }
   }
-  const Values blank = b.pass(count, [&](Value slot) { return storeEach(b, slot, identities); });
+  const Values blank = b.pass(count, [&](Value slot) { return b.store(slot, identities); });
   const Values buffers = keys.overItems([&](Value slot, const Values& item) {
     enter(slot, item);
     const Value index = b.compute(Op::Sub, {slot, first});
     Values filled;
-    for (const Table& table : tables_) {
+    for (const Combines& table : tables_) {
       const Values identity = identityOf(b, scope, table);
       const auto into = blank.begin() + std::ssize(filled);
       const Value guard = table.size() == 1 ? scope.mapped(table[0]->as<Combine>()->guard) : b.boolean(true);
@@ -89,7 +87,7 @@ Values Tables::accumulate(Builder& b, Rewriter& scope, const KeySlots& keys, con
   return results;
 }
 
-Values Tables::identityOf(Builder& b, const Rewriter& scope, const Table& table) const {
+Values Tables::identityOf(Builder& b, const Rewriter& scope, const Combines& table) const {
   Values identity;
   for (const Stmt* stmt : table) {
     if (isRanked(stmt)) identity.push_back(b.integer(0));
@@ -98,7 +96,7 @@ Values Tables::identityOf(Builder& b, const Rewriter& scope, const Table& table)
   return identity;
 }
 
-Values Tables::itemsOf(Builder& b, const Rewriter& scope, const Table& table) const {
+Values Tables::itemsOf(Builder& b, const Rewriter& scope, const Combines& table) const {
   Values items;
   for (const Stmt* stmt : table) {
     const Combine& combine = *stmt->as<Combine>();
@@ -109,7 +107,7 @@ Values Tables::itemsOf(Builder& b, const Rewriter& scope, const Table& table) co
   return items;
 }
 
-Region Tables::operatorOf(Builder& b, Rewriter& scope, const Table& table) const {
+Region Tables::operatorOf(Builder& b, Rewriter& scope, const Combines& table) const {
   const Values identity = identityOf(b, scope, table);
   return b.operatorRegion(b.module().typesOf(join(identity, identity)), [&](const Values& params) {
     Values results;
@@ -129,7 +127,7 @@ Region Tables::operatorOf(Builder& b, Rewriter& scope, const Table& table) const
 }
 
 /// The least free of its members'.
-Algebra Tables::algebraOf(const Table& table) const {
+Algebra Tables::algebraOf(const Combines& table) const {
   Algebra algebra = Algebra::Exact;
   for (const Stmt* stmt : table)
     algebra = std::min(algebra, isRanked(stmt) ? Algebra::Associative : stmt->as<Combine>()->algebra);

@@ -10,10 +10,6 @@ namespace pipec::passes::groups {
 
 class Tables {
  public:
-  /// So many 64-bit slots for atomic instructions fit a block's shared memory. In global memory, one frequent key
-  /// would make them slower than any sort.
-  static constexpr int64_t kMostSlots = 4096;
-
   Tables(const ir::Module& module, const Reduction& reduction);
 
   /// How many slots one pass over the items can fill.
@@ -27,19 +23,19 @@ class Tables {
  private:
   /// `Combine`s that are done by one `Accumulate`. All that atomic instructions cannot do share one, and with it the
   /// search for lanes that meet in a slot.
-  using Table = ir::Block;
+  using Combines = ir::Block;
 
   bool isRanked(const ir::Stmt* stmt) const { return reduction_.ranks.contains(stmt); }
-  ir::Values identityOf(ir::Builder& b, const ir::Rewriter& scope, const Table& table) const;
-  ir::Values itemsOf(ir::Builder& b, const ir::Rewriter& scope, const Table& table) const;
-  ir::Region operatorOf(ir::Builder& b, ir::Rewriter& scope, const Table& table) const;
-  ir::Algebra algebraOf(const Table& table) const;
+  ir::Values identityOf(ir::Builder& b, const ir::Rewriter& scope, const Combines& table) const;
+  ir::Values itemsOf(ir::Builder& b, const ir::Rewriter& scope, const Combines& table) const;
+  ir::Region operatorOf(ir::Builder& b, ir::Rewriter& scope, const Combines& table) const;
+  ir::Algebra algebraOf(const Combines& table) const;
   /// Gives a buffer for each result of the reduction, for `count` slots from `first` on.
   ir::Values accumulate(ir::Builder& b, ir::Rewriter& scope, const KeySlots& keys, const ItemCode& enter,
                         ir::Value first, ir::Value count) const;
 
   const Reduction& reduction_;
-  std::vector<Table> tables_;
+  std::vector<Combines> tables_;
   int64_t slots_;
 };
 

@@ -3,19 +3,13 @@
 #include <algorithm>
 
 #include "compiler/ir/Linear.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes::lift {
 namespace {
 
 using namespace ir;
-
-/// Work is balanced if it can keep this many threads busy for as long as the longest row takes.
-constexpr int64_t kBusyThreads = 1 << 15;
-/// A view must not take memory for each row of a generated array, beyond this many.
-constexpr int64_t kFewRows = 1 << 18;
-/// Past this many items, the rows probably overlap, and marks would take more memory than the items do.
-constexpr int64_t kMaxMarkedItems = int64_t{1} << 32;
 
 /// Whether each row walks its own stretch of a buffer, so that a thread for each row would scatter the loads. Threads
 /// on windows, on the columns of a matrix or on one shared array load neighbouring items.
@@ -39,22 +33,22 @@ Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded, bool 
   const auto share = [&](Value value, int64_t parts) { return b.compute(Op::FloorDiv, {value, b.integer(parts)}); };
 
   const bool scattered = walksOwnStretch(code, b.module(), *pass.regions[0]);
-  const Value affordable = bounded || scattered ? b.boolean(true) : atMost(code.rows(), kFewRows);
-  const Shape shape = measure(code.onlyIf(affordable), pass.as<Pass>()->length, pass);
+  const Value affordable = bounded || scattered ? b.boolean(true) : atMost(code.rows(), tuning::kFewRows);
+  const RowLengths lengths = measure(code.onlyIf(affordable), pass.as<Pass>()->length, pass);
   // A shared pass suits rows of any lengths, so nobody need wait to hear them.
-  if (scattered && !scans && (bounded || shape.width)) return {shape, b.boolean(true)};
+  if (scattered && !scans && (bounded || lengths.width)) return {lengths, b.boolean(true)};
 
-  Value loopsAreFast = b.compute(Op::Le, {shape.longest, share(shape.total, kBusyThreads)});
+  Value loopsAreFast = b.compute(Op::Le, {lengths.longest, share(lengths.total, tuning::kBusyThreads)});
   if (scattered) {
-    const Value mostlyShort = b.compute(Op::Le, {share(shape.total, kShortRow), code.rows()});
-    const Value tooMany = b.negation(atMost(shape.total, kMaxMarkedItems));
-    const Value excused = shape.width ? b.boolean(false) : b.compute(Op::Or, {mostlyShort, tooMany});
+    const Value mostlyShort = b.compute(Op::Le, {share(lengths.total, tuning::kShortRow), code.rows()});
+    const Value tooMany = b.negation(atMost(lengths.total, tuning::kMaxMarkedItems));
+    const Value excused = lengths.width ? b.boolean(false) : b.compute(Op::Or, {mostlyShort, tooMany});
     loopsAreFast = b.compute(Op::And, {loopsAreFast, excused});
   }
-  const Value loops = b.compute(Op::Or, {atMost(shape.longest, kShortRow), loopsAreFast});
+  const Value loops = b.compute(Op::Or, {atMost(lengths.longest, tuning::kShortRow), loopsAreFast});
   // Positions among countless items could wrap.
-  const Value mayBeSpread = b.compute(Op::And, {affordable, atMost(shape.total, kCountlessItems - 1)});
-  return {shape, b.compute(Op::And, {mayBeSpread, b.negation(loops)})};
+  const Value mayBeSpread = b.compute(Op::And, {affordable, atMost(lengths.total, kCountlessItems - 1)});
+  return {lengths, b.compute(Op::And, {mayBeSpread, b.negation(loops)})};
 }
 
 Replacement loopInRow(Builder& builder, const Stmt& pass) {

@@ -1,15 +1,12 @@
 // Whether a reduction is better spread over its rows' items, or left as a loop in the thread that has the row.
 #pragma once
 
-#include "compiler/passes/lift/Shape.h"
+#include "compiler/passes/lift/RowLengths.h"
 
 namespace pipec::passes::lift {
 
-/// A thread runs a row of up to this many items faster than a scan could.
-constexpr int64_t kShortRow = 16;
-
 struct Choice {
-  Shape shape;
+  RowLengths lengths;
   ir::Value spreads;  ///< A top-level `bool`.
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/passes/Passes.h"
-#include "compiler/passes/lift/Layout.h"
+#include "compiler/passes/lift/FlatRows.h"
 #include "compiler/passes/lift/Lift.h"
+#include "runtime/plan/Plan.h"
 #include "runtime/values/Excerpt.h"
 
 namespace pipec::passes {
@@ -35,12 +36,12 @@ Values flattenRows(Builder& builder, const Flatten& node) {
   const Stmt& row = *module.definitionOf(body.results[0]);
   const Map& items = *row.as<Map>();
 
-  const lift::Layout layout({builder, node.rows, body.params[0], body.body}, items.length, row);
-  builder.check(layout.shape().fits, siteOf(module, "the rows have more items than an array can have"), {});
-  const Value total = builder.select(layout.shape().fits, layout.shape().total, builder.integer(0));
-  const Region flat =
-      layout.overItems(row.inputs, [&](const lift::Item& item) { return item.scope.apply(items.body, {item.index}); });
-  return join({total, layout.offsets()}, builder.emit(Map{total, flat}));
+  const lift::FlatRows flat({builder, node.rows, body.params[0], body.body}, items.length, row);
+  builder.check(flat.lengths().fits, siteOf(module, "the rows have more items than an array can have"), {});
+  const Value total = builder.select(flat.lengths().fits, flat.lengths().total, builder.integer(0));
+  const Region all =
+      flat.overItems(row.inputs, [&](const lift::Item& item) { return item.scope.apply(items.body, {item.index}); });
+  return join({total, flat.offsets()}, builder.emit(Map{total, all}));
 }
 
 }  // namespace pipec::passes

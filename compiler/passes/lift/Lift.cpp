@@ -6,6 +6,7 @@
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Phases.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/lift/Choice.h"
 #include "compiler/passes/lift/Lifted.h"
@@ -17,10 +18,6 @@ namespace {
 
 using namespace ir;
 using namespace lift;
-
-/// Each separate row is compiled apart.
-constexpr Word kMaxSeparateRows = 8;
-constexpr int64_t kMaxSeparateCost = 2048;
 
 bool stores(const Module& module, const Stmt& stmt) {
   return !std::ranges::all_of(module.typesOf(stmt.results), &Type::isScalar);
@@ -130,8 +127,8 @@ class Lifter {
     };
     if (std::ranges::any_of(pass.body.body, needsTable)) return nullptr;
     if (!stores(m_, stmt)) return folds ? nullptr : liftReduction(code, stmt);
-    const Layout layout(code, pass.length, stmt);
-    return folds ? foldEachRow(layout, stmt) : spreadPass(layout, stmt);
+    const FlatRows flat(code, pass.length, stmt);
+    return folds ? foldEachRow(flat, stmt) : spreadPass(flat, stmt);
   }
 
   /// An identity that differs from row to row cannot serve a scan over all of them.
@@ -143,9 +140,9 @@ class Lifter {
 
   Replacement liftReduction(const RowCode& code, const Stmt& stmt) {
     const bool scans = !phasesOf(*stmt.regions[0]).scans.empty();
-    const auto [shape, spreads] = chooseSchedule(code, stmt, bounded_, scans);
+    const auto [lengths, spreads] = chooseSchedule(code, stmt, bounded_, scans);
     const Replacement spread =
-        scans ? spreadPass({code, shape, spreads}, stmt) : sharePass(code.onlyIf(spreads), shape, stmt);
+        scans ? spreadPass({code, lengths, spreads}, stmt) : sharePass(code.onlyIf(spreads), lengths, stmt);
     return either(b_, spreads, spread, loopInRow(b_, stmt));
   }
 
@@ -163,7 +160,8 @@ Region liftRows(Builder& builder, Value rows, const Region& body) { return Lifte
 bool hasFewRows(const Module& module, const Map& map) {
   const Word rows = module.constantOf(map.length).value_or(0);
   const Block& body = map.body.body;
-  return rows > 0 && rows <= kMaxSeparateRows && static_cast<int64_t>(rows) * costOf(body) <= kMaxSeparateCost &&
+  return rows > 0 && rows <= tuning::kMaxSeparateRows &&
+         static_cast<int64_t>(rows) * costOf(body) <= tuning::kMaxSeparateCost &&
          std::ranges::none_of(body, &Stmt::is<Sort>) &&
          std::ranges::any_of(body, [&](const Stmt* stmt) { return holdsLiftable(module, *stmt); });
 }

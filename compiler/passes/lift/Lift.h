@@ -6,6 +6,13 @@
 
 namespace pipec::passes {
 
+/// Replaces each read of a view by the view's code, or stores the view if that is cheaper and takes little memory.
+/// Lifts the passes out of each view first, so that its readers share them.
+void inlineViews(ir::Module& module);
+
+/// A nested pass has nowhere to store, so each read of its buffer runs it again to find that item.
+void recomputeNestedStores(ir::Module& module);
+
 /// Emits the passes and sorts that stand in the body of a top-level map or pass of `rows` positions, and gives a body
 /// that reads their results. The body may read no view, and its invariants must have been hoisted.
 ir::Region liftRows(ir::Builder& builder, ir::Value rows, const ir::Region& body);

@@ -5,15 +5,12 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/ir/Monoid.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Passes.h"
 
 namespace pipec::passes::lift {
 
 using namespace ir;
-
-/// Enough instructions for a row's bounds to be read from its offsets.
-constexpr int64_t kMaxRecomputedCost = 48;
 
 void Captures::bindIn(ViewReader& scope, Builder& builder, Value number) const {
   scope.bind({row}, {number});
@@ -36,7 +33,7 @@ RowCode::RowCode(Builder& builder, Value rows, Value row, Block statements)
     for (const Value input : stmt->inputs) cost += costs[input];
     for (const Value result : stmt->results) {
       if (!builder.module().typeOf(result).isScalar() || std::ranges::count(checked_, result) > 0) continue;
-      if (cost > kMaxRecomputedCost || !stmt->effects.speculatable()) {
+      if (cost > tuning::kMaxRecomputedCost || !stmt->effects.speculatable()) {
         costly_.insert(result);
       } else {
         costs[result] = cost;
@@ -86,23 +83,9 @@ Captures RowCode::capture(const Values& values) const {
   }
   std::ranges::reverse(captures.recomputed);
   if (!captures.stored.empty()) {
-    captures.buffers =
-        pass([&](ViewReader& row) { return storeAt(*b_, row.mapped(row_), row.mapped(captures.stored)); });
+    captures.buffers = pass([&](ViewReader& row) { return b_->store(row.mapped(row_), row.mapped(captures.stored)); });
   }
   return captures;
-}
-
-Values storeAt(Builder& builder, Value position, const Values& items) {
-  Values buffers;
-  for (const Value item : items) buffers.push_back(builder.emit(Store{position, item, builder.boolean(true)})[0]);
-  return buffers;
-}
-
-States combineBy(Builder& builder, Op op, Value item) {
-  const Region region = builder.region(builder.module().typesOf({item, item}),
-                                       [&](const Values& operands) { return Values{builder.compute(op, operands)}; });
-  const Partials partials = combine(builder, {item}, region);
-  return {partials.before.values, partials.after.values, partials.total.values};
 }
 
 }  // namespace pipec::passes::lift

@@ -54,10 +54,4 @@ class RowCode {
   ir::Values checked_;
 };
 
-/// Emits a store of each item at the position.
-ir::Values storeAt(ir::Builder& builder, ir::Value position, const ir::Values& items);
-
-/// Emits, in a pass's body, the running combination of one item by an operation with an identity.
-ir::States combineBy(ir::Builder& builder, ir::Op op, ir::Value item);
-
 }  // namespace pipec::passes::lift

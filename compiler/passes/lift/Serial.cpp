@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "compiler/ir/Guard.h"
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Sums.h"
-#include "compiler/passes/lift/Choice.h"
+#include "compiler/ir/Tuning.h"
+#include "compiler/passes/Views.h"
 
 namespace pipec::passes::lift {
 namespace {
 
 using namespace ir;
-
-constexpr int64_t kMaxUnrolledCost = 1024;
 
 /// Copies a pass's body for one position, and carries its running states on. So few items need only the
 /// narrow form of those.
@@ -77,25 +75,7 @@ class Sequencer : public Rewriter {
   Test picks_;
 };
 
-/// Remembers, because a value may be an operand by any number of paths.
-struct Bounds {
-  const Module& module;
-  std::unordered_map<Value, int64_t> known;
-
-  int64_t of(Value length) { return known.contains(length) ? known[length] : known[length] = derive(length); }
-
-  int64_t derive(Value length) {
-    if (const auto constant = module.constantOf(length)) return static_cast<int64_t>(*constant);
-    if (const Values* both = module.operandsOf(length, Op::Min)) return std::min(of((*both)[0]), of((*both)[1]));
-    if (const Values* both = module.operandsOf(length, Op::Max)) return std::max(of((*both)[0]), of((*both)[1]));
-    if (const Values* arms = module.operandsOf(length, Op::Select)) return std::max(of((*arms)[1]), of((*arms)[2]));
-    return INT64_MAX;
-  }
-};
-
 }  // namespace
-
-int64_t boundOf(const Module& module, Value length) { return Bounds{module}.of(length); }
 
 Values unrollShortPasses(Builder& builder, const Region& body, Value row) {
   return Unroller(builder).apply(body, {row});
@@ -104,9 +84,9 @@ Values unrollShortPasses(Builder& builder, const Region& body, Value row) {
 Values emitUnrolledIfShort(Builder& builder, Pass pass) {
   const Module& module = builder.module();
   // Even an empty pass takes a step, which gives its initial states.
-  const int64_t steps = std::max<int64_t>(boundOf(module, pass.length), 1);
+  const int64_t steps = std::max<int64_t>(module.boundsOf(pass.length).most, 1);
   const auto writes = [](const Stmt* stmt) { return stmt->positional && !stmt->is<Combine>(); };
-  if (steps > kShortRow || steps * costOf(pass.body.body) > kMaxUnrolledCost ||
+  if (steps > tuning::kShortRow || steps * costOf(pass.body.body) > tuning::kMaxUnrolledCost ||
       std::ranges::any_of(pass.body.body, writes)) {
     return builder.emit(std::move(pass));
   }

@@ -5,9 +5,6 @@
 
 namespace pipec::passes::lift {
 
-/// A constant that the length cannot exceed, if it plainly has one.
-int64_t boundOf(const ir::Module& module, ir::Value length);
-
 /// Emits the body for a row, with straight code for the reductions that are certainly short. Their loads then stream.
 ir::Values unrollShortPasses(ir::Builder& builder, const ir::Region& body, ir::Value row);
 

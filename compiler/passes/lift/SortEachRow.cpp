@@ -5,14 +5,14 @@ namespace pipec::passes::lift {
 
 using namespace ir;
 
-Replacement sortEachRow(const Layout& layout, const Stmt& stmt) {
-  Builder& b = layout.code().builder();
+Replacement sortEachRow(const FlatRows& flat, const Stmt& stmt) {
+  Builder& b = flat.code().builder();
   const Sort& sort = *stmt.as<Sort>();
-  const Captures captures = layout.code().capture(stmt.inputs);
-  const Value offsets = layout.offsets();
+  const Captures captures = flat.code().capture(stmt.inputs);
+  const Value offsets = flat.offsets();
   const Type index{Scalar::I64};
 
-  Sort::Rows rows{layout.code().rows(), layout.shape().longest};
+  Sort::Rows rows{flat.code().rows(), flat.lengths().longest};
   rows.start = b.region({index}, [&](const Values& row) { return Values{ViewReader(b).read(offsets, row[0])}; });
   rows.item = b.region({index, index}, [&](const Values& place) {
     ViewReader row(b);
@@ -28,12 +28,12 @@ Replacement sortEachRow(const Layout& layout, const Stmt& stmt) {
     captures.bindIn(row, b, arguments.back());
     return row.apply(sort.order, arguments);
   });
-  const Values sorted = b.emit(Sort{sort.by, layout.shape().total, {}, std::move(order), std::move(rows), sort.site});
+  const Values sorted = b.emit(Sort{sort.by, flat.lengths().total, {}, std::move(order), std::move(rows), sort.site});
 
   return [=](ViewReader& row) {
-    layout.adoptLength(row);
+    flat.adoptLength(row);
     Values parts;
-    for (const Value buffer : sorted) parts.push_back(layout.partOf(row, buffer));
+    for (const Value buffer : sorted) parts.push_back(flat.partOf(row, buffer));
     return parts;
   };
 }

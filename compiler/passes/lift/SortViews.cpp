@@ -4,21 +4,13 @@
 #include <unordered_set>
 #include <utility>
 
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Views.h"
-#include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes::lift {
 namespace {
 
 using namespace ir;
-
-/// The longest rows that straight code sorts: for a few reads, which share it, and for a read of each item in a thread
-/// of its own, which repeats it.
-constexpr int64_t kMaxSharedNetwork = 16;
-constexpr int64_t kMaxRepeatedNetwork = 4;
-constexpr int64_t kMaxNetworkCost = 2048;
-/// A sort's kernel repeats the code of an item many times, so costlier items are better stored first.
-constexpr int64_t kMaxReadCost = 64;
 
 /// Whether the pass does no more than store a cheap item at each position.
 bool storesCheapView(const Module& module, const Pass& pass) {
@@ -29,7 +21,7 @@ bool storesCheapView(const Module& module, const Pass& pass) {
     return !store->pinned && !store->into && store->index == pass.body.params[0] &&
            module.constantOf(store->guard).value_or(0) != 0;
   };
-  return !effects.passes && !effects.loops && costOf(pass.body.body) <= kMaxReadCost &&
+  return !effects.passes && !effects.loops && costOf(pass.body.body) <= tuning::kMaxReadCost &&
          std::ranges::all_of(pass.body.body, isPlain);
 }
 
@@ -80,9 +72,9 @@ class ViewSorter : public ViewReader {
       // A buffer from outside the row is not mapped, and all rows share it.
       if (sort.columns[i] != stmt.as<Sort>()->columns[i]) sort.columns[i] = unstored(sort.columns[i]);
     }
-    const int64_t bound = std::max<int64_t>(boundOf(m_, sort.length), 1);
+    const int64_t bound = std::max<int64_t>(m_.boundsOf(sort.length).most, 1);
     const bool isUsedWhole = std::ranges::any_of(stmt.results, [&](Value v) { return usedWhole_.contains(v); });
-    if (bound > (isUsedWhole ? kMaxRepeatedNetwork : kMaxSharedNetwork) || !suitsNetwork(sort, bound))
+    if (bound > (isUsedWhole ? tuning::kMaxRepeatedNetwork : tuning::kMaxSharedNetwork) || !suitsNetwork(sort, bound))
       return b_.emit(std::move(sort));
     return b_.map(sort.length, [&](Value index) {
       const std::vector<Values> items = emitNetwork(b_, sort, bound);
@@ -102,7 +94,7 @@ class ViewSorter : public ViewReader {
     const int64_t comparison = sort.by == Sort::By::Key ? 3 : costOf(sort.order.body);
     const int64_t exchange = comparison + 1 + (2 * std::ssize(sort.columns));
     return effectsOf(sort.order.body).speculatable() && std::ranges::all_of(sort.columns, isHarmless) &&
-           bound * (bound - 1) / 2 * exchange <= kMaxNetworkCost;
+           bound * (bound - 1) / 2 * exchange <= tuning::kMaxNetworkCost;
   }
 
   Value unstored(Value buffer) {

@@ -4,7 +4,7 @@
 
 #include "compiler/ir/Monoid.h"
 #include "compiler/passes/lift/Lifted.h"
-#include "compiler/passes/lift/Slots.h"
+#include "compiler/passes/lift/RowSlots.h"
 
 namespace pipec::passes::lift {
 namespace {
@@ -16,7 +16,7 @@ using namespace ir;
 class Restarter {
  public:
   Restarter(const RowCode& code, const Stmt& stmt) : b_(code.builder()), combine_(*stmt.as<Combine>()) {
-    const Values used = inputsOf(combine_.op);
+    const Values used = capturedBy(combine_.op);
     if (std::ranges::any_of(used, [&](Value value) { return code.defines(value); })) captures_ = code.capture(used);
   }
 
@@ -49,12 +49,6 @@ class Restarter {
     return {b_.select(isFirst, combine_.initial, states.before), states.after};
   }
 
-  static Values inputsOf(const Region& op) {
-    Values inputs = op.results;
-    for (const Stmt* stmt : op.body) inputs = join(std::move(inputs), stmt->inputs);
-    return inputs;
-  }
-
   Values stateOf(Value begun, const Values& fields, Value row) const {
     return join(join({begun}, fields), captures_ ? Values{row} : Values{});
   }
@@ -79,39 +73,39 @@ class Restarter {
 
 /// What the flat pass made of the results of the row's pass, by their names in its body.
 struct Outcome {
-  Layout layout;
-  std::map<const Stmt*, Slots> slots;
+  FlatRows flat;
+  std::map<const Stmt*, RowSlots> slots;
   std::map<Value, Value> buffers;
   std::map<const Stmt*, Ends> packed;  ///< For the counts that index stores.
 
   Value read(ViewReader& row, Value result) const {
-    Builder& b = layout.code().builder();
+    Builder& b = flat.code().builder();
     const Stmt* stmt = b.module().definitionOf(result);
-    const Value number = row.mapped(layout.code().row());
+    const Value number = row.mapped(flat.code().row());
     const Value buffer = buffers.at(result);
     if (slots.contains(stmt)) return slots.at(stmt).partOf(row, buffer);
     if (packed.contains(stmt)) return packed.at(stmt).lengthOf(b, number);
     const auto* store = stmt->as<Store>();
-    if (!store) return layout.totalOf(number, buffer);
+    if (!store) return flat.totalOf(number, buffer);
     const auto ends = packed.find(b.module().definitionOf(store->index));
     if (ends != packed.end())
       return slice(b, buffer, ends->second.startOf(b, number), ends->second.lengthOf(b, number));
-    layout.adoptLength(row);
-    return layout.partOf(row, buffer);
+    flat.adoptLength(row);
+    return flat.partOf(row, buffer);
   }
 };
 
 class Spreader {
  public:
-  Spreader(const Layout& layout, const Stmt& pass)
-      : b_(layout.code().builder()),
+  Spreader(const FlatRows& flat, const Stmt& pass)
+      : b_(flat.code().builder()),
         m_(b_.module()),
         pass_(pass),
         body_(*pass.regions[0]),
-        outcome_{layout, slotsOf(layout.code(), pass)},
+        outcome_{flat, slotsOf(flat.code(), pass)},
         yielded_(body_.results) {
     for (const Stmt* stmt : body_.body) {
-      if (stmt->is<Combine>()) restarters_.try_emplace(stmt, layout.code(), *stmt);
+      if (stmt->is<Combine>()) restarters_.try_emplace(stmt, flat.code(), *stmt);
       if (const Stmt* count = packingCountOf(*stmt)) {
         outcome_.packed[count] = {};
         yielded_.push_back(count->results.back());
@@ -120,16 +114,16 @@ class Spreader {
   }
 
   Outcome run() && {
-    const Layout& layout = outcome_.layout;
+    const FlatRows& flat = outcome_.flat;
     for (const Value result : yielded_) {
       if (const auto* combine = m_.definedBy<Combine>(result)) {
         const Value identity = combine->initial[m_.positionOf(result) % combine->initial.size()];
-        rooms_[result] = layout.roomForTotals(identity);
+        rooms_[result] = flat.roomForTotals(identity);
       }
     }
     Values captured = pass_.inputs;
     for (const auto& entry : outcome_.slots) captured = join(std::move(captured), entry.second.captured());
-    const Values buffers = layout.pass(captured, [&](const Item& item) { return emitBody(item); });
+    const Values buffers = flat.pass(captured, [&](const Item& item) { return emitBody(item); });
     for (size_t i = 0; i < buffers.size(); ++i) outcome_.buffers[yielded_[i]] = buffers[i];
     for (auto& [count, ends] : outcome_.packed) ends = runningTotals(outcome_.buffers.at(count->results.back()));
     return std::move(outcome_);
@@ -155,11 +149,11 @@ class Spreader {
 
   /// In place of totals it gives the buffers that hold them.
   Values emitCombine(const Item& item, const Stmt& stmt) {
-    const Layout& layout = outcome_.layout;
-    const States states = restarters_.at(&stmt).emit(item, layout.isFirst(item.position));
+    const FlatRows& flat = outcome_.flat;
+    const States states = restarters_.at(&stmt).emit(item, flat.isFirst(item.position));
     Values totals = statesOf(stmt.results).total;
     for (size_t i = 0; i < totals.size(); ++i) {
-      if (rooms_.contains(totals[i])) totals[i] = layout.storeTotal(item, rooms_.at(totals[i]), states.after[i]);
+      if (rooms_.contains(totals[i])) totals[i] = flat.storeTotal(item, rooms_.at(totals[i]), states.after[i]);
     }
     return join(join(states.before, states.after), totals);
   }
@@ -177,8 +171,8 @@ class Spreader {
   }
 
   Ends runningTotals(Value counts) const {
-    return {b_.pass(outcome_.layout.code().rows(), [&](Value row) {
-      return storeAt(b_, row, combineBy(b_, Op::Add, outcome_.layout.totalOf(row, counts)).after);
+    return {b_.pass(outcome_.flat.code().rows(), [&](Value row) {
+      return b_.store(row, combineBy(b_, Op::Add, outcome_.flat.totalOf(row, counts)).after);
     })[0]};
   }
 
@@ -194,8 +188,8 @@ class Spreader {
 
 }  // namespace
 
-Replacement spreadPass(const Layout& layout, const Stmt& pass) {
-  return [outcome = Spreader(layout, pass).run(), &pass](ViewReader& row) {
+Replacement spreadPass(const FlatRows& flat, const Stmt& pass) {
+  return [outcome = Spreader(flat, pass).run(), &pass](ViewReader& row) {
     Values results;
     for (const Value result : pass.regions[0]->results) results.push_back(outcome.read(row, result));
     return results;

@@ -1,0 +1,120 @@
+// Every tuned number by which the IR is built, rewritten and planned. Those of kernels are in codegen/Tuning.h.
+// A *cost* is in instructions, roughly, as `Stmt::cost` counts them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pipec::tuning {
+
+// Costs, beside those of the operations in Op.cpp.
+
+inline constexpr int64_t kLoadCost = 4;
+inline constexpr int64_t kLoopCost = 16;
+/// A GPU converts to and from `f64` at a quarter of the rate at which it adds integers.
+inline constexpr int64_t kConversionCost = 4;
+
+// Building.
+
+/// Running both arms of a branch is cheaper than taking it, up to this cost.
+inline constexpr int64_t kMaxSpeculatedCost = 48;
+/// Spelling a branch reads all the code inside it, which for branches in branches would grow with the square of their
+/// depth. So from this depth on, equal ones are not reused.
+inline constexpr size_t kMaxReuseDepth = 16;
+/// A radix sort computes each key several times for every digit, so beyond this cost it is better stored.
+inline constexpr int64_t kMaxKeyCost = 16;
+/// An array that reads no memory counts as stored data up to this length, as a literal's is. A longer one is generated,
+/// and may be too large to store.
+inline constexpr int64_t kLongestSpeltOut = 1 << 20;
+
+// Groups.
+
+/// One block sorts this many items, so tables would only cost time to compile.
+inline constexpr uint64_t kFewItems = 1 << 12;
+/// So many 64-bit slots for atomic instructions fit a block's shared memory. In global memory, one frequent key would
+/// make them slower than any sort.
+inline constexpr int64_t kMostAtomicSlots = 4096;
+/// A large table is slow, but less so than many rounds. So it may take all the room there is, to reach this many slots.
+inline constexpr int64_t kSlotsWorthALargeTable = 1024;
+/// Slots that do not fit at once take another read of the items for each tableful. Past this many, a sort is as fast.
+inline constexpr int64_t kMostRounds = 4;
+
+// Inlining views.
+
+/// Storing an item and loading it again takes about as long as code of this cost.
+inline constexpr int64_t kCostOfStoring = 160;
+/// Views that each read the one before twice can double in size at every step. Past this, memory is the lesser evil.
+inline constexpr int64_t kCostTooGreatToCopy = 5000;
+/// In a chain of views that are each read twice, every reader copies all the links before it, however cheap they are.
+inline constexpr int kMostLinksToCopy = 12;
+/// A view of this length takes so little memory that it may be stored though no buffer bounds it.
+inline constexpr uint64_t kLongestStoredUnbounded = 1 << 12;
+
+// Lifting rows.
+
+/// A thread runs a row of up to this many items faster than a scan could.
+inline constexpr int64_t kShortRow = 16;
+/// Such a row's reduction becomes straight code, whose loads stream, while that stays within this cost.
+inline constexpr int64_t kMaxUnrolledCost = 1024;
+/// So few rows get top-level passes of their own. Each is compiled apart, so their cost in all is bounded too.
+inline constexpr uint64_t kMaxSeparateRows = 8;
+inline constexpr int64_t kMaxSeparateCost = 2048;
+/// Work is balanced if it can keep this many threads busy for as long as the longest row takes.
+inline constexpr int64_t kBusyThreads = 1 << 15;
+/// A view must not take memory for each row of a generated array, beyond this many.
+inline constexpr int64_t kFewRows = 1 << 18;
+/// Past this many items, the rows probably overlap, and marks would take more memory than the items do.
+inline constexpr int64_t kMaxMarkedItems = int64_t{1} << 32;
+/// What each item computes again of its row's code: enough to read the row's bounds from its offsets.
+inline constexpr int64_t kMaxRecomputedCost = 48;
+/// The longest rows that straight code sorts: for a few reads, which share it, and for a read of each item in a thread
+/// of its own, which repeats it. Then the most that such code may cost.
+inline constexpr int64_t kMaxSharedNetwork = 16;
+inline constexpr int64_t kMaxRepeatedNetwork = 4;
+inline constexpr int64_t kMaxNetworkCost = 2048;
+/// A sort's kernel repeats the code of an item many times, so costlier items are better stored first.
+inline constexpr int64_t kMaxReadCost = 64;
+
+// Hoisting.
+
+/// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
+inline constexpr int kMaxInvariantTerms = 6;
+/// A hoisted pass of up to this length is over so soon that it may run even where no position needs it.
+inline constexpr int64_t kLongestUnguarded = 1 << 16;
+
+// Fusion.
+
+/// Lengths that differ by no more leave few threads idle when their passes merge.
+inline constexpr int64_t kLittleLength = 1024;
+/// In one kernel. Each scan that needs another's result makes every tile wait once more.
+inline constexpr int kMaxDependentScans = 2;
+/// How far back a pass looks for a partner, which keeps compile time linear.
+inline constexpr int kMaxCandidates = 32;
+/// A merge can show two lengths to be one, as of two filters with one predicate, and so allow more merges.
+inline constexpr int kFusionRounds = 2;
+/// A merge copies both passes. So that a long chain is not copied once for each link, a pass takes in only this many
+/// consumers before the passes so made merge with each other.
+inline constexpr int kMaxConsumersInATurn = 6;
+/// A pass that had no room for this many smaller ones is full, and no more siblings are tried.
+inline constexpr int kMaxRefusals = 3;
+
+/// What a kernel may grow to before it runs short of registers.
+struct KernelBudget {
+  int64_t stateBytes;
+  int64_t stores;
+  int64_t cost;
+};
+
+/// A merge that saves storage is worth far more than one that only shares a launch and perhaps some loads.
+inline constexpr KernelBudget kSiblingBudget{160, 12, 1500};
+inline constexpr KernelBudget kConsumerBudget{640, 512, 20000};
+
+/// A row with several stages cannot be cut, and the cache must hold one for every warp.
+inline constexpr int64_t kMaxJoinedWidth = 4096;
+
+// Planning.
+
+/// What a filter of generated items may allocate before it knows how many it keeps.
+inline constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
+
+}  // namespace pipec::tuning
