@@ -5,11 +5,13 @@ import resource
 import unittest
 from unittest import mock
 
-from process import MIB, Outcome, run, run_script
-from shapes import DOUBLING, GROWING, K, Script, calls, each, listed, nest, record
+from process import MIB, command_for, instructions_of, run, run_script
+from shapes import CHAINS, DOUBLING, GROWING, K, Script, calls, each, listed, nest, record
 
-# The promise is two seconds on an idle machine. Tests share their processors, which then do less in each second.
-SECONDS = 4
+# The promise is two seconds on a 2.6 GHz processor, which runs these many of the compiler's instructions in that time.
+INSTRUCTIONS = 6 * 10**9
+# No processor runs that many in this time, so a quicker run need not be counted, which takes fifteen times as long.
+TOO_QUICK_TO_COUNT = 0.25
 BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
 
 
@@ -22,15 +24,18 @@ def nested_type(depth: int, opening: str, closing: str) -> str:
 
 
 class Limits(unittest.TestCase):
-    def assert_refusal(self, outcome: Outcome, words: str) -> None:
+    def assert_refusal(self, command: list[str], words: str, stdin: str = "", stdout: str = os.devnull) -> str:
+        outcome = run(command, BOUNDS, stdin, stdout)
+        self.assertEqual(outcome.status, 0 if "repl" in command else 1, outcome.errors[:500])
         self.assertRegex(outcome.errors, rf"^[^:]+:\d+:\d+: error: .*{words}")
         self.assertLess(len(outcome.errors), 10_000)
-        self.assertLess(outcome.seconds, SECONDS)
+        if outcome.seconds > TOO_QUICK_TO_COUNT:
+            self.assertLess(instructions_of(command, outcome.status, stdin), INSTRUCTIONS)
+        return outcome.errors
 
     def refuse(self, script: Script, words: str, stage: str = "check") -> None:
-        outcome = run_script(script, stage, BOUNDS)
-        self.assertEqual(outcome.status, 1, outcome.errors[:500])
-        self.assert_refusal(outcome, words)
+        with command_for(script, stage) as command:
+            self.assert_refusal(command, words)
 
     def accept(self, script: Script, stage: str = "plan") -> None:
         outcome = run_script(script, stage, BOUNDS)
@@ -92,6 +97,26 @@ class Limits(unittest.TestCase):
             with self.subTest(stage):
                 self.refuse(calls(stage, "f$(f$(x))", "xs")(doublings), "limit of 4000 passes", "ptx")
 
+    def test_chains(self) -> None:
+        """Each at its longest that compiles, and at the length that is the most work to refuse."""
+        for name, longest, worst in (
+            ("merges", 10, 11),
+            ("groups", 8, 9),
+            ("uniques", 11, 13),
+            ("flat_maps", 9, 10),
+            ("row_scans", 11, 12),
+        ):
+            with self.subTest(name):
+                self.accept(CHAINS[name](longest), "fused")
+                self.refuse(CHAINS[name](worst), r"limit of \d+ (passes|operations)", "ptx")
+
+    def test_operations_are_counted_while_inlining(self) -> None:
+        self.refuse(CHAINS["flat_maps"](12), r"limit of \d+ operations", "ptx")
+
+    def test_groupings_that_wait_for_their_readers(self) -> None:
+        self.accept(grown("waiting_groups", 300), "fused")
+        self.refuse(grown("waiting_groups", 2000), "limit of 4000 passes", "ptx")
+
     def test_kernels_are_counted_after_fusion(self) -> None:
         def scans(count: int) -> str:
             return "input v: [i64]\n" + each(count, "let v = cumsum(v)") + "\noutput r = v"
@@ -120,9 +145,8 @@ class Limits(unittest.TestCase):
             "(f => f(f))(f => f(f))",
             "42",
         ]
-        outcome = run(["pipec", "repl", "--device", "cpu"], BOUNDS, "\n".join(entries), "said")
-        self.assert_refusal(outcome, "1024 brackets")
-        self.assertIn("10000 levels", outcome.errors)
+        errors = self.assert_refusal(["pipec", "repl", "--device", "cpu"], "1024 brackets", "\n".join(entries), "said")
+        self.assertIn("10000 levels", errors)
         with open("said") as said:
             self.assertEqual(said.read().split(), ["3000", "42"])
 

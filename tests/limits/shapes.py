@@ -97,6 +97,12 @@ GROWING: dict[str, tuple[Shape, int]] = {
     "sum_outputs": (lambda n: XS + each(n, "output r@ = sum(xs ^ @)"), 20),
     "filter_outputs": (lambda n: XS + each(n, "output r@ = filter(xs, x => x > @)"), 5),
     "group_outputs": (lambda n: XS + each(n, "output r@ = group_by(xs, x => x % @) |> map((k, row) => sum(row))"), 3),
+    "waiting_groups": (
+        lambda n: XS
+        + each(n, "let g@ = group_by(xs, x => x % @)\n")
+        + each(n, "output r@ = g@ |> map((k, row) => sum(row))"),
+        3,
+    ),
     "functions": (lambda n: f"{K}{each(n, 'fn f@(x) = x + @')}\noutput r = f1(k)", 200),
     "overloads": (lambda n: f"{K}fn f(x) = x\n{each(n, 'fn f(x, y) = @')}\n{each(n, 'let a = f(k)')}", 100),
     "call_depth": (calls("x", "f$(x) * 3 + @"), 100),
@@ -153,6 +159,18 @@ GROWING: dict[str, tuple[Shape, int]] = {
     "import_diamonds": (import_diamonds, 5),
     "import_siblings": (import_siblings, 20),
     "import_repeats": (import_repeats, 20),
+}
+
+# Each of these has twice the links at every step, and passes the checker long after it has too many kernels.
+CHAINS: dict[str, Shape] = {
+    name: calls(link, "f$(f$(x))", "xs")
+    for name, link in {
+        "merges": "merge(x, xs)",
+        "groups": "group_by(x, y => y) |> map((key, row) => sum(row))",
+        "uniques": "unique(x ^ 3)",
+        "flat_maps": "x |> flat_map(y => range(i64(y) % 2 + 1)) |> map(y => i32(y))",
+        "row_scans": "x |> chunks(100) |> map(row => cumsum(row ^ 3)) |> flatten",
+    }.items()
 }
 
 # Each of these doubles something at every step.

@@ -6,7 +6,7 @@ import os
 import resource
 
 from process import COMMANDS, MIB, run_script
-from shapes import DOUBLING, GROWING
+from shapes import CHAINS, DOUBLING, GROWING
 
 
 def main() -> None:
@@ -21,6 +21,7 @@ def main() -> None:
 
     shapes = {name: (shape, [usual * times for times in options.times]) for name, (shape, usual) in GROWING.items()}
     shapes |= {name: (shape, options.doublings) for name, shape in DOUBLING.items()}
+    shapes |= {f"chain_of_{name}": (shape, options.doublings) for name, shape in CHAINS.items()}
     for name in options.shapes or shapes:
         shape, sizes = shapes[name]
         for size in sizes:
