@@ -1,4 +1,4 @@
-// The IR as text, for people and for tests. docs/architecture.md shows it.
+// The IR as text, for people and for tests. docs/internals/ir.md shows it.
 //
 // The text holds all that the passes look at. It leaves out the lines that statements come from, and the source that
 // a failed check would show.

@@ -35,6 +35,14 @@ class Scripts(StreamTest):
             output none = filter(xs, x => x < 0)"""
         self.agree(script, "xs=xs.npy", "--json", "-o", "late=out.npy", "-o", "none=out_none.npy", limit="24K")
 
+    def test_the_results_of_chunked_stages_have_their_true_sizes(self) -> None:
+        script = """input xs: [i32]
+            output some = min(len(drop(xs, 1)), 5)
+            output few = xs |> stride(2) |> take(7)
+            output many = len(top_k(xs, 9)) > 3
+            output keys = min(len(group_by(xs, x => x % 7)), 4)"""
+        self.agree(script, "xs=xs.npy", "--json", limit="16K")
+
     def test_zipped_inputs_are_split_and_a_table_is_not(self) -> None:
         script = """input table: [i32]; input xs: [i32]; input ys: [i64]
             output y = zip(xs, ys) |> map((x, y) => i64(table[x]) + y + len(ys))"""
