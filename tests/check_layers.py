@@ -35,9 +35,8 @@ tools/data/print tools/data/raw tools/data/csv
 tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers
-tools/pipec/repl
 tools/pipec tools/bench
-tools/python/native tools/bench/standalone
+tools/pipec/repl tools/python/native tools/bench/standalone
 """
 LEVELS = {folder: level for level, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 INCLUDE = re.compile(r'^#include "((?:compiler|runtime|tools)/[^"]+)"', re.MULTILINE)
