@@ -8,7 +8,7 @@
 
 #include "compiler/explain/Traffic.h"
 #include "compiler/ir/Phases.h"
-#include "compiler/passes/Fuse.h"
+#include "compiler/passes/Passes.h"
 #include "compiler/plan/Context.h"
 #include "compiler/plan/Planner.h"
 

@@ -47,14 +47,13 @@ limits::Budget budgetFor(const Module& module) {
   return {steps, [&module, largest, steps] { refuseSize(module, largest, steps, "steps"); }};
 }
 
-OperationCount::OperationCount(const Module& module) : module_(module), before_(module.statementsMade()) {
+std::function<void()> operationLimitFor(const Module& module) {
   int64_t given = 0;
   walk(module.body, [&](const Stmt&) { ++given; });
-  most_ = limits::scaled(limits::kOperations + (given * limits::kCopiesPerOperation));
-}
-
-void OperationCount::requireFew() const {
-  if (module_.statementsMade() - before_ > most_) refuseSize(module_, module_.origin, most_, "operations");
+  const size_t most = limits::scaled(limits::kOperations + (given * limits::kCopiesPerOperation));
+  return [&module, most, before = module.statementsMade()] {
+    if (module.statementsMade() - before > most) refuseSize(module, module.origin, most, "operations");
+  };
 }
 
 void requireFewKernels(const Module& module) {

@@ -13,19 +13,9 @@ namespace pipec::ir {
 /// For one stage that works on the module, unless that has too many operations already.
 [[nodiscard]] limits::Budget budgetFor(const Module& module);
 
-/// Counts the operations that a stage makes, so that one which multiplies them is stopped before it has made them all.
-class OperationCount {
- public:
-  explicit OperationCount(const Module& module);
-
-  /// Blames the line that is being rewritten.
-  void requireFew() const;
-
- private:
-  const Module& module_;
-  size_t before_;
-  size_t most_;
-};
+/// For a stage that may multiply operations: a check for it to call as it goes, which stops it once it has made too
+/// many.
+[[nodiscard]] std::function<void()> operationLimitFor(const Module& module);
 
 /// Of a module that has been fused.
 void requireFewKernels(const Module& module);

@@ -95,6 +95,18 @@ class Sweeper {
 
 void removeDeadCode(Module& module) { module.body = Sweeper(module).sweep(module.body); }
 
+Block neededFor(const Block& block, const Values& values, const std::function<bool(const Stmt&)>& isRoot) {
+  ValueSet live(values);
+  Block needed;
+  for (const Stmt* stmt : block | std::views::reverse) {
+    if (!live.hasAnyOf(stmt->results) && !isRoot(*stmt)) continue;
+    live.add(stmt->inputs);
+    needed.push_back(stmt);
+  }
+  std::ranges::reverse(needed);
+  return needed;
+}
+
 Region withoutDeadCode(Module& module, Region region) {
   Sweeper(module).sweep(region);
   return region;

@@ -1,8 +1,6 @@
 // Chooses which passes to merge, and moves the statements between them out of the way.
-#include "compiler/passes/Fuse.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 #include "compiler/ir/Monoid.h"
@@ -36,19 +34,6 @@ std::string_view wordsFor(Obstacle obstacle) {
     case Obstacle::OverBudget: break;
   }
   return "one kernel would have too many scans in a row, or too much to keep in registers";
-}
-
-/// The statements of a pass's body that its checks and these results need.
-Block neededFor(const Region& body, const Values& results) {
-  ValueSet live(results);
-  Block needed;
-  for (const Stmt* stmt : body.body | std::views::reverse) {
-    if (!stmt->effects.fails && !live.hasAnyOf(stmt->results)) continue;
-    live.add(stmt->inputs);
-    needed.push_back(stmt);
-  }
-  std::ranges::reverse(needed);
-  return needed;
 }
 
 /// Whether each warp needs tables of its own. They take all the room there is, and a fixed share of the positions.
@@ -207,7 +192,8 @@ class Fuser {
     for (size_t i = 0; i < names.size(); ++i) {
       if (users_[names[i]] > std::ranges::count(later.inputs, names[i])) results.push_back(body.results[i]);
     }
-    return fits(module_, {body.params, neededFor(body, results), results},
+    const Block needed = neededFor(body.body, results, [](const Stmt& stmt) { return stmt.effects.fails; });
+    return fits(module_, {body.params, needed, results},
                 uses(later, earlier) ? tuning::kConsumerBudget : tuning::kSiblingBudget);
   }
 

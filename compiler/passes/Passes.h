@@ -11,6 +11,10 @@ void removeDeadCode(ir::Module& module);
 /// The same for one region, given that its results are needed.
 ir::Region withoutDeadCode(ir::Module& module, ir::Region region);
 
+/// The statements that the roots and these values need, in their order. Unlike the above, it changes none of them.
+ir::Block neededFor(const ir::Block& block, const ir::Values& values,
+                    const std::function<bool(const ir::Stmt&)>& isRoot);
+
 /// Throws `CompileError` if no fusion could bring the module within the limit on kernels. Dead code counts too.
 void forecastKernels(const ir::Module& module);
 
@@ -26,6 +30,9 @@ ir::Region hoistInvariants(ir::Builder& builder, ir::Sort sort);
 
 /// Merges passes that stand outside any other.
 void fuseKernels(ir::Module& module);
+
+/// Why two passes or sorts at these places of a top-level region are apart, as words that complete "because".
+std::string_view obstacleBetween(ir::Module& module, const ir::Region& region, size_t earlier, size_t later);
 
 /// Runs the stages of short rows of one width row by row, in one pass.
 void joinRows(ir::Module& module);

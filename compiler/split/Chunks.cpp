@@ -1,4 +1,4 @@
-#include "compiler/split/Chunks.h"
+#include "compiler/split/Steps.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -7,9 +7,7 @@
 #include <utility>
 
 #include "compiler/split/Obstacle.h"
-#include "compiler/split/Outputs.h"
 #include "compiler/split/Stages.h"
-#include "compiler/split/Sweep.h"
 #include "compiler/split/Types.h"
 
 namespace pipec::split {

@@ -1,4 +1,5 @@
-#include "compiler/split/GroupTables.h"
+// Groups whose rows are only reduced. Each chunk is grouped by itself, and its state is its keys and their totals.
+#include "compiler/split/Steps.h"
 
 #include <algorithm>
 #include <ranges>

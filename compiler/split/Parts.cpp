@@ -1,4 +1,4 @@
-#include "compiler/split/Parts.h"
+#include "compiler/split/Steps.h"
 
 #include <algorithm>
 #include <set>
@@ -34,16 +34,7 @@ bool isRoot(State& state, const Stmt& stmt, Part part, const Fields& fields) {
 
 /// The part's statements, in their order.
 Block codeOf(const Module& module, State& state, Part part, const Fields& fields) {
-  std::set<Value> live;
-  Block code;
-  for (auto stmt = module.body.rbegin(); stmt != module.body.rend(); ++stmt) {
-    const bool isUsed = std::ranges::any_of((*stmt)->results, [&](Value result) { return live.contains(result); });
-    if (!isUsed && !isRoot(state, **stmt, part, fields)) continue;
-    live.insert((*stmt)->inputs.begin(), (*stmt)->inputs.end());
-    code.push_back(*stmt);
-  }
-  std::ranges::reverse(code);
-  return code;
+  return passes::neededFor(module.body, {}, [&](const Stmt& stmt) { return isRoot(state, stmt, part, fields); });
 }
 
 Fields fieldsRead(const Module& module, State& state) {

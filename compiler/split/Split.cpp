@@ -5,10 +5,8 @@
 #include "compiler/ir/Diagnostics.h"
 #include "compiler/ir/Size.h"
 #include "compiler/passes/Passes.h"
-#include "compiler/split/Chunks.h"
-#include "compiler/split/GroupTables.h"
 #include "compiler/split/Obstacle.h"
-#include "compiler/split/Parts.h"
+#include "compiler/split/Steps.h"
 
 namespace pipec::split {
 

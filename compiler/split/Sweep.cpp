@@ -1,4 +1,4 @@
-#include "compiler/split/Sweep.h"
+#include "compiler/split/Stages.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,8 +1,6 @@
 // The types of what the parts take and give.
 #pragma once
 
-#include <functional>
-
 #include "compiler/ir/Module.h"
 
 namespace pipec::split {

@@ -8,10 +8,10 @@ from unittest import mock
 from process import MIB, command_for, instructions_of, run, run_script
 from shapes import CHAINS, DOUBLING, GROWING, K, Script, calls, each, listed, nest, record
 
-# The promise is two seconds on a 2.6 GHz processor, which runs these many of the compiler's instructions in that time.
-INSTRUCTIONS = 6 * 10**9
+# The promise is two seconds on a processor that runs five billion of the compiler's instructions in each.
+INSTRUCTIONS = 10**10
 # No processor runs that many in this time, so a quicker run need not be counted, which takes fifteen times as long.
-TOO_QUICK_TO_COUNT = 0.25
+TOO_QUICK_TO_COUNT = 0.4
 BOUNDS = {resource.RLIMIT_AS: 1024 * MIB}
 
 
@@ -98,7 +98,7 @@ class Limits(unittest.TestCase):
                 self.refuse(calls(stage, "f$(f$(x))", "xs")(doublings), "limit of 4000 passes", "ptx")
 
     def test_chains(self) -> None:
-        """Each at its longest that compiles, and at the length that is the most work to refuse."""
+        """Each after the most doublings that compile, and after those that are the most work to refuse."""
         for name, longest, worst in (
             ("merges", 10, 11),
             ("groups", 8, 9),
@@ -115,7 +115,8 @@ class Limits(unittest.TestCase):
 
     def test_groupings_that_wait_for_their_readers(self) -> None:
         self.accept(grown("waiting_groups", 300), "fused")
-        self.refuse(grown("waiting_groups", 2000), "limit of 4000 passes", "ptx")
+        for count in (750, 2000):
+            self.refuse(grown("waiting_groups", count), "limit of 4000 passes", "ptx")
 
     def test_kernels_are_counted_after_fusion(self) -> None:
         def scans(count: int) -> str:

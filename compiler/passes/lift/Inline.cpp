@@ -84,11 +84,11 @@ bool holdsPasses(const Region& body) {
 /// would copy a chain of views once for each link, so a view with nothing to lift or store waits until it is read.
 class Inliner : public ViewReader {
  public:
-  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), reads_(m_), made_(m_) {}
+  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), reads_(m_) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    made_.requireFew();
+    requireFewOperations_();
     if (stmt.is<Map>()) links_[&stmt] = linksBehind(stmt) + (reads_.areRepeated(stmt) ? 1 : 0);
     if (mayWait(stmt)) {
       // Code that is rewritten again may define the view with other values.
@@ -207,7 +207,7 @@ class Inliner : public ViewReader {
   }
 
   Reads reads_;
-  OperationCount made_;
+  std::function<void()> requireFewOperations_ = operationLimitFor(m_);
   std::unordered_set<const Stmt*> waiting_;
   /// For a map that is not stored: how many such maps with repeated reads lead to it, one through another.
   std::unordered_map<const Stmt*, int> links_;

@@ -11,7 +11,6 @@
 #include "compiler/passes/lift/Choice.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
-#include "compiler/passes/lift/SortViews.h"
 
 namespace pipec::passes {
 namespace {

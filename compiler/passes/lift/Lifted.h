@@ -14,6 +14,10 @@ Replacement sharePass(const RowCode& code, const RowLengths& lengths, const ir::
 /// A pass with folds, as a loop for each row that stores into flat buffers. It may hold no `Accumulate`.
 Replacement foldEachRow(const FlatRows& flat, const ir::Stmt& pass);
 
+/// The body of a map or a pass, in which sorts take cheap views rather than stored copies, as only a lifted sort can.
+/// A sort of a few items becomes a view itself.
+ir::Region withViewsSorted(ir::Builder& builder, const ir::Region& body);
+
 Replacement sortEachRow(const FlatRows& flat, const ir::Stmt& sort);
 
 }  // namespace pipec::passes::lift

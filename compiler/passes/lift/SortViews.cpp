@@ -1,4 +1,5 @@
-#include "compiler/passes/lift/SortViews.h"
+// Spares the sorts in a row's code the storage on either side of them.
+#include "compiler/passes/lift/Lifted.h"
 
 #include <algorithm>
 #include <unordered_set>
