@@ -10,6 +10,7 @@
 
 #include "compiler/limits/Limits.h"
 #include "compiler/syntax/Utf8.h"
+#include "runtime/values/Excerpt.h"
 
 namespace pipec {
 namespace {
@@ -17,8 +18,6 @@ namespace {
 struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
-
-uint32_t countCharacters(std::string_view text) { return text.size() - std::ranges::count_if(text, utf8::continues); }
 
 }  // namespace
 

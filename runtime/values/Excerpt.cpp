@@ -16,9 +16,13 @@ constexpr size_t kFarColumn = 4 * kMaxShown;
 /// Where the text goes on after that many characters.
 size_t skipCharacters(std::string_view text, size_t count) {
   size_t at = 0;
-  for (; at < text.size(); ++at) {
-    if ((text[at] & 0xC0) != 0x80 && count-- == 0) break;
+  // No character is shorter than a byte, so that many bytes can be passed at once.
+  while (count > 0 && at < text.size()) {
+    const std::string_view piece = text.substr(at, count);
+    count -= countCharacters(piece);
+    at += piece.size();
   }
+  while (at < text.size() && (text[at] & 0xC0) == 0x80) ++at;
   return at;
 }
 
@@ -41,6 +45,12 @@ std::string printable(std::string text) {
 }
 
 }  // namespace
+
+uint32_t countCharacters(std::string_view text) {
+  uint32_t count = 0;  // Narrow, so that the loop takes many bytes at once.
+  for (const char byte : text) count += (byte & 0xC0) != 0x80 ? 1 : 0;
+  return count;
+}
 
 std::string shownPartOf(std::string_view sourceLine, uint32_t column) {
   const size_t before = column > kFarColumn ? kMaxShown : kFarColumn;

@@ -7,6 +7,9 @@
 
 namespace pipec {
 
+/// In UTF-8 text.
+uint32_t countCharacters(std::string_view text);
+
 /// `file:line:column: severity: message`, the source line, and a caret with an underline, with no final newline.
 /// `column` counts characters from 1, and `width` characters too. A very long line is cut down to the part marked.
 std::string formatExcerpt(std::string_view file, uint32_t line, uint32_t column, uint32_t width,

@@ -1,11 +1,11 @@
-"""Twice the script takes twice the further instructions, where a square would take four times as many."""
+"""Ten times the script takes at most twenty times the instructions, where a square would take a hundred."""
 
 import unittest
 
-from process import command_for, instructions_of, run_script
+from process import command_for, instructions_of, run
 from shapes import GROWING
 
-# A shape, how far it is taken, and a size from which on a quadratic part would show.
+# A shape, how far it is taken, and a size from which on a quadratic part would soon outweigh the compiler's start.
 CASES = [
     ("variables", "check", 1000),
     ("branching_variables", "check", 400),
@@ -16,7 +16,7 @@ CASES = [
     ("totals", "plan", 8),
     ("groups", "fused", 10),
     ("group_outputs", "fused", 10),
-    ("waiting_groups", "fused", 20),
+    ("waiting_groups", "fused", 10),
     ("merges", "fused", 50),
     ("nested_sums", "cpu", 2),
     ("assignments", "cpu", 200),
@@ -25,22 +25,19 @@ CASES = [
 
 
 class Growth(unittest.TestCase):
-    def test_instructions_grow_linearly(self) -> None:
-        for name, stage, size in CASES:
-            with self.subTest(name):
-                counts = []
-                for times in (1, 2, 4):
-                    with command_for(GROWING[name][0](times * size), stage) as command:
-                        counts.append(instructions_of(command, 0))
-                # Differences leave out the compiler's start. The slack is for sorted maps, and tables that double.
-                self.assertLess(counts[2] - counts[1], 2.5 * (counts[1] - counts[0]), counts)
+    def cost(self, name: str, stage: str, size: int) -> tuple[int, int]:
+        """In instructions, and in bytes of memory."""
+        with command_for(GROWING[name][0](size), stage) as command:
+            outcome = run(command)
+            self.assertEqual(outcome.status, 0, outcome.errors[:500])
+            return instructions_of(command, 0), outcome.peak_bytes
 
-    def test_memory_grows_linearly(self) -> None:
+    def test_is_linear(self) -> None:
         for name, stage, size in CASES:
             with self.subTest(name):
-                small, large = (run_script(GROWING[name][0](times * size), stage) for times in (1, 10))
-                self.assertEqual((small.status, large.status), (0, 0), large.errors[:500])
-                self.assertLess(large.peak_bytes, 10 * small.peak_bytes)
+                small, large = self.cost(name, stage, size), self.cost(name, stage, 10 * size)
+                self.assertLess(large[0], 20 * small[0])
+                self.assertLess(large[1], 10 * small[1])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 
-def complaint(text):
+def complaint(text: str) -> str:
     """Empty if the text is accepted."""
     done = subprocess.run(["pipe-opt", "/dev/stdin"], input=text, capture_output=True, text=True, check=False)
     assert done.returncode == (1 if done.stderr else 0), text
