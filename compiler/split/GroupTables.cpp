@@ -187,8 +187,11 @@ void tabulate(Module& module, State& state) {
     const auto found = std::ranges::find_if(backwards, [](const Stmt* stmt) { return isChunkedStage(*stmt); });
     if (found == backwards.end()) return;
     const Stmt* last = *found;
-    const Readers readers = findReaders(
-        module, Use::Chunks, [&](const Stmt& stmt) { return &stmt == last ? Treatment::Expose : Treatment::Keep; });
+    const Readers readers = findReaders(module, Use::Chunks, [&](const Stmt& stmt) {
+      if (&stmt == last) return Treatment::Expose;
+      // A grouping of totals may be given the rows, and only its sort shows whether it needs them.
+      return !isChunkedStage(stmt) && state.needsOf(stmt).has(Role::Total) ? Treatment::Sort : Treatment::Keep;
+    });
     if (!readers.refused.empty()) throw Obstacle(last->origin, kNeedsRows);
     module.body = readers.code;
     if (readers.groupings.empty()) continue;  // Nothing reads it.

@@ -1,6 +1,7 @@
 #include "runtime/values/Excerpt.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 namespace pipec {
@@ -47,9 +48,13 @@ std::string printable(std::string text) {
 }  // namespace
 
 uint32_t countCharacters(std::string_view text) {
-  uint32_t count = 0;  // Narrow, so that the loop takes many bytes at once.
-  for (const char byte : text) count += (byte & 0xC0) != 0x80 ? 1 : 0;
-  return count;
+  uint32_t count = 0;
+  // Each check of a line counts up to its column, so plain ASCII is passed a word at a time.
+  for (uint64_t word = 0; text.size() >= sizeof word; count += sizeof word, text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
+  return count + std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 std::string shownPartOf(std::string_view sourceLine, uint32_t column) {

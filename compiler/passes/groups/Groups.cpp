@@ -1,7 +1,6 @@
 #include "compiler/passes/groups/Groups.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/Tuning.h"
@@ -31,7 +30,7 @@ class Tabulator : public Rewriter {
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    if (stmt.is<GroupBy>()) {
+    if (slotsAtOnce_.contains(&stmt)) {
       const int64_t mostSlots = slotsAtOnce_.at(&stmt) * tuning::kMostRounds;
       return slots_.try_emplace(&stmt, b_, std::get<GroupBy>(copy(stmt)), mostSlots).first->second.either().leaves();
     }
@@ -103,24 +102,31 @@ bool suitsTables(const Module& module, const GroupBy& node) {
          node.array.size() > 1 && module.constantOf(node.array[0]).value_or(~Word{0}) > tuning::kFewItems;
 }
 
+/// Resolves all the groupings but those that must wait for a later one.
+void resolve(Module& module) {
+  std::unordered_map<const Stmt*, Treatment> decided;
+  const auto treat = [&](const Stmt& stmt) {
+    if (decided.contains(&stmt)) return decided.at(&stmt);
+    return suitsTables(module, *stmt.as<GroupBy>()) ? Treatment::Expose : Treatment::Sort;
+  };
+  // The readers of a grouping that is refused are better off as they were, so then it all starts again.
+  Readers readers;
+  do {
+    for (const Stmt* grouping : readers.refused) decided[grouping] = Treatment::Sort;
+    for (const Stmt* grouping : readers.entangled) decided[grouping] = Treatment::Keep;
+    readers = findReaders(module, Use::Tables, treat);
+  } while (!readers.refused.empty());
+  module.body = readers.code;
+  if (!readers.groupings.empty()) rewriteModule<Tabulator>(module, readers);
+}
+
 }  // namespace
 
 void tabulateGroups(Module& module) {
   if (!holds<GroupBy>(module.body)) return;
   removeDeadCode(module);
   forecastKernels(module);  // Tables only add to those of the sorts.
-  std::unordered_set<const Stmt*> refused;
-  const auto treat = [&](const Stmt& stmt) {
-    return suitsTables(module, *stmt.as<GroupBy>()) && !refused.contains(&stmt) ? Treatment::Expose : Treatment::Sort;
-  };
-  // The readers of a grouping that has to be sorted are better off as they were, so then it all starts again.
-  Readers readers;
-  do {
-    refused.insert(readers.refused.begin(), readers.refused.end());
-    readers = findReaders(module, Use::Tables, treat);
-  } while (!readers.refused.empty());
-  module.body = readers.code;
-  if (!readers.groupings.empty()) rewriteModule<Tabulator>(module, readers);
+  while (holds<GroupBy>(module.body)) resolve(module);
 }
 
 }  // namespace pipec::passes

@@ -217,7 +217,9 @@ class Survey {
     visit(found_.code);
     for (const ReaderFinder& finder : finders_) {
       found_.groupings.push_back(&finder.grouping());
-      if (finder.isRefused()) found_.refused.push_back(exposed_.originals.at(finder.grouping().results[0]));
+      if (!finder.isRefused()) continue;
+      found_.refused.push_back(exposed_.originals.at(finder.grouping().results[0]));
+      if (entangled_.contains(&finder)) found_.entangled.push_back(found_.refused.back());
     }
     return std::move(found_);
   }
@@ -240,8 +242,16 @@ class Survey {
   }
 
   void noteUses(const Values& values, const Stmt* user) {
+    ReaderFinder* earlier = nullptr;
     for (const Value value : values) {
-      if (const auto found = finderOf_.find(value); found != finderOf_.end()) found->second->noteUser(user);
+      const auto found = finderOf_.find(value);
+      if (found == finderOf_.end()) continue;
+      found->second->noteUser(user);
+      if (!user) continue;
+      // Inputs are sorted, and so come in the order of their groupings.
+      if (earlier && earlier != found->second) entangled_.insert(earlier);
+      if (user->is<GroupBy>()) entangled_.insert(found->second);
+      earlier = found->second;
     }
   }
 
@@ -251,6 +261,7 @@ class Survey {
   Readers found_;
   std::deque<ReaderFinder> finders_;
   std::unordered_map<Value, ReaderFinder*> finderOf_;
+  std::unordered_set<const ReaderFinder*> entangled_;
 };
 
 }  // namespace

@@ -30,6 +30,8 @@ struct Readers {
   ir::Block groupings;  ///< Those of `code` that were exposed.
   /// Those of the module's own body whose rows are needed for more. If there are any, the rest is of no use.
   ir::Block refused;
+  /// Some of those, whose rows a later grouping or its reader uses. Once that is resolved, they may be accepted.
+  ir::Block entangled;
   /// By top-level map or pass, in order.
   std::unordered_map<const ir::Stmt*, std::vector<Reduction>> reductionsIn;
   /// The reductions' reads of their own item.
