@@ -1,4 +1,4 @@
-// What to make of a script whose inputs come in chunks. docs/large-data.md says how the parts are called.
+// What to make of a script whose inputs come in chunks. docs/splitting.md says how the parts are called.
 #pragma once
 
 #include <cstdint>

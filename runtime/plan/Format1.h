@@ -1,4 +1,4 @@
-// The migration of plans of format 1. docs/plan-format.md says how that format differs.
+// The migration of plans of format 1. docs/internals/plan-format.md says how that format differs.
 #pragma once
 
 #include <map>

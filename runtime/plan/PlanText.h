@@ -1,4 +1,4 @@
-// Plans as text, alone and inside a compiled file. docs/plan-format.md is the contract.
+// Plans as text, alone and inside a compiled file. docs/internals/plan-format.md is the contract.
 #pragma once
 
 #include <string>
