@@ -64,6 +64,7 @@ TEST_P(LimitTest, OutputsReachTheCallersBuffers) {
 }
 
 TEST_P(LimitTest, ACaptureOnAnotherStreamGoesOn) {
+  if (!mock()) GTEST_SKIP() << "needs the mock";
   int other = 0;
   mock()->capturing = &other;
   ASSERT_OK(run());

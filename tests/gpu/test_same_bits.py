@@ -127,7 +127,7 @@ def test_every_run_gives_the_same_bits(machine, name, dtype):
 
 def test_the_check_sees_float_atomics(machine):
     f = machine.compile(
-        PRELUDE.format("f32") + "output result = reduce_by_index(keys % 100, xs, 100, +, 0)", fast_math=True
+        PRELUDE.format("f64") + "output result = reduce_by_index(keys % 100, xs, 100, +, 0)", fast_math=True
     )
-    given = inputs(machine.pick(gpu=3_000_017, sim=1501), np.float32)
+    given = inputs(machine.pick(gpu=3_000_017, sim=1501), np.float64)
     assert differing_runs(machine, f, given, with_rival=False)[1] > 0
