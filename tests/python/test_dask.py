@@ -341,7 +341,7 @@ def test_a_refusal_has_the_stage_and_the_memory(program):
     with pytest.raises(pipec.CompileError, match=r"about 7.63 MiB on one device for each million items of `xs`"):
         pipec.dask.run(f, xs=xs[xs > 0])
     assert pipec.dask.run(f, xs=dask.delayed(da.arange(3, dtype="f4")))["ys"].compute().tolist() == [2, 1, 0]
-    with pytest.raises(pipec.CompileError, match="chunks of `table`, `xs`"):
+    with pytest.raises(pipec.CompileError, match="chunks of `xs`, `table`"):
         pipec.dask.run(program(CHECKED), xs=xs.astype("i4"), table=xs.astype("i8"))
 
 
