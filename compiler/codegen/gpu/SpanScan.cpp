@@ -152,6 +152,8 @@ void SpanScan::resume(const Phase& phase, int stripe) {
     for (Span::Item& item : span_.stripe(stripe)) {
       const Values before = state;
       state = monoid.combine(before, itemsOf(item, {stmt}, monoid));
+      // Lanes leave an operator's loops at different times. Unless they meet here, an H100 can store a wrong state.
+      if (stmt->effects.loops || stmt->effects.passes) k_.syncWarp();
       bindRunning(item.values, *stmt, global(before), global(state));
     }
   }
