@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "compiler/debug/Rehearsal.h"
 #include "compiler/passes/pipeline/Pipeline.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"

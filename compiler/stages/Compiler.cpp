@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <utility>
 
 #include "compiler/backend/Jit.h"
 #include "compiler/backend/Parts.h"

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "tests/api/Harness.h"
 

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <set>
+#include <utility>
 
 #include "compiler/syntax/Source.h"
 #include "runtime/cuda/GpuContext.h"

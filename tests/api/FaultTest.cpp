@@ -2,6 +2,7 @@
 // error, the same handles must then work, and nothing may leak.
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "tests/api/Harness.h"
 

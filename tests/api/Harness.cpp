@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "compiler/driver/load/Program.h"
 #include "runtime/cuda/GpuContext.h"

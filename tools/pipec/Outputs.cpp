@@ -1,4 +1,5 @@
 #include "tools/pipec/Outputs.h"
+#include <utility>
 
 #include "tools/data/Formats.h"
 #include "tools/data/files/Progress.h"

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "compiler/driver/run/Job.h"
 #include "compiler/driver/run/Stopwatch.h"
 #include "tools/pipec/Inputs.h"

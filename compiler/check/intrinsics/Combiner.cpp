@@ -1,4 +1,5 @@
 #include "compiler/check/intrinsics/Combiner.h"
+#include <utility>
 
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "compiler/limits/Size.h"
 #include "runtime/cuda/CudaGpu.h"

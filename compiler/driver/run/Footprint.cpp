@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "runtime/machine/DryDevice.h"
 #include "runtime/machine/Machine.h"

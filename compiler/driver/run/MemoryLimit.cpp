@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "compiler/driver/run/Job.h"
 #include "compiler/syntax/Diagnostic.h"

@@ -1,6 +1,7 @@
 #include "compiler/ir/text/Notation.h"
 
 #include <span>
+#include <utility>
 
 #include "compiler/ir/Bounds.h"
 

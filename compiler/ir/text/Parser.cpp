@@ -5,6 +5,7 @@
 
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Sums.h"

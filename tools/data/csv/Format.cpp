@@ -1,6 +1,7 @@
 #include "tools/data/csv/Format.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace pipec::data::csv {
 namespace {

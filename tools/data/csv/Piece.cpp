@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "tools/data/csv/PlainRows.h"
 #include "tools/data/csv/Scalars.h"

@@ -1,6 +1,7 @@
 #include "tools/data/csv/TableReader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/values/Joiner.h"
 #include "tools/data/csv/Body.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Progress.h"

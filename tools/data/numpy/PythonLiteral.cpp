@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Refusal.h"
