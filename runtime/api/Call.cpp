@@ -25,6 +25,7 @@ Call::Call(const std::shared_ptr<const Program>& program, void* stream)
 Call::Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<Device>& device, void* stream)
     : program_(program),
       stream_(stream),
+      device_(device),
       bindings_(program->interface()),
       runner_(*program, bindings_, device, program->loaded().kernelsOn(*device)) {
   device->join(stream);
@@ -33,6 +34,7 @@ Call::Call(const std::shared_ptr<const Program>& program, const std::shared_ptr<
 Call::Call(std::shared_ptr<const Program> program, const std::shared_ptr<Device>& device,
            const std::shared_ptr<Kernels>& kernels)
     : program_(std::move(program)),
+      device_(device),
       bindings_(program_->interface()),
       runner_(*program_, bindings_, device, kernels ? kernels : program_->loaded().kernelsOn(*device), true) {}
 

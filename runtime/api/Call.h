@@ -29,7 +29,7 @@ class Call {
 
   const Program& program() const { return *program_; }
   const std::shared_ptr<const Program>& sharedProgram() const { return program_; }
-  const std::shared_ptr<Device>& device() const { return runner_.device(); }
+  const std::shared_ptr<Device>& device() const { return device_; }
   Machine& machine() { return runner_.machine(); }
   void* stream() const { return stream_; }
 
@@ -83,6 +83,7 @@ class Call {
 
   std::shared_ptr<const Program> program_;
   void* stream_ = nullptr;
+  std::shared_ptr<Device> device_;  ///< Outlives the bindings, which may own memory on it.
   Bindings bindings_;
   TempSource temp_;
   Runner runner_;
