@@ -86,6 +86,7 @@ class TypeParser {
       if (!field) return std::nullopt;
       type.parts.push_back(std::move(*field));
     }
+    if (kind == Type::Kind::Record && type.parts.empty()) return std::nullopt;
     return type;
   }
 
