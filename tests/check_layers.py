@@ -36,7 +36,7 @@ tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers
 tools/pipec tools/bench
-tools/pipec/repl tools/python/native tools/bench/standalone
+tools/pipec/repl tools/python/native tools/bench/standalone tools/bench/whole/kernels
 """
 LEVELS = {folder: level for level, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 INCLUDE = re.compile(r'^#include "((?:compiler|runtime|tools)/[^"]+)"', re.MULTILINE)

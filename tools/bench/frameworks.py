@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import cupy  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import torch  # type: ignore[import-not-found, unused-ignore]
+import cupy
+import torch
 
 WARM_UP_RUNS = 3
 FEWEST_RUNS = 5

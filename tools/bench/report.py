@@ -28,6 +28,7 @@ VARIANTS = {
     "misaligned": "Misaligned",
 }
 COMPILE_TARGET = 40
+SHRUNK = 64
 FUSED = "Thrust, fused by hand"
 TABLE = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -41,6 +42,7 @@ class Results:
         self.frameworks = {(r["job"], r["framework"]): r for r in lines if "framework" in r and r["size"] == LARGE}
         self.compiled = {line["compiled"]: line for line in lines if "compiled" in line}
         self.on_cpu = {line["on_cpu"]: line for line in lines if "on_cpu" in line}
+        self.whole = {(r["whole"], r["device"], r["shrink"]): r for r in lines if r.get("tune") == "default"}
 
     def plain(self, job: str, size: int = LARGE) -> Row | None:
         return self.rows.get((job, "plain", size))
@@ -72,7 +74,7 @@ def ratios_of(row: Row | None) -> str:
 
 
 def target_of(row: Row) -> str:
-    return f"{row['target']:g}" if row["target"] else ""
+    return f"{row['target']:.3g}" if row["target"] else ""
 
 
 def table(labels: list[str], figures: list[str], rows: Iterable[list[str]]) -> str:
@@ -146,10 +148,31 @@ def cpu_table(results: Results) -> str:
     return table([f"Job, at 2^{run['size']} items"], figures, map(cells, results.on_cpu.values()))
 
 
+def against_best_peer(row: Row | None) -> Row | None:
+    if row is None or row["fault"]:
+        return row
+    peer = min(row["peers"], key=row["peers"].get)
+    return row | {"peer": peer, "peer_ms": row["peers"][peer]}
+
+
+def whole_table(results: Results) -> str:
+    def cells(job: str, row: Row) -> list[str]:
+        smaller = [ratio_of(against_best_peer(results.whole.get((job, device, SHRUNK)))) for device in ("gpu", "cpu")]
+        if row["fault"]:
+            return [row["title"], *[""] * 5, ratio_of(row), *smaller]
+        times = [milliseconds(row[name]) for name in ("peer_ms", "pipe_ms", "floor_ms")]
+        return [row["title"], row["peer"], *times, target_of(row), ratio_of(row), *smaller]
+
+    full = {job: against_best_peer(row) for (job, *where), row in results.whole.items() if where == ["gpu", 1]}
+    figures = ["Peer ms", "Pipe ms", "Floor ms", "Target", "Ratio", f"1/{SHRUNK}", f"CPU, 1/{SHRUNK}"]
+    return table(["Job", "Best peer"], figures, (cells(job, row) for job, row in full.items() if row))
+
+
 TABLES: dict[str, Callable[[Results], str]] = {
     "jobs": jobs_table,
     "variants": variants_table,
     "peers": peers_table,
+    "whole": whole_table,
     "compiling": compiling_table,
     "cpu": cpu_table,
 }
