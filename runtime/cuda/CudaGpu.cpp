@@ -74,10 +74,7 @@ void CudaGpu::gather(const ColumnCopy& copy) {
 void CudaGpu::upload(Address to, std::span<const std::byte> from) {
   const BlockingScope scope = context_.enterToBlock();
   requireNoCapture();
-  if (Staging::helps(from)) {
-    wait();
-    return staging_.upload(to, from);
-  }
+  if (stages(from)) return staging_->upload(to, from);
   cuda::check(driver().cuMemcpyHtoDAsync(to, from.data(), from.size(), stream_), "copy to the GPU");
   // The caller may free its bytes as soon as we return.
   wait();
@@ -86,10 +83,7 @@ void CudaGpu::upload(Address to, std::span<const std::byte> from) {
 void CudaGpu::download(std::span<std::byte> to, Address from) {
   const BlockingScope scope = context_.enterToBlock();
   requireNoCapture();
-  if (Staging::helps(to)) {
-    wait();
-    return staging_.download(to, from);
-  }
+  if (stages(to)) return staging_->download(to, from);
   if (!pinned_) pinned_ = context_.pin(kPinnedBytes);
   std::byte* landing = to.size() <= kPinnedBytes ? pinned_.get() : to.data();
   cuda::check(driver().cuMemcpyDtoHAsync(landing, from, to.size(), stream_), "copy from the GPU");
@@ -115,6 +109,14 @@ void CudaGpu::requireNoCapture() const {
   throw Error(Error::Kind::Call,
               "cannot wait for a stream that is capturing a graph: a run can be captured only if it need not wait to "
               "branch, size a buffer, print or copy from the host");
+}
+
+bool CudaGpu::stages(std::span<const std::byte> host) {
+  const size_t lanes = Staging::lanesFor(host);
+  if (lanes == 0) return false;
+  if (!staging_ || staging_->lanes() < lanes) staging_.emplace(context_, lanes);
+  wait();
+  return true;
 }
 
 void CudaGpu::wait() const { cuda::check(driver().cuStreamSynchronize(stream_), "finish the GPU's work"); }

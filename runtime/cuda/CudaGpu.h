@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "runtime/cuda/Movers.h"
 #include "runtime/cuda/Staging.h"
@@ -40,13 +41,15 @@ class CudaGpu final : public Device {
  private:
   void requireNoCapture() const;
   void wait() const;
+  /// Whether a copy of this memory should go through `staging_`. If so, that is ready and all earlier work is done.
+  bool stages(std::span<const std::byte> host);
 
   GpuContext context_;
   std::shared_ptr<const Movers> movers_;
   std::shared_ptr<OpaqueStream> ownStream_;
   Stream stream_ = nullptr;
   std::shared_ptr<std::byte> pinned_;
-  Staging staging_{context_};
+  std::optional<Staging> staging_;
 };
 
 }  // namespace pipec::rt::cuda

@@ -1,5 +1,7 @@
 #include "compiler/driver/run/Feeder.h"
 
+#include "runtime/host/Resources.h"
+
 namespace pipec::driver {
 namespace {
 
@@ -19,8 +21,10 @@ void prepareForHost(rt::HostValue& chunk, const InputSource& input) {
 
 }  // namespace
 
+Feeder::Link::Link(rt::cuda::CudaGpu& gpu) : pool(gpu), staging(gpu.context(), host::usableThreads()) {}
+
 Feeder::Feeder(const Split& split, rt::Device& device) : split_(split) {
-  if (auto* gpu = dynamic_cast<rt::cuda::CudaGpu*>(&device)) uploader_.emplace(*gpu);
+  if (auto* gpu = dynamic_cast<rt::cuda::CudaGpu*>(&device)) link_.emplace(*gpu);
 }
 
 Chunk Feeder::next() {
@@ -42,11 +46,32 @@ Chunk Feeder::read() {
   for (size_t i = 0; i < split_.large.size(); ++i) {
     InputSource& input = *split_.large[i].input;
     chunk.values.push_back(input.take(hasItems[i] ? chunk.length : 0));
-    if (!uploader_) prepareForHost(chunk.values.back(), input);
+    if (!link_) prepareForHost(chunk.values.back(), input);
   }
-  if (uploader_) chunk.upload = uploader_->start(split_.large, chunk.values);
+  if (link_) chunk.upload = startUpload(*link_, chunk.values);
   chunk.share = split_.large[0].input->share();
   return chunk;
+}
+
+Upload Feeder::startUpload(Link& link, std::span<const rt::HostValue> values) const {
+  std::vector<rt::DeviceValue> uploaded;
+  std::vector<rt::cuda::Staging::Upload> columns;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const InputSource& input = *split_.large[i].input;
+    rt::DeviceValue& value = uploaded.emplace_back(1, std::get<Word>(values[i][0]));
+    const std::vector<rt::Leaf> leaves = leavesOf(input.declared.type);
+    for (size_t leaf = 1; leaf < leaves.size(); ++leaf) {
+      const auto& column = std::get<rt::HostColumn>(values[i][leaf]);
+      const int itemBytes = bytesOf(leaves[leaf].scalar);
+      const size_t bytes = column.count * itemBytes;
+      const rt::Block block = link.pool.take(bytes);
+      value.emplace_back(rt::DeviceColumn{{*block, column.count, itemBytes}, block});
+      columns.push_back({*block, bytes, [&input, column, itemBytes](std::span<std::byte> piece, size_t offset) {
+                           input.copyItems(piece, column, static_cast<int64_t>(offset) / itemBytes, itemBytes);
+                         }});
+    }
+  }
+  return {std::move(uploaded), link.staging.start(link.workers, std::move(columns))};
 }
 
 }  // namespace pipec::driver

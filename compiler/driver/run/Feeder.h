@@ -5,9 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/driver/run/Uploader.h"
+#include "compiler/driver/run/Split.h"
+#include "runtime/cuda/CudaGpu.h"
+#include "runtime/machine/MemoryPool.h"
 
 namespace pipec::driver {
+
+struct Upload {
+  std::vector<rt::DeviceValue> values;  ///< They must not go while a kernel may read them.
+  std::function<void()> wait;           ///< Returns once they are on the GPU, or throws why they are not.
+};
 
 /// The same positions of each large input. One that has ended has no items.
 struct Chunk {
@@ -27,10 +34,21 @@ class Feeder {
   Chunk next();
 
  private:
+  /// Takes chunks to a GPU while it computes others: several threads read each column straight into pinned buffers.
+  /// It has a pool of its own, so the thread that uses it need not be the one that computes.
+  struct Link {
+    explicit Link(rt::cuda::CudaGpu& gpu);
+
+    rt::MemoryPool pool;
+    rt::cuda::Staging staging;
+    host::ThreadPool workers = staging.makeWorkers();
+  };
+
   Chunk read();
+  Upload startUpload(Link& link, std::span<const rt::HostValue> values) const;
 
   const Split& split_;
-  std::optional<Uploader> uploader_;
+  std::optional<Link> link_;
   std::deque<std::future<Chunk>> ahead_;
   host::ThreadPool reader_{2};  ///< With one worker. Last, so that it ends first.
 };
