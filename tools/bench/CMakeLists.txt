@@ -11,9 +11,9 @@ set(CMAKE_CXX_STANDARD 20)
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(CLI11 CONFIG REQUIRED)
 find_package(CUDAToolkit REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 add_subdirectory(../../runtime runtime)
 
@@ -26,7 +26,7 @@ target_compile_definitions(peers PRIVATE THRUST_FORCE_32_BIT_OFFSET_TYPE)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pipe-bench ${sources})
 target_link_libraries(pipe-bench
-  PRIVATE peers pipec_runtime CLI11::CLI11 CUDA::cudart_static fmt::fmt-header-only Threads::Threads)
+  PRIVATE peers pipec_runtime CUDA::cudart_static fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
 
 # The binary can then be copied to another machine.
 target_link_options(pipe-bench PRIVATE -static-libstdc++ -static-libgcc)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites a page's tables, and the chart beside it, from the results of pipe-bench and of the scripts in this folder.
+"""Rewrites a page's tables, and the chart beside it, from the results of the scripts in this folder.
 
 A table stands between the lines `<!-- table NAME -->` and `<!-- end -->`. Where a row was measured twice, the later
 result counts.

@@ -34,7 +34,7 @@ def spilt_bytes(path: Path, pipec: str, ptxas_flags: list[str]) -> dict[str, int
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path, help="scripts, or what `pipe-bench --ptx` keeps")
+    parser.add_argument("files", nargs="+", type=Path, help="scripts, or what `tools/bench/run --ptx` keeps")
     parser.add_argument("--pipec", default="pipec")
     parser.add_argument("--ptxas-flag", action="append", default=[])
     options = parser.parse_args()
