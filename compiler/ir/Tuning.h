@@ -48,7 +48,16 @@ inline constexpr int64_t kCostTooGreatToCopy = 5000;
 /// In a chain of views that are each read twice, every reader copies all the links before it, however cheap they are.
 inline constexpr int kMostLinksToCopy = 12;
 /// A view of this length takes so little memory that it may be stored though no buffer bounds it.
-inline constexpr uint64_t kLongestStoredUnbounded = 1 << 12;
+inline constexpr int64_t kLongestStoredUnbounded = 1 << 12;
+/// At top level there is one copy, and not one for each row. So a generated view that loops is stored up to this
+/// length.
+inline constexpr int64_t kLongestStoredAtTopLevel = 1 << 26;
+/// A loop counts as repeating a read at most this often. So a call of `exp` is worth storing, and a few sums are not.
+inline constexpr double kMostRepeats = 6;
+/// How much of a length's definition is searched for the lengths of inputs.
+inline constexpr int kMostTermsOfLength = 64;
+/// Each reader of a stored view repeats a check for each of its sites, so a chain would grow with its length squared.
+inline constexpr size_t kMostCaughtSites = 24;
 
 // Lifting rows.
 

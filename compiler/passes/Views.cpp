@@ -23,6 +23,10 @@ class ReadOnce : public Rewriter {
 
 }  // namespace
 
+Values itemsOf(Builder& builder, const Map& map, Value index) {
+  return map.once ? ReadOnce(builder).apply(map.body, {index}) : apply(builder, map.body, {index});
+}
+
 Values ViewReader::rewrite(const Stmt& stmt) {
   if (const auto* at = stmt.as<At>()) return {read(mapped(at->view), mapped(at->index))};
   if (const auto* load = stmt.as<Load>(); load && m_.typeOf(mapped(load->buffer)).isView()) {
@@ -45,14 +49,10 @@ Value ViewReader::read(Value array, Value index) {
   const Stmt* map = m_.definitionOf(array);
   auto& [scope, items] = items_[{map, index}];
   if (items.empty() || !b_.isOpen(scope)) {
-    items = itemsOf(*map->as<Map>(), index);
+    items = itemsOf(b_, *map->as<Map>(), index);
     scope = b_.scope();
   }
   return items[m_.positionOf(array)];
-}
-
-Values ViewReader::itemsOf(const Map& map, Value index) {
-  return map.once ? ReadOnce(b_).apply(map.body, {index}) : ir::apply(b_, map.body, {index});
 }
 
 // A view cannot leave the region that defines it, so arms that yield one come out of the branch, under guards.

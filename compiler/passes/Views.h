@@ -7,6 +7,9 @@
 
 namespace pipec::passes {
 
+/// Emits the code of a map for one position.
+ir::Values itemsOf(ir::Builder& builder, const ir::Map& map, ir::Value index);
+
 /// Copies code with each read of a view replaced by the view's own code, in which no such read may be left. A view
 /// may stand for a buffer.
 class ViewReader : public ir::Rewriter {
@@ -24,7 +27,6 @@ class ViewReader : public ir::Rewriter {
  protected:
   ir::Values rewrite(const ir::Stmt& stmt) override;
   bool atTopLevel() const { return depth_ == Depth::TopLevel && !nested(); }
-  ir::Values itemsOf(const ir::Map& map, ir::Value index);
 
  private:
   ir::Values choose(ir::If branch);

@@ -18,6 +18,7 @@ CASES = [
     ("group_outputs", "fused", 10),
     ("waiting_groups", "fused", 10),
     ("merges", "fused", 50),
+    ("variances_in_rows", "fused", 6),
     ("nested_sums", "cpu", 2),
     ("assignments", "cpu", 200),
     ("scalar_outputs", "cpu", 100),

@@ -46,6 +46,11 @@ def aliases(definition: str) -> Shape:
     return lambda n: f"type T0 = i32\n{each(n, 'type T@ = ' + definition)}\nfn f(x: T{n}) = 1\ninput t: [T{n}] = []"
 
 
+def in_row(stage: str) -> Shape:
+    """A chain of stages on each row."""
+    return lambda n: f"{XS}output r = i64(xs) |> chunks(100) |> map(v => {{\n{each(n, 'let v = ' + stage)}\nsum(v) }})"
+
+
 def import_chain(n: int) -> Script:
     files = {f"{i + 1}.pipe": f'import "{i}.pipe"\nlet a{i + 1} = a{i} + 1' for i in range(n)}
     return {**files, "0.pipe": "let a0 = 0", "main.pipe": f'import "{n}.pipe"\noutput r = a{n}'}
@@ -138,6 +143,9 @@ GROWING: dict[str, tuple[Shape, int]] = {
     "merges": (stages("merge(v, xs)"), 2),
     "gathers": (stages("v[v % 3]"), 10),
     "slices": (stages("v |> drop(1) |> reverse"), 10),
+    "layers": (in_row("xs |> map(w => sum(v ^ w ^ @) // w)"), 2),
+    "variances_in_rows": (in_row("v ^ i64(variance(v) + @)"), 2),
+    "merges_in_rows": (in_row("take(merge(v, v + @), 9)"), 2),
     "pipeline": (lambda n: f"{XS}output r = xs{each(n, ' |> map(x => x * 3 + @)', '')} |> sum", 20),
     "operators": (lambda n: f"{K}output r = k{each(n, ' + k // @', '')}", 40),
     "array_operators": (lambda n: f"{XS}output r = xs{each(n, ' + xs * @', '')}", 20),
