@@ -96,6 +96,15 @@ Value shift(Op op, Value a, Value count) {
   return select(count.as(Scalar::U64) < width, op == Op::Shl ? a << limited : a >> limited, 0);
 }
 
+Value highProduct(Value a, Value b) {
+  llvm::IRBuilder<>& builder = builderOf(a);
+  const int width = 8 * bytesOf(a.type);
+  const auto widened = [&](Value x) { return builder.CreateIntCast(x.raw, builder.getIntNTy(2 * width), isSigned(x.type)); };
+  llvm::Value* left = widened(a);
+  llvm::Value* product = builder.CreateMul(left, widened(b));
+  return {a.k, builder.CreateTrunc(builder.CreateLShr(product, width), a.raw->getType()), a.type};
+}
+
 Value integerOperation(Op op, const Values& operands) {
   const Value a = operands.front();
   const Value b = operands.back();
@@ -115,6 +124,7 @@ Value integerOperation(Op op, const Values& operands) {
     case Op::Mod: return floorDivision(op, a, b);
     case Op::Shl:
     case Op::Shr: return shift(op, a, b);
+    case Op::MulHigh: return highProduct(a, b);
     case Op::Popcount: return intrinsic(Intrinsic::ctpop, operands);
     case Op::LeadingZeros: return intrinsic(Intrinsic::ctlz, {a, a.k->boolean(false)});
     case Op::And: return a & b;
@@ -161,6 +171,11 @@ Value floatOperation(Op op, const Values& operands) {
     case Op::Floor: return intrinsic(Intrinsic::floor, operands);
     case Op::Ceil: return intrinsic(Intrinsic::ceil, operands);
     case Op::Round: return intrinsic(Intrinsic::roundeven, operands);
+    case Op::Trunc: return intrinsic(Intrinsic::trunc, operands);
+    case Op::CopySign: return intrinsic(Intrinsic::copysign, operands);
+    case Op::Rsqrt:
+      if (a.k->hasRsqrt()) return libraryCall(op, operands);
+      return result(b.CreateFDiv(llvm::ConstantFP::get(a.raw->getType(), 1), intrinsic(Intrinsic::sqrt, operands).raw));
     default: return libraryCall(op, operands);
   }
 }

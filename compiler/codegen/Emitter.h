@@ -45,6 +45,10 @@ class Emitter {
   /// As `i64`s.
   virtual Value block() = 0;
   virtual Value blocks() = 0;
+  /// In its block, as a `u32`.
+  virtual Value thread() { return u32(0); }
+  /// How many threads reach memory together.
+  virtual int64_t warpSize() const { return 1; }
   /// Lets others run while waiting for another block.
   virtual void pause() = 0;
   /// Whether `heedInterrupt` does anything.
@@ -53,6 +57,8 @@ class Emitter {
   virtual void heedInterrupt() {}
   /// The symbol of a function of C's maths library.
   virtual std::string mathsFunction(const std::string& name) const { return name; }
+  /// Whether the machine's maths library also has `rsqrt`.
+  virtual bool hasRsqrt() const { return false; }
 
   Value constant(Scalar type, Word word);
   Value boolean(bool value) { return constant(Scalar::Bool, value ? 1 : 0); }

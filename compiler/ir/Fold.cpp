@@ -160,8 +160,8 @@ class ComputeFolder {
     if ((c == 0 && (op == Op::Mul || op == Op::And)) || (c == ones && op == Op::Or)) return constant(c);
     if (c == ones && op == Op::And) return x;
 
-    // The commutative operations on integers are associative too, but for equality.
-    const Values* inner = infoOf(op).commutative && op != Op::Eq ? m_.operandsOf(x, op) : nullptr;
+    // The commutative operations on integers are associative too, but for these two.
+    const Values* inner = infoOf(op).commutative && op != Op::Eq && op != Op::MulHigh ? m_.operandsOf(x, op) : nullptr;
     if (inner && m_.constantOf((*inner)[1])) {
       return b_.compute(op, {(*inner)[0], b_.compute(op, {(*inner)[1], constant(c)})});
     }

@@ -21,6 +21,7 @@ enum class Op : uint8_t {
   Mod,
   Shl,  ///< The count is an `i64`; outside the width, it shifts every bit out.
   Shr,
+  MulHigh,  ///< The upper half of the product in twice the width.
   Popcount,
   LeadingZeros,
   // Integers and `bool`.
@@ -42,11 +43,17 @@ enum class Op : uint8_t {
   Floor,
   Ceil,
   Round,  ///< To even.
+  Trunc,
+  CopySign,
   // Floats, computed by the function of the same name in the device's maths library.
   Fmod,
   Pow,
+  Rsqrt,  ///< Or as `1 / sqrt`, where the library has none.
   Exp,
+  Exp2,
+  Expm1,
   Log,
+  Log1p,
   Log2,
   Log10,
   Sin,
@@ -75,6 +82,7 @@ const OpInfo& infoOf(Op op);
 std::optional<Op> opNamed(std::string_view name);
 
 constexpr bool isComparison(Op op) { return op == Op::Eq || op == Op::Lt || op == Op::Le; }
+constexpr bool roundsToWhole(Op op) { return op >= Op::Floor && op <= Op::Trunc; }
 constexpr bool isLibraryCall(Op op) { return op >= Op::Fmod; }
 
 }  // namespace pipec::ir

@@ -6,6 +6,7 @@
 #include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/Function.h"
 #include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
@@ -64,7 +65,7 @@ ir::Value integerPower(Context& cx, const ir::Values& x) {
 ir::Value computeIntegers(Context& cx, Op op, ir::Values x) {
   ir::Builder& b = cx.builder;
   const Scalar type = cx.module.scalarOf(x[0]);
-  if (op == Op::Floor || op == Op::Ceil || op == Op::Round || (op == Op::Abs && isUnsigned(type))) return x[0];
+  if (ir::roundsToWhole(op) || (op == Op::Abs && isUnsigned(type))) return x[0];
   if (op == Op::Pow) return integerPower(cx, x);
   if (op == Op::Fma) return b.compute(Op::Add, {b.compute(Op::Mul, {x[0], x[1]}), x[2]});
   if (op == Op::Popcount || op == Op::LeadingZeros) return b.cast(Scalar::I64, b.compute(op, x));
@@ -135,6 +136,18 @@ Value invert(Context& cx, const Value& operand) {
     const Value bits = requireBits(cx, scalars[0]);
     const Value ones = Literal::ofInteger(-1);
     return computeScalars(cx, Op::Xor, {bits, bits.as<Typed>() ? cast(cx, ones, bits.get<Typed>().type) : ones});
+  });
+}
+
+Value bitCast(Context& cx, const Value& operand, const Value& typeName) {
+  const auto* to = typeName.as<FunctionPtr>() ? std::get_if<Type>(&typeName.get<FunctionPtr>()->body) : nullptr;
+  if (!to || to->kind != Type::Kind::Scalar) cx.fail(kWrongKind, "the name of a number type", typeName.type());
+  return eachScalar(cx, {operand}, [&](const Values& scalars) {
+    const Typed from = settle(cx, scalars[0]).get<Typed>();
+    if (bytesOf(from.type) != bytesOf(to->scalar) || from.type == Scalar::Bool || to->is(Scalar::Bool)) {
+      cx.fail(kBitCast, Type::of(from.type), *to);
+    }
+    return cx.typed(cx.builder.bitcast(to->scalar, from.value));
   });
 }
 

@@ -11,6 +11,8 @@ Value arithmetic(Context& cx, ir::Op op, const Values& operands);
 
 /// `~`, likewise.
 Value invert(Context& cx, const Value& operand);
+/// The bits of numbers as the type that `typeName` names.
+Value bitCast(Context& cx, const Value& operand, const Value& typeName);
 
 /// Fails if the literal is too large.
 Value checkedLiteral(const Context& cx, Literal literal);

@@ -244,6 +244,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__like", 2, [](Context& cx, const Values& x) { return convert(cx, x[0], x[1].type()); }},
     // Single values.
     {"__compute", 2, computeNamed, kVariadic},
+    {"__bit_cast", 2, [](Context& cx, const Values& x) { return bitCast(cx, x[0], x[1]); }},
     {"__each", 2, each, kVariadic},
     {"__equal", 2, compare<isEqual>, kVariadic},
     {"__less", 2, compare<isLess>, kVariadic},

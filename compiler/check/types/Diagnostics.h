@@ -58,6 +58,7 @@ inline constexpr Diagnostic<Text> kTextIndex{"text-index", "an index cannot be t
 inline constexpr Diagnostic<Type, Type> kTypeMismatch{"type-mismatch", "expected `{0}`, found `{1}`"};
 inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",
                                                    "expected `{0}`, found `{1}`, which only a cast converts"};
+inline constexpr Diagnostic<Type, Type> kBitCast{"bit-cast", "`{0}` and `{1}` are not number types of one size"};
 inline constexpr Diagnostic<Type, Type> kNoCommonType{"no-common-type", "`{0}` and `{1}` have no common type"};
 inline constexpr Diagnostic<Text, Type> kLiteralRange{"literal-range", "{0} does not fit `{1}`"};
 inline constexpr Diagnostic<unsigned> kLiteralTooLarge{"literal-too-large",

@@ -102,7 +102,9 @@ std::optional<Literal> computeExactly(Op op, std::span<const Literal> operands) 
     case Op::Xor: return Literal(a ^ b);
     case Op::Floor:
     case Op::Ceil:
-    case Op::Round: return operands[0];
+    case Op::Round:
+    case Op::Trunc: return operands[0];
+    case Op::MulHigh: return std::nullopt;
     default: throw std::logic_error("no such operation on integer literals");
   }
 }
@@ -142,6 +144,12 @@ double computeReal(Op op, std::span<const Literal> operands) {
     case Op::Floor: return std::floor(a);
     case Op::Ceil: return std::ceil(a);
     case Op::Round: return std::nearbyint(a);
+    case Op::Trunc: return std::trunc(a);
+    case Op::CopySign: return std::copysign(a, b);
+    case Op::Rsqrt: return 1 / std::sqrt(a);
+    case Op::Exp2: return std::exp2(a);
+    case Op::Expm1: return std::expm1(a);
+    case Op::Log1p: return std::log1p(a);
     case Op::Pow: return std::pow(a, b);
     case Op::Exp: return std::exp(a);
     case Op::Log: return std::log(a);
@@ -161,8 +169,7 @@ double computeReal(Op op, std::span<const Literal> operands) {
 }
 
 bool keepsIntegers(Op op) {
-  return ir::infoOf(op).domain != ir::Domain::Floats || op == Op::Pow || op == Op::Fma || op == Op::Floor ||
-         op == Op::Ceil || op == Op::Round;
+  return ir::infoOf(op).domain != ir::Domain::Floats || op == Op::Pow || op == Op::Fma || ir::roundsToWhole(op);
 }
 
 }  // namespace

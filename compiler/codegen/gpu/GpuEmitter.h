@@ -35,8 +35,10 @@ class GpuEmitter : public Emitter {
   int64_t threads() const { return threads_; }
   int64_t warps() const { return threads_ / kWarpSize; }
 
+  int64_t warpSize() const final { return kWarpSize; }
+
   /// As `u32`s.
-  virtual Value thread() = 0;
+  Value thread() override = 0;
   Value lane() { return thread() % kWarpSize; }
   Value warp() { return thread() / kWarpSize; }
 

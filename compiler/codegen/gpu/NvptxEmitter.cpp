@@ -34,6 +34,7 @@ class NvptxEmitter final : public GpuEmitter {
   Value block() override { return call(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}).to(Scalar::I64); }
   Value blocks() override { return call(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}).to(Scalar::I64); }
   std::string mathsFunction(const std::string& name) const override { return "__nv_" + name; }
+  bool hasRsqrt() const override { return true; }
 
   Value thread() override {
     const Value index = call(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
