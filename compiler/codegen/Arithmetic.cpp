@@ -99,7 +99,9 @@ Value shift(Op op, Value a, Value count) {
 Value highProduct(Value a, Value b) {
   llvm::IRBuilder<>& builder = builderOf(a);
   const int width = 8 * bytesOf(a.type);
-  const auto widened = [&](Value x) { return builder.CreateIntCast(x.raw, builder.getIntNTy(2 * width), isSigned(x.type)); };
+  const auto widened = [&](Value x) {
+    return builder.CreateIntCast(x.raw, builder.getIntNTy(2 * width), isSigned(x.type));
+  };
   llvm::Value* left = widened(a);
   llvm::Value* product = builder.CreateMul(left, widened(b));
   return {a.k, builder.CreateTrunc(builder.CreateLShr(product, width), a.raw->getType()), a.type};

@@ -3,19 +3,25 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/Serial.h"
+#include "compiler/codegen/ThreadMemory.h"
+#include "compiler/codegen/ThreadSort.h"
 #include "compiler/codegen/Tuning.h"
 #include "compiler/limits/Budget.h"
 
 namespace pipec::codegen {
 
+Pointer Column::placeOf(Value index) const {
+  return stride ? (items.as(Scalar::U8) + (index * *stride)).as(items.item) : items + index;
+}
+
 Value Column::load(Value index, Access access) const {
-  const Value safe = select(isWithin(index, capacity), index, 0);
-  return items.k->load(stride ? (items.as(Scalar::U8) + (safe * *stride)).as(items.item) : items + safe, access);
+  return items.k->load(placeOf(select(isWithin(index, capacity), index, 0)), access);
 }
 
 void Column::storeIf(Value guard, Value index, Value item) const {
-  items.k->when(guard & isWithin(index, capacity), [&] { items.k->store(items + index, item); });
+  items.k->when(guard & isWithin(index, capacity), [&] { items.k->store(placeOf(index), item); });
 }
 
 Evaluator::Evaluator(Emitter& k, const ir::Module& module, Access access)
@@ -31,6 +37,8 @@ Evaluator Evaluator::inner() const {
 
 Value Evaluator::operator[](ir::Value value) const {
   if (const auto word = module().constantOf(value)) return emitter().constant(module().scalarOf(value), *word);
+  // Buffers are found by their names, so any value can hold the place of one.
+  if (module().typeOf(value).stored) return emitter().constant(module().scalarOf(value), 0);
   for (const Evaluator* scope = this; scope; scope = scope->outer_) {
     if (const auto found = scope->values_.find(value); found != scope->values_.end()) return found->second;
   }
@@ -42,6 +50,20 @@ Values Evaluator::operator[](const ir::Values& values) const {
   found.reserve(values.size());
   for (const ir::Value value : values) found.push_back((*this)[value]);
   return found;
+}
+
+bool Evaluator::isOwn(ir::Value buffer) const { return kernel_->memory && kernel_->memory->holds(buffer); }
+
+Column Evaluator::anyColumn(ir::Value buffer) const {
+  return isOwn(buffer) ? kernel_->memory->columnOf(buffer) : column(buffer);
+}
+
+Value Evaluator::load(ir::Value buffer, Value index, bool once) const {
+  if (!isOwn(buffer))
+    return column(buffer).load(index, once && kernel_->access == Access::Constant ? Access::Once : kernel_->access);
+  // LLVM may otherwise give each use of an item that was never written a different value.
+  const Value item = anyColumn(buffer).load(index, Access::Plain);
+  return {item.k, builderOf(item).CreateFreeze(item.raw), item.type};
 }
 
 void Evaluator::bind(const ir::Values& names, const Values& values) {
@@ -65,6 +87,7 @@ void Evaluator::run(const plan::Code& code) {
                },
                entry.second);
   }
+  if (code.memory) kernel_->memory = std::make_shared<ThreadMemory>(*this, *code.memory);
   for (const ir::Stmt* stmt : code.statements) run(*stmt);
 }
 
@@ -84,6 +107,7 @@ Values Evaluator::apply(const ir::Region& region, const Values& arguments) const
   Evaluator scope = inner();
   scope.bind(region.params, arguments);
   for (const ir::Stmt* stmt : region.body) scope.run(*stmt);
+  if (kernel_->memory) kernel_->memory->leave(scope, region);
   return scope[region.results];
 }
 
@@ -92,10 +116,7 @@ Values Evaluator::evaluate(const ir::Stmt& stmt) const {
   Emitter& k = emitter();
   const Evaluator& known = *this;
   if (const auto* n = stmt.as<ir::Compute>()) return {evaluate(*n)};
-  if (const auto* n = stmt.as<ir::Load>()) {
-    const bool once = n->once && kernel_->access == Access::Constant;
-    return {column(n->buffer).load(known[n->index], once ? Access::Once : kernel_->access)};
-  }
+  if (const auto* n = stmt.as<ir::Load>()) return {load(n->buffer, known[n->index], n->once)};
   if (const auto* n = stmt.as<ir::Lookup>()) {
     const ir::LookupTable& table = module().tables[n->table];
     return {
@@ -104,22 +125,46 @@ Values Evaluator::evaluate(const ir::Stmt& stmt) const {
   if (const auto* n = stmt.as<ir::If>()) {
     return k.choose(known[n->condition], [&] { return apply(n->then, {}); }, [&] { return apply(n->otherwise, {}); });
   }
+  if (kernel_->memory) kernel_->memory->enter(known, stmt);
   if (const auto* n = stmt.as<ir::Loop>()) return evaluate(*n);
-  if (const auto* n = stmt.as<ir::Pass>()) {
-    Values results = totalsOf(*n, module(), runSerially(known, *n, known[n->length]));
-    // A buffer is only handed on to the enclosing pass, so any value can hold its place.
-    for (int i = 0; i < std::ssize(stmt.results); ++i) {
-      const ir::Type type = module().typeOf(stmt.results[i]);
-      if (type.stored) results.insert(results.begin() + i, k.constant(type.scalar, 0));
-    }
-    return results;
-  }
+  if (const auto* n = stmt.as<ir::Pass>()) return evaluate(*n);
   if (const auto* n = stmt.as<ir::Check>()) {
     check(*n, k.boolean(true));
-    return {};
+  } else if (const auto* store = stmt.as<ir::Store>()) {
+    anyColumn(stmt.results[0]).storeIf(known[store->guard], known[store->index], known[store->item]);
+  } else if (stmt.is<ir::Accumulate>()) {
+    accumulate(stmt);
+  } else if (stmt.is<ir::Sort>()) {
+    sortAlone(known, stmt);
+  } else {
+    throw std::logic_error("a statement that one thread cannot run reached a kernel");
   }
-  throw std::logic_error("a statement that is not scalar code reached a kernel");
+  return known[stmt.results];
 }
+
+Values Evaluator::evaluate(const ir::Pass& node) const {
+  Value length = (*this)[node.length];
+  if (hasHeap() && !module().constantOf(node.length)) length = select(!kernel_->memory->isStarved(), length, 0);
+  Values results = totalsOf(node, module(), runSerially(*this, node, length));
+  for (const auto [i, result] : llvm::enumerate(node.body.results)) {
+    if (module().typeOf(result).stored) results.insert(results.begin() + static_cast<ptrdiff_t>(i), (*this)[result]);
+  }
+  return results;
+}
+
+void Evaluator::accumulate(const ir::Stmt& stmt) const {
+  const ir::Accumulate& node = *stmt.as<ir::Accumulate>();
+  const Value index = (*this)[node.index];
+  emitter().when((*this)[node.guard], [&] {
+    Values slot;
+    for (const ir::Value buffer : stmt.results) slot.push_back(load(buffer, index));
+    slot = apply(node.op, join(slot, (*this)[node.items]));
+    for (size_t i = 0; i < slot.size(); ++i)
+      anyColumn(stmt.results[i]).storeIf(emitter().boolean(true), index, slot[i]);
+  });
+}
+
+bool Evaluator::hasHeap() const { return kernel_->memory && kernel_->memory->hasHeap(); }
 
 Value Evaluator::evaluate(const ir::Compute& node) const {
   Values operands = (*this)[node.operands];
@@ -141,16 +186,20 @@ Values Evaluator::evaluate(const ir::Loop& node) const {
     state.set({yielded.begin() + 1, yielded.end()});
     const Var again(yielded[0]);
     rounds.set(rounds.get() + 1);
-    if (!module().sites.empty())
+    if (mayFail())
       k.rarely(rounds.get() % Tuning::kRoundsBetweenPolls == 0, [&] { again.set(yielded[0] & !runHasFailed()); });
-    return again.get();
+    return hasHeap() ? again.get() & !kernel_->memory->isStarved() : again.get();
   });
   return state.get();
 }
 
+bool Evaluator::mayFail() const { return !module().sites.empty() || hasHeap(); }
+
 Value Evaluator::runHasFailed() const {
   Emitter& k = emitter();
-  return module().sites.empty() ? k.boolean(false) : k.load(slotOf(k, rt::kFailureSlot), Access::Shared) != 0;
+  const Value failed =
+      module().sites.empty() ? k.boolean(false) : k.load(slotOf(k, rt::kFailureSlot), Access::Shared) != 0;
+  return hasHeap() ? failed | kernel_->memory->heapRanOut() : failed;
 }
 
 void Evaluator::check(const ir::Check& node, Value active) const {

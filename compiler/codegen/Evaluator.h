@@ -17,15 +17,19 @@ struct Column {
   Value capacity;
   std::optional<Value> stride;  ///< In bytes. Absent if the column is known to be dense and 16-byte aligned.
 
+  /// Nothing checks the index.
+  Pointer placeOf(Value index) const;
   /// Some item, for an index outside the column.
   Value load(Value index, Access access) const;
-  /// Does nothing for an index outside the column, which must be dense.
+  /// Does nothing for an index outside the column.
   void storeIf(Value guard, Value index, Value item) const;
 };
 
 /// An `i64` from the launch.
 inline Value argumentOf(Emitter& k, plan::Argument argument) { return k.parameter(argument.index + 1); }
 inline Pointer slotOf(Emitter& k, rt::Slot slot) { return k.globalArray(Scalar::U64, k.parameter(0)) + slot.id; }
+
+class ThreadMemory;
 
 /// A scope of IR values. Copies are cheap until they bind values of their own.
 class Evaluator {
@@ -41,7 +45,13 @@ class Evaluator {
 
   Value operator[](ir::Value value) const;
   Values operator[](const ir::Values& values) const;
+  /// Of a buffer that is not the thread's own, and so stays where it is.
   const Column& column(ir::Value buffer) const { return kernel_->columns.at(buffer); }
+  /// Whether the thread has made the buffer, in memory of its own.
+  bool isOwn(ir::Value buffer) const;
+  /// Of any buffer, at this point of the code.
+  Column anyColumn(ir::Value buffer) const;
+  Value load(ir::Value buffer, Value index, bool once = false) const;
   /// Lets `alias` name the column too.
   void share(ir::Value alias, ir::Value buffer) const { kernel_->columns[alias] = column(buffer); }
   void bind(ir::Value name, Value value) { values_[name] = value; }
@@ -52,7 +62,7 @@ class Evaluator {
   void deferChecks(const Var& failed) { failed_ = failed; }
 
   void run(const plan::Code& code);
-  /// Any statement but a positional one. One whose result is already bound is skipped.
+  /// Any statement but a `Combine`, for this thread alone. One whose result is already bound is skipped.
   void run(const ir::Stmt& stmt);
   /// The same, with no effect and unspecified results where `active` is false.
   void runWhere(Value active, const ir::Stmt& stmt);
@@ -60,7 +70,8 @@ class Evaluator {
 
   /// Fails the run at a site without values, unless the condition holds.
   void require(Value condition, uint32_t site) const { failWhere(!condition, site, {}); }
-  /// Whether some thread has failed a check, after which nothing needs to finish. False if none can.
+  bool mayFail() const;
+  /// Whether some thread has failed a check or run out of memory, after which nothing needs to finish.
   Value runHasFailed() const;
 
  private:
@@ -69,6 +80,7 @@ class Evaluator {
     const ir::Module* module;
     Access access;
     std::map<ir::Value, Column> columns;
+    std::shared_ptr<const ThreadMemory> memory = {};
   };
 
   Evaluator() = default;
@@ -76,6 +88,9 @@ class Evaluator {
   Values evaluate(const ir::Stmt& stmt) const;
   Value evaluate(const ir::Compute& node) const;
   Values evaluate(const ir::Loop& node) const;
+  Values evaluate(const ir::Pass& node) const;
+  void accumulate(const ir::Stmt& stmt) const;
+  bool hasHeap() const;
   void check(const ir::Check& node, Value active) const;
   void failWhere(Value fails, uint32_t site, const ir::Values& values) const;
 

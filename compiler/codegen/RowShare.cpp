@@ -105,7 +105,7 @@ void RowShare::run(Value row, Value active, Value stores, const RunShared& runSh
 }
 
 Value RowShare::goesOnAfter(Value extent) const {
-  if (prologue_.scope.module().sites.empty()) return k_.boolean(true);
+  if (!prologue_.scope.mayFail()) return k_.boolean(true);
   const Var goesOn(k_.boolean(true));
   sinceLook_.set(sinceLook_.get() + clamp(extent, Tuning::kRowWeight, Tuning::kRowItemsBetweenPolls));
   k_.rarely(sinceLook_.get() >= Tuning::kRowItemsBetweenPolls, [&] {

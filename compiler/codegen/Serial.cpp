@@ -15,8 +15,6 @@ void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, c
       const Values before = states.at(stmt).get();
       states.at(stmt).advance(item, scope.emitter().boolean(true));
       bindRunning(item, *stmt, before, states.at(stmt).get());
-    } else if (const auto* store = stmt->as<ir::Store>()) {
-      scope.column(stmt->results[0]).storeIf(item[store->guard], item[store->index], item[store->item]);
     } else {
       item.run(*stmt);
     }
@@ -55,7 +53,7 @@ States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
   };
   const std::optional<Word> known = scope.module().constantOf(pass.length);
   // After a failed check a length may be absurd, so a long loop looks for a failure now and then.
-  const bool mayFail = !scope.module().sites.empty() && !known;
+  const bool mayFail = scope.mayFail() && !known;
   const bool mayBeLong = known.value_or(~Word{0}) > Tuning::kPositionsBetweenPolls;
   if (!mayFail && !(mayBeLong && k.heedsInterrupts())) {
     runRange(k.i64(0), length);
@@ -107,6 +105,7 @@ void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kerne
   }
   scope.run(kernel.epilogue);
   for (const auto& [value, slot] : kernel.saves) k.store(slotOf(k, slot), toWord(scope[value]));
+  if (kernel.clears) k.store(slotOf(k, *kernel.clears), k.constant(Scalar::U64, 0));
 }
 
 bool isSerial(const plan::Kernel& kernel) { return !kernel.pass || ir::phasesOf(*kernel.pass->regions[0]).sequential; }

@@ -75,7 +75,7 @@ struct If {
 };
 
 /// Runs its body at least once. The body takes the state, and yields whether to go on and then the next state; the
-/// results are the last state. The state holds scalars and, outside any map or pass, buffers.
+/// results are the last state. The state holds scalars and buffers, for which views may stand until they are stored.
 struct Loop {
   Values initial;
   Region body;

@@ -125,5 +125,22 @@ inline constexpr int64_t kMaxJoinedWidth = 4096;
 
 /// What a filter of generated items may allocate before it knows how many it keeps.
 inline constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
+/// One thread runs a pass of this length in less time than a launch takes.
+inline constexpr int64_t kLongestInOneThread = 16;
+
+// A thread's own memory.
+
+/// Of local arrays. A GPU sets this much aside for each thread in any case.
+inline constexpr int64_t kMostLocalBytes = 1024;
+/// The items that a thread has room for where the host knows no length. Longer buffers go to the heap.
+inline constexpr int64_t kGuessedRoom = 64;
+/// The budget for all the threads of a kernel: the least, so much more for each byte that it reads, and the most.
+inline constexpr int64_t kLeastThreadMemory = int64_t{32} << 20;
+inline constexpr int64_t kThreadMemoryPerByte = 4;
+inline constexpr int64_t kMostThreadMemory = int64_t{4} << 30;
+/// The heap starts as this fraction of the budget.
+inline constexpr int64_t kFirstHeapsPerBudget = 4;
+/// Blocks that wait for their turn have rooms too, so there are only enough to even out the work.
+inline constexpr int64_t kWavesWithRooms = 4;
 
 }  // namespace pipec::tuning

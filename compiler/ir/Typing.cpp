@@ -90,11 +90,11 @@ class Typing {
   }
 
   Types operator()(const Loop& n) const {
-    Types state = module_.typesOf(n.initial);
-    Types yielded = state;
-    yielded.insert(yielded.begin(), kBool);
+    Types state = module_.typesOf(n.body.params);
     require(std::ranges::none_of(state, &Type::isView), "a loop carries no views");
-    require(module_.typesOf(n.body.params) == state && module_.typesOf(n.body.results) == yielded,
+    Types yielded = unstored(n.body.params);
+    yielded.insert(yielded.begin(), kBool);
+    require(unstored(n.initial) == unstored(n.body.params) && unstored(n.body.results) == yielded,
             "a loop's state keeps its type");
     return state;
   }

@@ -22,7 +22,7 @@ Form lastFormOf(const Stmt& stmt, bool nested) {
   if (stmt.is<DebugTest>() || isChunkedStage(stmt)) return Form::Checked;
   if (stmt.is<GroupBy>()) return Form::Plain;
   if (stmt.is<At>() || stmt.is<Flatten>() || (stmt.is<Map>() && !nested)) return Form::Ungrouped;
-  return stmt.is<Map>() || (stmt.is<Sort>() && nested) ? Form::Inlined : Form::Lowered;
+  return stmt.is<Map>() ? Form::Inlined : Form::Lowered;
 }
 
 class Verifier {
@@ -54,9 +54,6 @@ class Verifier {
     for (const Value operand : stmt.operands) use(operand, false);
     require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
     require(!nested || (!inputOf(stmt) && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
-    if (nested && stmt.is<Loop>()) {
-      require(std::ranges::all_of(module_.typesOf(stmt.results), &Type::isScalar), "a nested loop carries scalars");
-    }
     const bool nests = nested || stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Sort>();
     for (const Region* inner : stmt.regions) region(*inner, &stmt, nests);
     define(stmt.results);

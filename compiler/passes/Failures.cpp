@@ -87,7 +87,7 @@ class Failures::Catcher : public Rewriter {
 
   Values catchLoop(const Loop& loop) {
     const Values initial = join(mapped(loop.initial), none_);
-    Region body = b_.region(m_.typesOf(initial), [&](Values state) {
+    Region body = b_.region(m_.typesOf(join(loop.body.params, none_)), [&](Values state) {
       state.pop_back_n(none_.size());
       Values next = caught(loop.body, state, none_);
       const Values failure = takeLast(next, none_.size());

@@ -1,6 +1,6 @@
 #include "compiler/passes/Views.h"
 
-#include <algorithm>
+#include <ranges>
 
 #include "compiler/ir/Guard.h"
 
@@ -20,6 +20,32 @@ class ReadOnce : public Rewriter {
     return b_.emit(std::move(node));
   }
 };
+
+/// The buffer from before an arm that one of its values is an update of, or else the arm's own that it starts from.
+Value sourceOf(const Module& module, const Region& arm, Value buffer) {
+  for (const Stmt* stmt : arm.body | std::views::reverse) {
+    if (module.definitionOf(buffer) != stmt) continue;
+    const size_t i = module.positionOf(buffer);
+    if (const auto* loop = stmt->as<Loop>()) {
+      buffer = loop->initial[i];
+    } else if (const auto* branch = stmt->as<If>()) {
+      const Region& inner = module.constantOf(branch->then.results[i]) ? branch->otherwise : branch->then;
+      buffer = sourceOf(module, inner, inner.results[i]);
+    } else if (stmt->is<Pass>()) {
+      const Value write = module.originOf(buffer);
+      if (const Value into = intoOf(*module.definitionOf(write), module.positionOf(write))) buffer = into;
+    }
+  }
+  return buffer;
+}
+
+/// Whether a thread can choose between the arms' buffers without a copy. An empty constant is one that nothing reads.
+bool updatesOneBuffer(const Module& module, const If& branch, size_t result) {
+  const Value then = branch.then.results[result];
+  const Value otherwise = branch.otherwise.results[result];
+  return module.constantOf(then) || module.constantOf(otherwise) ||
+         sourceOf(module, branch.then, then) == sourceOf(module, branch.otherwise, otherwise);
+}
 
 }  // namespace
 
@@ -57,8 +83,11 @@ Value ViewReader::read(Value array, Value index) {
 
 // A view cannot leave the region that defines it, so arms that yield one come out of the branch, under guards.
 Values ViewReader::choose(If branch) {
-  const std::vector<Type> types = m_.typesOf(join(branch.then.results, branch.otherwise.results));
-  const bool mayStay = std::ranges::all_of(types, [&](Type t) { return t.isScalar() || (t.stored && atTopLevel()); });
+  bool mayStay = true;
+  for (const auto [i, then, otherwise] : llvm::enumerate(branch.then.results, branch.otherwise.results)) {
+    const bool buffers = m_.typeOf(then).stored && m_.typeOf(otherwise).stored;
+    mayStay &= m_.typeOf(then).isScalar() || (buffers && (atTopLevel() || updatesOneBuffer(m_, branch, i)));
+  }
   if (mayStay || m_.constantOf(branch.condition)) return b_.emit(std::move(branch));
 
   const Values then = Guarded(b_, branch.condition).apply(branch.then, {});

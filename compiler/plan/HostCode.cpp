@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/plan/Areas.h"
+
 namespace pipec::plan {
 namespace {
 
@@ -88,6 +90,7 @@ class DeviceValues {
 
 bool isControl(const ir::Module& module, const ir::Stmt& stmt) {
   if (!stmt.is<ir::If>() && !stmt.is<ir::Loop>()) return false;
+  if (runsInOneThread(module, stmt)) return false;
   bool buffers = false;
   ir::walk({&stmt}, [&](const ir::Stmt& inner) {
     buffers |= !std::ranges::all_of(module.typesOf(inner.results), &ir::Type::isScalar);

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "compiler/ir/Module.h"
+#include "compiler/plan/Areas.h"
 #include "runtime/plan/Plan.h"
 
 namespace pipec::plan {
@@ -27,10 +29,27 @@ struct ColumnArguments {
 
 using ValueSource = std::variant<Argument, rt::Slot, ColumnArguments>;
 
+/// Where the areas are that Provision.h provides for.
+struct DeviceMemory {
+  Argument roomAddress;
+  Argument threads;  ///< Of a block.
+  Argument heapAddress;
+  Argument heapBytes;
+  rt::Slot demand;
+  std::vector<Argument> rooms = {};  ///< In items, for each area in device memory.
+};
+
+struct OwnMemory {
+  std::shared_ptr<const Areas> areas;
+  std::optional<DeviceMemory> device = {};
+};
+
 /// What one thread does before it has any other values: fetch these, then run those statements.
 struct Code {
   std::map<ir::Value, ValueSource> sources;
   ir::Block statements;
+  /// If the thread makes buffers, in those statements or later.
+  std::optional<OwnMemory> memory = {};
 };
 
 /// A pass, and the scalar code around it.
@@ -52,10 +71,11 @@ struct Kernel {
   Code epilogue;
   /// Written at the very end.
   std::vector<std::pair<ir::Value, rt::Slot>> saves;
+  std::optional<rt::Slot> clears;  ///< Is set to zero then.
   /// For counting the blocks that have finished. It is zero at the start, and must be left so for the next run.
   rt::Slot arrivals{0};
 
-  bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty(); }
+  bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty() || clears; }
 };
 
 /// How a kernel is launched. Its bound is cut into tiles, of which there is at least one.

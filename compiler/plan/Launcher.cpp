@@ -1,5 +1,7 @@
 #include "compiler/plan/Launcher.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -8,6 +10,23 @@ namespace pipec::plan {
 
 using rt::Arithmetic;
 using Field = rt::BufferField::Kind;
+
+void Launcher::withThreadMemory(const ir::Stmt& stmt, llvm::function_ref<void()> plan) {
+  const Provision provision(module_, out_, homes_, stmt);
+  if (provision.needsDeviceMemory()) launch();
+  const llvm::SaveAndRestore<const Provision*> current(provision_, &provision);
+  if (!provision.needsDeviceMemory()) return plan();
+  provision.untilItFits([&] {
+    plan();
+    launch();
+    const rt::Register demand = out_.read(provision.demand());
+    out_.when(demand, [&] {
+      draft_.kernel.clears = provision.demand();
+      launch();
+    });
+    return demand;
+  });
+}
 
 void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
   Kernel& kernel = draft_.kernel;
@@ -25,6 +44,8 @@ void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
     if (module_.typeOf(result).stored) needed.push_back(result);
   }
   for (const ir::Value value : needed) arguments_.supply(value, kernel.prologue, draft_.inPrologue);
+  supplyThreadMemory(kernel.prologue, arguments_);
+  draft_.hasRooms = provision_->needsDeviceMemory();
   keepResults(pass);
 }
 
@@ -32,6 +53,26 @@ void Launcher::addTask(const ir::Stmt& stmt) {
   for (const ir::Value input : stmt.inputs) supplyEpilogue(input);
   draft_.kernel.epilogue.statements.push_back(&stmt);
   keepResults(stmt);
+}
+
+void Launcher::addLoop(const ir::Stmt& stmt) {
+  launch();
+  const ir::Loop& loop = *stmt.as<ir::Loop>();
+  for (const auto [initial, result] : llvm::zip_equal(loop.initial, stmt.results)) {
+    if (module_.typeOf(result).isScalar()) {
+      supplyEpilogue(initial);
+      continue;
+    }
+    const rt::Buffer buffer = homes_[result].buffer.emplace(out_.newBuffer());
+    out_.emit(rt::Share{buffer, homes_.bufferOf(initial)});
+    out_.emit(rt::Detach{buffer});
+    supplyEpilogue(result);
+  }
+  for (const ir::Value input : ir::capturedBy(loop.body)) supplyEpilogue(input);
+  Provision(module_, out_, homes_, stmt).supply(draft_.kernel.epilogue, arguments_);
+  draft_.kernel.epilogue.statements.push_back(&stmt);
+  keepResults(stmt);
+  launch();
 }
 
 void Launcher::keepResults(const ir::Stmt& stmt) {
@@ -72,13 +113,14 @@ void Launcher::launch() {
   const LaunchShape shape = target_.generate(draft.kernel);
   out_.plan.kernels.push_back({draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments});
 
-  const auto launch = [&] { emitLaunch(number, shape, draft.bound, own); };
+  const auto launch = [&] { emitLaunch(number, shape, draft, own); };
   // Lifted rows leave passes with no positions for each schedule that was not chosen.
   draft.kernel.hasEpilogue() ? launch() : out_.when(draft.bound, launch);
 }
 
-void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, rt::Operand bound,
+void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft& draft,
                           std::span<const rt::Argument> own) {
+  const rt::Operand bound = draft.bound;
   rt::Operand tiles = shape.tileItems > 0 ? out_.groups(bound, shape.tileItems) : rt::Operand(1);
   if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
   rt::Operand blocks = tiles;
@@ -89,6 +131,7 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, rt::Operand
     if (shape.tileItems == 0) tiles = most;
     blocks = out_.compute(Arithmetic::Min, {tiles, most});
   }
+  if (draft.hasRooms) blocks = provision_->allot(number, blocks, shape.threads);
   std::vector<rt::Argument> arguments = {widen<rt::Argument>(bound), scratch(tiles, shape.zeroedWordsPerTile, true),
                                          scratch(blocks, shape.scratchWordsPerBlock, false)};
   arguments.insert(arguments.end(), own.begin(), own.end());

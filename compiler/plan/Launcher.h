@@ -5,7 +5,7 @@
 #include <span>
 #include <unordered_set>
 
-#include "compiler/plan/Arguments.h"
+#include "compiler/plan/Provision.h"
 
 namespace pipec::plan {
 
@@ -14,11 +14,18 @@ class Launcher {
   Launcher(const ir::Module& module, Assembler& out, Homes& homes, Target& target)
       : module_(module), out_(out), homes_(homes), target_(target) {}
 
+  /// Has `plan` plan a top-level pass or sort, with memory for the buffers that its threads make.
+  void withThreadMemory(const ir::Stmt& stmt, llvm::function_ref<void()> plan);
+  /// Meanwhile: lets a kernel's code use that memory.
+  void supplyThreadMemory(Code& code, Arguments& arguments) const { provision_->supply(code, arguments); }
+
   /// Opens a kernel for the pass, whose buffers must have homes. The previous pass must have been launched, and any
   /// scalar code that has not will run after this one.
   void addPass(const ir::Stmt& pass, rt::Operand bound);
   /// Has a scalar statement run once, giving its results slots.
   void addTask(const ir::Stmt& stmt);
+  /// The same for a loop that `runsInOneThread`, giving its buffers homes too. Leaves no kernel open.
+  void addLoop(const ir::Stmt& stmt);
   /// Has the scalar written to the slot, after everything that the open kernel reads.
   void save(ir::Value value, rt::Slot slot);
   /// A slot that holds the scalar once the open kernel has run.
@@ -35,12 +42,13 @@ class Launcher {
   struct Draft {
     Kernel kernel;
     rt::Operand bound = 0;
+    bool hasRooms = false;
     std::unordered_set<ir::Value> inPrologue, inEpilogue;
   };
 
   void supplyEpilogue(ir::Value value) { arguments_.supply(value, draft_.kernel.epilogue, draft_.inEpilogue); }
   void keepResults(const ir::Stmt& stmt);
-  void emitLaunch(uint32_t number, const LaunchShape& shape, rt::Operand bound, std::span<const rt::Argument> own);
+  void emitLaunch(uint32_t number, const LaunchShape& shape, const Draft& draft, std::span<const rt::Argument> own);
   rt::Argument scratch(rt::Operand shares, int64_t wordsPerShare, bool zeroed);
 
   const ir::Module& module_;
@@ -48,6 +56,7 @@ class Launcher {
   Homes& homes_;
   Target& target_;
   Draft draft_;
+  const Provision* provision_ = nullptr;
   Arguments arguments_{module_, homes_, Kernel::kFixedArguments};
 };
 

@@ -62,9 +62,9 @@ class Planner : Context {
               [&](const ir::Load&) { scalarCode(*stmt); },
               [&](const ir::Check& n) { check(*stmt, n); },
               [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
-              [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : scalarCode(*stmt); },
-              [&](const ir::Pass&) { planPass(*this, *stmt); },
-              [&](const ir::Sort&) { target.planSort(*this, *stmt); },
+              [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : oneThreadsLoop(*stmt); },
+              [&](const ir::Pass&) { launcher.withThreadMemory(*stmt, [&] { planPass(*this, *stmt); }); },
+              [&](const ir::Sort&) { launcher.withThreadMemory(*stmt, [&] { target.planSort(*this, *stmt); }); },
               [&](const auto&) { throw std::logic_error("the planner met IR that is not lowered"); },
           },
           stmt->node);
@@ -103,6 +103,8 @@ class Planner : Context {
     const auto isTemporary = [&](ir::Value v) { return module.typeOf(v).stored && !module.definedBy<ir::Input>(v); };
     if (!stmt.effects.speculatable() || std::ranges::any_of(stmt.inputs, isTemporary)) launcher.addTask(stmt);
   }
+
+  void oneThreadsLoop(const ir::Stmt& stmt) { stmt.effects.passes ? launcher.addLoop(stmt) : scalarCode(stmt); }
 
   void check(const ir::Stmt& stmt, const ir::Check& n) {
     if (!std::ranges::all_of(stmt.inputs, [&](ir::Value input) { return homes.onHost(input); })) {

@@ -123,7 +123,6 @@ constexpr Counterpart kCounterparts[] = {
     // Words of other languages.
     {"print printf println", "the value alone on a line, or `output name = value`"},
     {"return", "the result alone, as the function's last line"},
-    {"continue", "an `if` around the rest of the loop's body"},
 };
 
 /// Whatever the case, since ThrustRTC has Thrust's names with capitals.

@@ -40,8 +40,8 @@ OPENING = """\
 # The library
 
 Every function here is available without an import. They are written in Pipe, in [stdlib/](../stdlib).
-[The language](language.md) explains the terms: [views](language.md#views), [key order](language.md#key-order),
-[common types](language.md#mixing-types) and [storage](language.md#rows-and-storage). It also says
+[The language](language.md) explains the terms: [views](language.md#views), [key order](language.md#key-order) and
+[common types](language.md#mixing-types). It also says
 [what every stage asks of its arguments](language.md#arguments-of-stages). A *pass* or a *read* is one trip through an
 array's items.
 """

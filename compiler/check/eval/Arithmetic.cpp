@@ -145,7 +145,7 @@ Value bitCast(Context& cx, const Value& operand, const Value& typeName) {
   return eachScalar(cx, {operand}, [&](const Values& scalars) {
     const Typed from = settle(cx, scalars[0]).get<Typed>();
     if (bytesOf(from.type) != bytesOf(to->scalar) || from.type == Scalar::Bool || to->is(Scalar::Bool)) {
-      cx.fail(kBitCast, Type::of(from.type), *to);
+      fail(cx.place.range, kBitCast, Type::of(from.type), *to);
     }
     return cx.typed(cx.builder.bitcast(to->scalar, from.value));
   });

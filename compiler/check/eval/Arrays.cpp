@@ -4,7 +4,6 @@
 #include <set>
 
 #include "compiler/check/eval/Convert.h"
-#include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Suggestions.h"
 #include "compiler/limits/Limits.h"
 
@@ -39,7 +38,6 @@ Array projectField(const Array& array, size_t field) {
   Type* to = &projected.type;
   for (; from->isArray(); from = &from->item(), to = &to->parts.front()) {
     *to = Type::arrayOf({});
-    to->unstored = from->unstored;
   }
   *to = from->parts[field];
   auto column = array.columns.begin();
@@ -65,8 +63,8 @@ Value eachField(Context& cx, const Values& operands, const Type& shape, const Op
 
 }  // namespace
 
-Array makeView(Context& cx, ir::Value length, const ItemSource& item, Construct construct) {
-  const auto nested = cx.inside(construct);
+Array makeView(Context& cx, ir::Value length, const ItemSource& item) {
+  const auto nested = cx.inside(Construct::Callback);
   Type itemType;
   ir::Values columns = cx.builder.map(length, [&](ir::Value position) {
     const Value value = settle(cx, item(position));
@@ -159,7 +157,7 @@ Value zip(Context& cx, const Values& arrays) {
   }
   requireFewFields(cx, item, limits::kTypeFields);
   zipped.type = Type::arrayOf(std::move(item));
-  return inheritMark(arrays, zipped);
+  return zipped;
 }
 
 Value fieldOf(const Context& cx, const Value& value, std::string_view name) {
@@ -192,11 +190,11 @@ Value eachItem(Context& cx, const Values& operands, const std::function<bool(con
     if (!length) length = array->length;
     checkSameLength(cx, length, array->length);
   }
-  return inheritMark(operands, makeView(cx, length, [&](ir::Value position) {
-                       Values items = operands;
-                       for (const size_t i : spread) items[i] = itemAt(cx, operands[i].get<Array>(), position);
-                       return operation(items);
-                     }));
+  return makeView(cx, length, [&](ir::Value position) {
+    Values items = operands;
+    for (const size_t i : spread) items[i] = itemAt(cx, operands[i].get<Array>(), position);
+    return operation(items);
+  });
 }
 
 Value eachScalar(Context& cx, const Values& operands, const Operation& operation) {

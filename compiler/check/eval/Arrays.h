@@ -10,8 +10,7 @@ namespace pipec::checker {
 using ItemSource = std::function<Value(ir::Value position)>;
 using Operation = std::function<Value(const Values& operands)>;
 
-/// `construct` says what the storage rule takes the items' code for.
-Array makeView(Context& cx, ir::Value length, const ItemSource& item, Construct construct = Construct::Callback);
+Array makeView(Context& cx, ir::Value length, const ItemSource& item);
 /// The same items, from memory that will not be read again soon.
 Array readOnce(Context& cx, const Array& array);
 /// Nothing checks the position.

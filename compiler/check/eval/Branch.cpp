@@ -17,7 +17,6 @@ class ChainBuilder {
       : cx_(cx), b_(cx.builder), scope_(scope), chain_(chain), start_(scope.now()), arms_(chain.conditions + 1) {}
 
   Value run() {
-    const auto nested = cx_.inside(Construct::ControlFlow);
     evaluateFrom(0, chain_.first);
     scope_.undoAssignments(start_);
     findResultTypes();

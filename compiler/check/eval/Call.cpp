@@ -10,7 +10,6 @@
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Operators.h"
-#include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Suggestions.h"
 
 namespace pipec::checker {
@@ -135,7 +134,7 @@ Value callClosure(Context& cx, std::string_view name, const Closure& closure, co
 /// A library function that rejects an argument blames the script's call, and then shows what it takes.
 Value callLibraryFunction(Context& cx, const Function& function, const ast::Function& syntax, const Values& arguments) {
   try {
-    return inheritMark(arguments, inlineBody(cx, syntax, {}, arguments));
+    return inlineBody(cx, syntax, {}, arguments);
   } catch (CompileError& error) {
     const bool rejectsArgument = error.id() == kWrongKind.id || error.id() == kNotAFunction.id;
     if (function.isStage && rejectsArgument && error.message().starts_with(fmt::format("in `{}`", function.name))) {

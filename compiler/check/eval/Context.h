@@ -5,7 +5,6 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <array>
-#include <deque>
 #include <map>
 #include <set>
 #include <span>
@@ -46,7 +45,6 @@ struct Context {
 
   Place place;
   size_t topLevelDepth = 0;             ///< Inside a map or a callback: the builder's depth outside all of them.
-  std::deque<Place> unstoredFilters;    ///< What `Type::unstored` points into.
   std::vector<std::string_view> calls;  ///< The script's named functions that are being inlined.
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.

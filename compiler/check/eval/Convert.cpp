@@ -30,7 +30,6 @@ Value convertArray(Context& cx, const Array& array, const Type& type) {
     });
   }
   converted.type = type;
-  if (array.type.unstored) converted.type.unstored = array.type.unstored;
   return converted;
 }
 

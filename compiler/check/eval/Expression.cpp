@@ -34,12 +34,16 @@ class Evaluator {
   Value operator()(const ast::Float& n) { return Literal(n.value); }
   Value operator()(const ast::Boolean& n) { return cx_.typed(cx_.builder.boolean(n.value)); }
   Value operator()(const ast::Text& n) { return source_.library ? Value(Message{n.bytes}) : textArray(cx_, n.bytes); }
-  Value operator()(const ast::Variable& n) { return lookUpValue(cx_, scope_, n.name, source_); }
   Value operator()(const ast::Operator& n) { return share({spelling(n.op), n.op}); }
   Value operator()(const ast::Function& n) { return share({.body = Closure{&n, scope_.capture(n.mentions)}}); }
   Value operator()(const ast::Unary& n) { return applyUnary(cx_, n.op, value(*n.operand)); }
   Value operator()(const ast::Tuple& n) { return fields(n.items, {}); }
   Value operator()(const ast::Block& n) { return evaluateBlock(cx_, scope_, n, expected_); }
+
+  Value operator()(const ast::Variable& n) {
+    if (n.name == kContinue && !scope_.find(kContinue)) cx_.fail(kMisplacedBreak, kContinue);
+    return lookUpValue(cx_, scope_, n.name, source_);
+  }
 
   Value operator()(const ast::Binary& n) {
     const Value left = value(*n.left);

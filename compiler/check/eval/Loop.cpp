@@ -4,103 +4,99 @@
 #include "compiler/check/eval/Branch.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Expression.h"
+#include "compiler/check/eval/LoopState.h"
 #include "compiler/check/eval/Names.h"
-#include "compiler/check/eval/Stored.h"
 
 namespace pipec::checker {
 namespace {
 
-using Slots = std::vector<Scope::Slot>;
-
 // No script can use a keyword as a name.
-constexpr std::string_view kBroken = "break";
+constexpr std::string_view kLeftLoop = "break";
+constexpr std::string_view kLeftRound = "in";
 constexpr std::string_view kPosition = "for";
 
 Scope::Slot bindHidden(Context& cx, Scope& scope, std::string_view name, ir::Value value) {
   return scope.slotOf(scope.bind(name, Binding::Kind::Variable, cx.typed(value)));
 }
 
-ir::Value broken(const Scope& scope) { return scope.find(kBroken)->value.get<Typed>().value; }
+ir::Value flag(const Scope& scope, std::string_view name) { return scope.find(name)->value.get<Typed>().value; }
 
-void setBroken(Context& cx, Scope& scope, bool value) {
-  scope.assign(scope.slotOf(*scope.find(kBroken)), cx.typed(cx.builder.boolean(value)));
+void setFlag(Context& cx, Scope& scope, std::string_view name, bool value) {
+  scope.assign(scope.slotOf(*scope.find(name)), cx.typed(cx.builder.boolean(value)));
 }
 
-/// The variables that a loop carries from one round to the next.
-class State {
- public:
-  State(Context& cx, Scope& scope, const std::vector<std::string>& assigned, Slots hidden)
-      : cx_(cx), scope_(scope), slots_(std::move(hidden)) {
-    for (const std::string& name : assigned) {
-      const Binding* binding = scope.find(name);
-      if (!binding || binding->kind != Binding::Kind::Variable) continue;
-      // Where no array can be stored, an assignment to one is refused; so this name is another variable's there.
-      if (arrayDepth(binding->value.type()) > 0 && !allowsStorage(cx.place.nesting)) continue;
-      slots_.push_back(scope.slotOf(*binding));
-    }
-    type_ = current().type();
-  }
-
-  ir::Values save() { return store(cx_, current()); }
-  void restore(std::span<const ir::Value> leaves) {
-    scope_.write(slots_, load(cx_, type_, leaves).get<Fields>().values);
-  }
-
- private:
-  Value current() const { return Fields{scope_.read(slots_)}; }
-
-  Context& cx_;
-  Scope& scope_;
-  Slots slots_;
-  Type type_;
-};
-
 /// If `enters` holds, runs `round` until it gives false.
-void emitLoop(Context& cx, State state, ir::Value enters, const std::function<ir::Value()>& round) {
+void emitLoop(Context& cx, LoopState& state, ir::Value enters, const std::function<ir::Value()>& round) {
   ir::Builder& b = cx.builder;
   const ir::Values initial = state.save();
   ir::Region loop = b.region([&] {
     ir::Region body = b.region(cx.module.typesOf(initial), [&](const ir::Values& params) {
+      const auto nested = cx.inside(Construct::Loop);
       state.restore(params);
       const ir::Value again = round();
       return ir::join({again}, state.save());
     });
-    return b.emit(ir::Loop{initial, std::move(body)});
+    state.requireSameLengths(body);
+    ir::Values results = b.emit(ir::Loop{initial, body});
+    // What no round changes keeps its name, so that a length stays known.
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (body.results[i + 1] == body.params[i]) results[i] = initial[i];
+    }
+    return results;
   });
-  state.restore(b.emit(ir::If{enters, std::move(loop), {.results = initial}}));
+  state.finish(b.emit(ir::If{enters, std::move(loop), {.results = initial}}));
+}
+
+void runRound(Context& cx, Scope& scope, const ast::Expr& body, Flow flow) {
+  const Scope::Block names(scope);
+  bindHidden(cx, scope, kLeftRound, cx.builder.boolean(false));
+  execute(cx, scope, body, {flow.prints, true});
 }
 
 void runRound(Context& cx, Scope& scope, const ast::For& loop, const Value& item, Flow flow) {
   const Scope::Block names(scope);
   bindPattern(cx, scope, loop.pattern, item);
-  execute(cx, scope, loop.body, {flow.prints, true});
+  runRound(cx, scope, loop.body, flow);
+}
+
+/// Runs `rest` where the flag is false, and so the loop has not been left.
+void unless(Context& cx, Scope& scope, std::string_view name, const std::function<void()>& rest) {
+  const auto goOn = [&] {
+    const Scope::Block names(scope);
+    setFlag(cx, scope, name, false);
+    setFlag(cx, scope, kLeftLoop, false);
+    rest();
+    return Value();
+  };
+  branch(cx, scope, flag(scope, name), [] { return Value(); }, goOn);
 }
 
 void loopByPosition(Context& cx, Scope& scope, const ast::For& loop, const Array& items, Flow flow) {
   ir::Builder& b = cx.builder;
   const Scope::Slot position = bindHidden(cx, scope, kPosition, b.integer(0));
   const auto inside = [&](ir::Value i) { return b.compute(ir::Op::Lt, {i, items.length}); };
-  emitLoop(cx, {cx, scope, loop.assigned, {position}}, inside(b.integer(0)), [&] {
+  LoopState state(cx, scope, loop.assigned, {position});
+  emitLoop(cx, state, inside(b.integer(0)), [&] {
     const ir::Value i = scope[position].get<Typed>().value;
     runRound(cx, scope, loop, itemAt(cx, items, i), flow);
     const ir::Value next = b.compute(ir::Op::Add, {i, b.integer(1)});
     scope.assign(position, cx.typed(next));
-    const ir::Value goesOn = b.negation(broken(scope));
+    const ir::Value goesOn = b.negation(flag(scope, kLeftLoop));
     return b.compute(ir::Op::And, {goesOn, inside(next)});
   });
 }
 
 /// As a pass, the loop cannot stop early, but it fuses with the filter that feeds it, which then stores nothing.
-void loopAsPass(Context& cx, Scope& scope, const ast::For& loop, const Array& items) {
+void loopAsPass(Context& cx, Scope& scope, const ast::For& loop, const Array& items, LoopState& state) {
   ir::Builder& b = cx.builder;
-  State state(cx, scope, loop.assigned, {scope.slotOf(*scope.find(kBroken))});
+  const auto nested = cx.inside(Construct::Loop);
   const ir::Values initial = state.save();
   state.restore(b.pass(items.length, [&](ir::Value position) {
     const ir::Values item = b.at(items.columns, position);
     ir::Region op = b.region(cx.module.typesOf(ir::join(initial, item)), [&](const ir::Values& params) {
       state.restore(params);
       const Value value = unflatten(items.type.item(), std::span(params).subspan(initial.size()));
-      unlessBroken(cx, scope, [&] { runRound(cx, scope, loop, value, {}); });
+      unless(cx, scope, kLeftLoop, [&] { runRound(cx, scope, loop, value, {}); });
       return state.save();
     });
     return ir::statesOf(b.emit(ir::Combine{ir::Algebra::Sequential, initial, item, b.boolean(true), std::move(op)}))
@@ -114,40 +110,42 @@ void executeFor(Context& cx, Scope& scope, const ast::For& loop, Flow flow) {
   const Value value = evaluate(cx, scope, loop.items);
   const auto blame = cx.at(loop.items.range);
   const Array& items = requireArray(cx, value);
-  const bool fuses = isFiltered(cx, items) && cx.place.nesting != Nesting::TopLevel && arrayDepth(items.type) == 1;
 
-  const auto nested = cx.inside(Construct::ControlFlow);
   const Scope::Block names(scope);
-  bindHidden(cx, scope, kBroken, cx.builder.boolean(false));
-  fuses ? loopAsPass(cx, scope, loop, items) : loopByPosition(cx, scope, loop, items, flow);
+  const Scope::Slot left = bindHidden(cx, scope, kLeftLoop, cx.builder.boolean(false));
+  if (isFiltered(cx, items) && cx.place.nesting != Nesting::TopLevel && arrayDepth(items.type) == 1) {
+    LoopState state(cx, scope, loop.assigned, {left});
+    if (!state.holdsArrays()) return loopAsPass(cx, scope, loop, items, state);
+  }
+  loopByPosition(cx, scope, loop, items, flow);
 }
 
 void executeWhile(Context& cx, Scope& scope, const ast::While& loop, Flow flow) {
-  const auto nested = cx.inside(Construct::ControlFlow);
   const Scope::Block names(scope);
   const auto condition = [&] { return evaluateCondition(cx, scope, loop.condition); };
   const ir::Value enters = condition();
-  bindHidden(cx, scope, kBroken, cx.builder.boolean(false));
-  emitLoop(cx, {cx, scope, loop.assigned, {}}, enters, [&] {
-    execute(cx, scope, loop.body, {flow.prints, true});
-    if (!mayHaveBroken(cx, scope)) return condition();
+  bindHidden(cx, scope, kLeftLoop, cx.builder.boolean(false));
+  LoopState state(cx, scope, loop.assigned, {});
+  emitLoop(cx, state, enters, [&] {
+    runRound(cx, scope, loop.body, flow);
+    const ir::Value left = flag(scope, kLeftLoop);
+    if (left == cx.builder.boolean(false)) return condition();
     const auto stop = [&] { return cx.typed(cx.builder.boolean(false)); };
-    return branch(cx, scope, broken(scope), stop, [&] { return cx.typed(condition()); }).get<Typed>().value;
+    return branch(cx, scope, left, stop, [&] { return cx.typed(condition()); }).get<Typed>().value;
   });
 }
 
-void executeBreak(Context& cx, Scope& scope) { setBroken(cx, scope, true); }
+void executeBreak(Context& cx, Scope& scope) {
+  setFlag(cx, scope, kLeftLoop, true);
+  executeContinue(cx, scope);
+}
 
-bool mayHaveBroken(Context& cx, const Scope& scope) { return broken(scope) != cx.builder.boolean(false); }
+void executeContinue(Context& cx, Scope& scope) { setFlag(cx, scope, kLeftRound, true); }
 
-void unlessBroken(Context& cx, Scope& scope, const std::function<void()>& rest) {
-  const auto goOn = [&] {
-    const Scope::Block names(scope);
-    setBroken(cx, scope, false);
-    rest();
-    return Value();
-  };
-  branch(cx, scope, broken(scope), [] { return Value(); }, goOn);
+bool mayHaveLeftRound(Context& cx, const Scope& scope) { return flag(scope, kLeftRound) != cx.builder.boolean(false); }
+
+void unlessLeftRound(Context& cx, Scope& scope, const std::function<void()>& rest) {
+  unless(cx, scope, kLeftRound, rest);
 }
 
 }  // namespace pipec::checker

@@ -1,4 +1,4 @@
-// `for`, `while` and `break`. A `break` sets a hidden variable, and whatever follows it in the loop tests that.
+// `for` and `while`. `break` and `continue` set a hidden variable, and whatever follows them in the loop tests that.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,8 @@ void executeWhile(Context& cx, Scope& scope, const ast::While& loop, Flow flow);
 
 // These concern the innermost loop.
 void executeBreak(Context& cx, Scope& scope);
-bool mayHaveBroken(Context& cx, const Scope& scope);
-void unlessBroken(Context& cx, Scope& scope, const std::function<void()>& rest);
+void executeContinue(Context& cx, Scope& scope);
+bool mayHaveLeftRound(Context& cx, const Scope& scope);
+void unlessLeftRound(Context& cx, Scope& scope, const std::function<void()>& rest);
 
 }  // namespace pipec::checker

@@ -8,7 +8,6 @@
 #include "compiler/check/eval/Loop.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
-#include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Suggestions.h"
 
 namespace pipec::checker {
@@ -27,7 +26,7 @@ class Executor {
   void operator()(const ast::Expr& n) { execute(cx_, scope_, n, flow_); }
 
   void operator()(const ast::Break&) {
-    if (!flow_.breaks) cx_.fail(kMisplacedBreak);
+    if (!flow_.breaks) cx_.fail(kMisplacedBreak, "break");
     executeBreak(cx_, scope_);
   }
 
@@ -42,7 +41,6 @@ class Executor {
     if (value.isNothing()) cx_.fail(kNoValue);
     if (!n.assignable) return bindPattern(cx_, scope_, n.pattern, value);
     destructure(cx_, n.pattern, value, [&](const ast::Pattern& name, const Value& part) {
-      requireRoomFor(name.name, part);
       scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part));
     });
   }
@@ -52,16 +50,11 @@ class Executor {
     const Value value = evaluate(cx_, scope_, n.value, &expected);
     destructure(cx_, n.target, value, [&](const ast::Pattern& name, const Value& part) {
       const Scope::Slot slot = variableNamed(name);
-      requireRoomFor(name.name, scope_[slot]);
       scope_.assign(slot, coerce(cx_, part, scope_[slot].type()));
     });
   }
 
  private:
-  void requireRoomFor(std::string_view variable, const Value& value) {
-    if (arrayDepth(value.type()) > 0) requireStorage(cx_, fmt::format("the array variable `{}`", variable));
-  }
-
   Scope::Slot variableNamed(const ast::Pattern& name) {
     const auto blame = cx_.at(name.range);
     const Binding* binding = scope_.find(name.name);
@@ -85,11 +78,17 @@ class Executor {
   Flow flow_;
 };
 
+/// `continue` is no keyword, so a script may have a name that is spelt so.
+bool isContinue(const Scope& scope, const ast::Expr& expr) {
+  const auto* variable = std::get_if<ast::Variable>(&expr.node);
+  return variable && variable->name == kContinue && !scope.find(kContinue);
+}
+
 void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements, Flow flow) {
   for (size_t i = 0; i < statements.size(); ++i) {
-    if (flow.breaks && mayHaveBroken(cx, scope)) {
+    if (flow.breaks && mayHaveLeftRound(cx, scope)) {
       const auto level = cx.deeper();
-      return unlessBroken(cx, scope, [&] { executeAll(cx, scope, statements.subspan(i), flow); });
+      return unlessLeftRound(cx, scope, [&] { executeAll(cx, scope, statements.subspan(i), flow); });
     }
     execute(cx, scope, statements[i], flow);
   }
@@ -114,6 +113,8 @@ void execute(Context& cx, Scope& scope, const ast::Expr& expr, Flow flow) {
       execute(cx, scope, arm, flow);
       return Value();
     });
+  } else if (flow.breaks && isContinue(scope, expr)) {
+    executeContinue(cx, scope);
   } else if (const Value value = evaluate(cx, scope, expr); flow.prints && !value.isNothing()) {
     print(cx, value);
   }

@@ -7,6 +7,8 @@
 
 namespace pipec::checker {
 
+inline constexpr std::string_view kContinue = "continue";
+
 /// What a statement's surroundings allow. A value's block allows neither.
 struct Flow {
   bool prints = false;  ///< Whether an expression's value is printed, or dropped.

@@ -9,7 +9,6 @@
 #include "compiler/check/eval/Compare.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Operators.h"
-#include "compiler/check/eval/StorageRule.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
@@ -62,7 +61,6 @@ Value is(Context& cx, const Values& x) {
   if (sort == "stored") return Static{isStoredData(cx, array(x[0]))};
   if (sort == "list") return Static{array(x[0]).isList};
   if (sort == "float literal") return Static{isFloatLiteral(x[0])};
-  if (sort == "unstored") return Static{type.unstored != nullptr};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
   if (sort == "integral") return Static{isIntegral(type)};
   if (sort == "number") return Static{type.isNumber()};
@@ -140,34 +138,22 @@ Value assertion(Context& cx, const Values& x) {
   return {};
 }
 
-/// `__view(n, f)` and `__map(n, f)`: the items `f(0)` to `f(n - 1)`. They differ only for the storage rule.
-template <Construct construct>
+/// `__view(n, f)`: the items `f(0)` to `f(n - 1)`.
 Value view(Context& cx, const Values& x) {
-  return makeView(cx, position(cx, x[0]), [&](ir::Value i) { return call(cx, x[1], {cx.typed(i)}); }, construct);
+  return makeView(cx, position(cx, x[0]), [&](ir::Value i) { return call(cx, x[1], {cx.typed(i)}); });
 }
 
-/// `__materialize(xs)`. Where nothing can be stored, it leaves the view as it is.
+/// `__materialize(xs)`.
 Value materialize(Context& cx, const Values& x) {
   Array items = array(settle(cx, x[0]));
   items.type.text = false;
-  return allowsStorage(cx.place.nesting) ? load(cx, items.type, store(cx, items, /*pinned=*/true)) : items;
+  return load(cx, items.type, store(cx, items, /*pinned=*/true));
 }
 
 /// `__store(xs)`: the items, which hold no array, in memory. Unlike `__materialize`, it copies nothing that is there.
 Value storeItems(Context& cx, const Values& x) {
   const Value items = settle(cx, x[0]);
   return load(cx, Type::arrayOf(array(items).type.item()), store(cx, items));
-}
-
-Value needsStorage(Context& cx, const Values& /*x*/) {
-  requireStorage(cx, fmt::format("`{}`", cx.place.stage));
-  return {};
-}
-
-/// `__stored(x)`: `x`, which is about to be indexed or returned.
-Value stored(Context& cx, const Values& x) {
-  requireStored(cx, x[0]);
-  return x[0];
 }
 
 /// Of the arguments `xs`, `op` and perhaps `init`, which come last.
@@ -258,8 +244,7 @@ constexpr Intrinsic kIntrinsics[] = {
     // Views. Scripts call `zip` directly, because a `fn` has a fixed number of parameters.
     {"__len", 1, [](Context& cx, const Values& x) { return cx.typed(array(x[0]).length); }},
     {"__at", 2, [](Context& cx, const Values& x) { return itemAt(cx, array(x[0]), position(cx, x[1])); }},
-    {"__view", 2, view<Construct::Callback>},
-    {"__map", 2, view<Construct::Map>},
+    {"__view", 2, view},
     {"__read_once", 1, [](Context& cx, const Values& x) -> Value { return readOnce(cx, array(settle(cx, x[0]))); }},
     {"__flatten", 1, [](Context& cx, const Values& x) { return flattenRows(cx, array(settle(cx, x[0]))); }},
     {"__unzip", 1, [](Context& cx, const Values& x) { return unzip(cx, array(x[0])); }},
@@ -269,12 +254,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__store", 1, storeItems},
     {"__in_map", 0,
      [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.place.nesting != Nesting::TopLevel}; }},
-    {"__has_storage", 0,
-     [](Context& cx, const Values& /*x*/) -> Value { return Static{allowsStorage(cx.place.nesting)}; }},
     {"__once", 2, [](Context& cx, const Values& x) { return computeOnce(cx, array(x[0]), x[1]); }},
-    {"__needs_storage", 0, needsStorage},
-    {"__filtered", 1, [](Context& cx, const Values& x) { return markFiltered(cx, x[0]); }},
-    {"__stored", 1, stored},
     // Passes.
     {"__reduce", 2, sweepWith<Yield::Total>, kVariadic},
     {"__scan", 2, sweepWith<Yield::Inclusive>, kVariadic},

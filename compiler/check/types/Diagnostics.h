@@ -73,18 +73,17 @@ inline constexpr Diagnostic<> kNoValue{
     "no-value", "this has no value; a block must end with an expression, and an `if` needs an `else`"};
 
 // Storage.
-inline constexpr Diagnostic<Text, Text, Text> kNeedsStorage{"needs-storage",
-                                                            "{0} needs storage, so it cannot stand {1}; {2}"};
-inline constexpr Diagnostic<Text, Text, Text> kFilterNeedsStorage{
-    "filter-needs-storage",
-    "{0} needs storage if its result is indexed or returned, so it cannot stand {1}; {2}, or feed it to a reduction"};
+inline constexpr Diagnostic<Text> kChangingLength{
+    "changing-length",
+    "`{0}` must keep its length in a loop inside a map, and may not here; give it its greatest length before the loop, "
+    "assign its items, as in `{0}[n] = x`, and count those in use in another `var`"};
 inline constexpr Diagnostic<Type> kOutputTooDeep{
     "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
 
 // Statements.
 inline constexpr Diagnostic<Text> kNotAtTopLevel{"not-at-top-level", "`{0}` can stand only at top level"};
-inline constexpr Diagnostic<> kMisplacedBreak{
-    "misplaced-break", "`break` must be a statement of a loop, not part of a value or of a function called there"};
+inline constexpr Diagnostic<Text> kMisplacedBreak{
+    "misplaced-break", "`{0}` must be a statement of a loop, not part of a value or of a function called there"};
 inline constexpr Diagnostic<Text, Text> kRepeatedPort{"repeated-port", "there is already an {0} named `{1}`"};
 inline constexpr Diagnostic<Text> kPortInImport{"port-in-import", "an imported file cannot have an `{0}`"};
 inline constexpr Diagnostic<Text, Text> kUnreadableImport{"unreadable-import", "cannot import `{0}`: {1}"};

@@ -1,4 +1,4 @@
-// Where the script stands when something happens: what a message blames, and whether arrays can be stored there.
+// Where the script stands when something happens: what a message blames, and whether one thread runs it.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,11 @@
 
 namespace pipec::checker {
 
-/// Stages may store arrays only at the first two.
-enum class Nesting : uint8_t { TopLevel, InMap, InTwoMaps, UnderControlFlow, InCallback };
+enum class Nesting : uint8_t {
+  TopLevel,  ///< With its branches and loops.
+  InCallback,
+  InCallbacksLoop,
+};
 
 struct Place {
   Range range;             ///< The innermost piece of the script, never of the library.
@@ -18,18 +21,13 @@ struct Place {
 };
 
 enum class Construct : uint8_t {
-  Map,          ///< The function of a `map`, `flat_map` or `tabulate`.
-  ControlFlow,  ///< A branch or a loop.
-  Callback,     ///< Anything else that runs for each item.
+  Callback,  ///< Whatever runs for each item: the function of a `map`, a predicate, a key or an operator.
+  Loop,
 };
 
-constexpr bool allowsStorage(Nesting nesting) { return nesting <= Nesting::InMap; }
-
 constexpr Nesting nestingInside(Construct construct, Nesting outer) {
-  if (!allowsStorage(outer)) return outer;
-  if (construct == Construct::Callback) return Nesting::InCallback;
-  if (construct == Construct::Map) return outer == Nesting::TopLevel ? Nesting::InMap : Nesting::InTwoMaps;
-  return outer == Nesting::TopLevel ? outer : Nesting::UnderControlFlow;
+  if (outer == Nesting::TopLevel) return construct == Construct::Loop ? outer : Nesting::InCallback;
+  return construct == Construct::Loop ? Nesting::InCallbacksLoop : outer;
 }
 
 }  // namespace pipec::checker

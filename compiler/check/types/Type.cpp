@@ -65,7 +65,7 @@ std::optional<Type> commonType(const Type& a, const Type& b, Bools bools) {
   const auto match = matchParts(a, b);
   if (!match) return std::nullopt;
 
-  Type common{.kind = a.kind, .names = a.names, .unstored = a.unstored ? a.unstored : b.unstored};
+  Type common{.kind = a.kind, .names = a.names};
   for (size_t i = 0; i < a.parts.size(); ++i) {
     auto part = commonType(a.parts[i], b.parts[(*match)[i]], bools);
     if (!part) return std::nullopt;

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "compiler/check/types/Place.h"
 #include "compiler/limits/Budget.h"
 #include "runtime/values/Type.h"
 
@@ -23,8 +22,6 @@ struct Type {
   std::vector<Type> parts;         ///< The fields, or an array's item.
   std::vector<std::string> names;  ///< A record's field names.
   bool text = false;               ///< Whether an array of bytes is a `str`.
-  /// The filter that an array comes from, if that stands where nothing can be stored.
-  const Place* unstored = nullptr;
   [[no_unique_address]] limits::Metered metered;
 
   static Type of(Scalar scalar) { return {Kind::Scalar, scalar}; }

@@ -25,6 +25,7 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
   if (sort.rows) measure(context, *sort.rows);
   lengthIsOnDevice = !context.homes.onHost(sort.length);
   supply(stmt);
+  context.launcher.supplyThreadMemory(prologue, arguments);
   result = allocate();
   for (size_t i = 0; i < result.size(); ++i) context.homes[stmt.results[i]].buffer = result[i];
 }

@@ -114,9 +114,9 @@ class Lifter {
 
   /// Nothing if the statement must stay.
   Replacement lift(const RowCode& code, const Stmt& stmt) {
-    // A sort needs its key to be harmless, which it would not be if it had to search a buffer that was not lifted.
+    if (startsLoop(stmt)) return nullptr;
     const auto isNestedBuffer = [&](Value v) { return code.defines(v) && m_.typeOf(v).stored; };
-    if (std::ranges::any_of(stmt.inputs, isNestedBuffer)) return nullptr;
+    if (std::ranges::any_of(stmt.inputs, isNestedBuffer)) return copyOut(code, stmt);
     if (const auto* sort = stmt.as<Sort>()) return sortEachRow({code, sort->length, stmt}, stmt);
 
     const Pass& pass = *stmt.as<Pass>();
@@ -128,6 +128,25 @@ class Lifter {
     if (!stores(m_, stmt)) return folds ? nullptr : liftReduction(code, stmt);
     const FlatRows flat(code, pass.length, stmt);
     return folds ? foldEachRow(flat, stmt) : spreadPass(flat, stmt);
+  }
+
+  /// The row's thread would only copy such a buffer back into its own memory.
+  bool startsLoop(const Stmt& stmt) const {
+    bool found = false;
+    walk(body_.body, [&](const Stmt& user) {
+      const auto isBuffer = [&](Value v) { return m_.definitionOf(v) == &stmt && m_.typeOf(v).stored; };
+      found |= user.is<Loop>() && std::ranges::any_of(user.operands, isBuffer);
+    });
+    return found;
+  }
+
+  /// Only the row's thread can read its own memory. If rows are made from that, it stores them for their readers.
+  Replacement copyOut(const RowCode& code, const Stmt& stmt) {
+    const auto writesInto = [](const Stmt* inner) { return inner->positional && bool(intoOf(*inner, 0)); };
+    const bool yieldsRows = !std::ranges::all_of(m_.typesOf(body_.results), &Type::isScalar);
+    if (!yieldsRows || !stmt.is<Pass>() || !stores(m_, stmt) || llvm::any_of(stmt.regions[0]->body, writesInto))
+      return nullptr;
+    return foldEachRow({code, stmt.as<Pass>()->length, stmt}, stmt);
   }
 
   /// An identity that differs from row to row cannot serve a scan over all of them.

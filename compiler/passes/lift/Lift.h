@@ -10,8 +10,8 @@ namespace pipec::passes {
 /// Lifts the passes out of each view first, so that its readers share them.
 void inlineViews(ir::Module& module);
 
-/// A nested pass has nowhere to store, so each read of its buffer runs it again to find that item.
-void recomputeNestedStores(ir::Module& module);
+/// Lifting leaves views in the place of a row's buffers. This stores those that a thread still sorts or writes into.
+void storeLeftoverViews(ir::Module& module);
 
 /// Emits the passes and sorts that stand in the body of a top-level map or pass of `rows` positions, and gives a body
 /// that reads their results. The body may read no view, and its invariants must have been hoisted.

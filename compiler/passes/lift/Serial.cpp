@@ -4,10 +4,9 @@
 #include <map>
 
 #include "compiler/ir/Guard.h"
-#include "compiler/ir/Monoid.h"
+#include "compiler/ir/Rewriter.h"
 #include "compiler/ir/Sums.h"
 #include "compiler/ir/Tuning.h"
-#include "compiler/passes/Views.h"
 
 namespace pipec::passes::lift {
 namespace {
@@ -100,25 +99,6 @@ Values emitUnrolledIfShort(Builder& builder, Pass pass) {
     totals = Step(builder, builder.compute(Op::Lt, {position, pass.length}), states).apply(pass.body, {position});
   }
   return totals;
-}
-
-Value rankOf(Builder& builder, const Sort& sort, Value position) {
-  ViewReader reader(builder);
-  const auto itemAt = [&](Value index) {
-    Values fields;
-    for (const Value column : sort.columns) fields.push_back(reader.read(column, index));
-    return sort.by == Sort::By::Key ? apply(builder, sort.order, fields) : fields;
-  };
-  const Values item = itemAt(position);
-  return builder.pass(sort.length, [&](Value otherPosition) {
-    const Values other = itemAt(otherPosition);
-    // An earlier item precedes unless this one is less, and a later one only if it is less itself.
-    const Value isEarlier = builder.compute(Op::Lt, {otherPosition, position});
-    const Values pair = builder.select(isEarlier, join(item, other), join(other, item));
-    const Value less = sort.by == Sort::By::Key ? builder.compute(Op::Lt, pair) : apply(builder, sort.order, pair)[0];
-    const Value isOther = builder.negation(builder.compute(Op::Eq, {otherPosition, position}));
-    return count(builder, builder.compute(Op::And, {isOther, builder.compute(Op::Xor, {isEarlier, less})})).total;
-  })[0];
 }
 
 Values emitAsLoop(Builder& builder, const Pass& pass) {

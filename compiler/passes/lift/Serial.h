@@ -11,9 +11,6 @@ ir::Values unrollShortPasses(ir::Builder& builder, const ir::Region& body, ir::V
 /// Emits the pass, or straight code for it if it is such a reduction.
 ir::Values emitUnrolledIfShort(ir::Builder& builder, ir::Pass pass);
 
-/// Emits a pass that counts the items which a sort puts before the one at a position. The columns may be views.
-ir::Value rankOf(ir::Builder& builder, const ir::Sort& sort, ir::Value position);
-
 /// Emits a copy of a nested pass that will never be regrouped.
 ir::Values emitAsLoop(ir::Builder& builder, const ir::Pass& pass);
 

@@ -21,8 +21,8 @@ constexpr Step kSteps[] = {
     // After `fuse`, which leaves only the stages that need a whole row, and brings nested passes side by side.
     {"join-rows", joinRows, Form::Inlined, ir::requireFewKernels, kMergesKernels},
     {"fuse-nested", fuseNestedPasses, Form::Inlined},
-    // Last, since it is the slow way for what no other step has found a home for.
-    {"recompute", recomputeNestedStores, Form::Lowered},
+    // Last, since a later reader may lift the stage that takes such a view.
+    {"store", storeLeftoverViews, Form::Lowered},
 };
 
 std::span<const Step> steps() { return kSteps; }
