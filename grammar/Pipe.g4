@@ -10,7 +10,8 @@ tokens {
   RECORD_OPEN,      // The `{` of `{ name :`.
   PARAMETERS_OPEN,  // The `(` of `( ... ) =>`.
   PARAMETER_NAME,   // The name of `name =>`.
-  BARE_OPERATOR     // A binary operator with no operand on either side.
+  BARE_OPERATOR,    // A binary operator with no operand on either side.
+  PARAM             // The `param` of `param name`, at the start of a statement.
 }
 
 // Statements. A NEWLINE gets this far only where it ends one.
@@ -25,6 +26,7 @@ statement
   | ('let' | 'var') pattern (':' type)? '=' expression       # LetStatement
   | 'fn' NAME '(' parameters? ')' ('->' type)? functionBody  # FunctionStatement
   | 'type' NAME '=' type                                     # TypeStatement
+  | PARAM NAME (':' paramRest | '=' expression)              # ParamStatement
   | 'import' TEXT                                            # ImportStatement
   | 'for' pattern 'in' expression block                      # ForStatement
   | 'while' expression block                                 # WhileStatement
@@ -32,15 +34,16 @@ statement
   | left=expression (op=('=' | UPDATE) right=expression)?    # ExpressionStatement
   ;
 
+paramRest    : 'type' '=' type | type '=' expression ;
 functionBody : '=' expression | block ;
 parameter    : pattern (':' type)? ;
 pattern      : NAME | '(' patterns ')' ;
 
 type
-  : NAME                        # NamedType
-  | '[' type ']'                # ArrayType
-  | '(' types ')'               # TupleType
-  | RECORD_OPEN fieldTypes '}'  # RecordType
+  : NAME                            # NamedType
+  | '[' type (';' expression)? ']'  # ArrayType
+  | '(' types ')'                   # TupleType
+  | RECORD_OPEN fieldTypes '}'      # RecordType
   ;
 
 fieldType : NAME ':' type ;
@@ -66,11 +69,12 @@ power       : postfix ('**' unary)? ;
 postfix     : primary suffixes+=suffix* ;
 
 suffix
-  : arguments                            # CallSuffix
-  | '[' (expression slice? | slice) ']'  # IndexSuffix
-  | ('.' NAME | POSITION)                # FieldSuffix
+  : arguments              # CallSuffix
+  | '[' subscripts ']'     # IndexSuffix
+  | ('.' NAME | POSITION)  # FieldSuffix
   ;
 
+subscript : expression slice? | slice ;
 slice     : ':' end=expression? (':' step=expression?)? ;
 arguments : '(' expressions? ')' ;
 
@@ -94,6 +98,7 @@ types       : items+=type (',' items+=type)* ','? ;
 fieldTypes  : items+=fieldType (',' items+=fieldType)* ','? ;
 expressions : items+=expression (',' items+=expression)* ','? ;
 fields      : items+=field (',' items+=field)* ','? ;
+subscripts  : items+=subscript (',' items+=subscript)* ;
 arms        : items+=arm ('else' 'if' items+=arm)* ;
 
 // Tokens. The lexer sees bytes, not characters, so that its positions are offsets into the source.

@@ -35,6 +35,7 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
   ErrorLog log;
   for (const ParsedStatement& statement : statements) log.attempt(cx, scope, statement, run);
   log.raise();
+  topLevel.params().requireAllUsed();
   if (imports) *imports = topLevel.imports();
   for (auto& [range, output] : outputs) {
     const auto blame = cx.at(range);

@@ -48,7 +48,8 @@ class LineNoter final : public plan::Target {
 
   /// Loops poll for failures if the module has any site. That takes registers, on which a GPU's rounding depends.
   llvm::SaveAndRestore<std::vector<rt::Site>> hideFindings() {
-    const bool scriptHasNone = std::ranges::all_of(module_.sites, &rt::Site::isFinding);
+    const bool scriptHasNone =
+        std::ranges::all_of(module_.sites, [](const rt::Site& site) { return site.fault == rt::Fault::Finding; });
     return {module_.sites, scriptHasNone ? std::vector<rt::Site>() : module_.sites};
   }
 

@@ -78,7 +78,7 @@ class Rehearser : public Rewriter {
     })[0];
     // A pass's own checks do not keep it alive, so this one reads its result: unsigned, or bounds would fold it away.
     b_.check(b_.compute(Op::Le, {b_.cast(Scalar::U64, counted), m_.constant(Scalar::U64, kPositions)}),
-             {.message = "--debug: a sample is too long", .isFinding = true}, {});
+             {.message = "--debug: a sample is too long", .fault = rt::Fault::Finding}, {});
   }
 
   bool testing_ = true;

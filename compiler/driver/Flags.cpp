@@ -1,6 +1,8 @@
 #include "compiler/driver/Flags.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -54,8 +56,12 @@ void parse(CLI::App& command, CompileOptions& options, const std::string& text) 
   addCompilerFlags(command, options);
   addDebugFlag(command, options);
   addCacheFlag(command, options);
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver saver(memory);
+  llvm::SmallVector<const char*> words{"pipec"};
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
   try {
-    command.parse(text);
+    command.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
     throw std::invalid_argument(error.what());
   }
@@ -68,7 +74,21 @@ std::optional<DeviceChoice> deviceNamed(std::string_view name) {
   return found == kDevices.end() ? std::nullopt : std::optional(found->second);
 }
 
+void addParamFlag(CLI::App& command, CompileOptions& options) {
+  command
+      .add_option_function<std::string>(
+          "-D", [&](const std::string& given) { options.params.push_back(given); }, "Replace the value of a param")
+      ->type_name("NAME=VALUE")
+      ->trigger_on_parse();
+}
+
 void addCompilerFlags(CLI::App& command, CompileOptions& options) {
+  addParamFlag(command, options);
+  command.add_option("--even", options.layouts.evenInputs, "Take it that this input's rows have one length")
+      ->type_name("INPUT")
+      ->allow_extra_args(false);
+  command.add_flag("--even-outputs", options.layouts.evenOutputs,
+                   "Give no offsets for rows that provably have one length");
   command.add_flag_callback("--no-fuse", [&] { options.fuse = false; }, "Give each stage a pass of its own");
   command.add_flag("--fast-math", options.fastMath, "Allow float results that differ from run to run");
   command.add_option("--tune", options.tuning, "Override an entry of the tuning table")

@@ -15,6 +15,7 @@ namespace pipec::driver {
 
 std::optional<DeviceChoice> deviceNamed(std::string_view name);
 
+void addParamFlag(CLI::App& command, CompileOptions& options);
 /// Those that every use of the compiler takes.
 void addCompilerFlags(CLI::App& command, CompileOptions& options);
 void addDebugFlag(CLI::App& command, CompileOptions& options);

@@ -76,6 +76,10 @@ class Chunker : public Rewriter {
       cx_.spaces.ofLength[old] = space;
       return cx_.state.read(b_, Role::Length, cx_.state.readingOf(input.input).field)[0];
     }
+    if (input.type.isScalar()) {
+      m_.inputs.push_back({widthInputOf(m_.inputs[input.input].name, input.leaf), {.scalar = Scalar::I64}});
+      return b_.emit(Input{static_cast<uint32_t>(m_.inputs.size() - 1), 0, input.type, input.longest})[0];
+    }
     cx_.spaces.columns[old] = space.cut;
     if (holdsRows(m_.inputs[input.input].type)) cx_.spaces.offsets[old] = space;
     return b_.emit(input)[0];

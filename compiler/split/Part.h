@@ -2,8 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace pipec {
+
+/// The input through which each part learns a width of a large input's rows, which is that leaf of it.
+inline std::string widthInputOf(const std::string& input, size_t leaf) {
+  return "$width" + std::to_string(leaf) + '_' + input;
+}
 
 enum class Part : uint8_t {
   Whole,    ///< The script as it is.

@@ -117,13 +117,17 @@ explain::Report reportOn(ir::Module checked, CompileOptions options) {
 
 }  // namespace
 
-void check(const Source& script) { verified(checker::checkScript(script, {})); }
+void check(const Source& script, const CompileOptions& options) { verified(checkedIr(script, options)); }
 
 ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
-  if (options.part == Part::Whole) return checker::checkScript(script, {options.fastMath, options.debug}, imports);
+  checker::Options own{options.fastMath, options.debug, {}, options.params, options.layouts, options.imports};
+  if (options.part == Part::Whole) return checker::checkScript(script, own, imports);
   // A test of `--debug` reads items from all over an array, which no part has.
-  const checker::Options large{.fastMath = options.fastMath, .largeInputs = options.split};
-  return split::split(verified(checker::checkScript(script, large, imports)), options.part);
+  own.debug = false;
+  own.largeInputs = options.split;
+  // Less can be proved of a part, so its outputs could otherwise differ from the whole's in either way.
+  own.layouts.evenOutputs = false;
+  return split::split(verified(checker::checkScript(script, own, imports)), options.part);
 }
 
 explain::Report report(const Source& script, const CompileOptions& options) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/check/eval/Options.h"
 #include "compiler/explain/Report.h"
 #include "compiler/split/Part.h"
 #include "compiler/syntax/Source.h"
@@ -32,11 +33,14 @@ struct CompileOptions {
   uint64_t seed = 0;
   bool cache = true;  ///< Whether `cache::findOrBuild` may use the disk.
   Part part = Part::Whole;
-  std::vector<std::string> split;  ///< For any other part: the inputs that come in chunks.
+  std::vector<std::string> split;   ///< For any other part: the inputs that come in chunks.
+  std::vector<std::string> params;  ///< Each `name=value`. A wrong one throws `std::invalid_argument`.
+  checker::Layouts layouts;
+  std::vector<Source> imports;  ///< As an earlier compilation of the script read them.
 };
 
 /// Parses and checks.
-void check(const Source& script);
+void check(const Source& script, const CompileOptions& options = {});
 
 /// The IR of the script, or of one part of it. The files that it imports are listed in `imports`.
 ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports = nullptr);
@@ -56,6 +60,7 @@ struct Executable {
   Target target = Target::Gpu;
   rt::Plan plan;
   std::string code;  ///< A compiled file for the GPU, and an object file for the others.
+  std::vector<Source> imports;
 };
 
 Executable build(ir::Module checked, const CompileOptions& options);

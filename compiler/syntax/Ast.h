@@ -29,6 +29,7 @@ struct TypeExpr {
   std::string name;             ///< Of a named type.
   std::vector<TypeExpr> parts;  ///< An array's item, or the fields.
   std::vector<Name> fields;     ///< A record's field names.
+  ExprPtr length;               ///< Of an array that has one.
 };
 
 /// A name (`_` binds nothing), or with `parts`, a tuple of patterns.
@@ -106,12 +107,15 @@ struct Call {
   ExprPtr callee;
   std::vector<Expr> arguments;
 };
+/// `m[i, j]` arrives as `m[i][j]`.
 struct Index {
   ExprPtr array, index;
+  int depth = 0;  ///< How many levels of rows lie above those that it indexes: one in `m[:, j]`.
 };
 /// An omitted part is null.
 struct Slice {
   ExprPtr array, start, stop, step;
+  int depth = 0;  ///< As for an index.
 };
 /// `r.price`, or `t.0` with the digits as the name.
 struct Field {
@@ -183,6 +187,12 @@ struct Alias {
   Name name;
   TypeExpr type;
 };
+/// A constant that whoever compiles may replace. With no value, it names the type.
+struct Param {
+  Name name;
+  std::optional<TypeExpr> type;
+  std::optional<Expr> value;
+};
 struct Import {
   std::string path;
 };
@@ -203,7 +213,7 @@ struct Break {};
 struct Stmt {
   Range range;
   /// `assert(...)` is an ordinary call.
-  std::variant<Input, Output, Let, Assign, Define, Alias, Import, For, While, Break, Expr> node;
+  std::variant<Input, Output, Let, Assign, Define, Alias, Param, Import, For, While, Break, Expr> node;
 };
 
 }  // namespace pipec::ast

@@ -42,6 +42,7 @@ class AstBuilder {
 
   // BuildStatement.cpp
   decltype(ast::Stmt::node) statement(P::StatementContext* context);
+  ast::Param param(P::ParamStatementContext* context);
   ast::Assign assignment(P::ExpressionStatementContext* context);
   ast::Pattern target(const ast::Expr& written);
   ast::For forLoop(P::ForStatementContext* context);
@@ -63,6 +64,7 @@ class AstBuilder {
   ast::Expr chain(Rule* context);
   ast::Expr postfix(P::PostfixContext* context);
   decltype(ast::Expr::node) suffix(ast::ExprPtr operand, P::SuffixContext* context);
+  decltype(ast::Expr::node) subscripts(ast::ExprPtr array, P::IndexSuffixContext* context);
   ast::Expr primary(P::PrimaryContext* context);
   ast::Record record(P::RecordPrimaryContext* context);
   ast::If conditional(P::IfPrimaryContext* context);

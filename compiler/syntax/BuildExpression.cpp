@@ -124,14 +124,27 @@ decltype(ast::Expr::node) AstBuilder::suffix(ast::ExprPtr operand, P::SuffixCont
   if (auto* call = as<P::CallSuffixContext>(context)) {
     return ast::Call{std::move(operand), expressions(call->arguments()->expressions())};
   }
-  if (auto* index = as<P::IndexSuffixContext>(context)) {
-    P::SliceContext* slice = index->slice();
-    if (!slice) return ast::Index{std::move(operand), boxed(index->expression())};
-    return ast::Slice{std::move(operand), boxed(index->expression()), boxed(slice->end), boxed(slice->step)};
-  }
+  if (auto* index = as<P::IndexSuffixContext>(context)) return subscripts(std::move(operand), index);
   Range field = range(context->stop);
   if (context->stop->getType() == P::POSITION) ++field.begin;
   return ast::Field{std::move(operand), {std::string(textOf(field)), field}};
+}
+
+decltype(ast::Expr::node) AstBuilder::subscripts(ast::ExprPtr array, P::IndexSuffixContext* context) {
+  const std::vector<P::SubscriptContext*>& items = context->subscripts()->items;
+  Descent descent(*this, items.size() - 1, context);
+  const Range whole = rangeOf(source_, static_cast<Rule*>(context->parent)->start, context->stop);
+  int depth = 0;
+  for (P::SubscriptContext* item : items) {
+    ast::ExprPtr first = boxed(item->expression());
+    if (P::SliceContext* slice = item->slice()) {
+      array =
+          box({whole, ast::Slice{std::move(array), std::move(first), boxed(slice->end), boxed(slice->step), depth++}});
+    } else {
+      array = box({whole, ast::Index{std::move(array), std::move(first), depth}});
+    }
+  }
+  return std::move(array->node);
 }
 
 ast::Expr AstBuilder::primary(P::PrimaryContext* context) {

@@ -63,6 +63,7 @@ decltype(ast::Stmt::node) AstBuilder::statement(P::StatementContext* context) {
     return ast::Define{name(s->NAME()->getSymbol()), function(s->parameters(), s->type(), body)};
   }
   if (auto* s = as<P::TypeStatementContext>(context)) return ast::Alias{name(s->NAME()->getSymbol()), type(s->type())};
+  if (auto* s = as<P::ParamStatementContext>(context)) return param(s);
   if (auto* s = as<P::ImportStatementContext>(context)) return ast::Import{readText(range(s->stop)).bytes};
   if (auto* s = as<P::ForStatementContext>(context)) return forLoop(s);
   if (auto* s = as<P::WhileStatementContext>(context)) return whileLoop(s);
@@ -71,6 +72,13 @@ decltype(ast::Stmt::node) AstBuilder::statement(P::StatementContext* context) {
   auto* s = static_cast<P::ExpressionStatementContext*>(context);
   if (s->op) return assignment(s);
   return expression(s->left);
+}
+
+ast::Param AstBuilder::param(P::ParamStatementContext* context) {
+  P::ParamRestContext* rest = context->paramRest();
+  ast::Param result{name(context->NAME()->getSymbol()), optionalType(rest ? rest->type() : nullptr), std::nullopt};
+  if (P::ExpressionContext* value = rest ? rest->expression() : context->expression()) result.value = expression(value);
+  return result;
 }
 
 ast::Assign AstBuilder::assignment(P::ExpressionStatementContext* context) {
@@ -150,6 +158,7 @@ ast::TypeExpr AstBuilder::type(P::TypeContext* context) {
   if (auto* array = as<P::ArrayTypeContext>(context)) {
     result.kind = Kind::Array;
     result.parts.push_back(type(array->type()));
+    result.length = boxed(array->expression());
   } else if (auto* tuple = as<P::TupleTypeContext>(context)) {
     result.kind = Kind::Tuple;
     for (P::TypeContext* item : tuple->types()->items) result.parts.push_back(type(item));

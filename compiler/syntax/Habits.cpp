@@ -52,7 +52,6 @@ constexpr Habit kHabits[] = {
      "write `let x = 1`, or `var x: f32 = 1`"},
     {"let NAME , OR var NAME , OR START NAME , NAME =", "tuples without parentheses", "write `let (a, b) = ...`"},
     {"( NAME = OR , NAME =", "named arguments", "pass them in order, and compare with `==`"},
-    {"NAME [ VALUE , OR NAME [ : ,", "index with a comma", "write `rows[i][j]`, or `transpose(rows)[j]` for a column"},
     {"import NAME OR from NAME import", "modules", "the library needs no import, and a file takes `import \"a.pipe\"`"},
 };
 
@@ -78,6 +77,10 @@ class HabitFinder {
 
   std::vector<CompileError> run() && {
     while (!rest_.empty() && found_.size() < kMaxErrors) {
+      if (match("START param NAME")) {
+        skip(2);
+        continue;
+      }
       if (findReturn() || findPrefix() || findMisspeltKeyword() || findListed()) continue;
       skip(1);
     }

@@ -75,6 +75,8 @@ class TokenFilter {
     if (next.type == P::COLON && lastStartsField()) {
       last.type = P::NAME;
       innermost().type = P::RECORD_OPEN;
+    } else if (next.type == P::NAME && lastStartsStatement() && textOf(last.range) == "param") {
+      last.type = P::PARAM;
     } else if (next.type == P::MAPS_TO && last.type == P::NAME) {
       last.type = P::PARAMETER_NAME;
     } else if (next.type == P::MAPS_TO && last.type == P::PAREN_CLOSE) {
@@ -82,6 +84,10 @@ class TokenFilter {
     } else if ((isCloser(next) || isAnyOf(next, {P::COMMA, P::SEMICOLON, kEnd})) && lastIsLoneOperator()) {
       last.type = P::BARE_OPERATOR;
     }
+  }
+
+  bool lastStartsStatement() const {
+    return kept_.size() == 1 || isAnyOf(kept_[kept_.size() - 2], {P::NEWLINE, P::SEMICOLON, P::BRACE_OPEN});
   }
 
   bool lastStartsField() {

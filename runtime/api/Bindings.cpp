@@ -58,7 +58,7 @@ void Bindings::setScalar(int32_t leaf, const void* value) {
   if (isColumn(info)) refuse(leaf, "is a column: set it with pipec_set_input");
   if (!value) refuse(leaf, "is given a null pointer");
   const Word word = HostColumn{static_cast<const std::byte*>(value)}.at(0, static_cast<Scalar>(info.type));
-  if (info.role == PIPEC_LENGTH && word > kMaxBytes)
+  if (info.role != PIPEC_SCALAR && word > kMaxBytes)
     refuse(leaf, "cannot be " + std::to_string(static_cast<int64_t>(word)));
   bindings_[leaf] = {.isSet = true, .word = word};
 }
@@ -127,23 +127,36 @@ void Bindings::resolve(const pipec_port_info& input) {
   for (int32_t leaf = input.first_leaf; leaf < end; ++leaf) {
     const pipec_leaf_info& info = interface_.leaves()[leaf];
     const Binding& binding = bindings_[leaf];
-    if (!binding.isSet && info.role != PIPEC_LENGTH) refuse(leaf, "is missing");
-    extents_[leaf] = binding.isSet && info.role == PIPEC_LENGTH ? static_cast<int64_t>(binding.word) : kUnknown;
-    if (isColumn(info)) addColumnTo(info.parent, leaf);
+    const std::optional<int64_t> width = info.role == PIPEC_WIDTH ? interface_.fixedLength(leaf) : std::nullopt;
+    if (!binding.isSet && !width && info.role != PIPEC_LENGTH) refuse(leaf, "is missing");
+    extents_[leaf] = binding.isSet && !isColumn(info) ? static_cast<int64_t>(binding.word) : width.value_or(kUnknown);
+    if (isColumn(info)) addColumn(leaf);
   }
   for (int32_t leaf = input.first_leaf; leaf < end; ++leaf) {
     if (interface_.leaves()[leaf].role == PIPEC_LENGTH && extents_[leaf] == kUnknown) refuse(leaf, "is missing");
   }
 }
 
-void Bindings::addColumnTo(int32_t parent, int32_t leaf) {
-  const bool offsets = interface_.leaves()[leaf].role == PIPEC_OFFSETS;
-  const int64_t items = std::max<int64_t>(bindings_[leaf].column.count - offsets, 0);
+/// Holds the nearest length or offsets around the column to the items that it has.
+void Bindings::addColumn(int32_t leaf) {
+  const std::span leaves = interface_.leaves();
+  bool countsRows = leaves[leaf].role == PIPEC_OFFSETS;
+  int64_t items = std::max<int64_t>(bindings_[leaf].column.count - countsRows, 0);
+  int32_t parent = leaves[leaf].parent;
+  bool isWhole = true;
+  for (; leaves[parent].role == PIPEC_WIDTH; parent = leaves[parent].parent) {
+    if (extents_[parent] == 0) return;
+    isWhole &= items % extents_[parent] == 0;
+    items /= extents_[parent];
+    countsRows = true;
+  }
+  const bool isExact = leaves[parent].role == PIPEC_LENGTH && !bindings_[parent].isSet;
+  if (isExact && !isWhole) refuse(leaf, "has items that do not fill its last row");
   int64_t& extent = extents_[parent];
-  if (interface_.leaves()[parent].role == PIPEC_OFFSETS || extent == kUnknown) {
+  if (leaves[parent].role == PIPEC_OFFSETS || extent == kUnknown) {
     extent = std::min(extent, items);
-  } else if (bindings_[parent].isSet ? items < extent : items != extent) {
-    refuse(leaf, "has " + std::to_string(items) + (offsets ? " rows" : " items") + ", but its array has " +
+  } else if (isExact ? items != extent : items < extent) {
+    refuse(leaf, "has " + std::to_string(items) + (countsRows ? " rows" : " items") + ", but its array has " +
                      std::to_string(extent));
   }
 }

@@ -36,7 +36,7 @@ class Bindings {
 
   const Binding& operator[](int32_t leaf) const { return bindings_[leaf]; }
   bool isSupplied(const pipec_port_info& input) const;
-  /// Of an input's length, its value. Of its offsets, the most that one may be.
+  /// Of an input's length or width, its value. Of its offsets, the most that one may be.
   int64_t extent(int32_t leaf) const { return extents_[leaf]; }
 
   /// Checks that there is such a leaf among the outputs, or else among the inputs.
@@ -44,7 +44,7 @@ class Bindings {
 
  private:
   void resolve(const pipec_port_info& input);
-  void addColumnTo(int32_t parent, int32_t leaf);
+  void addColumn(int32_t leaf);
   void set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags);
   [[noreturn]] void refuse(int32_t leaf, const std::string& complaint) const;
 

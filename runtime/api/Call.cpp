@@ -153,7 +153,7 @@ void Call::checkRoom(bool all) {
   for (int32_t leaf = interface.firstOutputLeaf(); leaf < std::ssize(interface.leaves()); ++leaf) {
     const Outcome& outcome = runner_.outcome(leaf);
     if (!outcome.isCut) continue;
-    if (all || std::holds_alternative<int64_t>(runner_.outcome(interface.leaves()[leaf].parent).place)) {
+    if (all || runner_.itemsUnder(interface.leaves()[leaf].parent)) {
       within(leaf, count(leaf), outcome.column.count);
     }
   }
@@ -163,18 +163,25 @@ int64_t Call::count(int32_t leaf) {
   const pipec_leaf_info& info = requireOutput(leaf);
   if (!isColumn(info)) return 1;
   if (const std::optional<HostColumn>& column = adopted(leaf)) return column->count;
-  const Place& parent = runner_.outcome(info.parent).place;
-  if (!std::holds_alternative<int64_t>(parent)) settle();
+  return itemsUnder(info.parent) + (info.role == PIPEC_OFFSETS);
+}
+
+int64_t Call::itemsUnder(int32_t leaf) {
+  const Place& place = runner_.outcome(leaf).place;
+  if (!std::holds_alternative<int64_t>(place)) settle();
   int64_t items = 0;
-  if (!std::holds_alternative<Buffer>(parent)) {
-    items = static_cast<int64_t>(machine().wordAt(parent));
-  } else if (const int64_t bounds = count(info.parent); bounds > 1) {
-    const Column& offsets = runner_.outcome(info.parent).column;
-    const int64_t last = within(info.parent, bounds, offsets.count) - 1;
+  if (!std::holds_alternative<Buffer>(place)) {
+    const int32_t parent = program_->interface().leaves()[leaf].parent;
+    if (__builtin_mul_overflow(parent < 0 ? 1 : itemsUnder(parent), machine().wordAt(place), &items)) items = -1;
+  } else if (const std::optional<HostColumn>& gathered = adopted(leaf)) {
+    items = static_cast<int64_t>(gathered->at(gathered->count - 1, Scalar::I64));
+  } else if (const int64_t bounds = count(leaf); bounds > 1) {
+    const Column& offsets = runner_.outcome(leaf).column;
+    const int64_t last = within(leaf, bounds, offsets.count) - 1;
     device()->download(std::as_writable_bytes(std::span(&items, 1)), offsets.address + last * offsets.stride);
   }
   if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
-  return items + (info.role == PIPEC_OFFSETS);
+  return items;
 }
 
 int64_t Call::within(int32_t leaf, int64_t items, int64_t room) const {

@@ -53,6 +53,8 @@ class Call {
   void finish();
 
   int64_t count(int32_t leaf);
+  /// Of all the arrays that an output's length, width or offsets stand for.
+  int64_t itemsUnder(int32_t leaf);
   void read(int32_t leaf, void* to, int64_t capacity);
   std::unique_ptr<pipec_buffer> take(int32_t leaf);
   /// An output of a finished run, or the one that is being printed, whose columns last only until the printer returns.

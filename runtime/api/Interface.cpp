@@ -27,12 +27,13 @@ void Interface::addPort(const std::string& name, const Type& type, uint32_t numb
   const auto first = static_cast<int32_t>(leaves_.size());
   addLeaves(type, name, -1, 0);
   portOfLeaf_.resize(leaves_.size(), number);
-  ports_.push_back({keep(name), keep(toString(type)), first, static_cast<int32_t>(leaves_.size()) - first, hasDefault});
+  ports_.push_back(
+      {keep(name), keep(toExactString(type)), first, static_cast<int32_t>(leaves_.size()) - first, hasDefault});
 }
 
 void Interface::addLeaves(const Type& type, const std::string& path, int32_t parent, int levels) {
   switch (type.kind) {
-    case Type::Kind::Scalar: addLeaf(path, parent < 0 ? PIPEC_SCALAR : PIPEC_ITEMS, type.scalar, parent); break;
+    case Type::Kind::Scalar: addLeaf(path, parent < 0 ? PIPEC_SCALAR : PIPEC_ITEMS, type, parent); break;
     case Type::Kind::Tuple:
     case Type::Kind::Record:
       for (size_t i = 0; i < type.parts.size(); ++i) {
@@ -43,17 +44,21 @@ void Interface::addLeaves(const Type& type, const std::string& path, int32_t par
     case Type::Kind::Array:
     case Type::Kind::Text:
       if (parent < 0) {
-        addLeaves(type.parts[0], path, addLeaf(path + ":length", PIPEC_LENGTH, Scalar::I64, parent), 0);
+        addLeaves(type.parts[0], path, addLeaf(path + ":length", PIPEC_LENGTH, type, parent), 0);
       } else {
-        const std::string name = path + ":offsets" + (levels > 0 ? std::to_string(levels + 1) : "");
-        addLeaves(type.parts[0], path, addLeaf(name, PIPEC_OFFSETS, Scalar::I64, parent), levels + 1);
+        const std::string name =
+            path + (type.hasLength() ? ":width" : ":offsets") + (levels > 0 ? std::to_string(levels + 1) : "");
+        const int32_t role = type.hasLength() ? PIPEC_WIDTH : PIPEC_OFFSETS;
+        addLeaves(type.parts[0], path, addLeaf(name, role, type, parent), levels + 1);
       }
       break;
   }
 }
 
-int32_t Interface::addLeaf(std::string path, int32_t role, Scalar type, int32_t parent) {
-  leaves_.push_back({keep(std::move(path)), role, static_cast<int32_t>(type), bytesOf(type), parent});
+int32_t Interface::addLeaf(std::string path, int32_t role, const Type& type, int32_t parent) {
+  const Scalar scalar = type.isArray() ? Scalar::I64 : type.scalar;
+  leaves_.push_back({keep(std::move(path)), role, static_cast<int32_t>(scalar), bytesOf(scalar), parent});
+  fixedLengths_.push_back(type.fixedLength());
   return static_cast<int32_t>(leaves_.size()) - 1;
 }
 

@@ -25,6 +25,8 @@ class Interface {
   int32_t firstOutputLeaf() const { return firstOutputLeaf_; }
   /// The number of the input or output that has the leaf.
   uint32_t portOf(int32_t leaf) const { return portOfLeaf_[leaf]; }
+  /// Of a length or a width that its type gives as a number.
+  std::optional<int64_t> fixedLength(int32_t leaf) const { return fixedLengths_[leaf]; }
   uint64_t signature() const { return signature_; }
 
   /// For messages: "input `xs`".
@@ -32,15 +34,16 @@ class Interface {
 
  private:
   void addPort(const std::string& name, const Type& type, uint32_t number, bool hasDefault);
-  /// `levels` is how many columns of offsets have this path already.
+  /// `levels` is how many levels of rows have this path already.
   void addLeaves(const Type& type, const std::string& path, int32_t parent, int levels);
-  int32_t addLeaf(std::string path, int32_t role, Scalar type, int32_t parent);
+  int32_t addLeaf(std::string path, int32_t role, const Type& type, int32_t parent);
   const char* keep(std::string text) { return texts_.emplace_back(std::move(text)).c_str(); }
 
   std::deque<std::string> texts_;
   std::vector<pipec_port_info> ports_;
   std::vector<pipec_leaf_info> leaves_;
   std::vector<uint32_t> portOfLeaf_;
+  std::vector<std::optional<int64_t>> fixedLengths_;
   size_t inputs_;
   int32_t firstOutputLeaf_ = 0;
   uint64_t signature_ = 0;

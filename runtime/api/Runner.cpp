@@ -41,7 +41,7 @@ void Runner::bindInput(uint32_t input) {
     const pipec_leaf_info& info = interface_.leaves()[leaf];
     const Binding& binding = bindings_[leaf];
     if (const auto* name = std::get_if<Register>(&declared.leaves[i])) {
-      machine_.set(*name, supplied && info.role == PIPEC_LENGTH ? bindings_.extent(leaf) : binding.word);
+      machine_.set(*name, supplied && info.role != PIPEC_SCALAR ? bindings_.extent(leaf) : binding.word);
     } else if (const auto buffer = std::get<Buffer>(declared.leaves[i]); binding.column.count == 0) {
       workspace_.borrow(buffer, {}, info.item_bytes);
     } else if (info.role == PIPEC_OFFSETS) {
@@ -164,11 +164,21 @@ void Runner::keep(int32_t leaf) {
   outcomes_[leaf].column = workspace_.column(buffer);
 }
 
+std::optional<int64_t> Runner::itemsUnder(int32_t leaf) const {
+  int64_t items = 1;
+  for (; leaf >= 0; leaf = interface_.leaves()[leaf].parent) {
+    const auto* extent = std::get_if<int64_t>(&outcomes_[leaf].place);
+    if (!extent) return std::nullopt;
+    if (__builtin_mul_overflow(items, *extent, &items)) items = INT64_MAX;
+  }
+  return items;
+}
+
 Column Runner::itemsOf(int32_t leaf) {
   const pipec_leaf_info& info = interface_.leaves()[leaf];
   const bool offsets = info.role == PIPEC_OFFSETS;
   Column items = outcomes_[leaf].column;
-  if (const auto* length = std::get_if<int64_t>(&outcomes_[info.parent].place)) {
+  if (const std::optional<int64_t> length = itemsUnder(info.parent)) {
     items.count = std::clamp<int64_t>(*length, -offsets, items.count - offsets) + offsets;
   }
   // No rows still have a first offset, and an empty column has a zero to serve as that.

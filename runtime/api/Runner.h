@@ -37,6 +37,9 @@ class Runner {
   /// An adopted column in the device's memory.
   DeviceColumn toDevice(const HostColumn& column);
 
+  /// How many items all the arrays of an output's length, width or offsets have, if the host knows that with no wait.
+  std::optional<int64_t> itemsUnder(int32_t leaf) const;
+
   Outcome& outcome(int32_t leaf) { return outcomes_[leaf]; }
   Machine& machine() { return machine_; }
   const std::shared_ptr<Device>& device() const { return device_; }

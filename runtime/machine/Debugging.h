@@ -9,7 +9,7 @@
 
 namespace pipec::rt {
 
-/// A failure at a site that `isFinding`.
+/// A failure at a site of `Fault::Finding`.
 class Finding : public Error {
  public:
   explicit Finding(const std::string& message) : Error(Kind::Run, message) {}

@@ -29,8 +29,11 @@ void addDownload(HostValue& to, Device& device, const Type& type, const DeviceVa
     column.count = static_cast<int64_t>(count);
     return std::get<HostColumn>(to.emplace_back(download(device, column, itemBytes)));
   };
-  const bool isArray = type.kind == Type::Kind::Array || type.kind == Type::Kind::Text;
-  if (isArray && items == 0) {
+  const bool isArray = type.isArray();
+  if (type.hasLength() && items) {
+    const Word width = std::get<Word>(to.emplace_back(std::get<Word>(from[to.size()])));
+    if (__builtin_mul_overflow(*items, width, &*items)) throw std::logic_error("an output has an impossible length");
+  } else if (isArray && items == 0) {
     // An input that was not supplied has not even a first offset.
     static constexpr int64_t kNoRows = 0;
     to.emplace_back(HostColumn{reinterpret_cast<const std::byte*>(&kNoRows), 1, sizeof kNoRows, nullptr});

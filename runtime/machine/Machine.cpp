@@ -23,7 +23,8 @@ namespace {
   const auto excerpt = [&](const std::string& text) {
     return formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", text);
   };
-  if (!site.isFinding) throw Error(Error::Kind::Run, excerpt(message));
+  if (site.fault == Fault::Input) throw Error(Error::Kind::Call, message);
+  if (site.fault == Fault::Run) throw Error(Error::Kind::Run, excerpt(message));
   const size_t details = std::min(message.find('\n'), message.size());
   throw Finding(excerpt(message.substr(0, details)) + message.substr(details));
 }

@@ -39,7 +39,7 @@ void Format1::migrate() {
   if (const auto divider = labels_.find(kEndOfRehearsal); divider != labels_.end()) {
     start = divider->second;
     plan_.rehearsal = plan_.add(structure(0, start));
-    for (Site& site : plan_.sites) site.isFinding = site.message.starts_with(kFindingPrefix);
+    for (Site& site : plan_.sites) site.fault = site.message.starts_with(kFindingPrefix) ? Fault::Finding : Fault::Run;
     moveLinesToKernels();
   }
   Instructions script = structure(start, std::ssize(stretches_));

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/values/Error.h"
 #include "runtime/values/Type.h"
 
 namespace pipec::rt {
@@ -172,8 +173,7 @@ struct Site {
   std::string sourceLine;  ///< Carried along so that a compiled file needs no script beside it.
   std::string message;     ///< The nth `{}` stands for the nth value; any beyond the values is plain text.
   std::vector<Scalar> values;
-  /// Whether it belongs to a test of `--debug`. Only the first line of such a message comes before the source line.
-  bool isFinding = false;
+  Fault fault = Fault::Run;
 };
 
 struct Kernel {

@@ -134,6 +134,13 @@ Instruction readInstruction(Line& line) {
   line.expected("a declaration or an instruction");
 }
 
+std::optional<Fault> acceptFault(Line& line) {
+  for (size_t i = 0; i < syntax::kFaults.size(); ++i) {
+    if (line.accept(syntax::kFaults[i])) return static_cast<Fault>(i);
+  }
+  return std::nullopt;
+}
+
 /// Returns false if the line is something else.
 bool readDeclaration(Line& line, Plan& plan) {
   if (line.accept("uses")) {
@@ -144,9 +151,9 @@ bool readDeclaration(Line& line, Plan& plan) {
     plan.inputs.push_back(readInput(line));
   } else if (line.accept("output")) {
     readNumbered(line, syntax::kOutput, plan.outputs, readOutput);
-  } else if (const bool isFinding = line.accept("finding"); isFinding || line.accept("site")) {
+  } else if (const std::optional<Fault> fault = acceptFault(line)) {
     readNumbered(line, syntax::kSite, plan.sites, readSite);
-    plan.sites.back().isFinding = isFinding;
+    plan.sites.back().fault = *fault;
   } else if (line.accept("kernel")) {
     readNumbered(line, syntax::kKernel, plan.kernels, readKernel);
   } else {

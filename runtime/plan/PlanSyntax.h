@@ -20,6 +20,9 @@ constexpr std::array<std::string_view, 16> kArithmetic{"move", "add", "sub", "mu
 /// In the order of `BufferField::Kind`.
 constexpr std::array<std::string_view, 3> kFields{"address", "capacity", "stride"};
 
+/// In the order of `Fault`.
+constexpr std::array<std::string_view, 3> kFaults{"site", "finding", "misfit"};
+
 /// 64-bit FNV-1a. Carriage returns are left out so that a file survives a change of line endings.
 inline uint64_t checksum(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;

@@ -45,15 +45,15 @@ class PlanWriter {
 
  private:
   void declare(const Input& input) {
-    line("input", quote(input.name), quote(toString(input.type)), input.leaves, input.supplied ? "supplied" : "",
+    line("input", quote(input.name), quote(toExactString(input.type)), input.leaves, input.supplied ? "supplied" : "",
          input.supplied);
   }
   void declare(size_t id, const Output& output) {
-    line("output", numbered(syntax::kOutput, id), quote(output.name), quote(toString(output.type)));
+    line("output", numbered(syntax::kOutput, id), quote(output.name), quote(toExactString(output.type)));
   }
   void declare(size_t id, const Site& site) {
-    line(site.isFinding ? "finding" : "site", numbered(syntax::kSite, id), quote(site.file), site.line, site.column,
-         site.width, quote(site.sourceLine), quote(site.message), site.values);
+    line(syntax::kFaults[static_cast<size_t>(site.fault)], numbered(syntax::kSite, id), quote(site.file), site.line,
+         site.column, site.width, quote(site.sourceLine), quote(site.message), site.values);
   }
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",

@@ -7,6 +7,13 @@
 
 namespace pipec::rt {
 
+/// What a failed check has found.
+enum class Fault : uint8_t {
+  Run,
+  Finding,  ///< By a test of `--debug`. Only the first line of such a message comes before the source line.
+  Input,    ///< An input that does not fit its type. Such a message stands alone.
+};
+
 class Error : public std::runtime_error {
  public:
   /// Each is the `pipec_status` of its name.

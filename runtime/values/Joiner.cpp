@@ -9,17 +9,21 @@
 namespace pipec::rt {
 
 void Joiner::addParts(const Type& type, bool inArray) {
-  const bool isArray = type.kind == Type::Kind::Array || type.kind == Type::Kind::Text;
-  if (isArray || type.kind == Type::Kind::Scalar)
-    parts_.push_back({{isArray ? Scalar::I64 : type.scalar, inArray}, isArray});
-  static constexpr int64_t kStart = 0;
-  if (isArray && inArray) parts_.back().append({reinterpret_cast<const std::byte*>(&kStart), 1, sizeof kStart});
-  for (const Type& part : type.parts) addParts(part, inArray || isArray);
+  if (type.hasLength() && inArray) {
+    parts_.push_back({{Scalar::I64, false}, Role::Width});
+  } else if (type.isArray() && inArray) {
+    static constexpr int64_t kStart = 0;
+    parts_.push_back({{Scalar::I64, true}, Role::Offsets});
+    parts_.back().append({reinterpret_cast<const std::byte*>(&kStart), 1, sizeof kStart});
+  } else if (type.isArray() || type.kind == Type::Kind::Scalar) {
+    parts_.push_back({{type.isArray() ? Scalar::I64 : type.scalar, inArray}, Role::Other});
+  }
+  for (const Type& part : type.parts) addParts(part, inArray || type.isArray());
 }
 
 void Joiner::Part::append(const HostColumn& items) {
   const int64_t known = count;
-  const int64_t skipped = isOffsets && known > 0;
+  const int64_t skipped = role == Role::Offsets && known > 0;
   const size_t used = known * bytesOf(leaf.scalar);
   const size_t added = (items.count - skipped) * bytesOf(leaf.scalar);
   if (!host::claimMemory(added)) throw std::bad_alloc();
@@ -43,14 +47,16 @@ void Joiner::add(const HostValue& chunk) {
     if (const auto* column = std::get_if<HostColumn>(&chunk[i])) {
       parts_[i].append(*column);
     } else {
-      parts_[i].count += static_cast<int64_t>(std::get<Word>(chunk[i]));
+      const auto word = static_cast<int64_t>(std::get<Word>(chunk[i]));
+      // A chunk with no rows may not know their width.
+      parts_[i].count = parts_[i].role == Role::Width ? std::max(parts_[i].count, word) : parts_[i].count + word;
     }
   }
 }
 
 HostValue Joiner::take() && {
   HostValue value;
-  for (auto& [leaf, isOffsets, count, room, data] : parts_) {
+  for (auto& [leaf, role, count, room, data] : parts_) {
     if (leaf.column) {
       value.emplace_back(HostColumn{data.get(), count, bytesOf(leaf.scalar), std::move(data)});
     } else {

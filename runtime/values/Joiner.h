@@ -18,10 +18,12 @@ class Joiner {
   HostValue take() &&;
 
  private:
+  enum class Role : uint8_t { Other, Offsets, Width };
+
   /// A column grows by `realloc`, which moves a large block's pages and so never holds its items twice.
   struct Part {
     Leaf leaf;
-    bool isOffsets;
+    Role role;
     int64_t count = 0;  ///< Of a column's items, or else the word itself.
     size_t room = 0;
     std::unique_ptr<std::byte, void (*)(void*)> data{nullptr, std::free};

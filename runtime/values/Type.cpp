@@ -1,6 +1,7 @@
 #include "runtime/values/Type.h"
 
 #include <array>
+#include <charconv>
 
 #include "runtime/values/Name.h"
 
@@ -63,15 +64,22 @@ class TypeParser {
     if (depth > kMaxTypeDepth) return std::nullopt;
     if (accept('(')) return parseFields(Type::Kind::Tuple, ')', depth);
     if (accept('{')) return parseFields(Type::Kind::Record, '}', depth);
-    if (accept('[')) {
-      std::optional<Type> item = parse(depth + 1);
-      if (!item || !accept(']')) return std::nullopt;
-      return Type{.kind = Type::Kind::Array, .parts = {std::move(*item)}};
-    }
+    if (accept('[')) return parseArray(depth);
     std::string_view name = word();
     if (name == "str") return Type{.kind = Type::Kind::Text, .parts = {Type{.scalar = Scalar::U8}}};
     if (std::optional<Scalar> scalar = scalarNamed(name)) return Type{.scalar = *scalar};
     return std::nullopt;
+  }
+
+  std::optional<Type> parseArray(int depth) {
+    std::optional<Type> item = parse(depth + 1);
+    if (!item) return std::nullopt;
+    Type array{.kind = Type::Kind::Array, .parts = {std::move(*item)}};
+    if (accept(';')) {
+      array.length = word();
+      if (!isName(array.length) && array.length != kImpliedLength) return std::nullopt;
+    }
+    return accept(']') ? std::optional(std::move(array)) : std::nullopt;
   }
 
   std::optional<Type> parseFields(Type::Kind kind, char close, int depth) {
@@ -92,7 +100,7 @@ class TypeParser {
 
   std::string_view word() {
     skipSpaces();
-    std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:()[]{}"));
+    std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:;()[]{}"));
     rest_.remove_prefix(word.size());
     return word;
   }
@@ -111,14 +119,22 @@ class TypeParser {
   std::string_view rest_;
 };
 
-std::string joinParts(const Type& type) {
+std::string spell(const Type& type, bool showsImplied) {
   std::string text;
   for (size_t i = 0; i < type.parts.size(); ++i) {
     if (i > 0) text += ", ";
     if (type.kind == Type::Kind::Record) text += type.names[i] + ": ";
-    text += toString(type.parts[i]);
+    text += spell(type.parts[i], showsImplied);
   }
-  return text;
+  if (type.hasLength() && (showsImplied || type.length != kImpliedLength)) text += "; " + type.length;
+  switch (type.kind) {
+    case Type::Kind::Scalar: return std::string(nameOf(type.scalar));
+    case Type::Kind::Tuple: return '(' + text + ')';
+    case Type::Kind::Record: return '{' + text + '}';
+    case Type::Kind::Array: return '[' + text + ']';
+    case Type::Kind::Text: break;
+  }
+  return "str";
 }
 
 void appendLeaves(const Type& type, bool inArray, std::vector<Leaf>& leaves) {
@@ -126,27 +142,25 @@ void appendLeaves(const Type& type, bool inArray, std::vector<Leaf>& leaves) {
     leaves.push_back({type.scalar, inArray});
     return;
   }
-  bool isArray = type.kind == Type::Kind::Array || type.kind == Type::Kind::Text;
-  if (isArray) leaves.push_back({Scalar::I64, inArray});
+  if (type.isArray()) leaves.push_back({Scalar::I64, inArray && !type.hasLength()});
   if (type.kind == Type::Kind::Text) {
     leaves.push_back({Scalar::U8, true});
     return;
   }
-  for (const Type& part : type.parts) appendLeaves(part, inArray || isArray, leaves);
+  for (const Type& part : type.parts) appendLeaves(part, inArray || type.isArray(), leaves);
 }
 
 }  // namespace
 
-std::string toString(const Type& type) {
-  switch (type.kind) {
-    case Type::Kind::Scalar: return std::string(nameOf(type.scalar));
-    case Type::Kind::Tuple: return '(' + joinParts(type) + ')';
-    case Type::Kind::Record: return '{' + joinParts(type) + '}';
-    case Type::Kind::Array: return '[' + joinParts(type) + ']';
-    case Type::Kind::Text: break;
-  }
-  return "str";
+std::optional<int64_t> Type::fixedLength() const {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(std::to_address(length.begin()), std::to_address(length.end()), number);
+  return error == std::errc() ? std::optional(number) : std::nullopt;
 }
+
+std::string toString(const Type& type) { return spell(type, false); }
+
+std::string toExactString(const Type& type) { return spell(type, true); }
 
 std::optional<Type> parseType(std::string_view text) { return TypeParser(text).parseAll(); }
 

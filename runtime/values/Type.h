@@ -42,18 +42,34 @@ struct Type {
   Scalar scalar = Scalar::Bool;    ///< Of a scalar.
   std::vector<Type> parts;         ///< A tuple's or record's fields, an array's item, or `u8` for text.
   std::vector<std::string> names;  ///< A record's field names.
+  /// Of an array whose length is the same throughout the value: a number, a name, or one of the two below.
+  std::string length;
+
+  bool isArray() const { return kind == Kind::Array || kind == Kind::Text; }
+  bool hasLength() const { return !length.empty(); }
+  /// The length, if it is a number.
+  std::optional<int64_t> fixedLength() const;
 
   bool operator==(const Type&) const = default;
 };
 
-/// As a script spells it: `[{id: i32, tags: [str]}]`.
+/// A length that has no name.
+constexpr std::string_view kAnyLength = "_";
+/// A length that the script leaves out, of rows that are known to be even all the same.
+constexpr std::string_view kImpliedLength = "?";
+
+/// As a script spells it: `[{id: i32, tags: [str], place: [f32; 3]}]`.
 std::string toString(const Type& type);
-/// The inverse of `toString`.
+/// With its implied lengths too.
+std::string toExactString(const Type& type);
+/// The inverse of `toExactString`.
 std::optional<Type> parseType(std::string_view text);
 
 /// A value is a list of leaves, in the order of a depth-first walk of its type. Outside any array, a scalar is one
 /// word, and an array is a word (its length) followed by its item's leaves. Inside an array, a scalar is a column, and
 /// an array is a column of `i64` offsets, one more than there are rows, followed by the leaves of all the rows' items.
+/// If such rows have a length in their type, a word, their width, takes the place of the offsets: row i starts at
+/// `i * width`.
 struct Leaf {
   Scalar scalar;
   bool column;

@@ -15,7 +15,11 @@ void addSlice(HostValue& to, const Type& part, const HostValue& from, int64_t be
   if (part.kind == Type::Kind::Scalar) {
     const auto& column = std::get<HostColumn>(from[to.size()]);
     to.emplace_back(HostColumn{column.data + begin * column.stride, end - begin, column.stride, column.owner});
-  } else if (part.kind == Type::Kind::Array || part.kind == Type::Kind::Text) {
+  } else if (part.hasLength()) {
+    const auto width = static_cast<int64_t>(std::get<Word>(to.emplace_back(from[to.size()])));
+    begin *= width;
+    end *= width;
+  } else if (part.isArray()) {
     const auto& column = std::get<HostColumn>(from[to.size()]);
     const int64_t rows = end - begin;
     const Word first = rows > 0 ? column.at(begin, Scalar::I64) : 0;

@@ -37,9 +37,14 @@ struct Sketcher {
     return n.type ? list(":", n.pattern, n.type) : (*this)(n.pattern);
   }
 
+  static std::string deep(const std::string& name, int depth) {
+    return depth == 0 ? name : name + '@' + std::to_string(depth);
+  }
+
   std::string operator()(const TypeExpr& n) const {
     if (n.kind == TypeExpr::Kind::Named) return n.name;
     if (n.kind == TypeExpr::Kind::Record) return list("record", n.fields, n.parts);
+    if (n.length) return list("array", n.parts, n.length);
     return list(n.kind == TypeExpr::Kind::Array ? "array" : "tuple", n.parts);
   }
 
@@ -52,8 +57,10 @@ struct Sketcher {
   std::string operator()(const Unary& n) const { return list(spelling(n.op), n.operand); }
   std::string operator()(const Binary& n) const { return list(spelling(n.op), n.left, n.right); }
   std::string operator()(const Call& n) const { return list((*this)(n.callee), n.arguments); }
-  std::string operator()(const Index& n) const { return list("index", n.array, n.index); }
-  std::string operator()(const Slice& n) const { return list("slice", n.array, n.start, n.stop, n.step); }
+  std::string operator()(const Index& n) const { return list(deep("index", n.depth), n.array, n.index); }
+  std::string operator()(const Slice& n) const {
+    return list(deep("slice", n.depth), n.array, n.start, n.stop, n.step);
+  }
   std::string operator()(const Field& n) const { return list(".", n.object, n.name); }
   std::string operator()(const Tuple& n) const { return list("tuple", n.items); }
   std::string operator()(const Record& n) const { return list("record", n.names, n.values); }
@@ -67,6 +74,7 @@ struct Sketcher {
   std::string operator()(const Let& n) const { return list(n.assignable ? "var" : "let", n.pattern, n.type, n.value); }
   std::string operator()(const Assign& n) const { return list("=", n.target, n.value); }
   std::string operator()(const Define& n) const { return list("fn", n.name, n.function); }
+  std::string operator()(const Param& n) const { return list("param", n.name, n.type, n.value); }
   std::string operator()(const Alias& n) const { return list("type", n.name, n.type); }
   std::string operator()(const Import& n) const { return list("import", Text{n.path}); }
   std::string operator()(const For& n) const { return list("for", n.pattern, n.items, n.body); }

@@ -60,12 +60,12 @@ def test_a_run_takes_its_memory_from_a_pool_and_keeps_little():
 
 
 def test_an_empty_tensor_of_dlpack_has_no_address():
-    assert _native.read_dlpack(_native.make_dlpack(None, 4096, 0, "f32", 0)) == (0, 4, "f32", (0,), (1,))
+    assert _native.read_dlpack(_native.make_dlpack(None, 4096, (0,), "f32", 0)) == (0, 4, "f32", (0,), (1,))
 
 
 def test_a_capsule_of_dlpack_holds_its_owner():
     owner = np.zeros(3)
-    watch, capsule = weakref.ref(owner), _native.make_dlpack(owner, 4096, 3, "bf16", 0)
+    watch, capsule = weakref.ref(owner), _native.make_dlpack(owner, 4096, (3,), "bf16", 0)
     del owner
     assert (_native.read_dlpack(capsule), watch() is not None) == ((4096, 2, "bf16", (3,), (1,)), True)
     del capsule

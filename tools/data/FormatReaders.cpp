@@ -37,6 +37,11 @@ TypedValue loadJson(std::string_view text) {
 
 std::string extensionOf(const std::string& path) { return lowerCase(std::filesystem::path(path).extension().string()); }
 
+bool holdsEvenRows(const std::string& argument) {
+  const std::string extension = extensionOf(argument);
+  return extension == ".npy" || extension == ".npz" || delimiterOf(extension);
+}
+
 std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& name,
                                        const FormatOptions& options, const FileOpener& open, size_t memoryBytes) {
   Layout layout(type);

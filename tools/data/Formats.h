@@ -15,6 +15,9 @@ namespace pipec::data {
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 
+/// Whether an argument names a file in which rows can only have one length, text aside.
+bool holdsEvenRows(const std::string& argument);
+
 using FileOpener = std::function<FileBytes(const std::string& path)>;
 
 /// `argument` is JSON, or else names a file. The input's `name` picks one of several columns or arrays in a file. An

@@ -24,7 +24,7 @@ void execute(const Options& options) {
     case Command::Explain:
     case Command::Compile: compile(options); break;
     case Command::Bench: bench(options); break;
-    case Command::Check: check(readScript(options)); break;
+    case Command::Check: check(readScript(options), options.compile); break;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) data::refuse("cannot print: {}", std::strerror(errno));
 }

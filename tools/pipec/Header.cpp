@@ -165,6 +165,7 @@ class HeaderWriter {
     for (int32_t leaf = port.first_leaf; leaf < port.first_leaf + port.leaves; ++leaf) {
       // A length follows from the array's columns, if it has any.
       if (leaves[leaf].role == PIPEC_LENGTH && std::ranges::count(leaves, leaf, &pipec_leaf_info::parent) > 0) continue;
+      if (leaves[leaf].role == PIPEC_WIDTH && interface_.fixedLength(leaf)) continue;
       setInputs_ += fmt::format("    if ({}) status = {};\n", condition, addInputLeaf(leaf));
     }
   }

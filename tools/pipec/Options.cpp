@@ -88,7 +88,7 @@ void addCommands(CLI::App& app, Options& options) {
   addRunFlags(add(Command::Run, "run", "Run a script, or a compiled .ptx file", "file"), options);
   addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
   addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);
-  add(Command::Check, "check", "Look for errors in a script", "file");
+  driver::addParamFlag(add(Command::Check, "check", "Look for errors in a script", "file"), options.compile);
   addExplainFlags(add(Command::Explain, "explain", "Show what a script costs on a GPU", "file"), options);
   addInputFlags(add(Command::Bench, "bench", "Time a script, kernel by kernel", "file"), options);
 }

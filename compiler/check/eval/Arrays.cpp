@@ -5,6 +5,7 @@
 
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Suggestions.h"
+#include "compiler/ir/Uniform.h"
 #include "compiler/limits/Limits.h"
 
 namespace pipec::checker {
@@ -17,6 +18,7 @@ void checkSameLength(Context& cx, ir::Value a, ir::Value b) {
 /// One of the candidates, by position.
 ir::Value pick(Context& cx, const ir::Values& candidates, ir::Value position) {
   ir::Builder& b = cx.builder;
+  if (llvm::all_equal(candidates)) return candidates[0];
   ir::LookupTable table{cx.module.scalarOf(candidates[0])};
   for (const ir::Value candidate : candidates) {
     const auto word = cx.module.constantOf(candidate);
@@ -45,6 +47,19 @@ Array projectField(const Array& array, size_t field) {
   for (size_t i = 0; i < field; ++i) column += std::ptrdiff_t(leafCount(from->parts[i]));
   projected.columns.insert(projected.columns.end(), column, column + std::ptrdiff_t(leafCount(*to)));
   return projected;
+}
+
+/// Rows that provably have one length get that very value, so that they are seen to be as long as each other.
+void appendItem(Context& cx, const Type& item, const Array& array, ir::Value position, ir::Values& leaves) {
+  if (item.hasFields()) {
+    for (const Type& field : item.parts) appendItem(cx, field, array, position, leaves);
+    return;
+  }
+  const size_t end = leaves.size() + leafCount(item);
+  if (const ir::Value width = item.isArray() ? uniformItem(cx.builder, array.columns[leaves.size()]) : ir::Value{}) {
+    leaves.push_back(width);
+  }
+  while (leaves.size() < end) leaves.push_back(cx.builder.at(array.columns[leaves.size()], position));
 }
 
 Value eachField(Context& cx, const Values& operands, const Type& shape, const Operation& operation) {
@@ -83,7 +98,9 @@ Array readOnce(Context& cx, const Array& array) {
 
 Value itemAt(Context& cx, const Array& array, ir::Value position) {
   if (array.columns.empty()) return zeroOf(cx, settled(array.type.item()));
-  return unflatten(array.type.item(), cx.builder.at(array.columns, position));
+  ir::Values leaves;
+  appendItem(cx, array.type.item(), array, position, leaves);
+  return unflatten(array.type.item(), leaves);
 }
 
 bool isFiltered(const Context& cx, const Array& array) {

@@ -55,7 +55,8 @@ bool takesTuple(Context& cx, const Function& function, const Type& tuple) {
   const auto* closure = std::get_if<Closure>(&function.body);
   if (!closure) return true;
   const ast::Parameter& parameter = closure->syntax->parameters[0];
-  if (parameter.type && !isAssignable(tuple, resolveType(cx, closure->captured, *parameter.type))) return false;
+  if (parameter.type && !isAssignable(tuple, resolveType(cx, closure->captured, *parameter.type, Lengths::OnlySpelled)))
+    return false;
   return matches(parameter.pattern, tuple);
 }
 
@@ -204,7 +205,7 @@ ParameterTypes parameterTypes(Context& cx, const Value& callee, size_t count) {
   } else if (const auto* closure = std::get_if<Closure>(&function->body)) {
     for (size_t i = 0; i < count; ++i) {
       const auto& annotation = closure->syntax->parameters[i].type;
-      if (annotation) types[i] = resolveType(cx, closure->captured, *annotation);
+      if (annotation) types[i] = resolveType(cx, closure->captured, *annotation, Lengths::OnlySpelled);
     }
   }
   return types;

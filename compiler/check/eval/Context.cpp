@@ -29,14 +29,14 @@ limits::Budget Context::budget() const {
   return {steps, [this, steps] { fail(ir::kTooLarge, steps, "steps"); }};
 }
 
-void Context::check(ir::Value condition, std::string_view message, ir::Values values, bool isFinding) {
+void Context::check(ir::Value condition, std::string_view message, ir::Values values, rt::Fault fault) {
   if (condition == builder.boolean(true)) return;
-  builder.emit(ir::Check{condition, site(message, values, isFinding), std::move(values)});
+  builder.emit(ir::Check{condition, site(message, values, fault), std::move(values)});
 }
 
-uint32_t Context::site(std::string_view message, const ir::Values& values, bool isFinding) {
+uint32_t Context::site(std::string_view message, const ir::Values& values, rt::Fault fault) {
   const Range range = place.range;
-  rt::Site site{.message = withStage(message), .isFinding = isFinding};
+  rt::Site site{.message = withStage(message), .fault = fault};
   for (const ir::Value value : values) site.values.push_back(module.scalarOf(value));
   limits::spend(limits::cost::kStep + std::ssize(message));
   const auto [entry, isNew] =

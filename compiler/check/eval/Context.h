@@ -19,6 +19,7 @@
 #include "compiler/check/types/Value.h"
 #include "compiler/ir/Builder.h"
 #include "compiler/limits/Budget.h"
+#include "runtime/values/Error.h"
 
 namespace pipec::checker {
 
@@ -51,6 +52,8 @@ struct Context {
   bool inChunkedStage = false;          ///< In code that works on one chunk, where no array is large.
   TextRead textRead;
   std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
+  std::set<ir::Value> declaredLengths;                                ///< Those that the script's types have given.
+  std::set<std::string> lengthNames;                                  ///< For scopes to point into.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.
   [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);
@@ -65,9 +68,9 @@ struct Context {
     raise(diagnostic.id, fmt::vformat(diagnostic.format, fmt::make_format_args(args...)));
   }
   /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
-  void check(ir::Value condition, std::string_view message, ir::Values values = {}, bool isFinding = false);
+  void check(ir::Value condition, std::string_view message, ir::Values values = {}, rt::Fault fault = rt::Fault::Run);
   /// The place and the message of such an error.
-  uint32_t site(std::string_view message, const ir::Values& values = {}, bool isFinding = false);
+  uint32_t site(std::string_view message, const ir::Values& values = {}, rt::Fault fault = rt::Fault::Run);
 
   Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
 

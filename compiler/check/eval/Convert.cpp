@@ -1,6 +1,7 @@
 #include "compiler/check/eval/Convert.h"
 
 #include "compiler/check/eval/Arrays.h"
+#include "compiler/check/eval/Shapes.h"
 
 namespace pipec::checker {
 namespace {
@@ -53,7 +54,9 @@ Value convert(Context& cx, const Value& value, const Type& type) {
 
 Value coerce(Context& cx, const Value& value, const Type& type) {
   const Type found = value.type();
-  if (isAssignable(found, type)) return convert(cx, value, type);
+  if (isAssignable(found, type)) {
+    return hasLengths(type) ? conform(cx, convert(cx, value, withoutLengths(type)), type) : convert(cx, value, type);
+  }
   if (value.isNothing()) cx.fail(kNoValue);
   cx.fail(differsOnlyInScalars(found, type) ? kNeedsCast : kTypeMismatch, type, found);
 }

@@ -8,7 +8,7 @@ namespace pipec::checker {
 /// Changes the value to a type of the same structure, which may be open only where the value has a literal. Only a
 /// literal that does not fit is refused.
 Value convert(Context& cx, const Value& value, const Type& type);
-/// As an annotation or an assignment does.
+/// As an annotation or an assignment does. Only this takes a type that has lengths, and checks them.
 Value coerce(Context& cx, const Value& value, const Type& type);
 /// Of a number, item by item and field by field.
 Value cast(Context& cx, const Value& value, Scalar type);

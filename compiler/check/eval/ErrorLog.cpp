@@ -17,8 +17,18 @@ void markBroken(Scope& scope, const ast::Pattern& pattern, bool onlyIfUnknown) {
   if (pattern.parts.empty() && !(onlyIfUnknown && scope.find(pattern.name))) markBroken(scope, pattern.name);
 }
 
+void markLengthsBroken(Scope& scope, const ast::TypeExpr& type) {
+  for (const ast::TypeExpr& part : type.parts) markLengthsBroken(scope, part);
+  const auto* length = type.length ? std::get_if<ast::Variable>(&type.length->node) : nullptr;
+  if (length && !scope.find(length->name)) markBroken(scope, length->name);
+}
+
 void markBroken(Scope& scope, const ast::Stmt& stmt) {
-  if (const auto* input = std::get_if<ast::Input>(&stmt.node)) markBroken(scope, input->name.text);
+  if (const auto* input = std::get_if<ast::Input>(&stmt.node)) {
+    markBroken(scope, input->name.text);
+    markLengthsBroken(scope, input->type);
+  }
+  if (const auto* param = std::get_if<ast::Param>(&stmt.node)) markBroken(scope, param->name.text);
   if (const auto* output = std::get_if<ast::Output>(&stmt.node)) markBroken(scope, output->name.text);
   if (const auto* alias = std::get_if<ast::Alias>(&stmt.node)) markBroken(scope, alias->name.text);
   if (const auto* define = std::get_if<ast::Define>(&stmt.node)) markBroken(scope, define->name.text);

@@ -67,15 +67,21 @@ class Evaluator {
       cx_.fail(kTextIndex, *text->spelling);
     }
     const auto* literal = operands[1].as<Literal>();
-    return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", operands);
+    return inRows(operands[0], n.depth, [&](const Value& array) {
+      return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", {array, operands[1]});
+    });
   }
 
   Value operator()(const ast::Slice& n) {
-    Value slice = value(*n.array);
+    const Value array = value(*n.array);
     const Value start = n.start ? value(*n.start) : Literal::ofInteger(0);
-    if (n.stop) slice = callLibrary(cx_, "_slice_to", {slice, value(*n.stop)});
-    if (n.start || !n.stop) slice = callLibrary(cx_, "_slice_from", {slice, start});
-    return n.step ? callLibrary(cx_, "stride", {slice, value(*n.step)}) : slice;
+    const Value stop = n.stop ? value(*n.stop) : Value();
+    const Value step = n.step ? value(*n.step) : Value();
+    return inRows(array, n.depth, [&](Value slice) {
+      if (n.stop) slice = callLibrary(cx_, "_slice_to", {slice, stop});
+      if (n.start || !n.stop) slice = callLibrary(cx_, "_slice_from", {slice, start});
+      return n.step ? callLibrary(cx_, "stride", {slice, step}) : slice;
+    });
   }
 
   Value operator()(const ast::Field& n) {
@@ -124,6 +130,13 @@ class Evaluator {
       cx_.fail(kNoValue);
     }
     return result;
+  }
+
+  /// Applies the subscript to each array that lies so many levels down.
+  Value inRows(const Value& rows, int depth, const std::function<Value(const Value&)>& subscript) {
+    if (depth == 0) return subscript(rows);
+    const auto inRow = [&](const Values& row) { return inRows(row[0], depth - 1, subscript); };
+    return eachItem(cx_, {requireArray(cx_, rows)}, [](const Array&) { return true; }, inRow);
   }
 
   Value callee(const ast::Expr& expr) {

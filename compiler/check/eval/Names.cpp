@@ -3,8 +3,10 @@
 #include <limits>
 #include <numbers>
 
+#include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
+#include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Suggestions.h"
 #include "compiler/limits/Limits.h"
 
@@ -49,6 +51,18 @@ Type resolveName(const Context& cx, const Scope& scope, std::string_view name) {
   return *std::move(type);
 }
 
+void resolveLength(Context& cx, const Scope& scope, const ast::Expr& syntax, Lengths lengths, Type& array) {
+  const auto* variable = std::get_if<ast::Variable>(&syntax.node);
+  array.spelledLength = variable ? variable->name : rt::kAnyLength;
+  if (lengths == Lengths::OnlySpelled || (variable && variable->name == rt::kAnyLength)) return;
+  const auto blame = cx.at(syntax.range);
+  limits::spend(limits::cost::kObject, scope.bindings().size());
+  Scope own = scope;  // What a length assigns ends with it.
+  array.length = callLibrary(cx, "_as_index", {evaluate(cx, own, syntax)}).get<Typed>().value;
+  const std::optional<Word> number = cx.module.constantOf(array.length);
+  if (number && cx.module.boundsOf(array.length).isNatural()) array.spelledLength = std::to_string(*number);
+}
+
 }  // namespace
 
 Value lookUpValue(const Context& cx, const Scope& scope, std::string_view name, const Source& from) {
@@ -69,18 +83,20 @@ FunctionPtr findFunction(const Context& cx, const Scope& scope, std::string_view
 
 FunctionPtr libraryFunction(const Context& cx, std::string_view name) { return findProvided(cx, name, false); }
 
-Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax) {
+Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax, Lengths lengths) {
   using Kind = ast::TypeExpr::Kind;
   const auto blame = cx.at(syntax.range);
   if (syntax.kind == Kind::Named) return resolveName(cx, scope, syntax.name);
   limits::spend(limits::cost::kStep, syntax.parts.size());
   if (syntax.kind == Kind::Array) {
-    Type item = resolveType(cx, scope, syntax.parts[0]);
+    Type item = resolveType(cx, scope, syntax.parts[0], lengths);
     if (arrayDepth(item) >= limits::kArrayDepth) cx.fail(kTypeTooDeep, "arrays", limits::kArrayDepth);
-    return Type::arrayOf(std::move(item));
+    Type array = Type::arrayOf(std::move(item));
+    if (syntax.length) resolveLength(cx, scope, *syntax.length, lengths, array);
+    return array;
   }
   Type type{syntax.kind == Kind::Tuple ? Type::Kind::Tuple : Type::Kind::Record};
-  for (const ast::TypeExpr& part : syntax.parts) type.parts.push_back(resolveType(cx, scope, part));
+  for (const ast::TypeExpr& part : syntax.parts) type.parts.push_back(resolveType(cx, scope, part, lengths));
   for (const ast::Name& field : syntax.fields) type.names.push_back(field.text);
   requireFewFields(cx, type, limits::kTypeFields);
   return type;

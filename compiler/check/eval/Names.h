@@ -13,7 +13,10 @@ FunctionPtr findFunction(const Context& cx, const Scope& scope, std::string_view
 /// Any of the library's functions, for the checker to call.
 FunctionPtr libraryFunction(const Context& cx, std::string_view name);
 
-Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax);
+/// Whether the lengths that a type spells out get their values.
+enum class Lengths : uint8_t { Evaluated, OnlySpelled };
+
+Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax, Lengths lengths = Lengths::Evaluated);
 
 /// Binds a `fn`, leaving the name's overloads with other argument counts visible.
 Binding& bindOverload(const Context& cx, Scope& scope, Function function, const Source& from);

@@ -4,12 +4,30 @@
 #include <string>
 #include <vector>
 
+#include "compiler/syntax/Source.h"
+
 namespace pipec::checker {
+
+/// How the caller holds arrays whose types leave that open. No result depends on it.
+struct Layouts {
+  /// Inputs whose rows have one length: `NAME` for all the rows in one, `NAME:N` for those whose offsets would be its
+  /// leaf N, and `*` for all in each array of arrays.
+  std::vector<std::string> evenInputs;
+  /// N-D inputs with a step for each dimension: `NAME:D`, where the step of dimension D is 1. Such an input is a tuple
+  /// of its memory, as an array, and then the length and the step of each dimension.
+  std::vector<std::string> stridedInputs;
+  bool evenOutputs = false;  ///< Whether an output's rows have a width in place of offsets, if they provably can.
+
+  auto operator<=>(const Layouts&) const = default;
+};
 
 struct Options {
   bool fastMath = false;
   bool debug = false;                         ///< Adds `ir::DebugTest`s.
   std::vector<std::string> largeInputs = {};  ///< Those that are to come in chunks, if the script is to be split.
+  std::vector<std::string> params = {};       ///< Each `name=value`.
+  Layouts layouts = {};
+  std::vector<Source> imports = {};  ///< Files as an earlier compilation read them, to stand for those on the disk.
 };
 
 }  // namespace pipec::checker

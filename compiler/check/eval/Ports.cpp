@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
+#include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/limits/Limits.h"
 
@@ -22,43 +24,102 @@ rt::Type portType(const Context& cx, const Type& type) {
   return toRuntime(type);
 }
 
+/// The most arrays without a declared length that enclose any part of it.
+int openDepth(const Context& cx, const Type& shape) {
+  int depth = 0;
+  for (const Type& part : shape.parts) depth = std::max(depth, openDepth(cx, part));
+  return depth + (shape.isArray() && !cx.declaredLengths.contains(shape.length) ? 1 : 0);
+}
+
+/// The type that the caller sees. Rows have no offsets if they have a declared length, or if the caller takes an
+/// implied one. Those that are too deep for offsets count as declared.
+Type layoutOfOutput(Context& cx, const Value& value, const Type* declared, bool takesImplied) {
+  Type shape = shapeOf(cx, value);
+  Type layout = declared ? *declared : value.type();
+  const ir::Values leaves = flatten(value);
+  const bool isDeep = arrayDepth(layout) > kMaxOutputDepth;
+  for (const auto [found, level] : llvm::zip(levelsOf(shape), levelsOf(layout))) {
+    Type& array = level.array;
+    if (!level.isRow) found.array.length = leaves[level.leaf];
+    if (level.isRow && !array.hasLength() && found.array.length) {
+      if (takesImplied) array.spelledLength = rt::kImpliedLength;
+      if (isDeep && cx.declaredLengths.contains(found.array.length)) array.spelledLength = rt::kAnyLength;
+    }
+    array.length = array.hasLength() ? found.array.length : ir::Value{};
+  }
+  if (openDepth(cx, shape) > kMaxOutputDepth) cx.fail(kOutputTooDeep, value.type());
+  return layout;
+}
+
+/// The declared type, with the lengths that the caller implies.
+Type layoutOfInput(const Context& cx, const std::string& name, Type type) {
+  const auto isListed = [&](const std::string& entry) {
+    return llvm::is_contained(cx.options.layouts.evenInputs, entry);
+  };
+  const bool isAllEven = isListed(name) || (isListed("*") && type.isArray() && type.item().isArray());
+  for (const auto& [array, leaf, isRow] : levelsOf(type)) {
+    if (!isRow || array.text || array.hasLength()) continue;
+    if (isAllEven || isListed(fmt::format("{}:{}", name, leaf))) array.spelledLength = rt::kImpliedLength;
+  }
+  return type;
+}
+
+/// As the script spells it, where the values of its lengths are to be checked after it has been read.
+Type withSpellingsOnly(Type type) {
+  for (const Level& level : levelsOf(type)) level.array.length = {};
+  return type;
+}
+
+ir::Values storedDefault(Context& cx, Scope& scope, const ast::Expr& fallback, const Type& layout) {
+  const Scope::Moment before = scope.now();
+  const Value value = evaluateAs(cx, scope, fallback, withSpellingsOnly(layout));
+  scope.undoAssignments(before);  // A default is only a value: what it assigns ends with it.
+  return store(cx, value, requireLengths(cx, value, withSpellingsOnly(layout)));
+}
+
 }  // namespace
 
-ir::Output addOutput(Context& cx, std::string name, const Value& value) {
-  const Type type = value.type();
-  if (arrayDepth(type) > kMaxOutputDepth) cx.fail(kOutputTooDeep, type);
-  cx.module.outputs.push_back({std::move(name), portType(cx, type)});
-  return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value)};
+ir::Output addOutput(Context& cx, std::string name, const Value& value, const Type* declared) {
+  const Type layout = layoutOfOutput(cx, value, declared, cx.options.layouts.evenOutputs && !name.empty());
+  cx.module.outputs.push_back({std::move(name), portType(cx, layout)});
+  return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value, layout)};
 }
 
 void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
+  const std::string& name = input.name.text;
   requireNewName(cx, "input", input.name);
-  const Type type = resolveType(cx, scope, input.type);
+  const Type layout = layoutOfInput(cx, name, resolveType(cx, scope, input.type, Lengths::OnlySpelled));
   const auto index = static_cast<uint32_t>(cx.module.inputs.size());
-  const bool isLarge = type.isArray() && std::ranges::count(cx.options.largeInputs, input.name.text) > 0;
+  const bool isLarge = layout.isArray() && std::ranges::count(cx.options.largeInputs, name) > 0;
   const bool hasDefault = input.fallback && !isLarge;
-  cx.module.inputs.push_back({input.name.text, portType(cx, type), hasDefault, isLarge});
+  cx.module.inputs.push_back({name, portType(cx, layout), hasDefault, isLarge});
 
-  ir::Values leaves = inputLeaves(cx, index, type);
+  ir::Values leaves = inputLeaves(cx, index, layout);
   if (hasDefault) {
     const ir::Value supplied = cx.builder.emit(ir::Supplied{index})[0];
-    const Scope::Moment before = scope.now();
     leaves = cx.builder.branch(
-        supplied, [&] { return leaves; }, [&] { return store(cx, evaluateAs(cx, scope, *input.fallback, type)); });
-    scope.undoAssignments(before);  // A default is only a value: what it assigns ends with it.
+        supplied, [&] { return leaves; }, [&] { return storedDefault(cx, scope, *input.fallback, layout); });
   }
-  scope.bind(input.name.text, Binding::Kind::Constant, load(cx, type, leaves));
+  Value value = load(cx, withoutLengths(layout), leaves);
+  if (hasLengths(layout)) {
+    bindLengths(cx, scope, value, layout);
+    const Type declared = resolveType(cx, scope, input.type);
+    cx.module.inputs[index].type = toRuntime(layoutOfInput(cx, name, declared));
+    value = loadShaped(cx, requireLengths(cx, value, declared, name), leaves);
+  }
+  scope.bind(name, Binding::Kind::Constant, value);
 }
 
 ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {
   requireNewName(cx, "output", output.name);
-  const Value value = output.type ? evaluateAs(cx, scope, output.value, resolveType(cx, scope, *output.type))
-                                  : evaluate(cx, scope, output.value);
+  const std::optional<Type> type = output.type ? std::optional(resolveType(cx, scope, *output.type)) : std::nullopt;
+  const Value value = type ? evaluateAs(cx, scope, output.value, *type) : evaluate(cx, scope, output.value);
   const Value closed = settle(cx, value);
-  ir::Output node = addOutput(cx, output.name.text, closed);
+  ir::Output node = addOutput(cx, output.name.text, closed, type ? &*type : nullptr);
   // Like a `let`, the name leaves a literal open.
   const bool holdsArray = arrayDepth(value.type()) > 0;
-  scope.bind(output.name.text, Binding::Kind::Constant, holdsArray ? load(cx, closed.type(), node.leaves) : value);
+  scope.bind(output.name.text, Binding::Kind::Constant,
+             holdsArray ? loadShaped(cx, shapeOf(cx, closed), node.leaves) : value);
   return node;
 }
 

@@ -7,8 +7,8 @@
 
 namespace pipec::checker {
 
-/// Stores a value of a closed type. Emitting the result hands it over.
-[[nodiscard]] ir::Output addOutput(Context& cx, std::string name, const Value& value);
+/// Stores a value of a closed type, to which it conforms if that is `declared`. Emitting the result hands it over.
+[[nodiscard]] ir::Output addOutput(Context& cx, std::string name, const Value& value, const Type* declared = nullptr);
 
 void declareInput(Context& cx, Scope& scope, const ast::Input& input);
 /// Stores the value and binds the name to the stored form. Emitting the result hands it over.

@@ -20,6 +20,7 @@ class Executor {
   void operator()(const ast::Input&) { cx_.fail(kNotAtTopLevel, "input"); }
   void operator()(const ast::Output&) { cx_.fail(kNotAtTopLevel, "output"); }
   void operator()(const ast::Alias&) { cx_.fail(kNotAtTopLevel, "type"); }
+  void operator()(const ast::Param&) { cx_.fail(kNotAtTopLevel, "param"); }
   void operator()(const ast::Import&) { cx_.fail(kNotAtTopLevel, "import"); }
   void operator()(const ast::For& n) { executeFor(cx_, scope_, n, flow_); }
   void operator()(const ast::While& n) { executeWhile(cx_, scope_, n, flow_); }

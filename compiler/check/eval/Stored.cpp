@@ -11,18 +11,29 @@ using Leaves = std::span<const ir::Value>;
 
 void append(ir::Values& leaves, const ir::Values& more) { leaves.insert(leaves.end(), more.begin(), more.end()); }
 
-ir::Values storeItems(Context& cx, const Array& array, bool pinned) {
-  const Type& item = array.type.item();
+ir::Values storeItems(Context& cx, const Array& array, const Type& item, bool pinned) {
   if (arrayDepth(item) == 0) return cx.builder.materialize(array.columns, array.length, pinned);
   if (item.isArray()) {
     const Values parts = callLibrary(cx, "_offsets_and_items", {array}).get<Fields>().values;
-    const ir::Values offsets = storeItems(cx, parts[0].get<Array>(), pinned);
-    return ir::join(offsets, storeItems(cx, parts[1].get<Array>(), pinned));
+    const auto& offsets = parts[0].get<Array>();
+    const ir::Values bounds =
+        item.length ? ir::Values{item.length} : storeItems(cx, offsets, offsets.type.item(), pinned);
+    return ir::join(bounds, storeItems(cx, parts[1].get<Array>(), item.item(), pinned));
   }
   ir::Values leaves;
   const Value fields = unzip(cx, array);
-  for (const Value& field : fields.get<Fields>().values) append(leaves, storeItems(cx, field.get<Array>(), pinned));
+  for (const auto [field, type] : llvm::zip(fields.get<Fields>().values, item.parts)) {
+    append(leaves, storeItems(cx, field.get<Array>(), type, pinned));
+  }
   return leaves;
+}
+
+/// Where the row at a position starts, and its length. `bounds` is the offsets or the width.
+std::pair<ir::Value, ir::Value> locateRow(ir::Builder& b, ir::Value bounds, ir::Value position) {
+  if (b.module().typeOf(bounds).isScalar()) return {b.compute(Op::Mul, {position, bounds}), bounds};
+  const ir::Value start = b.at(bounds, position);
+  const ir::Value end = b.at(bounds, b.compute(Op::Add, {position, b.integer(1)}));
+  return {start, b.compute(Op::Sub, {end, start})};
 }
 
 /// The item at a position of stored columns.
@@ -30,9 +41,8 @@ Value loadItem(Context& cx, const Type& type, Leaves buffers, ir::Value position
   ir::Builder& b = cx.builder;
   if (type.kind == Type::Kind::Scalar) return cx.typed(b.at(buffers[0], position));
   if (type.isArray()) {
-    const ir::Value start = b.at(buffers[0], position);
-    const ir::Value end = b.at(buffers[0], b.compute(Op::Add, {position, b.integer(1)}));
-    Array row = makeView(cx, b.compute(Op::Sub, {end, start}), [&](ir::Value i) {
+    const auto [start, length] = locateRow(b, buffers[0], position);
+    Array row = makeView(cx, length, [&](ir::Value i) {
       return loadItem(cx, type.item(), buffers.subspan(1), b.compute(Op::Add, {start, i}));
     });
     row.type = type;
@@ -46,22 +56,21 @@ Value loadItem(Context& cx, const Type& type, Leaves buffers, ir::Value position
   return fields;
 }
 
-void markLengths(const Type& type, std::vector<bool>& isLength) {
-  if (type.hasFields()) {
-    for (const Type& part : type.parts) markLengths(part, isLength);
-    return;
-  }
-  isLength.push_back(type.isArray());
-  isLength.insert(isLength.end(), leafCount(type) - 1, false);
-}
-
 }  // namespace
 
 ir::Values store(Context& cx, const Value& value, bool pinned) {
-  if (const auto* array = value.as<Array>()) return ir::join({array->length}, storeItems(cx, *array, pinned));
+  return value.as<Array>() || value.as<Fields>() ? store(cx, value, value.type(), pinned) : flatten(value);
+}
+
+ir::Values store(Context& cx, const Value& value, const Type& layout, bool pinned) {
+  if (const auto* array = value.as<Array>()) {
+    return ir::join({array->length}, storeItems(cx, *array, layout.item(), pinned));
+  }
   if (!value.as<Fields>()) return flatten(value);
   ir::Values leaves;
-  for (const Value& field : value.get<Fields>().values) append(leaves, store(cx, field, pinned));
+  for (const auto [field, type] : llvm::zip(value.get<Fields>().values, layout.parts)) {
+    append(leaves, store(cx, field, type, pinned));
+  }
   return leaves;
 }
 
@@ -78,9 +87,17 @@ Value load(Context& cx, const Type& type, Leaves leaves) {
   return fields;
 }
 
-ir::Values inputLeaves(Context& cx, uint32_t input, const Type& type) {
-  std::vector<bool> isLength;
-  markLengths(type, isLength);
+Value loadShaped(Context& cx, Type layout, ir::Values leaves) {
+  for (const Level& level : levelsOf(layout)) {
+    if (level.array.length) leaves[level.leaf] = level.array.length;
+  }
+  return load(cx, withoutLengths(std::move(layout)), leaves);
+}
+
+ir::Values inputLeaves(Context& cx, uint32_t input, const Type& layout) {
+  Type type = layout;
+  std::vector<bool> isLength(leafCount(type));
+  for (const Level& level : levelsOf(type)) isLength[level.leaf] = !level.isRow || level.array.hasLength();
   ir::Values leaves;
   for (const rt::Leaf leaf : rt::leavesOf(toRuntime(type))) {
     const auto index = static_cast<uint32_t>(leaves.size());

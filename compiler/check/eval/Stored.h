@@ -9,9 +9,14 @@ namespace pipec::checker {
 
 /// The value's type is closed. Fusion may not bypass `pinned` buffers.
 ir::Values store(Context& cx, const Value& value, bool pinned = false);
+/// Rows that have a length in `layout` get no offsets. They must have that very length, as after `conform`.
+ir::Values store(Context& cx, const Value& value, const Type& layout, bool pinned = false);
+/// The leaves show which rows have offsets.
 Value load(Context& cx, const Type& type, std::span<const ir::Value> leaves);
+/// The same, with the layout's lengths in place of the leaves that say as much.
+Value loadShaped(Context& cx, Type layout, ir::Values leaves);
 
 /// Emits the leaves of one of the module's inputs.
-ir::Values inputLeaves(Context& cx, uint32_t input, const Type& type);
+ir::Values inputLeaves(Context& cx, uint32_t input, const Type& layout);
 
 }  // namespace pipec::checker

@@ -1,5 +1,6 @@
 #include "compiler/check/eval/TopLevel.h"
 
+#include <algorithm>
 #include <system_error>
 
 #include "compiler/check/eval/ErrorLog.h"
@@ -32,6 +33,8 @@ void TopLevel::run(Scope& scope, const ast::Stmt& stmt, bool prints) {
   if (const auto* alias = std::get_if<ast::Alias>(&stmt.node)) {
     const std::string& name = alias->name.text;
     scope.bind(name, Binding::Kind::Type, share({name, resolveType(cx_, scope, alias->type)}));
+  } else if (const auto* param = std::get_if<ast::Param>(&stmt.node)) {
+    params_.declare(scope, *param);
   } else if (const auto* import = std::get_if<ast::Import>(&stmt.node)) {
     const Source& importer = *stmt.range.source;
     const fs::path path = fs::path(importer.path).parent_path() / import->path;
@@ -55,7 +58,8 @@ const TopLevel::File& TopLevel::load(const fs::path& path) {
   const auto level = cx_.deeper();
   const llvm::SaveAndRestore open(openImports_, openImports_ + 1);
   try {
-    file.source = readSource(path.string());
+    const auto known = std::ranges::find(cx_.options.imports, path.string(), &Source::path);
+    file.source = known == cx_.options.imports.end() ? readSource(path.string()) : *known;
     file.statements = parseWithRecovery(file.source, cx_.textRead);
     run(file);
   } catch (const std::system_error& error) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/check/eval/Context.h"
+#include "compiler/check/eval/Params.h"
 #include "compiler/check/eval/Scope.h"
 #include "compiler/syntax/Recovery.h"
 
@@ -22,6 +23,7 @@ class TopLevel {
 
   /// The file that each `import` so far has meant, under the path that it used.
   const std::vector<Source>& imports() const { return imports_; }
+  const Params& params() const { return params_; }
 
  private:
   /// Values point into a file's text and syntax, so every file lives until the end.
@@ -37,6 +39,7 @@ class TopLevel {
   void bindImported(Scope& scope, const File& file, const Source& importer);
 
   Context& cx_;
+  Params params_{cx_};
   std::map<std::filesystem::path, File> files_;
   std::vector<Source> imports_;
   std::set<std::filesystem::path> importedPaths_;

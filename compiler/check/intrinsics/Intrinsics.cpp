@@ -9,6 +9,7 @@
 #include "compiler/check/eval/Compare.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Operators.h"
+#include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
@@ -59,6 +60,7 @@ Value is(Context& cx, const Values& x) {
   if (sort == "shared") return Static{isShared(cx, array(x[0]))};
   if (sort == "reused") return Static{isReused(cx, array(x[0]))};
   if (sort == "stored") return Static{isStoredData(cx, array(x[0]))};
+  if (sort == "even") return Static{bool(widthOf(cx, array(x[0])))};
   if (sort == "list") return Static{array(x[0]).isList};
   if (sort == "float literal") return Static{isFloatLiteral(x[0])};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
@@ -147,7 +149,7 @@ Value view(Context& cx, const Values& x) {
 Value materialize(Context& cx, const Values& x) {
   Array items = array(settle(cx, x[0]));
   items.type.text = false;
-  return load(cx, items.type, store(cx, items, /*pinned=*/true));
+  return load(cx, items.type, store(cx, items, shapeOf(cx, items), /*pinned=*/true));
 }
 
 /// `__store(xs)`: the items, which hold no array, in memory. Unlike `__materialize`, it copies nothing that is there.
@@ -243,6 +245,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__assert", 2, assertion},
     // Views. Scripts call `zip` directly, because a `fn` has a fixed number of parameters.
     {"__len", 1, [](Context& cx, const Values& x) { return cx.typed(array(x[0]).length); }},
+    {"__width", 1, [](Context& cx, const Values& x) { return cx.typed(widthOf(cx, array(x[0]))); }},
     {"__at", 2, [](Context& cx, const Values& x) { return itemAt(cx, array(x[0]), position(cx, x[1])); }},
     {"__view", 2, view},
     {"__read_once", 1, [](Context& cx, const Values& x) -> Value { return readOnce(cx, array(settle(cx, x[0]))); }},

@@ -78,7 +78,7 @@ Value refute(Context& cx, const Values& x) {
   ir::Values holes;
   for (const Value& piece : std::span(x).subspan(1)) describe(piece, message, holes);
   const auto unnamed = cx.at(cx.place.range);
-  cx.check(cx.builder.negation(requireBool(cx, x[0])), message, holes, /*isFinding=*/true);
+  cx.check(cx.builder.negation(requireBool(cx, x[0])), message, holes, rt::Fault::Finding);
   return {};
 }
 

@@ -8,6 +8,7 @@
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
+#include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/eval/TopLevel.h"
 #include "compiler/check/intrinsics/Intrinsics.h"
@@ -148,12 +149,14 @@ class Notebook::Impl {
   }
 
   void run(const ast::Input& input) {
-    const Type type = resolveType(cx_, draft_, input.type);
+    const Type spelled = resolveType(cx_, draft_, input.type, Lengths::OnlySpelled);
+    const Type type = withoutLengths(spelled);
     const Binding* given = draft_.find(input.name.text);
     requireIntact(given);
     if (!given && !input.fallback) cx_.fail(kUnboundInput, input.name.text);
     const Value value = given ? coerce(cx_, given->value, type) : evaluateAs(cx_, draft_, *input.fallback, type);
-    draft_.bind(input.name.text, Binding::Kind::Constant, value);
+    bindLengths(cx_, draft_, value, spelled);
+    draft_.bind(input.name.text, Binding::Kind::Constant, coerce(cx_, value, resolveType(cx_, draft_, input.type)));
   }
 
   void run(const ast::Output& output) {
@@ -168,7 +171,7 @@ class Notebook::Impl {
     for (const Binding& binding : draft_.bindings()) {
       if (!isData(binding.value.type()) || !isChosenByPasses(cx_.module, binding.value)) continue;
       const Value closed = settle(cx_, binding.value);
-      draft_.assign(draft_.slotOf(binding), load(cx_, closed.type(), store(cx_, closed)));
+      draft_.assign(draft_.slotOf(binding), load(cx_, closed.type(), store(cx_, closed, shapeOf(cx_, closed))));
     }
     std::vector<ResultId> results;
     for (const auto& [value, name] : resultsBehind(cx_.module, draft_)) {

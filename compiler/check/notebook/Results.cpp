@@ -40,7 +40,13 @@ class ResultFinder {
     if (const auto* closure = std::get_if<Closure>(&function->body)) {
       for (const Binding& binding : closure->captured.bindings()) visit(binding);
     }
+    if (const auto* type = std::get_if<Type>(&function->body)) visit(*type);
     visit(function->earlier.get());
+  }
+
+  void visit(const Type& type) {
+    if (type.length) visit(type.length);
+    for (const Type& part : type.parts) visit(part);
   }
 
   void visit(ir::Value value) {

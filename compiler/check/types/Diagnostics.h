@@ -78,13 +78,16 @@ inline constexpr Diagnostic<Text> kChangingLength{
     "`{0}` must keep its length in a loop inside a map, and may not here; give it its greatest length before the loop, "
     "assign its items, as in `{0}[n] = x`, and count those in use in another `var`"};
 inline constexpr Diagnostic<Type> kOutputTooDeep{
-    "output-too-deep", "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`"};
+    "output-too-deep",
+    "an output cannot have type `{0}`: arrays nest at most two deep there, counting `str`, unless they have lengths, "
+    "as in `[[[f32; 3]; w]; h]`"};
 
 // Statements.
 inline constexpr Diagnostic<Text> kNotAtTopLevel{"not-at-top-level", "`{0}` can stand only at top level"};
 inline constexpr Diagnostic<Text> kMisplacedBreak{
     "misplaced-break", "`{0}` must be a statement of a loop, not part of a value or of a function called there"};
 inline constexpr Diagnostic<Text, Text> kRepeatedPort{"repeated-port", "there is already an {0} named `{1}`"};
+inline constexpr Diagnostic<Text> kVaryingParam{"varying-param", "`{0}` is a `param`, so it cannot depend on an input"};
 inline constexpr Diagnostic<Text> kPortInImport{"port-in-import", "an imported file cannot have an `{0}`"};
 inline constexpr Diagnostic<Text, Text> kUnreadableImport{"unreadable-import", "cannot import `{0}`: {1}"};
 inline constexpr Diagnostic<Text> kImportCycle{"import-cycle", "importing `{0}` makes a cycle"};

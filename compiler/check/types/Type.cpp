@@ -48,7 +48,13 @@ std::string joinFields(const Type& type) {
     if (type.kind == Kind::Record) text += type.names[i] + ": ";
     text += toString(type.parts[i]);
   }
-  return text;
+  return type.hasLength() && type.spelledLength != rt::kImpliedLength ? text + "; " + type.spelledLength : text;
+}
+
+void addLevels(std::vector<Level>& levels, Type& type, size_t& leaf, bool inArray) {
+  if (type.isArray()) levels.push_back({type, leaf, inArray});
+  if (type.isArray() || type.kind == Kind::Scalar) ++leaf;
+  for (Type& part : type.parts) addLevels(levels, part, leaf, inArray || type.isArray());
 }
 
 }  // namespace
@@ -90,7 +96,7 @@ bool isAssignable(const Type& from, const Type& to) {
 
 Type settled(Type type, const Type* expected) {
   if (type.kind == Kind::Unknown || type.isLiteral()) {
-    if (expected && isAssignable(type, *expected)) return *expected;
+    if (expected && isAssignable(type, *expected)) return withoutLengths(*expected);
     return Type::of(type.kind == Kind::Real ? Scalar::F64 : Scalar::I64);
   }
   const auto match = expected ? matchParts(type, *expected) : std::nullopt;
@@ -158,6 +164,23 @@ size_t leafCount(const Type& type) {
   return count;
 }
 
+std::vector<Level> levelsOf(Type& type) {
+  std::vector<Level> levels;
+  size_t leaf = 0;
+  addLevels(levels, type, leaf, false);
+  return levels;
+}
+
+bool hasLengths(const Type& type) { return type.hasLength() || std::ranges::any_of(type.parts, hasLengths); }
+
+Type withoutLengths(Type type) {
+  for (const Level& level : levelsOf(type)) {
+    level.array.spelledLength.clear();
+    level.array.length = {};
+  }
+  return type;
+}
+
 std::string toString(const Type& type) {
   switch (type.kind) {
     case Kind::Unknown: return "";
@@ -181,7 +204,7 @@ std::string abbreviate(const Type& type) {
 
 rt::Type toRuntime(const Type& type) {
   limits::spend(limits::cost::kStep);
-  rt::Type result{.scalar = type.scalar, .names = type.names};
+  rt::Type result{.scalar = type.scalar, .names = type.names, .length = type.spelledLength};
   if (type.kind == Kind::Tuple) result.kind = rt::Type::Kind::Tuple;
   if (type.kind == Kind::Record) result.kind = rt::Type::Kind::Record;
   if (type.isArray()) result.kind = type.text ? rt::Type::Kind::Text : rt::Type::Kind::Array;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/Value.h"
 #include "compiler/limits/Budget.h"
 #include "runtime/values/Type.h"
 
@@ -22,6 +23,10 @@ struct Type {
   std::vector<Type> parts;         ///< The fields, or an array's item.
   std::vector<std::string> names;  ///< A record's field names.
   bool text = false;               ///< Whether an array of bytes is a `str`.
+  /// Of an array in a declared type or a layout: its length as `rt::Type` spells it, and its value if that is known.
+  /// The type of a value has neither, since the value has its lengths.
+  std::string spelledLength;
+  ir::Value length;
   [[no_unique_address]] limits::Metered metered;
 
   static Type of(Scalar scalar) { return {Kind::Scalar, scalar}; }
@@ -39,6 +44,7 @@ struct Type {
   bool hasFields() const { return kind == Kind::Tuple || kind == Kind::Record; }
   bool isArray() const { return kind == Kind::Array; }
   bool isBytes() const { return isArray() && item().is(Scalar::U8); }
+  bool hasLength() const { return !spelledLength.empty(); }
   const Type& item() const { return parts.front(); }
 
   /// Whether values of both have the same leaves with the same meaning, so `str` equals `[u8]`.
@@ -72,6 +78,19 @@ int depthOf(const Type& type);
 size_t fieldCount(const Type& type);
 /// How many IR values a value of a closed type consists of.
 size_t leafCount(const Type& type);
+
+/// One array in a type, with the number of its length among the leaves.
+struct Level {
+  Type& array;
+  size_t leaf;
+  bool isRow;  ///< Whether another array encloses it.
+};
+
+/// Outer ones first.
+std::vector<Level> levelsOf(Type& type);
+/// Whether any array in it has a length.
+bool hasLengths(const Type& type);
+Type withoutLengths(Type type);
 
 std::string toString(const Type& type);
 /// For a message, which a type of thousands of fields would drown.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "compiler/backend/Jit.h"
@@ -31,7 +32,8 @@ std::optional<std::string> contentsOf(const std::string& path) {
 /// Has the script's path, which run-time errors show.
 Fields keyOf(const Source& script, const CompileOptions& options) {
   // Names every option, so that this stops compiling when there is a new one.
-  const auto& [target, arch, fuse, fastMath, debug, quick, tuning, seed, cache, part, split] = options;
+  const auto& [target, arch, fuse, fastMath, debug, quick, tuning, seed, cache, part, split, params, layouts, imports] =
+      options;
   Fields key{std::string(buildId()), script.path, script.text,
              fmt::format("{} {} {} {} {}", static_cast<int>(target), fuse, fastMath, debug, quick)};
   if (target == Target::Gpu) {
@@ -40,32 +42,45 @@ Fields keyOf(const Source& script, const CompileOptions& options) {
     key.push_back(backend::hostProcessor());
   }
   key.push_back(fmt::format("{} {}", static_cast<int>(part), fmt::join(split, " ")));
+  const auto& [evenInputs, stridedInputs, evenOutputs] = layouts;
+  key.push_back(fmt::format("{} {} {} {}", evenInputs, stridedInputs, evenOutputs, params));
   key.insert(key.end(), tuning.begin(), tuning.end());
   return key;
 }
 
-bool importsAreUnchanged(const Fields& entry) {
+/// Those of the entry, if they are all as the options or else the disk has them.
+std::optional<std::vector<Source>> unchangedImports(const Fields& entry, const CompileOptions& options) {
+  std::vector<Source> imports;
   for (size_t i = kFirstImport; i + 1 < entry.size(); i += 2) {
-    if (contentsOf(entry[i]) != entry[i + 1]) return false;
+    const auto known = std::ranges::find(options.imports, entry[i], &Source::path);
+    if ((known == options.imports.end() ? contentsOf(entry[i]) : known->text) != entry[i + 1]) return std::nullopt;
+    imports.push_back({entry[i], entry[i + 1]});
   }
-  return true;
+  return imports;
+}
+
+Executable buildAnew(const Source& script, const CompileOptions& options) {
+  std::vector<Source> imports;
+  Executable built = build(checkedIr(script, options, &imports), options);
+  built.imports = std::move(imports);
+  return built;
 }
 
 }  // namespace
 
 Executable findOrBuild(const Source& script, const CompileOptions& options) {
-  std::vector<Source> imports;
-  const auto buildAnew = [&] { return build(checkedIr(script, options, &imports), options); };
   const std::optional<Store> store = options.cache && !buildId().empty() ? Store::ofUser() : std::nullopt;
-  if (!store) return buildAnew();
+  if (!store) return buildAnew(script, options);
 
   const Fields key = keyOf(script, options);
-  if (std::optional<Fields> entry = store->find(key); entry && importsAreUnchanged(*entry)) {
-    return {options.target, rt::extractPlan(entry->at(kPlan)), std::move(entry->at(kCode))};
+  if (std::optional<Fields> entry = store->find(key)) {
+    if (auto imports = unchangedImports(*entry, options)) {
+      return {options.target, rt::extractPlan(entry->at(kPlan)), std::move(entry->at(kCode)), *std::move(imports)};
+    }
   }
-  Executable built = buildAnew();
+  Executable built = buildAnew(script, options);
   Fields entry{rt::embedPlan(built.plan, ""), built.code};
-  for (const Source& import : imports) entry.insert(entry.end(), {import.path, import.text});
+  for (const Source& import : built.imports) entry.insert(entry.end(), {import.path, import.text});
   store->put(key, entry);
   return built;
 }

@@ -53,7 +53,9 @@ Program::Program(const Processor& processor, const Executable& executable, const
     : rt::Program(executable.plan, processor.load(executable, options.seed)),
       processor_(processor),
       options_(processor.aim(options)),
-      script_(std::move(script)) {}
+      script_(std::move(script)) {
+  options_.imports = executable.imports;
+}
 
 std::shared_ptr<const Program> Program::part(Part part, const std::vector<std::string>& large) const {
   const auto delay = rt::delayForks();
@@ -64,6 +66,12 @@ std::shared_ptr<const Program> Program::part(Part part, const std::vector<std::s
   options.split = large;
   if (!found) found = compileOn(processor_, script_.value(), options);
   return found;
+}
+
+std::shared_ptr<const Program> Program::variant(checker::Layouts layouts) const {
+  CompileOptions options = options_;
+  options.layouts = std::move(layouts);
+  return compileOn(processor_, script_.value(), options);
 }
 
 std::shared_ptr<const Program> compile(const Source& script, const Options& options) {

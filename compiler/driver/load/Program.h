@@ -16,7 +16,7 @@ struct Options {
   int32_t gpu = PIPEC_CURRENT_GPU;
 };
 
-/// A program that knows where it came from, and so can be compiled again in parts.
+/// A program that knows where it came from, and so can be compiled again: in parts, or for other layouts.
 class Program final : public rt::Program {
  public:
   Program(const Processor& processor, const Executable& executable, const CompileOptions& options,
@@ -29,6 +29,8 @@ class Program final : public rt::Program {
 
   /// Of the script, with those inputs in chunks. Any thread may ask, and each part is compiled once.
   std::shared_ptr<const Program> part(Part part, const std::vector<std::string>& large) const;
+  /// The same script on the same device, for a caller who holds its arrays in that way. Any thread may ask.
+  std::shared_ptr<const Program> variant(checker::Layouts layouts) const;
 
  private:
   Processor processor_;

@@ -9,6 +9,7 @@ namespace {
 void prepareForHost(rt::HostValue& chunk, const InputSource& input) {
   const std::vector<rt::Leaf> leaves = leavesOf(input.declared.type);
   for (size_t leaf = 1; leaf < leaves.size(); ++leaf) {
+    if (!leaves[leaf].column) continue;
     auto& column = std::get<rt::HostColumn>(chunk[leaf]);
     const int itemBytes = bytesOf(leaves[leaf].scalar);
     if (column.stride != itemBytes) {
@@ -58,9 +59,13 @@ Upload Feeder::startUpload(Link& link, std::span<const rt::HostValue> values) co
   std::vector<rt::cuda::Staging::Upload> columns;
   for (size_t i = 0; i < values.size(); ++i) {
     const InputSource& input = *split_.large[i].input;
-    rt::DeviceValue& value = uploaded.emplace_back(1, std::get<Word>(values[i][0]));
+    rt::DeviceValue& value = uploaded.emplace_back();
     const std::vector<rt::Leaf> leaves = leavesOf(input.declared.type);
-    for (size_t leaf = 1; leaf < leaves.size(); ++leaf) {
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      if (!leaves[leaf].column) {
+        value.emplace_back(std::get<Word>(values[i][leaf]));
+        continue;
+      }
       const auto& column = std::get<rt::HostColumn>(values[i][leaf]);
       const int itemBytes = bytesOf(leaves[leaf].scalar);
       const size_t bytes = column.count * itemBytes;

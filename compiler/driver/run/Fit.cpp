@@ -19,7 +19,7 @@ constexpr size_t kSmallBytes = size_t{16} << 20;
 
 Extent::Extent(InputSource& input)
     : input_(&input),
-      isArray_(input.declared.type.kind == rt::Type::Kind::Array || input.declared.type.kind == rt::Type::Kind::Text),
+      isArray_(input.declared.type.isArray()),
       survey_(input.survey()),
       sample_(sizesOf(std::exchange(survey_.sample, {}))) {}
 
@@ -28,8 +28,11 @@ Sizes Extent::sizes(int64_t items) const {
   const double scale = static_cast<double>(std::min(items, survey_.items)) / static_cast<double>(sample_[0]);
   // A column of offsets has one to start with.
   Sizes sizes = evenSizes(input_->declared.type, 0, 0);
-  for (size_t i = 0; i < sizes.size(); ++i)
-    sizes[i] += std::llround(scale * static_cast<double>(sample_[i] - sizes[i]));
+  const std::vector<rt::Leaf> leaves = leavesOf(input_->declared.type);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const bool isWidth = i > 0 && !leaves[i].column;
+    sizes[i] = isWidth ? sample_[i] : sizes[i] + std::llround(scale * static_cast<double>(sample_[i] - sizes[i]));
+  }
   return sizes;
 }
 

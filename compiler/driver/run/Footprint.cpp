@@ -113,9 +113,10 @@ class DryRun final : rt::DryDevice, rt::Placer {
 /// `items` is how many of the type there are, inside an array.
 void addEvenSizes(Sizes& sizes, const rt::Type& type, std::optional<int64_t> items, int64_t length, int64_t rowLength) {
   if (type.kind == rt::Type::Kind::Scalar) sizes.push_back(items.value_or(0));
-  if (type.kind == rt::Type::Kind::Array || type.kind == rt::Type::Kind::Text) {
-    sizes.push_back(items ? *items + 1 : length);
-    items = items ? *items * rowLength : length;
+  if (type.isArray()) {
+    const int64_t own = items ? type.fixedLength().value_or(rowLength) : length;
+    sizes.push_back(items && !type.hasLength() ? *items + 1 : own);
+    items = items.value_or(1) * own;
   }
   for (const rt::Type& part : type.parts) addEvenSizes(sizes, part, items, length, rowLength);
 }

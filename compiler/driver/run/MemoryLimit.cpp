@@ -44,7 +44,7 @@ class BoundInput final : public InputSource {
       if (rt::isColumn(infoOf(leaf))) {
         value.emplace_back(columnOf(leaf, given));
       } else {
-        value.emplace_back(infoOf(leaf).role == PIPEC_LENGTH ? call_.inputs().extent(leaf) : given.word);
+        value.emplace_back(infoOf(leaf).role != PIPEC_SCALAR ? call_.inputs().extent(leaf) : given.word);
       }
     }
     return value;

@@ -1,5 +1,6 @@
 #include "compiler/driver/run/NamedCall.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
@@ -42,9 +43,22 @@ NamedValues NamedCall::run(const NamedValues& own) {
   return outputs;
 }
 
+rt::HostValue NamedCall::fetch(const std::string& name, const NamedValues& results) const {
+  const auto typeIn = [&](const rt::Plan& own) {
+    return std::ranges::find(own.outputs, name, &rt::Output::name)->type;
+  };
+  rt::HostValue value = download(*job_.device, typeIn(plan()), results.at(name));
+  // A part gives offsets where the whole has an implied width.
+  for (const auto [leaf, wanted] : llvm::zip(value, leavesOf(typeIn(job_.program->plan())))) {
+    const auto* offsets = std::get_if<rt::HostColumn>(&leaf);
+    if (offsets && !wanted.column) leaf = offsets->at(std::min<int64_t>(offsets->count - 1, 1), Scalar::I64);
+  }
+  return value;
+}
+
 void NamedCall::deliver(const NamedValues& results) const {
-  for (const auto& [name, type] : plan().outputs) {
-    if (!name.empty()) job_.outputs.set(name, download(*job_.device, type, results.at(name)));
+  for (const rt::Output& output : plan().outputs) {
+    if (!output.name.empty()) job_.outputs.set(output.name, fetch(output.name, results));
   }
 }
 

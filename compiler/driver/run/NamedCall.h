@@ -28,6 +28,8 @@ class NamedCall {
 
   /// Takes only the inputs that the program declares, and waits for its named outputs.
   NamedValues run(const NamedValues& own);
+  /// One of those, on the host, laid out as the job's own program would give it.
+  rt::HostValue fetch(const std::string& name, const NamedValues& results) const;
   /// Sets each of those in the job's sink.
   void deliver(const NamedValues& results) const;
 

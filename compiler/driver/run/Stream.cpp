@@ -5,6 +5,7 @@
 #include "compiler/driver/run/Feeder.h"
 #include "compiler/driver/run/States.h"
 #include "compiler/driver/run/Stopwatch.h"
+#include "compiler/split/Part.h"
 
 namespace pipec::driver {
 namespace {
@@ -50,6 +51,7 @@ class Stream {
   }
 
   pipec_run_stats run() {
+    shareWidths();
     for (const LargeInput& large : split_.large) large.input->beginChunks();
     for (const auto& input : job_.inputs) {
       if (!findLarge(input->declared.name)) shared_[input->declared.name] = input->uploadWhole(*job_.device);
@@ -75,6 +77,16 @@ class Stream {
     for (const std::string& name : lengths->type.names) value.emplace_back(static_cast<Word>(findLarge(name)->count()));
   }
 
+  void shareWidths() {
+    for (const LargeInput& large : split_.large) {
+      const rt::HostValue sample = large.input->survey().sample;
+      for (size_t leaf = 1; leaf < sample.size(); ++leaf) {
+        const auto* width = std::get_if<Word>(&sample[leaf]);
+        if (width) shared_[widthInputOf(large.input->declared.name, leaf)] = {*width};
+      }
+    }
+  }
+
   void sweep() {
     const std::function<void(double)> reach = job_.outputs.followChunks();
     while (true) {
@@ -97,8 +109,8 @@ class Stream {
     offset_ += chunk.length;
     ++totals_.chunks;
     Writer::Values values;
-    for (const auto& [name, type] : chunk_.plan().outputs) {
-      if (name != "$state") values.emplace_back(name, download(*job_.device, type, results->at(name)));
+    for (const auto& [name, _] : chunk_.plan().outputs) {
+      if (name != "$state") values.emplace_back(name, chunk_.fetch(name, *results));
     }
     writer_.write(std::move(values));
     if (results->contains("$state")) states_.add(std::move(results->at("$state")));

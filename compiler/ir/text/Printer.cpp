@@ -32,7 +32,7 @@ class Printer final : Notation {
   std::string run() && {
     for (const Module::Port& port : module_.inputs) {
       text_ += fmt::format("takes {}{}{}: {}\n", port.hasDefault ? "?" : "", port.isLarge ? "*" : "", port.name,
-                           rt::toString(port.type));
+                           rt::toExactString(port.type));
     }
     for (const auto [number, table] : llvm::enumerate(module_.tables)) {
       text_ += fmt::format("table {}: {} =", number, pipec::nameOf(table.type));
@@ -80,7 +80,7 @@ class Printer final : Notation {
   }
   void lacks(std::string_view what) override { throw std::logic_error(fmt::format("a node lacks {}", what)); }
   void spell(uint64_t& number) override { text_ += std::to_string(number); }
-  void spell(rt::Type& type) override { text_ += rt::toString(type); }
+  void spell(rt::Type& type) override { text_ += rt::toExactString(type); }
 
   /// A constant says its type unless its digits do: `true`, `1`, `1.0`, but `1:i32`.
   void spell(Value& value) override {
@@ -125,7 +125,7 @@ class Printer final : Notation {
   void input(uint32_t& index) override { text_ += " " + module_.inputs[index].name; }
   void output(uint32_t& index) override {
     const Module::Port& port = module_.outputs[index];
-    text_ += fmt::format(" {}: {}", port.name.empty() ? "_" : port.name, rt::toString(port.type));
+    text_ += fmt::format(" {}: {}", port.name.empty() ? "_" : port.name, rt::toExactString(port.type));
   }
   void site(uint32_t& index) override {
     const rt::Site& site = module_.sites[index];

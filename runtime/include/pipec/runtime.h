@@ -63,6 +63,7 @@ PIPEC_API void pipec_program_destroy(pipec_program* program);
  *   k: i32                      k
  *   xs: [f32]                   xs:length  xs
  *   t: [{id: i32, tags: [str]}] t:length  t.id  t.tags:offsets  t.tags:offsets2  t.tags
+ *   m: [[[u8; 3]; w]; h]        m:length  m:width  m:width2  m
  *
  * Leaves are numbered from 0 through the whole program, those of the inputs first. The structs below belong to the
  * program, and may gain fields at their ends.
@@ -85,10 +86,11 @@ enum {
 };
 
 enum {
-  PIPEC_SCALAR = 0, /* One value, outside any array. */
-  PIPEC_LENGTH = 1, /* One i64: the length of an array that is inside no other. */
-  PIPEC_ITEMS = 2,  /* A column: a value for each item of an array. */
-  PIPEC_OFFSETS = 3 /* A column of i64, one more than there are rows. Row i has items [offsets[i], offsets[i + 1]). */
+  PIPEC_SCALAR = 0,  /* One value, outside any array. */
+  PIPEC_LENGTH = 1,  /* One i64: the length of an array that is inside no other. */
+  PIPEC_ITEMS = 2,   /* A column: a value for each item of an array. */
+  PIPEC_OFFSETS = 3, /* A column of i64, one more than there are rows. Row i has items [offsets[i], offsets[i + 1]). */
+  PIPEC_WIDTH = 4 /* One i64, for rows whose type gives them a length. Row i has items [i * width, (i + 1) * width). */
 };
 
 typedef struct pipec_program_info {
@@ -115,7 +117,7 @@ typedef struct pipec_leaf_info {
   int32_t role;       /* PIPEC_SCALAR and so on. */
   int32_t type;       /* PIPEC_F32 and so on. */
   int32_t item_bytes; /* The size of that type. */
-  int32_t parent;     /* Of a column: the length or offsets leaf of the array that it is in. Else -1. */
+  int32_t parent;     /* The length, offsets or width leaf of the array that it is in, or -1. */
 } pipec_leaf_info;
 
 /* Each gives null if there is no such thing. */
@@ -144,7 +146,8 @@ PIPEC_API pipec_status pipec_expect_signature(const pipec_call* call, uint64_t s
 PIPEC_API pipec_status pipec_reset(pipec_call* call);
 
 /* Copies an input's scalar, of the leaf's type, from the host's memory. A length need not be set: it follows from the
- * array's columns. An input with a default takes it if none of its leaves is set. */
+ * array's columns, unless its rows are empty. Nor need a width that the type gives as a number. An input with a default
+ * takes it if none of its leaves is set. */
 PIPEC_API pipec_status pipec_set_scalar(pipec_call* call, int32_t leaf, const void* value);
 
 enum {

@@ -99,10 +99,10 @@ class TableReader final : public ValueReader {
     return format_;
   }
 
-  /// Adds the offsets of a matrix's rows to its one column.
+  /// Adds the offsets or the width of a matrix's rows to its one column.
   rt::HostValue shaped(rt::HostValue columns) const {
     if (root_.parts[0].type.kind == rt::Type::Kind::Array) {
-      columns.insert(columns.begin() + 1, evenOffsets(lengthOf(columns), std::ssize(format_.sources)));
+      columns.insert(columns.begin() + 1, evenRows(root_.parts[0], lengthOf(columns), std::ssize(format_.sources)));
     }
     return columns;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <istream>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "tools/data/files/Progress.h"
@@ -160,13 +161,21 @@ class JsonReader final : public json::json_sax_t {
   }
 
   void startOffsets(const Layout& layout) {
-    if (layout.isArray() && layout.inArray) put(layout, Scalar::I64, 0);
+    if (layout.hasOffsets()) put(layout, Scalar::I64, 0);
     for (const Layout& part : layout.parts) startOffsets(part);
   }
 
   void endArray(const Layout& layout, Word items) {
+    if (!layout.hasOffsets()) {
+      const Word width = lengths_.try_emplace(layout.leaf, items).first->second;
+      if (items != width)
+        fail(fmt::format("`{}` needs rows of one length, but after one of {} comes one of {}", toString(root_.type),
+                         width, items));
+      value_[layout.leaf] = items;
+      return;
+    }
     Word start = 0;
-    if (layout.inArray) std::memcpy(&start, &columns_[layout.leaf].end()[-int{sizeof start}], sizeof start);
+    std::memcpy(&start, &columns_[layout.leaf].end()[-int{sizeof start}], sizeof start);
     put(layout, Scalar::I64, start + items);
   }
 
@@ -195,6 +204,7 @@ class JsonReader final : public json::json_sax_t {
   Layout root_;
   rt::HostValue value_;
   std::vector<host::Buffer<char>> columns_;
+  std::map<size_t, Word> lengths_;  ///< By leaf: of the first array, where all must agree.
   std::vector<Open> open_;
 };
 

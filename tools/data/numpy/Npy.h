@@ -12,7 +12,8 @@
 namespace pipec::data {
 
 /// Each level of arrays takes a dimension. A record takes the fields of a structured array by name; a tuple takes them
-/// in order, or takes a dimension of its own size. Columns that need no conversion stay in the file.
+/// in order. From any other array, both take a dimension of their own size. Columns that need no conversion stay in the
+/// file.
 rt::HostValue readNpy(const rt::Type& type, const FileBytes& file);
 /// The same, whole or in chunks. The type must outlive the reader.
 std::unique_ptr<ValueReader> openNpy(const rt::Type& type, const FileBytes& file);

@@ -159,16 +159,13 @@ class NpyReader {
     if (view.left.empty()) wrongShape();
     Axis axis = view.popAxis();
     countParts(view, axis.extent);
-    if (layout.inArray) {
-      value_.emplace_back(evenOffsets(view.count(), axis.extent));
-    } else {
-      value_.emplace_back(static_cast<Word>(axis.extent));
-    }
+    value_.push_back(evenRows(layout, view.count(), axis.extent));
     view.taken.push_back(axis);
     read(layout.parts[0], view);
   }
 
   void readRecord(const Layout& layout, const View& view) {
+    if (!view.left.empty() && view.array->fields.empty()) return readTuple(layout, view);
     if (!view.left.empty()) wrongShape();
     const std::vector<NpyArray>& fields = view.array->fields;
     std::vector<std::string> names;

@@ -1,5 +1,7 @@
 #include "tools/data/values/Layout.h"
 
+#include <algorithm>
+
 #include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
@@ -17,7 +19,7 @@ Word Layout::word(const rt::HostValue& value, int64_t index) const {
 }
 
 std::pair<int64_t, int64_t> Layout::bounds(const rt::HostValue& value, int64_t index) const {
-  if (!inArray) return {0, std::get<Word>(value[leaf])};
+  if (const auto* length = std::get_if<Word>(&value[leaf])) return {index * *length, (index + 1) * *length};
   const auto& offsets = std::get<rt::HostColumn>(value[leaf]);
   return {offsets.at(index, Scalar::I64), offsets.at(index + 1, Scalar::I64)};
 }
@@ -32,6 +34,10 @@ host::Bytes Layout::text(const rt::HostValue& value, int64_t index) const {
 
 void CommonLength::add(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end,
                        std::string_view format) {
+  if (array.type.hasLength() && array.type.length != rt::kImpliedLength) {
+    length_ = std::max(get(), array.bounds(value, 0).second);
+    return;
+  }
   for (int64_t i = begin; i < end; ++i) {
     auto [first, last] = array.bounds(value, i);
     if (length_ && last - first != *length_) {
@@ -41,7 +47,8 @@ void CommonLength::add(const Layout& array, const rt::HostValue& value, int64_t 
   }
 }
 
-rt::HostColumn evenOffsets(int64_t rows, int64_t length) {
+rt::HostValue::value_type evenRows(const Layout& array, int64_t rows, int64_t length) {
+  if (!array.hasOffsets()) return static_cast<Word>(length);
   host::Buffer<int64_t> offsets(rows + 1);
   for (int64_t i = 0; i <= rows; ++i) offsets[i] = i * length;
   return columnOf(std::move(offsets));

@@ -17,7 +17,9 @@ struct Layout {
   explicit Layout(const rt::Type& type) : Layout(type, 0, false) {}
 
   bool isScalar() const { return type.kind == rt::Type::Kind::Scalar; }
-  bool isArray() const { return type.kind == rt::Type::Kind::Array || type.kind == rt::Type::Kind::Text; }
+  bool isArray() const { return type.isArray(); }
+  /// Whether it stands for rows that have offsets, and not a width.
+  bool hasOffsets() const { return isArray() && inArray && !type.hasLength(); }
   bool isRecord() const { return type.kind == rt::Type::Kind::Record; }
   bool isText() const { return type.kind == rt::Type::Kind::Text; }
   bool isFlatArray() const { return isArray() && parts[0].isScalar(); }
@@ -32,7 +34,7 @@ struct Layout {
 
   const rt::Type& type;
   bool inArray;
-  size_t leaf;     ///< A scalar's own, an array's length or offsets, or else the first of its parts'.
+  size_t leaf;     ///< A scalar's own, an array's length, width or offsets, or else the first of its parts'.
   size_t endLeaf;  ///< One past the last of its parts'.
   std::vector<Layout> parts;
 
@@ -45,15 +47,15 @@ class CommonLength {
  public:
   /// Takes in the arrays at positions `begin` to `end`. Refuses unequal ones, as more than `format` can hold.
   void add(const Layout& array, const rt::HostValue& value, int64_t begin, int64_t end, std::string_view format);
-  /// 0 if there are no rows.
+  /// 0 if there are no rows, unless their type declares a length.
   int64_t get() const { return length_.value_or(0); }
 
  private:
   std::optional<int64_t> length_;
 };
 
-/// The offsets of `rows` arrays of one length.
-rt::HostColumn evenOffsets(int64_t rows, int64_t length);
+/// The leaf of that array, for `rows` of them that have one length.
+rt::HostValue::value_type evenRows(const Layout& array, int64_t rows, int64_t length);
 
 /// A column that owns `items`.
 template <typename Item>

@@ -43,7 +43,8 @@ Workbench::Workbench(const driver::Options& options, const data::FormatOptions& 
       gpu_(options.gpu),
       formats_(formats),
       choice_(options.device),
-      notebook_({options.compile.fastMath, options.compile.debug}) {
+      notebook_(
+          {.fastMath = options.compile.fastMath, .debug = options.compile.debug, .params = options.compile.params}) {
   moveTo(choice_);
 }
 

@@ -49,6 +49,7 @@ struct Fetched {
   std::unique_ptr<Column> column;
   bool isInBlock = false;
   bool asBits = false;
+  std::optional<int64_t> rows;  ///< Of a width.
 };
 
 Object numberOf(Scalar type, Word bits) {
@@ -200,7 +201,7 @@ bool Call::tryToFinish(bool heedsCtrlC) {
 Fetched Call::fetch(int32_t leaf, Place place) {
   const pipec_leaf_info& info = describe(leaf);
   const bool isOnGpu = pipec_describe(program_)->gpu >= 0;
-  if (info.parent < 0 || (isOnGpu && place == Place::Host)) {
+  if (!rt::isColumn(info) || (isOnGpu && place == Place::Host)) {
     Fetched fetched = copyToHost(leaf);
     fetched.asBits = place == Place::Bits;
     return fetched;
@@ -216,7 +217,8 @@ Fetched Call::fetch(int32_t leaf, Place place) {
 Fetched Call::copyToHost(int32_t leaf) {
   const pipec_leaf_info& info = describe(leaf);
   Fetched fetched{.type = static_cast<Scalar>(info.type)};
-  if (info.parent < 0) {
+  if (!rt::isColumn(info)) {
+    if (info.role == PIPEC_WIDTH) fetched.rows = call_->itemsUnder(info.parent);
     check(pipec_read(call_.get(), leaf, &fetched.word, 1));
     return fetched;
   }
@@ -233,8 +235,10 @@ Fetched Call::copyToHost(int32_t leaf) {
 
 Object Call::toList(std::vector<Fetched> leaves) {
   Object list = own(PyList_New(0));
-  for (auto& [type, word, column, isInBlock, asBits] : leaves) {
-    if (!column) {
+  for (auto& [type, word, column, isInBlock, asBits, rows] : leaves) {
+    if (rows) {
+      append(list, build("LL", static_cast<long long>(*rows), static_cast<long long>(word)));
+    } else if (!column) {
       append(list, asBits ? bytesOf(word) : numberOf(type, word));
     } else if (isInBlock) {
       append(list, blocks_->locate(column->data(), column->count));

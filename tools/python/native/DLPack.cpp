@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "runtime/values/Type.h"
 #include "tools/python/native/Functions.h"
@@ -48,8 +49,7 @@ Object tupleOf(const int64_t* numbers, int32_t count) {
 }
 
 struct Exported : DLManagedTensor {
-  int64_t count = 0;
-  int64_t stride = 1;
+  std::vector<int64_t> shape, strides;
   Object owner;
 };
 
@@ -79,21 +79,28 @@ Object readDLPack(PyObject* arguments) {
 Object makeDLPack(PyObject* arguments) {
   PyObject* owner = nullptr;
   unsigned long long address = 0;
-  long long count = 0;
+  PyObject* shape = nullptr;
   const char* scalar = nullptr;
   int gpu = 0;
-  unpack(arguments, "OKLsi", &owner, &address, &count, &scalar, &gpu);
+  unpack(arguments, "OKO!si", &owner, &address, &PyTuple_Type, &shape, &scalar, &gpu);
   auto exported = std::make_unique<Exported>();
-  exported->count = count;
+  const Py_ssize_t rank = PyTuple_Size(shape);
+  exported->shape = exported->strides = std::vector<int64_t>(rank);
+  int64_t count = 1;
+  for (Py_ssize_t i = rank; i-- > 0; count *= exported->shape[i]) {
+    exported->shape[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i));
+    exported->strides[i] = count;
+  }
+  throwIfRaised();
   exported->owner = share(owner);
   exported->deleter = destroyExported;
   // DLPack wants an empty tensor to have no address.
   exported->dl_tensor = {.data = count > 0 ? reinterpret_cast<void*>(address) : nullptr,
                          .device = {kDLCUDA, gpu},
-                         .ndim = 1,
+                         .ndim = static_cast<int32_t>(rank),
                          .dtype = itemTypeOf(scalarNamed(scalar).value()),
-                         .shape = &exported->count,
-                         .strides = &exported->stride};
+                         .shape = exported->shape.data(),
+                         .strides = exported->strides.data()};
   Object capsule = own(PyCapsule_New(static_cast<DLManagedTensor*>(exported.get()), kName, destroyUnused));
   std::ignore = exported.release();
   return capsule;

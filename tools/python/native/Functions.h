@@ -26,6 +26,8 @@ struct Request {
 };
 
 Object compile(PyObject* arguments);
+/// The same script on the same device, with the layouts that some options give.
+Object variant(PyObject* arguments);
 Object emit(PyObject* arguments);
 Object load(PyObject* arguments);
 Object describe(PyObject* arguments);
@@ -35,9 +37,9 @@ Object parseSize(PyObject* arguments);
 /// For one thread at a time.
 Object createCall(PyObject* arguments);
 /// Runs to the end, and gives the leaves of the named outputs, for each of which there is a `Place`. A scalar or a
-/// length is a number, or the bytes of its word, which an input takes too. A column is its owner, its address and its
-/// count; or, on a GPU and if the call has an allocator, one of that allocator's blocks, an offset into it, and the
-/// count. Only the main thread may ask that Ctrl-C stop the run.
+/// length is a number, or the bytes of its word, which an input takes too. A width comes after the number of its rows.
+/// A column is its owner, its address and its count; or, on a GPU and if the call has an allocator, one of that
+/// allocator's blocks, an offset into it, and the count. Only the main thread may ask that Ctrl-C stop the run.
 Object run(PyObject* arguments);
 /// Of the call's latest run.
 Object stats(PyObject* arguments);
@@ -51,7 +53,7 @@ Object footprint(PyObject* arguments);
 
 /// Gives the address, the item's size and type, the shape, and the strides in items. The capsule still owns the tensor.
 Object readDLPack(PyObject* arguments);
-/// A dense column on a GPU, which keeps its owner alive.
+/// A dense array on a GPU, which keeps its owner alive.
 Object makeDLPack(PyObject* arguments);
 
 }  // namespace pipec::python

@@ -45,6 +45,7 @@ PyMethodDef functions[] = {
     expose<runCommand>("main"),
     expose<offerLibdevice>("offer_libdevice"),
     expose<compile>("compile"),
+    expose<variant>("variant"),
     expose<emit>("emit"),
     expose<load>("load"),
     expose<describe>("describe"),

@@ -1,5 +1,7 @@
 #include <pipec/compiler.h>
 
+#include "compiler/driver/Flags.h"
+#include "compiler/driver/Library.h"
 #include "compiler/limits/Size.h"
 #include "tools/python/native/Functions.h"
 
@@ -28,6 +30,19 @@ Object compile(PyObject* arguments) {
   withoutGil([&] {
     check(pipec_compile(request.source.data(), request.source.size(), request.path, request.options, &program->handle));
   });
+  return box(std::move(program));
+}
+
+Object variant(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  const char* options = nullptr;
+  unpack(arguments, "Os", &capsule, &options);
+  const auto& original = dynamic_cast<const driver::Program&>(*unbox<Program>(capsule).handle->shared);
+  auto program = std::make_unique<Program>();
+  const auto compile = [&] {
+    program->handle = new pipec_program{original.variant(driver::parseCompileOptions(options).compile.layouts)};
+  };
+  withoutGil([&] { check(driver::compiling(compile)); });
   return box(std::move(program));
 }
 

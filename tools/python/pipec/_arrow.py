@@ -8,7 +8,7 @@ import numpy as np
 from ._libraries import Library, widen_bf16
 from ._rows import Rows
 from ._types import BF16, Scalar
-from ._view import Columns, Misfit, counted
+from ._view import HOST, Columns, Misfit, counted
 
 pa = importlib.import_module("pyarrow")
 
@@ -31,7 +31,7 @@ class Arrow(Library):
         if pa.types.is_struct(kind):
             return Columns([field.name for field in kind], array.flatten())
         if pa.types.is_fixed_size_list(kind):
-            return Rows(array.flatten(), np.arange(len(array) + 1, dtype=np.int64) * kind.list_size)
+            return Library().even_rows(array.flatten(), len(array), kind.list_size, HOST)
         if pa.types.is_list(kind) or pa.types.is_large_list(kind):
             offsets = _offsets(array, large=pa.types.is_large_list(kind))
             return Rows(array.flatten(), offsets - offsets[0] if offsets[0] else offsets)
@@ -51,6 +51,12 @@ class Arrow(Library):
 
     def rows(self, values: Any, offsets: Any) -> Any:
         return pa.LargeListArray.from_arrays(offsets, values)
+
+    def even_rows(self, values: Any, rows: int, width: int, gpu: int) -> Any:
+        return self.rows(values, pa.array(self.multiples(rows + 1, width, gpu)))
+
+    def matrix(self, values: Any, rows: int, width: int, gpu: int) -> Any:
+        return pa.Array.from_buffers(pa.list_(values.type, width), rows, [None], children=[values])
 
     def texts(self, values: "np.ndarray[Any, Any]", offsets: "np.ndarray[Any, Any]") -> Any:
         binary = pa.Array.from_buffers(

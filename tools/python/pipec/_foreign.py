@@ -1,6 +1,7 @@
 """DLPack and the CUDA array interface, in both directions."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -63,15 +64,20 @@ class DeviceArray:
 
     _owner: object
     _address: int
-    _count: int
+    shape: tuple[int, ...]
     _scalar: Scalar
     _gpu: int
 
     def __repr__(self) -> str:
-        return f"<{self._count} items of {self._scalar} on GPU {self._gpu}>"
+        return f"<{' x '.join(map(str, self.shape))} items of {self._scalar} on GPU {self._gpu}>"
 
     def __len__(self) -> int:
-        return self._count
+        return self.shape[0]
+
+    def reshape(self, shape: tuple[int, ...]) -> "DeviceArray":
+        if min(shape) < 0 or math.prod(shape) != math.prod(self.shape):
+            raise ValueError(f"an array of shape {self.shape} cannot take the shape {shape}")
+        return replace(self, shape=tuple(shape))
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _CUDA, self._gpu
@@ -86,11 +92,11 @@ class DeviceArray:
     ) -> object:
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("a result can be shared on its GPU, but not copied")
-        return _native.make_dlpack(self._owner, self._address, self._count, self._scalar.name, self._gpu)
+        return _native.make_dlpack(self._owner, self._address, self.shape, self._scalar.name, self._gpu)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self._scalar is BF16:
             raise AttributeError("the CUDA array interface has no bf16")
-        data = (self._address if self._count else 0, False)
-        return {"version": 3, "typestr": self._scalar.storage.str, "shape": (self._count,), "data": data}
+        data = (self._address if all(self.shape) else 0, False)
+        return {"version": 3, "typestr": self._scalar.storage.str, "shape": self.shape, "data": data}

@@ -11,21 +11,23 @@ import numpy as np
 from . import _native
 from ._libraries import Library, library_named, library_of
 from ._plain import array_of, check_sequence, describe, scalar_reader, split_rows, text_bytes
-from ._rows import Rows
+from ._rows import Even, Rows, even_rows, evened, evenness_of
 from ._stream import Stream
-from ._types import I32, I64, U8, Array, Fields, Scalar, Type, leaves_of
+from ._types import I32, I64, U8, Array, Fields, Scalar, Type, has_rows, leaves_of
 from ._view import HOST, Misfit, View
 
 
 class Arguments(Stream):
     """Those of one run."""
 
-    __slots__ = ("leaves", "library", "views")
+    __slots__ = ("even", "leaves", "library", "views")
 
     def __init__(self) -> None:
         self.gpu = HOST
         self.handle = 0
         self.leaves: list[Any] = []
+        #: A bit for each leaf that is a width where its type has offsets.
+        self.even = 0
         #: They keep the columns' memory alive.
         self.views: list[View] = []
         #: That of the first array on a GPU, or else of the first array.
@@ -34,7 +36,7 @@ class Arguments(Stream):
     def open(self, value: Any) -> Any:
         """A `View` of an array. Anything else comes back as it is, or as plain as its library can make it."""
         library = library_of(type(value))
-        if library is None and hasattr(value, "__cuda_array_interface__"):
+        if library is None and type(value) is not Rows and hasattr(value, "__cuda_array_interface__"):
             library = library_named("dlpack")
         if library is None:
             return value
@@ -65,21 +67,29 @@ class Arguments(Stream):
 Binder = Callable[[Any, Arguments], Any]
 
 
-def binder(type_: Type) -> Binder:
+def binder(type_: Type, adapts: bool) -> Binder:
+    """If the program `adapts`, it can be compiled again for even rows where the type has no length."""
     if isinstance(type_, Scalar):
         read = scalar_reader(type_)
         return lambda value, arguments: arguments.leaves.append(read(value))
     if isinstance(type_, Fields):
-        parts = [binder(part) for part in type_.parts]
+        parts = [binder(part, adapts) for part in type_.parts]
         return lambda value, arguments: _bind_each(type_, parts, _fields_of(type_, value), arguments)
-    items = _items_binder(type_.item)
+    items = _items_binder(type_.item, adapts)
 
     def bind(value: Any, arguments: Arguments) -> None:
         # The runtime takes the length from the columns.
         arguments.leaves.append(None)
         items(value, arguments)
 
-    return bind
+    def bind_with_length(value: Any, arguments: Arguments) -> None:
+        """Columns cannot show how many empty rows there are."""
+        leaves = arguments.leaves
+        leaves.append(None)
+        place = len(leaves) - 1
+        leaves[place] = items(value, arguments)
+
+    return bind_with_length if has_rows(type_.item) else bind
 
 
 def state_binder(type_: Type) -> Binder:
@@ -95,10 +105,10 @@ def state_binder(type_: Type) -> Binder:
     return bind
 
 
-def _items_binder(item: Type) -> Binder:
+def _items_binder(item: Type, adapts: bool) -> Binder:
     if isinstance(item, Scalar):
         return _scalars_binder(item)
-    return _columns_binder(item) if isinstance(item, Fields) else _rows_binder(item)
+    return _columns_binder(item, adapts) if isinstance(item, Fields) else _rows_binder(item, adapts)
 
 
 def _scalars_binder(scalar: Scalar) -> Binder:
@@ -156,13 +166,13 @@ def _columns_of(type_: Fields, value: Any) -> Sequence[Any]:
     if isinstance(value, View):
         if (fields := value.fields()) is not None:
             value = fields
-        elif type_.names is None and value.shape[1:2] == (len(type_.parts),):
-            value = value.columns()
+        elif value.shape[1:2] == (len(type_.parts),):
+            return value.columns()
     return _fields_of(type_, value)
 
 
-def _columns_binder(type_: Fields) -> Binder:
-    binders = [_items_binder(part) for part in type_.parts]
+def _columns_binder(type_: Fields, adapts: bool) -> Binder:
+    binders = [_items_binder(part, adapts) for part in type_.parts]
 
     def bind(value: Any, arguments: Arguments) -> int:
         counts: list[int] = _bind_each(type_, binders, _columns_of(type_, arguments.open(value)), arguments)
@@ -183,29 +193,44 @@ def _rows_of_matrix(matrix: View, arguments: Arguments, original: Any) -> Rows:
         values = original.reshape((rows * width, *rest))
     elif values is None:
         raise Misfit("its rows do not follow each other in memory; make it contiguous")
-    library = library_of(type(original)) or library_named("numpy")
-    return Rows(values, library.multiples(rows + 1, width, matrix.gpu))
+    library = library_of(type(original))
+    maker = library if library and library.allocate else library_named("numpy")
+    return even_rows(values, Even(rows, width, lambda: maker.multiples(rows + 1, width, matrix.gpu)))
 
 
-def _rows_binder(row: Array) -> Binder:
-    items = _items_binder(row.item)
+def _add_offsets(rows: Rows, are_trusted: bool, arguments: Arguments) -> int:
+    """Gives the number of rows."""
+    is_own = are_trusted and isinstance(rows.offsets, np.ndarray)
+    offsets = arguments.open_own(rows.offsets) if is_own else arguments.open(rows.offsets)
+    if not isinstance(offsets, View):
+        offsets = arguments.open_own(array_of(I64, offsets))
+    if offsets.item not in (I32, I64) or offsets.shape == (0,):
+        raise Misfit(f"expected one or more offsets of int32 or int64, found {describe(offsets)}")
+    flags = _native.OFFSETS_TRUSTED * are_trusted | _native.OFFSETS_I32 * (offsets.item is I32)
+    return arguments.add_column(offsets, flags) - 1
+
+
+def _rows_binder(row: Array, adapts: bool) -> Binder:
+    items = _items_binder(row.item, adapts)
+    takes_width = row.length is not None or (adapts and not row.is_text)
 
     def bind(value: Any, arguments: Arguments) -> int:
         rows = arguments.open(value)
         # Only the caller's own offsets need a pass that checks them.
-        flags = 0 if isinstance(rows, Rows) else _native.OFFSETS_TRUSTED
+        are_trusted = not isinstance(rows, Rows)
         if isinstance(rows, View) and len(rows.shape) > 1:
             rows = _rows_of_matrix(rows, arguments, value)
-        elif not isinstance(rows, Rows):
+        elif are_trusted:
             rows = split_rows(rows, is_bytes=row.item is U8)
-        is_own = flags and isinstance(rows.offsets, np.ndarray)
-        offsets = arguments.open_own(rows.offsets) if is_own else arguments.open(rows.offsets)
-        if not isinstance(offsets, View):
-            offsets = arguments.open_own(array_of(I64, offsets))
-        if offsets.item not in (I32, I64) or offsets.shape == (0,):
-            raise Misfit(f"expected one or more offsets of int32 or int64, found {describe(offsets)}")
-        count = arguments.add_column(offsets, flags | _native.OFFSETS_I32 * (offsets.item is I32))
+        if row.length is not None and (rows := evened(rows)) is None:
+            raise Misfit("its type gives its rows one length, but they have several")
+        if takes_width and (even := evenness_of(rows)):
+            arguments.even |= (row.length is None) << len(arguments.leaves)
+            arguments.leaves.append(even.width)
+            count = even.rows
+        else:
+            count = _add_offsets(rows, are_trusted, arguments)
         items(rows.values, arguments)
-        return count - 1
+        return count
 
     return bind

@@ -11,7 +11,7 @@ import numpy as np
 
 from ._errors import InputError
 from ._foreign import DeviceArray, view_of_cuda_interface, view_of_dlpack
-from ._rows import Rows
+from ._rows import Even, Rows, even_rows
 from ._stream import Stream
 from ._types import BF16, BY_DTYPE, SCALARS, Scalar
 from ._view import HOST, Misfit, View, item_of
@@ -45,7 +45,7 @@ class Library:
         return 0
 
     def multiples(self, count: int, step: int, gpu: int) -> Any:
-        """`[0, step, 2 * step, ...]` as int64, on that GPU if the library can."""
+        """`[0, step, 2 * step, ...]` as int64, on that GPU if the library has arrays there."""
         return np.arange(count, dtype=np.int64) * step
 
     def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
@@ -58,13 +58,27 @@ class Library:
 
     def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
         """`place` is an offset into a block from `allocate`, or an address if there is no such function."""
-        return DeviceArray(owner, place, count, scalar, gpu)
+        return DeviceArray(owner, place, (count,), scalar, gpu)
 
     def fields(self, columns: list[Any], names: tuple[str, ...] | None, outermost: bool) -> Any:
         return tuple(columns) if names is None else dict(zip(names, columns, strict=True))
 
     def rows(self, values: Any, offsets: Any) -> Any:
         return Rows(values, offsets)
+
+    def even_rows(self, values: Any, rows: int, width: int, gpu: int) -> Any:
+        """For rows whose type has no length."""
+        return even_rows(values, Even(rows, width, lambda: self.multiples(rows + 1, width, gpu)))
+
+    def matrix(self, values: Any, rows: int, width: int, gpu: int) -> Any:
+        """For rows whose type has a length."""
+        if isinstance(values, dict):
+            return {name: self.matrix(column, rows, width, gpu) for name, column in values.items()}
+        if isinstance(values, tuple):
+            return tuple(self.matrix(column, rows, width, gpu) for column in values)
+        if isinstance(values, Rows | list):
+            return self.even_rows(values, rows, width, gpu)
+        return values.reshape((rows, width, *values.shape[1:]))
 
     def texts(self, values: "np.ndarray[Any, Any]", offsets: "np.ndarray[Any, Any]") -> Any:
         data, bounds = values.tobytes(), offsets.tolist()
@@ -95,6 +109,19 @@ class Foreign(Library):
 
     def view(self, array: Any, stream: Stream) -> View:
         return view_of_dlpack(array, stream) if hasattr(array, "__dlpack__") else view_of_cuda_interface(array, stream)
+
+    def multiples(self, count: int, step: int, gpu: int) -> Any:
+        if gpu == HOST:
+            return super().multiples(count, step, gpu)
+        return _multiplier().run({"count": count, "step": step}, arrays="dlpack")["multiples"]
+
+
+@functools.cache
+def _multiplier() -> Any:
+    """With no library to ask, a program makes them."""
+    from ._program import compile
+
+    return compile("input count: i64; input step: i64; output multiples = range(count) * step", device="gpu")
 
 
 class CuPy(Library):
@@ -232,9 +259,14 @@ class Jax(Foreign):
         with self._keeping_64_bits():
             return self._jax.device_put(super().host_column(column, scalar), self._jax.devices("cpu")[0])
 
+    def multiples(self, count: int, step: int, gpu: int) -> Any:
+        device = self._jax.devices("cpu")[0] if gpu == HOST else self._jax.local_devices(backend="gpu")[gpu]
+        with self._keeping_64_bits():
+            return self._jax.device_put(Library.multiples(self, count, step, gpu), device)
+
     def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
         with self._keeping_64_bits():
-            return self._jax.numpy.from_dlpack(DeviceArray(owner, place, count, scalar, gpu))
+            return self._jax.numpy.from_dlpack(DeviceArray(owner, place, (count,), scalar, gpu))
 
 
 def widen_bf16(bits: "np.ndarray[Any, Any]") -> "np.ndarray[Any, Any]":
@@ -255,6 +287,8 @@ def library_named(name: str) -> Library:
 
 def _find_library(kind: type) -> Library | None:
     """Nothing if objects of this class are not arrays."""
+    if issubclass(kind, Rows):
+        return None
     classes = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
     packages = {package for package, _ in classes}
     for known in (("numpy", "ndarray"), ("cupy", "ndarray"), ("torch", "Tensor")):

@@ -1,7 +1,7 @@
 """From the leaves of a program's outputs to the caller's values.
 
 A type is turned once into a builder: a function that takes a value's leaves from an iterator. A scalar or a length is a
-number, and a column is its memory's owner, its place and its count.
+number, a width is the number of rows and their width, and a column is its memory's owner, its place and its count.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import numpy as np
 
 from ._libraries import Library
 from ._rows import to_items
-from ._types import I64, U8, Array, Fields, Leaf, Scalar, Type, leaves_of
+from ._types import I64, IMPLIED, U8, Array, Fields, Leaf, Scalar, Type, leaves_of
 from ._view import HOST, host_array
 
 Builder = Callable[[Iterator[Any]], Any]
@@ -73,8 +73,21 @@ class Builders:
         if item.is_text:
             offsets, values = self._numpy(I64), self._numpy(U8)
             return lambda leaves: library.texts(offsets=offsets(leaves), values=values(leaves))
+        if item.length is not None:
+            return self._even_rows(item)
         offsets, values = self._column(I64), self._items(item.item)
         return lambda leaves: library.rows(offsets=offsets(leaves), values=values(leaves))
+
+    def _even_rows(self, row: Array) -> Builder:
+        self.places.append(Place.HOST)
+        values, gpu = self._items(row.item), self._gpu
+        join = self._library.even_rows if row.length == IMPLIED else self._library.matrix
+
+        def build(leaves: Iterator[Any]) -> Any:
+            rows, width = next(leaves)
+            return join(values(leaves), rows, width, gpu)
+
+        return build
 
     def _text(self) -> Builder:
         values = self._numpy(U8)

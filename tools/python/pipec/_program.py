@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import threading
 from collections.abc import Iterable, Mapping, MutableMapping
 from types import MappingProxyType
@@ -31,12 +32,21 @@ class _Recipe(NamedTuple):
     identity: bytes
     #: In bytes, or 0 for none.
     memory_limit: int = 0
+    #: The parts of a script must agree on their state, so they are compiled for one layout only.
+    is_part: bool = False
+
+    @property
+    def adapts(self) -> bool:
+        """Whether it can be compiled for the way in which each call's inputs lie in memory."""
+        return self.options is not None and not self.is_part
 
     def make(self, gpu: int) -> _native.Program:
         if self.options is None:
             return _native.load(self.text, gpu)
+        from ._variants import FIRST_GUESS
+
         offer_libdevice()
-        return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu}")
+        return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu} {FIRST_GUESS * self.adapts}")
 
     def script_options(self) -> str:
         if self.options is None:
@@ -46,11 +56,12 @@ class _Recipe(NamedTuple):
     def parts(self, large: Iterable[str]) -> list[_Recipe]:
         """Chunk, combine and finish, for those inputs in chunks."""
         options = " ".join([self.script_options(), *(f"--split={name}" for name in large), "--part="])
-        return [self._replace(options=options + part, memory_limit=0) for part in ("chunk", "combine", "finish")]
+        any_part = self._replace(memory_limit=0, is_part=True)
+        return [any_part._replace(options=options + part) for part in ("chunk", "combine", "finish")]
 
     def emit(self, stage: Stage) -> str:
         """Of a script. It takes no GPU, whichever device the program is for."""
-        flags = [flag for flag in (self.options or "").split() if not flag.startswith(("--device=", "--seed="))]
+        flags = [flag for flag in (self.options or "").split(" ") if not flag.startswith(("--device=", "--seed="))]
         return _native.emit(self.text, self.path, " ".join([*flags, f"--emit={stage}"])).decode(errors="replace")
 
 
@@ -60,17 +71,20 @@ class Program:
     def __init__(self, recipe: _Recipe) -> None:
         # The `pipec` command imports this module too, and should not wait for NumPy.
         from ._runner import Runner
+        from ._types import declared
 
         program = recipe.make(_CURRENT_GPU)
         device, _, inputs, outputs = _native.describe(program)
         #: "gpu", "cpu" or "sim".
         self.device: str = device
         #: The type of each input, as a script spells it.
-        self.inputs: Mapping[str, str] = MappingProxyType({name: spelling for name, spelling, _ in inputs})
+        self.inputs: Mapping[str, str] = MappingProxyType({name: declared(spelling) for name, spelling, _ in inputs})
         #: The type of each output.
-        self.outputs: Mapping[str, str] = MappingProxyType({name: spelling for name, spelling, _ in outputs if name})
+        self.outputs: Mapping[str, str] = MappingProxyType(
+            {name: declared(type_) for name, type_, _ in outputs if name}
+        )
         self._recipe = recipe
-        self._runner = Runner(program, recipe.make)
+        self._runner = Runner(program, recipe.make, recipe.adapts)
 
     def __call__(self, /, **inputs: Any) -> dict[str, Any]:
         """Runs the script to its end, and gives its outputs by name, in the inputs' kind of array."""
@@ -153,6 +167,27 @@ def _flags(
     return " ".join(flags)
 
 
+def _spelled(value: Any) -> str:
+    """As a script would write it. A dtype of NumPy's or PyTorch's stands for its scalar type."""
+    from ._types import BY_DTYPE
+
+    if isinstance(value, list | tuple):
+        return ("[{}]" if isinstance(value, list) else "({})").format(", ".join(map(_spelled, value)))
+    if isinstance(value, str):
+        return value
+    name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
+    if name in BY_DTYPE:
+        return BY_DTYPE[name].name
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        return _spelled(value.tolist())
+    return name.lower() if isinstance(value, bool) else name
+
+
+def _param_flags(params: Mapping[str, Any] | None) -> str:
+    settings = (f"{name}={_spelled(value)}" for name, value in sorted((params or {}).items()))
+    return "".join(" -D " + re.sub(r"(\W)", r"\\\1", setting) for setting in settings)
+
+
 def _bytes(memory_limit: int | str | None) -> int:
     if memory_limit is None:
         return 0
@@ -171,6 +206,7 @@ def compile(
     source: str | bytes,
     *,
     path: str | os.PathLike[str] = "<source>",
+    params: Mapping[str, Any] | None = None,
     device: Device = "auto",
     fuse: bool = True,
     fast_math: bool = False,
@@ -181,7 +217,7 @@ def compile(
     memory_limit: int | str | None = None,
 ) -> Program:
     """Compiles a script's text. Messages show `path`, and imports are found relative to it."""
-    options = _flags(fuse, fast_math, debug, tune, cache, device=device, seed=seed)
+    options = _flags(fuse, fast_math, debug, tune, cache, device=device, seed=seed) + _param_flags(params)
     return Program(_Recipe(_encode(source), os.fsencode(path), options, os.urandom(16), _bytes(memory_limit)))
 
 
@@ -205,6 +241,7 @@ def emit(
     stage: Stage = "ptx",
     *,
     path: str | os.PathLike[str] = "<source>",
+    params: Mapping[str, Any] | None = None,
     arch: str | None = None,
     fuse: bool = True,
     fast_math: bool = False,
@@ -214,5 +251,5 @@ def emit(
 ) -> str:
     """Gives what `pipec compile --emit STAGE` prints, with no need of a GPU."""
     offer_libdevice()
-    options = _flags(fuse, fast_math, debug, tune, cache, emit=stage, arch=arch)
+    options = _flags(fuse, fast_math, debug, tune, cache, emit=stage, arch=arch) + _param_flags(params)
     return _native.emit(_encode(source), os.fsencode(path), options).decode()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import threading
 import time
@@ -14,7 +13,8 @@ from ._errors import InputError
 from ._inputs import Arguments, Binder, binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
-from ._types import Type, has_wide_columns, leaves_of, parse
+from ._types import Type, declared, has_wide_columns, leaves_of, parse
+from ._variants import Variants
 from ._view import HOST, Misfit
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
@@ -24,8 +24,8 @@ _MOST_LANES = 16
 #: on a library of arrays, on a device, or on Python's numbers.
 _STATES = ("$state", "$before", "$left", "$right")
 
-#: The results' library and GPU, and the run's GPU and stream.
-_Key = tuple[Library, int, int, int]
+#: The results' library and GPU, the run's GPU and stream, and the inputs' leaves that are implied widths.
+_Key = tuple[Library, int, int, int, int]
 
 #: Asking `threading` for it would add a thirtieth to a small call.
 _main_thread = threading.main_thread().ident
@@ -33,9 +33,11 @@ os.register_at_fork(after_in_child=lambda: globals().update(_main_thread=threadi
 
 
 class _Lane:
-    """What runs have in common when they use the same stream and give the same kind of arrays."""
+    """What runs have in common when they use the same code and stream, and give the same kind of arrays."""
 
-    def __init__(self, outputs: list[tuple[str, Type]], library: Library, gpu: int) -> None:
+    def __init__(self, program: _native.Program, library: Library, gpu: int) -> None:
+        self.program = program
+        self.outputs = outputs = [(name, parse(spelling)) for name, spelling, _ in _native.describe(program)[3]]
         builders = Builders(library, gpu)
         self.builders = [
             (name, builders.state(type_) if name in _STATES else builders.value(type_))
@@ -46,21 +48,25 @@ class _Lane:
         #: As many as there have been threads at once.
         self.idle_calls: list[_native.Call] = []
 
+    def create_call(self, stream: int, allocate: Callable[[int, int], tuple[Any, int]] | None) -> _native.Call:
+        outputs = self.outputs
+        return _native.create_call(self.program, stream, allocate, lambda i, leaves: show(outputs[i][1], leaves))
 
-def _input(name: str, type_: Type, has_default: bool) -> tuple[str, Binder, list[None] | None]:
+
+def _input(name: str, type_: Type, has_default: bool, adapts: bool) -> tuple[str, Binder, list[None] | None]:
     """With the leaves that leave it unset, if it may be."""
-    bind = state_binder(type_) if name in _STATES else binder(type_)
+    bind = state_binder(type_) if name in _STATES else binder(type_, adapts)
     return name, bind, [None] * len(leaves_of(type_)) if has_default else None
 
 
 class Runner:
-    def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program]) -> None:
+    def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program], adapts: bool) -> None:
+        """If it `adapts`, the program is compiled again for each other choice of the inputs whose rows are even."""
         self._device, self._gpu, inputs, outputs = _native.describe(program)
-        self._program_on = functools.cache(lambda gpu, first=self._gpu: program if gpu == first else load_on(gpu))
-        self._spellings = {name: spelling for name, spelling, _ in inputs}
-        self._inputs = [_input(name, parse(spelling), has_default) for name, spelling, has_default in inputs]
-        self._outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
-        arrays = {name: type_ for name, type_ in self._outputs if name and name not in _STATES}
+        self._variants = Variants(program, load_on)
+        self._spellings = {name: declared(spelling) for name, spelling, _ in inputs}
+        self._inputs = [_input(name, parse(self._spellings[name]), optional, adapts) for name, _, optional in inputs]
+        arrays = {name: parse(spelling) for name, spelling, _ in outputs if name and name not in _STATES}
         self._wide = next((name for name, type_ in arrays.items() if has_wide_columns(type_)), None)
         self._lanes: dict[_Key, _Lane] = {}
 
@@ -77,12 +83,12 @@ class Runner:
             library, gpu = self._choose(arrays or "numpy", arguments)
         if self._wide:
             library.check_results(self._wide)
-        key = (library, gpu, arguments.gpu, arguments.handle)
-        lane = self._lanes.get(key) or self._add_lane(key, _Lane(self._outputs, library, gpu))
+        key = (library, gpu, arguments.gpu, arguments.handle, arguments.even)
+        lane = self._lanes.get(key) or self._add_lane(key)
         try:
             call = lane.idle_calls.pop()
         except IndexError:
-            call = self._create_call(arguments, None if gpu == HOST else library.allocate)
+            call = lane.create_call(arguments.handle, None if gpu == HOST else library.allocate)
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
@@ -127,13 +133,9 @@ class Runner:
             raise InputError(f"{arrays} has arrays only on a GPU, and the program was compiled for the {self._device}")
         return library, HOST
 
-    def _add_lane(self, key: _Key, lane: _Lane) -> _Lane:
+    def _add_lane(self, key: _Key) -> _Lane:
+        library, gpu, inputs_gpu, _, even = key
+        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, even), library, gpu)
         # A new table, since other threads may be reading this one.
         self._lanes = dict([*self._lanes.copy().items(), (key, lane)][-_MOST_LANES:])
         return lane
-
-    def _create_call(
-        self, arguments: Arguments, allocate: Callable[[int, int], tuple[Any, int]] | None
-    ) -> _native.Call:
-        program, outputs = self._program_on(self._gpu if arguments.gpu == HOST else arguments.gpu), self._outputs
-        return _native.create_call(program, arguments.handle, allocate, lambda i, leaves: show(outputs[i][1], leaves))

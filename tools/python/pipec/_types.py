@@ -47,6 +47,12 @@ class Fields:
 class Array:
     item: "Type"
     is_text: bool = False
+    #: As the runtime spells it, if it is the same throughout the value.
+    length: str | None = None
+
+
+#: The length of rows whose type has none, in a program that was compiled for even ones.
+IMPLIED = "?"
 
 
 Type = Scalar | Fields | Array
@@ -73,14 +79,20 @@ class Leaf(NamedTuple):
 
     scalar: Scalar
     is_column: bool
+    length: str | None = None
 
 
 def leaves_of(type_: Type, in_array: bool = False) -> list[Leaf]:
     if isinstance(type_, Fields):
         return [leaf for part in type_.parts for leaf in leaves_of(part, in_array)]
     if isinstance(type_, Array):
-        return [Leaf(I64, in_array), *leaves_of(type_.item, in_array=True)]
+        return [Leaf(I64, in_array and type_.length is None, type_.length), *leaves_of(type_.item, in_array=True)]
     return [Leaf(type_, in_array)]
+
+
+def has_rows(item: Type) -> bool:
+    """Whether it holds an array."""
+    return any(map(has_rows, item.parts)) if isinstance(item, Fields) else isinstance(item, Array)
 
 
 def has_wide_columns(type_: Type, in_array: bool = False) -> bool:
@@ -90,9 +102,14 @@ def has_wide_columns(type_: Type, in_array: bool = False) -> bool:
     return has_wide_columns(type_.item, in_array=True) if isinstance(type_, Array) else in_array and type_.size == 8
 
 
+def declared(spelling: str) -> str:
+    """Without the lengths that are only implied."""
+    return spelling.replace(f"; {IMPLIED}", "")
+
+
 def parse(spelling: str) -> Type:
     """Reads a type as the runtime spells it."""
-    return _parse(re.findall(r"[][(){}]|[^][(){}:,\s]+", spelling)[::-1])
+    return _parse(re.findall(r"[][(){};]|[^][(){};:,\s]+", spelling)[::-1])
 
 
 def _parse(tokens: list[str]) -> Type:
@@ -103,9 +120,13 @@ def _parse(tokens: list[str]) -> Type:
     if token in SCALARS:
         return SCALARS[token]
     names, parts = [], []
-    while tokens[-1] not in "])}":
+    while tokens[-1] not in "])};":
         if token == "{":
             names.append(tokens.pop())
         parts.append(_parse(tokens))
-    tokens.pop()
-    return Array(parts[0]) if token == "[" else Fields(tuple(parts), tuple(names) if token == "{" else None)
+    length = None
+    if tokens.pop() == ";":
+        length, _ = tokens.pop(), tokens.pop()
+    return (
+        Array(parts[0], length=length) if token == "[" else Fields(tuple(parts), tuple(names) if token == "{" else None)
+    )

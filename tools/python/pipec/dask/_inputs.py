@@ -17,7 +17,7 @@ from .._libraries import library_of
 from .._program import Program
 from .._rows import Rows
 from .._tables import ARROW_EXPORTER
-from .._types import Array, Fields, Scalar, Type, leaves_of, parse
+from .._types import Array, Fields, Scalar, Type, has_rows, leaves_of, parse
 from .._view import Columns, Misfit
 from ._blocks import Layout
 
@@ -49,7 +49,7 @@ class Large:
     @property
     def width(self) -> int | None:
         """The length of its rows, if that is known."""
-        if not _has_rows(self.type.item):
+        if not has_rows(self.type.item):
             return 0
         return next((int(x.collection.shape[1]) for x in self.sources if _is_matrix(x.collection)), None)
 
@@ -106,10 +106,6 @@ def _is_lazy(value: Any) -> bool:
         return any(map(_is_lazy, value.values() if isinstance(value, Mapping) else value))
     cluster = sys.modules.get("distributed")
     return bool(dask.is_dask_collection(value)) or (cluster is not None and isinstance(value, cluster.Future))
-
-
-def _has_rows(item: Type) -> bool:
-    return any(map(_has_rows, item.parts)) if isinstance(item, Fields) else isinstance(item, Array)
 
 
 def shaped(type_: Fields, parts: list[Any]) -> dict[str, Any] | tuple[Any, ...]:
