@@ -70,6 +70,8 @@ inline constexpr uint64_t kMaxSeparateRows = 8;
 inline constexpr int64_t kMaxSeparateCost = 2048;
 /// Work is balanced if it can keep this many threads busy for as long as the longest row takes.
 inline constexpr int64_t kBusyThreads = 1 << 15;
+/// Columns are cut into parts for this many threads. With twice as many, joining the parts costs more than they gain.
+inline constexpr int64_t kColumnThreads = 1 << 17;
 /// A view must not take memory for each row of a generated array, beyond this many.
 inline constexpr int64_t kFewRows = 1 << 18;
 /// Past this many items, the rows probably overlap, and marks would take more memory than the items do.

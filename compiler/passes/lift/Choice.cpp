@@ -4,6 +4,7 @@
 
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Tuning.h"
+#include "compiler/passes/lift/Leaders.h"
 #include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes::lift {
@@ -52,7 +53,7 @@ Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded, bool 
 }
 
 Replacement loopInRow(Builder& builder, const Stmt& pass) {
-  return [&](ViewReader& row) { return emitAsLoop(builder, std::get<Pass>(row.copy(pass))); };
+  return [&](ViewReader& row) { return emitAsLoop(builder, withTiesSettled(builder, std::get<Pass>(row.copy(pass)))); };
 }
 
 Replacement either(Builder& builder, Value condition, Replacement then, Replacement otherwise) {

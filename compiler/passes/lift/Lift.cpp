@@ -9,6 +9,7 @@
 #include "compiler/ir/Tuning.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/lift/Choice.h"
+#include "compiler/passes/lift/Columns.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
 
@@ -158,6 +159,7 @@ class Lifter {
 
   Replacement liftReduction(const RowCode& code, const Stmt& stmt) {
     const bool scans = !phasesOf(*stmt.regions[0]).scans.empty();
+    if (!scans && walksColumn(code, stmt)) return reduceColumns(code, stmt);
     const auto [lengths, spreads] = chooseSchedule(code, stmt, bounded_, scans);
     const Replacement spread =
         scans ? spreadPass({code, lengths, spreads}, stmt) : sharePass(code.onlyIf(spreads), lengths, stmt);
