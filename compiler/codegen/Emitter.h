@@ -55,6 +55,8 @@ class Emitter {
   virtual bool heedsInterrupts() const { return false; }
   /// Leaves the kernel if the run has been interrupted. Code that may run for long calls it now and then.
   virtual void heedInterrupt() {}
+  /// The same address. A GPU's optimiser would otherwise keep every term that it was made from in registers.
+  virtual Pointer settled(Pointer address) { return address; }
   /// The symbol of a function of C's maths library.
   virtual std::string mathsFunction(const std::string& name) const { return name; }
   /// Whether the machine's maths library also has `rsqrt`.

@@ -12,8 +12,8 @@
 
 namespace pipec::codegen {
 
-Pointer Column::placeOf(Value index) const {
-  return stride ? (items.as(Scalar::U8) + (index * *stride)).as(items.item) : items + index;
+Pointer Column::after(Pointer start, Value count, bool isDense) const {
+  return stride && !isDense ? (start.as(Scalar::U8) + (count * *stride)).as(items.item) : start + count;
 }
 
 Value Column::load(Value index, Access access) const {
@@ -59,11 +59,17 @@ Column Evaluator::anyColumn(ir::Value buffer) const {
 }
 
 Value Evaluator::load(ir::Value buffer, Value index, bool once) const {
-  if (!isOwn(buffer))
-    return column(buffer).load(index, once && kernel_->access == Access::Constant ? Access::Once : kernel_->access);
+  const Column from = anyColumn(buffer);
+  return loadAt(buffer, from.placeOf(select(isWithin(index, from.capacity), index, 0)), 1, once)[0];
+}
+
+Values Evaluator::loadAt(ir::Value buffer, Pointer from, int64_t count, bool once) const {
+  const Access access = once && kernel_->access == Access::Constant ? Access::Once : kernel_->access;
+  Values items = emitter().load(from, static_cast<int>(count), isOwn(buffer) ? Access::Plain : access);
+  if (!isOwn(buffer)) return items;
   // LLVM may otherwise give each use of an item that was never written a different value.
-  const Value item = anyColumn(buffer).load(index, Access::Plain);
-  return {item.k, builderOf(item).CreateFreeze(item.raw), item.type};
+  for (Value& item : items) item.raw = builderOf(item).CreateFreeze(item.raw);
+  return items;
 }
 
 void Evaluator::bind(const ir::Values& names, const Values& values) {
@@ -167,13 +173,19 @@ void Evaluator::accumulate(const ir::Stmt& stmt) const {
 bool Evaluator::hasHeap() const { return kernel_->memory && kernel_->memory->hasHeap(); }
 
 Value Evaluator::evaluate(const ir::Compute& node) const {
-  Values operands = (*this)[node.operands];
-  const bool divides = node.op == ir::Op::FloorDiv || node.op == ir::Op::Mod;
-  if (divides && node.type == Scalar::I64 &&
-      std::ranges::all_of(node.operands, [&](ir::Value v) { return module().boundsOf(v).isNatural(); })) {
-    return compute(node.op, Scalar::U64, {operands[0].as(Scalar::U64), operands[1].as(Scalar::U64)}).as(node.type);
-  }
-  return compute(node.op, node.type, operands);
+  const Values operands = (*this)[node.operands];
+  if (!isLongDivision(node)) return compute(node.op, node.type, operands);
+  const auto isNatural = [&](ir::Value v) { return module().boundsOf(v).isNatural(); };
+  const Value whole = quotient(operands[0], node.operands[1], std::ranges::all_of(node.operands, isNatural));
+  return node.op == ir::Op::FloorDiv ? whole : operands[0] - (whole * operands[1]);
+}
+
+void Evaluator::prepareDivisor(ir::Value divisor) const { kernel_->divisors.try_emplace(divisor, (*this)[divisor]); }
+
+Value Evaluator::quotient(Value dividend, ir::Value divisor, bool areNatural) const {
+  if (kernel_->divisors.contains(divisor)) return kernel_->divisors.at(divisor).quotientOf(dividend, areNatural);
+  const Scalar type = areNatural ? Scalar::U64 : dividend.type;
+  return compute(ir::Op::FloorDiv, type, {dividend.as(type), (*this)[divisor].as(type)}).as(dividend.type);
 }
 
 Values Evaluator::evaluate(const ir::Loop& node) const {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "compiler/codegen/Divisor.h"
 #include "compiler/codegen/Emitter.h"
 #include "compiler/plan/Kernel.h"
 
@@ -18,7 +19,10 @@ struct Column {
   std::optional<Value> stride;  ///< In bytes. Absent if the column is known to be dense and 16-byte aligned.
 
   /// Nothing checks the index.
-  Pointer placeOf(Value index) const;
+  Pointer placeOf(Value index) const { return after(items, index, false); }
+  Value isDense() const { return stride ? *stride == bytesOf(items.item) : items.k->boolean(true); }
+  /// The address so many items after another. `isDense` says that the column is known to be so.
+  Pointer after(Pointer start, Value count, bool isDense) const;
   /// Some item, for an index outside the column.
   Value load(Value index, Access access) const;
   /// Does nothing for an index outside the column.
@@ -52,10 +56,19 @@ class Evaluator {
   /// Of any buffer, at this point of the code.
   Column anyColumn(ir::Value buffer) const;
   Value load(ir::Value buffer, Value index, bool once = false) const;
+  /// One access to so many of its items, which nothing checks.
+  Values loadAt(ir::Value buffer, Pointer from, int64_t count, bool once = false) const;
+  /// Whether this very scope has bound the value.
+  bool knows(ir::Value value) const { return values_.contains(value); }
   /// Lets `alias` name the column too.
   void share(ir::Value alias, ir::Value buffer) const { kernel_->columns[alias] = column(buffer); }
   void bind(ir::Value name, Value value) { values_[name] = value; }
   void bind(const ir::Values& names, const Values& values);
+
+  /// Makes all the kernel's later divisions by this 64-bit integer cheap. Every thread must run it before those.
+  void prepareDivisor(ir::Value divisor) const;
+  /// Rounds down. `areNatural` says that neither operand is negative.
+  Value quotient(Value dividend, ir::Value divisor, bool areNatural) const;
 
   /// From now on a failed check only sets this flag, which keeps branches out of the code. The caller must then run
   /// the statements again in earnest. They may hold no loops, which stop only for a reported failure.
@@ -81,6 +94,7 @@ class Evaluator {
     Access access;
     std::map<ir::Value, Column> columns;
     std::shared_ptr<const ThreadMemory> memory = {};
+    std::map<ir::Value, Divisor> divisors = {};
   };
 
   Evaluator() = default;

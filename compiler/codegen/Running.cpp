@@ -71,10 +71,21 @@ void Running::advance(const Evaluator& item, Value active) const {
   flushed_.set(codegen::advance(scope_, combine_, flushed_.get(), item, active));
 }
 
+void Running::addProduct(const Values& factors) const {
+  if (recent_) recent_->set({compute(ir::Op::Fma, factors[0].type, join(factors, recent_->get()))});
+}
+
 void Running::flush() const {
   if (!recent_) return;
   flushed_.set(get());
   recent_->set(narrow_.monoid().identity);
+}
+
+Values Running::save() const { return recent_ ? join(flushed_.get(), recent_->get()) : flushed_.get(); }
+
+void Running::restore(const Values& saved) const {
+  flushed_.set(saved);
+  if (recent_) recent_->set({saved.begin() + std::ssize(combine_.initial), saved.end()});
 }
 
 void flush(const RunningStates& states) {
@@ -86,11 +97,16 @@ void flush(const RunningStates& states) {
 
 void loopInRuns(Value first, Value end, const RunningStates& states, bool unrolls,
                 const std::function<void(Value)>& body) {
+  if (std::ranges::none_of(llvm::make_first_range(states), sumsFloats)) return first.k->loop(first, end, 1, body);
+  loopAndFlush(first, end, [&] { flush(states); }, unrolls, body);
+}
+
+void loopAndFlush(Value first, Value end, const std::function<void()>& flushAll, bool unrolls,
+                  const std::function<void(Value)>& body) {
   Emitter& k = *first.k;
-  if (std::ranges::none_of(llvm::make_first_range(states), sumsFloats)) return k.loop(first, end, 1, body);
   const auto run = [&](Value start, Operand count) {
     k.loop(k.i64(0), count, 1, [&](Value place) { body(start + place); });
-    flush(states);
+    flushAll();
   };
   const Value whole = max(end - first, 0) / Running::kRun;
   if (!unrolls) {

@@ -40,7 +40,13 @@ class Running {
   void add(const Values& items) const;
   /// Takes in the position whose values `item` knows, where `active` and the guard hold.
   void advance(const Evaluator& item, Value active) const;
+  /// The same for an item that is the product of the two, with one rounding. The state must be a plain total.
+  void addProduct(const Values& factors) const;
   void flush() const;
+
+  /// The whole state, for keeping in memory.
+  Values save() const;
+  void restore(const Values& saved) const;
 
  private:
   const Evaluator& scope_;
@@ -50,14 +56,15 @@ class Running {
   std::optional<Vars> recent_;  ///< Narrow.
 };
 
-using RunningStates = std::map<const ir::Stmt*, Running>;
-
 void flush(const RunningStates& states);
 
 /// Runs the body from `first` up to `end`, and flushes the states whenever they need it and at the end. With `unrolls`,
 /// whole runs get a second copy of the body, with a constant count.
 void loopInRuns(Value first, Value end, const RunningStates& states, bool unrolls,
                 const std::function<void(Value)>& body);
+/// The same, for states that `flushAll` knows of.
+void loopAndFlush(Value first, Value end, const std::function<void()>& flushAll, bool unrolls,
+                  const std::function<void(Value)>& body);
 
 inline bool sumsFloats(const ir::Stmt* combine) { return !combine->as<ir::Combine>()->sums.empty(); }
 

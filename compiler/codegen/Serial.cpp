@@ -1,24 +1,25 @@
 #include "compiler/codegen/Serial.h"
 
-#include "compiler/codegen/Running.h"
+#include <algorithm>
+
+#include "compiler/codegen/Lockstep.h"
 #include "compiler/codegen/Tuning.h"
 #include "compiler/ir/Phases.h"
+#include "compiler/ir/Sums.h"
 
 namespace pipec::codegen {
 namespace {
 
-void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, const RunningStates& states) {
-  Evaluator item = scope.inner();
-  item.bind(pass.body.params[0], position);
-  for (const ir::Stmt* stmt : pass.body.body) {
-    if (stmt->is<ir::Combine>()) {
-      const Values before = states.at(stmt).get();
-      states.at(stmt).advance(item, scope.emitter().boolean(true));
-      bindRunning(item, *stmt, before, states.at(stmt).get());
-    } else {
-      item.run(*stmt);
-    }
+/// The nest of an innermost pass, if testing its loads first and unrolling it would gain anything.
+std::optional<Nest> nestWorthTesting(const ir::Module& module, const ir::Pass& pass) {
+  const ir::Block& body = pass.body.body;
+  const auto writes = [](const ir::Stmt* stmt) { return stmt->positional && !stmt->is<ir::Combine>(); };
+  if (ir::effectsOf(body).passes || 2 * ir::costOf(body) > Tuning::kUnrolledLoopCost ||
+      module.boundsOf(pass.length).most < Running::kRun || std::ranges::any_of(body, writes)) {
+    return std::nullopt;
   }
+  Nest nest(module, pass.body, std::nullopt);
+  return nest.isRegular() && !nest.reads().empty() ? std::optional(std::move(nest)) : std::nullopt;
 }
 
 }  // namespace
@@ -39,35 +40,90 @@ void bindRunning(Evaluator& item, const ir::Stmt& combine, const Values& before,
   item.bind(names.after, after);
 }
 
-States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
-  Emitter& k = scope.emitter();
+ir::Values factorsOf(const ir::Module& module, std::span<const ir::Stmt* const> body, const ir::Stmt& combine) {
+  const auto* node = combine.as<ir::Combine>();
+  if (!node || node->sums.empty() || node->sums[0] == ir::SumField::Head || module.constantOf(node->guard) != 1)
+    return {};
+  const ir::Values* narrow = module.operandsOf(node->items[0], ir::Op::Widen);
+  const ir::Value item = narrow ? (*narrow)[0] : node->items[0];
+  const ir::Values* factors = module.operandsOf(item, ir::Op::Mul);
+  const bool isNarrow = module.scalarOf(item) == ir::narrowTypesOf(module, *node)[0];
+  return factors && isNarrow && llvm::is_contained(body, module.definitionOf(item)) ? *factors : ir::Values{};
+}
+
+void runCombine(Evaluator& item, std::span<const ir::Stmt* const> body, const ir::Stmt& combine, const Running& state) {
+  const Values before = state.get();
+  const ir::Values factors = factorsOf(item.module(), body, combine);
+  factors.empty() ? state.advance(item, item.emitter().boolean(true)) : state.addProduct(item[factors]);
+  bindRunning(item, combine, before, state.get());
+}
+
+void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, const RunningStates& states) {
+  Evaluator item = scope.inner();
+  item.bind(pass.body.params[0], position);
+  for (const ir::Stmt* stmt : pass.body.body) {
+    if (stmt->is<ir::Combine>()) {
+      runCombine(item, pass.body.body, *stmt, states.at(stmt));
+    } else {
+      item.run(*stmt);
+    }
+  }
+}
+
+RunningStates initialStatesOf(const Evaluator& scope, const ir::Pass& pass) {
   RunningStates states;
   for (const ir::Stmt* stmt : pass.body.body) {
     if (const auto* combine = stmt->as<ir::Combine>()) states.try_emplace(stmt, scope, *stmt, scope[combine->initial]);
   }
-  const ir::Effects effects = ir::effectsOf(pass.body.body);
-  const auto runRange = [&](Value first, Value end) {
-    k.heedInterrupt();
-    loopInRuns(first, end, states, !effects.loops && !effects.passes,
-               [&](Value position) { runPosition(scope, pass, position, states); });
-  };
+  return states;
+}
+
+void runInStretches(const Evaluator& scope, const ir::Pass& pass, Value length,
+                    const std::function<void(Value first, Value end)>& run) {
+  Emitter& k = scope.emitter();
   const std::optional<Word> known = scope.module().constantOf(pass.length);
   // After a failed check a length may be absurd, so a long loop looks for a failure now and then.
   const bool mayFail = scope.mayFail() && !known;
   const bool mayBeLong = known.value_or(~Word{0}) > Tuning::kPositionsBetweenPolls;
   if (!mayFail && !(mayBeLong && k.heedsInterrupts())) {
-    runRange(k.i64(0), length);
-  } else {
-    const Var done(k.i64(0));
-    k.repeat([&] {
-      const Value first = done.get();
-      done.set(first + min(length - first, Tuning::kPositionsBetweenPolls));
-      runRange(first, done.get());
-      const Var again(k.boolean(false));
-      k.rarely(done.get() < length, [&] { again.set(!scope.runHasFailed()); });
-      return again.get();
-    });
+    k.heedInterrupt();
+    return run(k.i64(0), length);
   }
+  const Var done(k.i64(0));
+  k.repeat([&] {
+    const Value first = done.get();
+    done.set(first + min(length - first, Tuning::kPositionsBetweenPolls));
+    k.heedInterrupt();
+    run(first, done.get());
+    const Var again(k.boolean(false));
+    k.rarely(done.get() < length, [&] { again.set(!scope.runHasFailed()); });
+    return again.get();
+  });
+}
+
+States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
+  const RunningStates states = initialStatesOf(scope, pass);
+  const std::optional<Nest> nest = nestWorthTesting(scope.module(), pass);
+  const ir::Effects effects = ir::effectsOf(pass.body.body);
+  const auto runCarefully = [&](Value first, Value end) {
+    loopInRuns(first, end, states, !effects.loops && !effects.passes && !nest,
+               [&](Value position) { runPosition(scope, pass, position, states); });
+  };
+  runInStretches(scope, pass, length, [&](Value first, Value end) {
+    if (!nest) return runCarefully(first, end);
+    Lockstep::Scopes corner{scope.inner()};
+    corner[0].bind(pass.body.params[0], first);
+    nest->assume(corner[0]);
+    const Side side{{{pass.body.params[0], 1}}, end - first};
+    scope.emitter().branch(
+        nest->test(corner[0], {&side, 1}),
+        [&] { Lockstep(*nest, {ByAxis()}).loop(corner, pass, {&states, 1}, first, end); },
+        [&] { runCarefully(first, end); });
+  });
+  return totalsOf(pass, states);
+}
+
+States totalsOf(const ir::Pass& pass, const RunningStates& states) {
   States totals;
   for (const ir::Stmt* stmt : pass.body.body) {
     if (states.contains(stmt)) totals[stmt] = states.at(stmt).flushed().get();
@@ -93,6 +149,10 @@ Prologue::Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& ker
     const ir::Value result = pass.body.results[i];
     if (module.typeOf(result).stored) scope.share(module.originOf(result), kernel.pass->results[i]);
   }
+  ir::walk(pass.body.body, [&](const ir::Stmt& stmt) {
+    const auto* node = stmt.as<ir::Compute>();
+    if (node && isLongDivision(*node) && scope.knows(node->operands[1])) scope.prepareDivisor(node->operands[1]);
+  });
 }
 
 void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel, const States& totals) {

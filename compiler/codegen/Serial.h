@@ -2,10 +2,14 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "compiler/codegen/Evaluator.h"
 
 namespace pipec::codegen {
+
+class Running;
+using RunningStates = std::map<const ir::Stmt*, Running>;
 
 /// A state for each of some `Combine`s.
 using States = std::map<const ir::Stmt*, Values>;
@@ -15,6 +19,21 @@ Values advance(const Evaluator& scope, const ir::Combine& combine, const Values&
                Value active);
 /// Binds a `Combine`'s states before and after the position.
 void bindRunning(Evaluator& item, const ir::Stmt& combine, const Values& before, const Values& after);
+
+/// The factors, if a statement of a loop's body is a plain total of floats whose item is a product made there.
+ir::Values factorsOf(const ir::Module& module, std::span<const ir::Stmt* const> body, const ir::Stmt& combine);
+/// Takes in the position whose values `item` knows, those factors included, and binds those states.
+void runCombine(Evaluator& item, std::span<const ir::Stmt* const> body, const ir::Stmt& combine, const Running& state);
+/// Runs a pass's body once, with every load clamped.
+void runPosition(const Evaluator& scope, const ir::Pass& pass, Value position, const RunningStates& states);
+
+/// They refer to `scope`.
+RunningStates initialStatesOf(const Evaluator& scope, const ir::Pass& pass);
+/// Cuts a nested pass's positions into stretches, between which it looks for a failure or an interrupt.
+void runInStretches(const Evaluator& scope, const ir::Pass& pass, Value length,
+                    const std::function<void(Value first, Value end)>& run);
+/// Of states that have been flushed.
+States totalsOf(const ir::Pass& pass, const RunningStates& states);
 
 /// Runs a pass as a plain loop, and gives the totals.
 States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length);

@@ -48,9 +48,8 @@ Value Stream::isInside(const Evaluator& scope, Value first, Value last, int64_t 
 }
 
 Value Stream::holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
-  const Column& column = scope.column(buffer);
   const Value inside = isInside(scope, first, last, lowest, highest);
-  return column.stride ? inside & (*column.stride == bytesOf(column.items.item)) : inside;
+  return inside & scope.column(buffer).isDense();
 }
 
 Interior::Interior(const ir::Module& module, const ir::Stmt& pass) {

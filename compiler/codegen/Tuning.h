@@ -52,11 +52,37 @@ class Tuning {
   int64_t reduceWaves = knob("reduce_waves", 1, kFew);
   int64_t tableWaves = knob("table_waves", 2, kFew);
   int64_t mapWaves = knob("map_waves", 1024, kFew);
+  int64_t laboriousWaves = knob("laborious_waves", 16, kFew);  ///< Where a thread's start takes long.
   static constexpr int64_t kMostWarpsWithTables = 4;  ///< Of a block, which must clear and merge all their tables.
   /// Blocks' tables meet in a tree with this many branches: one block alone would take long to read them all.
   static constexpr int64_t kTableFanIn = 8;
   /// With more narrow counters in a word, they would overflow so often that little is saved.
   static constexpr int64_t kMostCountersPerWord = 8;
+
+  // Loops that stay in a thread, on any device.
+  static constexpr int64_t kUnrolledLoopCost = 1024;  ///< The most that one position's unrolled steps may cost.
+  static constexpr int64_t kWidestLoadBytes = 16;
+
+  // GPU passes whose threads take patches.
+  /// With fewer, too many threads would be idle.
+  int64_t leastPatches = knob("least_patches", 1 << 16, kMany);
+  int64_t patchBlocks = knob("patch_blocks", 2, kBlocks);  ///< As `scanBlocks`, for patches with loops.
+  int64_t turnedBlocks = knob("turned_blocks", 3, kBlocks);
+  /// Two to this power is how many warps take bands below each other, if that makes `kLeastStacks` or more.
+  int64_t patchStacking = knob("patch_stacking", 2, {0, 5});
+  static constexpr int64_t kLeastStacks = 4;
+  /// The shapes of patches: for a window that slides along the rows, for other loops over a grid, and without a grid.
+  int64_t windowColumns = knob("window_columns", 7, {1, 31});
+  int64_t windowRows = knob("window_rows", 2, {1, 16});
+  int64_t patchRows = knob("patch_rows", 8, {1, 32});
+  int64_t tableRows = knob("table_rows", 4, {1, 32});
+  int64_t turnedBytesPerThread = knob("turned_bytes_per_thread", 128, kBytes);  ///< Of registers, for a transposition.
+  int64_t patchStateBytes = knob("patch_state_bytes", 192, {1, 1024});          ///< Of all its running states.
+  /// Beside a step that costs more, sharing its loads gains less than having fewer threads loses.
+  int64_t patchStepCost = knob("patch_step_cost", 32, kFew);
+  static constexpr int64_t kMostPatchCost = 4096;               ///< Of the whole body, at all its positions.
+  static constexpr int64_t kMostExchangeBesideSlots = 4 << 10;  ///< In bytes, since those fill the shared memory.
+  static constexpr int64_t kLeastPatchedWidth = 8;              ///< Narrower rows fill no sector of memory.
 
   // GPU passes with a scan.
   int64_t scanThreads = knob("scan_threads", 128, kThreads);
@@ -136,6 +162,13 @@ class Tuning {
   int64_t loopingChunk = knob("looping_chunk", 64, kMany);  ///< For bodies with loops of their own.
   /// Independent accumulators for each commutative reduction.
   int64_t lanes = knob("lanes", 128, kFew);
+  /// Positions that run their loops together. A page of each row that they read is enough for prefetching to work.
+  int64_t loopLanes = knob("loop_lanes", 1024, {1, 4096});
+  static constexpr int64_t kLoopLaneBytes = 24 << 10;  ///< Their tables must stay in the first cache.
+  static constexpr int64_t kLeastLoopLanes = 4;
+  /// A transposition goes through this many rows at a time, with this many items of each.
+  int64_t turnedRows = knob("turned_rows", 64, kFew);
+  int64_t turnedLanes = knob("turned_lanes", 32, kFew);
   /// Each row starts and ends with a loop over its accumulators, so rows have fewer than a whole pass.
   static constexpr int64_t kRowLanes = 32;
   static constexpr int64_t kCpuWaves = 4;  ///< Several blocks for each thread even out the threads' loads.

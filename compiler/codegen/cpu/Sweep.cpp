@@ -3,12 +3,23 @@
 #include <algorithm>
 
 #include "compiler/codegen/Tuning.h"
+#include "compiler/codegen/cpu/Lanes.h"
 #include "compiler/codegen/cpu/Strip.h"
 #include "compiler/codegen/cpu/Vectors.h"
 #include "compiler/codegen/cpu/Walk.h"
 
 namespace pipec::codegen {
 namespace {
+
+/// Flushes the running states whenever they need it.
+void inOrder(const Walk& walk, Value count, const std::function<void(Value)>& visit) {
+  if (std::ranges::none_of(llvm::make_first_range(walk.running), sumsFloats)) return plainLoop(count, visit);
+  plainLoop(groupsOf(max(count, 0), Running::kRun), [&](Value run) {
+    const Value start = run * Running::kRun;
+    plainLoop(min(count - start, Running::kRun), [&](Value place) { visit(start + place); });
+    flush(walk.running);
+  });
+}
 
 /// One position after another, with every load clamped and every check in earnest.
 void runCarefully(const Walk& walk, Value first, Value count) {
@@ -24,12 +35,7 @@ void runCarefully(const Walk& walk, Value first, Value count) {
       }
     }
   };
-  if (std::ranges::none_of(llvm::make_first_range(walk.running), sumsFloats)) return plainLoop(count, visit);
-  plainLoop(groupsOf(max(count, 0), Running::kRun), [&](Value run) {
-    const Value start = run * Running::kRun;
-    plainLoop(min(count - start, Running::kRun), [&](Value place) { visit(start + place); });
-    flush(walk.running);
-  });
+  inOrder(walk, count, visit);
 }
 
 /// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports
@@ -67,11 +73,45 @@ void runByPositions(const Walk& walk) {
   });
 }
 
+void runSegment(const Walk& walk, Value first, Value count, Value row) {
+  const LaneSchedule& schedule = *walk.chunk.byLanes;
+  Evaluator corner = walk.scope.inner();
+  corner.bind(walk.body.params[0], first);
+  if (schedule.nest.usesRow()) corner.bind(schedule.grid->row, row);
+  Lanes lanes(schedule.nest, walk.body, corner, count, schedule.lanes);
+  const Var done(lanes.test() & (count >= Tuning::kLeastLoopLanes));
+  walk.k.when(done.get(), [&] {
+    done.set(lanes.run());
+    const auto act = [&](Value lane) {
+      Evaluator item = lanes.item(lane);
+      for (const ir::Stmt* stmt : walk.body.body) {
+        if (stmt->positional && walk.does(stmt)) walk.act(item, *stmt, lane);
+      }
+    };
+    walk.k.when(done.get(), [&] {
+      schedule.onlyMaps ? walk.k.loop(walk.k.i64(0), count, 1, act, Iterations::Independent)
+                        : inOrder(walk, count, act);
+    });
+  });
+  walk.k.when(!done.get(), [&] { runCarefully(walk, first, count); });
+}
+
+void runByLanes(const Walk& walk) {
+  const Chunk& chunk = walk.chunk;
+  chunk.byLanes->forEachSegment(
+      walk.scope, chunk.first, chunk.end,
+      [&](Value first, Value count, Value row) { runSegment(walk, first, count, row); }, [&] { runByPositions(walk); });
+}
+
 }  // namespace
 
 States sweep(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced) {
   const Walk walk(chunk, phase, prefixes, reduced);
-  chunk.lanes > 0 && walk.isStraight ? runByStrips(walk) : runByPositions(walk);
+  if (chunk.byLanes) {
+    runByLanes(walk);
+  } else {
+    chunk.lanes > 0 && walk.isStraight ? runByStrips(walk) : runByPositions(walk);
+  }
   States totals;
   for (const ir::Stmt* stmt : reduced) totals[stmt] = walk.total(*stmt);
   return totals;

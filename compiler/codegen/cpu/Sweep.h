@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/Monoid.h"
 #include "compiler/codegen/Streams.h"
+#include "compiler/codegen/cpu/LaneSchedule.h"
 #include "compiler/codegen/cpu/PrivateSlots.h"
 #include "compiler/ir/Phases.h"
 
@@ -19,6 +20,8 @@ struct Chunk {
   int64_t lanes;
   /// Whether it has so few positions that it need not look for an interrupt.
   bool isShort = false;
+  /// If there is one, positions are taken in its way, and not in strips.
+  const LaneSchedule* byLanes = nullptr;
 };
 
 /// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives

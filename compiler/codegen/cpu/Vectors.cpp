@@ -57,7 +57,10 @@ FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count) {
   for (const Value field : like) {
     const int64_t lead = kWidestVectorBytes / bytesOf(field.type);
     const Pointer room = k.localArray(field.type, lead + count);
-    llvm::cast<llvm::AllocaInst>(room.raw)->setAlignment(llvm::Align(kWidestVectorBytes));
+    auto* allocation = llvm::cast<llvm::AllocaInst>(room.raw);
+    allocation->setAlignment(llvm::Align(kWidestVectorBytes));
+    const llvm::IRBuilderBase::InsertPointGuard guard(builderOf(k));
+    builderOf(k).SetInsertPoint(allocation->getParent(), std::next(allocation->getIterator()));
     table.fields.push_back(room + lead);
   }
   return table;

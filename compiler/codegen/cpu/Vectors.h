@@ -8,7 +8,7 @@ namespace pipec::codegen {
 /// The arrays have a multiple of this many items. LLVM splits the vectors for processors with narrower ones.
 constexpr int64_t kVectorItems = 16;
 
-/// A table that starts at a cache line, with room for one more entry before that.
+/// A table that starts at a cache line, with room for one more entry before that. It lasts for the whole kernel.
 FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count);
 
 /// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.

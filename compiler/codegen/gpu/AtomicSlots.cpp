@@ -34,11 +34,11 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& 
   if (mayNarrow) narrow_.emplace(k, slots_, table_, room, !usesTable_);
 }
 
-void AtomicSlots::add(Span& span) const {
+void AtomicSlots::add(Span::Items items) const {
   const auto toTable = [&] {
     // The table has all the slots that were asked for, and a constant number lets some of these tests fold away.
     const Value count = slots_.constantCount ? k_.i64(*slots_.constantCount) : slots_.count;
-    for (const auto& [values, active] : span.items()) {
+    for (const auto& [values, active] : items) {
       const Value index = values[slots_.node.index];
       const Value cell = (index.to(Scalar::U32) * copies_) + (k_.lane() & (copies_ - 1));
       const Value isTaken = active & values[slots_.node.guard] & isWithin(index, count);
@@ -46,7 +46,7 @@ void AtomicSlots::add(Span& span) const {
     }
   };
   const auto toResult = [&] {
-    for (const Span::Item& item : span.items()) {
+    for (const Span::Item& item : items) {
       const Evaluator& values = item.values;
       k_.when(item.active & slots_.takes(values), [&] {
         k_.atomic(op_, slots_.result.fields[0] + values[slots_.node.index], values[slots_.node.items[0]]);
@@ -54,7 +54,7 @@ void AtomicSlots::add(Span& span) const {
     }
   };
   k_.branch(usesTable_, toTable,
-            [&] { narrow_ ? k_.branch(narrow_->inUse(), [&] { narrow_->add(span); }, toResult) : toResult(); });
+            [&] { narrow_ ? k_.branch(narrow_->inUse(), [&] { narrow_->add(items); }, toResult) : toResult(); });
 }
 
 void AtomicSlots::addToTable(Pointer cell, Value item) const {

@@ -13,7 +13,7 @@ class AtomicSlots {
   /// `positions` positions.
   AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Stmt& stmt, int64_t maxBytes, Value positions);
 
-  void add(Span& span) const;
+  void add(Span::Items items) const;
   /// Adds the table to the result. Every thread must call, after a barrier.
   void flush() const;
 

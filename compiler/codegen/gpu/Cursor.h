@@ -19,8 +19,7 @@ class Cursor {
 
   void advance(Value items) {
     at_ = (at_.as(Scalar::U8) + (items * stride_)).as(at_.item);
-    // The optimiser would rather keep a multiple of the stride for each load, in two registers.
-    if (strided_) at_ = k_.globalArray(at_.item, k_.opaque(at_.address()));
+    if (strided_) at_ = k_.settled(at_);
   }
 
  private:

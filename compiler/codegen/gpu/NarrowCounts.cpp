@@ -13,8 +13,8 @@ NarrowCounts::NarrowCounts(GpuEmitter& k, const Slots& slots, Pointer table, int
          [&] { k.loop(k.thread(), k.u32(words), k.threads(), [&](Value word) { k.store(table_ + word, k.u32(0)); }); });
 }
 
-void NarrowCounts::add(Span& span) const {
-  for (const Span::Item& item : span.items()) {
+void NarrowCounts::add(Span::Items items) const {
+  for (const Span::Item& item : items) {
     const Value isTaken = item.active & slots_.takes(item.values);
     const Value slot = item.values[slots_.node.index].to(Scalar::U32);
     const Pointer word = table_ + select(isTaken, slot >> log2PerWord_, k_.lane());

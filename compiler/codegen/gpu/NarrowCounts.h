@@ -15,7 +15,7 @@ class NarrowCounts {
 
   Value inUse() const { return inUse_; }
   /// Only where in use.
-  void add(Span& span) const;
+  void add(Span::Items items) const;
   /// Adds the counters to the result. Every thread must call, after a barrier.
   void flush() const;
 

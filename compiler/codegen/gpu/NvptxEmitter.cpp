@@ -80,6 +80,11 @@ class NvptxEmitter final : public GpuEmitter {
     return {this, b_.CreateCall(move, {word.raw}), word.type};
   }
 
+  Pointer settled(Pointer address) override {
+    const bool isGlobal = address.raw->getType()->getPointerAddressSpace() == kGlobalSpace;
+    return isGlobal ? globalArray(address.item, opaque(address.address())) : address;
+  }
+
  private:
   Value call(Intrinsic::ID id, const Values& arguments) {
     llvm::SmallVector<llvm::Value*> raw;

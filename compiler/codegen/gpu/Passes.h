@@ -1,12 +1,19 @@
-// The three kinds of GPU kernel that run a pass in parallel.
+// The kinds of GPU kernel that run a pass in parallel.
 #pragma once
 
+#include "compiler/codegen/gpu/Patch.h"
 #include "compiler/codegen/gpu/Totals.h"
 
 namespace pipec::codegen {
 
-/// For a pass without scans, in which warps work on their own.
-void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);
+/// For a pass without scans, in which warps work on their own. With `ways`, the pass need not keep its order, and
+/// warps go through that many equal parts of it side by side.
+void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
+                       std::optional<Value> ways = std::nullopt);
+
+/// For such a pass that has a patch. It streams instead if the lengths do not suit that.
+void emitPatchedPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
+                     const Patch& patch, const Tuning& tuning);
 
 /// For a pass with scans, which it runs in one sweep. Gives how many zeroed words it needs for each tile.
 int64_t emitScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals);

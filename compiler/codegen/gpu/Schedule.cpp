@@ -207,6 +207,7 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   // Finding the heads of a sum's runs takes registers too.
   const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);
+  isLaborious = affordable <= fitting;
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   stripes = static_cast<int>(items / run);
 

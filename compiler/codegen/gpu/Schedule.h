@@ -52,6 +52,8 @@ struct Schedule {
   int margin = 0;
   /// Whether it is worth having a second, faster body for spans in the interior.
   bool specialised;
+  /// Whether a thread's items are few because of their cost, so that its start is a large part of its time.
+  bool isLaborious = false;
 
   int64_t spanItems() const { return int64_t{kWarpSize} * stripes * run; }
   int64_t tileItems() const { return threads * stripes * run; }

@@ -19,6 +19,8 @@ class Span {
     Value active;  ///< Whether the position is below the pass's length.
   };
 
+  using Items = std::span<const Item>;
+
   enum class Extent : uint8_t {
     Interior,  ///< All the stripes of a span for which `isInterior` holds.
     Stripe,    ///< One stripe, anywhere.

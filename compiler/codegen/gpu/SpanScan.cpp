@@ -110,7 +110,7 @@ void SpanScan::commit(const Totals& totals) {
   }
   for (int stripe = 0; stripe < span_.stripes(); ++stripe) prepare(stripe);
   for (const ir::Stmt* stmt : stores) span_.store(*stmt);
-  if (phases_.size() == schedule_.scanned.size()) totals.accumulate(span_);
+  if (phases_.size() == schedule_.scanned.size()) totals.accumulate(span_.items());
 }
 
 void SpanScan::pack(const Schedule::Packed& group, const std::function<void(int)>& prepare) {

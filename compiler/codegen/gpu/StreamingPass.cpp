@@ -13,12 +13,13 @@ void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
     if (stmt->is<ir::Store>()) span.store(*stmt);
   }
   totals.addInOrder(span);
-  totals.accumulate(span);
+  totals.accumulate(span.items());
 }
 
 }  // namespace
 
-void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals) {
+void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
+                       std::optional<Value> ways) {
   const auto visit = [&](Value number) {
     const Value start = number * schedule.spanItems();
     const Value interior = isInterior(prologue, schedule, start, schedule.spanItems());
@@ -41,6 +42,14 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
   const Value spans = groupsOf(prologue.length, schedule.spanItems());
   const Value warp = (k.block() * k.warps()) + k.warp().to(Scalar::I64);
   const Value warps = k.blocks() * k.warps();
+  if (ways) {
+    const Divisor byWays(*ways);
+    const Value perWay = byWays.quotientOf(spans + *ways - 1, true);
+    return k.loop(warp, perWay * *ways, warps, [&](Value turn) {
+      const Value round = byWays.quotientOf(turn, true);
+      visit(((turn - (round * *ways)) * perWay) + round);
+    });
+  }
   if (!schedule.keepsOrder) return k.loop(warp, spans, warps, visit);
   // Neighbouring spans go to one warp, so that its total is that of one stretch.
   const Value share = groupsOf(spans, warps);

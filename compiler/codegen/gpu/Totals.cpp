@@ -76,9 +76,9 @@ void Totals::addInOrder(Span& span) const {
   }
 }
 
-void Totals::accumulate(Span& span) const {
-  for (const AtomicSlots& slots : atomicSlots_) slots.add(span);
-  warpSlots_.add(span);
+void Totals::accumulate(Span::Items items) const {
+  for (const AtomicSlots& slots : atomicSlots_) slots.add(items);
+  warpSlots_.add(items);
 }
 
 void Totals::flushSlots() const {

@@ -25,8 +25,8 @@ class Totals {
   void flush() const { codegen::flush(own_); }
   /// Takes in a span for the ordered reductions. The whole warp must call, with the span after its previous one.
   void addInOrder(Span& span) const;
-  /// Takes in a span for the `Accumulate`s. The whole warp must call.
-  void accumulate(Span& span) const;
+  /// Takes in items for the `Accumulate`s. The whole warp must call.
+  void accumulate(Span::Items items) const;
   /// Leaves the totals of a phase's scans for the epilogue. One thread of the grid must call.
   void keepScanned(size_t phase, const Values& totals) const;
 

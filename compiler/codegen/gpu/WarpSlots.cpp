@@ -53,9 +53,9 @@ WarpSlots::WarpSlots(GpuEmitter& k, const Evaluator& scope, const ir::Region& bo
   }
 }
 
-void WarpSlots::add(Span& span) const {
+void WarpSlots::add(Span::Items items) const {
   for (const Slots& slots : pool_.members()) {
-    for (const Span::Item& item : span.items()) add(slots, item);
+    for (const Span::Item& item : items) add(slots, item);
   }
 }
 

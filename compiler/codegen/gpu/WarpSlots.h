@@ -17,7 +17,7 @@ class WarpSlots {
   int64_t poolWords() const { return pool_.bytes() / static_cast<int64_t>(sizeof(Word)); }
 
   /// The whole warp must call.
-  void add(Span& span) const;
+  void add(Span::Items items) const;
   /// Every thread must call, after a barrier. `poolOf` finds a block's scratch memory, and `counters` has a zeroed word
   /// for each block.
   void flush(const std::function<Pointer(Value block)>& poolOf, Pointer counters) const;

@@ -35,6 +35,9 @@ class PassKernel {
     size_t statements = 0;
     ir::walk(prologue_.pass.body.body, [&](const ir::Stmt&) { ++statements; });
     lanes_ = isShort || statements > Tuning::kLongestVectorBody ? 0 : tuning.lanes;
+    // Loops make even a short pass worth the time to compile.
+    if (phases_.scans.empty() && statements <= Tuning::kLongestVectorBody && (effects.passes || !isShort))
+      byLanes_ = LaneSchedule::of(module, *kernel.pass, tuning);
   }
 
   plan::LaunchShape emit() {
@@ -44,7 +47,7 @@ class PassKernel {
     const Interior interior(prologue_.scope.module(), *kernel_.pass);
     const Value positions = min(share, length - first);
     PrivateSlots slots(prologue_.scope, prologue_.pass.body, positions);
-    const Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_};
+    const Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_, false, byLanes_.get()};
 
     // A block's share of scratch memory holds its totals, and then its tables.
     const int64_t totalWords = std::ssize(reductions_.identity);
@@ -141,6 +144,7 @@ class PassKernel {
   Monoid scans_, reductions_;
   plan::LaunchShape shape_;
   int64_t lanes_;
+  std::unique_ptr<LaneSchedule> byLanes_;
 };
 
 class CpuTarget final : public plan::Target {

@@ -46,7 +46,9 @@ class GpuTarget final : public plan::Target {
     const Tuning& tuning = settings_.tuning;
     const Schedule schedule(module_, *kernel.pass, tuning, sharedBytesLimit(unit_));
     const bool scans = !schedule.scanned.empty();
-    const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.threads, schedule.blocksPerMultiprocessor);
+    const std::optional<Patch> patch = Patch::of(module_, *kernel.pass, schedule, tuning, sharedBytesLimit(unit_));
+    const std::unique_ptr<GpuEmitter> k =
+        begin(kernel, schedule.threads, patch ? patch->blocksPerMultiprocessor : schedule.blocksPerMultiprocessor);
     const Prologue prologue(*k, module_, kernel);
     const Totals totals(*k, prologue, schedule, tuning, sharedBytesLimit(unit_));
 
@@ -56,10 +58,13 @@ class GpuTarget final : public plan::Target {
       shape.waves = 1;
       shape.extraTiles = schedule.stripes > 1 ? schedule.stripes + (2 * schedule.margin) : 0;
     } else {
-      emitStreamingPass(*k, prologue, schedule, totals);
+      patch ? emitPatchedPass(*k, prologue, schedule, totals, *patch, tuning)
+            : emitStreamingPass(*k, prologue, schedule, totals);
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();
       shape.waves = kernel.hasEpilogue() || schedule.accumulates ? tuning.reduceWaves : tuning.mapWaves;
       if (shape.zeroedWordsPerTile > 0) shape.waves = tuning.tableWaves;
+      if ((patch && patch->turned.empty()) || schedule.isLaborious)
+        shape.waves = std::min(shape.waves, tuning.laboriousWaves);
     }
     totals.finish(kernel);
     k->finish();
