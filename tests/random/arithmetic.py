@@ -8,7 +8,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
-from datatypes import BOOL, F64, U64, Scalar, Struct, Type, Value
+from datatypes import BF16, BOOL, F64, U64, Scalar, Struct, Type, Value
 from numpy.typing import NDArray
 from outcomes import Near, assume, check, near
 
@@ -49,6 +49,14 @@ def cast(x: Value, to: Type) -> Value:
     if isinstance(x, int):
         return ((x - to.least) & ((1 << to.bits) - 1)) + to.least
     return 0 if math.isnan(x) else int(min(max(x, to.least), to.most))
+
+
+def bit_cast(x: Value, own: Scalar, to: Scalar) -> Value:
+    """A `bf16` is the upper half of an `f32`. Which bits a NaN has is left open."""
+    assume(not math.isnan(x))
+    source, target = ("f4" if kind is BF16 else f"{kind.name[0]}{kind.bits // 8}" for kind in (own, to))
+    raw = np.array(x, source).tobytes()[-own.bits // 8 :]
+    return np.frombuffer(raw.rjust(np.dtype(target).itemsize, b"\0"), target).item()
 
 
 def _with_errors(symbol: str, a: Near, b: Near, kind: Scalar) -> Near:

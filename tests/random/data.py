@@ -82,6 +82,16 @@ def value(rng: Random, kind: Type, wildness: float, most: int = 5) -> Value:
     return number(rng, scalar(kind), wildness)
 
 
+def block(rng: Random, kind: Scalar, lengths: tuple[int, ...]) -> Value:
+    """Arrays of these lengths, one inside the other. Floats are seldom wild, or one would hide the rest."""
+    wildness = rng.choice([0, 0, 0, 0.002, 0.1] if kind.precision else [0, 0.1, 1])
+
+    def fill(rest: tuple[int, ...]) -> Value:
+        return [fill(rest[1:]) for _ in range(rest[0])] if rest else number(rng, kind, wildness)
+
+    return fill(lengths)
+
+
 def weights(rng: Random) -> tuple[Array, list[Value]]:
     """A few floats of one sign. Rounding errors pile up in a total of many such, where they would otherwise cancel."""
     kind = rng.choice([*FLOATS, F32, F32, F64])

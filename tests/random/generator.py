@@ -8,12 +8,17 @@ from dataclasses import dataclass, replace
 from random import Random
 
 import data
+import matrices
 from datatypes import I64, Array, Text, Value, depth, leaves
 from outcomes import RunError, Unspecified
 from program import Program
 from scope import MOST_COLUMNS, Scope
+from shapes import LAYOUTS, shape_of
 from syntax import Expression, Function, Literal, Machine
 
+MATRIX_SHARE = 0.35  # Of programs, which then start with such a statement.
+MOST_MATRIX_NODES = 80
+SHAPED_SHARE = 0.4
 FAILING_SHARE = 0.1
 TRIES_TO_FAIL = 12
 FAVOURITES = 8
@@ -117,11 +122,18 @@ def _with_favourites(rng: Random, table: list[Function]) -> list[Function]:
     return _favouring(table, lambda f: any(f is favourite for favourite in favourites))
 
 
-def _attempt(scope: Scope, size: Size, values: dict[str, Value]) -> tuple[Expression, Value | RunError]:
+def _on_matrices(scope: Scope, size: Size) -> Expression:
+    return matrices.statement(scope, _count(scope.rng, size))
+
+
+def _attempt(
+    scope: Scope, size: Size, values: dict[str, Value], make: Callable[[Scope, Size], Expression] = _statement
+) -> tuple[Expression, Value | RunError]:
     """A statement to which the language gives a value or an error."""
     while True:
-        made = _statement(scope, size)
-        if depth(made.type) > 2 or len(leaves(made.type)) > MOST_COLUMNS or len(list(made.walk())) > size.nodes:
+        made = make(scope, size)
+        most_nodes = size.nodes if make is _statement else MOST_MATRIX_NODES
+        if depth(made.type) > 2 or len(leaves(made.type)) > MOST_COLUMNS or len(list(made.walk())) > most_nodes:
             continue
         values |= {name: literal.value for name, literal in scope.inputs.items()}
         try:
@@ -132,6 +144,18 @@ def _attempt(scope: Scope, size: Size, values: dict[str, Value]) -> tuple[Expres
             continue
 
 
+def _declared(scope: Scope, program: Program, values: dict[str, Value]) -> Program:
+    """Gives some arrays a layout, and in some programs declares the lengths that they have turned out to have."""
+    layouts = {name: scope.rng.choice(["dense"] * 5 + list(LAYOUTS)) for name in program.inputs if scope.chance(0.8)}
+    shapes = {}
+    for name, x in (program.inputs | program.statements).items() if scope.chance(SHAPED_SHARE) else ():
+        if name in values and isinstance(x.type, Array) and scope.chance(0.8 if name in program.inputs else 0.4):
+            shapes[name] = tuple(n if scope.chance(0.75) else None for n in shape_of(values[name], x.type))
+    lengths = sorted({n for shape in shapes.values() for n in shape if n is not None})
+    named = frozenset(n for n in lengths if scope.chance(0.6))
+    return replace(program, shapes=shapes, named_lengths=named, layouts=layouts)
+
+
 def generate(seed: str, table: list[Function], size: Size) -> Sample:
     rng = Random(seed)
     scope = Scope(rng, _with_favourites(rng, table), {}, itertools.count(), fuel=2)
@@ -140,8 +164,10 @@ def generate(seed: str, table: list[Function], size: Size) -> Sample:
     statements: dict[str, Expression] = {}
     values: dict[str, Value] = {}
     wanted = rng.randint(*size.statements)
-    while len(statements) < wanted:
-        made, value = _attempt(scope, size, values)
+    of_matrices = scope.chance(MATRIX_SHARE) and not scope.weighs
+    while len(statements) < wanted - of_matrices:
+        make = _on_matrices if of_matrices and (not statements or scope.chance(0.2)) else _statement
+        made, value = _attempt(scope, size, values, make)
         is_dull = _is_dull(value) and not (scope.weighs and isinstance(value, list) and len(value) > 1)
         if isinstance(value, RunError) or (is_dull and scope.chance(0.8 if isinstance(value, list) else 0.3)):
             continue
@@ -160,4 +186,5 @@ def generate(seed: str, table: list[Function], size: Size) -> Sample:
     read = set().union(*(made.free() for made in statements.values()))
     outputs = frozenset(name for name in statements if name not in read or scope.chance(0.1))
     aliased = frozenset(name for name in [*scope.inputs, *statements] if scope.chance(0.05))
-    return Sample(Program(scope.inputs, statements, outputs, aliased).pruned(), values, error)
+    program = Program(scope.inputs, statements, outputs, aliased).pruned()
+    return Sample(_declared(scope, program, values), values, error)

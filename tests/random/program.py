@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from datatypes import Value
+from datatypes import Type, Value
 from outcomes import RunError, assume
+from shapes import Shape, has_shape, spelled
 from structs import alias
 from syntax import Call, Expression, Literal, Machine
 
@@ -18,6 +19,9 @@ class Program:
     statements: dict[str, Expression]
     outputs: frozenset[str]
     aliased: frozenset[str] = frozenset()  # The inputs and statements that are declared with an alias of their type.
+    shapes: dict[str, Shape] = field(default_factory=dict)  # Of those that are declared with lengths instead.
+    named_lengths: frozenset[int] = frozenset()  # Those that go by a name, which the first input to have one binds.
+    layouts: dict[str, str] = field(default_factory=dict)  # Of the inputs that are NumPy's arrays, where they can be.
 
     def pruned(self) -> Program:
         """Without what no output reads."""
@@ -41,9 +45,20 @@ class Program:
             try:
                 values[name] = expression.evaluate(Machine(dict(values), MOST_STEPS))
             except RunError:
-                assume(name in self.outputs)
+                assume(name in self.outputs and self._keeps_shapes(values))
                 raise
+        assume(self._keeps_shapes(values))
         return values
+
+    def _keeps_shapes(self, values: dict[str, Value]) -> bool:
+        known = self.inputs | self.statements
+        return all(
+            has_shape(x, known[name].type, self.shapes[name]) for name, x in values.items() if name in self.shapes
+        )
+
+    def _declaration(self, name: str, kind: Type) -> str:
+        bound = self.named_lengths.intersection(n for own in self.inputs for n in self.shapes.get(own, ()))
+        return spelled(kind, [None if n is None else f"k{n}" if n in bound else str(n) for n in self.shapes[name]])
 
     def answer(self) -> dict[str, Value] | RunError:
         try:
@@ -52,12 +67,15 @@ class Program:
             return error
 
     def __str__(self) -> str:
-        aliases = {name: alias(x.type) for name, x in (self.inputs | self.statements).items() if name in self.aliased}
+        known = self.inputs | self.statements
+        aliases = {name: alias(x.type) for name, x in known.items() if name in self.aliased}
+        types = {name: alias_name for name, (alias_name, _) in aliases.items()}
+        types |= {name: self._declaration(name, x.type) for name, x in known.items() if name in self.shapes}
         definitions = {call.function.definition for call in self.calls()} | {text for _, text in aliases.values()}
         lines = sorted(definitions - {""})
         for name, literal in self.inputs.items():
-            lines.append(f"input {name}: {aliases[name][0] if name in aliases else literal.type}")
+            lines.append(f"input {name}: {types.get(name, literal.type)}")
         for name, expression in self.statements.items():
-            annotation = f": {aliases[name][0]}" if name in aliases else ""
+            annotation = f": {types[name]}" if name in types else ""
             lines.append(f"{'output' if name in self.outputs else 'let'} {name}{annotation} = {expression}")
         return "\n".join(lines) + "\n"

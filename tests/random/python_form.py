@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from datatypes import Array, Struct, Text, Type, Value
 from outcomes import Near
@@ -21,6 +21,22 @@ def _parts(struct: Value, kind: Struct) -> list[Value]:
     return [struct[name] for name in kind.names] if kind.named else list(struct)
 
 
+def _zipped(columns: Iterable[Value], levels: int) -> Value:
+    return [_zipped(parts, levels - 1) for parts in zip(*columns, strict=True)] if levels else tuple(columns)
+
+
+def _from_columns(result: Value, kind: Type) -> Value:
+    """Each column has all the levels that are around the fields, if they have lengths."""
+    levels = 0
+    while isinstance(kind, Array):
+        kind, levels = kind.item, levels + 1
+    assert isinstance(kind, Struct)
+    kinds = list(kind.fields)
+    for _ in range(levels):
+        kinds = list(map(Array, kinds))
+    return _zipped(map(from_result, _parts(result, kind), kinds), levels)
+
+
 def from_result(result: Value, kind: Type) -> Value:
     """In the reference's form, which has items where the package has columns."""
     if isinstance(kind, Struct):
@@ -29,9 +45,8 @@ def from_result(result: Value, kind: Type) -> Value:
         return list(result.encode(errors="surrogateescape"))
     if not isinstance(kind, Array):
         return result
-    if isinstance(kind.item, Struct):
-        columns = map(from_result, _parts(result, kind.item), map(Array, kind.item.fields))
-        return list(zip(*columns, strict=True))
+    if isinstance(result, dict | tuple):
+        return _from_columns(result, kind)
     return [from_result(row, kind.item) for row in result] if isinstance(kind.item, Array | Text) else result.tolist()
 
 

@@ -14,21 +14,15 @@ from structs import annotated, build, field
 from syntax import Expression, Function, Kind, Lambda, Literal, Pattern, Variable
 
 MOST_COLUMNS = 6
+DEEP_STORING = 0.4  # How much less likely a stage that stores is where one thread runs it, which is slow to compile.
 
 
 class Place(Enum):
-    """Stages that need storage may stand at top level, and directly inside one `map`."""
+    """Where an expression stands. The compiler has another way to run a stage in each."""
 
     TOP = auto()
-    ROW = auto()
+    ROW = auto()  # Directly inside one `map`.
     DEEP = auto()
-
-
-ALLOWED = {
-    Place.TOP: set(Kind),
-    Place.ROW: set(Kind) - {Kind.TOP_LEVEL},
-    Place.DEEP: set(Kind) - {Kind.TOP_LEVEL, Kind.STORING},
-}
 
 
 @dataclass(frozen=True)
@@ -100,13 +94,17 @@ class Scope:
         return self.rng.choice(self.variables) if self.variables else self.literal(data.scalar_type(self.rng))
 
     def apply(self, candidates: list[Function], arguments: list[Expression]) -> Expression:
-        candidates = [function for function in candidates if function.kind in ALLOWED[self.place]]
-        (function,) = self.rng.choices(candidates, [function.weight for function in candidates])
+        candidates = [f for f in candidates if f.kind is not Kind.TOP_LEVEL or self.place is Place.TOP]
+        storing = DEEP_STORING if self.place is Place.DEEP else 1
+        (function,) = self.rng.choices(
+            candidates, [f.weight * (storing if f.kind is Kind.STORING else 1) for f in candidates]
+        )
         inner = replace(self, fuel=self.fuel - 1)
         for parameter in function.parameters:
             arguments.append(parameter(inner, arguments))
         made = function(*arguments)
-        return self.stage(made, Kind.REDUCTION) if function.kind is Kind.FILTER and self.place is Place.DEEP else made
+        is_reduced = function.kind is Kind.FILTER and self.place is Place.DEEP and self.chance(0.5)
+        return self.stage(made, Kind.REDUCTION) if is_reduced else made
 
     def source(self) -> Expression:
         return self.apply([function for function in self.table if function.subject is None], [])

@@ -10,6 +10,7 @@ from datatypes import I64, Array, Value, depth
 from outcomes import RunError, Unspecified
 from program import Program
 from settings import Setting
+from shapes import shape_of, shortened
 from syntax import Call, Closure, Expression, Lambda, Literal, Operator
 from trial import Fault, find_fault
 from worker import Worker
@@ -54,6 +55,7 @@ def _fewer_outputs(program: Program) -> Iterator[Program]:
 
 def _simpler_statements(program: Program) -> Iterator[Program]:
     yield replace(program, aliased=frozenset())
+    yield replace(program, named_lengths=frozenset())
     for name, root in reversed(program.statements.items()):
         for simpler in _simpler(root):
             yield replace(program, statements=program.statements | {name: simpler})
@@ -71,6 +73,33 @@ def _smaller(value: Value, into_rows: bool = False) -> Iterator[Value]:
                 yield from ([*value[:i], shorter, *value[i + 1 :]] for shorter in _smaller(row))
     elif value > 1:
         yield from sorted({1, value // 8, value // 2, value * 3 // 4})
+
+
+def _plainer_declarations(program: Program) -> Iterator[Program]:
+    yield replace(program, shapes={})
+    yield replace(program, layouts={})
+    yield replace(program, layouts=dict.fromkeys(program.layouts, "dense"))
+    for name in program.shapes:
+        yield replace(program, shapes={other: shape for other, shape in program.shapes.items() if other != name})
+
+
+def _with_length(program: Program, old: int, new: int) -> Program:
+    def cut(x: Literal) -> Literal:
+        return replace(x, value=new if x.type is I64 and x.value == old else shortened(x.value, old, new))
+
+    return replace(
+        program,
+        inputs={name: cut(x) for name, x in program.inputs.items()},
+        shapes={name: tuple(new if n == old else n for n in shape) for name, shape in program.shapes.items()},
+        named_lengths=frozenset(new if n == old else n for n in program.named_lengths),
+    )
+
+
+def _shorter_lengths(program: Program) -> Iterator[Program]:
+    """Of all the arrays that share one, as a matrix's rows and the vectors that they meet do."""
+    lengths = {n for x in program.inputs.values() for n in shape_of(x.value, x.type) if n}
+    for old in sorted(lengths, reverse=True):
+        yield from (_with_length(program, old, new) for new in _smaller(old))
 
 
 def _smaller_inputs(program: Program) -> Iterator[Program]:
@@ -97,7 +126,7 @@ def _fewer_flags(setting: Setting) -> Iterator[Setting]:
 
 
 def _identity(program: Program, setting: Setting) -> int:
-    return hash((str(program), repr([x.value for x in program.inputs.values()]), setting))
+    return hash((str(program), repr([x.value for x in program.inputs.values()]), repr(program.layouts), setting))
 
 
 @dataclass
@@ -120,7 +149,13 @@ class Shrinker:
     def _candidates(self) -> Iterator[tuple[Program, Setting]]:
         yield from ((program.pruned(), self.setting) for program in _fewer_outputs(self.program))
         yield from ((self.program, setting) for setting in _fewer_flags(self.setting))
-        for change in (_smaller_inputs, _statements_as_inputs, _simpler_statements):
+        for change in (
+            _plainer_declarations,
+            _shorter_lengths,
+            _smaller_inputs,
+            _statements_as_inputs,
+            _simpler_statements,
+        ):
             yield from ((program.pruned(), self.setting) for program in change(self.program))
 
     def shrink(self, seconds: float) -> None:

@@ -25,7 +25,7 @@ Pattern = str | tuple["Pattern", ...]
 
 
 class Kind(Enum):
-    """Decides where a function may stand."""
+    """What a function does with an array, and so where it is chosen."""
 
     PLAIN = auto()
     REDUCTION = auto()
@@ -124,6 +124,14 @@ class Variable(Expression):
 
     def __str__(self) -> str:
         return self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Variable):
+    """One of which each use reads only a part, and so takes few steps."""
+
+    def evaluate(self, machine: Machine) -> Value:
+        return machine.variables[self.name]
 
 
 def spell(value: Value, kind: Type, bare: bool = False) -> str:

@@ -108,7 +108,14 @@ def _for(_: Call, xs: list[Value], value: Value, f: Body, stop: Body) -> Value:
     return value
 
 
-def _while(_: Call, value: Value, rounds: int, f: Body) -> Value:
+def _skipping(_: Call, xs: list[Value], value: Value, f: Body, skip: Body) -> Value:
+    for x in xs:
+        if not skip(x):
+            value = f(value, x)
+    return value
+
+
+def repeatedly(_: Call, value: Value, rounds: int, f: Body) -> Value:
     assume(rounds < 100)
     for _round in range(rounds):
         value = f(value)
@@ -153,7 +160,8 @@ _FOR = (
     "({{ var {2.names[0]} = {1}; "
     "for {2.names[1]} in ({0}) {{ if ({3})({2.names[1]}) {{ break }}; {2.names[0]} = {2.body} }}; {2.names[0]} }})"
 )
-_WHILE = (
+_SKIPPING = _FOR.replace("break", "continue")
+WHILE = (
     "({{ var {2.names[0]} = {0}; var left = i64({1}); "
     "while left > 0 {{ {2.names[0]} = {2.body}; left -= 1 }}; {2.names[0]} }})"
 )
@@ -210,8 +218,9 @@ FUNCTIONS = [
     Function("and", _is_bool, [_lazy_condition], same, lambda _, a, b: a and b(), spelling="({0:p} and {1.body:p})"),
     Function("or", _is_bool, [_lazy_condition], same, lambda _, a, b: a or b(), spelling="({0:p} or {1.body:p})"),
     Function("for", ARRAY, [state, step, predicate], lambda _, t, *__: t, _for, Kind.REDUCTION, 0.7, _FOR),
-    Function("while", lambda t: depth(t) == 0, [FEW, _update], same, _while, weight=0.4, spelling=_WHILE),
-    Function("while", lambda t: 0 < depth(t) <= 2, [FEW, _update], same, _while, Kind.TOP_LEVEL, 1.5, _WHILE),
+    Function("for", ARRAY, [state, step, predicate], lambda _, t, *__: t, _skipping, Kind.REDUCTION, 0.7, _SKIPPING),
+    Function("while", lambda t: depth(t) == 0, [FEW, _update], same, repeatedly, weight=0.4, spelling=WHILE),
+    Function("while", lambda t: 0 < depth(t) <= 2, [FEW, _update], same, repeatedly, Kind.TOP_LEVEL, 1.5, WHILE),
     Function(
         "assert",
         lambda _: True,

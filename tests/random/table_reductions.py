@@ -9,7 +9,23 @@ from itertools import accumulate
 import order
 import totals
 from arithmetic import binary, cast
-from datatypes import BOOL, F64, I64, Array, Scalar, Type, Value, averaged, common, item, leaves, pair, scalar, widened
+from datatypes import (
+    BOOL,
+    F32,
+    F64,
+    I64,
+    Array,
+    Scalar,
+    Type,
+    Value,
+    averaged,
+    common,
+    item,
+    leaves,
+    pair,
+    scalar,
+    widened,
+)
 from operators import associative
 from outcomes import assume, check
 from scope import Scope
@@ -61,7 +77,9 @@ def _common_operator(scope: Scope, arguments: Arguments) -> Expression:
 
 
 def _widening_scan(_: Call, xs: list[Value], init: Value, op: Operator) -> list[Value]:
-    return scan([cast(x, op.type) for x in xs], op, cast(init, op.type))
+    # A total of 16-bit floats is added in `f32`, and an integer is not rounded to 16 bits on its way there.
+    kind = common(scalar(op.type), F32) if op.running else op.type
+    return scan([cast(x, kind) for x in xs], op, cast(init, kind))
 
 
 def _states(xs: list[Value], init: Value, f: Callable[[Value, Value], Value]) -> list[Value]:

@@ -12,7 +12,7 @@ from scope import Place, Scope
 from signatures import COUNT, ROWS, SEED, STEP, WIDTH, Arguments, always, array_of, between, its_item, key, length
 from syntax import MOST_ITEMS, Call, Expression, Function, Kind
 from table_selections import ordered
-from table_views import counted, random_int, zipped
+from table_views import at, counted, random_int, zipped
 
 Items = list[Value]
 
@@ -101,6 +101,14 @@ def _expansion(scope: Scope, arguments: Arguments) -> Expression:
     return scope.mapper(arguments[0], body)
 
 
+def _cell(_: Call, rows: list[Items], i: int, j: int) -> Value:
+    return at(at(rows, i), j)
+
+
+def _cell_type(rows: Type, *_: Type) -> Type:
+    return item(item(rows))
+
+
 def _rows(xs: Type, *_: Type) -> Type:
     return Array(xs)
 
@@ -127,6 +135,8 @@ FUNCTIONS = [
     Function(
         "flat_map", _ITEMS, [_expansion], lambda _, t: t, lambda _, xs, f: [y for x in xs for y in f(x)], Kind.FILTER, 2
     ),
+    Function("cell", lambda _: False, [COUNT, COUNT], _cell_type, _cell, spelling="{0}[{1}][{2}]"),
+    Function("cell", lambda _: False, [COUNT, COUNT], _cell_type, _cell, spelling="{0}[{1}, {2}]"),
     Function("transpose", ROWS, [], lambda t: t, _transpose, weight=2),
     Function(
         "columns",

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from arithmetic import binary, cast, fma, rounded, shift, split_mix, transcendental, whole
+from arithmetic import binary, bit_cast, cast, fma, rounded, shift, split_mix, transcendental, whole
 from datatypes import (
     BOOL,
     F32,
@@ -33,10 +33,10 @@ from datatypes import (
     meet,
 )
 from order import compare, extreme
-from outcomes import check
+from outcomes import assume, check
 from scope import Scope
 from signatures import Arguments, always, as_long, same, similar
-from syntax import Call, Expression, Function, Literal, Parameter
+from syntax import Call, Expression, Function, Literal, Operator, Parameter
 
 Accepts = Callable[[Type], bool]
 
@@ -214,9 +214,24 @@ def _whole(name: str, function: Callable[[float], int]) -> Function:
     return _entry(name, _number, [], _own, lambda t, _, x: whole(function, x))
 
 
+def _trailing_zeros(x: int) -> int:
+    return (x & -x).bit_length() - 1
+
+
+def _copysign(_: Scalar, __: list[Scalar], x: float, y: float) -> float:
+    assume(not math.isnan(y))  # The sign of a NaN is left open.
+    return math.copysign(x, y)
+
+
+def _type_of_its_size(scope: Scope, arguments: Arguments) -> Expression:
+    kind = scope.rng.choice([kind for kind in SCALARS if kind.bits == leaves(arguments[0].type)[0].bits])
+    return Operator(kind, kind.name, cast)
+
+
 _ALIKE = _operand(_number, mixed=False)
 _TRANSCENDENTAL: dict[str, Callable[..., Value]] = {
     **{name: getattr(np, name) for name in ("exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh")},
+    **{"exp2": np.exp2, "expm1": np.expm1, "log1p": np.log1p, "rsqrt": lambda x: 1 / np.sqrt(x)},
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "erf": math.erf},
 }
 _RELATIONS = {
@@ -242,6 +257,7 @@ FUNCTIONS = [
     _whole("floor", math.floor),
     _whole("ceil", math.ceil),
     _whole("round", round),
+    _whole("trunc", math.trunc),
     _entry("<<", is_integer, [_operand(is_integer)], _own, lambda t, _, x, n: shift(x, n, t, left=True)),
     _entry(">>", is_integer, [_operand(is_integer)], _own, lambda t, _, x, n: shift(x, n, t, left=False)),
     _entry("-", _number, [], _own, lambda t, _, x: cast(-x, t), by_field=True),
@@ -255,5 +271,11 @@ FUNCTIONS = [
     _entry("is_nan", _number, [], _fixed(BOOL), lambda t, _, x: math.isnan(x)),
     _entry("popcount", is_integer, [], _fixed(I64), lambda _, t, x: (x % 2 ** t[0].bits).bit_count()),
     _entry("leading_zeros", is_integer, [], _fixed(I64), lambda _, t, x: t[0].bits - (x % 2 ** t[0].bits).bit_length()),
+    _entry("trailing_zeros", is_integer, [], _fixed(I64), lambda _, t, x: _trailing_zeros(x | 1 << t[0].bits)),
+    _entry("mul_high", is_integer, [_operand(is_integer)], common, lambda t, _, a, b: a * b >> t.bits),
+    _entry("sign", _number, [], _own, lambda t, _, x: x if math.isnan(x) else cast((x > 0) - (x < 0), t)),
+    _entry("copysign", is_float, [_ALIKE], _own, _copysign),
+    _entry("is_finite", _number, [], _fixed(BOOL), lambda t, _, x: math.isfinite(x)),
+    _entry("bit_cast", _number, [_type_of_its_size], lambda _, to: to, lambda to, t, x, _: bit_cast(x, t[0], to), 0.3),
     _entry("hash", _any, [], _fixed(U64), lambda t, _, x: split_mix(x), 0.2),
 ]

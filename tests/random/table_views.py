@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
 import data
 import numpy as np
 import order
-from arithmetic import cast, mixed, split_mix
+from arithmetic import cast, mixed, split_mix, within
 from datatypes import BOOL, F64, I64, INTEGERS, Array, Struct, Type, Value, depth, fields, item, pair
 from outcomes import assume, check
 from scope import Place, Scope
@@ -65,6 +66,14 @@ def _range(_: Call, *bounds: int) -> list[int]:
 
 def _hashes(n: int, seed: int) -> list[int]:
     return mixed(np.arange(len(counted(n)), dtype=np.uint64) + np.uint64(split_mix(seed)))
+
+
+def _random_normal(_: Call, n: int, seed: int) -> list[Value]:
+    def draw(bits: int) -> Value:
+        u, v = ((word >> 11) / 2**53 for word in (bits, split_mix(bits)))
+        return within(math.sqrt(-2 * math.log(1 - u)) * math.cos(2 * math.pi * v), 1e-13, F64)
+
+    return list(map(draw, _hashes(n, seed)))
 
 
 def random_int(n: int, bound: int, seed: int) -> list[int]:
@@ -158,6 +167,7 @@ FUNCTIONS = [
         always(Array(F64)),
         lambda _, n, seed: [(h >> 11) / 2**53 for h in _hashes(n, seed)],
     ),
+    Function("random_normal", None, [COUNT, SEED], always(Array(F64)), _random_normal, weight=0.3),
     Function("random_int", None, [SIZE, WIDTH, SEED], always(Array(I64)), lambda _, *a: random_int(*a), weight=2),
     Function(
         "array",

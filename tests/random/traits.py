@@ -8,7 +8,7 @@ from collections import Counter
 from datatypes import BOOL, Value, depth
 from generator import LOOPS, Sample
 from outcomes import Near
-from syntax import Call, Closure, Lambda, Literal, Operator
+from syntax import Call, Closure, Lambda, Literal, Operator, Table
 
 WARP = 32
 SEVERAL_TILES = 3 * 8192 - 1
@@ -42,6 +42,8 @@ def traits(sample: Sample) -> list[str]:
         "a total that may not fall": any(isinstance(x, Near) and x.previous is not None for x in numbers),
         "a run-time error": sample.error is not None,
         "a pattern": any(isinstance(p, tuple) for node in nodes if isinstance(node, Lambda) for p in node.patterns),
+        "a matrix": any(isinstance(node, Table) and depth(node.type) > 1 for node in nodes),
+        "a declared length": any(n is not None for shape in program.shapes.values() for n in shape),
         "an alias": "type " in str(program),
         "literal arithmetic": any(isinstance(node, Literal) and node.spelling for node in nodes),
     }

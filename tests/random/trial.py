@@ -13,6 +13,7 @@ from outcomes import RunError
 from program import Program
 from python_form import argument, differences, from_result
 from settings import Setting
+from shapes import LaidOut, as_numpy
 from worker import SCRIPT, Outputs, Refusal, Worker
 
 RUN_ERROR = 3
@@ -33,7 +34,7 @@ def _judge(program: Program, answer: Answer, outputs: Outputs) -> Fault | None:
     if isinstance(answer, RunError):
         return Fault("no error", f"the run succeeds in spite of {answer}")
     types = {name: str(program.statements[name].type) for name in answer}
-    if outputs.types != types:
+    if {name: re.sub(r"; [^]]*", "", kind) for name, kind in outputs.types.items()} != types:
         return Fault("wrong type", f"the outputs are {outputs.types}, not {types}")
     for name, value in answer.items():
         kind = program.statements[name].type
@@ -42,9 +43,15 @@ def _judge(program: Program, answer: Answer, outputs: Outputs) -> Fault | None:
     return None
 
 
+def _numpy_inputs(program: Program) -> dict[str, Value]:
+    given = {name: x for name, x in program.inputs.items() if name in program.layouts}
+    arrays = {name: as_numpy(x.value, x.type) for name, x in given.items()}
+    return {name: LaidOut(array, program.layouts[name]) for name, array in arrays.items() if array is not None}
+
+
 def find_fault(worker: Worker, program: Program, answer: Answer, setting: Setting) -> Fault | None:
     inputs = {name: argument(literal.value, literal.type) for name, literal in program.inputs.items()}
-    outcome = worker.run(str(program), inputs, setting)
+    outcome = worker.run(str(program), inputs | _numpy_inputs(program), setting)
     if not isinstance(outcome, Refusal):
         return _judge(program, answer, outcome) if outcome else None
     if outcome.kind == "RunError" and isinstance(answer, RunError) and f"{SCRIPT}:" in outcome.message:
@@ -57,6 +64,7 @@ def report(program: Program, setting: Setting, fault: Fault) -> str:
     """A script with the header that tests/cases/run.py reads."""
     arguments = shlex.join(f"{name}={_compact(encode(x.value, x.type))}" for name, x in program.inputs.items())
     header = [*fault.detail.splitlines(), f"pipec {shlex.join(setting.command(SCRIPT))}"]
+    header += [f"{name} is a NumPy array: {program.layouts[name]}" for name in _numpy_inputs(program)]
     if arguments:
         header.append(f"args: {arguments}")
     answer = program.answer()
