@@ -19,6 +19,10 @@ Value intrinsic(Intrinsic::ID id, const Values& operands) {
   return {first.k, builderOf(first).CreateIntrinsic(id, {first.raw->getType()}, raw), first.type};
 }
 
+llvm::Type* halfType(llvm::IRBuilder<>& b, Scalar type) {
+  return type == Scalar::F16 ? b.getHalfTy() : b.getBFloatTy();
+}
+
 Value widenHalf(Value half) {
   if (half.type == Scalar::BF16) return (half.as(Scalar::U16).to(Scalar::U32) << 16).as(Scalar::F32);
   llvm::IRBuilder<>& b = builderOf(half);
@@ -27,8 +31,8 @@ Value widenHalf(Value half) {
 
 Value narrowToHalf(Value single, Scalar type) {
   llvm::IRBuilder<>& b = builderOf(single);
-  if (type == Scalar::F16)
-    return {single.k, b.CreateBitCast(b.CreateFPTrunc(single.raw, b.getHalfTy()), b.getInt16Ty()), type};
+  if (type == Scalar::F16 || single.k->lowering().hasHalves)
+    return {single.k, b.CreateBitCast(b.CreateFPTrunc(single.raw, halfType(b, type)), b.getInt16Ty()), type};
   const Value bits = single.as(Scalar::U32);
   const Value nearestEven = bits + 0x7fff + ((bits >> 16) & 1);
   return (select(single == single, nearestEven, bits | 0x400000) >> 16).to(Scalar::U16).as(type);
@@ -182,6 +186,14 @@ Value floatOperation(Op op, const Values& operands) {
   }
 }
 
+Value halfOperation(Op op, Values operands) {
+  llvm::IRBuilder<>& b = builderOf(operands[0]);
+  for (Value& operand : operands) operand.raw = b.CreateBitCast(operand.raw, halfType(b, operand.type));
+  Value result = floatOperation(op, operands);
+  result.raw = b.CreateBitCast(result.raw, b.getInt16Ty());
+  return result;
+}
+
 }  // namespace
 
 Value compute(Op op, Scalar type, const Values& operands) {
@@ -190,6 +202,8 @@ Value compute(Op op, Scalar type, const Values& operands) {
   if (op == Op::Bitcast) return operands[0].as(type);
   if (!isFloat(operands[0].type)) return integerOperation(op, operands);
   if (!isHalf(operands[0].type)) return floatOperation(op, operands);
+  const bool isNative = op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Min || op == Op::Max;
+  if (isNative && operands[0].k->lowering().hasHalves) return halfOperation(op, operands);
 
   // `f32` has over twice the digits, so rounding twice is harmless for all but a fused multiply-add.
   Values wide;

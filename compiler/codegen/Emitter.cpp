@@ -120,4 +120,23 @@ void Emitter::loop(Value first, Operand end, Operand step, const std::function<v
   });
 }
 
+void plainLoop(Value count, const std::function<void(Value)>& body) {
+  Emitter& k = *count.k;
+  llvm::BasicBlock* latch = nullptr;
+  k.loop(k.constant(count.type, 0), count, 1, [&](Value index) {
+    body(index);
+    latch = builderOf(k).GetInsertBlock();
+  });
+  if (!latch) return;
+  llvm::LLVMContext& context = latch->getContext();
+  const auto hint = [&](llvm::StringRef name) {
+    return llvm::MDNode::get(context, llvm::MDString::get(context, name));
+  };
+  // NVIDIA's assembler hears only of the second.
+  llvm::MDNode* identity = llvm::MDNode::getDistinct(
+      context, {nullptr, hint("llvm.loop.disable_nonforced"), hint("llvm.loop.unroll.disable")});
+  identity->replaceOperandWith(0, identity);
+  latch->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, identity);
+}
+
 }  // namespace pipec::codegen

@@ -109,6 +109,9 @@ class Emitter {
   std::unique_ptr<Lowering> lowering_;
 };
 
+/// From 0 up to `count`, in a loop that is too rare or too short to repay vectorising or unrolling.
+void plainLoop(Value count, const std::function<void(Value)>& body);
+
 /// An operation of the IR, with a result of that type.
 Value compute(ir::Op op, Scalar type, const Values& operands);
 

@@ -17,7 +17,7 @@ Pointer Column::after(Pointer start, Value count, bool isDense) const {
 }
 
 Value Column::load(Value index, Access access) const {
-  return items.k->load(placeOf(select(isWithin(index, capacity), index, 0)), access);
+  return items.k->load(placeOf(select(isWithin(index, capacity), index, 0)), isWritten ? Access::Plain : access);
 }
 
 void Column::storeIf(Value guard, Value index, Value item) const {
@@ -65,8 +65,9 @@ Value Evaluator::load(ir::Value buffer, Value index, bool once) const {
 
 Values Evaluator::loadAt(ir::Value buffer, Pointer from, int64_t count, bool once) const {
   const Access access = once && kernel_->access == Access::Constant ? Access::Once : kernel_->access;
-  Values items = emitter().load(from, static_cast<int>(count), isOwn(buffer) ? Access::Plain : access);
-  if (!isOwn(buffer)) return items;
+  const bool isWritten = isOwn(buffer) || column(buffer).isWritten;
+  Values items = emitter().load(from, static_cast<int>(count), isWritten ? Access::Plain : access);
+  if (!isWritten) return items;
   // LLVM may otherwise give each use of an item that was never written a different value.
   for (Value& item : items) item.raw = builderOf(item).CreateFreeze(item.raw);
   return items;

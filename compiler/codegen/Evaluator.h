@@ -17,6 +17,7 @@ struct Column {
   Pointer items;
   Value capacity;
   std::optional<Value> stride;  ///< In bytes. Absent if the column is known to be dense and 16-byte aligned.
+  bool isWritten = false;       ///< Whether the kernel that reads it has made it.
 
   /// Nothing checks the index.
   Pointer placeOf(Value index) const { return after(items, index, false); }
@@ -62,6 +63,7 @@ class Evaluator {
   bool knows(ir::Value value) const { return values_.contains(value); }
   /// Lets `alias` name the column too.
   void share(ir::Value alias, ir::Value buffer) const { kernel_->columns[alias] = column(buffer); }
+  void define(ir::Value buffer, const Column& column) const { kernel_->columns[buffer] = column; }
   void bind(ir::Value name, Value value) { values_[name] = value; }
   void bind(const ir::Values& names, const Values& values);
 

@@ -19,6 +19,7 @@ struct Lowering {
   llvm::Module& module;
   llvm::IRBuilder<> builder;
   unsigned globalSpace = 0;
+  bool hasHalves = false;  ///< Whether the machine is good at LLVM's own 16-bit floats.
   llvm::SyncScope::ID deviceScope = llvm::SyncScope::System;
   /// Of the enclosing loop with independent iterations, if any.
   llvm::MDNode* accessGroup = nullptr;

@@ -25,8 +25,8 @@ Values withoutRider(Values state) {
 
 int64_t Mailboxes::wordsFor(const Values& like) { return halfWordsOf(withoutRider(like)); }
 
-void Mailboxes::post(Value box, uint32_t tag, const Values& state) const {
-  Value high = words_.k->u32(tag);
+void Mailboxes::post(Value box, Operand tag, const Values& state) const {
+  Value high = tag.like(words_.k->u32(0));
   if (const auto rider = riderOf(state)) high = high | (state[*rider].to(Scalar::U32) << kTagBits);
   Pointer word = words_ + (box * stride_);
   for (const Value half : toHalfWords(withoutRider(state))) {

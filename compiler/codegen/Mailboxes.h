@@ -22,7 +22,7 @@ class Mailboxes {
   static int64_t wordsFor(const Values& like);
 
   /// A box may be written again, but only with another tag.
-  void post(Value box, uint32_t tag, const Values& state) const;
+  void post(Value box, Operand tag, const Values& state) const;
   Letter peek(Value box) const;
 
  private:

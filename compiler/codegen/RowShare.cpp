@@ -1,11 +1,10 @@
 #include "compiler/codegen/RowShare.h"
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 #include <utility>
 
 #include "compiler/codegen/Tuning.h"
+#include "compiler/ir/Phases.h"
 #include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
@@ -17,24 +16,14 @@ constexpr int64_t kLongestLine = int64_t{1} << 61;
 Value clamp(Value value, int64_t least, Operand most) { return min(max(value, least), most); }
 Value quotient(Value a, Value b) { return (a.as(Scalar::U64) / b.as(Scalar::U64)).as(Scalar::I64); }
 
+/// Whether any part of a row can be run without the others.
+bool mayCutRows(const ir::Module& module, const ir::Pass& rows) {
+  const ir::Block shared = ir::sharedPassesOf(rows.body);
+  return shared.size() == 1 && ir::phasesOf(*shared[0]->regions[0]).depth == 0 &&
+         (!rows.team || module.constantOf(rows.team->bytes) == 0);
+}
+
 }  // namespace
-
-ir::Block codeFor(const ir::Region& body, const ir::Values& values) {
-  std::set<ir::Value> needed(values.begin(), values.end());
-  ir::Block code;
-  for (const ir::Stmt* stmt : body.body | std::views::reverse) {
-    if (std::ranges::none_of(stmt->results, [&](ir::Value result) { return needed.contains(result); })) continue;
-    needed.insert(stmt->inputs.begin(), stmt->inputs.end());
-    code.insert(code.begin(), stmt);
-  }
-  return code;
-}
-
-ir::Block combinesOf(const ir::Pass& pass) {
-  ir::Block combines = pass.body.body;
-  std::erase_if(combines, [](const ir::Stmt* stmt) { return !stmt->is<ir::Combine>(); });
-  return combines;
-}
 
 RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain)
     : k_(prologue.scope.emitter()), prologue_(prologue), worker_(worker), workers_(workers), sinceLook_(k_.i64(0)) {
@@ -48,9 +37,7 @@ RowShare::RowShare(const Prologue& prologue, Value worker, Value workers, RowGra
   share_ = max(quotient(total_ + busy - 1, busy), grain.leastShare);
   low_ = worker * share_;
   high_ = low_ + share_;
-  const ir::Value width = ir::widthOf(module, prologue.pass.body);
-  const bool allShort = width && std::cmp_less_equal(module.constantOf(width).value_or(~Word{0}), grain.longestUncut);
-  if (shared.size() > 1 || allShort) return;
+  if (!mayCutRows(module, prologue.pass)) return;
   cutAbove_ = max(share_ / Tuning::kUncutPerShare, grain.longestUncut);
   for (const ir::Stmt* stmt : combinesOf(*shared[0]->as<ir::Pass>())) {
     stateWords_ += std::ssize(stmt->as<ir::Combine>()->initial);
@@ -83,27 +70,6 @@ std::pair<Value, Value> RowShare::rowsBetween(Value atLow, Value atHigh) const {
   return {select(reachesHere, first - 1, first), end};
 }
 
-void RowShare::run(Value row, Value active, Value stores, const RunShared& runShared) const {
-  const ir::Module& module = prologue_.scope.module();
-  const ir::Region& body = prologue_.pass.body;
-  const Var ours(active);
-  Evaluator scope = prologue_.scope.inner();
-  scope.bind(body.params[0], row);
-  for (const ir::Stmt* stmt : body.body) {
-    const auto* pass = stmt->as<ir::Pass>();
-    if (pass && pass->sharing) {
-      ir::Values names = stmt->results;
-      llvm::erase_if(names, [&](ir::Value result) { return !module.typeOf(result).isScalar(); });
-      scope.bind(names, totalsOf(*pass, module, runShared(scope, *stmt, ours)));
-    } else if (const auto* store = stmt->as<ir::Store>()) {
-      scope.column(stmt->results[0])
-          .storeIf(ours.get() & stores & scope[store->guard], scope[store->index], scope[store->item]);
-    } else {
-      scope.runWhere(ours.get(), *stmt);
-    }
-  }
-}
-
 Value RowShare::goesOnAfter(Value extent) const {
   if (!prologue_.scope.mayFail()) return k_.boolean(true);
   const Var goesOn(k_.boolean(true));
@@ -123,7 +89,7 @@ RowShare::Part RowShare::partOf(const Place& place, Value length) const {
   const auto cutAt = [&](Value position) {
     return min((position - place.at + (Tuning::kCutStep - 1)) & -Tuning::kCutStep, length);
   };
-  return {select(cut, max(cutAt(low_), 0), 0), select(cut, cutAt(high_), length)};
+  return {select(cut, max(cutAt(low_), 0), 0), select(cut & (place.at + place.extent > high_), cutAt(high_), length)};
 }
 
 Value RowShare::isSplit(const Place& place) const {

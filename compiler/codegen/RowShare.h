@@ -7,6 +7,7 @@
 
 #include "compiler/codegen/Mailboxes.h"
 #include "compiler/codegen/Monoid.h"
+#include "compiler/codegen/RowRun.h"
 
 namespace pipec::codegen {
 
@@ -22,7 +23,7 @@ struct RowGrain {
 
 class RowShare {
  public:
-  /// Where a row lies on the line. Its length is at most `extent`.
+  /// Where a row lies on the line. Its length is about `extent`.
   struct Place {
     Value at, extent;
   };
@@ -36,9 +37,6 @@ class RowShare {
   struct Crew {
     Value first, count;
   };
-
-  /// Runs a shared pass for an active row. Gives its totals, and clears `active` if another worker finishes the row.
-  using RunShared = std::function<States(const Evaluator& row, const ir::Stmt& shared, const Var& active)>;
 
   RowShare(const Prologue& prologue, Value worker, Value workers, RowGrain grain);
 
@@ -61,8 +59,6 @@ class RowShare {
   /// The worker's first row and the one after its last, from the first rows that start at or after `low` and `high`.
   /// If the starts decrease, every row still falls to some worker, whose run of the row's checks reports it.
   std::pair<Value, Value> rowsBetween(Value atLow, Value atHigh) const;
-  /// Runs a row's code. Where several threads run it together, `stores` holds in one.
-  void run(Value row, Value active, Value stores, const RunShared& runShared) const;
   /// Whether to go on after rows that were about so long. Looks for a failure now and then, since rows with wrong
   /// starts can add up to any length.
   Value goesOnAfter(Value extent) const;
@@ -89,11 +85,5 @@ class RowShare {
   std::optional<Value> cutAbove_;
   Var sinceLook_;
 };
-
-/// The statements of a body that the values need.
-ir::Block codeFor(const ir::Region& body, const ir::Values& values);
-
-/// The `Combine`s of a shared pass.
-ir::Block combinesOf(const ir::Pass& pass);
 
 }  // namespace pipec::codegen

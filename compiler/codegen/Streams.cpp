@@ -18,21 +18,28 @@ bool isInvariant(const ir::Module& module, const ir::Stmt& pass, ir::Value value
 
 void addLoad(std::vector<Stream>& streams, const ir::Module& module, const ir::Stmt& pass, const ir::Stmt& stmt) {
   const ir::Load& load = *stmt.as<ir::Load>();
-  const auto invariant = [&](ir::Value value) { return isInvariant(module, pass, value); };
-  ir::Linear index = ir::linearize(module, load.index, std::not_fn(invariant));
-  const auto position = index.factors.extract(pass.regions[0]->params[0]);
-  if (!position || position.mapped() < -kMaxStep || position.mapped() > kMaxStep) return;
-  if (index.constant < -kMaxOffset || index.constant > kMaxOffset) return;
-  if (!std::ranges::all_of(index.factors, [&](const auto& term) { return invariant(term.first); })) return;
-
-  const Stream own{load.buffer, position.mapped(), index.factors, load.once, {}};
+  const std::optional<Stream> found = streamAt(module, pass, load.buffer, load.index, stmt.results[0]);
+  if (!found) return;
+  const Stream own{load.buffer, found->step, found->base, load.once, {}};
   const auto identity = [](const Stream& s) { return std::tie(s.buffer, s.step, s.base, s.once); };
   auto stream = std::ranges::find(streams, identity(own), identity);
   if (stream == streams.end()) stream = streams.insert(stream, own);
-  stream->resultsByOffset.emplace(index.constant, stmt.results[0]);
+  stream->resultsByOffset.emplace(found->lowestOffset(), stmt.results[0]);
 }
 
 }  // namespace
+
+std::optional<Stream> streamAt(const ir::Module& module, const ir::Stmt& pass, ir::Value buffer, ir::Value index,
+                               ir::Value result) {
+  const auto invariant = [&](ir::Value value) { return isInvariant(module, pass, value); };
+  ir::Linear linear = ir::linearize(module, index, std::not_fn(invariant));
+  const auto position = linear.factors.extract(pass.regions[0]->params[0]);
+  if (!position || position.mapped() < -kMaxStep || position.mapped() > kMaxStep) return std::nullopt;
+  if (linear.constant < -kMaxOffset || linear.constant > kMaxOffset) return std::nullopt;
+  if (!std::ranges::all_of(linear.factors, [&](const auto& term) { return invariant(term.first); }))
+    return std::nullopt;
+  return Stream{buffer, position.mapped(), linear.factors, false, {{linear.constant, result}}};
+}
 
 Value Stream::indexAt(const Evaluator& scope, Value position) const {
   Value index = position * step;

@@ -27,6 +27,10 @@ struct Stream {
   Value holds(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const;
 };
 
+/// Of one access in the pass's body, if its index is linear. `result` stands for it.
+std::optional<Stream> streamAt(const ir::Module& module, const ir::Stmt& pass, ir::Value buffer, ir::Value index,
+                               ir::Value result);
+
 /// What lets a stretch of a pass take the fast path.
 struct Interior {
   std::vector<Stream> streams;

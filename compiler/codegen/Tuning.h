@@ -103,7 +103,7 @@ class Tuning {
   /// Each run costs a warp scan of the state, so one of more bytes than this gets runs of twice the length.
   static constexpr int64_t kWideStateBytes = 12;
 
-  // GPU passes over rows.
+  // GPU passes over uneven rows.
   int64_t rowThreads = knob("row_threads", 128, kThreads);
   int64_t rowBlocks = knob("row_blocks", 8, kBlocks);  ///< As `scanBlocks`.
   int64_t rowWaves = knob("row_waves", 2, {1, 64});    ///< As in `RowGrain`.
@@ -114,12 +114,35 @@ class Tuning {
   int64_t teamItems = knob("team_items", 16, {1, 256});
   int64_t leastRowShare = knob("least_row_share", 1024, kMany);  ///< Of a warp, in items.
   int64_t longestUncutRow = knob("longest_uncut_row", 2048, kMany);
-  /// `rowBlocks` is for totals of one register. Those of two, and wider ones or wide rows, keep these shares of it.
+  /// `rowBlocks` is for totals of one register. Those of two, and wider ones, keep these shares of it.
   static constexpr int64_t kWideRowBlocksPercent = 75, kWiderRowBlocksPercent = 50;
-  static constexpr int64_t kMostHeldRowBytes = 256;  ///< Of a lane that keeps its part of a row in registers.
   /// With more loads in flight than this, the assembler saves registers by waiting for each.
   static constexpr int64_t kMostRowLoads = 16;
   static constexpr int64_t kMostVectorisedRowItems = 32;  ///< The same limit, for items that are loaded as vectors.
+
+  // GPU passes that teams run.
+  int64_t teamBlock = knob("team_block", 1024, {64, 1024, 32});  ///< The most threads of a block.
+  /// How many threads must fit a multiprocessor, which limits registers.
+  int64_t teamResidency = knob("team_residency", 1024, {64, 2048, 32});
+  int64_t smallTeamBlock = knob("small_team_block", 128, {32, 128, 32});  ///< Threads that teams of up to a warp share.
+  /// The most for a row that is read only once, unless rows are few.
+  int64_t streamingTeam = knob("streaming_team", 256, kThreads);
+  int64_t fewestTeam = knob("fewest_team", 4, {1, 32});  ///< As `plan::TeamShape::fewestThreads`.
+  /// Of a thread, in a round: for a row that it keeps for later passes, and for one that it only has in flight.
+  int64_t heldBytes = knob("held_bytes", 128, kBytes);
+  int64_t teamBytes = knob("team_bytes", 128, kBytes);
+  int64_t teamScanBytes = knob("team_scan_bytes", 64, kBytes);  ///< Of the running states of its items.
+  int64_t mostTeamItems = knob("most_team_items", 32, {1, 32});
+  int64_t loopingTeamItems = knob("looping_team_items", 4, kFew);  ///< Of a thread, where each has a loop of its own.
+  /// A row that is read again gets more blocks sooner than take more rounds than this, since the cache must hold it.
+  int64_t teamRounds = knob("team_rounds", 2, kFew);
+  /// So many blocks of a crew share a multiprocessor, so that some load while others wait for their crews.
+  int64_t crewBlocks = knob("crew_blocks", 2, {1, 8});
+  int64_t teamPrefetchItems = knob("team_prefetch_items", 1 << 20, {0, 1 << 24});  ///< As in `plan::TeamShape`.
+  static constexpr int64_t kMostCrew = 64;
+  static constexpr int64_t kTeamBytesPerThread = 128;  ///< As in `plan::TeamShape`.
+  static constexpr int64_t kLeastHeldCost = 8;         ///< Of a value that a later pass takes from registers.
+  static constexpr int64_t kTeamUnrolledCost = 2400;   ///< As `unrolledCost`.
 
   // All GPU passes.
   /// Shared memory for the slots of an `Accumulate` whose number is not known.

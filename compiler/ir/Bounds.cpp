@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "compiler/ir/Monoid.h"
-#include "compiler/limits/Budget.h"
 
 namespace pipec::ir {
 namespace {
@@ -98,22 +97,6 @@ std::optional<Ceiling> ceilingOf(const Module& module, Value length) {
     case Op::Select: return Ceiling{node->op, operands[1], operands[2], operands[0]};
     default: return std::nullopt;
   }
-}
-
-bool isAtMostProduct(const Module& module, Value length, Value rows, Value width) {
-  limits::spend(limits::cost::kObject);
-  const auto fits = [&](Value part) { return isAtMostProduct(module, part, rows, width); };
-  if (const std::optional<Ceiling> ceiling = ceilingOf(module, length)) {
-    if (ceiling->op == Op::Min) return fits(ceiling->left) || fits(ceiling->right);
-    return ceiling->op == Op::Select && fits(ceiling->left) && fits(ceiling->right);
-  }
-  if (const Values* factors = module.operandsOf(length, Op::Mul)) {
-    const Value count = (*factors)[0] == width ? (*factors)[1] : (*factors)[0];
-    const Values* capped = module.operandsOf(count, Op::Min);
-    return llvm::is_contained(*factors, width) && (count == rows || (capped && llvm::is_contained(*capped, rows)));
-  }
-  const auto count = module.constantOf(length);
-  return count && *count <= module.constantOf(rows).value_or(0) * module.constantOf(width).value_or(0);
 }
 
 }  // namespace pipec::ir

@@ -42,7 +42,4 @@ struct Ceiling {
 /// That of a length's definition, if it is such an operation.
 std::optional<Ceiling> ceilingOf(const Module& module, Value length);
 
-/// Whether a length is plainly at most `rows * width`.
-bool isAtMostProduct(const Module& module, Value length, Value rows, Value width);
-
 }  // namespace pipec::ir

@@ -52,6 +52,10 @@ class PartsCollector {
     add(sharing.has_value());
     if (sharing) add(sharing->start);
   }
+  void add(std::optional<Pass::Team>& team) {
+    add(team.has_value());
+    if (team) (*this)(team->width, team->bytes);
+  }
   void add(Carrier& carrier) { (*this)(carrier.store, carrier.load); }
   void add(Boxed<GroupBy::Chunked>& chunked) {
     if (chunked) (*this)(chunked->merge, chunked->locate, chunked->keys, chunked->items);
@@ -91,7 +95,7 @@ Parts partsOf(Node& node) {
           [&](At& n) { fields(n.view, n.index); },
           [&](Flatten& n) { fields(n.rows, n.lengths, n.columns); },
           [&](Load& n) { fields(n.buffer, n.index, n.once); },
-          [&](Pass& n) { fields(n.length, n.body, n.sharing); },
+          [&](Pass& n) { fields(n.length, n.body, n.sharing, n.team); },
           [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op, n.sums); },
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },

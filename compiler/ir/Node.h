@@ -113,19 +113,31 @@ struct Load {
 /// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a
 /// nested pass's `Store` that has `slots`: all positions then write to one buffer, each to items of its own.
 struct Pass {
-  /// The schedule of a nested pass that several threads run together. It has no scans, folds or `Accumulate`s.
+  /// Marks a nested pass that several threads run together. It has no folds, and unless a `Team` runs it, it only
+  /// reduces.
   struct Sharing {
     /// Where its positions lie among those of all its runs, by which threads divide the work. It follows from the
-    /// enclosing pass's position by harmless code, and grows by at least `length` from one to the next.
+    /// enclosing pass's position by harmless code, and grows by about `length` from one to the next.
     Value start;
 
     bool operator==(const Sharing&) const = default;
   };
 
+  /// Marks a top-level pass over rows in which each row has a team of threads. All of them run the row's scalar code,
+  /// and they divide its shared passes among them. Those may stand in branches and loops, and keep their buffers in
+  /// the team's memory, on the chip. There, a constant `into` is all zeros.
+  struct Team {
+    Value width;  ///< About how many positions a shared pass has.
+    Value bytes;  ///< Enough for a row's buffers, each rounded up to `kBufferAlignment`.
+
+    bool operator==(const Team&) const = default;
+  };
+
   Value length;
   Region body;
-  /// Without it, a top-level pass takes the whole device, and a nested one is one thread's loop.
+  /// Without these, a top-level pass has a thread for each position, and a nested one is one thread's loop.
   std::optional<Sharing> sharing = {};
+  std::optional<Team> team = {};
 };
 
 /// How freely a `Combine` may regroup its items.

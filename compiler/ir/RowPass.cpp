@@ -3,24 +3,38 @@
 #include <algorithm>
 
 namespace pipec::ir {
+namespace {
+
+void addSharedPasses(Block& shared, const Stmt& stmt) {
+  if (stmt.is<Pass>() && stmt.as<Pass>()->sharing) shared.push_back(&stmt);
+  if (!stmt.effects.passes || (!stmt.is<If>() && !stmt.is<Loop>())) return;
+  for (const Region* region : stmt.regions) {
+    for (const Stmt* inner : region->body) addSharedPasses(shared, *inner);
+  }
+}
+
+}  // namespace
 
 Block sharedPassesOf(const Region& body) {
-  Block shared = body.body;
-  std::erase_if(shared, [](const Stmt* stmt) { return !stmt->is<Pass>() || !stmt->as<Pass>()->sharing; });
+  Block shared;
+  for (const Stmt* stmt : body.body) addSharedPasses(shared, *stmt);
   return shared;
+}
+
+bool holdsSharedPass(const Stmt& stmt) {
+  Block shared;
+  addSharedPasses(shared, stmt);
+  return !shared.empty();
 }
 
 bool onlyStores(const Region& body) {
   return std::ranges::all_of(body.body, [](const Stmt* stmt) { return !stmt->positional || stmt->is<Store>(); });
 }
 
-Value widthOf(const Module& module, const Region& body) {
-  const Block shared = sharedPassesOf(body);
-  const Values* factors =
-      shared.empty() ? nullptr : module.operandsOf(shared[0]->as<Pass>()->sharing.value().start, Op::Mul);
-  if (!factors || std::ranges::count(*factors, body.params[0]) != 1) return {};
-  const Value width = (*factors)[(*factors)[0] == body.params[0] ? 1 : 0];
-  return std::ranges::count(body.body, module.definitionOf(width)) == 0 ? width : Value{};
+Value capacityOf(const Module& module, const Pass& pass, Value yielded) {
+  if (const auto* accumulate = module.definedBy<Accumulate>(yielded)) return accumulate->slots;
+  const Value slots = module.definedBy<Store>(yielded)->slots;
+  return slots ? slots : pass.length;
 }
 
 }  // namespace pipec::ir

@@ -5,14 +5,21 @@
 
 namespace pipec::ir {
 
-/// The shared passes that stand directly in a pass's body. If there are any, all have one `start`, and the body's own
-/// positional statements are stores.
+/// Each buffer in a team's memory starts at a multiple of this.
+constexpr int64_t kBufferAlignment = 16;
+/// The most memory that a team has. Every GPU has room for it.
+constexpr int64_t kMostTeamBytes = 48 << 10;
+
+/// The shared passes of a pass's body, with those in its branches and loops. If there are any, all have one `start`,
+/// and the body's own positional statements are stores.
 Block sharedPassesOf(const Region& body);
+/// Whether the statement is one, or is a branch or a loop around one.
+bool holdsSharedPass(const Stmt& stmt);
 
 /// Whether a pass's positional statements are all stores, so that any thread may run any position.
 bool onlyStores(const Region& body);
 
-/// If the body's rows start at multiples of one value from outside it, that value.
-Value widthOf(const Module& module, const Region& body);
+/// How many items one of the buffers of a pass has room for.
+Value capacityOf(const Module& module, const Pass& pass, Value yielded);
 
 }  // namespace pipec::ir

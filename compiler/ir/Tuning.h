@@ -86,6 +86,28 @@ inline constexpr int64_t kMaxNetworkCost = 2048;
 /// A sort's kernel repeats the code of an item many times, so costlier items are better stored first.
 inline constexpr int64_t kMaxReadCost = 64;
 
+// Rows that teams run.
+
+/// Uneven rows get teams that suit the average one. The longest may be this many times as long, and more where the
+/// device has other rows to run meanwhile: one time more for each so many items in all.
+inline constexpr int64_t kMostUneven = 8;
+inline constexpr int64_t kItemsPerUnevenness = 1 << 22;
+/// Rows with memory of their own have a block each at most, so fewer than this are lifted if they are longer than that.
+inline constexpr int64_t kFewTeams = 64;
+inline constexpr int64_t kLongestRowOfFewTeams = 1 << 19;
+/// Each place that is read from a sorted row takes a few sweeps. With more places, a sort is as fast.
+inline constexpr size_t kMostSelectedPlaces = 6;
+/// A sweep of a selection narrows the keys' range to one of this many bins, or to fewer for a shorter row.
+inline constexpr int64_t kFewestBins = 16, kMostBins = 256;
+/// The first k of a sorted row are put in order by comparing all pairs, which may come to this many for each item.
+inline constexpr int64_t kMostPairsPerItem = 32;
+/// To find the first k, a row is dealt into heaps. With this many for each of the k, few items are read twice; and a
+/// long row gets more, of this many items.
+inline constexpr int64_t kHeapsPerLeader = 4, kItemsPerHeap = 256;
+inline constexpr int64_t kFewestHeaps = 32, kMostHeaps = 2048;
+/// Large heaps are dealt this many items at a time, so that reading one again wastes no part of a memory sector.
+inline constexpr int64_t kDealtShift = 3;
+
 // Hoisting.
 
 /// Each slice of a slice adds a term to an index. A few are left in place, where loads at nearby indices share them.
@@ -119,9 +141,6 @@ struct KernelBudget {
 /// A merge that saves storage is worth far more than one that only shares a launch and perhaps some loads.
 inline constexpr KernelBudget kSiblingBudget{160, 12, 1500};
 inline constexpr KernelBudget kConsumerBudget{640, 512, 20000};
-
-/// A row with several stages cannot be cut, and the cache must hold one for every warp.
-inline constexpr int64_t kMaxJoinedWidth = 4096;
 
 // Planning.
 

@@ -130,6 +130,7 @@ class Typing {
 
   Types operator()(const Pass& n) const {
     if (n.sharing) expect(n.sharing->start, kIndex);
+    require(!n.team || areIndices({n.team->width, n.team->bytes}, 2), "a team has a width and some bytes");
     return overPositions(n.length, n.body);
   }
 

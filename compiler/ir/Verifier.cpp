@@ -35,7 +35,7 @@ class Verifier {
     for (const Stmt* stmt : region.body) {
       statement(*stmt, nested);
       if (stmt->positional) positional(*stmt, owner);
-      if (stmt->is<Pass>() && stmt->as<Pass>()->sharing) shared(*stmt, owner);
+      if (stmt->is<Pass>()) sharedPassesIn(*stmt->as<Pass>());
     }
     for (const Value result : region.results) {
       use(result, owner && owner->is<Pass>());
@@ -66,10 +66,12 @@ class Verifier {
     finals_.add(finals);
   }
 
-  static void shared(const Stmt& stmt, const Stmt* owner) {
-    require(owner && owner->is<Pass>() && onlyStores(*owner->regions[0]), "a shared pass stands in one that stores");
-    const Phases phases = phasesOf(*stmt.regions[0]);
-    require(phases.depth == 0 && !phases.sequential, "a shared pass has no scans or folds");
+  static void sharedPassesIn(const Pass& rows) {
+    for (const Stmt* stmt : sharedPassesOf(rows.body)) {
+      require(onlyStores(rows.body), "a shared pass stands in one that stores");
+      const Phases phases = phasesOf(*stmt->regions[0]);
+      require(!phases.sequential && (rows.team || phases.depth == 0), "a shared pass has no folds, and scans by teams");
+    }
   }
 
   bool definedIn(const Region& region, Value value) const {
@@ -107,6 +109,7 @@ class Verifier {
 
 void verify(const Module& module, Form form, std::string_view after) {
   try {
+    require(sharedPassesOf({{}, module.body, {}}).empty(), "a shared pass stands in one that stores");
     Verifier(module, form).region({{}, module.body, {}}, nullptr, false);
   } catch (const std::logic_error& error) {
     throw std::logic_error(fmt::format("after '{}': {}", after, error.what()));

@@ -54,6 +54,14 @@ bool fits(const Module& module, const Region& body, const tuning::KernelBudget& 
          phasesOf(body).depth <= (needsTables(module, body.body) ? 0 : tuning::kMaxDependentScans);
 }
 
+/// A pass over rows takes in the plain code that follows it for each row, and rows that are divided as its own are.
+bool divideAlike(const Module& module, const Pass& first, const Pass& second) {
+  const bool bothByRows = !sharedPassesOf(second.body).empty();
+  if (sharedPassesOf(first.body).empty()) return !bothByRows;
+  if (!onlyStores(second.body) || first.length != second.length) return false;
+  return !bothByRows || (first.team == second.team && (!first.team || module.constantOf(first.team->bytes) == 0));
+}
+
 /// The statements between two passes, sorted by which side of the merged pass they must go to.
 struct Detour {
   Block before, after;
@@ -128,11 +136,10 @@ class Fuser {
     if (!nestedOnes_ && phasesOf(first).sequential != phasesOf(second).sequential) return Obstacle::Fold;
     if (!nestedOnes_ && needsTables(module_, first.body) && needsTables(module_, second.body)) return Obstacle::Tables;
     const bool byRows = !sharedPassesOf(first).empty();
-    if (byRows ? !onlyStores(second) || earlier.operands[0] != later.operands[0] : !sharedPassesOf(second).empty())
-      return Obstacle::Division;
+    if (!divideAlike(module_, *earlier.as<Pass>(), *later.as<Pass>())) return Obstacle::Division;
     Merged merged = merger_.merge(earlier, later, std::get<Alignment>(alignment));
     if (byRows) merged.pass.body = withNestedPassesFused(module_, merged.pass.body);
-    if (sharedPassesOf(merged.pass.body).size() > 1) return Obstacle::LongRows;
+    if (!merged.pass.team && sharedPassesOf(merged.pass.body).size() > 1) return Obstacle::LongRows;
     if (!nestedOnes_ && !affordable(merged.pass.body, earlier, later)) return Obstacle::OverBudget;
     return Fusion{*std::move(sides), std::move(merged)};
   }

@@ -97,7 +97,7 @@ Merged Merger::merge(const Stmt& earlier, const Stmt& later, Alignment alignment
   });
   Block preamble = b.finish();
   if (!preamble.empty()) widened_.insert(length);
-  return {std::move(preamble), {length, std::move(body), first.sharing}};
+  return {std::move(preamble), {length, std::move(body), first.sharing, first.team}};
 }
 
 }  // namespace pipec::passes

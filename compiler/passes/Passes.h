@@ -34,9 +34,6 @@ void fuseKernels(ir::Module& module);
 /// Why two passes or sorts at these places of a top-level region are apart, as words that complete "because".
 std::string_view obstacleBetween(ir::Module& module, const ir::Region& region, size_t earlier, size_t later);
 
-/// Runs the stages of short rows of one width row by row, in one pass.
-void joinRows(ir::Module& module);
-
 /// Merges passes that stand in the body of another, where each runs as one thread's loop.
 void fuseNestedPasses(ir::Module& module);
 

@@ -43,8 +43,7 @@ class Allocator {
       }
       rounds(*loop, root.results);
     } else {
-      // With scans, a position's statements run in phases, and not in their order.
-      if (root.is<Pass>() && phasesOf(*root.regions[0]).depth > 0) unordered_ = root.regions[0];
+      root_ = &root;
       inside(root);
     }
     gatherSizes();
@@ -116,6 +115,9 @@ class Allocator {
 
   void inside(const Stmt& stmt) {
     for (const Region* inner : stmt.regions) {
+      // With scans, a position's statements run in phases, and not in their order.
+      if (stmt.is<Pass>() && (&stmt == root_ || stmt.as<Pass>()->sharing) && phasesOf(*inner).depth > 0)
+        unordered_ = inner;
       if (stmt.is<Pass>()) handedOn_.insert(inner->results.begin(), inner->results.end());
       region(*inner, {});
     }
@@ -205,6 +207,7 @@ class Allocator {
   Areas areas_;
   /// Buffers that an enclosing pass yields as its own.
   std::unordered_set<Value> handedOn_;
+  const Stmt* root_ = nullptr;
   const Region* unordered_ = nullptr;
 };
 

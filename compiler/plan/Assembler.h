@@ -45,7 +45,7 @@ class Assembler {
   rt::Register negation(rt::Operand condition) { return compute(rt::Arithmetic::Eq, {condition, 0}); }
 
   /// How many groups of `size` hold `count` things, but at least one.
-  rt::Register groups(rt::Operand count, int64_t size) {
+  rt::Register groups(rt::Operand count, rt::Operand size) {
     const rt::Register last = compute(rt::Arithmetic::Sub, {compute(rt::Arithmetic::Max, {count, 1}), 1});
     return compute(rt::Arithmetic::Add, {compute(rt::Arithmetic::Div, {last, size}), 1});
   }

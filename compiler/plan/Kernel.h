@@ -52,6 +52,25 @@ struct Code {
   std::optional<OwnMemory> memory = {};
 };
 
+/// What the host chooses for a pass that teams run, as registers and then as the kernel's arguments.
+template <class Word>
+struct TeamChoice {
+  Word laneBits;  ///< A team has `1 << laneBits` lanes of each of its warps.
+  Word warps;     ///< In each of its blocks.
+  Word crew;      ///< How many blocks it has.
+  Word teams;     ///< Of a block.
+  Word items;     ///< Of each thread, in a row of the usual width.
+  Word ahead;     ///< How many rows ahead a team prefetches; zero for not at all.
+  Word bytes;     ///< Of a team's memory.
+  Word launched;  ///< How many blocks earlier launches have run.
+
+  template <class Function>
+  auto map(Function f) const {
+    return TeamChoice<decltype(f(crew))>{f(laneBits), f(warps), f(crew),  f(teams),
+                                         f(items),    f(ahead), f(bytes), f(launched)};
+  }
+};
+
 /// A pass, and the scalar code around it.
 struct Kernel {
   /// An upper bound on the pass's length, which the other sizes follow from. Longer lengths are cut to it.
@@ -67,6 +86,7 @@ struct Kernel {
   Code prologue;
   /// Null in a kernel of scalar code alone.
   const ir::Stmt* pass = nullptr;
+  TeamChoice<Argument> team{};
   /// Run once, after the whole pass, whose totals it may use.
   Code epilogue;
   /// Written at the very end.
@@ -76,6 +96,22 @@ struct Kernel {
   rt::Slot arrivals{0};
 
   bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty() || clears; }
+};
+
+/// How many threads a row gets. A team of more than a warp has blocks to itself, and smaller ones share a block.
+struct TeamShape {
+  int64_t items;        ///< That a thread takes at a time.
+  int64_t fewestItems;  ///< That it is worth having a thread for, if rows are too few to fill the device.
+  /// A row gets this many threads sooner than give each over twice the fewest items.
+  int64_t fewestThreads;
+  int64_t mostThreads;      ///< Unless rows are few.
+  int64_t mostCrew;         ///< Zero for a team that can have no more than a warp.
+  int64_t mostItemsAlone;   ///< Of a row that one block runs, if the device is full.
+  int64_t crewItems;        ///< A longer row gets a block for each so many items.
+  int64_t bytesPerThread;   ///< A team with more memory gets more threads, so that as many threads fit the device.
+  int64_t smallBlock;       ///< The threads of a block that small teams share.
+  int64_t prefetchedItems;  ///< How far ahead a block that has a multiprocessor to itself prefetches a row.
+  int64_t commonBytes;      ///< Of the shared memory that comes before the teams' own.
 };
 
 /// How a kernel is launched. Its bound is cut into tiles, of which there is at least one.
@@ -91,6 +127,9 @@ struct LaunchShape {
   int64_t scratchWordsPerBlock = 0;
   /// How many more tiles there may be, for a kernel that has smaller ones at the ends.
   int64_t extraTiles = 0;
+  /// With this, the threads and the shared memory are only the most that a block can have, and its tiles are those of
+  /// its blocks that belong to a team of several.
+  std::optional<TeamShape> team = {};
 };
 
 struct Context;

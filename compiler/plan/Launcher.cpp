@@ -49,6 +49,13 @@ void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
   keepResults(pass);
 }
 
+void Launcher::launchTeams(rt::Operand width, rt::Operand bytes) {
+  draft_.team = {width, bytes, draft_.team.choice.map([&](rt::Register) { return out_.newRegister(); })};
+  draft_.kernel.team = draft_.team.choice.map([&](rt::Register word) { return arguments_.pass(word); });
+  // Its blocks are too many to count for an epilogue.
+  launch();
+}
+
 void Launcher::addTask(const ir::Stmt& stmt) {
   for (const ir::Value input : stmt.inputs) supplyEpilogue(input);
   draft_.kernel.epilogue.statements.push_back(&stmt);
@@ -124,18 +131,30 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
   rt::Operand tiles = shape.tileItems > 0 ? out_.groups(bound, shape.tileItems) : rt::Operand(1);
   if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
   rt::Operand blocks = tiles;
-  if (shape.waves > 0) {
-    const rt::Register residency = out_.newRegister();
-    out_.emit(rt::Residency{residency, number});
+  std::optional<rt::Launch::Block> block;
+  const rt::Register residency = out_.newRegister();
+  if (shape.waves > 0 || shape.team) out_.emit(rt::Residency{residency, number});
+  if (shape.team) {
+    const TeamGrid grid = sizeTeams(out_, shape, draft.team, bound, residency);
+    std::tie(blocks, tiles, block) = std::tie(grid.blocks, grid.tiles, grid.block);
+  } else if (shape.waves > 0) {
     const rt::Register most = out_.compute(Arithmetic::Mul, {residency, shape.waves});
     if (shape.tileItems == 0) tiles = most;
     blocks = out_.compute(Arithmetic::Min, {tiles, most});
   }
-  if (draft.hasRooms) blocks = provision_->allot(number, blocks, shape.threads);
+  const rt::Operand wanted = blocks;
+  if (draft.hasRooms) blocks = provision_->allot(number, blocks, block ? block->threads : rt::Operand(shape.threads));
   std::vector<rt::Argument> arguments = {widen<rt::Argument>(bound), scratch(tiles, shape.zeroedWordsPerTile, true),
                                          scratch(blocks, shape.scratchWordsPerBlock, false)};
   arguments.insert(arguments.end(), own.begin(), own.end());
-  out_.emit(rt::Launch{number, blocks, std::move(arguments)});
+  if (!shape.team || !draft.hasRooms) return out_.emit(rt::Launch{number, blocks, std::move(arguments), block});
+  // A team runs a single row, so teams that cannot all have rooms at once take several launches.
+  const rt::Register launched = draft.team.choice.launched;
+  out_.repeat([&] {
+    out_.emit(rt::Launch{number, blocks, arguments, block});
+    out_.emit(rt::Compute{launched, Arithmetic::Add, {launched, blocks}});
+    return out_.compute(Arithmetic::Lt, {launched, wanted});
+  });
 }
 
 }  // namespace pipec::plan

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "compiler/plan/Provision.h"
+#include "compiler/plan/Teams.h"
 
 namespace pipec::plan {
 
@@ -22,6 +23,8 @@ class Launcher {
   /// Opens a kernel for the pass, whose buffers must have homes. The previous pass must have been launched, and any
   /// scalar code that has not will run after this one.
   void addPass(const ir::Stmt& pass, rt::Operand bound);
+  /// Launches the open kernel, whose pass teams run.
+  void launchTeams(rt::Operand width, rt::Operand bytes);
   /// Has a scalar statement run once, giving its results slots.
   void addTask(const ir::Stmt& stmt);
   /// The same for a loop that `runsInOneThread`, giving its buffers homes too. Leaves no kernel open.
@@ -43,6 +46,7 @@ class Launcher {
     Kernel kernel;
     rt::Operand bound = 0;
     bool hasRooms = false;
+    TeamRows team{};
     std::unordered_set<ir::Value> inPrologue, inEpilogue;
   };
 

@@ -16,6 +16,7 @@ class PassPlanner {
 
   void plan() {
     bound_ = c_.bound(pass_.length);
+    if (pass_.team) team_ = {c_.bound(pass_.team->width), c_.bound(pass_.team->bytes)};
     if (c_.launcher.hasPass() || !onlyFills()) c_.launcher.launch();
     int64_t packedBytes = 0;
     for (const ir::Value result : stmt_.results) {
@@ -79,6 +80,7 @@ class PassPlanner {
     }
     for (const ir::Value count : counts_) c_.homes[count].bound = room;
     c_.launcher.addPass(stmt_, bound_);
+    if (team_) c_.launcher.launchTeams(team_->first, team_->second);
   }
 
   /// Stores past the room are dropped while counts stay exact, so a second run has just enough.
@@ -104,6 +106,7 @@ class PassPlanner {
   const ir::Stmt& stmt_;
   const ir::Pass& pass_;
   rt::Operand bound_;
+  std::optional<std::pair<rt::Operand, rt::Operand>> team_;  ///< Its width and bytes.
   ir::Values counts_;
 };
 

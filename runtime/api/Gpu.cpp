@@ -12,8 +12,8 @@ class GpuKernels final : public Kernels {
       : code_(std::move(code)), device_(static_cast<const cuda::CudaGpu&>(device)) {}
 
   int64_t residency(uint32_t kernel) override { return code_->residency(kernel); }
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    code_->launch(kernel, blocks, arguments, device_.stream());
+  void launch(uint32_t kernel, Grid grid, std::span<const Word> arguments) override {
+    code_->launch(kernel, grid, arguments, device_.stream());
   }
 
  private:

@@ -88,14 +88,13 @@ GpuCode::Entry GpuCode::prepare(const Kernel& kernel) const {
                                                              kernel.sharedBytes),
         "find the occupancy of " + name);
   if (blocks < 1) throw Error(Error::Kind::Device, "a block of " + name + " is too large for this GPU");
-  return {function, kernel.threads, kernel.sharedBytes,
-          int64_t{blocks} * attributeOf(context_.gpu(), DeviceAttribute::Multiprocessors)};
+  return {function, int64_t{blocks} * attributeOf(context_.gpu(), DeviceAttribute::Multiprocessors)};
 }
 
-void GpuCode::launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments, Stream stream) const {
-  if (blocks > kMaxBlocks) {
+void GpuCode::launch(uint32_t kernel, Grid grid, std::span<const Word> arguments, Stream stream) const {
+  if (grid.blocks > kMaxBlocks) {
     throw Error(Error::Kind::Device,
-                "an array is too long for the GPU: it needs " + std::to_string(blocks) + " blocks");
+                "an array is too long for the GPU: it needs " + std::to_string(grid.blocks) + " blocks");
   }
   // Every parameter is a word, so the arguments are already laid out as the kernel expects them.
   size_t bytes = arguments.size_bytes();
@@ -103,8 +102,8 @@ void GpuCode::launch(uint32_t kernel, int64_t blocks, std::span<const Word> argu
                                   asOption(kLaunchBufferBytes), &bytes, asOption(kLaunchEnd)};
   const Entry& entry = entries_[kernel];
   ContextScope scope = context_.enter();
-  check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(blocks), 1, 1, entry.threads, 1, 1,
-                                entry.sharedBytes, stream, nullptr, parameters.data()),
+  check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(grid.blocks), 1, 1, grid.threads, 1, 1,
+                                grid.sharedBytes, stream, nullptr, parameters.data()),
         "launch a kernel");
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/cuda/GpuContext.h"
+#include "runtime/machine/Device.h"
 #include "runtime/plan/Plan.h"
 
 namespace pipec::rt::cuda {
@@ -17,13 +18,11 @@ class GpuCode {
   GpuCode(GpuContext context, const std::string& ptx, std::span<const Kernel> kernels);
 
   int64_t residency(uint32_t kernel) const { return entries_[kernel].residency; }
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments, Stream stream) const;
+  void launch(uint32_t kernel, Grid grid, std::span<const Word> arguments, Stream stream) const;
 
  private:
   struct Entry {
     Function function;
-    uint32_t threads;
-    uint32_t sharedBytes;
     int64_t residency;
   };
 

@@ -11,6 +11,7 @@ enum : uint32_t { kCopy, kPut, kCheck };
 
 constexpr int64_t kThreads = 256;  // The PTX has this number too.
 constexpr size_t kWordsPerPut = 8;
+constexpr uint32_t kPutThreads = kWordsPerPut * sizeof(Word);
 
 // Each takes one of the structs of Transfers.h, field for field.
 constexpr char kPtx[] = R"(
@@ -144,7 +145,7 @@ std::array<Word, Words> asWords(const Job& job) {
 
 Movers::Movers(const GpuContext& context)
     : code_(context, kPtx,
-            std::array{Kernel{"pipe_copy", kThreads, 0, 0}, Kernel{"pipe_put", kWordsPerPut * sizeof(Word), 0, 0},
+            std::array{Kernel{"pipe_copy", kThreads, 0, 0}, Kernel{"pipe_put", kPutThreads, 0, 0},
                        Kernel{"pipe_check", kThreads, 0, 0}}) {}
 
 // The driver's own 2-D copy may refuse a stride that it did not choose.
@@ -161,7 +162,7 @@ void Movers::put(std::span<const WordCopy> words, Stream stream) const {
   for (size_t first = 0; first < words.size(); first += kWordsPerPut) {
     std::array<WordCopy, kWordsPerPut> jobs{};
     std::copy_n(&words[first], std::min(kWordsPerPut, words.size() - first), jobs.begin());
-    code_.launch(kPut, 1, asWords<32>(jobs), stream);
+    code_.launch(kPut, {1, kPutThreads}, asWords<32>(jobs), stream);
   }
 }
 
@@ -170,7 +171,7 @@ void Movers::check(const OffsetsCheck& check, Stream stream) const {
 }
 
 void Movers::launchOver(uint32_t kernel, int64_t items, std::span<const Word> arguments, Stream stream) const {
-  code_.launch(kernel, std::min(items / kThreads + 1, code_.residency(kernel)), arguments, stream);
+  code_.launch(kernel, {std::min(items / kThreads + 1, code_.residency(kernel)), kThreads}, arguments, stream);
 }
 
 }  // namespace pipec::rt::cuda

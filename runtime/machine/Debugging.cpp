@@ -28,10 +28,10 @@ void logLaunches(Plan& plan) {
   plan.rehearsal = plan.add();
 }
 
-void LaunchLog::announce(int64_t number, uint32_t kernel, int64_t blocks) const {
+void LaunchLog::announce(int64_t number, uint32_t kernel, Grid grid) const {
   const Kernel& shape = plan_.kernels[kernel];
-  log("launch " + std::to_string(number) + ": kernel " + shape.name + ", grid " + std::to_string(blocks) + ", block " +
-      std::to_string(shape.threads) + ", shared memory " + std::to_string(shape.sharedBytes) + " bytes" +
+  log("launch " + std::to_string(number) + ": kernel " + shape.name + ", grid " + std::to_string(grid.blocks) +
+      ", block " + std::to_string(grid.threads) + ", shared memory " + std::to_string(grid.sharedBytes) + " bytes" +
       linesOf(shape));
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/machine/Device.h"
 #include "runtime/plan/Plan.h"
 #include "runtime/values/Error.h"
 
@@ -24,7 +25,7 @@ class LaunchLog {
   explicit LaunchLog(const Plan& plan) : plan_(plan) {}
 
   /// `number` counts a run's launches from 1.
-  void announce(int64_t number, uint32_t kernel, int64_t blocks) const;
+  void announce(int64_t number, uint32_t kernel, Grid grid) const;
   /// The error, with a note that names the launch.
   Error blame(const Error& error, int64_t number, uint32_t kernel) const;
   static void noteEarlyEnd(const Error& reason);

@@ -50,6 +50,12 @@ class Device {
   }
 };
 
+struct Grid {
+  int64_t blocks;
+  uint32_t threads = 1;      ///< Of a block.
+  uint32_t sharedBytes = 0;  ///< Of a block.
+};
+
 /// A plan's kernels, loaded on a device and numbered as in the plan.
 class Kernels {
  public:
@@ -57,7 +63,7 @@ class Kernels {
 
   /// How many blocks run at once. Float results may depend on it, so it is the same on every run.
   virtual int64_t residency(uint32_t kernel) = 0;
-  virtual void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) = 0;
+  virtual void launch(uint32_t kernel, Grid grid, std::span<const Word> arguments) = 0;
 };
 
 /// Copies only what the device cannot read where it is. The result must not outlive the device.

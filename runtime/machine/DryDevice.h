@@ -28,7 +28,7 @@ class DryDevice : public Device, public Kernels {
   }
 
   int64_t residency(uint32_t kernel) override { return real_ ? real_->residency(kernel) : kLargeResidency; }
-  void launch(uint32_t, int64_t, std::span<const Word>) override {}
+  void launch(uint32_t, Grid, std::span<const Word>) override {}
 
  private:
   static constexpr Address kSpacing = Address{1} << 32;

@@ -162,20 +162,25 @@ void Machine::execute(const Compute& op) {
 }
 
 void Machine::execute(const Launch& op) {
-  int64_t blocks = valueOf(op.blocks);
-  if (blocks < 1) return;
+  const Kernel& declared = plan_.kernels[op.kernel];
+  Grid grid{valueOf(op.blocks), declared.threads, declared.sharedBytes};
+  if (grid.blocks < 1) return;
+  if (op.block) {
+    grid.threads = std::min<Word>(valueOf(op.block->threads), declared.threads);
+    grid.sharedBytes = std::min<Word>(valueOf(op.block->sharedBytes), declared.sharedBytes);
+  }
   arguments_.assign(1, workspace_.frame());
   for (const Argument& argument : op.arguments) arguments_.push_back(wordOf(argument));
   ++stats_.launches;
-  if (log_ && !recorded_) return launchAlone(op.kernel, blocks);
-  launch(op.kernel, blocks);
+  if (log_ && !recorded_) return launchAlone(op.kernel, grid);
+  launch(op.kernel, grid);
 }
 
-void Machine::launch(uint32_t kernel, int64_t blocks) {
+void Machine::launch(uint32_t kernel, Grid grid) {
   {
     std::optional<Stopper::Relay> relay;
     if (stopper && device_.kind() != "gpu") relay.emplace(*stopper, *reinterpret_cast<Word*>(addressOf(kFailureSlot)));
-    kernels_.launch(kernel, blocks, arguments_);
+    kernels_.launch(kernel, grid, arguments_);
   }
   noteWork();
   // No later kernel may read what this one left undone.
@@ -189,11 +194,11 @@ void Machine::endIfInterrupted() {
   throw Interrupted();
 }
 
-void Machine::launchAlone(uint32_t kernel, int64_t blocks) {
+void Machine::launchAlone(uint32_t kernel, Grid grid) {
   synchronize();
-  if (!isRehearsing_) log_->announce(stats_.launches, kernel, blocks);
+  if (!isRehearsing_) log_->announce(stats_.launches, kernel, grid);
   try {
-    launch(kernel, blocks);
+    launch(kernel, grid);
     synchronize();
   } catch (const Error& error) {
     if (isRehearsing_) throw;

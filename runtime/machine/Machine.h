@@ -68,9 +68,9 @@ class Machine {
 
   void run(Body body);
   void rehearse(Body rehearsal);
-  void launch(uint32_t kernel, int64_t blocks);
+  void launch(uint32_t kernel, Grid grid);
   void endIfInterrupted();
-  void launchAlone(uint32_t kernel, int64_t blocks);
+  void launchAlone(uint32_t kernel, Grid grid);
 
   void execute(const Compute& op);
   void execute(const Allocate& op) { workspace_.allocate(op.result, valueOf(op.count), op.itemBytes, op.zeroed); }

@@ -88,7 +88,7 @@ struct Capacity {
   Buffer buffer;
 };
 
-/// How many blocks of a kernel the device runs at once.
+/// How many blocks of a kernel, of the size that it declares, the device runs at once.
 struct Residency {
   Register result;
   uint32_t kernel;
@@ -106,9 +106,16 @@ using Argument = std::variant<int64_t, Register, BufferField>;
 
 /// The kernel receives the frame's address, then the arguments. Nothing is launched if `blocks` is below one.
 struct Launch {
+  /// For a kernel that takes blocks of any size up to the one that it declares.
+  struct Block {
+    Operand threads;
+    Operand sharedBytes;
+  };
+
   uint32_t kernel;
   Operand blocks;
   std::vector<Argument> arguments;
+  std::optional<Block> block = {};
 };
 
 /// Waits for the device, and ends the run if a kernel has failed. Reads with no launch between them share one wait.

@@ -122,8 +122,10 @@ Instruction readInstruction(Line& line) {
   if (line.accept("free")) return Free{readBuffer(line)};
   if (line.accept("detach")) return Detach{readBuffer(line)};
   if (line.accept("launch")) {
-    return Launch{line.id(syntax::kKernel), readOperand(line.after("blocks")),
-                  readRest(line.after("with"), readArgument)};
+    Launch launch{line.id(syntax::kKernel), readOperand(line.after("blocks"))};
+    if (line.accept("threads")) launch.block = {readOperand(line), readOperand(line.after("shared"))};
+    launch.arguments = readRest(line.after("with"), readArgument);
+    return launch;
   }
   if (line.accept("require")) {
     return Require{readOperand(line), line.after("else").id(syntax::kSite), readRest(line, readOperand)};

@@ -79,7 +79,7 @@ class PlanWriter {
   void write(const Capacity& op) { line(op.result, "=", "capacity", op.buffer); }
   void write(const Residency& op) { line(op.result, "=", "residency", numbered(syntax::kKernel, op.kernel)); }
   void write(const Launch& op) {
-    line("launch", numbered(syntax::kKernel, op.kernel), "blocks", op.blocks, "with", op.arguments);
+    line("launch", numbered(syntax::kKernel, op.kernel), "blocks", op.blocks, op.block, "with", op.arguments);
   }
   void write(const Read& op) { line(op.result, "=", "read", op.slot); }
   void write(const Require& op) { line("require", op.condition, "else", numbered(syntax::kSite, op.site), op.values); }
@@ -110,6 +110,7 @@ class PlanWriter {
   void put(Buffer name) { put(numbered(syntax::kBuffer, name.id)); }
   void put(Slot name) { put(numbered(syntax::kSlot, name.id)); }
   void put(const Kernel::Line& from) { put(quote(from.file) + ' ' + std::to_string(from.number)); }
+  void put(const Launch::Block& block) { put("threads"), put(block.threads), put("shared"), put(block.sharedBytes); }
   void put(BufferField field) {
     put(numbered(syntax::kBuffer, field.buffer.id)
             .append(".")

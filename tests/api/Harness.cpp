@@ -38,7 +38,7 @@ std::string compileForMock(const Source& script) {
     }
     const std::vector<rt::Kernel>& kernels = cpu->plan().kernels;
     cpu->loaded().kernelsOn(*device)->launch(std::ranges::find(kernels, name, &rt::Kernel::name) - kernels.begin(),
-                                             blocks, arguments);
+                                             {blocks}, arguments);
   };
   return rt::embedPlan(cpu->plan(), ".version 7.8\n.target sm_90\n");
 }

@@ -44,8 +44,8 @@ class IdleKernels final : public Kernels {
     return 2;
   }
 
-  void launch(uint32_t, int64_t blocks, std::span<const Word> arguments) override {
-    std::ranges::fill(std::span(reinterpret_cast<Word*>(arguments[0]), slots_).subspan(kReservedSlots), blocks);
+  void launch(uint32_t, Grid grid, std::span<const Word> arguments) override {
+    std::ranges::fill(std::span(reinterpret_cast<Word*>(arguments[0]), slots_).subspan(kReservedSlots), grid.blocks);
   }
 
  private:

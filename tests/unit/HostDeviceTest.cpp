@@ -70,7 +70,7 @@ define void @k(ptr %arguments, i64 %block, i64 %blocks) {
 })");
   auto kernels = loadCpuKernels(emitObject(unit, backend::Effort::Quick), std::vector<rt::Kernel>{{"k", 1, 0, 0}});
   std::vector<int64_t> frame(3);
-  kernels->launch(0, 3, std::vector{reinterpret_cast<Word>(frame.data())});
+  kernels->launch(0, {3}, std::vector{reinterpret_cast<Word>(frame.data())});
   EXPECT_EQ(frame, (std::vector<int64_t>{3, 2, 1}));
 }
 
@@ -87,7 +87,7 @@ define void @k(ptr %arguments, ptr %self) {
 })");
   auto kernels = loadSimKernels(emitObject(unit, backend::Effort::Quick), std::vector<rt::Kernel>{{"k", 32, 0, 0}}, 0);
   std::vector<uint32_t> frame(32);
-  kernels->launch(0, 1, std::vector{reinterpret_cast<Word>(frame.data())});
+  kernels->launch(0, {1}, std::vector{reinterpret_cast<Word>(frame.data())});
   EXPECT_EQ(frame, std::vector<uint32_t>(32, ~1U));
 }
 

@@ -59,7 +59,7 @@ class FakeDevice final : public DryDevice {
   }
 
   int64_t residency(uint32_t) override { return 7; }
-  void launch(uint32_t, int64_t, std::span<const Word> words) override { kernel(at<Word>(words[0]), words.subspan(1)); }
+  void launch(uint32_t, Grid, std::span<const Word> words) override { kernel(at<Word>(words[0]), words.subspan(1)); }
 
   std::function<void(Word* frame, std::span<const Word> arguments)> kernel = [](Word*, std::span<const Word>) {};
   std::map<Address, std::vector<std::byte>> blocks;

@@ -56,13 +56,13 @@ class TimedKernels final : public rt::Kernels {
 
   int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+  void launch(uint32_t kernel, rt::Grid grid, std::span<const Word> arguments) override {
     const explain::Step& step = stepOf(report_, kernel);
     // A pass takes the frame and then a bound on its length. It may overwrite the length's slot.
     const int64_t positions = step.length ? read(arguments[0], *step.length) : static_cast<int64_t>(arguments[1]);
     Tally& tally = tallies[kernel];
     ++tally.launches;
-    tally.milliseconds += device_.time([&] { kernels_->launch(kernel, blocks, arguments); });
+    tally.milliseconds += device_.time([&] { kernels_->launch(kernel, grid, arguments); });
     if (!step.isPass) return;
     for (const std::vector<explain::Traffic>* list : {&step.reads, &step.writes}) {
       for (const explain::Traffic& traffic : *list) {

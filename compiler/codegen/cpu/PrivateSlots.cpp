@@ -43,6 +43,13 @@ PrivateSlots::PrivateSlots(const Evaluator& scope, const ir::Region& body, Value
   }
 }
 
+PrivateSlots::PrivateSlots(const Evaluator& scope, const ir::Region& body) : k_(scope.emitter()), pool_(scope, body) {
+  for (const ir::Stmt* stmt : accumulatesOf(scope.module(), body, true)) {
+    const Slots slots(scope, *stmt);
+    atomics_.push_back({slots, slots.result, k_.boolean(true)});
+  }
+}
+
 void PrivateSlots::begin(std::function<Pointer(Value)> poolOf) {
   poolOf_ = std::move(poolOf);
   const auto clear = [&](const FieldArrays& table, const Slots& slots) {

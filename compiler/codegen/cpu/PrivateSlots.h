@@ -14,6 +14,8 @@ class PrivateSlots {
  public:
   /// The block has that many positions.
   PrivateSlots(const Evaluator& scope, const ir::Region& body, Value positions);
+  /// For results that no other block writes, and which so need no tables.
+  PrivateSlots(const Evaluator& scope, const ir::Region& body);
 
   /// The scratch memory that each block needs for tables that are combined in order.
   int64_t poolWords() const { return pool_.bytes() / static_cast<int64_t>(sizeof(Word)); }

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/RowShare.h"
 #include "compiler/codegen/cpu/Sweep.h"
+#include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
 namespace {
@@ -9,7 +10,10 @@ namespace {
 class RowPass {
  public:
   RowPass(Emitter& k, const Prologue& prologue, const Tuning& tuning)
-      : k_(k), rows_(prologue.length), share_(prologue, k.block(), k.blocks(), {tuning.chunk, tuning.chunk}) {}
+      : k_(k),
+        prologue_(prologue),
+        rows_(prologue.length),
+        share_(prologue, k.block(), k.blocks(), {tuning.chunk, tuning.chunk}) {}
 
   const RowShare& share() const { return share_; }
 
@@ -23,7 +27,7 @@ class RowPass {
           k_.heedInterrupt();
           const Value row = next.get();
           next.set(row + 1);
-          return runRow(row) & (row + 1 < rows.second);
+          return visit(row) & (row + 1 < rows.second);
         });
       });
     });
@@ -42,25 +46,30 @@ class RowPass {
   }
 
   /// Gives whether to go on.
-  Value runRow(Value row) const {
+  Value visit(Value row) const {
     const RowShare::Place place = share_.placeOf(row);
-    share_.run(row, k_.boolean(true), k_.boolean(true),
-               [&](const Evaluator& scope, const ir::Stmt& shared, const Var& active) {
-                 return runShared(scope, shared, place, active);
-               });
+    RowWorkers alone{std::bind_front(&RowPass::runShared, this, place), k_.i64(0), k_.i64(1)};
+    if (const auto& team = prologue_.pass.team; team && prologue_.scope.module().constantOf(team->bytes) != 0) {
+      alone.memory =
+          k_.localArray(Scalar::U64, (ir::kMostTeamBytes + ir::kBufferAlignment) / sizeof(Word)).as(Scalar::U8);
+      alone.bytes = k_.i64(ir::kMostTeamBytes);
+    }
+    runRow(prologue_, row, k_.boolean(true), alone);
     return share_.goesOnAfter(place.extent);
   }
 
-  States runShared(const Evaluator& scope, const ir::Stmt& shared, const RowShare::Place& place,
+  /// A row needs no look-back, so all its scans start from nothing, in one sweep.
+  States runShared(const RowShare::Place& place, const Evaluator& scope, const ir::Stmt& shared,
                    const Var& active) const {
     const Prologue row(scope, *shared.as<ir::Pass>());
     const ir::Phases phases = ir::phasesOf(row.pass.body);
     const Interior interior(scope.module(), shared);
-    const RowShare::Part part = share_.partOf(place, row.length);
-    const PrivateSlots noSlots(scope, row.pass.body, row.length);
+    const RowShare::Part part = share_.partOf(place, max(row.length, 0));
+    const PrivateSlots slots(scope, row.pass.body);
+    const ir::Block combines = combinesOf(row.pass);
     const auto total = [&](int64_t lanes) {
-      const Chunk chunk{row, phases, interior, noSlots, part.from, part.to, lanes, lanes == 0};
-      return joinStates(phases.reductions, sweep(chunk, 0, {}, phases.reductions));
+      const Chunk chunk{row, phases, interior, slots, part.from, part.to, lanes, lanes == 0, nullptr, true};
+      return joinStates(combines, sweep(chunk, phases.depth, {}, combines));
     };
     const Vars totals(k_.choose(
         part.to - part.from < 2 * Tuning::kRowLanes, [&] { return total(0); },
@@ -70,13 +79,14 @@ class RowPass {
         const RowShare::Crew crew = share_.crewOf(place);
         active.set(share_.handIn(crew, totals.get()));
         k_.when(active.get(),
-                [&] { totals.set(share_.collect(crew, productOf(scope, phases.reductions), k_.i64(0), crew.count)); });
+                [&] { totals.set(share_.collect(crew, productOf(scope, combines), k_.i64(0), crew.count)); });
       });
     }
-    return splitStates(phases.reductions, totals.get());
+    return splitStates(combines, totals.get());
   }
 
   Emitter& k_;
+  const Prologue& prologue_;
   Value rows_;
   RowShare share_;
 };

@@ -84,7 +84,7 @@ class Strip {
 
   /// Whether it is a count that no position needs, because it only says where stored items go.
   bool onlyPacks(const ir::Stmt* scan) const {
-    return walk_.phaseOf(scan) < walk_.phase &&
+    return walk_.phaseOf(scan) < walk_.phase && llvm::is_contained(walk_.chunk.phases.scans, scan) &&
            std::ranges::all_of(
                walk_.body.body,
                [&](const ir::Stmt* user) {
@@ -96,9 +96,13 @@ class Strip {
   bool isOrdered(const ir::Stmt* stmt) const {
     if (!stmt->positional || !walk_.does(stmt)) return false;
     if (const auto* store = stmt->as<ir::Store>()) {
-      return countBehind(*stmt) || (!store->into && store->index != walk_.body.params[0]);
+      return countBehind(*stmt) || (!store->slots && store->index != walk_.body.params[0]);
     }
     return stmt->is<ir::Accumulate>() || (!walk_.lanes.contains(stmt) && !onlyPacks(stmt));
+  }
+
+  bool actsInVectors(const ir::Stmt* stmt) const {
+    return !isOrdered(stmt) && !(stmt->is<ir::Combine>() && !walk_.lanes.contains(stmt));
   }
 
   void runPosition(int phase, const ir::Block& ordered, Value lane) {
@@ -109,8 +113,11 @@ class Strip {
     for (const Stream& stream : walk_.chunk.interior.streams) {
       const Pointer origin = originOf(stream, first_ + lane);
       for (const auto& [offset, result] : stream.resultsByOffset) {
-        item.bind(result, picked_.contains(result) ? k_.load(picked_.at(result) + lane)
-                                                   : k_.load(origin + offset, Access::Constant));
+        item.bind(result,
+                  picked_.contains(result)
+                      ? k_.load(picked_.at(result) + lane)
+                      : k_.load(origin + offset,
+                                walk_.scope.column(stream.buffer).isWritten ? Access::Plain : Access::Constant));
       }
     }
     for (const ir::Stmt* stmt : walk_.body.body) {
@@ -121,7 +128,7 @@ class Strip {
         setAside(item, *stmt, lane);
       } else if (stmt->is<ir::Combine>() && tables_.contains(stmt)) {
         walk_.bind(item, *stmt, tables_.at(stmt).get(lane - 1), tables_.at(stmt).get(lane));
-      } else if (walk_.phaseOf(stmt) == walk_.phase && walk_.does(stmt)) {
+      } else if (phase == walk_.phase && walk_.does(stmt) && actsInVectors(stmt)) {
         walk_.act(item, *stmt, lane);
       }
     }

@@ -22,6 +22,8 @@ struct Chunk {
   bool isShort = false;
   /// If there is one, positions are taken in its way, and not in strips.
   const LaneSchedule* byLanes = nullptr;
+  /// Whether it is the whole of a pass, which one sweep then runs with all its phases.
+  bool isWhole = false;
 };
 
 /// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives

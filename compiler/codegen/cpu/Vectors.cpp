@@ -120,19 +120,4 @@ void copyItems(Pointer to, Pointer from, Value count) {
   builderOf(count).CreateMemCpy(to.raw, {}, from.raw, {}, (count * bytesOf(from.item)).raw);
 }
 
-void plainLoop(Value count, const std::function<void(Value)>& body) {
-  Emitter& k = *count.k;
-  llvm::BasicBlock* latch = nullptr;
-  k.loop(k.i64(0), count, 1, [&](Value index) {
-    body(index);
-    latch = builderOf(k).GetInsertBlock();
-  });
-  if (!latch) return;
-  llvm::LLVMContext& context = latch->getContext();
-  auto* hint = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.disable_nonforced"));
-  llvm::MDNode* identity = llvm::MDNode::getDistinct(context, {nullptr, hint});
-  identity->replaceOperandWith(0, identity);
-  latch->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, identity);
-}
-
 }  // namespace pipec::codegen

@@ -30,7 +30,4 @@ void prefetch(Pointer items, int64_t count);
 /// The two may not overlap.
 void copyItems(Pointer to, Pointer from, Value count);
 
-/// From 0 up to `count`, in a loop that is too rare or too short to repay vectorising or unrolling.
-void plainLoop(Value count, const std::function<void(Value)>& body);
-
 }  // namespace pipec::codegen

@@ -21,7 +21,7 @@ void store(const Walk& walk, const Evaluator& item, const ir::Stmt& stmt) {
   Emitter& k = walk.k;
   const ir::Store& node = *stmt.as<ir::Store>();
   const Column& column = walk.scope.column(stmt.results[0]);
-  if (node.into) return column.storeIf(item[node.guard], item[node.index], item[node.item]);
+  if (node.slots) return column.storeIf(item[node.guard], item[node.index], item[node.item]);
   const Pointer place = column.items + item[node.index];
   if (node.index == walk.body.params[0]) return k.when(item[node.guard], [&] { k.store(place, item[node.item]); });
   // A filter's guard is as hard to predict as a branch can be, so what it rejects is written elsewhere. LLVM would
@@ -47,7 +47,7 @@ Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Bloc
     const ir::Combine& combine = *stmt->as<ir::Combine>();
     const Values identity = scope[combine.initial];
     running.try_emplace(stmt, scope, *stmt, identity);
-    if (sumsFloats(stmt) && llvm::is_contained(chunk.phases.scans, stmt)) continue;
+    if ((chunk.isWhole || sumsFloats(stmt)) && llvm::is_contained(chunk.phases.scans, stmt)) continue;
     if (chunk.lanes == 0 || !isStraight || combine.algebra < ir::Algebra::Commutative) continue;
     const FieldArrays& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
     k.loop(k.i64(0), chunk.lanes, 1, [&](Value lane) { table.set(lane, identity); });
@@ -55,7 +55,7 @@ Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Bloc
 }
 
 bool Walk::does(const ir::Stmt* stmt) const {
-  return stmt->is<ir::Combine>() ? running.contains(stmt) : phaseOf(stmt) == phase;
+  return stmt->is<ir::Combine>() ? running.contains(stmt) : chunk.isWhole || phaseOf(stmt) == phase;
 }
 
 void Walk::act(Evaluator& item, const ir::Stmt& stmt, Value lane) const {

@@ -56,6 +56,14 @@ Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
 
 Value earlierLanes(GpuEmitter& k) { return (k.u32(1) << k.lane()) - 1; }
 
+void pollUntil(GpuEmitter& k, const std::function<Value()>& succeeds) {
+  k.repeat([&] {
+    const Value again = !succeeds();
+    k.when(again, [&] { k.pause(); });
+    return again;
+  });
+}
+
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal) {
   const FieldArrays totals = k.sharedTable(monoid.identity, k.warps());
   k.when(k.lane() == 0, [&] { totals.set(k.warp(), warpTotal); });

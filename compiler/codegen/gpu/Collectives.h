@@ -24,6 +24,9 @@ Scanned warpScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
 /// The mask of the lanes before this one.
 Value earlierLanes(GpuEmitter& k);
 
+/// Tries again, after a pause, until `succeeds`, which must give the same in every lane.
+void pollUntil(GpuEmitter& k, const std::function<Value()>& succeeds);
+
 /// Every thread must call, with values that are the same throughout its warp. Has one barrier; another must pass
 /// before this code runs again.
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal);

@@ -27,6 +27,7 @@ struct GpuKernelOptions {
   int64_t blocksPerMultiprocessor = 0;  ///< Registers are limited so that this many fit; zero for any.
   int64_t pauseNanoseconds = 0;
   bool contract = false;
+  bool takesFewerThreads = false;  ///< Whether `threads` is only the most that a block can have.
 };
 
 /// Every lane of the warp must reach a warp operation, and every thread of the block a barrier.

@@ -8,14 +8,6 @@ constexpr int kGroup = kWarpSize;
 constexpr uint32_t kTotal = 1;
 constexpr uint32_t kPrefix = 2;  ///< Of a group: its total combined with all before it.
 
-void pollUntil(GpuEmitter& k, const std::function<Value()>& succeeds) {
-  k.repeat([&] {
-    const Value again = !succeeds();
-    k.when(again, [&] { k.pause(); });
-    return again;
-  });
-}
-
 /// `total` is that of the group so far, including this tile.
 Scanned scanGroup(GpuEmitter& k, const Monoid& monoid, const Mailboxes& boxes, Value firstTile, Value member,
                   const Values& tileTotal) {

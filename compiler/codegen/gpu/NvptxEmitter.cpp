@@ -14,6 +14,7 @@ namespace Intrinsic = llvm::Intrinsic;
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
 constexpr uint32_t kAllLanes = ~0U;
+constexpr int kFirstWithHalves = 80;
 constexpr int kFirstWithBulkCopies = 90;
 
 class NvptxEmitter final : public GpuEmitter {
@@ -22,10 +23,11 @@ class NvptxEmitter final : public GpuEmitter {
       : GpuEmitter(unit, options), b_(builderOf(*this)), pauseNanoseconds_(options.pauseNanoseconds) {
     unit.machine->getTargetCPU().drop_front(std::size("sm_") - 1).getAsInteger(10, arch_);
     lowering().globalSpace = kGlobalSpace;
+    lowering().hasHalves = arch_ >= kFirstWithHalves;
     lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
     function_ = lowering().begin(options.name, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
     function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
-    function_->addFnAttr("nvvm.reqntid", std::to_string(options.threads));
+    function_->addFnAttr(options.takesFewerThreads ? "nvvm.maxntid" : "nvvm.reqntid", std::to_string(options.threads));
     if (options.blocksPerMultiprocessor > 0)
       function_->addFnAttr("nvvm.minctasm", std::to_string(options.blocksPerMultiprocessor));
   }

@@ -1,7 +1,7 @@
-// A warp finds its share of the rows and takes them in batches. It divides itself into as many teams as the batch has
-// rows, from 32 single lanes for short rows to one whole warp for a long one.
+// Rows of uneven lengths, each reduced once. A warp finds its share of the rows and takes them in batches. It divides
+// itself into as many teams as the batch has rows, from 32 single lanes for short rows to one whole warp for a long
+// one.
 #include <algorithm>
-#include <bit>
 
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/gpu/TeamPass.h"
@@ -19,53 +19,18 @@ RowGrain grainOf(const Tuning& tuning) {
           tuning.leastRowShareOfWaves};
 }
 
-/// How rows of a constant width are run.
-struct EvenRows {
-  int64_t width;
-  int64_t lanes;
-  std::optional<int64_t> heldBytes;  ///< By a lane, if a whole row stays in registers.
-};
-
-std::optional<EvenRows> evenRowsOf(const ir::Module& module, const ir::Region& body, const Tuning& tuning) {
-  const ir::Value name = ir::widthOf(module, body);
-  const auto width = static_cast<int64_t>(name ? module.constantOf(name).value_or(0) : 0);
-  if (width < 1) return std::nullopt;
-  const int64_t wanted = std::min<int64_t>(((width - 1) / tuning.teamItems) + 1, kWarpSize);
-  EvenRows even{width, std::bit_ceil(static_cast<uint32_t>(wanted)), std::nullopt};
-  if (width > grainOf(tuning).longestUncut) return even;
-
-  int64_t most = 0;
-  for (const ir::Stmt* shared : ir::sharedPassesOf(body)) {
-    const auto bytes = TeamPass::bytesAtOnce(module, *shared, ((width - 1) / even.lanes) + 1, tuning);
-    const ir::Block code = codeFor(body, TeamPass::inputsOfIsInside(module, *shared));
-    if (!bytes || *bytes > Tuning::kMostHeldRowBytes || !ir::effectsOf(code).speculatable()) return even;
-    most = std::max(most, *bytes);
-  }
-  even.heldBytes = most;
-  return even;
-}
-
 class RowPass {
  public:
   RowPass(GpuEmitter& k, const Prologue& prologue, const Tuning& tuning)
       : k_(k),
-        module_(prologue.scope.module()),
-        body_(prologue.pass.body),
+        prologue_(prologue),
         rows_(prologue.length),
         tuning_(tuning),
-        even_(evenRowsOf(module_, body_, tuning)),
         warp_((k.block() * k.warps()) + k.warp().to(Scalar::I64)),
         share_(prologue, warp_, k.blocks() * k.warps(), grainOf(tuning)) {}
 
   plan::LaunchShape emit() const {
     const auto threads = static_cast<uint32_t>(k_.threads());
-    if (even_ && !share_.mayCut()) {
-      // Equal rows need no balancing.
-      const int64_t batch = kWarpSize / even_->lanes;
-      k_.loop(warp_ * batch, rows_, k_.blocks() * (k_.warps() * batch),
-              [&](Value first) { runBatch(Var(first), rows_); });
-      return {.threads = threads, .tileItems = batch * k_.warps(), .waves = tuning_.mapWaves};
-    }
     k_.when(everyLane(share_.hasWork()), [&] { runShare(); });
     return {.threads = threads,
             .waves = tuning_.rowWaves,
@@ -116,7 +81,6 @@ class RowPass {
 
   /// The fewest lanes for each row with which no lane of the batch gets more than a few items.
   Value teamFor(Value first, Value end) const {
-    if (even_) return k_.u32(even_->lanes);
     const Value row = first + k_.lane().to(Scalar::I64);
     const Value extent = select(row < end, share_.placeOf(min(row, end - 1)).extent, 0);
     const Value length = min(max(extent, 0), INT32_MAX).to(Scalar::U32);
@@ -135,45 +99,24 @@ class RowPass {
     const Value wanted = first + (k_.lane() >> trailingZeros(team)).to(Scalar::I64);
     const Batch batch{min(wanted, end - 1), wanted < end, team};
     const Var goesOn(k_.boolean(true));
-    k_.branch(fitsRegisters(batch), [&] { runInRegisters(batch); }, [&] { runInRounds(batch, goesOn); });
+    runRows(batch, goesOn);
     next.set(first + (k_.u32(kWarpSize) >> trailingZeros(team)).to(Scalar::I64));
     return goesOn.get() & (next.get() < end);
   }
 
-  void runRows(const Batch& batch, const RowShare::RunShared& runShared) const {
-    share_.run(batch.row, batch.active, (k_.lane() & (batch.team - 1)) == 0, runShared);
-  }
-
-  Value fitsRegisters(const Batch& batch) const {
-    if (!even_ || !even_->heldBytes) return k_.boolean(false);
-    Value fits = batch.active;
-    for (const ir::Stmt* shared : ir::sharedPassesOf(body_)) {
-      const Evaluator row = share_.evaluate(batch.row, TeamPass::inputsOfIsInside(module_, *shared));
-      const Value length = row[shared->as<ir::Pass>()->length];
-      fits = fits & (length == even_->width) & TeamPass(k_, row, *shared, {k_.i64(0), length}, batch.team).isInside();
-    }
-    return everyLane(fits);
-  }
-
-  void runInRegisters(const Batch& batch) const {
-    runRows({batch.row, k_.boolean(true), batch.team}, [&](const Evaluator& row, const ir::Stmt& shared, const Var&) {
-      const TeamPass pass(k_, row, shared, {k_.i64(0), k_.i64(even_->width)}, batch.team);
-      return splitStates(combinesOf(*shared.as<ir::Pass>()), pass.runAtOnce(even_->width, even_->lanes));
-    });
-  }
-
-  void runInRounds(const Batch& batch, const Var& goesOn) const {
+  void runRows(const Batch& batch, const Var& goesOn) const {
     // Only a row that has the warp to itself can be long, so the others spend nothing on where they lie.
-    const Value alone = even_ && !share_.mayCut() ? k_.boolean(false) : batch.team == kWarpSize;
+    const Value alone = batch.team == kWarpSize;
     const Vars place({k_.i64(0), k_.i64(0)});
     k_.when(alone, [&] {
       const RowShare::Place found = share_.placeOf(batch.row);
       place.set({found.at, found.extent});
       goesOn.set(everyLane(share_.goesOnAfter(found.extent)));
     });
-    runRows(batch, [&](const Evaluator& row, const ir::Stmt& shared, const Var& active) {
+    const auto run = [&](const Evaluator& row, const ir::Stmt& shared, const Var& active) {
       return runShared(row, shared, {place.get()[0], place.get()[1]}, batch.team, active);
-    });
+    };
+    runRow(prologue_, batch.row, batch.active, {run, k_.lane() & (batch.team - 1), batch.team});
   }
 
   States runShared(const Evaluator& row, const ir::Stmt& shared, const RowShare::Place& place, Value team,
@@ -209,11 +152,9 @@ class RowPass {
   }
 
   GpuEmitter& k_;
-  const ir::Module& module_;
-  const ir::Region& body_;
+  const Prologue& prologue_;
   Value rows_;
   const Tuning& tuning_;
-  std::optional<EvenRows> even_;
   Value warp_;
   RowShare share_;
 };
@@ -221,8 +162,6 @@ class RowPass {
 }  // namespace
 
 int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pass, const Tuning& tuning) {
-  const std::optional<EvenRows> even = evenRowsOf(module, *pass.regions[0], tuning);
-  const int64_t held = even ? even->heldBytes.value_or(0) : 0;
   int64_t stateBytes = 0;
   for (const ir::Stmt* shared : ir::sharedPassesOf(*pass.regions[0])) {
     int64_t bytes = 0;
@@ -231,7 +170,7 @@ int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pas
     }
     stateBytes = std::max(stateBytes, bytes);
   }
-  const bool isWider = held > Tuning::kMostHeldRowBytes / 2 || stateBytes > 2 * kRegisterBytes;
+  const bool isWider = stateBytes > 2 * kRegisterBytes;
   if (!isWider && stateBytes <= kRegisterBytes) return tuning.rowBlocks;
   return tuning.rowBlocks * (isWider ? Tuning::kWiderRowBlocksPercent : Tuning::kWideRowBlocksPercent) / 100;
 }

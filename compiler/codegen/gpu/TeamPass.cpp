@@ -27,12 +27,6 @@ int64_t affordableDepth(const ir::Pass& pass, const Tuning& tuning) {
   return effects.loops || effects.passes ? 1 : tuning.unrolledCost / std::max<int64_t>(ir::costOf(pass.body.body), 1);
 }
 
-/// Whether the store writes each item at its position among the items of all rows.
-bool isFlat(const ir::Module& module, const ir::Pass& pass, const ir::Store& store) {
-  const ir::Values* terms = module.operandsOf(store.index, ir::Op::Add);
-  return terms && std::ranges::is_permutation(*terms, ir::Values{pass.body.params[0], pass.sharing.value().start});
-}
-
 }  // namespace
 
 TeamPass::TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team)
@@ -53,32 +47,6 @@ TeamPass::TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, 
     const Column& column = row.column(s.buffer);
     if (column.stride) dense_ = dense_ & (*column.stride == bytesOf(column.items.item));
   }
-  for (const ir::Stmt* stmt : pass_.body.body) {
-    if (!stmt->is<ir::Store>() || !isFlat(row.module(), pass_, *stmt->as<ir::Store>())) continue;
-    for (const Value position : {part.from, part.to - 1})
-      inside_ = inside_ & isWithin(row[pass_.sharing.value().start] + position, row.column(stmt->results[0]).capacity);
-  }
-}
-
-std::optional<int64_t> TeamPass::bytesAtOnce(const ir::Module& module, const ir::Stmt& shared, int64_t depth,
-                                             const Tuning& tuning) {
-  const ir::Pass& pass = *shared.as<ir::Pass>();
-  const auto commutes = [](const ir::Stmt* stmt) {
-    return stmt->as<ir::Combine>()->algebra >= ir::Algebra::Commutative;
-  };
-  if (depth > 2 * affordableDepth(pass, tuning) || !std::ranges::all_of(combinesOf(pass), commutes))
-    return std::nullopt;
-  return depth * loadedBytes(module, Interior(module, shared), kRegisterBytes);
-}
-
-ir::Values TeamPass::inputsOfIsInside(const ir::Module& module, const ir::Stmt& shared) {
-  ir::Values inputs = shared.operands;
-  for (const ir::Stmt* stmt : combinesOf(*shared.as<ir::Pass>()))
-    inputs = ir::join(inputs, stmt->as<ir::Combine>()->initial);
-  for (const Stream& stream : Interior(module, shared).streams) {
-    for (const auto& term : stream.base) inputs.push_back(term.first);
-  }
-  return inputs;
 }
 
 Values TeamPass::run(const Tuning& tuning) const {
@@ -94,13 +62,6 @@ Values TeamPass::run(const Tuning& tuning) const {
   };
   k_.branch(unrolls, unrolled, [&] { guardedRounds(1, at, part_.to, Buffers::Unknown); });
   return monoid_.commutative ? reduce(total_.get()) : total_.get();
-}
-
-Values TeamPass::runAtOnce(int64_t width, int64_t lanes) const {
-  Round round{member_.to(Scalar::I64), k_.i64(lanes)};
-  for (int64_t first = 0; first < width; first += lanes)
-    round.active.push_back(first + lanes <= width ? k_.boolean(true) : member_ < width - first);
-  return reduce(compute(round, Buffers::Dense));
 }
 
 /// Narrow items need wide loads to keep memory busy. Those start at an aligned address, so they serve only reductions
@@ -201,17 +162,7 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
       }
     }
     for (const ir::Stmt* stmt : pass_.body.body) {
-      const auto* store = stmt->as<ir::Store>();
-      if (stmt->is<ir::Combine>()) {
-        states.at(stmt).advance(item, active);
-      } else if (!store) {
-        item.runWhere(active, *stmt);
-      } else if (const Column& column = row_.column(stmt->results[0]); inside && isFlat(row_.module(), pass_, *store)) {
-        const Pointer place = column.items + row_[pass_.sharing.value().start] + position;
-        k_.when(active & item[store->guard], [&] { k_.store(place, item[store->item]); });
-      } else {
-        column.storeIf(active & item[store->guard], item[store->index], item[store->item]);
-      }
+      stmt->is<ir::Combine>() ? states.at(stmt).advance(item, active) : item.runWhere(active, *stmt);
     }
   }
   Values totals;

@@ -18,19 +18,7 @@ class TeamPass {
  public:
   TeamPass(GpuEmitter& k, const Evaluator& row, const ir::Stmt& shared, RowShare::Part part, Value team);
 
-  /// The bytes that a lane holds if `runAtOnce` gives it so many positions. Nothing if that is too much code.
-  static std::optional<int64_t> bytesAtOnce(const ir::Module& module, const ir::Stmt& shared, int64_t depth,
-                                            const Tuning& tuning);
-  /// The row's values that the constructor and `isInside` need.
-  static ir::Values inputsOfIsInside(const ir::Module& module, const ir::Stmt& shared);
-
-  /// Whether the streams and stores of the part all lie inside dense buffers.
-  Value isInside() const { return inside_ & dense_; }
-
   Values run(const Tuning& tuning) const;
-  /// For a part that is inside, and has the positions from 0 to `width - 1`. It is straight code, so the passes of a
-  /// row share the items, and what they compute from them, in registers.
-  Values runAtOnce(int64_t width, int64_t lanes) const;
 
  private:
   /// A lane's positions in a round come in runs that are `step` apart. There is one for each flag, which says whether
@@ -41,7 +29,7 @@ class TeamPass {
     int run = 1;
   };
 
-  /// What is known about the streams and the flat stores. All but the first mean that they stay inside their buffers.
+  /// What is known about the streams. All but the first mean that they stay inside their buffers.
   enum class Buffers : uint8_t { Unknown, Inside, MostlyDense, Dense };
 
   int vectorItems() const;

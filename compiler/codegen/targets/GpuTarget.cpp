@@ -1,6 +1,7 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/sort/Sorts.h"
+#include "compiler/codegen/team/TeamKernel.h"
 #include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
@@ -13,7 +14,8 @@ class GpuTarget final : public plan::Target {
 
   plan::LaunchShape generate(const plan::Kernel& kernel) override {
     if (isSerial(kernel)) return serial(kernel);
-    return ir::sharedPassesOf(*kernel.pass->regions[0]).empty() ? parallel(kernel) : byRows(kernel);
+    if (ir::sharedPassesOf(*kernel.pass->regions[0]).empty()) return parallel(kernel);
+    return kernel.pass->as<ir::Pass>()->team ? byTeams(kernel) : byRows(kernel);
   }
 
   void planSort(plan::Context& context, const ir::Stmt& sort) override {
@@ -21,9 +23,10 @@ class GpuTarget final : public plan::Target {
   }
 
  private:
-  std::unique_ptr<GpuEmitter> begin(const plan::Kernel& kernel, int64_t threads, int64_t blocks) const {
-    return machine_(
-        unit_, {kernel.name, kernel.arguments, threads, blocks, settings_.tuning.pauseNanoseconds, settings_.fastMath});
+  std::unique_ptr<GpuEmitter> begin(const plan::Kernel& kernel, int64_t threads, int64_t blocks,
+                                    bool takesFewerThreads = false) const {
+    return machine_(unit_, {kernel.name, kernel.arguments, threads, blocks, settings_.tuning.pauseNanoseconds,
+                            settings_.fastMath, takesFewerThreads});
   }
 
   plan::LaunchShape serial(const plan::Kernel& kernel) const {
@@ -38,6 +41,15 @@ class GpuTarget final : public plan::Target {
     const std::unique_ptr<GpuEmitter> k =
         begin(kernel, tuning.rowThreads, rowBlocksPerMultiprocessor(module_, *kernel.pass, tuning));
     const plan::LaunchShape shape = emitRowPass(*k, Prologue(*k, module_, kernel), kernel, tuning);
+    k->finish();
+    return shape;
+  }
+
+  plan::LaunchShape byTeams(const plan::Kernel& kernel) const {
+    const TeamSchedule schedule(module_, *kernel.pass, settings_.tuning);
+    const std::unique_ptr<GpuEmitter> k = begin(kernel, schedule.mostThreads, schedule.blocksPerMultiprocessor, true);
+    const plan::LaunchShape shape =
+        emitTeamKernel(*k, Prologue(*k, module_, kernel), kernel, schedule, settings_.tuning);
     k->finish();
     return shape;
   }

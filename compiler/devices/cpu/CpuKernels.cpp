@@ -22,7 +22,8 @@ class CpuKernels final : public rt::Kernels {
 
   int64_t residency(uint32_t) override { return kResidency; }
 
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+  void launch(uint32_t kernel, rt::Grid grid, std::span<const Word> arguments) override {
+    const int64_t blocks = grid.blocks;
     CpuKernel entry = entries_.at(kernel);
     const auto run = [&](int64_t block) {
       if (!isInterrupted(arguments[0])) entry(arguments.data(), block, blocks);

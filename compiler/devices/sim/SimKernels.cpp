@@ -25,8 +25,9 @@ class SimKernels final : public rt::Kernels {
 
   int64_t residency(uint32_t) override { return sim::Simulator::kResidency; }
 
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
-    simulator_.launch(kernels_.at(kernel), {entries_.at(kernel), arguments.data(), arguments[0]}, blocks);
+  void launch(uint32_t kernel, rt::Grid grid, std::span<const Word> arguments) override {
+    simulator_.launch({kernels_.at(kernel).name, grid.threads, grid.sharedBytes},
+                      {entries_.at(kernel), arguments.data(), arguments[0]}, grid.blocks);
   }
 
  private:

@@ -79,9 +79,9 @@ class KernelsWithStack final : public rt::Kernels {
 
   int64_t residency(uint32_t kernel) override { return kernels_->residency(kernel); }
 
-  void launch(uint32_t kernel, int64_t blocks, std::span<const Word> arguments) override {
+  void launch(uint32_t kernel, rt::Grid grid, std::span<const Word> arguments) override {
     const std::lock_guard lock(launching_);
-    const std::exception_ptr failure = onThreadsStack([&] { kernels_->launch(kernel, blocks, arguments); });
+    const std::exception_ptr failure = onThreadsStack([&] { kernels_->launch(kernel, grid, arguments); });
     if (failure) std::rethrow_exception(failure);
   }
 

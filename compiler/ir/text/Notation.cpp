@@ -50,6 +50,7 @@ class Notation::Speller {
   void operator()(Pass& n) {
     say(" ", n.length);
     if (Pass::Sharing* sharing = optional(" shared from ", n.sharing)) say(sharing->start);
+    if (Pass::Team* team = optional(" in teams for ", n.team)) say(team->width, " with ", team->bytes, " bytes");
     say(n.body);
   }
   void operator()(Combine& n) {

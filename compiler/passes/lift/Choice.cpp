@@ -8,12 +8,9 @@
 #include "compiler/passes/lift/Serial.h"
 
 namespace pipec::passes::lift {
-namespace {
 
 using namespace ir;
 
-/// Whether each row walks its own stretch of a buffer, so that a thread for each row would scatter the loads. Threads
-/// on windows, on the columns of a matrix or on one shared array load neighbouring items.
 bool walksOwnStretch(const RowCode& code, const Module& module, const Region& body) {
   const Value index = body.params[0];
   return std::ranges::any_of(body.body, [&](const Stmt* stmt) {
@@ -25,8 +22,6 @@ bool walksOwnStretch(const RowCode& code, const Module& module, const Region& bo
            });
   });
 }
-
-}  // namespace
 
 Choice chooseSchedule(const RowCode& code, const Stmt& pass, bool bounded, bool scans) {
   Builder& b = code.builder();

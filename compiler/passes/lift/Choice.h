@@ -10,6 +10,10 @@ struct Choice {
   ir::Value spreads;  ///< A top-level `bool`.
 };
 
+/// Whether each row walks its own stretch of a buffer in this body, so that a thread for each row would scatter the
+/// loads. Threads on windows, on the columns of a matrix or on one shared array load neighbouring items.
+bool walksOwnStretch(const RowCode& code, const ir::Module& module, const ir::Region& body);
+
 /// `bounded` says that some buffer has an item for each row, and `scans` that the pass cannot be a shared one.
 Choice chooseSchedule(const RowCode& code, const ir::Stmt& pass, bool bounded, bool scans);
 

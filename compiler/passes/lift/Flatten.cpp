@@ -1,12 +1,18 @@
+#include "compiler/ir/Linear.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/passes/lift/Extents.h"
 #include "compiler/passes/lift/FlatRows.h"
 #include "compiler/passes/lift/Lift.h"
+#include "compiler/passes/lift/Lifted.h"
+#include "compiler/passes/lift/Teams.h"
 #include "runtime/plan/Plan.h"
 #include "runtime/values/Excerpt.h"
 
 namespace pipec::passes {
 
 using namespace ir;
+using namespace lift;
 
 namespace {
 
@@ -17,31 +23,115 @@ rt::Site siteOf(const Module& module, std::string message) {
   return {line.file, line.number, 1, static_cast<uint32_t>(text.size()), std::move(text), std::move(message)};
 }
 
-}  // namespace
-
-Values flattenRows(Builder& builder, const Flatten& node) {
-  Module& module = builder.module();
-  const Region read = builder.overPositions([&](Value row) {
-    ViewReader reader(builder);
+/// A body that yields the views of a row's items, which are one map's.
+Region rowsOf(Builder& b, const Flatten& node) {
+  return withoutDeadCode(b.module(), b.overPositions([&](Value row) {
+    ViewReader reader(b);
     const Value length = reader.read(node.lengths, row);
     Values parts;
     for (const Value column : node.columns) parts.push_back(reader.read(column, row));
-    return builder.map(length, [&](Value index) {
+    return b.map(length, [&](Value index) {
       Values fields;
       for (const Value part : parts) fields.push_back(reader.read(part, index));
       return fields;
     });
-  });
-  const Region body = hoistInvariants(builder, node.rows, withoutDeadCode(module, read));
-  const Stmt& row = *module.definitionOf(body.results[0]);
-  const Map& items = *row.as<Map>();
+  }));
+}
 
-  const lift::FlatRows flat({builder, node.rows, body.params[0], body.body}, items.length, row);
-  builder.check(flat.lengths().fits, siteOf(module, "the rows have more items than an array can have"), {});
-  const Value total = builder.select(flat.lengths().fits, flat.lengths().total, builder.integer(0));
+/// The number of items, and a view of where each row starts.
+Values outlineOf(Builder& b, const FlatRows& flat) {
+  b.check(flat.lengths().fits, siteOf(b.module(), "the rows have more items than an array can have"), {});
+  return {b.select(flat.lengths().fits, flat.lengths().total, b.integer(0)), flat.offsets()};
+}
+
+/// The outline, and views over flat positions.
+Values asViews(Builder& b, Value rows, const Region& body) {
+  const Stmt& row = *b.module().definitionOf(body.results[0]);
+  const Map& items = *row.as<Map>();
+  const FlatRows flat({b, rows, body.params[0], body.body}, items.length, row);
+  const Values outline = outlineOf(b, flat);
   const Region all =
-      flat.overItems(row.inputs, [&](const lift::Item& item) { return item.scope.apply(items.body, {item.index}); });
-  return join({total, flat.offsets()}, builder.emit(Map{total, all}));
+      flat.overItems(row.inputs, [&](const Item& item) { return item.scope.apply(items.body, {item.index}); });
+  return join(outline, b.emit(Map{outline[0], all}));
+}
+
+/// Whether neighbouring positions of the body load items that lie far apart, as those of a column do.
+bool walksAcross(const Module& module, const Region& body) {
+  const Value position = body.params[0];
+  const auto stepOf = [&](Value index) {
+    return linearize(module, index, [&](Value v) { return v > position; }).factors;
+  };
+  const auto isFar = [&](const std::pair<const Value, int64_t>& term) {
+    const Values* factors = module.operandsOf(term.first, Op::Mul);
+    return factors ? std::ranges::any_of(*factors, [&](Value factor) { return stepOf(factor).contains(position); })
+                   : term.first == position && std::abs(term.second) > tuning::kShortRow;
+  };
+  return std::ranges::any_of(body.body, [&](const Stmt* stmt) {
+    return stmt->is<Load>() && std::ranges::any_of(stepOf(stmt->as<Load>()->index), isFar);
+  });
+}
+
+/// Rows without passes are best stored row by row where each flat position would have to find its row.
+bool gainsByRows(Builder& b, Value rows, const Region& body, const RowLengths& lengths) {
+  const Module& module = b.module();
+  const Region& item = module.definedBy<Map>(body.results[0])->body;
+  const Effects effects = effectsOf(item.body);
+  if (!lengths.width || module.boundsOf(lengths.width).most <= tuning::kShortRow || effects.passes || effects.loops ||
+      walksAcross(module, item))
+    return false;
+  const Region& flat = module.definedBy<Map>(asViews(b, rows, body).back())->body;
+  return std::ranges::any_of(flat.body, [&](const Stmt* stmt) {
+    return stmt->is<Compute>() && stmt->as<Compute>()->op == Op::FloorDiv && stmt->operands[0] == flat.params[0];
+  });
+}
+
+/// Teams run each row's own checks, so rows of one width need no pass for those.
+std::optional<FlatRows> layOutForTeams(Builder& b, Value rows, const Region& body) {
+  const Stmt& row = *b.module().definitionOf(body.results[0]);
+  const Value length = row.as<Map>()->length;
+  Block light = lightPartOf(body);
+  const RowCode checked(b, rows, body.params[0], light);
+  if (!checked.defines(length) && RowCode(b, rows, body.params[0], body.body).defines(length)) return std::nullopt;
+  light = neededFor(light, {length}, [](const Stmt&) { return false; });
+  const FlatRows unchecked({b, rows, body.params[0], light}, length, row);
+  return unchecked.lengths().width ? unchecked : FlatRows(checked, length, row);
+}
+
+/// The outline, and buffers that teams fill row by row. `lifted` gives views, for rows that do not fit the chip.
+std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body, const std::function<Values()>& lifted) {
+  const std::optional<FlatRows> flat = layOutForTeams(b, rows, body);
+  if (!flat || (!effectsOf(body.body).passes && !gainsByRows(b, rows, body, flat->lengths()))) return std::nullopt;
+  const Values outline = outlineOf(b, *flat);
+  const Region stores = b.overPositions([&](Value row) {
+    ViewReader reader(b);
+    const Values views = reader.apply(body, {row});
+    const Value start =
+        flat->lengths().width ? b.compute(Op::Mul, {row, flat->lengths().width}) : reader.read(outline[1], row);
+    return storeRow(reader, b, views, reader.mapped(flat->lengths().length), start, outline[0]);
+  });
+  const std::optional<Values> buffers = emitByTeams(b, rows, withPassesExposed(b, stores), [&] {
+    const Values views = lifted();
+    return b.pass(outline[0], [&](Value position) {
+      ViewReader reader(b);
+      Values items;
+      for (const Value view : llvm::drop_begin(views, outline.size())) items.push_back(reader.read(view, position));
+      return b.store(position, items);
+    });
+  });
+  return buffers ? std::optional(join(outline, *buffers)) : std::nullopt;
+}
+
+}  // namespace
+
+Values flattenRows(Builder& builder, const Flatten& node, bool isStored, const Hoister& hoist) {
+  const Region read = rowsOf(builder, node);
+  const Region body = hoist ? hoist(node.rows, read) : hoistInvariants(builder, node.rows, read);
+  const auto views = [&] { return asViews(builder, node.rows, hoist ? liftRows(builder, node.rows, body) : body); };
+  const bool holdsScalars =
+      std::ranges::all_of(builder.module().typesOf(body.results), [](Type type) { return type.rank == 1; });
+  const std::optional<Values> stored =
+      isStored && holdsScalars ? asBuffers(builder, node.rows, body, views) : std::nullopt;
+  return stored ? *stored : views();
 }
 
 }  // namespace pipec::passes

@@ -7,6 +7,7 @@
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/Views.h"
 #include "compiler/passes/lift/Lift.h"
+#include "compiler/passes/lift/RowChains.h"
 #include "compiler/passes/lift/StoreViews.h"
 
 namespace pipec::passes {
@@ -26,7 +27,7 @@ bool holdsPasses(const Region& body) {
 /// would copy a chain of views once for each link, so a view with nothing to lift or store waits until it is read.
 class Inliner : public ViewReader {
  public:
-  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), demands_(m_) {}
+  explicit Inliner(Builder& builder) : ViewReader(builder, Depth::TopLevel), demands_(m_), rows_(m_) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
@@ -53,13 +54,13 @@ class Inliner : public ViewReader {
     if (!nested() && stmt.is<Sort>() && holdsPasses(stmt.as<Sort>()->order)) return sortWithInvariantsFirst(stmt);
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
-    if (const auto* flatten = std::get_if<Flatten>(&node)) return flattenRows(b_, *flatten);
+    if (const auto* flatten = std::get_if<Flatten>(&node)) return flat(stmt, *flatten);
     if (const auto* pass = std::get_if<Pass>(&node)) return b_.emit(Pass{pass->length, lift(pass->length, pass->body)});
 
     Map& map = std::get<Map>(node);
     map.body = withoutDeadCode(m_, map.body);
     if (hasFewRows(m_, map)) return separateRows(map);
-    map.body = lift(map.length, map.body);
+    if (!rows_.handsOnPasses(stmt)) map.body = lift(map.length, map.body);
     return b_.emit(std::move(node));
   }
 
@@ -111,7 +112,7 @@ class Inliner : public ViewReader {
     const auto* map = stmt.as<Map>();
     const Demand* demand = demands_.of(stmt);
     return map && !map->once && demand && !demand->repeated && !demand->escapes && !demand->lookedUp &&
-           demands_.lookedUpBy(stmt).empty() && !holdsPasses(map->body) &&
+           demands_.lookedUpBy(stmt).empty() && !holdsPasses(map->body) && !rows_.takesPasses(stmt) &&
            std::ranges::all_of(m_.typesOf(map->body.results), &Type::isScalar);
   }
 
@@ -144,10 +145,18 @@ class Inliner : public ViewReader {
     return b_.emit(copy(*m_.add(std::move(sort), {})));
   }
 
-  Region lift(Value rows, const Region& body) {
-    if (!holdsPasses(body)) return body;
+  Region hoisted(Value rows, const Region& body) {
     const Region rest = withInvariantsRewritten([&] { return hoistInvariants(b_, rows, withoutDeadCode(m_, body)); });
-    return liftRows(b_, rows, std::get<Map>(copy(*m_.add(Map{rows, rest}, {}))).body);
+    return std::get<Map>(copy(*m_.add(Map{rows, rest}, {}))).body;
+  }
+
+  Region lift(Value rows, const Region& body) {
+    return holdsPasses(body) ? liftRows(b_, rows, hoisted(rows, body)) : body;
+  }
+
+  Values flat(const Stmt& stmt, const Flatten& node) {
+    const Hoister hoist = [this](Value rows, const Region& body) { return hoisted(rows, body); };
+    return flattenRows(b_, node, rows_.isStored(stmt), rows_.takesPasses(stmt) ? hoist : nullptr);
   }
 
   Values separateRows(const Map& map) {
@@ -163,6 +172,7 @@ class Inliner : public ViewReader {
   }
 
   Demands demands_;
+  RowChains rows_;
   std::function<void()> requireFewOperations_ = operationLimitFor(m_);
   std::unordered_set<const Stmt*> waiting_;
   std::unordered_map<const Stmt*, Chain> chains_;  ///< Of the views that are not stored.

@@ -12,6 +12,7 @@
 #include "compiler/passes/lift/Columns.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
+#include "compiler/passes/lift/Totals.h"
 
 namespace pipec::passes {
 namespace {
@@ -79,12 +80,18 @@ class Lifter {
   Lifter(Builder& builder, Value rows, Region body)
       : b_(builder), m_(builder.module()), rows_(rows), body_(std::move(body)), bounded_(walksBuffer(m_, body_)) {}
 
-  Region run() {
-    body_ = withViewsSorted(b_, body_);
-    rewrite([&](Value row) { return BranchOpener(b_).open(body_, {row}, b_.boolean(true)); });
-    // Fused, siblings share a read, and a filter that feeds a reduction stores nothing.
-    rewrite([&](Value row) { return apply(b_, withNestedPassesFused(m_, body_), {row}); });
-    rewrite([&](Value row) { return unrollShortPasses(b_, body_, row); });
+  Region byTeams() {
+    const RowCode code(b_, rows_, body_.params[0], body_.body);
+    const auto wantsTeam = [&](const Stmt* stmt) {
+      return gainsByLifting(m_, *stmt) && (stores(m_, *stmt) || walksOwnStretch(code, m_, *stmt->regions[0]));
+    };
+    const auto otherwise = [&](const Region& part) { return Lifter(b_, rows_, part).oneByOne(); };
+    const std::optional<Region> rest =
+        std::ranges::any_of(body_.body, wantsTeam) ? withTotalsByTeams(b_, rows_, body_, otherwise) : std::nullopt;
+    return rest ? fixRounding(b_, withoutDeadCode(m_, *rest)) : oneByOne();
+  }
+
+  Region oneByOne() {
     while (liftFirst()) {
     }
     return fixRounding(b_, body_);
@@ -175,7 +182,20 @@ class Lifter {
 
 }  // namespace
 
-Region liftRows(Builder& builder, Value rows, const Region& body) { return Lifter(builder, rows, body).run(); }
+Region lift::withPassesExposed(Builder& builder, const Region& body) {
+  Module& module = builder.module();
+  Region exposed = withViewsSorted(builder, body);
+  const auto rewrite = [&](const auto& fill) { exposed = withoutDeadCode(module, builder.overPositions(fill)); };
+  rewrite([&](Value row) { return BranchOpener(builder).open(exposed, {row}, builder.boolean(true)); });
+  // Fused, siblings share a read, and a filter that feeds a reduction stores nothing.
+  rewrite([&](Value row) { return apply(builder, withNestedPassesFused(module, exposed), {row}); });
+  rewrite([&](Value row) { return unrollShortPasses(builder, exposed, row); });
+  return exposed;
+}
+
+Region liftRows(Builder& builder, Value rows, const Region& body) {
+  return Lifter(builder, rows, withPassesExposed(builder, body)).byTeams();
+}
 
 bool hasFewRows(const Module& module, const Map& map) {
   const Word rows = module.constantOf(map.length).value_or(0);

@@ -20,7 +20,11 @@ ir::Region liftRows(ir::Builder& builder, ir::Value rows, const ir::Region& body
 /// Whether it is better to give each row of the map top-level passes of its own, which may then fuse.
 bool hasFewRows(const ir::Module& module, const ir::Map& map);
 
-/// Emits what a `Flatten` gives.
-ir::Values flattenRows(ir::Builder& builder, const ir::Flatten& node);
+/// Takes the body of a top-level map, emits its invariants, and gives the rest.
+using Hoister = std::function<ir::Region(ir::Value rows, const ir::Region& body)>;
+
+/// Emits what a `Flatten` gives. With `isStored`, all its items are to be stored, so it may give buffers for their
+/// views. With `hoist`, its rows still hold their passes.
+ir::Values flattenRows(ir::Builder& builder, const ir::Flatten& node, bool isStored = false, const Hoister& hoist = {});
 
 }  // namespace pipec::passes

@@ -5,6 +5,9 @@
 
 namespace pipec::passes::lift {
 
+/// The body of a map or a pass, with the passes that are worth lifting fused, and out of its branches.
+ir::Region withPassesExposed(ir::Builder& builder, const ir::Region& body);
+
 /// A pass without folds, as one pass over the items. Its `Accumulate`s must be atomic.
 Replacement spreadPass(const FlatRows& flat, const ir::Stmt& pass);
 

@@ -56,7 +56,7 @@ RowCode RowCode::extended(const std::function<void()>& fill) const {
   return {*b_, rows_, row_, longer.body};
 }
 
-Values RowCode::pass(const std::function<Values(ViewReader&)>& fill) const {
+Values RowCode::pass(const std::function<Values(ViewReader&)>& fill, std::optional<Pass::Team> team) const {
   Region body = b_->overPositions([&](Value number) {
     ViewReader scope(*b_);
     scope.bind({row_}, {number});
@@ -64,7 +64,7 @@ Values RowCode::pass(const std::function<Values(ViewReader&)>& fill) const {
     return fill(scope);
   });
   // Without what they do not need, equal passes over the same rows are spelled alike, and are emitted once.
-  return b_->emit(Pass{rows_, withoutDeadCode(b_->module(), std::move(body))});
+  return b_->emit(Pass{rows_, withoutDeadCode(b_->module(), std::move(body)), {}, team});
 }
 
 Captures RowCode::capture(const Values& values) const {

@@ -41,7 +41,8 @@ class RowCode {
   /// The same code, followed by what `fill` emits.
   RowCode extended(const std::function<void()>& fill) const;
   /// Emits a pass over the rows that runs the code, checks included, and then `fill`.
-  ir::Values pass(const std::function<ir::Values(ViewReader& row)>& fill) const;
+  ir::Values pass(const std::function<ir::Values(ViewReader& row)>& fill,
+                  std::optional<ir::Pass::Team> team = {}) const;
   /// Emits a pass that stores whichever of the values, and of those that they need, are costly.
   Captures capture(const ir::Values& values) const;
 

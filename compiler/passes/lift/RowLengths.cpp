@@ -1,9 +1,13 @@
 #include "compiler/passes/lift/RowLengths.h"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/Term.h"
+#include "compiler/ir/Tuning.h"
+#include "compiler/limits/Budget.h"
 
 namespace pipec::passes::lift {
 namespace {
@@ -20,21 +24,37 @@ RowLengths evenLengths(const RowCode& code, Value length, Value width) {
           .width = width};
 }
 
-/// Knows one length for all rows, and `min(n - row * width, width)`, which is how `chunks` cuts an array.
+/// Adds the values of which a row's value is the least.
+void addTermsOfLeast(const RowCode& code, Value value, std::set<Value>& terms) {
+  limits::spend(limits::cost::kObject);
+  const Values* both = code.defines(value) ? code.builder().module().operandsOf(value, Op::Min) : nullptr;
+  if (!both) terms.insert(value);
+  for (size_t i = 0; both && i < both->size() && terms.size() <= tuning::kMaxInvariantTerms; ++i)
+    addTermsOfLeast(code, (*both)[i], terms);
+}
+
+/// Knows one length for all rows; `min(n - row * size, size)`, which is how `chunks` cuts an array; and the first so
+/// many items of such a chunk.
 std::optional<RowLengths> findWidth(const RowCode& code, Value length) {
   Builder& b = code.builder();
   const Module& m = b.module();
   if (!code.defines(length)) return evenLengths(code, length, length);
 
-  const Values* least = m.operandsOf(length, Op::Min);
-  const Values* rest = least ? m.operandsOf((*least)[0], Op::Sub) : nullptr;
+  std::set<Value> terms;
+  addTermsOfLeast(code, length, terms);
+  const auto varies = [&](Value value) { return code.defines(value); };
+  if (terms.size() > tuning::kMaxInvariantTerms || std::ranges::count_if(terms, varies) != 1) return std::nullopt;
+  const Values* rest = m.operandsOf(terms.extract(std::ranges::find_if(terms, varies)).value(), Op::Sub);
   const Values* start = rest ? m.operandsOf((*rest)[1], Op::Mul) : nullptr;
-  if (!start) return std::nullopt;
-  const Value items = (*rest)[0];
-  const Value width = (*least)[1];
-  if (*start != Values{code.row(), width} || code.defines(width) || code.defines(items)) return std::nullopt;
+  if (!start || (*start)[0] != code.row() || !terms.contains((*start)[1]) || varies((*rest)[0])) return std::nullopt;
+  const Term items{&b, (*rest)[0]};
+  const Term size{&b, (*start)[1]};
+  Term width = size;
+  for (const Value limit : terms) width = min(width, limit);
   RowLengths lengths = evenLengths(code, length, width);
-  lengths.total = b.compute(Op::Min, {lengths.total, items});
+  const Term whole = items / size;
+  lengths.total =
+      min(items.like(lengths.total), width.value == size.value ? items : (whole * width) + (items - (whole * size)));
   return lengths;
 }
 

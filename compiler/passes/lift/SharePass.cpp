@@ -1,4 +1,5 @@
-// A reduction stays in its row, in a pass over the rows that is balanced by their items.
+// A reduction stays in its row, in a pass over the rows. Those of one width get teams, and others are shared out by
+// their items.
 #include "compiler/ir/Monoid.h"
 #include "compiler/passes/lift/Lifted.h"
 
@@ -30,12 +31,13 @@ std::function<Value(Value row)> startsOf(const RowCode& code, const RowLengths& 
 Replacement sharePass(const RowCode& code, const RowLengths& lengths, const Stmt& stmt) {
   Builder& b = code.builder();
   const auto startOf = startsOf(code, lengths);
-  const Values totals = code.pass([&](ViewReader& row) {
+  const auto fill = [&](ViewReader& row) {
     const Value number = row.mapped(code.row());
     Pass shared = std::get<Pass>(row.copy(stmt));
     shared.sharing = {startOf(number)};
     return b.store(number, b.emit(std::move(shared)));
-  });
+  };
+  const Values totals = lengths.width ? code.pass(fill, Pass::Team{lengths.width, b.integer(0)}) : code.pass(fill);
   return [&b, totals, number = code.row()](ViewReader& row) { return b.at(totals, row.mapped(number)); };
 }
 

@@ -17,9 +17,7 @@ constexpr Step kSteps[] = {
     {"inline", inlineViews, Form::Inlined, forecastKernels},
     // Before fusion, so that a hoisted pass may join its siblings.
     {"hoist", hoistInvariants, Form::Inlined},
-    {"fuse", fuseKernels, Form::Inlined, nullptr, kMergesKernels},
-    // After `fuse`, which leaves only the stages that need a whole row, and brings nested passes side by side.
-    {"join-rows", joinRows, Form::Inlined, ir::requireFewKernels, kMergesKernels},
+    {"fuse", fuseKernels, Form::Inlined, ir::requireFewKernels, kMergesKernels},
     {"fuse-nested", fuseNestedPasses, Form::Inlined},
     // Last, since a later reader may lift the stage that takes such a view.
     {"store", storeLeftoverViews, Form::Lowered},
