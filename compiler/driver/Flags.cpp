@@ -130,6 +130,7 @@ Options parseCompileOptions(const std::string& text) {
   CLI::App command;
   addDeviceFlags(command, options);
   addSeedFlag(command, options.compile);
+  command.add_option("--strided", options.compile.layouts.stridedInputs)->allow_extra_args(false);
   addSplitFlags(command, options.compile);
   parse(command, options.compile, text);
   return options;

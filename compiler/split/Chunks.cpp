@@ -9,6 +9,7 @@
 #include "compiler/split/Obstacle.h"
 #include "compiler/split/Stages.h"
 #include "compiler/split/Types.h"
+#include "runtime/plan/Plan.h"
 
 namespace pipec::split {
 namespace {
@@ -76,13 +77,23 @@ class Chunker : public Rewriter {
       cx_.spaces.ofLength[old] = space;
       return cx_.state.read(b_, Role::Length, cx_.state.readingOf(input.input).field)[0];
     }
-    if (input.type.isScalar()) {
-      m_.inputs.push_back({widthInputOf(m_.inputs[input.input].name, input.leaf), {.scalar = Scalar::I64}});
-      return b_.emit(Input{static_cast<uint32_t>(m_.inputs.size() - 1), 0, input.type, input.longest})[0];
-    }
+    if (input.type.isScalar()) return width(input, space.length);
     cx_.spaces.columns[old] = space.cut;
     if (holdsRows(m_.inputs[input.input].type)) cx_.spaces.offsets[old] = space;
     return b_.emit(input)[0];
+  }
+
+  /// All the parts may need it, so it comes as a small input too.
+  Value width(const Input& own, Value rows) {
+    const std::string name = m_.inputs[own.input].name;
+    m_.inputs.push_back({widthInputOf(name, own.leaf), {.scalar = Scalar::I64}});
+    const Values widths{b_.emit(own)[0],
+                        b_.emit(Input{static_cast<uint32_t>(m_.inputs.size() - 1), 0, own.type, own.longest})[0]};
+    b_.check(b_.compute(Op::Or, {b_.compute(Op::Eq, {rows, b_.integer(0)}), b_.compute(Op::Eq, widths)}),
+             {.message = "a chunk of input `" + name + "` has rows of length {}, but the whole has rows of length {}",
+              .fault = rt::Fault::Input},
+             widths);
+    return widths[1];
   }
 
   /// Only the finish can check that two lengths are equal. Until then, the chunks of both end with the shorter.

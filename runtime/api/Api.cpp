@@ -140,6 +140,14 @@ pipec_status pipec_set_input(pipec_call* call, int32_t leaf, const void* data, i
   return onCall(call, [&](Call& self) { self.bindings().setInput(leaf, {addressOf(data), count, stride}, flags); });
 }
 
+pipec_status pipec_set_array(pipec_call* call, int32_t leaf, const void* data, int32_t rank, const int64_t* shape,
+                             const int64_t* strides, uint32_t flags) {
+  return onCall(call, [&](Call& self) {
+    const std::span extents(&required(shape, "shape"), std::max(rank, 0));
+    self.bindings().setArray(leaf, addressOf(data), extents, strides, flags);
+  });
+}
+
 pipec_status pipec_set_output(pipec_call* call, int32_t leaf, void* data, int64_t capacity, int64_t stride,
                               uint32_t flags) {
   return onCall(call, [&](Call& self) { self.bindings().setOutput(leaf, {addressOf(data), capacity, stride}, flags); });

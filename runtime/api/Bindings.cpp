@@ -14,6 +14,12 @@ constexpr int64_t kUnknown = INT64_MAX;
 // Beyond any address space, and far enough from overflow that no sum of sizes needs a check.
 constexpr int64_t kMaxBytes = int64_t{1} << 56;
 
+bool fits(int64_t count, int64_t stride) {
+  int64_t bytes = 0;
+  return count >= 0 && count <= kMaxBytes && !__builtin_mul_overflow(count, stride, &bytes) && bytes <= kMaxBytes &&
+         bytes >= -kMaxBytes;
+}
+
 /// Items `step` bytes apart, from `low` up to `high`.
 struct Footprint {
   Footprint(const Column& column, int64_t itemBytes)
@@ -21,6 +27,15 @@ struct Footprint {
     const Address span = step * (column.count - 1);
     low = column.stride < 0 ? column.address - span : column.address;
     high = column.count > 0 ? low + span + itemBytes : low;
+  }
+
+  /// With `axes`, all the bytes from its first item to its last.
+  Footprint(const Binding& binding, std::span<const Axis> axes) : Footprint(binding.column, binding.itemBytes) {
+    if (axes.empty()) return;
+    high = low + itemBytes;
+    for (const auto [extent, stride] : axes) (stride < 0 ? low : high) += (extent - 1) * stride;
+    itemBytes = high - low;
+    step = 0;
   }
 
   /// Fields of one array of structs do not overlap, though their ranges do.
@@ -41,9 +56,15 @@ struct Footprint {
 }  // namespace
 
 Bindings::Bindings(const Interface& interface)
-    : interface_(interface), bindings_(interface.leaves().size()), extents_(bindings_.size()) {}
+    : interface_(interface),
+      bindings_(interface.leaves().size()),
+      extents_(bindings_.size()),
+      axes_(bindings_.size()) {}
 
-void Bindings::reset() { std::ranges::fill(bindings_, Binding{}); }
+void Bindings::reset() {
+  std::ranges::fill(bindings_, Binding{});
+  for (std::vector<Axis>& axes : axes_) axes.clear();
+}
 
 const pipec_leaf_info& Bindings::infoOf(int32_t leaf, bool output) const {
   if (leaf < 0 || leaf >= std::ssize(bindings_)) {
@@ -69,6 +90,48 @@ void Bindings::setInput(int32_t leaf, const Column& column, uint32_t flags) {
   const uint32_t ofOffsets = info.role == PIPEC_OFFSETS ? PIPEC_OFFSETS_I32 | PIPEC_OFFSETS_TRUSTED : 0;
   if (flags & ~(PIPEC_HOST_MEMORY | ofOffsets)) refuse(leaf, "cannot have the flags " + std::to_string(flags));
   set(leaf, column, flags & PIPEC_OFFSETS_I32 ? sizeof(int32_t) : info.item_bytes, flags);
+}
+
+void Bindings::setInput(int32_t leaf, Address data, std::span<const Axis> axes, uint32_t flags) {
+  const pipec_leaf_info& info = infoOf(leaf, false);
+  if (info.role != PIPEC_ITEMS) refuse(leaf, "is not a column of items");
+  int64_t count = 1;
+  for (const auto [extent, stride] : axes) {
+    if (!fits(extent, stride) || !fits(extent, std::max<int64_t>(count, 1)))
+      refuse(leaf, "cannot have that shape and those strides");
+    count *= extent;
+  }
+  setInput(leaf, {data, count, info.item_bytes}, flags);
+  std::vector<Axis>& merged = axes_[leaf];
+  for (const Axis axis : count > 1 ? axes : axes.first(0)) {
+    if (axis.extent == 1) continue;
+    if (!merged.empty() && merged.back().stride == axis.extent * axis.stride) {
+      merged.back() = {merged.back().extent * axis.extent, axis.stride};
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  if (merged.size() != 1) return;
+  bindings_[leaf].column.stride = merged[0].stride;
+  merged.clear();
+}
+
+void Bindings::setArray(int32_t leaf, Address data, std::span<const int64_t> shape, const int64_t* strides,
+                        uint32_t flags) {
+  const std::span leaves = interface_.leaves();
+  auto dense = static_cast<Word>(infoOf(leaf, false).item_bytes);
+  size_t rank = 0;
+  for (int32_t level = leaves[leaf].parent; level >= 0; level = leaves[level].parent, ++rank) {
+    if (leaves[level].role == PIPEC_OFFSETS) refuse(leaf, "has rows with no length in their type, which need offsets");
+  }
+  if (rank != shape.size())
+    refuse(leaf, "has " + std::to_string(rank) + " dimensions, not " + std::to_string(shape.size()));
+  given_.resize(rank);
+  for (size_t i = rank; i-- > 0; dense *= shape[i])
+    given_[i] = {shape[i], strides ? strides[i] : static_cast<int64_t>(dense)};
+  setInput(leaf, data, given_, flags);
+  bindings_[leaf].isExact = true;
+  for (int32_t level = leaves[leaf].parent; level >= 0; level = leaves[level].parent) setScalar(level, &shape[--rank]);
 }
 
 void Bindings::setValue(uint32_t input, const DeviceValue& value) {
@@ -103,12 +166,11 @@ void Bindings::setOutput(int32_t leaf, const Column& room, uint32_t flags) {
 
 void Bindings::set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags) {
   const int64_t stride = column.count > 1 ? column.stride : itemBytes;
-  int64_t bytes = 0;
-  if (column.count < 0 || column.count > kMaxBytes || __builtin_mul_overflow(column.count, stride, &bytes) ||
-      bytes > kMaxBytes || bytes < -kMaxBytes) {
+  if (!fits(column.count, stride)) {
     refuse(leaf, "cannot have " + std::to_string(column.count) + " items, " + std::to_string(stride) + " bytes apart");
   }
   bindings_[leaf] = {true, 0, {column.address, column.count, stride}, itemBytes, flags};
+  axes_[leaf].clear();
 }
 
 bool Bindings::isSupplied(const pipec_port_info& input) const {
@@ -150,7 +212,7 @@ void Bindings::addColumn(int32_t leaf) {
     items /= extents_[parent];
     countsRows = true;
   }
-  const bool isExact = leaves[parent].role == PIPEC_LENGTH && !bindings_[parent].isSet;
+  const bool isExact = leaves[parent].role == PIPEC_LENGTH && (!bindings_[parent].isSet || bindings_[leaf].isExact);
   if (isExact && !isWhole) refuse(leaf, "has items that do not fill its last row");
   int64_t& extent = extents_[parent];
   if (leaves[parent].role == PIPEC_OFFSETS || extent == kUnknown) {
@@ -167,10 +229,10 @@ void Bindings::checkMemory(Address temp, size_t tempBytes) const {
     const Binding& binding = bindings_[leaf];
     if (binding.column.count == 0) continue;
     if (binding.column.address == 0) refuse(leaf, "has items, but a null pointer");
-    const Footprint own(binding.column, binding.itemBytes);
+    const Footprint own(binding, axes_[leaf]);
     if (own.overlaps(block)) refuse(leaf, "overlaps the temporary block");
     for (int32_t other = 0; leaf >= interface_.firstOutputLeaf() && other < leaf; ++other) {
-      if (own.overlaps({bindings_[other].column, bindings_[other].itemBytes})) {
+      if (own.overlaps({bindings_[other], axes_[other]})) {
         refuse(leaf, "overlaps " + interface_.describe(other));
       }
     }

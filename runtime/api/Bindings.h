@@ -14,7 +14,8 @@ struct Binding {
   Column column;  ///< Of an input's column, or the room for an output.
   int64_t itemBytes = 0;
   uint32_t flags = 0;
-  Owner owner;  ///< Of an input's column, if it came as part of a value.
+  bool isExact = false;  ///< Whether the column may not have more items than its array.
+  Owner owner;           ///< Of an input's column, if it came as part of a value.
 };
 
 /// Every function throws `Error::Kind::Call` for what breaks a rule, and then changes nothing.
@@ -25,6 +26,10 @@ class Bindings {
   void reset();
   void setScalar(int32_t leaf, const void* value);
   void setInput(int32_t leaf, const Column& column, uint32_t flags);
+  /// The column's items are those of an array with these dimensions, row by row.
+  void setInput(int32_t leaf, Address data, std::span<const Axis> axes, uint32_t flags);
+  /// The same, and sets the length and the widths around it. With no strides, the array is dense.
+  void setArray(int32_t leaf, Address data, std::span<const int64_t> shape, const int64_t* strides, uint32_t flags);
   /// All the leaves of an input. Its offsets are trusted.
   void setValue(uint32_t input, const DeviceValue& value);
   void setOutput(int32_t leaf, const Column& room, uint32_t flags);
@@ -35,6 +40,8 @@ class Bindings {
   void checkMemory(Address temp, size_t tempBytes) const;
 
   const Binding& operator[](int32_t leaf) const { return bindings_[leaf]; }
+  /// Of an input's column that no one stride walks, and that must be packed. Otherwise there are none.
+  std::span<const Axis> axesOf(int32_t leaf) const { return axes_[leaf]; }
   bool isSupplied(const pipec_port_info& input) const;
   /// Of an input's length or width, its value. Of its offsets, the most that one may be.
   int64_t extent(int32_t leaf) const { return extents_[leaf]; }
@@ -51,6 +58,9 @@ class Bindings {
   const Interface& interface_;
   std::vector<Binding> bindings_;
   std::vector<int64_t> extents_;
+  /// These keep their memory, so that a warm call allocates none.
+  std::vector<std::vector<Axis>> axes_;
+  std::vector<Axis> given_;
 };
 
 }  // namespace pipec::rt

@@ -46,6 +46,8 @@ void Runner::bindInput(uint32_t input) {
       workspace_.borrow(buffer, {}, info.item_bytes);
     } else if (info.role == PIPEC_OFFSETS) {
       bindOffsets(buffer, leaf);
+    } else if (const std::span axes = bindings_.axesOf(leaf); !axes.empty()) {
+      bindPacked(buffer, binding, axes);
     } else {
       bindItems(buffer, binding);
     }
@@ -62,6 +64,16 @@ void Runner::bindItems(Buffer buffer, const Binding& binding) {
   workspace_.allocate(buffer, column.count, binding.itemBytes, false);
   const ColumnCopy copy{workspace_.column(buffer).address, binding.itemBytes, column, binding.itemBytes};
   isRemote ? device_->gather(copy) : device_->copy(copy);
+}
+
+void Runner::bindPacked(Buffer buffer, const Binding& binding, std::span<const Axis> axes) {
+  workspace_.allocate(buffer, binding.column.count, binding.itemBytes, false);
+  const Address to = workspace_.column(buffer).address;
+  if (binding.flags & PIPEC_HOST_MEMORY && !device_->sharesHostMemory()) {
+    const HostColumn items = packArray(binding.column.address, axes, binding.itemBytes);
+    return device_->upload(to, {items.data, static_cast<size_t>(items.count * items.stride)});
+  }
+  packArray(to, binding.column.address, axes, binding.itemBytes, [&](const ColumnCopy& copy) { device_->copy(copy); });
 }
 
 void Runner::bindOffsets(Buffer buffer, int32_t leaf) {

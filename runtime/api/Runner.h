@@ -50,6 +50,7 @@ class Runner {
  private:
   void bindInput(uint32_t input);
   void bindItems(Buffer buffer, const Binding& binding);
+  void bindPacked(Buffer buffer, const Binding& binding, std::span<const Axis> axes);
   void bindOffsets(Buffer buffer, int32_t leaf);
 
   void settleOutputs();

@@ -56,7 +56,7 @@ void CudaGpu::zero(Address to, size_t bytes) {
 }
 
 void CudaGpu::copy(const ColumnCopy& copy) {
-  if (copy.toStride == copy.itemBytes && copy.from.stride == copy.itemBytes) {
+  if (copy.rows == 1 && copy.toStride == copy.itemBytes && copy.from.stride == copy.itemBytes) {
     const ContextScope scope = context_.enter();
     return cuda::check(
         driver().cuMemcpyDtoDAsync(copy.to, copy.from.address, copy.from.count * copy.itemBytes, stream_),

@@ -20,16 +20,23 @@ constexpr char kPtx[] = R"(
 .address_size 64
 
 // A thread moves an item, in pieces of the size that follows the struct.
-.visible .entry pipe_copy(.param .align 8 .b8 job[56]) {
-  .reg .pred %done, %more, %is1, %is2, %is4, %is8;
+.visible .entry pipe_copy(.param .align 8 .b8 job[80]) {
+  .reg .pred %done, %more, %is1, %is2, %is4, %is8, %several;
   .reg .u64 %to, %toStride, %from, %count, %fromStride, %bytes, %piece, %i, %step, %source, %target, %end, %bits;
+  .reg .u64 %all, %toRowStride, %fromRowStride, %row, %column;
   ld.param.u64 %to, [job];
   ld.param.u64 %toStride, [job + 8];
   ld.param.u64 %from, [job + 16];
   ld.param.u64 %count, [job + 24];
   ld.param.u64 %fromStride, [job + 32];
   ld.param.u64 %bytes, [job + 40];
-  ld.param.u64 %piece, [job + 48];
+  ld.param.u64 %all, [job + 48];
+  ld.param.u64 %toRowStride, [job + 56];
+  ld.param.u64 %fromRowStride, [job + 64];
+  ld.param.u64 %piece, [job + 72];
+  setp.gt.u64 %several, %all, 1;
+  mul.lo.u64 %all, %all, %count;
+  mov.u64 %row, 0;
   setp.eq.u64 %is1, %piece, 1;
   setp.eq.u64 %is2, %piece, 2;
   setp.eq.u64 %is4, %piece, 4;
@@ -40,10 +47,15 @@ constexpr char kPtx[] = R"(
   cvt.u64.u32 %step, %nctaid.x;
   mul.lo.u64 %step, %step, 256;
 item:
-  setp.ge.u64 %done, %i, %count;
+  setp.ge.u64 %done, %i, %all;
   @%done ret;
-  mad.lo.u64 %source, %i, %fromStride, %from;
-  mad.lo.u64 %target, %i, %toStride, %to;
+  @%several div.u64 %row, %i, %count;
+  mul.lo.u64 %column, %row, %count;
+  sub.u64 %column, %i, %column;
+  mad.lo.u64 %source, %column, %fromStride, %from;
+  mad.lo.u64 %source, %row, %fromRowStride, %source;
+  mad.lo.u64 %target, %column, %toStride, %to;
+  mad.lo.u64 %target, %row, %toRowStride, %target;
   add.u64 %end, %source, %bytes;
 part:
   @%is1 ld.u8 %bits, [%source];
@@ -154,8 +166,9 @@ void Movers::copy(const ColumnCopy& copy, Stream stream) const {
     ColumnCopy copy;
     Word pieceBytes;
   };
-  const Word all = copy.to | copy.toStride | copy.from.address | copy.from.stride | copy.itemBytes | sizeof(Word);
-  launchOver(kCopy, copy.from.count, asWords<7>(Job{copy, Word{1} << std::countr_zero(all)}), stream);
+  const Word all = copy.to | copy.toStride | copy.from.address | copy.from.stride | copy.itemBytes | copy.toRowStride |
+                   copy.fromRowStride | sizeof(Word);
+  launchOver(kCopy, copy.rows * copy.from.count, asWords<10>(Job{copy, Word{1} << std::countr_zero(all)}), stream);
 }
 
 void Movers::put(std::span<const WordCopy> words, Stream stream) const {

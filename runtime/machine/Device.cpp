@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/host/Buffers.h"
+#include "runtime/host/Resources.h"
 #include "runtime/machine/MemoryPool.h"
 
 namespace pipec::rt {
@@ -32,6 +33,7 @@ void addDownload(HostValue& to, Device& device, const Type& type, const DeviceVa
   const bool isArray = type.isArray();
   if (type.hasLength() && items) {
     const Word width = std::get<Word>(to.emplace_back(std::get<Word>(from[to.size()])));
+    if (width == 0) requireRoomForRows(*items);
     if (__builtin_mul_overflow(*items, width, &*items)) throw std::logic_error("an output has an impossible length");
   } else if (isArray && items == 0) {
     // An input that was not supplied has not even a first offset.
@@ -48,6 +50,12 @@ void addDownload(HostValue& to, Device& device, const Type& type, const DeviceVa
 }
 
 }  // namespace
+
+void requireRoomForRows(int64_t rows) {
+  constexpr int64_t kFewRows = 1 << 20;
+  if (rows <= kFewRows || static_cast<size_t>(rows) <= host::availableMemory() / sizeof(Word)) return;
+  throw Error(Error::Kind::Memory, "out of memory: an output has " + std::to_string(rows) + " empty rows");
+}
 
 DeviceColumn upload(Device& device, HostColumn column, int64_t itemBytes) {
   if (column.count == 0) return {};

@@ -29,7 +29,7 @@ class Device {
 
   virtual void zero(Address to, size_t bytes) = 0;
   virtual void copy(const ColumnCopy& copy) = 0;
-  /// From the host's memory to a dense column. Waits for that.
+  /// From the host's memory to a dense column, in one row. Waits for that.
   virtual void gather(const ColumnCopy& copy) = 0;
   virtual void put(std::span<const WordCopy> words) = 0;
   virtual void check(const OffsetsCheck& check) = 0;
@@ -65,6 +65,10 @@ class Kernels {
   virtual int64_t residency(uint32_t kernel) = 0;
   virtual void launch(uint32_t kernel, Grid grid, std::span<const Word> arguments) = 0;
 };
+
+/// Empty rows with a width take no memory, so an output could have more than anyone can list. This refuses as many as
+/// would be refused if they had offsets.
+void requireRoomForRows(int64_t rows);
 
 /// Copies only what the device cannot read where it is. The result must not outlive the device.
 DeviceColumn upload(Device& device, HostColumn column, int64_t itemBytes);

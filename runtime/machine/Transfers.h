@@ -1,6 +1,9 @@
 // The ways in which data moves between a caller's layout and a plan's, in device memory.
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "runtime/values/Error.h"
 #include "runtime/values/Value.h"
 
@@ -17,7 +20,26 @@ struct ColumnCopy {
   int64_t toStride;
   Column from;
   int64_t itemBytes;
+  /// It is repeated for so many rows, which start these many bytes apart.
+  int64_t rows = 1;
+  int64_t toRowStride = 0;
+  int64_t fromRowStride = 0;
 };
+
+/// Does some of the rows, where both sides are in the host's memory.
+void copyOnHost(const ColumnCopy& copy, int64_t firstRow, int64_t rows);
+
+/// One dimension of an array in memory, whose items start `stride` bytes apart.
+struct Axis {
+  int64_t extent;
+  int64_t stride;
+};
+
+/// Asks for the copies that lay the items of an array of two or more dimensions end to end, row by row.
+void packArray(Address to, Address from, std::span<const Axis> axes, int64_t itemBytes,
+               const std::function<void(const ColumnCopy&)>& copy);
+/// The same, into new memory of the host's, from the host's.
+HostColumn packArray(Address from, std::span<const Axis> axes, int64_t itemBytes);
 
 /// The low bytes of a word, to any alignment.
 struct WordCopy {

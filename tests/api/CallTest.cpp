@@ -57,6 +57,56 @@ TEST_P(CallTest, TakesAnyStrideAndAlignment) {
   EXPECT_EQ(read<int32_t>("ys"), (Ints{-2, -516}));
 }
 
+TEST_P(CallTest, TakesAStrideForEachDimension) {
+  load("input m: [[i32; w]; h]\noutput same: [[i32; w]; h] = m + 0");
+  const std::span items = onDevice(counting(12));
+  const auto expect = [&](const void* data, Longs shape, Longs strides, uint32_t flags, const Ints& expected) {
+    ASSERT_OK(pipec_set_array(call, in("m"), data, 2, shape.data(), strides.empty() ? nullptr : strides.data(), flags));
+    ASSERT_OK(run());
+    EXPECT_EQ(read<int32_t>("same"), expected);
+    EXPECT_EQ((Longs{read<int64_t>("same:length")[0], read<int64_t>("same:width")[0]}), shape);
+  };
+  expect(items.data(), {3, 4}, {}, 0, counting(12));
+  expect(items.data(), {2, 3}, {4, 8}, 0, {0, 2, 4, 1, 3, 5});
+  expect(&items[5], {2, 2}, {16, 4}, 0, {5, 6, 9, 10});
+  expect(&items[8], {2, 2}, {-16, 0}, 0, {8, 8, 4, 4});
+  expect(&items[11], {2, 2}, {-8, -4}, 0, {11, 10, 9, 8});
+  expect(counting(6).data(), {3, 2}, {4, 12}, PIPEC_HOST_MEMORY, {0, 3, 1, 4, 2, 5});
+  expect(nullptr, {5, 0}, {}, 0, {});
+
+  const Longs huge{int64_t{1} << 40, int64_t{1} << 40, 1};
+  EXPECT_TRUE(
+      fails(pipec_set_array(call, in("m"), items.data(), 2, huge.data(), nullptr, 0), PIPEC_ERROR_CALL, "shape"));
+  EXPECT_TRUE(fails(pipec_set_array(call, in("m"), items.data(), 3, huge.data(), nullptr, 0), PIPEC_ERROR_CALL,
+                    "has 2 dimensions, not 3"));
+}
+
+TEST_P(CallTest, PacksAnArrayOfThreeDimensions) {
+  load("input t: [[[i32; 2]; 3]; 4]\noutput all = t |> flatten |> flatten");
+  const Longs shape{4, 3, 2}, strides{4, 16, 48};
+  ASSERT_OK(pipec_set_array(call, in("t"), onDevice(counting(24)).data(), 3, shape.data(), strides.data(), 0));
+  ASSERT_OK(run());
+  Ints expected;
+  for (int32_t i = 0; i < 24; ++i) expected.push_back(i / 6 + i / 2 % 3 * 4 + i % 2 * 12);
+  EXPECT_EQ(read<int32_t>("all"), expected);
+}
+
+TEST_P(CallTest, HoldsAColumnToItsWidth) {
+  load("input ps: [[i32; 3]]\ninput v: [i32; len(ps)]\noutput ys: [[i32; 3]] = ps * v\noutput plain = ps");
+  setInput("ps", counting(7));
+  setInput("v", Ints{2, 10});
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_CALL, "input `ps` has items that do not fill its last row"));
+  setInput("ps", counting(9));
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_CALL, "input `v` has an array of length 2, but its type needs 3"));
+  setInput("ps", counting(6));
+  setOutput<int32_t>("ys", 5);
+  EXPECT_TRUE(fails(pipec_start(call), PIPEC_ERROR_TOO_SMALL, "needs room for 6 items"));
+  const std::span ys = setOutput<int32_t>("ys", 6);
+  ASSERT_OK(run());
+  EXPECT_EQ(copyOf(ys), (Ints{0, 2, 4, 30, 40, 50}));
+  EXPECT_EQ(read<int64_t>("plain:offsets"), (Longs{0, 3, 6}));
+}
+
 TEST_P(CallTest, TakesRowsAsArrowHasThem) {
   load("input rows: [[i32]]\noutput sums = rows |> map(sum)\noutput same = rows\noutput flat = flatten(rows)");
   setInput("rows", counting(8));

@@ -355,3 +355,33 @@ def test_dask_is_optional():
     script = "import sys, pipec; print('dask' in sys.modules); sys.modules['dask'] = None; pipec.dask"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.stdout, "pip install 'pipec[dask]'" in done.stderr) == ("False\n", True)
+
+
+def test_declared_shapes_come_and_go_in_chunks(program):
+    f = program("""
+        input m: [[f64; w]; n]; input v: [f64; w]
+        output scaled: [[f64; w]; n] = m |> map(row => row * v)
+        output ends: [[{x: f64, i: i64}; 2]] = m |> map(row => [{x: row[0], i: 0}, {x: last(row), i: w - 1}])
+        output size = (n, w)
+    """)
+    m, v = FS.reshape(50, 4), np.arange(4.0)
+    result = pipec.dask.run(f, m=da.from_array(m, ((20, 0, 30), 2)), v=v)
+    assert result["scaled"].chunks == ((20, 0, 30), (4,))
+    np.testing.assert_array_equal(result["scaled"].T.compute(), (m * v).T)
+    np.testing.assert_array_equal(result["ends"]["x"].compute(), m[:, ::3])
+    assert result["size"].compute() == (50, 4)
+    with pytest.raises(pipec.InputError, match="input `v` has an array of length 3"):
+        pipec.dask.run(f, m=da.from_array(m, 20), v=v[:3])["scaled"].compute()
+
+
+def test_a_series_of_lists_has_the_length_of_its_type(program):
+    pandas, frames = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
+    f = program("input ps: [[i64; 2]]; output flipped: [[i64; 2]] = ps |> map(reverse)")
+
+    def flipped(rows):
+        with dask.config.set({"dataframe.convert-string": False}):
+            return pipec.dask.run(f, ps=frames.from_pandas(pandas.Series(rows), 2))["flipped"].compute().tolist()
+
+    assert flipped([[1, 2], [3, 4]]) == [[2, 1], [4, 3]]
+    with pytest.raises(pipec.InputError, match="a chunk of input `ps` has rows of length 3"):
+        flipped([[1, 2], [3, 4, 5]])

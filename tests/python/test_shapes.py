@@ -59,6 +59,15 @@ def test_a_matrix_needs_no_offsets(program):
     assert stats["temp_bytes"] < 10_000
 
 
+@pytest.mark.parametrize(("layout", "is_packed"), [(np.s_[:, 1:], False), ("F", False), (np.s_[::-1], True)])
+def test_only_negative_strides_need_a_copy(program, layout, is_packed):
+    m, stats = np.arange(100_000.0).reshape(-1, 10), {}
+    m = np.asfortranarray(m) if layout == "F" else m[layout]
+    f = program("input m: [[f64]]; output y = m * 2")
+    np.testing.assert_array_equal(f.run({"m": m}, stats=stats)["y"], m * 2)
+    assert f.device == "gpu" or (stats["temp_bytes"] >= m.nbytes) == is_packed
+
+
 def test_even_rows_convert_with_no_copy(program):
     f = program(DOUBLE)
     rows = f(m=MATRIX)["y"]
@@ -101,6 +110,11 @@ def test_a_later_variant_has_the_imports_of_the_first(tmp_path):
     f = pipec.compile('import "factor.pipe"; input m: [[i64]]; output y = m * factor', path=tmp_path / "main.pipe")
     (tmp_path / "factor.pipe").unlink()
     assert f(m=[[1], [2, 3]])["y"].tolist() == [[3], [6, 9]]
+
+
+def test_countless_empty_rows_are_refused(program):
+    with pytest.raises(pipec.OutOfMemoryError, match="empty rows"):
+        program("input n: i64; input xs: [i64]; output r = repeat(xs, n)")(n=2**62, xs=[])
 
 
 def test_three_dimensions(program):

@@ -46,7 +46,7 @@ class FakeDevice final : public DryDevice {
   }
 
   void copy(const ColumnCopy& copy) override {
-    const auto& [to, toStride, from, itemBytes] = copy;
+    const auto& [to, toStride, from, itemBytes, rows, toRowStride, fromRowStride] = copy;
     ++copies;
     for (int64_t i = 0; i < from.count; ++i) {
       std::memcpy(at<void>(to + i * itemBytes), at<void>(from.address + i * from.stride), itemBytes);

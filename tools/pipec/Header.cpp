@@ -40,7 +40,8 @@ constexpr std::string_view kHeader = R"(/* Made by `pipec compile --header`, for
 #include <pipec/runtime.h>
 #include <stdbool.h>
 
-/* Columns are in device memory. A stride is in bytes, and 0 stands for the size of an item. */
+/* Columns are in device memory. A stride is in bytes, and 0 stands for the size of an item. An array
+ * with a shape is dense if all its strides are 0. */
 typedef struct {name}_inputs {{
 {inputs}}} {name}_inputs;
 
@@ -165,9 +166,44 @@ class HeaderWriter {
     for (int32_t leaf = port.first_leaf; leaf < port.first_leaf + port.leaves; ++leaf) {
       // A length follows from the array's columns, if it has any.
       if (leaves[leaf].role == PIPEC_LENGTH && std::ranges::count(leaves, leaf, &pipec_leaf_info::parent) > 0) continue;
-      if (leaves[leaf].role == PIPEC_WIDTH && interface_.fixedLength(leaf)) continue;
-      setInputs_ += fmt::format("    if ({}) status = {};\n", condition, addInputLeaf(leaf));
+      if (leaves[leaf].role == PIPEC_WIDTH && (interface_.fixedLength(leaf) || hasShapedColumn(leaf))) continue;
+      const std::string setting =
+          rankOf(leaf) > 1 && leaves[leaf].role == PIPEC_ITEMS ? addArray(leaf) : addInputLeaf(leaf);
+      setInputs_ += fmt::format("    if ({}) status = {};\n", condition, setting);
     }
+  }
+
+  /// How many arrays enclose the leaf, or 0 if some have offsets.
+  int rankOf(int32_t leaf) const {
+    const auto leaves = interface_.leaves();
+    int rank = 0;
+    for (leaf = leaves[leaf].parent; leaf >= 0; leaf = leaves[leaf].parent, ++rank) {
+      if (leaves[leaf].role == PIPEC_OFFSETS) return 0;
+    }
+    return rank;
+  }
+
+  /// Whether the shape of some column says what the width is.
+  bool hasShapedColumn(int32_t width) const {
+    const auto leaves = interface_.leaves();
+    for (int32_t leaf = width + 1; rankOf(width) > 0 && leaf < std::ssize(leaves); ++leaf) {
+      if (leaves[leaf].parent != width) continue;
+      if (leaves[leaf].role == PIPEC_ITEMS || (leaves[leaf].role == PIPEC_WIDTH && hasShapedColumn(leaf))) return true;
+    }
+    return false;
+  }
+
+  /// Returns the call that sets it.
+  std::string addArray(int32_t leaf) {
+    const pipec_leaf_info& info = interface_.leaves()[leaf];
+    const std::string member = inputNames_.add(info.path);
+    inputs_ += fmt::format("  struct {{ const {0}* data; int64_t shape[{1}], strides[{1}]; uint32_t flags; }} {2};\n",
+                           kTypes[info.type], rankOf(leaf), member);
+    std::vector<std::string> strides;
+    for (int i = 0; i < rankOf(leaf); ++i) strides.push_back(fmt::format("in->{}.strides[{}]", member, i));
+    return fmt::format(
+        "pipec_set_array(call, {0}, in->{1}.data, {2}, in->{1}.shape, {3} ? in->{1}.strides : NULL, in->{1}.flags)",
+        leaf, member, rankOf(leaf), fmt::join(strides, " || "));
   }
 
   /// Returns the call that sets it.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
@@ -77,18 +76,26 @@ ir::Values storedDefault(Context& cx, Scope& scope, const ast::Expr& fallback, c
   return store(cx, value, requireLengths(cx, value, withSpellingsOnly(layout)));
 }
 
-}  // namespace
-
-ir::Output addOutput(Context& cx, std::string name, const Value& value, const Type* declared) {
-  const Type layout = layoutOfOutput(cx, value, declared, cx.options.layouts.evenOutputs && !name.empty());
-  cx.module.outputs.push_back({std::move(name), portType(cx, layout)});
-  return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value, layout)};
+/// The dimension whose step is 1, if the caller gives the input with steps.
+std::optional<size_t> unitDimensionOf(const Context& cx, const std::string& name, const Type& type) {
+  const Type* item = &type;
+  std::optional<size_t> unit;
+  for (size_t dimension = 0; item->isArray() && !item->text; item = &item->item(), ++dimension) {
+    if (llvm::is_contained(cx.options.layouts.stridedInputs, fmt::format("{}:{}", name, dimension))) unit = dimension;
+  }
+  return item->kind == Type::Kind::Scalar ? unit : std::nullopt;
 }
 
-void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
+Value stridedInput(Context& cx, Scope& scope, const ast::Input& input, const Type& type, size_t unit) {
+  const Type layout = stridedLayoutOf(type);
+  cx.module.inputs.push_back({input.name.text, portType(cx, layout)});
+  const Value value = loadStrided(cx, inputLeaves(cx, cx.module.inputs.size() - 1, layout), unit);
+  bindLengths(cx, scope, value, type);
+  return conform(cx, value, resolveType(cx, scope, input.type), input.name.text);
+}
+
+Value storedInput(Context& cx, Scope& scope, const ast::Input& input, const Type& layout) {
   const std::string& name = input.name.text;
-  requireNewName(cx, "input", input.name);
-  const Type layout = layoutOfInput(cx, name, resolveType(cx, scope, input.type, Lengths::OnlySpelled));
   const auto index = static_cast<uint32_t>(cx.module.inputs.size());
   const bool isLarge = layout.isArray() && std::ranges::count(cx.options.largeInputs, name) > 0;
   const bool hasDefault = input.fallback && !isLarge;
@@ -100,14 +107,30 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
     leaves = cx.builder.branch(
         supplied, [&] { return leaves; }, [&] { return storedDefault(cx, scope, *input.fallback, layout); });
   }
-  Value value = load(cx, withoutLengths(layout), leaves);
-  if (hasLengths(layout)) {
-    bindLengths(cx, scope, value, layout);
-    const Type declared = resolveType(cx, scope, input.type);
-    cx.module.inputs[index].type = toRuntime(layoutOfInput(cx, name, declared));
-    value = loadShaped(cx, requireLengths(cx, value, declared, name), leaves);
-  }
-  scope.bind(name, Binding::Kind::Constant, value);
+  const Value value = load(cx, withoutLengths(layout), leaves);
+  if (!hasLengths(layout)) return value;
+  bindLengths(cx, scope, value, layout);
+  const Type declared = resolveType(cx, scope, input.type);
+  cx.module.inputs[index].type = toRuntime(layoutOfInput(cx, name, declared));
+  return loadShaped(cx, requireLengths(cx, value, declared, name), leaves);
+}
+
+}  // namespace
+
+ir::Output addOutput(Context& cx, std::string name, const Value& value, const Type* declared) {
+  const Type layout = layoutOfOutput(cx, value, declared, cx.options.layouts.evenOutputs && !name.empty());
+  cx.module.outputs.push_back({std::move(name), portType(cx, layout)});
+  return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value, layout)};
+}
+
+void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
+  const std::string& name = input.name.text;
+  requireNewName(cx, "input", input.name);
+  const Type type = resolveType(cx, scope, input.type, Lengths::OnlySpelled);
+  const std::optional<size_t> unit = unitDimensionOf(cx, name, type);
+  scope.bind(name, Binding::Kind::Constant,
+             unit ? stridedInput(cx, scope, input, type, *unit)
+                  : storedInput(cx, scope, input, layoutOfInput(cx, name, type)));
 }
 
 ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {

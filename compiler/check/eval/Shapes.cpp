@@ -104,8 +104,8 @@ Type requireLengths(Context& cx, const Value& value, Type type, std::string_view
   return type;
 }
 
-Value conform(Context& cx, const Value& value, const Type& type) {
-  return withLengths(cx, value, requireLengths(cx, value, type));
+Value conform(Context& cx, const Value& value, const Type& type, std::string_view input) {
+  return withLengths(cx, value, requireLengths(cx, value, type, input));
 }
 
 void bindLengths(Context& cx, Scope& scope, const Value& value, Type type) {

@@ -16,7 +16,7 @@ ir::Value widthOf(Context& cx, const Array& rows);
 /// an `input`, a length that disagrees is the caller's fault.
 Type requireLengths(Context& cx, const Value& value, Type type, std::string_view input = {});
 /// Checks likewise, and gives the value with the type's own lengths in place of the equal ones that it had.
-Value conform(Context& cx, const Value& value, const Type& type);
+Value conform(Context& cx, const Value& value, const Type& type, std::string_view input = {});
 
 /// Binds each length that the type only names to that of the value, which has the type otherwise.
 void bindLengths(Context& cx, Scope& scope, const Value& value, Type type);

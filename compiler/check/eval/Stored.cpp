@@ -56,6 +56,16 @@ Value loadItem(Context& cx, const Type& type, Leaves buffers, ir::Value position
   return fields;
 }
 
+/// `dimensions` has the length and the step of each that is left.
+Value stridedItem(Context& cx, ir::Value buffer, Leaves dimensions, ir::Value start) {
+  ir::Builder& b = cx.builder;
+  if (dimensions.empty()) return cx.typed(b.at(buffer, start));
+  return makeView(cx, dimensions[0], [&](ir::Value i) {
+    return stridedItem(cx, buffer, dimensions.subspan(2),
+                       b.compute(Op::Add, {start, b.compute(Op::Mul, {i, dimensions[1]})}));
+  });
+}
+
 }  // namespace
 
 ir::Values store(Context& cx, const Value& value, bool pinned) {
@@ -92,6 +102,26 @@ Value loadShaped(Context& cx, Type layout, ir::Values leaves) {
     if (level.array.length) leaves[level.leaf] = level.array.length;
   }
   return load(cx, withoutLengths(std::move(layout)), leaves);
+}
+
+Type stridedLayoutOf(const Type& array) {
+  const Type* item = &array;
+  while (item->isArray()) item = &item->item();
+  Type layout{.kind = Type::Kind::Tuple, .parts = std::vector(1 + 2 * arrayDepth(array), Type::of(Scalar::I64))};
+  layout.parts[0] = Type::arrayOf(*item);
+  return layout;
+}
+
+Value loadStrided(Context& cx, Leaves leaves, size_t unit) {
+  ir::Builder& b = cx.builder;
+  ir::Values dimensions;
+  // The bounds are for the optimiser.
+  for (const ir::Value word : leaves.subspan(2)) {
+    dimensions.push_back(
+        b.compute(Op::Min, {b.compute(Op::Max, {word, b.integer(0)}), b.integer(ir::kMostStoredItems)}));
+  }
+  dimensions[2 * unit + 1] = b.integer(1);
+  return stridedItem(cx, leaves[1], dimensions, b.integer(0));
 }
 
 ir::Values inputLeaves(Context& cx, uint32_t input, const Type& layout) {

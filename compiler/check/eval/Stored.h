@@ -16,6 +16,11 @@ Value load(Context& cx, const Type& type, std::span<const ir::Value> leaves);
 /// The same, with the layout's lengths in place of the leaves that say as much.
 Value loadShaped(Context& cx, Type layout, ir::Values leaves);
 
+/// How an N-D array of scalars is passed with a step for each dimension: as `Layouts::stridedInputs` says.
+Type stridedLayoutOf(const Type& array);
+/// From the leaves of that. The step of the dimension `unit` is taken to be 1.
+Value loadStrided(Context& cx, std::span<const ir::Value> leaves, size_t unit);
+
 /// Emits the leaves of one of the module's inputs.
 ir::Values inputLeaves(Context& cx, uint32_t input, const Type& layout);
 

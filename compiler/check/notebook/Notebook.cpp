@@ -26,7 +26,8 @@ Type fromRuntime(const rt::Type& type) {
   switch (type.kind) {
     case rt::Type::Kind::Scalar: return Type::of(type.scalar);
     case rt::Type::Kind::Text: return Type::str();
-    case rt::Type::Kind::Array: return Type::arrayOf(fromRuntime(type.parts[0]));
+    case rt::Type::Kind::Array:
+      return {.kind = Type::Kind::Array, .parts = {fromRuntime(type.parts[0])}, .spelledLength = type.length};
     case rt::Type::Kind::Tuple:
     case rt::Type::Kind::Record: break;
   }
@@ -72,8 +73,9 @@ class Notebook::Impl {
   ResultId declare(const std::string& name, const rt::Type& runtimeType) {
     begin({});
     const ResultId id = addInput(name, runtimeType);
-    const Type type = fromRuntime(runtimeType);
-    draft_.bind(loadedNames_.emplace_back(name), Binding::Kind::Constant, load(cx_, type, inputLeaves(cx_, id, type)));
+    const Type layout = fromRuntime(runtimeType);
+    draft_.bind(loadedNames_.emplace_back(name), Binding::Kind::Constant,
+                loadShaped(cx_, layout, inputLeaves(cx_, id, layout)));
     return id;
   }
 

@@ -58,15 +58,14 @@ void HostDevice::fill(std::span<std::byte> bytes, std::byte value) {
 void HostDevice::zero(rt::Address to, size_t bytes) { fill({pointerTo(to), bytes}, std::byte{0}); }
 
 void HostDevice::copy(const rt::ColumnCopy& copy) {
-  const auto& [to, toStride, from, itemBytes] = copy;
-  const rt::HostColumn items{pointerTo(from.address), from.count, from.stride};
-  if (toStride != itemBytes) {
-    for (int64_t i = 0; i < from.count; ++i)
-      std::memcpy(pointerTo(to + i * toStride), items.data + i * from.stride, itemBytes);
-    return;
+  if (copy.rows > 1) {
+    return inPieces(copy.rows, std::max<int64_t>(copy.from.count, 1) * copy.itemBytes, [&](size_t first, size_t count) {
+      copyOnHost(copy, static_cast<int64_t>(first), static_cast<int64_t>(count));
+    });
   }
-  inPieces(from.count, itemBytes, [&](size_t first, size_t count) {
-    copyItems({pointerTo(to + first * itemBytes), count * itemBytes}, items, static_cast<int64_t>(first), itemBytes);
+  inPieces(copy.from.count, copy.itemBytes, [&](size_t first, size_t count) {
+    const rt::Column from{copy.from.address + first * copy.from.stride, static_cast<int64_t>(count), copy.from.stride};
+    rt::copyOnHost({copy.to + first * copy.toStride, copy.toStride, from, copy.itemBytes}, 0, 1);
   });
 }
 

@@ -53,11 +53,21 @@ class BoundInput final : public InputSource {
   rt::HostValue onHost() const {
     return valueWith([&](int32_t leaf, const rt::Binding& given) {
       const auto& [address, count, stride] = given.column;
+      if (const std::span axes = call_.inputs().axesOf(leaf); !axes.empty()) return packed(given, axes);
       const rt::HostColumn column = given.flags & PIPEC_HOST_MEMORY
                                         ? rt::HostColumn{reinterpret_cast<const std::byte*>(address), count, stride}
                                         : download(*call_.device(), {given.column, nullptr}, given.itemBytes);
       return infoOf(leaf).role == PIPEC_OFFSETS ? checkedOffsets(leaf, column) : column;
     });
+  }
+
+  rt::HostColumn packed(const rt::Binding& given, std::span<const rt::Axis> axes) const {
+    rt::Device& device = *call_.device();
+    const auto& [address, count, stride] = given.column;
+    if (given.flags & PIPEC_HOST_MEMORY) return packArray(address, axes, given.itemBytes);
+    const rt::Block block = allocateBlock(device, count * given.itemBytes);
+    packArray(*block, address, axes, given.itemBytes, [&](const rt::ColumnCopy& copy) { device.copy(copy); });
+    return download(device, {{*block, count, given.itemBytes}, block}, given.itemBytes);
   }
 
   /// As `i64`.

@@ -161,6 +161,13 @@ enum {
 PIPEC_API pipec_status pipec_set_input(pipec_call* call, int32_t leaf, const void* data, int64_t count, int64_t stride,
                                        uint32_t flags);
 
+/* The same for a column whose rows all have lengths in their type, with an extent and a stride for each of its `rank`
+ * dimensions, outermost first. It sets the array's length and widths too. Null `strides` are those of a dense array in
+ * row-major order. Unless one stride walks all the items in that order, each run first copies them to temporary memory.
+ */
+PIPEC_API pipec_status pipec_set_array(pipec_call* call, int32_t leaf, const void* data, int32_t rank,
+                                       const int64_t* shape, const int64_t* strides, uint32_t flags);
+
 /* Has each run leave an output's leaf in device memory that has room for `capacity` items, `stride` bytes apart; a
  * scalar or length is one item. Any of that room may be written, and it must not overlap an input or another output.
  * `flags` must be 0. Null `data` undoes this: a leaf that is not set stays with the call, to be read or taken. */

@@ -56,6 +56,19 @@ class NpyFiles(unittest.TestCase):
             self.passes(grid, "[[f32]]", "f4")
         self.passes(GRID, "[(f32, f32, f64)]", "f4,f4,f8", [(0, 1, 2), (3, 4, 5)])
 
+    def test_declared_lengths(self) -> None:
+        cube = np.arange(24, dtype="i2").reshape(2, 3, 4)
+        for array in cube, np.asfortranarray(cube), cube.astype(">i2"), cube[:0], cube[:, :0]:
+            self.passes(array, "[[[i16; 4]; w]; h]", "i2")
+            self.assertEqual(np.load("y.npy").shape, array.shape)
+        save(cube)
+        self.refuses("[[[i16; 3]; w]; h]", "input `x` has a row of length 4, but its type needs 3")
+        self.refuses("[[i16; w]; h]", "shape (2, 3, 4) does not fit `[[i16; w]; h]`")
+
+    def test_a_record_takes_columns_in_order(self) -> None:
+        self.passes(GRID, "[{z: f32, x: f32, y: f32}]", [(name, "f4") for name in "zxy"], [(0, 1, 2), (3, 4, 5)])
+        self.refuses("[{x: f32, y: f32}]", "shape (2, 3) does not fit")
+
     def test_a_file_large_enough_to_be_mapped(self) -> None:
         self.passes(np.arange(300_000, dtype="i4"), "[i32]", "i4")
 

@@ -28,6 +28,19 @@ class Scripts(StreamTest):
             max(xs)"""
         self.agree(script, "xs=xs.npy", limit="4K")
 
+    def test_matrices_split_by_their_first_dimension(self) -> None:
+        matrix = RANDOM.integers(50, size=(N, 3), dtype=np.int32)
+        np.save("m.npy", matrix)
+        np.save("fortran.npy", np.asfortranarray(matrix))
+        np.savetxt("m.csv", matrix, "%d", ",")
+        Path("m.json").write_text(json.dumps(matrix.tolist()))
+        script = """output plain = m |> drop(2) |> filter(row => row[0] > 9) |> map(reverse)
+            output shaped: [[[i32; 2]; 3]] = m |> map(row => row |> map(x => [x, -x]))
+            output most = m |> map(row => max(row) * len(row)) |> sum"""
+        for type_, file in ("[[i32]]", "m.npy"), ("[[i32; w]; h]", "fortran.npy"), ("[[i32; 3]]", "m.csv"):
+            self.agree(f"input m: {type_}; {script}", f"m={file}", "--json", "-o", "shaped=out.npy", limit="64K")
+        self.agree("input m: [[i32; w]; h]; output size = (h, w, sum(m[:, 0]))", "m=m.json", limit="16K")
+
     def test_scans_and_filters_that_empty_a_chunk(self) -> None:
         script = """input xs: [i32]
             output sums = scan(xs, +)

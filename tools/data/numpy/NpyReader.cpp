@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/machine/Transfers.h"
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Progress.h"
 #include "tools/data/files/Refusal.h"
@@ -20,10 +21,7 @@ namespace {
 constexpr int64_t kPartsPerByte = 4 * kMaxNpyDimensions;
 constexpr int64_t kSpareParts = 1 << 22;
 
-struct Axis {
-  int64_t extent;
-  int64_t stride;
-};
+using rt::Axis;
 
 /// The part of the file that one part of the type is read from.
 struct View {
@@ -132,7 +130,10 @@ std::optional<rt::Type> typeOf(const NpyArray& array) {
   rt::Type type = array.scalar        ? scalarType(*array.scalar)
                   : array.holdsText() ? textType()
                                       : recordType(fieldNamesOf(names), fields);
-  for (size_t i = 0; i < array.shape.size(); ++i) type = arrayType(std::move(type));
+  for (size_t i = 0; i < array.shape.size(); ++i) {
+    type = arrayType(std::move(type));
+    type.length = rt::kImpliedLength;
+  }
   return type;
 }
 
@@ -232,10 +233,11 @@ class NpyReader {
   rt::HostColumn column(const View& view, Scalar to) const {
     if (view.count() == 0) return {};
     std::optional<int64_t> stride = commonStride(view.taken);
-    if (stride && view.array->scalar == to && !view.array->isBigEndian()) {
-      return file_.column(view.offset, view.count(), *stride);
-    }
     int itemBytes = bytesOf(to);
+    if (view.array->scalar == to && !view.array->isBigEndian()) {
+      return stride ? file_.column(view.offset, view.count(), *stride)
+                    : packArray(reinterpret_cast<rt::Address>(&file_.bytes[view.offset]), view.taken, itemBytes);
+    }
     host::Buffer<std::byte> items(view.count() * itemBytes);
     std::byte* out = items.data();
     view.forEachItem([&](int64_t offset) {

@@ -72,6 +72,17 @@ Word wordOf(Scalar type, PyObject* number) {
   return word;
 }
 
+std::vector<rt::Axis> axesIn(PyObject* pairs) {
+  std::vector<rt::Axis> axes;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(pairs); ++i) {
+    long long extent = 0;
+    long long stride = 0;
+    unpack(PyTuple_GetItem(pairs, i), "LL", &extent, &stride);
+    axes.push_back({extent, stride});
+  }
+  return axes;
+}
+
 /// Otherwise a run is all queued on a GPU at once, after which nothing can stop it, and it can spare the system calls
 /// that catch Ctrl-C.
 bool canStop(const rt::Program& program) {
@@ -151,8 +162,13 @@ void Call::setInputs(PyObject* leaves) {
       long long count = 0;
       long long stride = 0;
       unsigned flags = 0;
-      unpack(value, "KLLI", &address, &count, &stride, &flags);
-      check(pipec_set_input(call_.get(), leaf, reinterpret_cast<const void*>(address), count, stride, flags));
+      PyObject* axes = nullptr;
+      unpack(value, "KLLI|O!", &address, &count, &stride, &flags, &PyTuple_Type, &axes);
+      if (axes) {
+        call_->bindings().setInput(leaf, address, axesIn(axes), flags);
+      } else {
+        check(pipec_set_input(call_.get(), leaf, reinterpret_cast<const void*>(address), count, stride, flags));
+      }
     } else {
       const Word word = wordOf(static_cast<Scalar>(describe(leaf).type), value);
       check(pipec_set_scalar(call_.get(), leaf, &word));

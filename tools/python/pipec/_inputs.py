@@ -3,6 +3,7 @@
 A type is turned once into a binder: a function that appends a value's leaves to the arguments of a run.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,14 +21,16 @@ from ._view import HOST, Misfit, View
 class Arguments(Stream):
     """Those of one run."""
 
-    __slots__ = ("even", "leaves", "library", "views")
+    __slots__ = ("layouts", "leaves", "library", "takes_steps", "views")
 
-    def __init__(self) -> None:
+    def __init__(self, takes_steps: Callable[[View, View], bool] | None = None) -> None:
         self.gpu = HOST
         self.handle = 0
         self.leaves: list[Any] = []
-        #: A bit for each leaf that is a width where its type has offsets.
-        self.even = 0
+        #: The compiler's options for the inputs that are not laid out as their types say.
+        self.layouts = ""
+        #: Whether a matrix, with the column that spans it, is better read by its steps than packed.
+        self.takes_steps = takes_steps
         #: They keep the columns' memory alive.
         self.views: list[View] = []
         #: That of the first array on a GPU, or else of the first array.
@@ -59,7 +62,8 @@ class Arguments(Stream):
             raise Misfit(f"expected one dimension, found {describe(view)}")
         count = view.shape[0]
         self.views.append(view)
-        self.leaves.append((view.address, count, view.strides[0], flags | _native.HOST_MEMORY * (view.gpu == HOST)))
+        leaf = (view.address, count, view.strides[0], flags | _native.HOST_MEMORY * (view.gpu == HOST))
+        self.leaves.append((*leaf, view.axes) if view.axes else leaf)
         return count
 
 
@@ -67,15 +71,63 @@ class Arguments(Stream):
 Binder = Callable[[Any, Arguments], Any]
 
 
-def binder(type_: Type, adapts: bool) -> Binder:
-    """If the program `adapts`, it can be compiled again for even rows where the type has no length."""
+class Port:
+    """An input whose binder is being made. If the program `adapts`, it can be compiled again for other layouts."""
+
+    def __init__(self, name: str, adapts: bool) -> None:
+        self.name = name
+        self.adapts = adapts
+        self._leaves = itertools.count()
+
+    def next_leaf(self) -> int:
+        return next(self._leaves)
+
+
+def even_option(name: str, leaf: int) -> str:
+    return f" --even={name}:{leaf}"
+
+
+def input_binder(type_: Type, port: Port) -> Binder:
+    bind = binder(type_, port)
+    rank, item = 0, type_
+    while isinstance(item, Array) and not item.is_text:
+        rank, item = rank + 1, item.item
+    if rank < 2 or not isinstance(item, Scalar):
+        return bind
+
+    def bind_matrix(value: Any, arguments: Arguments) -> None:
+        view = arguments.open(value)
+        is_matrix = type(view) is View and len(view.shape) == rank and view.item is item
+        if not (is_matrix and _add_stepped(port.name, view, arguments)):
+            bind(view, arguments)
+
+    return bind_matrix
+
+
+def _add_stepped(name: str, matrix: View, arguments: Arguments) -> bool:
+    """For code that reads it where it lies, if it would otherwise have to be packed."""
+    if not arguments.takes_steps or matrix.is_one_column() or (stepped := matrix.stepped()) is None:
+        return False
+    column, unit, steps = stepped
+    if not arguments.takes_steps(matrix, column):
+        return False
+    arguments.layouts += f" --strided={name}:{unit}"
+    arguments.leaves.append(None)
+    arguments.add_column(column)
+    arguments.leaves += itertools.chain.from_iterable(zip(matrix.shape, steps, strict=True))
+    return True
+
+
+def binder(type_: Type, port: Port) -> Binder:
     if isinstance(type_, Scalar):
+        port.next_leaf()
         read = scalar_reader(type_)
         return lambda value, arguments: arguments.leaves.append(read(value))
     if isinstance(type_, Fields):
-        parts = [binder(part, adapts) for part in type_.parts]
+        parts = [binder(part, port) for part in type_.parts]
         return lambda value, arguments: _bind_each(type_, parts, _fields_of(type_, value), arguments)
-    items = _items_binder(type_.item, adapts)
+    port.next_leaf()
+    items = _items_binder(type_.item, port)
 
     def bind(value: Any, arguments: Arguments) -> None:
         # The runtime takes the length from the columns.
@@ -105,10 +157,11 @@ def state_binder(type_: Type) -> Binder:
     return bind
 
 
-def _items_binder(item: Type, adapts: bool) -> Binder:
+def _items_binder(item: Type, port: Port) -> Binder:
     if isinstance(item, Scalar):
+        port.next_leaf()
         return _scalars_binder(item)
-    return _columns_binder(item, adapts) if isinstance(item, Fields) else _rows_binder(item, adapts)
+    return _columns_binder(item, port) if isinstance(item, Fields) else _rows_binder(item, port)
 
 
 def _scalars_binder(scalar: Scalar) -> Binder:
@@ -171,8 +224,8 @@ def _columns_of(type_: Fields, value: Any) -> Sequence[Any]:
     return _fields_of(type_, value)
 
 
-def _columns_binder(type_: Fields, adapts: bool) -> Binder:
-    binders = [_items_binder(part, adapts) for part in type_.parts]
+def _columns_binder(type_: Fields, port: Port) -> Binder:
+    binders = [_items_binder(part, port) for part in type_.parts]
 
     def bind(value: Any, arguments: Arguments) -> int:
         counts: list[int] = _bind_each(type_, binders, _columns_of(type_, arguments.open(value)), arguments)
@@ -183,19 +236,11 @@ def _columns_binder(type_: Fields, adapts: bool) -> Binder:
     return bind
 
 
-def _rows_of_matrix(matrix: View, arguments: Arguments, original: Any) -> Rows:
-    rows, width, *rest = matrix.shape
-    values = matrix.flattened()
-    if values is None and matrix.gpu == HOST:
-        values = arguments.open_own(matrix.on_host().reshape(rows * width, *rest))
-        values.item = matrix.item
-    elif values is None and hasattr(original, "reshape"):
-        values = original.reshape((rows * width, *rest))
-    elif values is None:
-        raise Misfit("its rows do not follow each other in memory; make it contiguous")
-    library = library_of(type(original))
+def _rows_of_matrix(matrix: View, library: Library | None) -> Rows:
+    rows, width = matrix.shape[:2]
+    # Only these make offsets on the run's own stream.
     maker = library if library and library.allocate else library_named("numpy")
-    return even_rows(values, Even(rows, width, lambda: maker.multiples(rows + 1, width, matrix.gpu)))
+    return even_rows(matrix.flattened(), Even(rows, width, lambda: maker.multiples(rows + 1, width, matrix.gpu)))
 
 
 def _add_offsets(rows: Rows, are_trusted: bool, arguments: Arguments) -> int:
@@ -210,22 +255,23 @@ def _add_offsets(rows: Rows, are_trusted: bool, arguments: Arguments) -> int:
     return arguments.add_column(offsets, flags) - 1
 
 
-def _rows_binder(row: Array, adapts: bool) -> Binder:
-    items = _items_binder(row.item, adapts)
-    takes_width = row.length is not None or (adapts and not row.is_text)
+def _rows_binder(row: Array, port: Port) -> Binder:
+    option = even_option(port.name, port.next_leaf()) * (row.length is None)
+    items = _items_binder(row.item, port)
+    takes_width = row.length is not None or (port.adapts and not row.is_text)
 
     def bind(value: Any, arguments: Arguments) -> int:
         rows = arguments.open(value)
         # Only the caller's own offsets need a pass that checks them.
         are_trusted = not isinstance(rows, Rows)
         if isinstance(rows, View) and len(rows.shape) > 1:
-            rows = _rows_of_matrix(rows, arguments, value)
+            rows = _rows_of_matrix(rows, arguments.library)
         elif are_trusted:
             rows = split_rows(rows, is_bytes=row.item is U8)
         if row.length is not None and (rows := evened(rows)) is None:
             raise Misfit("its type gives its rows one length, but they have several")
         if takes_width and (even := evenness_of(rows)):
-            arguments.even |= (row.length is None) << len(arguments.leaves)
+            arguments.layouts += option
             arguments.leaves.append(even.width)
             count = even.rows
         else:

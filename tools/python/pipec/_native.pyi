@@ -6,8 +6,9 @@ Call = NewType("Call", object)
 
 # The name, the type, and whether it has a default.
 _Port = tuple[str, str, bool]
-# Nothing, a scalar as a number or as bits, or a column's address, count, stride and flags.
-_InputLeaf = None | float | bytes | tuple[int, int, int, int]
+# Nothing, a scalar as a number or as bits, or a column's address, count, stride and flags. After those may come
+# the extent and the stride of each dimension that the column runs through.
+_InputLeaf = None | float | bytes | tuple[int, int, int, int] | tuple[int, int, int, int, tuple[tuple[int, int], ...]]
 # Nothing for an input that is left out, or else its length and that of its rows. A scalar's word counts as its length.
 _Extent = None | tuple[int, int]
 # An array input's name and bytes, and whether it is small enough to be used whole.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import os
 import threading
 import time
@@ -10,12 +12,12 @@ from typing import Any
 
 from . import _native
 from ._errors import InputError
-from ._inputs import Arguments, Binder, binder, state_binder
+from ._inputs import Arguments, Binder, Port, input_binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
 from ._types import Type, declared, has_wide_columns, leaves_of, parse
 from ._variants import Variants
-from ._view import HOST, Misfit
+from ._view import HOST, Misfit, View
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
 _MOST_LANES = 16
@@ -24,8 +26,8 @@ _MOST_LANES = 16
 #: on a library of arrays, on a device, or on Python's numbers.
 _STATES = ("$state", "$before", "$left", "$right")
 
-#: The results' library and GPU, the run's GPU and stream, and the inputs' leaves that are implied widths.
-_Key = tuple[Library, int, int, int, int]
+#: The results' library and GPU, the run's GPU and stream, and the inputs' layouts.
+_Key = tuple[Library, int, int, int, str]
 
 #: Asking `threading` for it would add a thirtieth to a small call.
 _main_thread = threading.main_thread().ident
@@ -55,15 +57,21 @@ class _Lane:
 
 def _input(name: str, type_: Type, has_default: bool, adapts: bool) -> tuple[str, Binder, list[None] | None]:
     """With the leaves that leave it unset, if it may be."""
-    bind = state_binder(type_) if name in _STATES else binder(type_, adapts)
+    bind = state_binder(type_) if name in _STATES else input_binder(type_, Port(name, adapts))
     return name, bind, [None] * len(leaves_of(type_)) if has_default else None
+
+
+def _takes_steps(gpu: int, matrix: View, span: View) -> bool:
+    """Not if the span would be copied to the GPU, with more gaps than items."""
+    return gpu == HOST or matrix.gpu != HOST or span.shape[0] <= 2 * math.prod(matrix.shape)
 
 
 class Runner:
     def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program], adapts: bool) -> None:
-        """If it `adapts`, the program is compiled again for each other choice of the inputs whose rows are even."""
+        """If it `adapts`, the program is compiled again for each other way in which the inputs lie in memory."""
         self._device, self._gpu, inputs, outputs = _native.describe(program)
         self._variants = Variants(program, load_on)
+        self._takes_steps = functools.partial(_takes_steps, self._gpu) if adapts else None
         self._spellings = {name: declared(spelling) for name, spelling, _ in inputs}
         self._inputs = [_input(name, parse(self._spellings[name]), optional, adapts) for name, _, optional in inputs]
         arrays = {name: parse(spelling) for name, spelling, _ in outputs if name and name not in _STATES}
@@ -77,13 +85,14 @@ class Runner:
         memory_limit: int,
         stats: MutableMapping[str, Any] | None = None,
     ) -> dict[str, Any]:
-        arguments = self.bind(inputs)
+        # Only a dense array can be cut into chunks.
+        arguments = self.bind(inputs, None if memory_limit else self._takes_steps)
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
         if self._wide:
             library.check_results(self._wide)
-        key = (library, gpu, arguments.gpu, arguments.handle, arguments.even)
+        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts)
         lane = self._lanes.get(key) or self._add_lane(key)
         try:
             call = lane.idle_calls.pop()
@@ -100,12 +109,12 @@ class Runner:
             lane.idle_calls.append(call)
         return {name: build(leaves) for name, build in lane.builders}
 
-    def bind(self, inputs: Mapping[str, Any]) -> Arguments:
+    def bind(self, inputs: Mapping[str, Any], takes_steps: Callable[[View, View], bool] | None = None) -> Arguments:
         for name in inputs:
             if name not in self._spellings:
                 others = ", ".join(f"`{other}`" for other in self._spellings)
                 raise InputError(f"the script has no input `{name}`, {f'only {others}' if others else 'nor any other'}")
-        arguments = Arguments()
+        arguments = Arguments(takes_steps)
         for name, bind, unset in self._inputs:
             if name in inputs:
                 try:
@@ -134,8 +143,8 @@ class Runner:
         return library, HOST
 
     def _add_lane(self, key: _Key) -> _Lane:
-        library, gpu, inputs_gpu, _, even = key
-        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, even), library, gpu)
+        library, gpu, inputs_gpu, _, layouts = key
+        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), library, gpu)
         # A new table, since other threads may be reading this one.
         self._lanes = dict([*self._lanes.copy().items(), (key, lane)][-_MOST_LANES:])
         return lane

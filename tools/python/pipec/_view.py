@@ -35,13 +35,27 @@ class Columns(dict[str, Any]):
         return self._names
 
 
-class View:
-    """The strides are in bytes. `item` is a `Scalar`, or else whatever names the dtype."""
+#: The extent and the stride of each of some dimensions.
+Axes = tuple[tuple[int, int], ...]
 
-    __slots__ = ("address", "gpu", "item", "owner", "shape", "strides")
+
+class View:
+    """The strides are in bytes. `item` is a `Scalar`, or else whatever names the dtype.
+
+    Where no one stride walks the first dimension, `axes` has those that it runs through.
+    """
+
+    __slots__ = ("address", "axes", "gpu", "item", "owner", "shape", "strides")
 
     def __init__(
-        self, owner: Any, address: int, item: Any, shape: tuple[int, ...], strides: tuple[int, ...], gpu: int
+        self,
+        owner: Any,
+        address: int,
+        item: Any,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        gpu: int,
+        axes: Axes = (),
     ) -> None:
         self.owner = owner
         self.address = address
@@ -49,6 +63,7 @@ class View:
         self.shape = shape
         self.strides = strides
         self.gpu = gpu
+        self.axes = axes
 
     def fields(self) -> dict[str, "View"] | None:
         """Of a structured array."""
@@ -58,27 +73,43 @@ class View:
 
     def _field(self, dtype: np.dtype[Any], offset: int) -> "View":
         shape, strides = self.shape + dtype.shape, self.strides + dense_strides(dtype.shape, dtype.base.itemsize)
-        return View(self.owner, self.address + offset, item_of(dtype.base), shape, strides, self.gpu)
+        return View(self.owner, self.address + offset, item_of(dtype.base), shape, strides, self.gpu, self.axes)
 
     def columns(self) -> tuple["View", ...]:
         """Of an array with two dimensions or more: `[:, 0]`, `[:, 1]` and so on."""
         shape, strides = self.shape[:1] + self.shape[2:], self.strides[:1] + self.strides[2:]
         addresses = (self.address + i * self.strides[1] for i in range(self.shape[1]))
-        return tuple(View(self.owner, address, self.item, shape, strides, self.gpu) for address in addresses)
+        return tuple(View(self.owner, address, self.item, shape, strides, self.gpu, self.axes) for address in addresses)
 
-    def flattened(self) -> "View | None":
-        """With the first two dimensions as one, if a single stride can walk them."""
-        (rows, width, *shape), (row_stride, stride, *strides) = self.shape, self.strides
+    def flattened(self) -> "View":
+        """With the first two dimensions as one."""
+        (rows, width, *shape), (row_stride, stride, *strides), axes = self.shape, self.strides, self.axes
         if width == 1:
             stride = row_stride
-        if rows > 1 and width > 0 and row_stride != width * stride:
-            return None
-        return View(self.owner, self.address, self.item, (rows * width, *shape), (stride, *strides), self.gpu)
+        elif axes or (rows > 1 and width > 0 and row_stride != width * stride):
+            axes = (*(axes or [(rows, row_stride)]), (width, stride))
+        return View(self.owner, self.address, self.item, (rows * width, *shape), (stride, *strides), self.gpu, axes)
 
-    def on_host(self) -> "np.ndarray[Any, Any]":
-        """Of a view in the host's memory, with a bf16 as its bits."""
-        dtype = self.item.storage if isinstance(self.item, Scalar) else self.item
-        return host_array(self.owner, self.address, f"V{dtype.itemsize}", self.shape, self.strides).view(dtype)
+    def is_one_column(self) -> bool:
+        """Whether one stride walks all its items, row by row."""
+        expected = None
+        for extent, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
+            if extent == 1:
+                continue
+            if expected not in (None, stride):
+                return 0 in self.shape
+            expected = extent * stride
+        return True
+
+    def stepped(self) -> "tuple[View, int, list[int]] | None":
+        """Its memory as one column, the dimension that walks that item by item, and the step of each, if there are such."""
+        strides = [stride if extent > 1 else 0 for extent, stride in zip(self.shape, self.strides, strict=True)]
+        least = min(filter(None, strides), default=0)
+        if least <= 0 or any(stride % least for stride in strides):
+            return None
+        steps = [stride // least for stride in strides]
+        count = 1 + sum((extent - 1) * step for extent, step in zip(self.shape, steps, strict=True))
+        return View(self.owner, self.address, self.item, (count,), (least,), self.gpu), steps.index(1), steps
 
 
 class _Exported:

@@ -7,7 +7,8 @@ from typing import Any
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
-Key = tuple[str, int]
+#: A name, and an index for each dimension.
+Key = tuple[Any, ...]
 
 
 def itself(value: Any) -> Any:
@@ -26,8 +27,8 @@ class Graph:
     def name(self, label: str) -> str:
         return f"pipec-{label}-{self.token}"
 
-    def add(self, label: str, index: int, function: Callable[..., Any], *arguments: Any) -> Key:
-        key = self.name(label), index
+    def add(self, label: str, index: int, function: Callable[..., Any], *arguments: Any, rank: int = 1) -> Key:
+        key = self.name(label), index, *[0] * (rank - 1)
         self._tasks[key] = (function, *arguments)
         return key
 

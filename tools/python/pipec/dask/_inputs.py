@@ -12,7 +12,7 @@ import numpy as np
 from dask.base import tokenize
 
 from .._errors import InputError
-from .._inputs import _fields_of
+from .._inputs import Arguments, Port, _fields_of, binder
 from .._libraries import library_of
 from .._program import Program
 from .._rows import Rows
@@ -37,6 +37,8 @@ class Large:
     type: Array
     sources: list[Source]
     layout: Layout
+    #: Of its rows that have a length in their type, as the inputs of the parts.
+    widths: Mapping[str, int]
 
     @property
     def token(self) -> str:
@@ -56,7 +58,7 @@ class Large:
     @property
     def bytes(self) -> int:
         """Of what is known of it."""
-        return (self.length or 0) * (self.width or 1) * sum(leaf.scalar.size for leaf in leaves_of(self.type)[1:])
+        return (self.length or 0) * (self.width or 1) * sum(x.scalar.size for x in leaves_of(self.type) if x.is_column)
 
 
 @dataclass(frozen=True)
@@ -198,7 +200,18 @@ def _sorted(name: str, type_: Type, value: Any) -> Large | Small:
     lengths = [sum(source.sizes) for source in sources if source.sizes is not None]
     if len(set(lengths)) > 1:
         raise InputError(f"input `{name}`: its columns have different lengths: {', '.join(map(str, lengths))}")
-    return Large(type_, sources, layout)
+    return Large(type_, sources, layout, _widths(name, type_, value))
+
+
+def _widths(name: str, type_: Array, value: Any) -> dict[str, int]:
+    arguments = Arguments()
+    binder(type_, Port(name, adapts=False))(_sample(type_, value), arguments)
+    # A series does not say how long its lists are, so there the type must. Each chunk is checked against this.
+    return {
+        f"$width{i}_{name}": word or (int(leaf.length) if leaf.length.isdigit() else 0)
+        for i, (leaf, word) in enumerate(zip(leaves_of(type_), arguments.leaves, strict=True))
+        if i > 0 and leaf.length is not None
+    }
 
 
 def _lay_out(path: str, item: Type, value: Any, sources: list[Source]) -> Layout:

@@ -78,6 +78,9 @@ class Job:
             if name not in self._large and any(name in plan.inputs for plan in split.plans)
         }
         words = {name: value.word for name, value in values.items() if isinstance(value, Small)}
+        for value in self._large.values():
+            self._shared |= value.widths
+            words |= value.widths
         self._small_words = {name: [word] for name, word in words.items() if word is not None}
         self.sources = [source for value in self._large.values() for source in value.sources]
         self.finish_plan = split.plans[-1]

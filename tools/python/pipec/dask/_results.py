@@ -1,9 +1,11 @@
 """From the results of a job's tasks to Dask's collections."""
 
 import importlib
+import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +16,7 @@ from dask.delayed import Delayed
 
 from .._libraries import Library
 from .._rows import Rows
-from .._types import I64, Array, Fields, Scalar, Type, leaves_of
+from .._types import I64, Array, Fields, Scalar, Type
 from ._graph import Graph, Key
 from ._inputs import Source, is_frame, shaped
 from ._job import Job
@@ -31,6 +33,21 @@ def _empty(item: Type) -> Any:
     if isinstance(item, Fields):
         return _each(item, (), lambda part, _: _empty(part))
     return Library().host_column(np.empty(0, item.storage), item) if isinstance(item, Scalar) else np.empty(0, object)
+
+
+def _rows_of(item: Type, length: str) -> Type:
+    if isinstance(item, Fields):
+        return replace(item, parts=tuple(_rows_of(part, length) for part in item.parts))
+    return Array(item, length=length)
+
+
+def _dimensions_of(item: Type) -> tuple[Type, list[float]]:
+    """The scalar that an N-D array of such items holds, and its other extents. Otherwise the item itself."""
+    inner, extents = item, []
+    while isinstance(inner, Array) and inner.length is not None:
+        extents.append(int(inner.length) if inner.length.isdigit() else math.nan)
+        inner = inner.item
+    return (inner, extents) if isinstance(inner, Scalar) else (item, [])
 
 
 class _Total(Delayed):  # type: ignore[misc]
@@ -53,19 +70,31 @@ class Results:
         job = self._job
         if name in job.finish_plan.outputs:
             return self._total(name, job.finish_plan.outputs[name])
-        leaves = 0
+        leaves = itertools.count()
 
         def collections(type_: Type, path: Path) -> Any:
-            nonlocal leaves
             if isinstance(type_, Fields):
                 return _each(type_, path, collections)
             assert isinstance(type_, Array)
-            length, leaves = leaves, leaves + len(leaves_of(type_))
+            length = next(leaves)
+            item = self._as_held(name, type_.item, leaves)
             if is_frame(self._model.collection):
-                return self._frames(type_.item, path, job.followed_frame(name, length))
-            return self._arrays(type_.item, path, job.sizes(name, length))
+                return self._frames(item, path, job.followed_frame(name, length))
+            return self._arrays(item, path, job.sizes(name, length))
 
         return collections(job.chunk_plan.outputs[name], (name,))
+
+    def _as_held(self, output: str, item: Type, leaves: Iterator[int]) -> Type:
+        """As a chunk's results hold it: with the lengths that are known as numbers, and inside any fields."""
+        if isinstance(item, Fields):
+            return replace(item, parts=tuple(self._as_held(output, part, leaves) for part in item.parts))
+        leaf = next(leaves)
+        if isinstance(item, Scalar):
+            return item
+        inner = self._as_held(output, item.item, leaves)
+        if item.length is None:
+            return replace(item, item=inner)
+        return _rows_of(inner, str((self._job.sizes(output, leaf) or [item.length])[0]))
 
     def _total(self, name: str, type_: Type) -> Delayed:
         graph = self._graph((name,))
@@ -80,19 +109,19 @@ class Results:
         graph.use(self._job.finish)
         return graph
 
-    def _add_blocks(self, graph: Graph, label: str, path: Path) -> list[Key]:
+    def _add_blocks(self, graph: Graph, label: str, path: Path, rank: int = 1) -> list[Key]:
         """The last block waits for the finish, where asserts and the checks of lengths fail."""
         *others, last = self._job.results
         arguments = [*([result] for result in others), [last, self._job.finish.key]]
-        return [graph.add(label, i, partial(block_of, path), *own) for i, own in enumerate(arguments)]
+        return [graph.add(label, i, partial(block_of, path), *own, rank=rank) for i, own in enumerate(arguments)]
 
     def _arrays(self, item: Type, path: Path, sizes: list[int] | None) -> Any:
         if isinstance(item, Fields):
             return _each(item, path, partial(self._arrays, sizes=sizes))
-        if isinstance(item, Array) and not item.is_text:
+        if isinstance(item, Array) and not item.is_text and not _dimensions_of(item)[1]:
             return Rows(self._arrays(item.item, (*path, "values"), None), self._offsets((*path, "offsets"), sizes))
         graph, label = self._graph(path), str(path[0])
-        self._add_blocks(graph, label, path)
+        self._add_blocks(graph, label, path, 1 + len(_dimensions_of(item)[1]))
         return self._array(graph, label, item, sizes)
 
     def _offsets(self, path: Path, sizes: list[int] | None) -> Any:
@@ -106,11 +135,12 @@ class Results:
         return self._array(graph, label, I64, sizes and [sizes[0] + 1, *sizes[1:]])
 
     def _array(self, graph: Graph, label: str, item: Type, sizes: list[int] | None) -> Any:
+        item, extents = _dimensions_of(item)
         meta = _empty(item)
         if self._job.arrays == "cupy" and isinstance(item, Scalar):
             meta = importlib.import_module("cupy").empty(0, meta.dtype)
         chunks = tuple(sizes or [math.nan] * len(self._job.results))
-        return da.Array(graph.build(label), graph.name(label), (chunks,), meta=meta)
+        return da.Array(graph.build(label), graph.name(label), (chunks, *((x,) for x in extents)), meta=meta)
 
     def _frames(self, item: Type, path: Path, source: int | None) -> Any:
         """With the index of that source."""
