@@ -103,7 +103,7 @@ inline constexpr int64_t kFewestBins = 16, kMostBins = 256;
 inline constexpr int64_t kMostPairsPerItem = 32;
 /// To find the first k, a row is dealt into heaps. With this many for each of the k, few items are read twice; and a
 /// long row gets more, of this many items.
-inline constexpr int64_t kHeapsPerLeader = 4, kItemsPerHeap = 256;
+inline constexpr int64_t kHeapsPerLeader = 4, kItemsPerHeap = 64;
 inline constexpr int64_t kFewestHeaps = 32, kMostHeaps = 2048;
 /// Large heaps are dealt this many items at a time, so that reading one again wastes no part of a memory sector.
 inline constexpr int64_t kDealtShift = 3;

@@ -25,8 +25,10 @@ class TeamSizer {
     const TeamChoice<rt::Register>& choice = team_.choice;
     const Operand busy = min(over(resident_, rows_), groups(team_.width, shape_.fewestItems));
     out_.move(choice.crew, shape_.mostCrew > 1 ? crewFor(busy) : Operand(1));
+    // A crew's blocks hold no other teams, as those of a single warp would.
+    const Operand least = times(below(1, choice.crew), 2 * kWarp);
     const Operand wanted =
-        min(groups(max(busy, usualThreads()), choice.crew), shape_.mostCrew > 0 ? launch_.threads : kWarp);
+        min(max(groups(max(busy, usualThreads()), choice.crew), least), shape_.mostCrew > 0 ? launch_.threads : kWarp);
     out_.move(choice.warps, groups(wanted, kWarp));
     Operand lanes = 1, laneBits = 0;
     for (int64_t half = 1; half < kWarp; half *= 2) {

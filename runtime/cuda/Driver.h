@@ -14,6 +14,7 @@ namespace pipec::rt::cuda {
 enum class Status : int { Success = 0, OutOfMemory = 2, NoDevice = 100, UnsupportedPtxVersion = 222 };
 enum class DeviceAttribute : int { Multiprocessors = 16, ComputeMajor = 75, ComputeMinor = 76, MaxSharedBytes = 97 };
 enum class FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
+enum class PointerAttribute : int { MemoryType = 2 };
 enum class CaptureMode : int { Relaxed = 2 };
 enum class CaptureStatus : int { None = 0 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
@@ -55,7 +56,7 @@ using Function = struct OpaqueFunction*;
   X(cuMemAlloc, "_v2", Address*, size_t)                                                                        \
   X(cuMemFree, "_v2", Address)                                                                                  \
   X(cuMemHostAlloc, "", void**, size_t, unsigned)                                                               \
-  X(cuMemHostGetFlags, "", unsigned*, const void*)                                                              \
+  X(cuPointerGetAttributes, "", unsigned, PointerAttribute*, void**, Address)                                   \
   X(cuMemFreeHost, "", void*)                                                                                   \
   X(cuMemsetD8Async, "", Address, unsigned char, size_t, Stream)                                                \
   X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, Stream)                                                 \

@@ -18,13 +18,19 @@ constexpr size_t kLeastBytesPerLane = 8 << 20;
 
 void require(Status status) { check(status, "copy between the host and the GPU"); }
 
+/// The driver gives a type of zero to memory that it does not know.
+bool isPinned(const std::byte* memory) {
+  PointerAttribute attribute = PointerAttribute::MemoryType;
+  unsigned type = 0;
+  void* answer = &type;
+  require(driver().cuPointerGetAttributes(1, &attribute, &answer, reinterpret_cast<Address>(memory)));
+  return type != 0;
+}
+
 }  // namespace
 
 size_t Staging::lanesFor(std::span<const std::byte> host) {
-  // The driver has flags only for memory that is pinned already.
-  unsigned flags = 0;
-  if (host.size() < 2 * kLeastBytesPerLane || driver().cuMemHostGetFlags(&flags, host.data()) == Status::Success)
-    return 0;
+  if (host.size() < 2 * kLeastBytesPerLane || isPinned(host.data())) return 0;
   // Even one processor has two lanes, to drain one buffer while the other is copied.
   return std::min(host.size() / kLeastBytesPerLane,
                   std::clamp<size_t>(std::thread::hardware_concurrency(), 2, kMostLanes));

@@ -248,8 +248,11 @@ Status cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
   return status;
 }
 
-Status cuMemHostGetFlags(unsigned*, const void* memory) {
-  return serve(__func__, kContext | kToSucceed, [&] { return isPinned(memory, 1) ? kOk : kInvalidValue; });
+Status cuPointerGetAttributes(unsigned, PointerAttribute*, void** answers, Address memory) {
+  return serve(__func__, kContext, [&] {
+    *static_cast<unsigned*>(answers[0]) = isPinned(reinterpret_cast<const void*>(memory), 1);
+    return kOk;
+  });
 }
 
 Status cuMemFreeHost(void* memory) {

@@ -97,8 +97,8 @@ std::optional<FlatRows> layOutForTeams(Builder& b, Value rows, const Region& bod
   return unchecked.lengths().width ? unchecked : FlatRows(checked, length, row);
 }
 
-/// The outline, and buffers that teams fill row by row. `lifted` gives views, for rows that do not fit the chip.
-std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body, const std::function<Values()>& lifted) {
+/// The outline, and buffers that teams fill row by row.
+std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body) {
   const std::optional<FlatRows> flat = layOutForTeams(b, rows, body);
   if (!flat || (!effectsOf(body.body).passes && !gainsByRows(b, rows, body, flat->lengths()))) return std::nullopt;
   const Values outline = outlineOf(b, *flat);
@@ -110,7 +110,7 @@ std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body, cons
     return storeRow(reader, b, views, reader.mapped(flat->lengths().length), start, outline[0]);
   });
   const std::optional<Values> buffers = emitByTeams(b, rows, withPassesExposed(b, stores), [&] {
-    const Values views = lifted();
+    const Values views = asViews(b, rows, withEachStageLifted(b, rows, body));
     return b.pass(outline[0], [&](Value position) {
       ViewReader reader(b);
       Values items;
@@ -125,13 +125,12 @@ std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body, cons
 
 Values flattenRows(Builder& builder, const Flatten& node, bool isStored, const Hoister& hoist) {
   const Region read = rowsOf(builder, node);
-  const Region body = hoist ? hoist(node.rows, read) : hoistInvariants(builder, node.rows, read);
-  const auto views = [&] { return asViews(builder, node.rows, hoist ? liftRows(builder, node.rows, body) : body); };
+  const Region body = hoist ? withLeadingLoopsLifted(builder, node.rows, hoist(node.rows, read))
+                            : hoistInvariants(builder, node.rows, read);
   const bool holdsScalars =
       std::ranges::all_of(builder.module().typesOf(body.results), [](Type type) { return type.rank == 1; });
-  const std::optional<Values> stored =
-      isStored && holdsScalars ? asBuffers(builder, node.rows, body, views) : std::nullopt;
-  return stored ? *stored : views();
+  const std::optional<Values> stored = isStored && holdsScalars ? asBuffers(builder, node.rows, body) : std::nullopt;
+  return stored ? *stored : asViews(builder, node.rows, hoist ? liftRows(builder, node.rows, body) : body);
 }
 
 }  // namespace pipec::passes

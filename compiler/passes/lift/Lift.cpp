@@ -12,6 +12,7 @@
 #include "compiler/passes/lift/Columns.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/Serial.h"
+#include "compiler/passes/lift/Teams.h"
 #include "compiler/passes/lift/Totals.h"
 
 namespace pipec::passes {
@@ -89,6 +90,16 @@ class Lifter {
     const std::optional<Region> rest =
         std::ranges::any_of(body_.body, wantsTeam) ? withTotalsByTeams(b_, rows_, body_, otherwise) : std::nullopt;
     return rest ? fixRounding(b_, withoutDeadCode(m_, *rest)) : oneByOne();
+  }
+
+  Region leadingLoops() {
+    const auto leads = [&] {
+      const auto first = std::ranges::find_if(body_.body, [](const Stmt* stmt) { return stmt->effects.passes; });
+      return first != body_.body.end() && storesByLoops(m_, **first);
+    };
+    while (leads() && liftFirst()) {
+    }
+    return body_;
   }
 
   Region oneByOne() {
@@ -193,8 +204,16 @@ Region lift::withPassesExposed(Builder& builder, const Region& body) {
   return exposed;
 }
 
+Region lift::withLeadingLoopsLifted(Builder& builder, Value rows, const Region& body) {
+  return Lifter(builder, rows, body).leadingLoops();
+}
+
+Region lift::withEachStageLifted(Builder& builder, Value rows, const Region& body) {
+  return Lifter(builder, rows, withPassesExposed(builder, body)).oneByOne();
+}
+
 Region liftRows(Builder& builder, Value rows, const Region& body) {
-  return Lifter(builder, rows, withPassesExposed(builder, body)).byTeams();
+  return Lifter(builder, rows, withPassesExposed(builder, withLeadingLoopsLifted(builder, rows, body))).byTeams();
 }
 
 bool hasFewRows(const Module& module, const Map& map) {

@@ -7,6 +7,10 @@ namespace pipec::passes::lift {
 
 /// The body of a map or a pass, with the passes that are worth lifting fused, and out of its branches.
 ir::Region withPassesExposed(ir::Builder& builder, const ir::Region& body);
+/// Lifts a row's first passes, for as long as `storesByLoops` holds for them. They must not have been fused.
+ir::Region withLeadingLoopsLifted(ir::Builder& builder, ir::Value rows, const ir::Region& body);
+/// As `liftRows`, for rows that teams have turned down.
+ir::Region withEachStageLifted(ir::Builder& builder, ir::Value rows, const ir::Region& body);
 
 /// A pass without folds, as one pass over the items. Its `Accumulate`s must be atomic.
 Replacement spreadPass(const FlatRows& flat, const ir::Stmt& pass);

@@ -6,6 +6,7 @@
 #include "compiler/ir/Phases.h"
 #include "compiler/ir/RowPass.h"
 #include "compiler/ir/Tuning.h"
+#include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/lift/SortedReads.h"
 
@@ -22,7 +23,8 @@ bool suitsTeams(const Module& module, const Stmt& stmt) {
     return stmt.is<Map>() || (!stmt.effects.loops && !stmt.effects.passes &&
                               std::ranges::all_of(module.typesOf(stmt.results), &Type::isScalar));
   }
-  return !pass || (!phasesOf(pass->body).sequential && std::ranges::all_of(pass->body.body, [&](const Stmt* inner) {
+  if (pass && (phasesOf(pass->body).sequential || storesByLoops(module, stmt))) return false;
+  return !pass || (std::ranges::all_of(pass->body.body, [&](const Stmt* inner) {
     return !inner->positional ||
            (!inner->effects.loops && (!inner->is<Accumulate>() || isAtomic(module, *inner->as<Accumulate>())));
   }));
@@ -32,6 +34,8 @@ bool suitsTeams(const Module& module, const Stmt& stmt) {
 struct Needs {
   Term width, longest, bytes, paysToSelect;
   std::map<const Stmt*, SortedReads> sorts;
+  /// Conditions from outside the row that spare its items a loop, as that a view has been stored does.
+  Values assumed;
 
   bool add(const Stmt& sort, const Region& body, Extents& extents) {
     const std::optional<SortedReads> reads = readsOf(sort, body, extents);
@@ -66,7 +70,9 @@ struct Needs {
 class Sharer : public ViewReader {
  public:
   Sharer(Builder& builder, const Needs& needs, Value row)
-      : ViewReader(builder), needs_(needs), sharing_{b_.compute(Op::Mul, {row, max(needs.width, 1)})} {}
+      : ViewReader(builder), needs_(needs), sharing_{b_.compute(Op::Mul, {row, max(needs.width, 1)})} {
+    bind(needs.assumed, Values(needs.assumed.size(), b_.boolean(true)));
+  }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
@@ -123,6 +129,12 @@ std::optional<Needs> needsOf(Builder& b, const Region& body, Extents& extents) {
     if (stmt->is<Sort>() && !needs.add(*stmt, body, extents)) return std::nullopt;
     if (stmt->is<Pass>() && !needs.add(*stmt->as<Pass>(), stmt->results, body, extents)) return std::nullopt;
   }
+  const ValueSet outer(capturedBy(body));
+  walk(body.body, [&](const Stmt& stmt) {
+    if (stmt.is<If>() && outer.has(stmt.operands[0]) && !effectsOf(stmt.regions[0]->body).passes &&
+        effectsOf(stmt.regions[1]->body).passes && !llvm::is_contained(needs.assumed, stmt.operands[0]))
+      needs.assumed.push_back(stmt.operands[0]);
+  });
   return needs;
 }
 
@@ -138,6 +150,12 @@ Values emitPass(Builder& b, Value rows, const Region& body, const Needs& needs) 
 }
 
 }  // namespace
+
+bool storesByLoops(const Module& module, const Stmt& stmt) {
+  return stmt.is<Pass>() && onlyStores(*stmt.regions[0]) &&
+         !std::ranges::all_of(module.typesOf(stmt.results), &Type::isScalar) &&
+         std::ranges::any_of(stmt.regions[0]->body, &Stmt::is<Pass>);
+}
 
 Values storeRow(ViewReader& reader, Builder& builder, const Values& views, Value length, Value start, Value slots) {
   return builder.pass(length, [&](Value index) {
@@ -162,6 +180,7 @@ std::optional<Values> emitByTeams(Builder& builder, Value rows, const Region& bo
   if (!needs || (extents.areUneven() && !readsAgain)) return std::nullopt;
 
   Term fits = extents.areBalanced();
+  for (const Value condition : needs->assumed) fits = fits & condition;
   if (module.constantOf(needs->bytes) != 0) {
     const Term keepsBusy =
         atMost(needs->longest, tuning::kLongestRowOfFewTeams) | below(needs->longest.like(tuning::kFewTeams), rows);

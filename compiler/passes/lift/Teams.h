@@ -16,6 +16,10 @@ namespace pipec::passes::lift {
 std::optional<ir::Values> emitByTeams(ir::Builder& builder, ir::Value rows, const ir::Region& body,
                                       const std::function<ir::Values()>& otherwise);
 
+/// Whether the statement is a pass that stores items which each take a loop, as a layer of a network does. Lifted,
+/// neighbouring rows share that loop's loads, which gains more than a team would.
+bool storesByLoops(const ir::Module& module, const ir::Stmt& stmt);
+
 /// Emits, in such a body, a pass that stores views from `start` on, in buffers of `slots` items for all the rows.
 ir::Values storeRow(ViewReader& reader, ir::Builder& builder, const ir::Values& views, ir::Value length,
                     ir::Value start, ir::Value slots);

@@ -89,16 +89,23 @@ def even_option(name: str, leaf: int) -> str:
 
 def input_binder(type_: Type, port: Port) -> Binder:
     bind = binder(type_, port)
-    rank, item = 0, type_
+    levels, item = [], type_
     while isinstance(item, Array) and not item.is_text:
-        rank, item = rank + 1, item.item
-    if rank < 2 or not isinstance(item, Scalar):
+        levels.append(item)
+        item = item.item
+    if len(levels) < 2 or not isinstance(item, Scalar):
         return bind
+    evens = "".join(even_option(port.name, leaf) for leaf, row in enumerate(levels) if leaf and row.length is None)
+    takes_widths = port.adapts or not evens
 
     def bind_matrix(value: Any, arguments: Arguments) -> None:
         view = arguments.open(value)
-        is_matrix = type(view) is View and len(view.shape) == rank and view.item is item
-        if not (is_matrix and _add_stepped(port.name, view, arguments)):
+        is_matrix = type(view) is View and len(view.shape) == len(levels) and view.item is item
+        if is_matrix and takes_widths and (column := view.as_column()):
+            arguments.layouts += evens
+            arguments.leaves += view.shape
+            arguments.add_column(column)
+        elif not (is_matrix and _add_stepped(port.name, view, arguments)):
             bind(view, arguments)
 
     return bind_matrix
@@ -106,7 +113,7 @@ def input_binder(type_: Type, port: Port) -> Binder:
 
 def _add_stepped(name: str, matrix: View, arguments: Arguments) -> bool:
     """For code that reads it where it lies, if it would otherwise have to be packed."""
-    if not arguments.takes_steps or matrix.is_one_column() or (stepped := matrix.stepped()) is None:
+    if not arguments.takes_steps or matrix.as_column() or (stepped := matrix.stepped()) is None:
         return False
     column, unit, steps = stepped
     if not arguments.takes_steps(matrix, column):

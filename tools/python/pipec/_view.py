@@ -90,16 +90,10 @@ class View:
             axes = (*(axes or [(rows, row_stride)]), (width, stride))
         return View(self.owner, self.address, self.item, (rows * width, *shape), (stride, *strides), self.gpu, axes)
 
-    def is_one_column(self) -> bool:
-        """Whether one stride walks all its items, row by row."""
-        expected = None
-        for extent, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
-            if extent == 1:
-                continue
-            if expected not in (None, stride):
-                return 0 in self.shape
-            expected = extent * stride
-        return True
+    def as_column(self) -> "View | None":
+        """All its items, row by row, if one stride walks them."""
+        walk = _walk_of(self.shape, self.strides)
+        return walk and View(self.owner, self.address, self.item, *walk, self.gpu)
 
     def stepped(self) -> "tuple[View, int, list[int]] | None":
         """Its memory as one column, the dimension that walks that item by item, and the step of each, if there are such."""
@@ -110,6 +104,18 @@ class View:
         steps = [stride // least for stride in strides]
         count = 1 + sum((extent - 1) * step for extent, step in zip(self.shape, steps, strict=True))
         return View(self.owner, self.address, self.item, (count,), (least,), self.gpu), steps.index(1), steps
+
+
+@functools.lru_cache(maxsize=256)
+def _walk_of(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[tuple[int], tuple[int]] | None:
+    count, step = 1, strides[-1]
+    for extent, stride in zip(shape[::-1], strides[::-1], strict=True):
+        if count == 1:
+            step = stride
+        elif extent > 1 and stride != count * step and 0 not in shape:
+            return None
+        count *= extent
+    return (count,), (step,)
 
 
 class _Exported:
