@@ -31,7 +31,7 @@ struct OpaqueModule {
 namespace {
 
 constexpr auto kOk = Status::Success;
-constexpr Status kInvalidValue{1}, kNoSuchGpu{101}, kNoContext{201}, kNotWhileCapturing{900}, kUnknown{999};
+constexpr Status kNoSuchGpu{101}, kNoContext{201}, kNotWhileCapturing{900}, kUnknown{999};
 
 pipec::test::MockCuda mock;
 std::recursive_mutex mutex;
