@@ -2,6 +2,7 @@
 #include <bit>
 #include <stdexcept>
 
+#include "compiler/codegen/Exponentials.h"
 #include "compiler/codegen/Lowering.h"
 
 namespace pipec::codegen {
@@ -145,6 +146,9 @@ Value integerOperation(Op op, const Values& operands) {
 
 Value libraryCall(Op op, const Values& operands) {
   const Value a = operands[0];
+  if (a.type == Scalar::F32 && !a.k->lowering().inlinesMaths) {
+    if (const std::optional<Value> result = inStraightCode(op, a)) return *result;
+  }
   llvm::SmallVector<llvm::Value*> raw;
   for (const Value operand : operands) raw.push_back(operand.raw);
   const std::string name = std::string(ir::infoOf(op).name) + (a.type == Scalar::F32 ? "f" : "");

@@ -19,7 +19,8 @@ struct Lowering {
   llvm::Module& module;
   llvm::IRBuilder<> builder;
   unsigned globalSpace = 0;
-  bool hasHalves = false;  ///< Whether the machine is good at LLVM's own 16-bit floats.
+  bool hasHalves = false;     ///< Whether the machine is good at LLVM's own 16-bit floats.
+  bool inlinesMaths = false;  ///< Whether calls of the maths library become part of the kernel.
   llvm::SyncScope::ID deviceScope = llvm::SyncScope::System;
   /// Of the enclosing loop with independent iterations, if any.
   llvm::MDNode* accessGroup = nullptr;

@@ -24,6 +24,7 @@ class NvptxEmitter final : public GpuEmitter {
     unit.machine->getTargetCPU().drop_front(std::size("sm_") - 1).getAsInteger(10, arch_);
     lowering().globalSpace = kGlobalSpace;
     lowering().hasHalves = arch_ >= kFirstWithHalves;
+    lowering().inlinesMaths = true;
     lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
     function_ = lowering().begin(options.name, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
     function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
