@@ -67,6 +67,13 @@ struct Detour {
   Block before, after;
 };
 
+/// Whether the pass writes into a buffer that the other statement reads. To overtake that would cost a copy.
+bool overwrites(const Stmt& pass, const Stmt& reader) {
+  return std::ranges::any_of(pass.regions[0]->body, [&](const Stmt* write) {
+    return write->positional && std::ranges::binary_search(reader.inputs, intoOf(*write, 0));
+  });
+}
+
 /// Nothing if the later pass needs one that needs the earlier pass.
 std::optional<Detour> detour(const Stmt& earlier, std::span<const Stmt* const> between, const Stmt& later) {
   Detour sides;
@@ -83,6 +90,7 @@ std::optional<Detour> detour(const Stmt& earlier, std::span<const Stmt* const> b
   }
   const bool reliesOnChecks = later.effects.loops || (later.effects.fails && uses(later, earlier));
   if (late.hasAnyOf(later.inputs) || (checkIsLate && reliesOnChecks)) return std::nullopt;
+  if (std::ranges::any_of(sides.after, [&](const Stmt* stmt) { return overwrites(later, *stmt); })) return std::nullopt;
   return sides;
 }
 

@@ -174,10 +174,17 @@ struct Let {
   std::optional<TypeExpr> type;
   Expr value;
 };
-/// `x += e` arrives as `x = x + e`.
 struct Assign {
-  Pattern target;
+  /// The operator of `x += e`.
+  struct Update {
+    BinaryOp op;
+    Range range;
+  };
+
+  Expr target;  ///< A variable with any indices and fields after it, or a tuple of targets.
+  std::optional<Update> update;
   Expr value;
+  std::vector<std::string> variables;
 };
 struct Define {
   Name name;

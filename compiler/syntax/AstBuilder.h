@@ -44,7 +44,6 @@ class AstBuilder {
   decltype(ast::Stmt::node) statement(P::StatementContext* context);
   ast::Param param(P::ParamStatementContext* context);
   ast::Assign assignment(P::ExpressionStatementContext* context);
-  ast::Pattern target(const ast::Expr& written);
   ast::For forLoop(P::ForStatementContext* context);
   ast::While whileLoop(P::WhileStatementContext* context);
   ast::Function function(P::ParametersContext* parameters, P::TypeContext* result, Node* body);

@@ -28,6 +28,28 @@ void requireDistinctNames(const ast::Pattern& pattern, std::unordered_set<std::s
   if (!seen.insert(pattern.name).second) fail(pattern.range, kRepeatedName, pattern.name);
 }
 
+/// Null unless the expression is a variable with only indices and fields after it.
+const ast::Variable* ownerOf(const ast::Expr& part) {
+  if (const auto* index = std::get_if<ast::Index>(&part.node))
+    return index->depth == 0 ? ownerOf(*index->array) : nullptr;
+  if (const auto* field = std::get_if<ast::Field>(&part.node)) return ownerOf(*field->object);
+  return std::get_if<ast::Variable>(&part.node);
+}
+
+/// A target is parsed as an expression, because only the `=` after it shows what it is.
+void checkTarget(const ast::Expr& target, std::unordered_set<std::string>& whole, std::vector<std::string>& variables) {
+  if (const auto* tuple = std::get_if<ast::Tuple>(&target.node)) {
+    for (const ast::Expr& item : tuple->items) checkTarget(item, whole, variables);
+    return;
+  }
+  const ast::Variable* owner = ownerOf(target);
+  const bool isWhole = std::holds_alternative<ast::Variable>(target.node);
+  if (!owner || (owner->name == kWildcard && !isWhole)) fail(target.range, kNotAssignable);
+  if (owner->name == kWildcard) return;
+  if (isWhole && !whole.insert(owner->name).second) fail(target.range, kRepeatedName, owner->name);
+  variables.push_back(owner->name);
+}
+
 }  // namespace
 
 void requireDistinctFields(std::span<const ast::Name> fields) {
@@ -82,32 +104,17 @@ ast::Param AstBuilder::param(P::ParamStatementContext* context) {
 }
 
 ast::Assign AstBuilder::assignment(P::ExpressionStatementContext* context) {
-  ast::Expr written = expression(context->left);
-  ast::Pattern pattern = target(written);
-  std::unordered_set<std::string> seen;
-  requireDistinctNames(pattern, seen);
-  if (context->op->getType() == P::ASSIGN) return {std::move(pattern), expression(context->right)};
-
-  Range opRange = range(context->op);
-  std::string_view op = textOf(opRange);
-  op.remove_suffix(1);
-  ast::Binary update{*binaryOpSpelled(op), opRange, std::make_unique<ast::Expr>(std::move(written)),
-                     boxed(context->right)};
-  return {std::move(pattern), {range(context), std::move(update)}};
-}
-
-/// A target is parsed as an expression, because only the `=` after it shows what it is.
-ast::Pattern AstBuilder::target(const ast::Expr& written) {
-  ast::Pattern result{.range = written.range};
-  if (const auto* variable = std::get_if<ast::Variable>(&written.node)) {
-    result.name = variable->name;
-    if (result.name != kWildcard) assigned_.push_back(result.name);
-  } else if (const auto* tuple = std::get_if<ast::Tuple>(&written.node)) {
-    for (const ast::Expr& item : tuple->items) result.parts.push_back(target(item));
-  } else {
-    fail(written.range, kNotAssignable);
+  ast::Expr target = expression(context->left);
+  std::unordered_set<std::string> whole;
+  std::vector<std::string> variables;
+  checkTarget(target, whole, variables);
+  assigned_.insert(assigned_.end(), variables.begin(), variables.end());
+  std::optional<ast::Assign::Update> update;
+  if (context->op->getType() == P::UPDATE) {
+    const std::string_view spelled = textOf(range(context->op));
+    update = {binaryOpSpelled(spelled.substr(0, spelled.size() - 1)).value(), range(context->op)};
   }
-  return result;
+  return {std::move(target), update, expression(context->right), std::move(variables)};
 }
 
 ast::For AstBuilder::forLoop(P::ForStatementContext* context) {

@@ -31,8 +31,9 @@ inline constexpr Diagnostic<> kChainedComparison{"chained-comparison",
 inline constexpr Diagnostic<std::string_view, std::string_view> kOperatorAfterStage{
     "operator-after-stage",
     "only another `|>` may follow a stage; to apply `{0}`, put the pipeline in parentheses: `{1}`"};
-inline constexpr Diagnostic<> kNotAssignable{
-    "not-assignable", "only a name or a tuple of names can be assigned; `xs = scatter(xs, [i], x)` changes an item"};
+inline constexpr Diagnostic<> kNotAssignable{"not-assignable",
+                                             "only a variable, its items and fields, or a tuple of those can be "
+                                             "assigned; for a slice, write `xs[range(a, b)] = v`"};
 inline constexpr Diagnostic<std::string_view> kRepeatedField{"repeated-field", "the record already has a field `{0}`"};
 inline constexpr Diagnostic<std::string_view> kRepeatedName{"repeated-name", "`{0}` is bound twice here"};
 

@@ -108,7 +108,7 @@ TEST(Parser, ReadsStatements) {
 
 TEST(Parser, UpdatesAreAssignments) {
   for (std::string op : {"+", "-", "*", "/", "//", "%", "**", "|", "^", "&", "<<", ">>"}) {
-    EXPECT_EQ(tree("x " + op + "= a or b"), "(= x (" + op + " x (or a b)))");
+    EXPECT_EQ(tree("x " + op + "= a or b"), "(" + op + "= x (or a b))");
   }
 }
 
@@ -124,7 +124,7 @@ TEST(Parser, LinesEndStatements) {
 
 TEST(Parser, LinesContinueInTheListedWays) {
   EXPECT_EQ(tree("(a\n- b); [a\n- b]; {x: a\n- b}"), "(- a b); (array (- a b)); (record x (- a b))");
-  EXPECT_EQ(tree("x =\n a + # why\n\n b; x *=\n not\n y"), "(= x (+ a b)); (= x (* x (not y)))");
+  EXPECT_EQ(tree("x =\n a + # why\n\n b; x *=\n not\n y"), "(= x (+ a b)); (*= x (not y))");
   EXPECT_EQ(tree("x =>\n a |>\n f"), "(=> x - (f a))");
   EXPECT_EQ(tree("a\n and b\n or c\n\n # why\n |> f"), "(f (or (and a b) c))");
   EXPECT_EQ(tree("if a {}\nelse {}"), "(if a {} {})");

@@ -72,7 +72,9 @@ struct Sketcher {
   std::string operator()(const Input& n) const { return list("input", n.name, n.type, n.fallback); }
   std::string operator()(const Output& n) const { return list("output", n.name, n.type, n.value); }
   std::string operator()(const Let& n) const { return list(n.assignable ? "var" : "let", n.pattern, n.type, n.value); }
-  std::string operator()(const Assign& n) const { return list("=", n.target, n.value); }
+  std::string operator()(const Assign& n) const {
+    return list(std::string(n.update ? spelling(n.update->op) : "") + "=", n.target, n.value);
+  }
   std::string operator()(const Define& n) const { return list("fn", n.name, n.function); }
   std::string operator()(const Param& n) const { return list("param", n.name, n.type, n.value); }
   std::string operator()(const Alias& n) const { return list("type", n.name, n.type); }

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/Variables.h"
 
 namespace pipec::checker {
 namespace {
@@ -27,10 +29,13 @@ class ChainBuilder {
     }
     const ir::Values leaves = emitIf(arms_[0], std::move(rest));
 
-    const Value results = unflatten(results_, leaves);
-    const Values& parts = results.get<Fields>().values;
-    scope_.write(assigned_, parts);
-    return parts.back();
+    std::span<const ir::Value> unread = leaves;
+    for (const auto [slot, type] : llvm::zip_first(assigned_, results_.parts)) {
+      const auto own = std::exchange(unread, unread.subspan(leafCount(type))).first(leafCount(type));
+      scope_.assign(
+          slot, inMemory_.contains(slot) ? loadVariable(cx_, type, {own.begin(), own.end()}) : unflatten(type, own));
+    }
+    return unflatten(results_.parts.back(), unread);
   }
 
  private:
@@ -71,21 +76,39 @@ class ChainBuilder {
       for (const auto& [slot, value] : arm.assigned) assigned.insert(slot);
     }
     assigned_.assign(assigned.begin(), assigned.end());
-    for (const Scope::Slot slot : assigned_) results_.parts.push_back(scope_[slot].type());
+    for (const Scope::Slot slot : assigned_) {
+      results_.parts.push_back(scope_[slot].type());
+      if (arrayDepth(results_.parts.back()) > 1 && staysInMemory(slot)) inMemory_.insert(slot);
+    }
     Values values;
     for (const Arm& arm : arms_) values.push_back(arm.value);
     const bool hasValue = !std::ranges::all_of(values, &Value::isNothing);
     results_.parts.push_back(hasValue ? settled(requireCommonType(cx_, values), chain_.expected) : Value().type());
   }
 
+  const Value& valueAfter(const Arm& arm, Scope::Slot slot) const {
+    return arm.assigned.contains(slot) ? arm.assigned.at(slot) : scope_[slot];
+  }
+
+  /// Whether every arm leaves a variable's rows in buffers that are laid out alike. A choice of views would hide those.
+  bool staysInMemory(Scope::Slot slot) const {
+    std::set<std::vector<ir::Type>> layouts;
+    for (const Arm& arm : arms_) {
+      const std::optional<ir::Values> leaves = recordedLeaves(cx_, valueAfter(arm, slot));
+      if (!leaves) return false;
+      layouts.insert(cx_.module.typesOf(*leaves));
+    }
+    return layouts.size() == 1;
+  }
+
   ir::Region finish(const Arm& arm) {
     return b_.extend(arm.body, [&](const ir::Values&) {
-      Fields results;
+      ir::Values leaves;
       for (const Scope::Slot slot : assigned_) {
-        results.values.push_back(arm.assigned.contains(slot) ? arm.assigned.at(slot) : scope_[slot]);
+        const Value& value = valueAfter(arm, slot);
+        leaves.append(inMemory_.contains(slot) ? recordedLeaves(cx_, value).value() : flatten(value));
       }
-      results.values.push_back(convert(cx_, arm.value, results_.parts.back()));
-      return flatten(results);
+      return ir::join(std::move(leaves), flatten(convert(cx_, arm.value, results_.parts.back())));
     });
   }
 
@@ -100,6 +123,7 @@ class ChainBuilder {
   const Scope::Moment start_;
   std::vector<Arm> arms_;
   std::vector<Scope::Slot> assigned_;
+  std::set<Scope::Slot> inMemory_;
   Type results_{Type::Kind::Tuple};  ///< Of the assigned variables, and then of the value.
 };
 

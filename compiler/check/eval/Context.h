@@ -54,6 +54,8 @@ struct Context {
   std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
   std::set<ir::Value> declaredLengths;                                ///< Those that the script's types have given.
   std::set<std::string> lengthNames;                                  ///< For scopes to point into.
+  std::map<ir::Values, ir::Values> storedRows;  ///< From the leaves of a variable's rows to those in memory.
+  std::set<std::pair<const void*, size_t>> changingLengths;  ///< A loop, and a leaf of its state.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.
   [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);

@@ -12,9 +12,9 @@ struct FollowOnError : std::exception {};
 
 void markBroken(Scope& scope, std::string_view name) { scope.bind(name, Binding::Kind::Broken, {}); }
 
-void markBroken(Scope& scope, const ast::Pattern& pattern, bool onlyIfUnknown) {
-  for (const ast::Pattern& part : pattern.parts) markBroken(scope, part, onlyIfUnknown);
-  if (pattern.parts.empty() && !(onlyIfUnknown && scope.find(pattern.name))) markBroken(scope, pattern.name);
+void markBroken(Scope& scope, const ast::Pattern& pattern) {
+  for (const ast::Pattern& part : pattern.parts) markBroken(scope, part);
+  if (pattern.parts.empty()) markBroken(scope, pattern.name);
 }
 
 void markLengthsBroken(Scope& scope, const ast::TypeExpr& type) {
@@ -32,9 +32,13 @@ void markBroken(Scope& scope, const ast::Stmt& stmt) {
   if (const auto* output = std::get_if<ast::Output>(&stmt.node)) markBroken(scope, output->name.text);
   if (const auto* alias = std::get_if<ast::Alias>(&stmt.node)) markBroken(scope, alias->name.text);
   if (const auto* define = std::get_if<ast::Define>(&stmt.node)) markBroken(scope, define->name.text);
-  if (const auto* let = std::get_if<ast::Let>(&stmt.node)) markBroken(scope, let->pattern, false);
+  if (const auto* let = std::get_if<ast::Let>(&stmt.node)) markBroken(scope, let->pattern);
   // Assigning an unknown name was meant to define it.
-  if (const auto* assign = std::get_if<ast::Assign>(&stmt.node)) markBroken(scope, assign->target, true);
+  if (const auto* assign = std::get_if<ast::Assign>(&stmt.node)) {
+    for (const std::string& name : assign->variables) {
+      if (!scope.find(name)) markBroken(scope, name);
+    }
+  }
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Operators.h"
+#include "compiler/check/eval/Parts.h"
 #include "compiler/check/eval/Statement.h"
 #include "compiler/check/eval/Suggestions.h"
 #include "compiler/limits/Limits.h"
@@ -66,10 +67,7 @@ class Evaluator {
       const auto blame = cx_.at(n.index->range);
       cx_.fail(kTextIndex, *text->spelling);
     }
-    const auto* literal = operands[1].as<Literal>();
-    return inRows(operands[0], n.depth, [&](const Value& array) {
-      return callLibrary(cx_, literal && literal->real() < 0 ? "_negative_index" : "_index", {array, operands[1]});
-    });
+    return inRows(operands[0], n.depth, [&](const Value& array) { return subscript(cx_, array, operands[1]); });
   }
 
   Value operator()(const ast::Slice& n) {

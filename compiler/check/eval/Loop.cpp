@@ -25,26 +25,34 @@ void setFlag(Context& cx, Scope& scope, std::string_view name, bool value) {
   scope.assign(scope.slotOf(*scope.find(name)), cx.typed(cx.builder.boolean(value)));
 }
 
-/// If `enters` holds, runs `round` until it gives false.
-void emitLoop(Context& cx, LoopState& state, ir::Value enters, const std::function<ir::Value()>& round) {
+/// Emits a loop that runs `round` until it gives false, unless the state has to take back what it assumed.
+std::optional<ir::Values> tryLoop(Context& cx, LoopState& state, const ir::Values& initial,
+                                  const std::function<ir::Value()>& round) {
   ir::Builder& b = cx.builder;
-  const ir::Values initial = state.save();
-  ir::Region loop = b.region([&] {
-    ir::Region body = b.region(cx.module.typesOf(initial), [&](const ir::Values& params) {
-      const auto nested = cx.inside(Construct::Loop);
-      state.restore(params);
-      const ir::Value again = round();
-      return ir::join({again}, state.save());
-    });
-    state.requireSameLengths(body);
-    ir::Values results = b.emit(ir::Loop{initial, body});
-    // What no round changes keeps its name, so that a length stays known.
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (body.results[i + 1] == body.params[i]) results[i] = initial[i];
-    }
-    return results;
+  const auto nested = cx.inside(Construct::Loop);
+  const ir::Region code = b.region(cx.module.typesOf(initial), [&](const ir::Values& params) {
+    state.restore(params);
+    return ir::Values{round()};
   });
-  state.finish(b.emit(ir::If{enters, std::move(loop), {.results = initial}}));
+  bool holds = false;
+  ir::Region body = b.extend(code, [&](const ir::Values& again) {
+    holds = state.keepsLengths(code.body);
+    return holds ? ir::join(again, state.save()) : again;
+  });
+  return holds ? std::optional(b.emit(ir::Loop{initial, std::move(body)})) : std::nullopt;
+}
+
+/// If `enters` holds, runs `round` until it gives false.
+void emitLoop(Context& cx, Scope& scope, LoopState& state, ir::Value enters, const std::function<ir::Value()>& round) {
+  const Scope::Moment start = scope.now();
+  const size_t outputs = cx.module.outputs.size();
+  for (;; scope.undoAssignments(start), cx.module.outputs.resize(outputs)) {
+    const ir::Values initial = state.save();
+    std::optional<ir::Values> results;
+    ir::Region loop =
+        cx.builder.region([&] { return (results = tryLoop(cx, state, initial, round)).value_or(initial); });
+    if (results) return state.finish(cx.builder.emit(ir::If{enters, std::move(loop), {.results = initial}}));
+  }
 }
 
 void runRound(Context& cx, Scope& scope, const ast::Expr& body, Flow flow) {
@@ -76,7 +84,7 @@ void loopByPosition(Context& cx, Scope& scope, const ast::For& loop, const Array
   const Scope::Slot position = bindHidden(cx, scope, kPosition, b.integer(0));
   const auto inside = [&](ir::Value i) { return b.compute(ir::Op::Lt, {i, items.length}); };
   LoopState state(cx, scope, loop.assigned, {position});
-  emitLoop(cx, state, inside(b.integer(0)), [&] {
+  emitLoop(cx, scope, state, inside(b.integer(0)), [&] {
     const ir::Value i = scope[position].get<Typed>().value;
     runRound(cx, scope, loop, itemAt(cx, items, i), flow);
     const ir::Value next = b.compute(ir::Op::Add, {i, b.integer(1)});
@@ -126,7 +134,7 @@ void executeWhile(Context& cx, Scope& scope, const ast::While& loop, Flow flow) 
   const ir::Value enters = condition();
   bindHidden(cx, scope, kLeftLoop, cx.builder.boolean(false));
   LoopState state(cx, scope, loop.assigned, {});
-  emitLoop(cx, state, enters, [&] {
+  emitLoop(cx, scope, state, enters, [&] {
     runRound(cx, scope, loop.body, flow);
     const ir::Value left = flag(scope, kLeftLoop);
     if (left == cx.builder.boolean(false)) return condition();

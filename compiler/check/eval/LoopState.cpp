@@ -2,33 +2,26 @@
 
 #include <algorithm>
 
+#include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
+#include "compiler/check/eval/Variables.h"
+#include "compiler/ir/Uniform.h"
 
 namespace pipec::checker {
 namespace {
-
-/// The value, with each array that is in no other replaced by what `change` makes of it and its like in `other`.
-Value eachArray(const Value& value, const Value& other,
-                const std::function<Value(const Array&, const Array&)>& change) {
-  if (const auto* array = value.as<Array>()) return change(*array, other.get<Array>());
-  if (!value.as<Fields>()) return value;
-  Fields fields = value.get<Fields>();
-  for (auto [field, like] : llvm::zip_equal(fields.values, other.get<Fields>().values))
-    field = eachArray(field, like, change);
-  return fields;
-}
 
 /// Whether two lengths are one value, or a check in the code compares them, whichever way its branches go.
 bool areEqual(const ir::Module& module, const ir::Block& code, ir::Value length, ir::Value other) {
   limits::spend(limits::cost::kStep);
   if (length == other) return true;
-  const auto equal = [&](ir::Value arm) { return areEqual(module, code, arm, other); };
-  if (const ir::Values* choice = module.operandsOf(length, ir::Op::Select);
-      choice && equal((*choice)[1]) && equal((*choice)[2]))
-    return true;
+  const auto bothEqual = [&](ir::Value a, ir::Value b) {
+    return areEqual(module, code, a, other) && areEqual(module, code, b, other);
+  };
+  const ir::Values* choice = module.operandsOf(length, ir::Op::Select);
+  if (choice && bothEqual((*choice)[1], (*choice)[2])) return true;
   if (const auto* branch = module.definedBy<ir::If>(length)) {
     const size_t i = module.positionOf(length);
-    if (equal(branch->then.results[i]) && equal(branch->otherwise.results[i])) return true;
+    if (bothEqual(branch->then.results[i], branch->otherwise.results[i])) return true;
   }
   bool isChecked = false;
   ir::walk(code, [&](const ir::Stmt& stmt) {
@@ -38,48 +31,67 @@ bool areEqual(const ir::Module& module, const ir::Block& code, ir::Value length,
   return isChecked;
 }
 
+void forgetLength(Type& array) {
+  array.length = {};
+  array.spelledLength.clear();
+}
+
 }  // namespace
 
 LoopState::LoopState(Context& cx, Scope& scope, const std::vector<std::string>& assigned,
                      std::vector<Scope::Slot> hidden)
-    : cx_(cx), scope_(scope), slots_(std::move(hidden)), nesting_(cx.place.nesting) {
+    : cx_(cx), scope_(scope), loop_(&assigned), slots_(std::move(hidden)), nesting_(cx.place.nesting) {
   for (const std::string& name : assigned) {
     const Binding* binding = scope.find(name);
     if (binding && binding->kind == Binding::Kind::Variable) slots_.push_back(scope.slotOf(*binding));
   }
-  initial_ = scope.read(slots_);
-  type_ = Value(Fields{initial_}).type();
-}
-
-ir::Values LoopState::save() { return store(cx_, Fields{scope_.read(slots_)}); }
-
-void LoopState::restore(std::span<const ir::Value> leaves) {
-  Value state = load(cx_, type_, leaves);
-  if (nesting_ != Nesting::TopLevel) {
-    state = eachArray(state, Fields{initial_}, [](Array array, const Array& initial) {
-      array.length = initial.length;
-      return array;
-    });
-  }
-  scope_.write(slots_, state.get<Fields>().values);
-}
-
-void LoopState::requireSameLengths(const ir::Region& body) const {
-  if (nesting_ == Nesting::TopLevel) return;
-  for (const auto [slot, initial] : llvm::zip_equal(slots_, initial_)) {
-    eachArray(scope_[slot], initial, [&](const Array& after, const Array& before) {
-      if (!areEqual(cx_.module, body.body, after.length, before.length))
-        cx_.fail(kChangingLength, scope_.bindings()[slot].name);
-      return Value();
-    });
+  const Value state = current();
+  const ir::Values leaves = flatten(state);
+  layout_ = shapeOf(cx, state);
+  for (const Level& level : levelsOf(layout_)) {
+    if (!level.isRow) level.array.length = leaves[level.leaf];
+    if (!mustKeep(level) && cx.changingLengths.contains({loop_, level.leaf})) forgetLength(level.array);
   }
 }
 
-void LoopState::finish(std::span<const ir::Value> leaves) {
+ir::Values LoopState::save() { return storeVariable(cx_, current(), layout_); }
+
+void LoopState::restore(const ir::Values& leaves) {
+  scope_.write(slots_, loadVariable(cx_, layout_, leaves).get<Fields>().values);
+}
+
+bool LoopState::keepsLengths(const ir::Block& round) {
+  const ir::Values leaves = flatten(current());
+  bool keepsAll = true;
+  for (const Level& level : levelsOf(layout_)) {
+    if (!level.array.length || uniformItem(cx_.builder, leaves[level.leaf]) == level.array.length) continue;
+    if (mustKeep(level)) {
+      requireKept(round, level, leaves[level.leaf]);
+      continue;
+    }
+    // Otherwise each loop around this one would double the attempts.
+    cx_.changingLengths.emplace(loop_, level.leaf);
+    forgetLength(level.array);
+    keepsAll = false;
+  }
+  return keepsAll;
+}
+
+void LoopState::requireKept(const ir::Block& round, const Level& level, ir::Value length) {
+  size_t variable = 0;
+  for (size_t end = leafCount(layout_.parts[0]); end <= level.leaf;) end += leafCount(layout_.parts[++variable]);
+  const std::string_view name = scope_.bindings()[slots_[variable]].name;
+  if (!areEqual(cx_.module, round, length, level.array.length)) cx_.fail(kChangingLength, name);
+  // The check that was found may stand in another arm than the assignment.
+  const ir::Values both = {level.array.length, length};
+  cx_.check(cx_.builder.compute(ir::Op::Eq, both),
+            fmt::format("`{}` must keep its length, {{}}, but gets {{}} items", name), both);
+}
+
+void LoopState::finish(const ir::Values& leaves) {
   restore(leaves);
-  if (nesting_ != Nesting::InCallback || !holdsArrays()) return;
   // Other threads cannot read what the loop has left in this one's memory. A copy is a stage, which can be lifted.
-  restore(store(cx_, Fields{scope_.read(slots_)}, /*pinned=*/true));
+  if (nesting_ == Nesting::InCallback && holdsArrays()) restore(store(cx_, current(), layout_, /*pinned=*/true));
 }
 
 }  // namespace pipec::checker

@@ -2,13 +2,12 @@
 
 #include <span>
 
+#include "compiler/check/eval/Assignment.h"
 #include "compiler/check/eval/Convert.h"
-#include "compiler/check/eval/ErrorLog.h"
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Loop.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
-#include "compiler/check/eval/Suggestions.h"
 
 namespace pipec::checker {
 namespace {
@@ -46,34 +45,9 @@ class Executor {
     });
   }
 
-  void operator()(const ast::Assign& n) {
-    const Type expected = typeOfTarget(n.target);
-    const Value value = evaluate(cx_, scope_, n.value, &expected);
-    destructure(cx_, n.target, value, [&](const ast::Pattern& name, const Value& part) {
-      const Scope::Slot slot = variableNamed(name);
-      scope_.assign(slot, coerce(cx_, part, scope_[slot].type()));
-    });
-  }
+  void operator()(const ast::Assign& n) { executeAssignment(cx_, scope_, n); }
 
  private:
-  Scope::Slot variableNamed(const ast::Pattern& name) {
-    const auto blame = cx_.at(name.range);
-    const Binding* binding = scope_.find(name.name);
-    if (!binding) failOnAssignedName(cx_, scope_, name.name);
-    requireIntact(binding);
-    if (binding->kind == Binding::Kind::CapturedVariable) cx_.fail(kAssignedCapture, name.name);
-    if (binding->kind != Binding::Kind::Variable) cx_.fail(kAssignedConstant, name.name);
-    return scope_.slotOf(*binding);
-  }
-
-  Type typeOfTarget(const ast::Pattern& target) {
-    if (target.name == "_") return Value().type();
-    if (target.parts.empty()) return scope_[variableNamed(target)].type();
-    Type type{Type::Kind::Tuple};
-    for (const ast::Pattern& part : target.parts) type.parts.push_back(typeOfTarget(part));
-    return type;
-  }
-
   Context& cx_;
   Scope& scope_;
   Flow flow_;

@@ -28,14 +28,6 @@ ir::Values storeItems(Context& cx, const Array& array, const Type& item, bool pi
   return leaves;
 }
 
-/// Where the row at a position starts, and its length. `bounds` is the offsets or the width.
-std::pair<ir::Value, ir::Value> locateRow(ir::Builder& b, ir::Value bounds, ir::Value position) {
-  if (b.module().typeOf(bounds).isScalar()) return {b.compute(Op::Mul, {position, bounds}), bounds};
-  const ir::Value start = b.at(bounds, position);
-  const ir::Value end = b.at(bounds, b.compute(Op::Add, {position, b.integer(1)}));
-  return {start, b.compute(Op::Sub, {end, start})};
-}
-
 /// The item at a position of stored columns.
 Value loadItem(Context& cx, const Type& type, Leaves buffers, ir::Value position) {
   ir::Builder& b = cx.builder;
@@ -68,6 +60,13 @@ Value stridedItem(Context& cx, ir::Value buffer, Leaves dimensions, ir::Value st
 
 }  // namespace
 
+std::pair<ir::Value, ir::Value> locateRow(ir::Builder& b, ir::Value bounds, ir::Value position) {
+  if (b.module().typeOf(bounds).isScalar()) return {b.compute(Op::Mul, {position, bounds}), bounds};
+  const ir::Value start = b.at(bounds, position);
+  const ir::Value end = b.at(bounds, b.compute(Op::Add, {position, b.integer(1)}));
+  return {start, b.compute(Op::Sub, {end, start})};
+}
+
 ir::Values store(Context& cx, const Value& value, bool pinned) {
   return value.as<Array>() || value.as<Fields>() ? store(cx, value, value.type(), pinned) : flatten(value);
 }
@@ -97,11 +96,15 @@ Value load(Context& cx, const Type& type, Leaves leaves) {
   return fields;
 }
 
-Value loadShaped(Context& cx, Type layout, ir::Values leaves) {
+ir::Values withLengthsOf(Type layout, ir::Values leaves) {
   for (const Level& level : levelsOf(layout)) {
     if (level.array.length) leaves[level.leaf] = level.array.length;
   }
-  return load(cx, withoutLengths(std::move(layout)), leaves);
+  return leaves;
+}
+
+Value loadShaped(Context& cx, const Type& layout, ir::Values leaves) {
+  return load(cx, withoutLengths(layout), withLengthsOf(layout, std::move(leaves)));
 }
 
 Type stridedLayoutOf(const Type& array) {

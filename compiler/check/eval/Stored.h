@@ -14,7 +14,11 @@ ir::Values store(Context& cx, const Value& value, const Type& layout, bool pinne
 /// The leaves show which rows have offsets.
 Value load(Context& cx, const Type& type, std::span<const ir::Value> leaves);
 /// The same, with the layout's lengths in place of the leaves that say as much.
-Value loadShaped(Context& cx, Type layout, ir::Values leaves);
+Value loadShaped(Context& cx, const Type& layout, ir::Values leaves);
+ir::Values withLengthsOf(Type layout, ir::Values leaves);
+
+/// Where the row at a position starts, and its length. `bounds` is the offsets or the width.
+std::pair<ir::Value, ir::Value> locateRow(ir::Builder& b, ir::Value bounds, ir::Value position);
 
 /// How an N-D array of scalars is passed with a step for each dimension: as `Layouts::stridedInputs` says.
 Type stridedLayoutOf(const Type& array);

@@ -11,6 +11,7 @@
 #include "compiler/check/eval/Operators.h"
 #include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
+#include "compiler/check/intrinsics/AsFields.h"
 #include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
 #include "compiler/check/intrinsics/Sorts.h"
@@ -41,9 +42,14 @@ bool isFloatLiteral(const Value& value) {
   return value.as<Array>() ? array(value).spellsFloats : value.type().kind == Type::Kind::Real;
 }
 
+std::optional<ast::BinaryOp> bareOperatorOf(const Value& function) {
+  const auto* op = std::get_if<ast::BinaryOp>(&function.get<FunctionPtr>()->body);
+  return op ? std::optional(*op) : std::nullopt;
+}
+
 /// `__is_operator(f, spelling)`: whether `f` is that bare operator.
 Value isOperator(Context& /*cx*/, const Values& x) {
-  const auto* op = std::get_if<ast::BinaryOp>(&x[0].get<FunctionPtr>()->body);
+  const std::optional<ast::BinaryOp> op = bareOperatorOf(x[0]);
   return Static{op && spelling(*op) == text(x[1])};
 }
 
@@ -61,6 +67,8 @@ Value is(Context& cx, const Values& x) {
   if (sort == "reused") return Static{isReused(cx, array(x[0]))};
   if (sort == "stored") return Static{isStoredData(cx, array(x[0]))};
   if (sort == "even") return Static{bool(widthOf(cx, array(x[0])))};
+  if (sort == "few fields") return Static{hasFewFields(cx, array(x[0]))};
+  if (sort == "arithmetic") return Static{bareOperatorOf(x[0]) >= ast::BinaryOp::BitOr};
   if (sort == "list") return Static{array(x[0]).isList};
   if (sort == "float literal") return Static{isFloatLiteral(x[0])};
   if (sort == "flat") return Static{arrayDepth(type) == 0};
@@ -258,6 +266,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__in_map", 0,
      [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.place.nesting != Nesting::TopLevel}; }},
     {"__once", 2, [](Context& cx, const Values& x) { return computeOnce(cx, array(x[0]), x[1]); }},
+    // Running values.
+    {"__running_shape", 1, runningShape, kVariadic},
+    {"__to_fields", 2, toFields},
+    {"__from_fields", 2, fromFields},
     // Passes.
     {"__reduce", 2, sweepWith<Yield::Total>, kVariadic},
     {"__scan", 2, sweepWith<Yield::Inclusive>, kVariadic},

@@ -43,8 +43,9 @@ inline constexpr Diagnostic<size_t, Text> kTooComplex{
 inline constexpr Diagnostic<Text, Text> kNotAssociative{
     "not-associative",
     "`{0}` needs an associative operator, which `{1}` is not; `fold` and `fold_scan` take any function"};
-inline constexpr Diagnostic<Text, Type> kArrayInState{"array-in-state",
-                                                      "the running value of `{0}` cannot hold an array, but is `{1}`"};
+inline constexpr Diagnostic<Text, Type> kArrayInState{
+    "array-in-state",
+    "the running value of `{0}` is `{1}`, but can hold only arrays of constant length, as in `[f32; 3]`"};
 
 // Types.
 inline constexpr Diagnostic<Text, Type> kWrongKind{"wrong-kind", "expected {0}, found `{1}`"};
