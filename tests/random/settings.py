@@ -7,7 +7,14 @@ from random import Random
 from typing import Literal
 
 # Values that give small inputs many tiles, and that move them across the thresholds between algorithms.
-CPU_TUNINGS = {"chunk": [1, 7, 50, 100, 1000], "looping_chunk": [1, 3, 64], "lanes": [1, 2, 7, 16]}
+CPU_TUNINGS = {
+    "chunk": [1, 7, 50, 100, 1000],
+    "looping_chunk": [1, 3, 64],
+    "lanes": [1, 2, 7, 16],
+    "loop_lanes": [1, 4, 7, 64],
+    "turned_rows": [1, 3, 8],
+    "turned_lanes": [1, 3, 8],
+}
 GPU_TUNINGS = {
     "threads": [32, 64, 96],
     "bytes_per_thread": [4, 16, 32],
@@ -42,6 +49,28 @@ GPU_TUNINGS = {
     "row_sort_threads": [32, 64],
     "row_sort_bytes_per_thread": [8, 24, 40],
     "row_sort_waves": [1, 2],
+    "team_block": [64, 128],
+    "small_team_block": [32, 64],
+    "streaming_team": [32, 64],
+    "fewest_team": [1, 2, 8],
+    "held_bytes": [8, 32],
+    "team_bytes": [8, 16],
+    "team_scan_bytes": [8, 16],
+    "most_team_items": [1, 3, 8],
+    "looping_team_items": [1, 2],
+    "team_rounds": [1, 3],
+    "team_prefetch_items": [0, 1],
+    "crew_blocks": [1, 3],
+    "laborious_waves": [1, 2],
+    "patch_step_cost": [200],
+    "least_patches": [1, 1, 40],
+    "patch_stacking": [0, 1, 3],
+    "window_columns": [1, 3],
+    "window_rows": [1, 3],
+    "patch_rows": [1, 3],
+    "table_rows": [1, 3],
+    "turned_bytes_per_thread": [16, 64],
+    "patch_state_bytes": [8, 64],
 }
 PTX_SHARE = 0.1
 UNFUSED_SHARE = 0.2  # Of the programs that run only once.

@@ -39,6 +39,10 @@ def _simpler(node: Expression) -> Iterator[Expression]:
                 yield replace(node, arguments=(*node.arguments[:i], simpler, *node.arguments[i + 1 :]))
 
 
+def _without_shape(program: Program, name: str) -> Program:
+    return replace(program, shapes={other: shape for other, shape in program.shapes.items() if other != name})
+
+
 def _fewer_outputs(program: Program) -> Iterator[Program]:
     """One statement, or one part of a statement, as the only output."""
     for name in program.statements:
@@ -50,7 +54,7 @@ def _fewer_outputs(program: Program) -> Iterator[Program]:
         if name in program.outputs and not any(name in other.free() for other in program.statements.values()):
             for part in list(root.walk())[:0:-1]:
                 if isinstance(part, Call) and part.free() <= root.free() and depth(part.type) <= 2:
-                    yield replace(program, statements=program.statements | {name: part})
+                    yield replace(_without_shape(program, name), statements=program.statements | {name: part})
 
 
 def _simpler_statements(program: Program) -> Iterator[Program]:
@@ -79,8 +83,7 @@ def _plainer_declarations(program: Program) -> Iterator[Program]:
     yield replace(program, shapes={})
     yield replace(program, layouts={})
     yield replace(program, layouts=dict.fromkeys(program.layouts, "dense"))
-    for name in program.shapes:
-        yield replace(program, shapes={other: shape for other, shape in program.shapes.items() if other != name})
+    yield from (_without_shape(program, name) for name in program.shapes)
 
 
 def _with_length(program: Program, old: int, new: int) -> Program:

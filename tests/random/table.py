@@ -5,6 +5,7 @@ import table_reductions
 import table_rows
 import table_scalars
 import table_selections
+import table_variables
 import table_views
 
 TABLE = [
@@ -14,4 +15,5 @@ TABLE = [
     *table_selections.FUNCTIONS,
     *table_rows.FUNCTIONS,
     *table_forms.FUNCTIONS,
+    *table_variables.FUNCTIONS,
 ]
