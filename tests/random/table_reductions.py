@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import accumulate
 
 import order
@@ -27,7 +28,7 @@ from datatypes import (
     widened,
 )
 from operators import associative
-from outcomes import assume, check
+from outcomes import Near, assume, check
 from scope import Scope
 from signatures import (
     ARRAY,
@@ -154,9 +155,16 @@ def _total(name: str, compute: Callable[..., Value], kind: Callable[[Type], Type
     )
 
 
+def _term(kind: Scalar, x: Value, y: Value) -> Value:
+    """A product may join its total without being rounded first."""
+    product = binary("*", kind, x, y)
+    is_rounded = isinstance(product, float) and math.isfinite(product) and Fraction(x) * Fraction(y) != product
+    return Near(product, (abs(product) + kind.least_normal) * kind.epsilon) if is_rounded else product
+
+
 def _dot(call: Call, a: list[Value], b: list[Value]) -> Value:
     kind = scalar(call.type)
-    return totals.total([binary("*", kind, cast(x, kind), cast(y, kind)) for x, y in zipped(a, b)], kind)
+    return totals.total([_term(kind, cast(x, kind), cast(y, kind)) for x, y in zipped(a, b)], kind)
 
 
 def _tests(name: str, kind: Type, compute: Callable[[list[bool]], Value]) -> list[Function]:
