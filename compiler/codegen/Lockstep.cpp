@@ -86,8 +86,9 @@ void Lockstep::fetch(std::span<Scopes> steps, ir::Value loop, std::optional<Valu
 
 void Lockstep::runBlock(Scopes& scopes, const ir::Block& block, std::span<const RunningStates> states) const {
   for (const ir::Stmt* stmt : block) {
-    if (stmt->positional) {
-      for (const auto [own, scope] : llvm::zip_first(states, scopes)) runCombine(scope, block, *stmt, own.at(stmt));
+    if (stmt->positional && states.empty()) continue;
+    if (stmt->is<ir::Combine>()) {
+      for (const auto [own, scope] : llvm::zip_equal(states, scopes)) runCombine(scope, block, *stmt, own.at(stmt));
     } else if (stmt->is<ir::Pass>()) {
       runPass(scopes, *stmt);
     } else if (stmt->is<ir::If>()) {

@@ -11,9 +11,11 @@ namespace pipec::codegen {
 namespace {
 
 /// The nest of an innermost pass, if testing its loads first and unrolling it would gain anything.
-std::optional<Nest> nestWorthTesting(const ir::Module& module, const ir::Pass& pass) {
+std::optional<Nest> nestWorthTesting(const Evaluator& scope, const ir::Pass& pass) {
+  const ir::Module& module = scope.module();
   const ir::Block& body = pass.body.body;
-  const auto writes = [](const ir::Stmt* stmt) { return stmt->positional && !stmt->is<ir::Combine>(); };
+  // Most loops that fill a thread's own memory are short.
+  const auto writes = [&](const ir::Stmt* stmt) { return stmt->positional && scope.isOwn(stmt->results[0]); };
   if (ir::effectsOf(body).passes || 2 * ir::costOf(body) > Tuning::kUnrolledLoopCost ||
       module.boundsOf(pass.length).most < Running::kRun || std::ranges::any_of(body, writes)) {
     return std::nullopt;
@@ -103,7 +105,7 @@ void runInStretches(const Evaluator& scope, const ir::Pass& pass, Value length,
 
 States runSerially(const Evaluator& scope, const ir::Pass& pass, Value length) {
   const RunningStates states = initialStatesOf(scope, pass);
-  const std::optional<Nest> nest = nestWorthTesting(scope.module(), pass);
+  const std::optional<Nest> nest = nestWorthTesting(scope, pass);
   const ir::Effects effects = ir::effectsOf(pass.body.body);
   const auto runCarefully = [&](Value first, Value end) {
     loopInRuns(first, end, states, !effects.loops && !effects.passes && !nest,

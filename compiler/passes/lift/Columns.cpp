@@ -19,7 +19,7 @@ using namespace ir;
 class ColumnCutter {
  public:
   ColumnCutter(const RowCode& code, const Stmt& stmt)
-      : b_(code.builder()), m_(b_.module()), code_(code), stmt_(stmt), pass_(*stmt.as<Pass>()) {
+      : b_(code.builder()), m_(b_.module()), whole_(code), code_(code), stmt_(stmt), pass_(*stmt.as<Pass>()) {
     std::ranges::copy_if(pass_.body.body, std::back_inserter(combines_), &Stmt::positional);
     const Value wanted = b_.compute(Op::Min, {over(b_.integer(tuning::kColumnThreads), code.rows()),
                                               over(pass_.length, b_.integer(tuning::kShortRow))});
@@ -42,7 +42,7 @@ class ColumnCutter {
  private:
   Value plus(Value a, Value b) const { return b_.compute(Op::Add, {a, b}); }
   Value times(Value a, Value b) const { return b_.compute(Op::Mul, {a, b}); }
-  Value over(Value a, Value b) const { return b_.compute(Op::FloorDiv, {a, b_.compute(Op::Max, {b, b_.integer(1)})}); }
+  Value over(Value a, Value b) const { return quotientOf(b_, a, b); }
 
   /// Where the order is free, parts take turns at the rows. The threads then read one unbroken stretch at each step,
   /// however narrow the matrix is.
@@ -54,16 +54,13 @@ class ColumnCutter {
 
   /// Gives a buffer for each field of each state, with a row for each part.
   Values totalParts() const {
-    const Captures captures = code_.capture(stmt_.inputs);
     Region body = pass_.body;
     body.results.clear();
     for (const Stmt* combine : combines_) llvm::append_range(body.results, statesOf(combine->results).total);
-    return b_.pass(times(parts_, code_.rows()), [&](Value position) {
-      const Value part = over(position, columns_);
-      ViewReader scope(b_);
-      captures.bindIn(scope, b_, b_.compute(Op::Sub, {position, times(part, columns_)}));
-      const Region steps = b_.overPositions([&](Value step) { return scope.apply(body, {rowOf(part, step)}); });
-      return b_.store(position, emitAsLoop(b_, {partLength_, steps}));
+    const Value parts = b_.select(cuts_, parts_, b_.integer(0));
+    return overParts(whole_, code_.capture(stmt_.inputs), parts, [&](const ColumnPart& at) {
+      const Region steps = b_.overPositions([&](Value step) { return at.scope.apply(body, {rowOf(at.part, step)}); });
+      return b_.store(at.position, emitAsLoop(b_, {partLength_, steps}));
     });
   }
 
@@ -85,14 +82,14 @@ class ColumnCutter {
   /// The parts' totals come first, and then the few rows that are left over.
   Values joinParts(const Values& partials, Value index, Value skipped) const {
     const Values items = b_.branch(
-        b_.compute(Op::Lt, {index, parts_}), [&] { return b_.at(partials, plus(times(index, columns_), code_.row())); },
+        b_.compute(Op::Lt, {index, parts_}),
+        [&] { return b_.at(partials, plus(times(index, whole_.rows()), code_.row())); },
         [&] { return itemsOf(plus(index, skipped)); });
     ViewReader scope(b_);
     auto next = items.begin();
     for (const Stmt* stmt : combines_) {
-      Combine combine = std::get<Combine>(scope.copy(*stmt));
-      for (Value& item : combine.items) item = *next++;
-      combine.guard = b_.boolean(true);
+      Combine combine = withoutItems(b_, scope, *stmt);
+      while (combine.items.size() < combine.initial.size()) combine.items.push_back(*next++);
       // The parts have spent too many of the roundings to `f32` that a total may have.
       if (llvm::is_contained(combine.sums, SumField::Single)) combine.sums.clear();
       scope.bind(stmt->results, b_.emit(std::move(combine)));
@@ -102,8 +99,8 @@ class ColumnCutter {
 
   Builder& b_;
   Module& m_;
+  const RowCode& whole_;
   RowCode code_;  ///< For no columns at all unless they are cut.
-  Value columns_ = code_.rows();
   const Stmt& stmt_;
   const Pass& pass_;
   Block combines_;
@@ -111,6 +108,29 @@ class ColumnCutter {
 };
 
 }  // namespace
+
+Value quotientOf(Builder& builder, Value dividend, Value divisor) {
+  return builder.compute(Op::FloorDiv, {dividend, builder.compute(Op::Max, {divisor, builder.integer(1)})});
+}
+
+Combine withoutItems(Builder& builder, ViewReader& scope, const Stmt& combine) {
+  Combine copy = std::get<Combine>(scope.copy(combine));
+  copy.items.clear();
+  copy.guard = builder.boolean(true);
+  return copy;
+}
+
+Values overParts(const RowCode& code, const Captures& captures, Value parts,
+                 const std::function<Values(const ColumnPart&)>& fill) {
+  Builder& b = code.builder();
+  return b.pass(b.compute(Op::Mul, {parts, code.rows()}), [&](Value position) {
+    const Value part = quotientOf(b, position, code.rows());
+    const Value column = b.compute(Op::Sub, {position, b.compute(Op::Mul, {part, code.rows()})});
+    ViewReader scope(b);
+    captures.bindIn(scope, b, column);
+    return fill({scope, position, part, column});
+  });
+}
 
 bool walksColumn(const RowCode& code, const Stmt& pass) {
   const Module& module = code.builder().module();

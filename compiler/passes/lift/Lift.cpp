@@ -145,6 +145,7 @@ class Lifter {
     };
     if (std::ranges::any_of(pass.body.body, needsTable)) return nullptr;
     if (!stores(m_, stmt)) return folds ? nullptr : liftReduction(code, stmt);
+    if (Replacement columns = !folds && walksColumn(code, stmt) ? scanColumns(code, stmt) : nullptr) return columns;
     const FlatRows flat(code, pass.length, stmt);
     return folds ? foldEachRow(flat, stmt) : spreadPass(flat, stmt);
   }
