@@ -14,7 +14,7 @@ using Offsets = std::map<int64_t, int64_t>;
 /// Places that need only one address.
 struct Line {
   ir::Value buffer;
-  const Column& column;
+  Column column;
   bool isDense;
   Pointer start;  ///< Of its lowest offset.
   const Offsets& offsets;
@@ -35,20 +35,32 @@ Values loadSingly(const Evaluator& scope, const Line& line, std::optional<Value>
   return items;
 }
 
-Values loadLine(const Evaluator& scope, const Line& line, int64_t steps, std::optional<Value> wanted) {
-  Emitter& k = scope.emitter();
-  const int64_t bytes = bytesOf(line.start.item), width = std::min(steps, Tuning::kWidestLoadBytes / bytes);
+/// How many items one load can take of a line, if that is aligned.
+int64_t widthOf(const Line& line, int64_t steps) {
   const int64_t extent = line.offsets.rbegin()->first - line.offsets.begin()->first + 1;
-  if (wanted || width == 1 || extent != steps || std::ssize(line.offsets) != steps)
-    return loadSingly(scope, line, wanted);
-  const auto loadVectors = [&] {
+  const bool isRun = extent == steps && std::ssize(line.offsets) == steps;
+  return isRun ? std::min(steps, Tuning::kWidestLoadBytes / bytesOf(line.start.item)) : 1;
+}
+
+/// Lines that can all be loaded as vectors, which share one test.
+Values loadRuns(const Evaluator& scope, std::span<const Line> lines, int64_t steps) {
+  Emitter& k = scope.emitter();
+  Value areDense = k.boolean(true), misalignment = k.u32(0);
+  for (const Line& line : lines) {
+    if (!line.isDense) areDense = areDense & line.column.isDense();
+    misalignment =
+        misalignment | (line.start.address().to(Scalar::U32) & ((widthOf(line, steps) * bytesOf(line.start.item)) - 1));
+  }
+  const auto load = [&](bool asVectors) {
     Values items;
-    for (int64_t i = 0; i < steps; i += width)
-      llvm::append_range(items, scope.loadAt(line.buffer, line.start + i, width));
+    for (const Line& line : lines) {
+      if (!asVectors) llvm::append_range(items, loadSingly(scope, line, std::nullopt));
+      for (int64_t i = 0; asVectors && i < steps; i += widthOf(line, steps))
+        llvm::append_range(items, scope.loadAt(line.buffer, line.start + i, widthOf(line, steps)));
+    }
     return items;
   };
-  const Value fits = line.column.isDense() & ((line.start.address() & ((width * bytes) - 1)) == 0);
-  return k.choose(fits, loadVectors, [&] { return loadSingly(scope, line, wanted); });
+  return k.choose(areDense & (misalignment == 0), [&] { return load(true); }, [&] { return load(false); });
 }
 
 }  // namespace
@@ -61,23 +73,30 @@ std::map<Place, Value> fetch(const Evaluator& scope, const Needs& needs, const i
     lines[{place.buffer, {axes, base.withoutConstant()}}][base.constantTerm()] = step;
   }
   std::map<Place, Value> fetched;
+  std::vector<Line> runs;
+  std::vector<Place> inRuns;
   std::optional<Place> previous;
   Pointer start;
-  for (const auto& [line, offsets] : lines) {
-    const auto placeAt = [&](int64_t offset) {
-      return Place{line.buffer, {line.index.steps, line.index.base + offset}};
-    };
-    const Column column = scope.anyColumn(line.buffer);
-    const Place first = placeAt(offsets.begin()->first);
-    const bool isDense = !column.stride || dense.has(line.buffer);
+  for (const auto& [origin, offsets] : lines) {
+    std::vector<Place> places;
+    for (const auto& entry : offsets)
+      places.push_back({origin.buffer, {origin.index.steps, origin.index.base + entry.first}});
+    const Column column = scope.anyColumn(origin.buffer);
+    const bool isDense = !column.stride || dense.has(origin.buffer);
     // Each address follows from the one before, so that the rows of a matrix need only its width in registers.
-    const bool follows = previous && previous->buffer == line.buffer && previous->index.steps == line.index.steps;
-    const Value distance = (follows ? first.index - previous->index : first.index).in(scope);
+    const bool follows = previous && previous->buffer == origin.buffer && previous->index.steps == origin.index.steps;
+    const Value distance = (follows ? places[0].index - previous->index : places[0].index).in(scope);
     start = scope.emitter().settled(column.after(follows ? start : column.items, distance, isDense));
-    const Values items = loadLine(scope, {line.buffer, column, isDense, start, offsets}, steps, wanted);
-    for (const auto [entry, item] : llvm::zip_equal(offsets, items)) fetched[placeAt(entry.first)] = item;
-    previous = first;
+    previous = places[0];
+    const Line line{origin.buffer, column, isDense, start, offsets};
+    if (!wanted && widthOf(line, steps) > 1) {
+      runs.push_back(line);
+      llvm::append_range(inRuns, places);
+    } else {
+      for (const auto [place, item] : llvm::zip_equal(places, loadSingly(scope, line, wanted))) fetched[place] = item;
+    }
   }
+  for (const auto [place, item] : llvm::zip_equal(inRuns, loadRuns(scope, runs, steps))) fetched[place] = item;
   return fetched;
 }
 

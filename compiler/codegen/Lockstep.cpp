@@ -7,17 +7,13 @@
 #include "compiler/codegen/Tuning.h"
 
 namespace pipec::codegen {
-namespace {
 
-/// A power of two, and so a divisor of `Running::kRun`.
 int64_t unrollingOf(const ir::Region& body) {
   if (ir::effectsOf(body.body).passes) return 1;
   int64_t steps = Running::kRun;
   while (steps > 1 && steps * ir::costOf(body.body) > Tuning::kUnrolledLoopCost) steps /= 2;
   return steps;
 }
-
-}  // namespace
 
 void Lockstep::run(Scopes& scopes, const ir::Region& body) const {
   fetch({&scopes, 1}, body.params[0], std::nullopt);

@@ -12,6 +12,9 @@
 
 namespace pipec::codegen {
 
+/// How many steps of a loop are worth running as straight code: a divisor of `Running::kRun`.
+int64_t unrollingOf(const ir::Region& body);
+
 class Lockstep {
  public:
   /// One for each position, all inside the scope of a corner for which the nest's test has passed.

@@ -66,6 +66,7 @@ class Tuning {
   // GPU passes whose threads take patches.
   /// With fewer, too many threads would be idle.
   int64_t leastPatches = knob("least_patches", 1 << 16, kMany);
+  int64_t patchWaves = knob("patch_waves", 1, kFew);       ///< As `plan::LaunchShape::waves`, for patches with loops.
   int64_t patchBlocks = knob("patch_blocks", 2, kBlocks);  ///< As `scanBlocks`, for patches with loops.
   int64_t turnedBlocks = knob("turned_blocks", 3, kBlocks);
   /// Two to this power is how many warps take bands below each other, if that makes `kLeastStacks` or more.
@@ -75,7 +76,7 @@ class Tuning {
   int64_t windowColumns = knob("window_columns", 7, {1, 31});
   int64_t windowRows = knob("window_rows", 2, {1, 16});
   int64_t patchRows = knob("patch_rows", 8, {1, 32});
-  int64_t tableRows = knob("table_rows", 4, {1, 32});
+  int64_t tableRows = knob("table_rows", 6, {1, 32});
   int64_t turnedBytesPerThread = knob("turned_bytes_per_thread", 128, kBytes);  ///< Of registers, for a transposition.
   int64_t patchStateBytes = knob("patch_state_bytes", 192, {1, 1024});          ///< Of all its running states.
   /// Beside a step that costs more, sharing its loads gains less than having fewer threads loses.
@@ -190,8 +191,9 @@ class Tuning {
   static constexpr int64_t kLoopLaneBytes = 24 << 10;  ///< Their tables must stay in the first cache.
   static constexpr int64_t kLeastLoopLanes = 4;
   /// A transposition goes through this many rows at a time, with this many items of each.
-  int64_t turnedRows = knob("turned_rows", 64, kFew);
-  int64_t turnedLanes = knob("turned_lanes", 32, kFew);
+  int64_t turnedRows = knob("turned_rows", 64, {1, 128});
+  int64_t turnedLanes = knob("turned_lanes", 64, {1, 128});
+  static constexpr size_t kMostTurnedTables = 4;  ///< More would not stay in the cache.
   /// Each row starts and ends with a loop over its accumulators, so rows have fewer than a whole pass.
   static constexpr int64_t kRowLanes = 32;
   static constexpr int64_t kCpuWaves = 4;  ///< Several blocks for each thread even out the threads' loads.

@@ -10,9 +10,13 @@ namespace pipec::codegen {
 
 class Lanes {
  public:
+  using Tables = std::map<const ir::Stmt*, FieldArrays>;
+  /// For the results of some loads, where the positions' items have been put already.
+  using Staged = std::map<ir::Value, Pointer>;
+
   /// For `count` positions from the one that `corner` knows, and at most `most`. They must lie in the row that it
   /// knows, if it knows one. The nest must be regular.
-  Lanes(const Nest& nest, const ir::Region& body, Evaluator& corner, Value count, int64_t most);
+  Lanes(const Nest& nest, const ir::Region& body, Evaluator& corner, Value count, int64_t most, Staged staged);
 
   /// Whether `run` may be called.
   Value test();
@@ -23,7 +27,6 @@ class Lanes {
 
  private:
   using Block = std::span<const ir::Stmt* const>;
-  using Tables = std::map<const ir::Stmt*, FieldArrays>;
   /// The nested pass whose own body is being run, if any.
   struct Loop {
     Block body;
@@ -32,10 +35,11 @@ class Lanes {
 
   void findVarying(const ir::Block& block);
   void runRegion(Evaluator& shared, const ir::Region& region, const Loop& loop);
-  void runStraight(Evaluator& shared, Block block, const ir::ValueSet& usedLater, const Loop& loop);
+  void runStraight(std::span<Evaluator> steps, Block block, const ir::ValueSet& usedLater, const Loop& loop);
   void runPass(Evaluator& shared, const ir::Stmt& stmt);
+  void runSteps(const Evaluator& shared, const ir::Stmt& stmt, const Loop& loop, Value first, Value end);
   void runBranch(Evaluator& shared, const ir::Stmt& stmt);
-  void runIn(Evaluator& item, const ir::Stmt& stmt, Value lane, const Loop& loop) const;
+  void runIn(Evaluator& item, const ir::Stmt& stmt, Value lane) const;
 
   /// Emits a loop over the positions, in which the scope knows those inputs.
   void forEach(const Evaluator& shared, const ir::Values& inputs,
@@ -49,6 +53,7 @@ class Lanes {
   Evaluator& corner_;
   Value count_;
   int64_t most_;
+  Staged staged_;
   Var failed_;
   ir::ValueSet varying_;
   /// Each position's value, for those that outlive the loop over positions that computes them.

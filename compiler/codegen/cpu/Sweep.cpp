@@ -73,13 +73,15 @@ void runByPositions(const Walk& walk) {
   });
 }
 
-void runSegment(const Walk& walk, Value first, Value count, Value row) {
+void runSegment(const Walk& walk, const Segment& segment) {
+  walk.k.heedInterrupt();
+  const Value first = segment.first, count = segment.count;
   const LaneSchedule& schedule = *walk.chunk.byLanes;
   Evaluator corner = walk.scope.inner();
   corner.bind(walk.body.params[0], first);
-  if (schedule.nest.usesRow()) corner.bind(schedule.grid->row, row);
-  Lanes lanes(schedule.nest, walk.body, corner, count, schedule.lanes);
-  const Var done(lanes.test() & (count >= Tuning::kLeastLoopLanes));
+  if (schedule.nest.usesRow()) corner.bind(schedule.grid->row, segment.row);
+  Lanes lanes(schedule.nest, walk.body, corner, count, schedule.lanes, segment.staged);
+  const Var done(lanes.test() & segment.isStaged & (count >= Tuning::kLeastLoopLanes));
   walk.k.when(done.get(), [&] {
     done.set(lanes.run());
     const auto act = [&](Value lane) {
@@ -99,8 +101,8 @@ void runSegment(const Walk& walk, Value first, Value count, Value row) {
 void runByLanes(const Walk& walk) {
   const Chunk& chunk = walk.chunk;
   chunk.byLanes->forEachSegment(
-      walk.scope, chunk.first, chunk.end,
-      [&](Value first, Value count, Value row) { runSegment(walk, first, count, row); }, [&] { runByPositions(walk); });
+      walk.scope, chunk.first, chunk.end, [&](const Segment& segment) { runSegment(walk, segment); },
+      [&] { runByPositions(walk); });
 }
 
 }  // namespace

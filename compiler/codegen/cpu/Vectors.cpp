@@ -74,6 +74,38 @@ void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count) {
   });
 }
 
+void copyTurned(Pointer to, int64_t pitch, Pointer from, Value step, Value rows, Value columns) {
+  Emitter& k = *to.k;
+  const auto sourceOf = [&](Value row, Value column) { return from + ((column * step) + row); };
+  const auto turnSquare = [&](Value row, Value column) {
+    Values square;
+    for (int i = 0; i < kVectorItems; ++i) square.push_back(loadVector(sourceOf(row, column + i)));
+    // Each round interleaves the first half of the vectors with the second.
+    for (int round = 1; round < kVectorItems; round *= 2) {
+      Values next;
+      for (int i = 0; i < kVectorItems; ++i) {
+        next.push_back(shuffle(square[i / 2], square[(i + kVectorItems) / 2], [&](int item) {
+          return static_cast<int>((item % 2 * kVectorItems) + (i % 2 * kVectorItems / 2) + (item / 2));
+        }));
+      }
+      square = std::move(next);
+    }
+    for (int i = 0; i < kVectorItems; ++i) storeVector(to + (((row + i) * pitch) + column), square[i].raw);
+  };
+  // The last squares move inwards to be whole.
+  const auto bySquares = [&] {
+    k.loop(k.i64(0), columns, kVectorItems, [&](Value column) {
+      k.loop(k.i64(0), rows, kVectorItems,
+             [&](Value row) { turnSquare(min(row, rows - kVectorItems), min(column, columns - kVectorItems)); });
+    });
+  };
+  k.branch(min(rows, columns) >= kVectorItems, bySquares, [&] {
+    plainLoop(rows, [&](Value row) {
+      plainLoop(columns, [&](Value column) { k.store(to + ((row * pitch) + column), k.load(sourceOf(row, column))); });
+    });
+  });
+}
+
 bool scansAsVectors(Scalar type) { return type != Scalar::Bool && type != Scalar::F16 && type != Scalar::BF16; }
 
 void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::optional<Value> before) {

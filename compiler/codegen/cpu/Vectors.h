@@ -14,6 +14,9 @@ FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count);
 /// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.
 void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);
 
+/// Sets `to[row * pitch + column]` to `from[column * step + row]`.
+void copyTurned(Pointer to, int64_t pitch, Pointer from, Value step, Value rows, Value columns);
+
 /// Whether `scanInPlace` takes items of this type.
 bool scansAsVectors(Scalar type);
 

@@ -109,7 +109,12 @@ std::optional<Patch> Patch::of(const ir::Module& module, const ir::Stmt& pass, c
                         Exchange::bytesPerWarp(patch.exchangedRuns(), patch.exchangedLength(), patch.exchangedBytes);
   const bool fits = bytes <= (schedule.accumulates ? Tuning::kMostExchangeBesideSlots : sharedBytes / 2);
   // A column's stride must not show in a float.
-  const bool repeats = patch.dense.empty() || std::ranges::none_of(body.body, rounds);
+  const bool mayDependOnStrides = std::ranges::none_of(body.body, rounds);
+  const bool repeats = patch.dense.empty() || mayDependOnStrides;
+  for (const Nest::Read& read : llvm::make_second_range(patch.nest.reads())) {
+    const bool isTable = read.index.stepOf(body.params[0]) == 0 && read.index.changeBy(patch.down) == 0;
+    if (loops && !isTable && mayDependOnStrides) patch.dense.push_back(read.buffer);
+  }
   return patch.rows * patch.columns > 1 && fits && repeats ? std::optional(std::move(patch)) : std::nullopt;
 }
 

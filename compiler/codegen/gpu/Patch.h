@@ -29,7 +29,7 @@ struct Patch {
   ByAxis down = {};
   /// The results of the loads that go along memory from row to row, as those of a transposed matrix do.
   ir::Values turned = {};
-  /// The buffers that windows slide along. Patches are used only if those are dense.
+  /// Patches are used only if these buffers are dense, which spares them a multiplication for each load.
   ir::Values dense = {};
   /// Of the widest item that changes lanes: one of those loads, or else one that is stored.
   int64_t exchangedBytes = 0;

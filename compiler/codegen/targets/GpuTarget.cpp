@@ -75,8 +75,8 @@ class GpuTarget final : public plan::Target {
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();
       shape.waves = kernel.hasEpilogue() || schedule.accumulates ? tuning.reduceWaves : tuning.mapWaves;
       if (shape.zeroedWordsPerTile > 0) shape.waves = tuning.tableWaves;
-      if ((patch && patch->turned.empty()) || schedule.isLaborious)
-        shape.waves = std::min(shape.waves, tuning.laboriousWaves);
+      if (schedule.isLaborious && !patch) shape.waves = std::min(shape.waves, tuning.laboriousWaves);
+      if (patch && patch->turned.empty()) shape.waves = std::min(shape.waves, tuning.patchWaves);
     }
     totals.finish(kernel);
     k->finish();

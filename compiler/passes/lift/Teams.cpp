@@ -8,6 +8,7 @@
 #include "compiler/ir/Tuning.h"
 #include "compiler/ir/ValueSet.h"
 #include "compiler/passes/Passes.h"
+#include "compiler/passes/lift/Columns.h"
 #include "compiler/passes/lift/SortedReads.h"
 
 namespace pipec::passes::lift {
@@ -173,6 +174,12 @@ std::optional<Values> emitByTeams(Builder& builder, Value rows, const Region& bo
                                   const std::function<Values()>& otherwise) {
   const Module& module = builder.module();
   if (!std::ranges::all_of(body.body, [&](const Stmt* stmt) { return suitsTeams(module, *stmt); })) return std::nullopt;
+  // A team would take one item from each cache line of a column.
+  const RowCode code(builder, rows, body.params[0], body.body);
+  const auto scansColumn = [&](const Stmt* stmt) {
+    return stmt->is<Pass>() && !phasesOf(*stmt->regions[0]).scans.empty() && walksColumn(code, *stmt);
+  };
+  if (!holds<Sort>(body.body) && std::ranges::any_of(body.body, scansColumn)) return std::nullopt;
   Extents extents(builder, rows, body);
   const std::optional<Needs> needs = needsOf(builder, body, extents);
   // Lifted, a single pass reads uneven rows once too, and in even shares.
