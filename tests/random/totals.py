@@ -54,7 +54,7 @@ def _running_float_sums(xs: list[Value], kind: Scalar, start: int = 0) -> list[V
     rises = negative_zeros = True
     for count, x in enumerate(map(near, xs)):
         rises &= x.value >= x.error
-        negative_zeros &= x.value == 0 and math.copysign(1, x.value) < 0
+        negative_zeros &= x.value == 0 and (math.copysign(1, x.value) < 0 or x is xs[count])  # A `Near` has no sign.
         if math.isfinite(x.value):
             total, size, inherited = total + _units(x.value), size + abs(x.value) + x.error, inherited + x.error
             unit = min(unit, _lowest_bit(x.value))
