@@ -40,6 +40,7 @@ from signatures import (
     always,
     as_long,
     as_long_and_similar,
+    between,
     initial,
     its_item,
     key,
@@ -97,6 +98,10 @@ def _literal_state(xs: Type, _: Type) -> Type:
 
 def _digit(scope: Scope, _: Arguments) -> Expression:
     return scope.bare(Literal(I64, scope.rng.randrange(10)))
+
+
+def _statistic(xs: Type, *_: Type) -> Type:
+    return averaged(item(xs))
 
 
 def _shifted_variance(kind: Scalar, far: int) -> Function:
@@ -234,6 +239,27 @@ FUNCTIONS = [
     _shifted_variance(I64, -(2**62)),
     Function(
         "median", NUMBERS, [], lambda t: averaged(item(t)), lambda c, xs: totals.median(xs, c.type), Kind.STORING, 2
+    ),
+    Function("std", NUMBERS, [], _statistic, lambda c, xs: totals.deviation(xs, c.type), Kind.REDUCTION, 0.2),
+    Function(
+        "std",
+        NUMBERS,
+        [between(0, 2)],
+        _statistic,
+        lambda c, xs, n: totals.deviation(xs, c.type, max(n, 0)),
+        Kind.REDUCTION,
+        0.2,
+        "std({0}, max({1}, 0))",
+    ),
+    Function(
+        "quantile",
+        NUMBERS,
+        [between(0, 100)],
+        _statistic,
+        lambda c, xs, n: totals.quantile(xs, n, c.type),
+        Kind.STORING,
+        1,
+        "quantile({0}, f64({1}) / 100)",
     ),
     Function("dot", NUMBERS, [as_long_and_similar], lambda t, _: widened(item(t)), _dot, Kind.PICK, 0.5),
     *_extremes(min),

@@ -13,7 +13,7 @@ from itertools import accumulate
 from arithmetic import cast, rounded, within
 from datatypes import F32, F64, Scalar, Struct, Type, Value, common, scalar
 from order import has_nan
-from outcomes import Near, assume, near
+from outcomes import Near, assume, check, near
 
 BOUNDS = {F32: 2.0**-20, F64: 2.0**-46}  # Of a total's error, as shares of the sum of its items' magnitudes.
 VARIANCE_BOUND = 0.5e-9  # So that two variances of the same deviations agree to 1e-9.
@@ -119,6 +119,25 @@ def variance(xs: list[Value], kind: Scalar) -> Value:
     exact = list(map(_units, xs))
     value = (len(xs) * sum(x * x for x in exact) - sum(exact) ** 2) / (len(xs) * ONE) ** 2
     return within(value, VARIANCE_BOUND * value + kind.least_normal, kind)
+
+
+def deviation(xs: list[Value], kind: Scalar, ddof: int = 0) -> Value:
+    if len(xs) <= ddof or has_nan(xs):
+        return math.nan
+    squares, share = variance(xs, F64), len(xs) / (len(xs) - ddof)
+    assume(kind is F64 or max(map(abs, xs)) < math.sqrt(kind.largest))
+    value = math.sqrt(squares.value * share)
+    return within(value, math.sqrt((squares.value + squares.error) * share) - value, kind)
+
+
+def quantile(xs: list[Value], percent: int, kind: Scalar) -> Value:
+    check(0 <= percent <= 100, "a quantile outside 0 to 1")
+    if not xs or has_nan(xs):
+        return math.nan
+    ordered, place = sorted(xs), percent / 100 * (len(xs) - 1)
+    low, high = (float(ordered[min(int(place) + step, len(xs) - 1)]) for step in (0, 1))
+    assume(abs(low) + abs(high) < math.inf)
+    return within(low + (high - low) * (place % 1), (abs(low) + abs(high)) * F64.epsilon * 4, kind)
 
 
 def median(xs: list[Value], kind: Scalar) -> Value:
