@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/explain/Loops.h"
 #include "compiler/explain/Traffic.h"
 #include "compiler/ir/Phases.h"
 #include "compiler/passes/Passes.h"
@@ -28,12 +29,13 @@ class Recorder final : public plan::Target {
     ir::Block code = kernel.epilogue.statements;
     if (const ir::Stmt* pass = kernel.pass) {
       const bool serial = ir::phasesOf(*pass->regions[0]).sequential;
-      step.title = fmt::format("a pass of {}{}", describe(pass->operands[0]), serial ? ", in one thread" : "");
+      step.title = fmt::format("a pass of {}{}", names.extent(pass->operands[0]), serial ? ", in one thread" : "");
       step.isPass = true;
       const auto length = kernel.prologue.sources.find(pass->operands[0]);
       if (length != kernel.prologue.sources.end() && std::holds_alternative<rt::Slot>(length->second))
         step.length = std::get<rt::Slot>(length->second);
       names.assign(*pass, report.steps.size() + 1);
+      loops_.addTo(step, report.steps.size() + 1, *pass);
       addPassTraffic(step, module_, names, kernel);
       code.insert(code.end(), pass->regions[0]->body.begin(), pass->regions[0]->body.end());
     }
@@ -47,12 +49,13 @@ class Recorder final : public plan::Target {
     const bool radix = node.by == ir::Sort::By::Key && !node.rows;
     const char* sorter = radix ? "radix sort" : "merge sort";
     const auto end = static_cast<uint32_t>(context.out.plan.kernels.size());
-    Step step{.title = fmt::format("a {} of {}{}", node.rest ? "merge" : sorter, describe(node.length),
+    Step step{.title = fmt::format("a {} of {}{}", node.rest ? "merge" : sorter, names.extent(node.length),
                                    node.rows ? ", row by row" : ""),
               .firstKernel = kernels_,
               .kernels = end - kernels_};
     kernels_ = end;
     names.assign(sort, report.steps.size() + 1);
+    loops_.addTo(step, report.steps.size() + 1, sort);
     addSortTraffic(step, module_, names, sort);
     if (node.rest) return add(std::move(step), {&sort});
     step.notes.push_back(
@@ -64,13 +67,6 @@ class Recorder final : public plan::Target {
   }
 
  private:
-  std::string describe(ir::Value length) const {
-    const std::optional<std::string> formula = names.length(length);
-    if (!formula) return "a computed length";
-    const bool exact = !module_.definedBy<ir::Compute>(names.unguarded(length));
-    return fmt::format("length {}{}", exact ? "" : "about ", *formula);
-  }
-
   void add(Step step, const ir::Block& code) {
     const auto earlier = [&](ir::Origin a, ir::Origin b) { return module_.lines[a.index] < module_.lines[b.index]; };
     std::set<ir::Origin, decltype(earlier)> lines(earlier), widening(earlier);
@@ -91,6 +87,7 @@ class Recorder final : public plan::Target {
 
   const ir::Module& module_;
   plan::Target& target_;
+  Loops loops_{module_, names};
   uint32_t kernels_ = 0;
 };
 

@@ -78,6 +78,13 @@ std::optional<std::string> Names::length(ir::Value value, int depth) const {
   return fmt::format("{} {} {}", *left, compute->op == ir::Op::Mul ? '*' : '/', *right);
 }
 
+std::string Names::extent(ir::Value length) const {
+  const std::optional<std::string> formula = this->length(length);
+  if (!formula) return "a computed length";
+  const bool exact = !module_.definedBy<ir::Compute>(unguarded(length));
+  return fmt::format("length {}{}", exact ? "" : "about ", *formula);
+}
+
 std::string Names::line(ir::Origin origin) const {
   const ir::SourceLine& line = module_.lines[origin.index];
   return fmt::format("{}:{}", line.file, line.number);

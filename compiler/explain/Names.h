@@ -24,6 +24,8 @@ class Names {
   ir::Value unguarded(ir::Value length) const;
   /// A formula, if a short one exists.
   std::optional<std::string> length(ir::Value value, int depth = 0) const;
+  /// Words for a length, that complete "a pass of".
+  std::string extent(ir::Value length) const;
   std::string line(ir::Origin origin) const;
 
  private:

@@ -16,6 +16,16 @@ std::string amountOf(const Traffic& traffic) {
   return fmt::format("{} per {}", counted(traffic.bytes, "byte", "bytes"), kUnits[static_cast<size_t>(traffic.per)]);
 }
 
+std::string loopsOf(const Step& step) {
+  std::string text;
+  for (const InnerLoop& loop : step.loops) {
+    const std::string indent(2 * loop.depth, ' ');
+    text += fmt::format("{}for each: {}\n", indent, loop.text);
+    if (!loop.repeats.empty()) text += fmt::format("{}  recomputed {}\n", indent, loop.repeats);
+  }
+  return text;
+}
+
 /// Graphviz reads `&lt;` and its like in any string, and has no way to write a control character.
 std::string_view escaped(std::string_view character) {
   switch (character.front()) {
@@ -51,6 +61,7 @@ std::string toText(const Report& report) {
     const Step& step = report.steps[number];
     text += fmt::format("step {}: {}{}\n", number + 1, step.title, step.repeated ? ", in a loop" : "");
     for (const std::string& line : step.lines) text += fmt::format("  {}\n", line);
+    text += loopsOf(step);
     for (const Traffic& read : step.reads) text += fmt::format("  reads {}: {}\n", read.array, amountOf(read));
     for (const Traffic& write : step.writes) text += fmt::format("  writes {}: {}\n", write.array, amountOf(write));
     for (const std::string& note : step.notes) text += fmt::format("  note: {}\n", note);
@@ -71,6 +82,7 @@ std::string toDot(const Report& report) {
     const Step& step = report.steps[number - 1];
     std::string label = fmt::format("step {}: {}\n", number, step.title);
     for (const std::string& line : step.lines) label += line + '\n';
+    label += loopsOf(step);
     for (const std::string& reason : step.waits) label += "then the host waits, " + reason + '\n';
     // No array's name starts with a digit, so none clashes with a step's.
     text += fmt::format("  {} [shape=box, label={}]\n", number, quoted(label));

@@ -26,6 +26,13 @@ struct Traffic {
   std::optional<rt::Slot> count;
 };
 
+/// A loop that each position of a step runs.
+struct InnerLoop {
+  size_t depth;  ///< From 1, for one that stands directly in the step.
+  std::string text;
+  std::string repeats;  ///< Words that complete "recomputed", if it is.
+};
+
 /// A kernel, or the several kernels of a sort.
 struct Step {
   std::string title;
@@ -37,6 +44,7 @@ struct Step {
   std::optional<rt::Slot> length;
 
   std::vector<std::string> lines;
+  std::vector<InnerLoop> loops;  ///< Each before those inside it.
   std::vector<Traffic> reads, writes;
   /// Those of the written arrays that are neither inputs nor outputs.
   std::vector<std::string> temporaries;
