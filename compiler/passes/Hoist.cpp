@@ -230,6 +230,7 @@ class Hoister : public Rewriter {
     if (auto* pass = std::get_if<Pass>(&node))
       pass->body = Extractor(b_).extractFrom(pass->length, pass->body, Extent::All);
     if (auto* map = std::get_if<Map>(&node)) map->body = Extractor(b_).extractFrom(map->length, map->body);
+    if (auto* loop = std::get_if<Loop>(&node)) loop->body = hoistInvariants(b_, *loop);
     if (auto* sort = std::get_if<Sort>(&node)) sort->order = Extractor(b_).extractFrom(*sort);
     return b_.emit(std::move(node));
   }

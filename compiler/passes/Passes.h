@@ -28,6 +28,9 @@ ir::Region hoistInvariants(ir::Builder& builder, ir::Value length, const ir::Reg
 /// The same for a sort's order.
 ir::Region hoistInvariants(ir::Builder& builder, ir::Sort sort);
 
+/// The same for the passes and loops in a loop's body.
+ir::Region hoistInvariants(ir::Builder& builder, const ir::Loop& loop);
+
 /// Merges passes that stand outside any other.
 void fuseKernels(ir::Module& module);
 

@@ -112,6 +112,34 @@ def test_a_total_of_each_column_is_not_repeated_for_its_items(program):
     assert (program(source)(m=m)["o"].values == (m - m.sum(0)).ravel()).all()
 
 
+def test_a_loop_of_the_inner_item_alone_leaves_the_outer_map(program):
+    source = """input xs: [i64]; input ys: [i64]
+        output o = xs |> map(x => count(ys, y => fold(ys, 0, (n, other) => n + i64(other < y)) < x))"""
+    assert depth(source) == 2
+    assert list(program(source)(xs=np.array([0, 2, 9]), ys=np.array([30, 10, 20]))["o"]) == [0, 2, 3]
+
+
+def test_invariants_leave_a_loop(program):
+    source = """input xs: [f64]; input ys: [f64]
+        fn shrink(v) { var r = 1.0; while sum(v / r) > 1 { r *= 2 }; r }
+        var total = 0.0
+        for x in xs { let middle = median(xs); if x > mean(xs) { total += x / max(xs) + middle } }
+        output above = total
+        output scaled = xs |> map(x => x / shrink(ys)) |> max"""
+    xs = np.arange(10.0**6 + 1)
+    got = program(source)(xs=xs, ys=np.ones(10**6))
+    assert got["above"] == pytest.approx((xs[500_001:] / 10**6 + 500_000).sum()) and got["scaled"] == 10**6 / 2**20
+
+
+def test_what_a_loop_never_comes_to_does_no_harm(program):
+    f = program("""input xs: [i64]; input n: i64; var total = 0
+        for i in range(n) { total += sum(xs // (n - 3)); if i == 9 { total += sum(range(10 ** 18) * 3 ^ 1) + sum(xs // 0) } }
+        output o = total""")
+    assert [f(xs=np.array([6]), n=n)["o"] for n in (0, 5)] == [0, 15]
+    with pytest.raises(pipec.Error, match="by zero"):
+        f(xs=np.array([6]), n=3)
+
+
 def test_a_cheap_view_of_a_row_is_not_stored():
     source = "input m: [[f32]]; output o = m |> map(row => { let e = exp(row - max(row)); max(e / sum(e)) })"
     assert pipec.emit(source, "fused").count("= exp") == 2

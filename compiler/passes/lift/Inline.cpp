@@ -2,19 +2,25 @@
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "compiler/ir/Size.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/Views.h"
+#include "compiler/passes/lift/InnerTables.h"
 #include "compiler/passes/lift/Lift.h"
 #include "compiler/passes/lift/RowChains.h"
 #include "compiler/passes/lift/StoreViews.h"
+#include "compiler/passes/lift/Windows.h"
 
 namespace pipec::passes {
 namespace {
 
 using namespace ir;
 using namespace lift;
+
+/// A share of a view that is too small to compute all its items for.
+constexpr double kFewOfItems = 0.01;
 
 /// Looks inside views too, which have no effects of their own.
 bool holdsPasses(const Region& body) {
@@ -47,10 +53,18 @@ class Inliner : public ViewReader {
     return demand ? stored(stmt, results, {*demand, extendChain(stmt, *demand)}) : results;
   }
 
+  Values rewriteRegion(const Stmt& owner, const Region& region, const Values& params) override {
+    const bool repeats = owner.is<Map>() || owner.is<Pass>();
+    const Value outer = repeats ? std::exchange(position_, params[0]) : position_;
+    Values results = apply(region, params);
+    position_ = outer;
+    return results;
+  }
+
  private:
   Values inlined(const Stmt& stmt) {
     if (const auto* at = stmt.as<At>(); at && waiting_.contains(m_.definitionOf(at->view))) return {readWaiting(*at)};
-    if (nested() && stmt.is<Map>()) return withoutReadViews(stmt);
+    if (nested() && stmt.is<Map>()) return nestedMap(stmt);
     if (!nested() && stmt.is<Sort>() && holdsPasses(stmt.as<Sort>()->order)) return sortWithInvariantsFirst(stmt);
     if (nested() || !(stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>())) return ViewReader::rewrite(stmt);
     Node node = copy(stmt);
@@ -60,6 +74,8 @@ class Inliner : public ViewReader {
     Map& map = std::get<Map>(node);
     map.body = withoutDeadCode(m_, map.body);
     if (hasFewRows(m_, map)) return separateRows(map);
+    if (isMostlyRead(stmt)) map.body = rankWindows(b_, map, top_);
+    if (const std::optional<Values> scanned = withWindowsScanned(stmt, map)) return *scanned;
     if (!rows_.handsOnPasses(stmt)) map.body = lift(map.length, map.body);
     return b_.emit(std::move(node));
   }
@@ -69,8 +85,7 @@ class Inliner : public ViewReader {
     const Demand& demand = reason.demand;
     const auto first = stmt.is<Flatten>() ? results.begin() + kFirstFlatColumn : results.begin();
     if (first == results.end() || (!demand.repeated && demand.timesAcrossRows <= 1 && !reason.lookups)) return results;
-    const LiftRows liftRows = [this](Value rows, const Region& body) { return lift(rows, body); };
-    const auto [arrays, always] = storeIfWorthwhile(b_, {first, results.end()}, reason, nested() ? nullptr : liftRows);
+    const auto [arrays, always] = storeIfWorthwhile(b_, {first, results.end()}, reason, topLevel());
     if (always) chains_.erase(&stmt);
     std::ranges::copy(arrays, first);
     return results;
@@ -89,11 +104,25 @@ class Inliner : public ViewReader {
     return unstored;
   }
 
-  /// A view would else hold each view that it reads as well as that one's code, and so double with each level.
-  Values withoutReadViews(const Stmt& stmt) {
+  Values nestedMap(const Stmt& stmt) {
     Map map = std::get<Map>(copy(stmt));
+    // A view would else hold each view that it reads as well as that one's code, and so double with each level.
     if (std::ranges::any_of(map.body.body, &Stmt::is<Map>)) map.body = withoutDeadCode(m_, map.body);
+    const std::optional<Values> scanned = withWindowsScanned(stmt, map);
+    if (scanned) return *scanned;
+    if (position_ && isMostlyRead(stmt)) map.body = withInnerTables(b_, map, position_);
     return b_.emit(std::move(map));
+  }
+
+  /// False if only single items of the map are read.
+  bool isMostlyRead(const Stmt& map) const {
+    const Demand* demand = demands_.of(map);
+    return demand && (demand->escapes || demand->times >= kFewOfItems);
+  }
+
+  std::optional<Values> withWindowsScanned(const Stmt& stmt, const Map& map) {
+    if (!isMostlyRead(stmt) || !std::ranges::all_of(m_.typesOf(map.body.results), &Type::isScalar)) return std::nullopt;
+    return scanWindows(b_, map, demands_.of(stmt)->whole, topLevel());
   }
 
   Chain extendChain(const Stmt& stmt, const Demand& demand) {
@@ -155,9 +184,20 @@ class Inliner : public ViewReader {
   }
 
   Values flat(const Stmt& stmt, const Flatten& node) {
-    const Hoister hoist = [this](Value rows, const Region& body) { return hoisted(rows, body); };
-    return flattenRows(b_, node, rows_.isStored(stmt), rows_.takesPasses(stmt) ? hoist : nullptr);
+    return flattenRows(b_, node, rows_.isStored(stmt), rows_.takesPasses(stmt) ? top_.hoist : nullptr);
   }
+
+  Values storeRows(const Map& rows, Value width) {
+    const Value lengths = b_.map(rows.length, [&](Value) { return Values{width}; })[0];
+    const Values flat = flattenRows(b_, {rows.length, lengths, b_.emit(rows)}, /*isStored=*/true, top_.hoist);
+    return b_.pass(flat[0], [&](Value position) {
+      Values items;
+      for (const Value column : llvm::drop_begin(flat, kFirstFlatColumn)) items.push_back(read(column, position));
+      return b_.store(position, items);
+    });
+  }
+
+  const TopLevel* topLevel() const { return nested() ? nullptr : &top_; }
 
   Values separateRows(const Map& map) {
     std::vector<Values> rows(m_.constantOf(map.length).value_or(0));
@@ -173,6 +213,9 @@ class Inliner : public ViewReader {
 
   Demands demands_;
   RowChains rows_;
+  Value position_;  ///< Of the innermost map or pass that is being copied.
+  TopLevel top_{std::bind_front(&Inliner::hoisted, this), std::bind_front(&Inliner::lift, this),
+                std::bind_front(&Inliner::storeRows, this)};
   std::function<void()> requireFewOperations_ = operationLimitFor(m_);
   std::unordered_set<const Stmt*> waiting_;
   std::unordered_map<const Stmt*, Chain> chains_;  ///< Of the views that are not stored.

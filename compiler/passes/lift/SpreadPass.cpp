@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/Monoid.h"
+#include "compiler/passes/Restart.h"
 #include "compiler/passes/lift/Lifted.h"
 #include "compiler/passes/lift/RowSlots.h"
 
@@ -11,62 +12,38 @@ namespace {
 
 using namespace ir;
 
-/// Emits what replaces a `Combine`. Its state is whether any row has begun, and the state since the last one did. An
-/// operator that uses the row's values also needs the row, so the state then ends with the latest.
+/// Emits what replaces a `Combine`. An operator that uses the row's values needs the row, so the state then ends with
+/// the latest.
 class Restarter {
  public:
-  Restarter(const RowCode& code, const Stmt& stmt) : b_(code.builder()), combine_(*stmt.as<Combine>()) {
+  Restarter(const RowCode& code, const Stmt& stmt) : b_(code.builder()), stmt_(stmt), combine_(*stmt.as<Combine>()) {
     const Values used = capturedBy(combine_.op);
     if (std::ranges::any_of(used, [&](Value value) { return code.defines(value); })) captures_ = code.capture(used);
   }
 
   States emit(const Item& item, Value isFirst) const {
-    const Values& identity = combine_.initial;
-    const Values own = b_.select(item.scope.mapped(combine_.guard), item.scope.mapped(combine_.items), identity);
-    if (!combine_.sums.empty() && combine_.sums[0] == SumField::Head) return withMoreHeads(item, own, isFirst);
-    const Values initial = stateOf(b_.boolean(false), identity, b_.integer(0));
-    const Values items = stateOf(isFirst, own, item.row);
-    Region op = b_.operatorRegion(b_.module().typesOf(join(initial, initial)), [&](const Values& params) {
-      return combine(std::span(params).first(initial.size()), std::span(params).last(initial.size()));
+    if (!captures_) return restartedAt(b_, std::get<Combine>(item.scope.copy(stmt_)), isFirst);
+    const Values own =
+        b_.select(item.scope.mapped(combine_.guard), item.scope.mapped(combine_.items), combine_.initial);
+    const Values initial = join(combine_.initial, {b_.integer(0)});
+    Region op = b_.operatorRegion(b_.module().typesOf(join(initial, initial)), [&](Values fields) {
+      const Value right = fields.pop_back_val();
+      const Value row = b_.compute(Op::Max, {fields[initial.size() - 1], right});
+      fields.erase(fields.begin() + std::ssize(combine_.initial));
+      ViewReader scope(b_);
+      captures_->bindIn(scope, b_, row);
+      return join(scope.apply(combine_.op, fields), {row});
     });
-    SumFields sums = combine_.sums;
-    if (!sums.empty()) sums.insert(sums.begin(), SumField::Head);  // A sum captures nothing.
-    const States states =
-        statesOf(b_.emit(Combine{Algebra::Associative, initial, items, b_.boolean(true), std::move(op), sums}));
-    return {b_.select(isFirst, identity, fieldsOf(states.before)), fieldsOf(states.after)};
+    const Combine withRow{Algebra::Associative, initial, join(own, {item.row}), b_.boolean(true), std::move(op)};
+    States states = restartedAt(b_, withRow, isFirst);
+    states.before.pop_back();
+    states.after.pop_back();
+    return states;
   }
 
  private:
-  using State = std::span<const Value>;
-
-  /// A total that starts again at the heads of runs does so at those of rows too.
-  States withMoreHeads(const Item& item, Values own, Value isFirst) const {
-    own[0] = b_.compute(Op::Or, {own[0], isFirst});
-    Region op = b_.operatorRegion(b_.module().typesOf(combine_.op.params),
-                                  [&](const Values& params) { return item.scope.apply(combine_.op, params); });
-    const States states = statesOf(
-        b_.emit(Combine{Algebra::Associative, combine_.initial, own, b_.boolean(true), std::move(op), combine_.sums}));
-    return {b_.select(isFirst, combine_.initial, states.before), states.after};
-  }
-
-  Values stateOf(Value begun, const Values& fields, Value row) const {
-    return join(join({begun}, fields), captures_ ? Values{row} : Values{});
-  }
-
-  Values fieldsOf(State state) const { return {state.begin() + 1, state.begin() + 1 + std::ssize(combine_.initial)}; }
-
-  Values combine(State left, State right) const {
-    const Value row = captures_ ? b_.compute(Op::Max, {left.back(), right.back()}) : Value{};
-    const auto joined = [&] {
-      ViewReader scope(b_);
-      if (captures_) captures_->bindIn(scope, b_, row);
-      return scope.apply(combine_.op, join(fieldsOf(left), fieldsOf(right)));
-    };
-    const Values fields = b_.branch(right[0], [&] { return fieldsOf(right); }, joined);
-    return stateOf(b_.compute(Op::Or, {left[0], right[0]}), fields, row);
-  }
-
   Builder& b_;
+  const Stmt& stmt_;
   const Combine& combine_;
   std::optional<Captures> captures_;
 };

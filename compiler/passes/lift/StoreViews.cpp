@@ -37,35 +37,15 @@ bool rowsWalkBuffer(const Module& module, const Region& row, const Region& item)
   return walks;
 }
 
-/// Copies a row's code, with loads in place of the statements whose results have been stored for each row.
-class Reloader : public ViewReader {
- public:
-  Reloader(Builder& builder, const Values& results, const Values& arrays, Value row) : ViewReader(builder), row_(row) {
-    for (const auto [result, array] : llvm::zip_equal(results, arrays)) arrays_[result] = array;
-  }
-
- protected:
-  Values rewrite(const Stmt& stmt) override {
-    if (stmt.results.empty() || !arrays_.contains(stmt.results[0])) return ViewReader::rewrite(stmt);
-    Values items;
-    for (const Value result : stmt.results) items.push_back(read(arrays_.at(result), row_));
-    return items;
-  }
-
- private:
-  Value row_;
-  std::unordered_map<Value, Value> arrays_;
-};
-
 class Storer {
  public:
-  Storer(Builder& builder, const Reason& reason, const LiftRows& lift)
-      : b_(builder), m_(builder.module()), reason_(reason), lift_(lift) {}
+  Storer(Builder& builder, const Reason& reason, const TopLevel* top)
+      : b_(builder), m_(builder.module()), reason_(reason), top_(top) {}
 
   /// Nothing if the map stays as it is.
   Values run(const Map& map) {
     if (holdsScalars(m_, map.body.results)) return items(map);
-    if (!lift_) return {};
+    if (!top_) return {};
     const Values views = withRowValuesStored(map);
     const Values rows = withRowsStored(views.empty() ? map : *m_.definedBy<Map>(views[0]));
     return rows.empty() ? views : rows;
@@ -101,11 +81,11 @@ class Storer {
     // In a row there may be a copy for every row. That is worth it only to save more than a constant factor.
     const bool savesMuch =
         isLongChain || (loops && (demand.inLongLoop || reason_.lookups || reason_.chain.looping > 1));
-    if ((lift_ || savesMuch) && isBounded(m_, map.length, map.body)) return worth;
+    if ((top_ || savesMuch) && isBounded(m_, map.length, map.body)) return worth;
     const Value fits =
-        atMost(map.length, lift_ && loops ? tuning::kLongestStoredAtTopLevel : tuning::kLongestStoredUnbounded);
+        atMost(map.length, top_ && loops ? tuning::kLongestStoredAtTopLevel : tuning::kLongestStoredUnbounded);
     // To decide at run time leaves the readers with both ways, which a view without loops is seldom worth.
-    const bool mayDecideLater = loops || (!lift_ && demand.inLongLoop && !isLongChain);
+    const bool mayDecideLater = loops || (!top_ && demand.inLongLoop && !isLongChain);
     return mayDecideLater || m_.constantOf(fits) ? b_.compute(Op::And, {worth, fits}) : b_.boolean(false);
   }
 
@@ -115,35 +95,8 @@ class Storer {
     return never(condition) ? Values{} : store(map, condition, reason_.demand.whole);
   }
 
-  /// Where the condition is false, the new views run the map's code. Unless the map is read `whole`, an item's failure
-  /// is stored with it.
   Values store(const Map& map, Value condition, bool whole) {
-    const Failures failures(b_, map.body.body);
-    const bool defers = !whole && effectsOf(map.body.body).fails && failures.canBeCaught();
-    Values failure;
-    Region body = b_.overPositions([&](Value position) {
-      if (!defers) return itemsOf(b_, map, position);
-      Failures::Outcome outcome = failures.apply(map.body, {position});
-      failure = std::move(outcome.failure);
-      return outcome.results;
-    });
-    const Values varying = withoutInvariants(b_, body, failure);
-    body = b_.extend(body, [&](const Values& results) { return b_.store(body.params[0], join(results, varying)); });
-    const Value length = b_.select(condition, map.length, b_.integer(0));
-    const Values buffers = b_.emit(Pass{length, lift_ ? lift_(length, body) : body});
-    const Values columns(buffers.begin(), buffers.end() - std::ssize(varying));
-    if (!defers && m_.constantOf(condition)) return columns;
-
-    const auto load = [&](Value index) {
-      Values own = failure;
-      for (const auto [field, buffer] : llvm::zip(varying, llvm::drop_begin(buffers, columns.size())))
-        std::ranges::replace(own, field, b_.at(buffer, index));
-      if (defers) failures.report(own);
-      return b_.at(columns, index);
-    };
-    return b_.map(map.length, [&](Value index) {
-      return b_.branch(condition, [&] { return load(index); }, [&] { return itemsOf(b_, map, index); });
-    });
+    return storedView(b_, map, condition, whole, [&](const Map& quiet) { return storeEach(b_, quiet, top_); });
   }
 
   /// For a view of rows: stores what a row computes by loops before it has any item.
@@ -247,13 +200,13 @@ class Storer {
   Builder& b_;
   Module& m_;
   const Reason& reason_;
-  const LiftRows& lift_;
+  const TopLevel* top_;
   bool storesAlways_ = false;
 };
 
 }  // namespace
 
-Stored storeIfWorthwhile(Builder& builder, const Values& views, const Reason& reason, const LiftRows& lift) {
+Stored storeIfWorthwhile(Builder& builder, const Values& views, const Reason& reason, const TopLevel* top) {
   Module& module = builder.module();
   const Stmt* stmt = module.definitionOf(views.back());
   const auto isOwn = [&](Value view) { return module.definitionOf(view) == stmt; };
@@ -266,7 +219,7 @@ Stored storeIfWorthwhile(Builder& builder, const Values& views, const Reason& re
     map.body = builder.overPositions([&](Value position) { return apply(builder, map.body, {position}); });
     map.body = withoutDeadCode(module, std::move(map.body));
   }
-  Storer storer(builder, reason, lift);
+  Storer storer(builder, reason, top);
   const Values stored = storer.run(map);
   return {stored.empty() ? views : stored, storer.storesAlways()};
 }

@@ -1,8 +1,8 @@
 // Decides whether a view is better stored than copied to each of its reads, and stores it where it stands.
 #pragma once
 
-#include "compiler/ir/Builder.h"
 #include "compiler/passes/lift/Demand.h"
+#include "compiler/passes/lift/StoredView.h"
 
 namespace pipec::passes::lift {
 
@@ -20,16 +20,13 @@ struct Reason {
   ir::Value lookups = {};
 };
 
-/// Gives a top-level pass's body for the one that would stand in a row. Empty inside a map or a pass.
-using LiftRows = std::function<ir::Region(ir::Value rows, const ir::Region& body)>;
-
 struct Stored {
   ir::Values arrays;
   bool always = false;  ///< Whether none of the views' loops is left in them.
 };
 
 /// Gives arrays with the same items as `views`, and the same errors where an item is read. The views' code may read no
-/// other view.
-Stored storeIfWorthwhile(ir::Builder& builder, const ir::Values& views, const Reason& reason, const LiftRows& lift);
+/// other view. `top` is null inside a map or a pass.
+Stored storeIfWorthwhile(ir::Builder& builder, const ir::Values& views, const Reason& reason, const TopLevel* top);
 
 }  // namespace pipec::passes::lift
