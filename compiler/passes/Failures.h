@@ -18,7 +18,7 @@ class Failures {
 
   Failures(ir::Builder& builder, const ir::Block& code);
 
-  /// False if the code can fail in a sort or in an `Accumulate`, or at very many sites.
+  /// False if the code can fail in a sort or in an `Accumulate`, or at very many sites, or if threads share it.
   bool canBeCaught() const { return canBeCaught_; }
 
   /// Emits a copy of a region of that code which does not fail, and starts no long work once it would have.

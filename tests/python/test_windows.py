@@ -1,4 +1,4 @@
-"""A reduction of windows costs the same for any length, and a rolling median takes memory in proportion to its input."""
+"""A reduction of windows costs the same for any length, and a rolling median takes little memory."""
 
 import math
 import re

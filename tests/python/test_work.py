@@ -133,7 +133,10 @@ def test_invariants_leave_a_loop(program):
 
 def test_what_a_loop_never_comes_to_does_no_harm(program):
     f = program("""input xs: [i64]; input n: i64; var total = 0
-        for i in range(n) { total += sum(xs // (n - 3)); if i == 9 { total += sum(range(10 ** 18) * 3 ^ 1) + sum(xs // 0) } }
+        for i in range(n) {
+          total += sum(xs // (n - 3))
+          if i == 9 { total += sum(range(10 ** 18) * 3 ^ 1) + sum(xs // 0) }
+        }
         output o = total""")
     assert [f(xs=np.array([6]), n=n)["o"] for n in (0, 5)] == [0, 15]
     with pytest.raises(pipec.Error, match="by zero"):
@@ -142,7 +145,9 @@ def test_what_a_loop_never_comes_to_does_no_harm(program):
 
 def test_a_cheap_view_of_a_row_is_not_stored():
     source = "input m: [[f32]]; output o = m |> map(row => { let e = exp(row - max(row)); max(e / sum(e)) })"
-    assert pipec.emit(source, "fused").count("= exp") == 2
+    text = pipec.emit(source, "fused")
+    powers, stored = re.findall(r"(%\d+): f32 = exp", text), re.findall(r"= store .* = (%\d+)", text)
+    assert powers and stored and not set(powers) & set(stored)
 
 
 def test_a_huge_generated_view_is_not_stored(program):
@@ -152,33 +157,34 @@ def test_a_huge_generated_view_is_not_stored(program):
     assert program(source)(n=10**15, k=20)["o"] == sum(a + b + c for a, b, c in np.ndindex(20, 20, 20))
 
 
+# An item that fails for an `x` of 0, and what it is for 1.
 FAILING_ITEMS = {
-    "check": "100 // x + sum(ws)",
-    "pass": "sum(ws // x)",
-    "fold": "fold(ws, 0, (total, w) => total + w // x)",
-    "operator": "reduce(ws, (a, b) => a + b + 0 // x)",
-    "loop": "{ var n = 0; while n < len(ws) { n += 1 + 0 // x }; n }",
-    "guarded loop": '{ assert(x != 0, "division by zero"); var n = 0; while n < 9 { n += x }; n }',
+    "check": ("100 // x + sum(ws)", 109),
+    "pass": ("sum(ws // x)", 9),
+    "fold": ("fold(ws, 0, (total, w) => total + w // x)", 9),
+    "operator": ("reduce(ws, (a, b) => a + b + 0 // x)", 9),
+    "loop": ("{ var n = 0; while n < len(ws) { n += 1 + 0 // x }; n }", 2),
+    "guarded loop": ('{ assert(x != 0, "division by zero"); var n = 0; while n < 9 { n += x }; n }', 9),
 }
 
 
-@pytest.mark.parametrize("item", FAILING_ITEMS.values(), ids=FAILING_ITEMS)
-def test_only_an_item_that_is_read_can_fail(program, item):
+@pytest.mark.parametrize(("item", "value"), FAILING_ITEMS.values(), ids=FAILING_ITEMS)
+def test_only_an_item_that_is_read_can_fail(program, item, value):
     inputs = "input m: [[i64]]; input ws: [i64]; input n: i64\n"
-    stages = f"""fn stage(row) {{ let v = row |> map(x => {item}); sum(range(n) |> map(i => sum(v[:n] * i))) }}\n"""
+    stages = f"fn stage(row) {{ let v = row |> map(x => {item}); sum(range(n) |> map(i => sum(v[:n] * i))) }}\n"
     m, ws = np.array([[1, 1, 0], [1, 1, 1]]), np.array([4, 5])
-    expected = {"check": 218, "guarded loop": 18, "loop": 4}.get(
-        next(k for k, v in FAILING_ITEMS.items() if v == item), 18
-    )
     f = program(inputs + stages + "output o = m |> map(stage)")
-    assert list(f(m=m, ws=ws, n=2)["o"]) == [expected] * 2
+    assert list(f(m=m, ws=ws, n=2)["o"]) == [2 * value] * 2
     with pytest.raises(pipec.Error, match="by zero"):
         f(m=m, ws=ws, n=3)
 
 
 def test_a_stored_failure_keeps_its_values(program):
     f = program("""input m: [[i64]]; input ws: [i64]; input n: i64
-        output o = m |> map(row => { let v = row |> map(x => sum(ws[ws + x])); range(n) |> map(i => sum(v[:n]) + max(v[i:n])) })""")
+        output o = m |> map(row => {
+          let v = row |> map(x => sum(ws[ws + x]))
+          range(n) |> map(i => sum(v[:n]) + max(v[i:n]))
+        })""")
     with pytest.raises(pipec.Error, match=r"index 77\b.* 2\b"):
         f(m=np.array([[0, 77, 99]]), ws=np.array([0, 0]), n=2)
 
@@ -194,7 +200,7 @@ def test_an_invariant_behind_a_condition(program):
 PLACES = {
     "branch": "xs |> map(x => if x > 0 { it() } else { 0 }) |> sum",
     "while": "xs |> map(x => { var (n, total) = (0, 0); while n < x { n += 1; total += it() }; total }) |> sum",
-    "break": "xs |> map(x => { var total = 0; for i in range(5) { if i >= x { break }; total += it() }; total }) |> sum",
+    "break": "xs |> map(x => { var t = 0; for i in range(5) { if i >= x { break }; t += it() }; t }) |> sum",
     "fold": "fold(xs, 0, (total, x) => if x > 0 { total + it() } else { total })",
     "row": "xs |> chunks(2) |> map(row => row |> map(x => if x > 0 { it() } else { 0 }) |> sum) |> sum",
 }
