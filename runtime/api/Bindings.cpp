@@ -180,8 +180,23 @@ bool Bindings::isSupplied(const pipec_port_info& input) const {
 
 void Bindings::resolve() {
   for (const pipec_port_info& input : interface_.inputs()) {
-    if (isSupplied(input)) resolve(input);
+    if (isSupplied(input)) {
+      resolve(input);
+    } else {
+      std::fill_n(extents_.begin() + input.first_leaf, input.leaves, 0);
+    }
   }
+  for (int32_t leaf = 0; leaf < interface_.firstOutputLeaf(); ++leaf) {
+    if (interface_.leaves()[leaf].role == PIPEC_WIDTH && extents_[leaf] == 0) guessWidth(leaf);
+  }
+}
+
+void Bindings::guessWidth(int32_t leaf) {
+  const std::span leaves = interface_.leaves();
+  int32_t outer = leaves[leaf].parent;
+  while (outer >= 0 && extents_[outer] != 0) outer = leaves[outer].parent;
+  if (outer < 0) return;
+  for (const int32_t other : interface_.namesakesOf(leaf)) extents_[leaf] = std::max(extents_[leaf], extents_[other]);
 }
 
 void Bindings::resolve(const pipec_port_info& input) {

@@ -51,6 +51,8 @@ class Bindings {
 
  private:
   void resolve(const pipec_port_info& input);
+  /// A list of no rows cannot show their width, so it takes any that another input gives to the same name.
+  void guessWidth(int32_t leaf);
   void addColumn(int32_t leaf);
   void set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags);
   [[noreturn]] void refuse(int32_t leaf, const std::string& complaint) const;

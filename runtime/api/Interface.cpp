@@ -1,6 +1,7 @@
 #include "runtime/api/Interface.h"
 
 #include "runtime/plan/PlanSyntax.h"
+#include "runtime/values/Name.h"
 
 namespace pipec::rt {
 
@@ -21,6 +22,10 @@ Interface::Interface(const Plan& plan) : inputs_(plan.inputs.size()) {
 
 std::string Interface::describe(int32_t leaf) const {
   return std::string(leaf < firstOutputLeaf_ ? "input `" : "output `") + leaves_[leaf].path + '`';
+}
+
+std::span<const int32_t> Interface::namesakesOf(int32_t leaf) const {
+  return namesakes_[leaf] ? std::span(*namesakes_[leaf]) : std::span<const int32_t>();
 }
 
 void Interface::addPort(const std::string& name, const Type& type, uint32_t number, bool hasDefault) {
@@ -58,8 +63,12 @@ void Interface::addLeaves(const Type& type, const std::string& path, int32_t par
 int32_t Interface::addLeaf(std::string path, int32_t role, const Type& type, int32_t parent) {
   const Scalar scalar = type.isArray() ? Scalar::I64 : type.scalar;
   leaves_.push_back({keep(std::move(path)), role, static_cast<int32_t>(scalar), bytesOf(scalar), parent});
+  const auto leaf = static_cast<int32_t>(leaves_.size()) - 1;
   fixedLengths_.push_back(type.fixedLength());
-  return static_cast<int32_t>(leaves_.size()) - 1;
+  const bool isNamed = isName(type.length) && type.length != kAnyLength && ports_.size() < inputs_;
+  if (isNamed) lengthsByName_[type.length].push_back(leaf);
+  namesakes_.push_back(isNamed ? &lengthsByName_[type.length] : nullptr);
+  return leaf;
 }
 
 }  // namespace pipec::rt

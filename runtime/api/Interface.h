@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ class Interface {
   uint32_t portOf(int32_t leaf) const { return portOfLeaf_[leaf]; }
   /// Of a length or a width that its type gives as a number.
   std::optional<int64_t> fixedLength(int32_t leaf) const { return fixedLengths_[leaf]; }
+  /// Of an input's length or width: those of any input that have the same name in their types.
+  std::span<const int32_t> namesakesOf(int32_t leaf) const;
   uint64_t signature() const { return signature_; }
 
   /// For messages: "input `xs`".
@@ -44,6 +47,8 @@ class Interface {
   std::vector<pipec_leaf_info> leaves_;
   std::vector<uint32_t> portOfLeaf_;
   std::vector<std::optional<int64_t>> fixedLengths_;
+  std::map<std::string, std::vector<int32_t>> lengthsByName_;
+  std::vector<const std::vector<int32_t>*> namesakes_;
   size_t inputs_;
   int32_t firstOutputLeaf_ = 0;
   uint64_t signature_ = 0;

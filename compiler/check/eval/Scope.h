@@ -23,6 +23,7 @@ struct Binding {
   /// What the name means in a call and in an annotation, where it skips values of other sorts. Both may be null.
   FunctionPtr callable;
   FunctionPtr type;
+  FunctionPtr shape;  ///< Of a variable whose annotation has lengths: that type, which all its values must have.
 };
 
 class Scope {

@@ -1,5 +1,8 @@
 #include "compiler/check/eval/Shapes.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Call.h"
 #include "compiler/ir/Uniform.h"
@@ -105,7 +108,12 @@ Type requireLengths(Context& cx, const Value& value, Type type, std::string_view
 }
 
 Value conform(Context& cx, const Value& value, const Type& type, std::string_view input) {
-  return withLengths(cx, value, requireLengths(cx, value, type, input));
+  Type shape = requireLengths(cx, value, type, input);
+  const ir::Values leaves = flatten(value);
+  const bool hasThem = std::ranges::all_of(levelsOf(shape), [&](const Level& level) {
+    return !level.array.length || uniformItem(cx.builder, leaves[level.leaf]) == level.array.length;
+  });
+  return hasThem ? value : withLengths(cx, value, shape);
 }
 
 void bindLengths(Context& cx, Scope& scope, const Value& value, Type type) {

@@ -8,9 +8,29 @@
 #include "compiler/check/eval/Loop.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
+#include "compiler/check/eval/Shapes.h"
 
 namespace pipec::checker {
 namespace {
+
+/// The part of an annotation that belongs to one name of its pattern, if that has lengths.
+FunctionPtr shapeFor(const ast::Pattern& name, const ast::Pattern& pattern, const Type& type) {
+  if (!hasLengths(type)) return nullptr;
+  if (&name == &pattern) return share({.body = type});
+  for (const auto [inner, part] : llvm::zip(pattern.parts, type.parts)) {
+    if (FunctionPtr shape = shapeFor(name, inner, part)) return shape;
+  }
+  return nullptr;
+}
+
+/// Holds each variable that has been assigned to the lengths in its annotation.
+void keepShapes(Context& cx, Scope& scope, Scope::Moment since) {
+  if (cx.declaredLengths.empty()) return;
+  for (const auto& [slot, value] : scope.assignedSince(since)) {
+    const FunctionPtr& shape = scope.bindings()[slot].shape;
+    if (shape) scope.assign(slot, conform(cx, value, std::get<Type>(shape->body)));
+  }
+}
 
 class Executor {
  public:
@@ -36,12 +56,12 @@ class Executor {
   }
 
   void operator()(const ast::Let& n) {
-    const Value value =
-        n.type ? evaluateAs(cx_, scope_, n.value, resolveType(cx_, scope_, *n.type)) : evaluate(cx_, scope_, n.value);
+    const Type type = n.type ? resolveType(cx_, scope_, *n.type) : Type();
+    const Value value = n.type ? evaluateAs(cx_, scope_, n.value, type) : evaluate(cx_, scope_, n.value);
     if (value.isNothing()) cx_.fail(kNoValue);
     if (!n.assignable) return bindPattern(cx_, scope_, n.pattern, value);
     destructure(cx_, n.pattern, value, [&](const ast::Pattern& name, const Value& part) {
-      scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part));
+      scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part)).shape = shapeFor(name, n.pattern, type);
     });
   }
 
@@ -74,7 +94,9 @@ void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements
 void execute(Context& cx, Scope& scope, const ast::Stmt& stmt, Flow flow) {
   const auto blame = cx.at(stmt.range);
   limits::spend(limits::cost::kObject);
+  const Scope::Moment before = scope.now();
   std::visit(Executor(cx, scope, flow), stmt.node);
+  if (std::holds_alternative<ast::Assign>(stmt.node)) keepShapes(cx, scope, before);
 }
 
 void execute(Context& cx, Scope& scope, const ast::Expr& expr, Flow flow) {

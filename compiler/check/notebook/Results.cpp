@@ -24,6 +24,7 @@ class ResultFinder {
   void visit(const Binding& binding) {
     visit(binding.value);
     visit(binding.callable.get());
+    visit(binding.shape.get());
   }
 
   void visit(const Value& value) {

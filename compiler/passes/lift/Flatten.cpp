@@ -121,12 +121,26 @@ std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body) {
   return buffers ? std::optional(join(outline, *buffers)) : std::nullopt;
 }
 
+/// Emits the checks that are the same for all rows, as that of two widths is, and gives the body without them.
+Region withoutCommonChecks(Builder& b, Value rows, Region body) {
+  const RowCode code(b, rows, body.params[0], body.body);
+  std::erase_if(body.body, [&](const Stmt* stmt) {
+    const auto* check = stmt->as<Check>();
+    if (!check || std::ranges::any_of(stmt->inputs, [&](Value input) { return code.defines(input); })) return false;
+    const Value isEmpty = b.compute(Op::Le, {rows, b.integer(0)});
+    b.emit(Check{b.compute(Op::Or, {isEmpty, check->condition}), check->site, check->values});
+    return true;
+  });
+  return body;
+}
+
 }  // namespace
 
 Values flattenRows(Builder& builder, const Flatten& node, bool isStored, const Hoister& hoist) {
   const Region read = rowsOf(builder, node);
-  const Region body = hoist ? withLeadingLoopsLifted(builder, node.rows, hoist(node.rows, read))
-                            : hoistInvariants(builder, node.rows, read);
+  Region body = hoist ? hoist(node.rows, read) : hoistInvariants(builder, node.rows, read);
+  body = withoutCommonChecks(builder, node.rows, std::move(body));
+  if (hoist) body = withLeadingLoopsLifted(builder, node.rows, body);
   const bool holdsScalars =
       std::ranges::all_of(builder.module().typesOf(body.results), [](Type type) { return type.rank == 1; });
   const std::optional<Values> stored = isStored && holdsScalars ? asBuffers(builder, node.rows, body) : std::nullopt;

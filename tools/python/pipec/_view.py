@@ -96,7 +96,7 @@ class View:
         return walk and View(self.owner, self.address, self.item, *walk, self.gpu)
 
     def stepped(self) -> "tuple[View, int, list[int]] | None":
-        """Its memory as one column, the dimension that walks that item by item, and the step of each, if there are such."""
+        """Its memory as one column, the dimension whose step in that is 1, and the step of each, if it has such."""
         strides = [stride if extent > 1 else 0 for extent, stride in zip(self.shape, self.strides, strict=True)]
         least = min(filter(None, strides), default=0)
         if least <= 0 or any(stride % least for stride in strides):

@@ -94,7 +94,8 @@ class Results:
         inner = self._as_held(output, item.item, leaves)
         if item.length is None:
             return replace(item, item=inner)
-        return _rows_of(inner, str((self._job.sizes(output, leaf) or [item.length])[0]))
+        widths = self._job.sizes(output, leaf)
+        return _rows_of(inner, str(widths[0]) if widths else item.length)
 
     def _total(self, name: str, type_: Type) -> Delayed:
         graph = self._graph((name,))
