@@ -174,7 +174,6 @@ int64_t Call::itemsUnder(int32_t leaf) {
     const int32_t parent = program_->interface().leaves()[leaf].parent;
     const int64_t arrays = parent < 0 ? 1 : itemsUnder(parent);
     if (__builtin_mul_overflow(arrays, machine().wordAt(place), &items)) items = -1;
-    if (items > kMaxOutputItems) requireRoomForRows(items);
   } else if (const std::optional<HostColumn>& gathered = adopted(leaf)) {
     items = static_cast<int64_t>(gathered->at(gathered->count - 1, Scalar::I64));
   } else if (const int64_t bounds = count(leaf); bounds > 1) {

@@ -113,7 +113,7 @@ def test_a_later_variant_has_the_imports_of_the_first(tmp_path):
 
 
 def test_countless_empty_rows_are_refused(program):
-    with pytest.raises(pipec.OutOfMemoryError, match="empty rows"):
+    with pytest.raises(pipec.RunError, match="empty rows"):
         program("input n: i64; input xs: [i64]; output r = repeat(xs, n)")(n=2**62, xs=[])
 
 

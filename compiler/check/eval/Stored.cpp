@@ -11,9 +11,19 @@ using Leaves = std::span<const ir::Value>;
 
 void append(ir::Values& leaves, const ir::Values& more) { leaves.insert(leaves.end(), more.begin(), more.end()); }
 
+/// With no offsets to store, nothing else would stop a walk over countless rows that hold nothing.
+void requireFewEmptyRows(Context& cx, ir::Value rows, ir::Value width) {
+  constexpr int64_t kMostEmptyRows = int64_t{1} << 32;
+  ir::Builder& b = cx.builder;
+  const ir::Value areFew = b.compute(Op::Le, {rows, b.integer(kMostEmptyRows)});
+  cx.check(b.compute(Op::Or, {b.compute(Op::Lt, {b.integer(0), width}), areFew}),
+           "{} empty rows are more than memory could list", {rows});
+}
+
 ir::Values storeItems(Context& cx, const Array& array, const Type& item, bool pinned) {
   if (arrayDepth(item) == 0) return cx.builder.materialize(array.columns, array.length, pinned);
   if (item.isArray()) {
+    if (item.length && cx.place.nesting == Nesting::TopLevel) requireFewEmptyRows(cx, array.length, item.length);
     const Values parts = callLibrary(cx, "_offsets_and_items", {array}).get<Fields>().values;
     const auto& offsets = parts[0].get<Array>();
     const ir::Values bounds =
