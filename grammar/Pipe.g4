@@ -7,7 +7,7 @@ grammar Pipe;
 
 // Only the layout pass makes these. It also turns a keyword that names a field into a NAME.
 tokens {
-  RECORD_OPEN,      // The `{` of `{ name :`.
+  RECORD_OPEN,      // The `{` of `{ name :` and of `{ ...`.
   PARAMETERS_OPEN,  // The `(` of `( ... ) =>`.
   PARAMETER_NAME,   // The name of `name =>`.
   BARE_OPERATOR,    // A binary operator with no operand on either side.
@@ -87,7 +87,7 @@ primary
   | 'if' arms ('else' block)?                                       # IfPrimary
   ;
 
-field : NAME ':' expression ;
+field : (NAME ':' | '...') expression ;
 arm   : expression block ;
 
 // Lists. Each is a rule of its own so that a mistake after a separator is blamed on the token that follows it.
@@ -133,6 +133,7 @@ COMMA     : ',' ;
 COLON     : ':' ;
 SEMICOLON : ';' ;
 DOT       : '.' ;
+ELLIPSIS  : '...' ;
 ASSIGN    : '=' ;
 MAPS_TO   : '=>' ;
 RETURNS   : '->' ;

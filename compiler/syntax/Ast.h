@@ -126,7 +126,7 @@ struct Tuple {
   std::vector<Expr> items;
 };
 struct Record {
-  std::vector<Name> names;
+  std::vector<Name> names;  ///< Empty for `...value`.
   std::vector<Expr> values;
 };
 struct Array {

@@ -162,7 +162,7 @@ ast::Expr AstBuilder::primary(P::PrimaryContext* context) {
 ast::Record AstBuilder::record(P::RecordPrimaryContext* context) {
   ast::Record result;
   for (P::FieldContext* field : context->fields()->items) {
-    result.names.push_back(name(field->start));
+    result.names.push_back(field->NAME() ? name(field->start) : ast::Name{});
     result.values.push_back(expression(field->expression()));
   }
   requireDistinctFields(result.names);

@@ -55,7 +55,7 @@ void checkTarget(const ast::Expr& target, std::unordered_set<std::string>& whole
 void requireDistinctFields(std::span<const ast::Name> fields) {
   std::unordered_set<std::string_view> seen;
   for (const ast::Name& field : fields) {
-    if (!seen.insert(field.text).second) fail(field.range, kRepeatedField, field.text);
+    if (!field.text.empty() && !seen.insert(field.text).second) fail(field.range, kRepeatedField, field.text);
   }
 }
 

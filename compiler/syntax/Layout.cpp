@@ -75,6 +75,8 @@ class TokenFilter {
     if (next.type == P::COLON && lastStartsField()) {
       last.type = P::NAME;
       innermost().type = P::RECORD_OPEN;
+    } else if (next.type == P::ELLIPSIS && last.type == P::BRACE_OPEN) {
+      last.type = P::RECORD_OPEN;
     } else if (next.type == P::NAME && lastStartsStatement() && textOf(last.range) == "param") {
       last.type = P::PARAM;
     } else if (next.type == P::MAPS_TO && last.type == P::NAME) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "runtime/plan/PlanSyntax.h"
 #include "runtime/plan/PlanVerifier.h"
 #include "runtime/values/Error.h"
 #include "runtime/values/Excerpt.h"
@@ -14,12 +15,29 @@
 namespace pipec::rt {
 namespace {
 
-[[noreturn]] void fail(const Site& site, std::span<const Word> values) {
+/// From its length, and words that hold its first bytes, from the most significant down.
+std::string quoteText(Word length, std::span<const Word> words) {
+  const size_t shown = std::min<Word>(length, words.size_bytes());
+  std::string bytes;
+  for (size_t i = 0; i < shown; ++i) bytes += static_cast<char>(words[i / 8] >> (56 - 8 * (i % 8)));
+  return syntax::quote(bytes) + (shown < length ? "..." : "");
+}
+
+std::string messageOf(const Site& site, std::span<const Word> values) {
+  constexpr std::string_view kTextHole = "{text}";
   std::string message = site.message;
+  if (const size_t hole = message.find(kTextHole); hole != std::string::npos && !site.values.empty()) {
+    return message.replace(hole, kTextHole.size(), quoteText(values[0], values.subspan(1, site.values.size() - 1)));
+  }
   size_t hole = 0;
   for (size_t i = 0; i < site.values.size() && (hole = message.find("{}", hole)) != std::string::npos; ++i) {
     message.replace(hole, 2, formatWordSlowly(site.values[i], values[i]));
   }
+  return message;
+}
+
+[[noreturn]] void fail(const Site& site, std::span<const Word> values) {
+  const std::string message = messageOf(site, values);
   const auto excerpt = [&](const std::string& text) {
     return formatExcerpt(site.file, site.line, site.column, site.width, site.sourceLine, "error", text);
   };

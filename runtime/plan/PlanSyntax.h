@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace pipec::rt::syntax {
@@ -22,6 +23,20 @@ constexpr std::array<std::string_view, 3> kFields{"address", "capacity", "stride
 
 /// In the order of `Fault`.
 constexpr std::array<std::string_view, 3> kFaults{"site", "finding", "misfit"};
+
+/// In double quotes, with any byte that is not plain ASCII as a backslash and two hexadecimal digits.
+inline std::string quote(std::string_view text) {
+  constexpr std::string_view kHexDigits = "0123456789abcdef";
+  std::string quoted = "\"";
+  for (unsigned char byte : text) {
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+      quoted += static_cast<char>(byte);
+    } else {
+      quoted += {'\\', kHexDigits[byte / 16], kHexDigits[byte % 16]};
+    }
+  }
+  return quoted + '"';
+}
 
 /// 64-bit FNV-1a. Carriage returns are left out so that a file survives a change of line endings.
 inline uint64_t checksum(std::string_view text) {

@@ -12,18 +12,7 @@ constexpr size_t kDeepestIndent = 16;
 
 std::string numbered(char letter, size_t id) { return letter + std::to_string(id); }
 
-std::string quote(std::string_view text) {
-  constexpr std::string_view kHexDigits = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (unsigned char byte : text) {
-    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
-      quoted += static_cast<char>(byte);
-    } else {
-      quoted += {'\\', kHexDigits[byte / 16], kHexDigits[byte % 16]};
-    }
-  }
-  return quoted + '"';
-}
+using syntax::quote;
 
 class PlanWriter {
  public:

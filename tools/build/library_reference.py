@@ -27,10 +27,13 @@ TITLES = {
     "sorts": "Sorts",
     "selection": "Selection",
     "searches": "Searches",
+    "joins": "Joins",
     "merges": "Merges and sets",
     "histograms": "Histograms",
     "slots": "Slots",
     "rows": "Rows",
+    "text": "Text",
+    "parsing": "Numbers from text",
     "scalars": "Scalar functions",
 }
 

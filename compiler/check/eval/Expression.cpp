@@ -38,7 +38,6 @@ class Evaluator {
   Value operator()(const ast::Operator& n) { return share({spelling(n.op), n.op}); }
   Value operator()(const ast::Function& n) { return share({.body = Closure{&n, scope_.capture(n.mentions)}}); }
   Value operator()(const ast::Unary& n) { return applyUnary(cx_, n.op, value(*n.operand)); }
-  Value operator()(const ast::Tuple& n) { return fields(n.items, {}); }
   Value operator()(const ast::Block& n) { return evaluateBlock(cx_, scope_, n, expected_); }
 
   Value operator()(const ast::Variable& n) {
@@ -93,10 +92,32 @@ class Evaluator {
     return cx_.typed(cx_.module.constant(type->scalar, *limit));
   }
 
+  Value operator()(const ast::Tuple& n) {
+    Fields result;
+    for (size_t i = 0; i < n.items.size(); ++i) result.values.push_back(field(std::to_string(i), n.items[i]));
+    return whole(std::move(result));
+  }
+
   Value operator()(const ast::Record& n) {
-    std::vector<std::string> names;
-    for (const ast::Name& name : n.names) names.push_back(name.text);
-    return fields(n.values, std::move(names));
+    Fields result;
+    const auto set = [&](const std::string& name, const Value& field) {
+      if (const auto place = findField(result.names, result.names.size(), name)) {
+        result.values[*place] = field;
+      } else {
+        result.names.push_back(name);
+        result.values.push_back(field);
+      }
+    };
+    for (const auto [name, part] : llvm::zip(n.names, n.values)) {
+      if (name.text.empty()) {
+        const Value copied = record(part);
+        for (const auto [own, field] : llvm::zip(copied.get<Fields>().names, copied.get<Fields>().values))
+          set(own, field);
+      } else {
+        set(name.text, field(name.text, part));
+      }
+    }
+    return whole(std::move(result));
   }
 
   Value operator()(const ast::Array& n) {
@@ -143,16 +164,22 @@ class Evaluator {
     return function ? std::move(function) : value(expr);
   }
 
-  Value fields(const std::vector<ast::Expr>& parts, std::vector<std::string> names) {
-    Fields result{.names = std::move(names)};
-    for (size_t i = 0; i < parts.size(); ++i) {
-      std::optional<size_t> field;
-      if (expected_) field = findField(*expected_, result.names.empty() ? std::to_string(i) : result.names[i]);
-      result.values.push_back(value(parts[i], field ? &expected_->parts[*field] : nullptr));
-    }
-    Value whole = std::move(result);
-    requireFewFields(cx_, whole.type(), limits::kValueFields);
-    return whole;
+  Value field(std::string_view name, const ast::Expr& expr) {
+    const std::optional<size_t> place = expected_ ? findField(*expected_, name) : std::nullopt;
+    return value(expr, place ? &expected_->parts[*place] : nullptr);
+  }
+
+  Value record(const ast::Expr& expr) {
+    Value result = value(expr);
+    const auto blame = cx_.at(expr.range);
+    if (result.type().kind != Type::Kind::Record) cx_.fail(kWrongKind, "a record after `...`", result.type());
+    return result;
+  }
+
+  Value whole(Fields fields) {
+    Value result = std::move(fields);
+    requireFewFields(cx_, result.type(), limits::kValueFields);
+    return result;
   }
 
   Value binary(const ast::Binary& n, const Value& left) {

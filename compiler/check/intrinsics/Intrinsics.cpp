@@ -59,6 +59,7 @@ Value is(Context& cx, const Values& x) {
   const Type type = x[0].type();
   const std::string_view sort = text(x[1]);
   if (sort == "array") return Static{type.isArray()};
+  if (sort == "text") return Static{type.text};
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
   if (sort == "large") return Static{isLarge(cx, array(x[0]))};
   if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
@@ -118,6 +119,17 @@ Value computeNamed(Context& cx, const Values& x) {
 /// `__each(f, operands...)`: `f` of numbers, item by item and field by field.
 Value each(Context& cx, const Values& x) {
   return eachScalar(cx, after(x, 1), [&](const Values& scalars) { return call(cx, x[0], scalars); });
+}
+
+/// `__each_field(f, operands...)`: a tuple or record like the first, of `f` of each field. All have as many fields.
+Value eachField(Context& cx, const Values& x) {
+  Fields result = x[1].get<Fields>();
+  for (auto [i, field] : llvm::enumerate(result.values)) {
+    Values arguments;
+    for (const Value& operand : after(x, 1)) arguments.push_back(operand.get<Fields>().values[i]);
+    field = call(cx, x[0], arguments);
+  }
+  return result;
 }
 
 /// `__less(a, b)` and its kin compare whole values in key order, unless a third argument is statically false.
@@ -242,6 +254,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__compute", 2, computeNamed, kVariadic},
     {"__bit_cast", 2, [](Context& cx, const Values& x) { return bitCast(cx, x[0], x[1]); }},
     {"__each", 2, each, kVariadic},
+    {"__each_field", 2, eachField, kVariadic},
     {"__equal", 2, compare<isEqual>, kVariadic},
     {"__less", 2, compare<isLess>, kVariadic},
     {"__less_or_equal", 2, compare<isLessOrEqual>, kVariadic},
