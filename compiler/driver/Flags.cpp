@@ -131,6 +131,7 @@ Options parseCompileOptions(const std::string& text) {
   addDeviceFlags(command, options);
   addSeedFlag(command, options.compile);
   command.add_option("--strided", options.compile.layouts.stridedInputs)->allow_extra_args(false);
+  command.add_option("--coded", options.compile.layouts.codedInputs)->allow_extra_args(false);
   addSplitFlags(command, options.compile);
   parse(command, options.compile, text);
   return options;

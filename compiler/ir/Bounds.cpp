@@ -76,7 +76,7 @@ Bounds resultBounds(const Module& module, const Node& node, size_t result, Type 
     return either(module.boundsOf(n->then.results[result]), module.boundsOf(n->otherwise.results[result]));
   }
   if (const auto* n = std::get_if<GroupBy>(&node)) return module.boundsOf(n->sorted.results[result]);
-  if (std::holds_alternative<Slice>(node)) return {0, INT64_MAX};
+  if (std::holds_alternative<Slice>(node) || std::holds_alternative<Carry>(node)) return {0, INT64_MAX};
   return Bounds::of(type);
 }
 

@@ -45,6 +45,7 @@ void describe(const Module& module, Stmt& stmt) {
           [&](const GroupBy&) {},
           [&](const Slice&) {},
           [&](const Summary&) {},
+          [&](const Carry&) {},
           [&](const DebugTest&) {},
       },
       stmt.node);

@@ -8,9 +8,9 @@ namespace pipec::ir {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
-    "input", "supplied",   "output", "compute",  "lookup", "check",   "if",
-    "loop",  "map",        "at",     "flatten",  "load",   "pass",    "combine",
-    "store", "accumulate", "sort",   "group_by", "slice",  "summary", "debug_test"};
+    "input", "supplied", "output",  "compute", "lookup", "check",     "if",    "loop",
+    "map",   "at",       "flatten", "load",    "pass",   "combine",   "store", "accumulate",
+    "sort",  "group_by", "slice",   "summary", "carry",  "debug_test"};
 static_assert(!kNames.back().empty());
 
 template <size_t Kind = 0>
@@ -58,7 +58,7 @@ class PartsCollector {
   }
   void add(Carrier& carrier) { (*this)(carrier.store, carrier.load); }
   void add(Boxed<GroupBy::Chunked>& chunked) {
-    if (chunked) (*this)(chunked->merge, chunked->locate, chunked->keys, chunked->items);
+    if (chunked) (*this)(chunked->merge, chunked->keys, chunked->items);
   }
   void add(std::optional<uint32_t>& number) { add(number ? uint64_t{*number} + 1 : 0); }
   void add(SumFields& sums) {
@@ -102,7 +102,8 @@ Parts partsOf(Node& node) {
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
           [&](GroupBy& n) { fields(n.array, n.keys, n.sorted, n.chunked); },
           [&](Slice& n) { fields(n.array, n.count, n.index); },
-          [&](Summary& n) { fields(n.array, n.compute, n.merge, *n.carrier); },
+          [&](Summary& n) { fields(n.array, n.compute, n.merge, *n.carrier, n.isLeading); },
+          [&](Carry& n) { fields(n.array, n.step, *n.carrier); },
           [&](DebugTest& n) { fields(n.code); },
       },
       node);
@@ -141,7 +142,8 @@ Groups groupsOf(const GroupBy& node, const Values& results) {
 }
 
 bool isChunkedStage(const Stmt& stmt) {
-  return stmt.is<Slice>() || stmt.is<Summary>() || (stmt.is<GroupBy>() && stmt.as<GroupBy>()->chunked);
+  return stmt.is<Slice>() || stmt.is<Summary>() || stmt.is<Carry>() ||
+         (stmt.is<GroupBy>() && stmt.as<GroupBy>()->chunked);
 }
 
 bool onlyComputes(const Stmt& stmt) {

@@ -247,8 +247,7 @@ struct Carrier {
 struct GroupBy {
   /// How to join the groups of an array's chunks. With it, the regions must take the array as parameters.
   struct Chunked {
-    Region merge;   ///< From two arrays of keys to their union.
-    Region locate;  ///< From two arrays of keys to a view of where the second's are in the first, or -1.
+    Region merge;  ///< From two arrays of keys to their union, and two views of where its keys are in each, or -1.
     Carrier keys, items;
   };
 
@@ -272,6 +271,16 @@ struct Summary {
   Region compute;  ///< From an array.
   Region merge;    ///< From the values for two neighbouring stretches.
   Boxed<Carrier> carrier;
+  bool isLeading = false;  ///< The value is an array that the first item decides, and is empty if there is none.
+};
+
+/// An array whose items are made from neighbouring items of `array`. If that comes in chunks, each hands the next a
+/// *tail*: the items that are still needed. The results are a length, and columns.
+struct Carry {
+  Values array;
+  /// From the tail, which is empty at first, a chunk, and whether that is the last; to some items, and the next tail.
+  Region step;
+  Boxed<Carrier> carrier;  ///< For the tail.
 };
 
 /// A test of `--debug`. It is no part of the script's meaning, so a plain copy leaves it out.
@@ -280,7 +289,7 @@ struct DebugTest {
 };
 
 using Node = std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass,
-                          Combine, Store, Accumulate, Sort, GroupBy, Slice, Summary, DebugTest>;
+                          Combine, Store, Accumulate, Sort, GroupBy, Slice, Summary, Carry, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -358,7 +367,7 @@ struct Groups {
 
 Groups groupsOf(const GroupBy& node, const Values& results);
 
-/// Whether it is a `Slice`, a `Summary` or a chunked `GroupBy`, which only a script that is being split has.
+/// Whether it is a `Slice`, a `Summary`, a `Carry` or a chunked `GroupBy`, which only a script that is being split has.
 bool isChunkedStage(const Stmt& stmt);
 
 /// Whether it is there for its results alone, though it may hold checks: they count only if a result is used.

@@ -223,6 +223,17 @@ class Typing {
     return unstored(value);
   }
 
+  Types operator()(const Carry& n) const {
+    const Types array = arrayOf(n.array);
+    const Values& results = n.step.results;
+    Types params = unstored(join(n.array, n.array));
+    params.push_back({Scalar::Bool});
+    const auto tail = results.end() - std::min(std::ssize(results), std::ssize(array));
+    require(module_.typesOf(n.step.params) == params && unstored({tail, results.end()}) == array,
+            "a carry's step takes a tail, a chunk and a flag, and yields items and a tail");
+    return arrayOf({results.begin(), tail});
+  }
+
   Types operator()(const DebugTest& /*n*/) const { return {}; }
 
  private:

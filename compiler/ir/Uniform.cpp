@@ -32,6 +32,8 @@ Item innermostItem(const Module& module, Item item) {
       item.value = flat->columns[result - 2];
     } else if (source->is<At>() || source->is<Slice>()) {
       item.value = source->operands[result];
+    } else if (const auto* carry = source->as<Carry>()) {
+      item = {carry->step.results[result], std::min(item.firstInside, carry->step.params[0])};
     } else if (const auto* branch = source->as<If>()) {
       return common(branch->then.results[result], branch->otherwise.results[result]);
     } else {

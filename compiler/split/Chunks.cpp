@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "compiler/split/Across.h"
 #include "compiler/split/Obstacle.h"
 #include "compiler/split/Stages.h"
 #include "compiler/split/Types.h"
@@ -54,6 +55,15 @@ class Chunker : public Rewriter {
     return copy(stmt);
   }
 
+  /// For a grouping, whose regions capture values only to find the keys of a chunk's items.
+  Node copyForChunk(const Stmt& stmt) {
+    const Values inputs = mapped(stmt.inputs);
+    bind(stmt.inputs, cx_.knownIn(cx_.spaceOf(stmt.operands[0]), inputs));
+    Node node = plainCopy(stmt);
+    bind(stmt.inputs, inputs);
+    return node;
+  }
+
   bool readsChunks(const Stmt& stmt) const { return cx_.spaces.anyChunked(stmt.inputs); }
 
   Values stage(const Stmt& stmt) {
@@ -61,8 +71,15 @@ class Chunker : public Rewriter {
       if (cx_.spaces.anyChunked(capturedBy(*region))) cx_.refuse(kNeedsAll);
     }
     if (stmt.is<Slice>()) return emitSlice(cx_, stmt, std::get<Slice>(plainCopy(stmt)));
-    if (readsChunks(stmt)) return emitOnChunk(cx_, stmt, plainCopy(stmt));
+    if (readsChunks(stmt) && stmt.is<Carry>()) return emitCarry(cx_, stmt, std::get<Carry>(plainCopy(stmt)));
+    if (readsChunks(stmt)) return emitOnChunk(cx_, stmt, stmt.is<GroupBy>() ? copyForChunk(stmt) : plainCopy(stmt));
     // The array has turned out to be small.
+    if (const auto* carry = stmt.as<Carry>()) {
+      const Values whole = mapped(carry->array);
+      Values none = whole;
+      none[0] = b_.integer(0);
+      return apply(carry->step, join(join(none, whole), {b_.boolean(true)}));
+    }
     if (const auto* summary = stmt.as<Summary>()) return apply(summary->compute, mapped(summary->array));
     GroupBy grouping = std::get<GroupBy>(plainCopy(stmt));
     grouping.chunked = {};
@@ -141,7 +158,7 @@ class Chunker : public Rewriter {
     if (offsets != stmt.inputs.end()) return layOutRows(stmt, cx_.spaces.offsets.at(*offsets));
     if (!readsChunks(stmt) && !cx_.spaces.ofLength.contains(stmt.operands[0]))
       return cx_.guards.emit(stmt, plainCopy(stmt));
-    return emitSweep(cx_, stmt);
+    return cx_.spaces.find(stmt.operands[0]) ? emitSweep(cx_, stmt) : across_.emit(stmt);
   }
 
   /// The map that reads stored rows and the pass that stores their offsets serve a chunk as they do a whole array.
@@ -164,12 +181,10 @@ class Chunker : public Rewriter {
     const Value lengths = cx_.columnsIn(rows, Values{old.lengths})[0];
     Values results = b_.emit(Flatten{rows.length, lengths, cx_.columnsIn(rows, old.columns)});
 
-    const Field count = cx_.state.addField({.scalar = Scalar::I64});
-    const Space items{join(rows.cut, {old.lengths}), cx_.state.carried(b_, count, {b_.integer(0)})[0], results[0]};
-    results[0] = cx_.state.defineCount(b_, count, items.length);
-    cx_.spaces.ofLength[stmt.results[0]] = items;
+    const Cut items = join(rows.cut, {old.lengths});
+    results[0] = cx_.addSpace(stmt.results[0], items, results[0]);
     cx_.spaces.offsets[stmt.results[1]] = rows;
-    for (const Value column : std::span(stmt.results).subspan(1)) cx_.spaces.columns[column] = items.cut;
+    for (const Value column : std::span(stmt.results).subspan(1)) cx_.spaces.columns[column] = items;
     return results;
   }
 
@@ -186,7 +201,10 @@ class Chunker : public Rewriter {
     const auto lengthsThen = runArm(condition, node.then);
     const auto lengthsOtherwise = runArm(b_.negation(condition), node.otherwise);
 
-    const auto either = [&](const Cut& a, const Cut& b) { return a == b ? a : join(join(a, {node.condition}), b); };
+    // The condition comes first, since the result is not always made from either.
+    const auto either = [&](const Cut& a, const Cut& b) {
+      return a == b ? a : join(join(join({node.condition}, a), {node.condition}), b);
+    };
     Values results;
     for (size_t i = 0; i < stmt.results.size(); ++i) {
       const Value then = node.then.results[i];
@@ -210,6 +228,7 @@ class Chunker : public Rewriter {
   }
 
   Context cx_;
+  Across across_{cx_};
   bool isCopying_ = false;  ///< In the regions of a statement that is copied as it is.
 };
 

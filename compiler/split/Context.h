@@ -26,6 +26,12 @@ struct Position {
   ir::Value local;
 };
 
+/// What stands for a total that an array's first item decides, in the chunks from that item's on.
+struct Lead {
+  Cut cut;  ///< The array's.
+  ir::Value soFar;
+};
+
 /// The keys are values of the unsplit program. In the split one, a column is just this chunk's, but a position stays
 /// global and a length is the total.
 struct Spaces {
@@ -38,6 +44,8 @@ struct Spaces {
   std::unordered_map<ir::Value, Position> positions;
 
   bool isChunked(ir::Value value) const { return columns.contains(value); }
+  /// That of an array of this length, if it has one.
+  const Space* find(ir::Value length) const;
   bool anyChunked(std::span<const ir::Value> values) const;
 };
 
@@ -47,11 +55,17 @@ struct Context {
   State& state;
   Guards guards{builder, state};
   Spaces spaces;
+  std::unordered_map<ir::Value, Lead> leads;  ///< By the totals, in the split program.
 
   /// That of an array of this length which has chunked columns.
   Space spaceOf(ir::Value length) const;
+  /// Notes the space of a new array, of which this chunk has `share` items. Gives its whole length.
+  ir::Value addSpace(ir::Value length, const Cut& cut, ir::Value share);
   /// The parts of columns that fall in this chunk.
   ir::Values columnsIn(const Space& space, std::span<const ir::Value> columns);
+  /// For values of the split program: those that follow from leads are computed from what is known so far, and then
+  /// hold only if the space has items in this chunk. The others stay as they are.
+  ir::Values knownIn(const Space& space, ir::Values values);
   /// Blames the statement that is being rewritten.
   [[noreturn]] void refuse(const char* reason) const;
 };

@@ -32,10 +32,14 @@ class Tabulator : public Rewriter {
         own_(b_.emit(GroupBy{node_.array, node_.keys, node_.sorted})),
         lengths_(1 + std::ssize(node_.keys.results)) {
     const GroupBy::Chunked& code = *node_.chunked;
-    const Merged keys = state.define(b_, code.keys, {own_.begin(), own_.begin() + lengths_}, code.merge);
-    mergedCount_ = keys.both[0];
-    inLeft_ = ir::apply(b_, code.locate, join(keys.left, keys.both))[0];
-    inRight_ = ir::apply(b_, code.locate, join(keys.right, keys.both))[0];
+    const auto mergeKeys = [&](const Values& left, const Values& right) {
+      Values both = ir::apply(b_, code.merge, join(left, right));
+      mergedCount_ = both[0];
+      inRight_ = both.pop_back_val();
+      inLeft_ = both.pop_back_val();
+      return both;
+    };
+    const Merged keys = state.define(b_, code.keys, {own_.begin(), own_.begin() + lengths_}, mergeKeys);
 
     const auto add = [&](const Values& left, const Values& right) {
       return Values{b_.compute(Op::Add, join(left, right))};

@@ -32,6 +32,12 @@ bool mayFail(const Module& module, Block unread, const Values& views) {
 
 }  // namespace
 
+Value emptyLike(Builder& b, Type type) {
+  if (!type.isView()) return b.module().zero(type);
+  const Type item{type.scalar, static_cast<uint8_t>(type.rank - 1)};
+  return b.map(b.integer(0), [&](Value) { return Values{emptyLike(b, item)}; })[0];
+}
+
 void Guards::under(Value condition, const std::function<void()>& work) {
   const bool isEarly = !state_.needsOf(condition).looksAhead();
   const llvm::SaveAndRestore all(all_, b_.compute(Op::And, {all_, condition}));
@@ -47,7 +53,7 @@ Values Guards::emit(const Stmt& original, Node node) const {
   }
   const auto nothing = [&] {
     Values values;
-    for (const Type type : types) values.push_back(emptyLike(type));
+    for (const Type type : types) values.push_back(emptyLike(b_, type));
     return values;
   };
   return b_.branch(all_, [&] { return b_.emit(std::move(node)); }, nothing);
@@ -55,12 +61,6 @@ Values Guards::emit(const Stmt& original, Node node) const {
 
 Value Guards::forChunk(const Block& code, const Values& views) const {
   return all_ == early_ || mayFail(b_.module(), code, views) ? all_ : early_;
-}
-
-Value Guards::emptyLike(Type type) const {
-  if (!type.isView()) return b_.module().zero(type);
-  const Type item{type.scalar, static_cast<uint8_t>(type.rank - 1)};
-  return b_.map(b_.integer(0), [&](Value) { return Values{emptyLike(item)}; })[0];
 }
 
 }  // namespace pipec::split

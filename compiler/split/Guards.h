@@ -5,6 +5,9 @@
 
 namespace pipec::split {
 
+/// A value to stand where it does not matter. Of a view or a buffer, it has no items.
+ir::Value emptyLike(ir::Builder& b, ir::Type type);
+
 class Guards {
  public:
   Guards(ir::Builder& builder, State& state)
@@ -21,8 +24,6 @@ class Guards {
   ir::Value forChunk(const ir::Block& code, const ir::Values& views = {}) const;
 
  private:
-  ir::Value emptyLike(ir::Type type) const;
-
   ir::Builder& b_;
   State& state_;
   ir::Value all_, early_;

@@ -8,6 +8,32 @@ namespace pipec::split {
 
 using namespace ir;
 
+namespace {
+
+/// This chunk of the stage's array, for that code to work on.
+Values chunkOf(Context& cx, const Stmt& stmt, const Region& code) {
+  Builder& b = cx.builder;
+  const Values columns(stmt.operands.begin() + 1, stmt.operands.end());
+  const Space space = cx.spaceOf(stmt.operands[0]);
+  const Value length = b.select(cx.guards.forChunk(code.body, columns), space.length, b.integer(0));
+  return join({length}, cx.columnsIn(space, columns));
+}
+
+Values emitSummary(Context& cx, const Stmt& stmt, const Summary& node) {
+  Builder& b = cx.builder;
+  const Values share = apply(b, node.compute, chunkOf(cx, stmt, node.compute));
+  const Merged merged = cx.state.define(b, *node.carrier, share, node.merge);
+  if (node.isLeading) {
+    const Values earlier = cx.state.carried(b, merged.field, *node.carrier);
+    const Values soFar = apply(b, node.carrier->store, apply(b, node.merge, join(earlier, share)));
+    const Values totals = cx.state.read(b, Role::Total, merged.field);
+    for (const auto [total, own] : llvm::zip(totals, soFar)) cx.leads[total] = {cx.spaceOf(stmt.operands[0]).cut, own};
+  }
+  return merged.total;
+}
+
+}  // namespace
+
 Values emitSlice(Context& cx, const Stmt& stmt, const Slice& node) {
   Builder& b = cx.builder;
   const auto count = [&](Value items) { return apply(b, node.count, {items})[0]; };
@@ -37,18 +63,34 @@ Values emitSlice(Context& cx, const Stmt& stmt, const Slice& node) {
   return join({total}, views);
 }
 
-Values emitOnChunk(Context& cx, const Stmt& stmt, Node node) {
+Values emitCarry(Context& cx, const Stmt& stmt, const Carry& node) {
   Builder& b = cx.builder;
-  const Values columns(stmt.operands.begin() + 1, stmt.operands.end());
-  const Space space = cx.spaceOf(stmt.operands[0]);
-  const Block& code = stmt.is<Summary>() ? stmt.as<Summary>()->compute.body : stmt.as<GroupBy>()->sorted.body;
-  const Value length = b.select(cx.guards.forChunk(code, columns), space.length, b.integer(0));
-  const Values chunk = join({length}, cx.columnsIn(space, columns));
-  if (const auto* summary = std::get_if<Summary>(&node)) {
-    return cx.state.define(b, *summary->carrier, apply(b, summary->compute, chunk), summary->merge).total;
+  const Values chunk = chunkOf(cx, stmt, node.step);
+  const Field tail = cx.state.addField(node.carrier->type);
+  const Values earlier = cx.state.carried(b, tail, *node.carrier);
+  Values items = apply(b, node.step, join(join(earlier, chunk), {cx.state.isLast(b)}));
+  const Values left(items.begin() + std::ssize(stmt.results), items.end());
+  cx.state.define(b, tail, apply(b, node.carrier->store, left),
+                  [](const Values&, const Values& later) { return later; });
+
+  // A step that gives an item for each of the chunk's keeps the array's cut.
+  Space space = cx.spaceOf(stmt.operands[0]);
+  if (node.step.results[0] == node.step.params[chunk.size()]) {
+    items[0] = node.array[0];
+    cx.spaces.ofLength[stmt.results[0]] = space;
+  } else {
+    space.cut.push_back(stmt.results[0]);
+    items[0] = cx.addSpace(stmt.results[0], space.cut, items[0]);
   }
-  std::get<GroupBy>(node).array = chunk;
-  return b.emit(std::move(node));
+  for (const Value column : std::span(stmt.results).subspan(1)) cx.spaces.columns[column] = space.cut;
+  return items;
+}
+
+Values emitOnChunk(Context& cx, const Stmt& stmt, Node node) {
+  if (const auto* summary = std::get_if<Summary>(&node)) return emitSummary(cx, stmt, *summary);
+  auto& grouping = std::get<GroupBy>(node);
+  grouping.array = chunkOf(cx, stmt, grouping.sorted);
+  return cx.builder.emit(std::move(node));
 }
 
 void emitStreamed(Context& cx, const Output& output) {

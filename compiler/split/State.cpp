@@ -8,7 +8,7 @@ namespace pipec::split {
 using namespace ir;
 
 std::string nameOf(Role role) {
-  constexpr const char* kNames[] = {"", "", "$offset", "$length", "$before", "$left", "$right", "$state"};
+  constexpr const char* kNames[] = {"", "", "$offset", "$last", "$length", "$before", "$left", "$right", "$state"};
   return kNames[static_cast<size_t>(role)];
 }
 
@@ -27,7 +27,7 @@ Field State::addField(rt::Type type) {
 
 Merged State::define(Builder& b, Field field, const Values& share, const Merge& merge) {
   write(b, Part::Chunk, field, share);
-  Merged merged{.left = read(b, Role::Left, field), .right = read(b, Role::Right, field)};
+  Merged merged{.left = read(b, Role::Left, field), .right = read(b, Role::Right, field), .field = field};
   merged.both = merge(merged.left, merged.right);
   write(b, Part::Combine, field, merged.both);
   merged.total = read(b, Role::Total, field);
@@ -41,7 +41,7 @@ Merged State::define(Builder& b, const Carrier& carrier, const Values& share, co
     return apply(b, carrier.store, merge(earlier, load(right)));
   };
   const Merged stored = define(b, addField(carrier.type), apply(b, carrier.store, share), mergeStored);
-  return {load(stored.left), load(stored.right), load(stored.both), load(stored.total)};
+  return {load(stored.left), load(stored.right), load(stored.both), load(stored.total), stored.field};
 }
 
 Merged State::define(Builder& b, const Carrier& carrier, const Values& share, const Region& merge) {
@@ -71,9 +71,19 @@ Values State::read(Builder& b, Role role, Field field) {
 }
 
 Values State::carried(Builder& b, Field field, const Values& initial) {
-  const Value supplied = b.emit(Supplied{inputFor(Role::Before, field)})[0];
+  const Value supplied = hasEarlier(b, field);
   return b.select(supplied, read(b, Role::Before, field), initial);
 }
+
+Values State::carried(Builder& b, Field field, const Carrier& carrier) {
+  Values stored = read(b, Role::Before, field);
+  stored[0] = b.select(hasEarlier(b, field), stored[0], b.integer(0));
+  return apply(b, carrier.load, stored);
+}
+
+Value State::isLast(Builder& b) { return b.emit(Input{inputFor(Role::Last, 0), 0, {Scalar::Bool}})[0]; }
+
+Value State::hasEarlier(Builder& b, Field field) { return b.emit(Supplied{inputFor(Role::Before, field)})[0]; }
 
 State::Reading State::readingOf(uint32_t input) const {
   const auto found = readings_.find(input);
@@ -102,7 +112,8 @@ Needs State::needsOf(const Stmt& stmt) {
 uint32_t State::inputFor(Role role, Field field) {
   const auto [entry, isNew] = inputs_.try_emplace({role, field}, static_cast<uint32_t>(module_.inputs.size()));
   if (isNew) {
-    module_.inputs.push_back({nameOf(role), fields_[field], /*hasDefault=*/role == Role::Before});
+    const rt::Type type = role == Role::Last ? rt::Type{.scalar = Scalar::Bool} : fields_[field];
+    module_.inputs.push_back({nameOf(role), type, /*hasDefault=*/role == Role::Before});
     readings_[entry->second] = {role, field};
   }
   return entry->second;

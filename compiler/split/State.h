@@ -16,6 +16,7 @@ enum class Role : uint8_t {
   Script,  ///< A small input, whole.
   Chunk,   ///< One chunk of a large input.
   Offset,  ///< Where the chunk starts.
+  Last,    ///< Whether no chunk follows it.
   Length,  ///< That of a large input, whole.
   Before,  ///< A field of the state, for the earlier chunks.
   Left,    ///< For the earlier of two stretches that are combined.
@@ -37,7 +38,7 @@ class Needs {
 
   void operator|=(Needs other) { bits_ |= other.bits_; }
   bool has(Role role) const { return (bits_ & Needs(role).bits_) != 0; }
-  bool isOfChunk() const { return has(Role::Chunk) || has(Role::Offset) || has(Role::Before); }
+  bool isOfChunk() const { return has(Role::Chunk) || has(Role::Offset) || has(Role::Last) || has(Role::Before); }
   bool isOfCombine() const { return has(Role::Left) || has(Role::Right); }
   /// Whether it takes knowledge of chunks that are yet to come.
   bool looksAhead() const { return has(Role::Total) || has(Role::Length); }
@@ -49,6 +50,7 @@ class Needs {
 /// The leaves of a field in each of its roles.
 struct Merged {
   ir::Values left, right, both, total;
+  Field field = 0;
 };
 
 class State {
@@ -76,6 +78,9 @@ class State {
   ir::Values read(ir::Builder& b, Role role, Field field);
   /// The field's scalars for the earlier chunks, or `initial` in the first chunk.
   ir::Values carried(ir::Builder& b, Field field, const ir::Values& initial);
+  /// A field that holds an array, for the earlier chunks. It is empty in the first chunk.
+  ir::Values carried(ir::Builder& b, Field field, const ir::Carrier& carrier);
+  ir::Value isLast(ir::Builder& b);
   /// Gives one of the script's outputs to the chunks, rather than to `Part::Finish`.
   void streamOutput(uint32_t output) { writings_[output] = {Part::Chunk, std::nullopt}; }
 
@@ -89,6 +94,7 @@ class State {
 
  private:
   uint32_t inputFor(Role role, Field field);
+  ir::Value hasEarlier(ir::Builder& b, Field field);
   void write(ir::Builder& b, Part part, Field field, ir::Values leaves);
 
   ir::Module& module_;

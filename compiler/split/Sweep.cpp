@@ -15,15 +15,17 @@ using namespace ir;
 
 class Sweeper : public Rewriter {
  public:
-  Sweeper(Context& cx, const Stmt& stmt)
+  Sweeper(Context& cx, const Rewriter& scope, const Stmt& stmt)
       : Rewriter(cx.builder),
         state_(cx.state),
         spaces_(cx.spaces),
         stmt_(stmt),
         body_(*stmt.regions[0]),
         space_(cx.spaceOf(stmt.operands[0])),
-        guard_(cx.guards.forChunk({&stmt})) {
-    bind(stmt.inputs, cx.scope.mapped(stmt.inputs));
+        guard_(cx.guards.forChunk({&stmt})),
+        inputs_(scope.mapped(stmt.inputs)),
+        inputsSoFar_(cx.knownIn(space_, inputs_)) {
+    bind(stmt.inputs, inputs_);
   }
 
   Values emitMap(const Map& map) {
@@ -45,11 +47,9 @@ class Sweeper : public Rewriter {
     return views;
   }
 
-  Values emitPass() {
-    for (const Stmt* stmt : body_.body) {
-      if (stmt->positional) prepare(*stmt);
-    }
-    const Values results = b_.pass(b_.select(guard_, space_.length, b_.integer(0)), [&](Value position) {
+  /// The pass over this chunk, and what it yields for each statement that acts at each position.
+  Values emitShares() {
+    return b_.pass(b_.select(guard_, space_.length, b_.integer(0)), [&](Value position) {
       runBody(position);
       Values yielded;
       for (const Stmt* stmt : body_.body) {
@@ -57,6 +57,13 @@ class Sweeper : public Rewriter {
       }
       return yielded;
     });
+  }
+
+  Values emitPass() {
+    for (const Stmt* stmt : body_.body) {
+      if (stmt->positional) prepare(*stmt);
+    }
+    const Values results = emitShares();
     auto next = results.begin();
     for (const Stmt* stmt : body_.body) {
       if (!stmt->positional) continue;
@@ -92,7 +99,10 @@ class Sweeper : public Rewriter {
 
   Values runBody(Value position) {
     spaces_.positions[body_.params[0]] = {space_.cut, position};
-    return apply(body_, {b_.compute(Op::Add, {position, space_.base})});
+    bind(stmt_.inputs, inputsSoFar_);
+    Values results = apply(body_, {b_.compute(Op::Add, {position, space_.base})});
+    bind(stmt_.inputs, inputs_);
+    return results;
   }
 
   void requireWhole(const Values& values) const {
@@ -228,15 +238,21 @@ class Sweeper : public Rewriter {
   const Region& body_;
   Space space_;
   Value guard_;  ///< Where it is false, the results are not used.
+  Values inputs_;
+  Values inputsSoFar_;  ///< The same for the code of an item.
   std::unordered_map<const Stmt*, Work> work_;
 };
 
 }  // namespace
 
 Values emitSweep(Context& cx, const Stmt& stmt) {
-  Sweeper sweeper(cx, stmt);
+  Sweeper sweeper(cx, cx.scope, stmt);
   const auto* map = stmt.as<Map>();
   return map ? sweeper.emitMap(*map) : sweeper.emitPass();
+}
+
+Values emitShares(Context& cx, const Rewriter& scope, const Stmt& pass) {
+  return Sweeper(cx, scope, pass).emitShares();
 }
 
 }  // namespace pipec::split

@@ -97,3 +97,61 @@ def test_lists(echo, kind):
 def test_misfits(echo, type_, array, message):
     with pytest.raises(pipec.InputError, match=message):
         echo(type_, array)
+
+
+SALES = """input t: [{flag: str, n: i64, at: {city: str}, note: str}]
+    let kept = filter(t, r => r.n % 3 != 0 and r.flag != "R")
+    output groups = kept |> group_by(r => {c: r.at.city, odd: r.n % 2, f: r.flag}) |> map((k, g) => (k, sum(g.n)))
+    output rows = t |> group_by(r => r.flag) |> map((flag, g) => (flag, g.n))
+    output initials = t |> group_by(r => take(r.at.city, 1)) |> map((_, g) => len(g))
+    output sorted = sort_by_desc(t, r => r.at.city)
+    output cities = distinct(kept.at.city)"""
+
+
+def sales(flags, cities):
+    numbers = pa.array(range(len(flags)), pa.int64())
+    at = pa.StructArray.from_arrays([cities], ["city"])
+    return pa.table({"flag": flags, "n": numbers, "at": at, "note": numbers.cast(pa.string())})
+
+
+def test_codes_give_what_their_texts_do(program):
+    # Out of order, with a text twice and one that is not used.
+    cities = pa.DictionaryArray.from_arrays(
+        pa.array([i * i % 5 for i in range(60)], pa.uint8()), ["Oslo", "Ås", "unused", "", "Oslo", "Os"]
+    )
+    flags = pa.chunked_array([pa.array(list(own * 10)).dictionary_encode() for own in ("RN", "RN", "AR")])
+    coded, plain = sales(flags, cities), sales(flags.cast(pa.string()), cities.dictionary_decode())
+    for rows in (slice(None), slice(25, 50), slice(0, 0)):
+        assert program(SALES)(t=coded[rows]) == program(SALES)(t=plain[rows])
+
+
+def test_codes_are_not_decoded(program):
+    texts = pa.DictionaryArray.from_arrays(pa.array([1, 0] * 500_000, pa.int8()), ["b" * 10**6, "a" * 10**6])
+    f = program("input xs: [str] = []; output counts = group_by(xs, x => x) |> map((x, g) => (x[0], len(g)))")
+    assert f(xs=texts)["counts"].to_pydict() == {"0": [97, 98], "1": [500_000, 500_000]}
+
+
+def test_codes_where_a_program_cannot_take_them(program, echo):
+    texts = pa.array(["b", "a", "b"] * 400).dictionary_encode()
+    assert echo("[[u8]]", texts[:2]).to_pylist() == [[98], [97]]
+    lasts = program("input x: [[str]]; output y = map(x, last)")(x=pa.ListArray.from_arrays([0, 1, 2], texts))
+    assert lasts["y"].to_pylist() == ["b", "a"]
+    assert echo("{a: [str]}", {"a": texts[:2]})["a"].to_pylist() == ["b", "a"]
+    stats = {}
+    streamed = program("input x: [str]; output y = x").run({"x": texts}, memory_limit="1K", stats=stats)
+    assert streamed["y"].to_pylist() == texts.to_pylist() and stats["chunks"] > 1
+
+
+@pytest.mark.parametrize("code", [-1, 2])
+def test_a_code_outside_its_dictionary(echo, code):
+    with pytest.raises(pipec.InputError, match="a code outside its dictionary of 2 texts"):
+        echo("[str]", pa.DictionaryArray.from_arrays([0, code], ["a", "b"], safe=False))
+
+
+def test_texts_pass_to_arrow_where_they_lie():
+    f = pipec.compile("input x: [str]; output y = x", device="cpu")
+    texts = f.run({"x": ["ø", "", "ab"]}, arrays="dlpack")["y"]
+    array, address = pa.array(texts), texts.values.ctypes.data
+    del texts
+    assert (array.type, array.buffers()[2].address) == (pa.large_string(), address)
+    assert array.to_pylist() == ["ø", "", "ab"]

@@ -117,6 +117,20 @@ def test_any_chunks_give_the_whole_run(program, xp, sizes, known):
 
 
 @pytest.mark.parametrize("known", [True, False])
+def test_stages_that_reach_into_other_chunks(program, xp, known):
+    f = program("""input xs: [i32]; input m: [[f64]]
+        output sums = windows(xs - first(xs), 40) |> map(sum)
+        output rows = chunks(xs, 7)
+        output totals = (distinct(xs), sum(m))""")
+    m = FS.repeat(3).reshape(3, N).T.copy()
+    result = pipec.dask.run(f, xs=chunked(XS, UNEVEN, xp, known), m=chunked(m, UNEVEN, xp, known))
+    found, expected = compute(result), f(xs=XS, m=m)
+    assert found["totals"][1].tolist() == pytest.approx(expected["totals"][1].tolist())
+    assert_same((found["sums"], found["rows"], found["totals"][0]), (expected["sums"], expected["rows"], np.unique(XS)))
+    assert np.isnan(result["sums"].size) != known
+
+
+@pytest.mark.parametrize("known", [True, False])
 def test_unzipped_inputs_may_differ_in_length(program, xp, known):
     f = program(MIXED)
     for count, sizes in [(0, (0,)), (33, (30, 3)), (N, (150, 50))]:

@@ -24,6 +24,9 @@ INPUTS = {
             for i, n in enumerate(RANDOM.integers(0, 30, N))
         ],
     ),
+    "m": ("[[f64; w]]", RANDOM.normal(5, 1, (N, 19))),
+    "even": ("[[i32]]", RANDOM.integers(0, 99, (N, 3)).tolist()),
+    "text": ("str", "".join(RANDOM.choice(["a", ";", "\n", "\r\n"], 150)).ljust(N, "x")[:N]),
     "table": ("[i64]", np.arange(7) ** 2),
     "wide": ("[i64]", np.arange(N) * 3),
     "k": ("i64", 5),
@@ -70,6 +73,57 @@ SPLITS = {
         f"reduce_by_index(ys, zip(xs | 1, ys), 7, {AFFINE}, (3, 5))",
     ],
     "many slots": [f"reduce_by_index(ys * 300, zip(xs | 1, ys), k * 400, {AFFINE}, (3, 5))"],
+    "neighbours": [
+        "pairwise(xs)",
+        "xs - shift(xs, 1, 0) + shift(ys, 40, 9)",
+        "windows(xs, k)",
+        "windows(fs, 40) |> map(mean)",
+        "windows(filter(xs, x => x > 20), 3) |> map(max) |> pairwise",
+        "zip(windows(xs, 4) |> map(sum), windows(ys, 4) |> map(min), drop(xs, 3))",
+        "windows(xs, 1), windows(xs, 201)",
+        "len(windows(xs, 9)), max(pairwise(sales) |> map((a, b) => len(a.item) * b.n))",
+    ],
+    "stretches": [
+        "chunks(xs, 7)",
+        "chunks(fs, 64) |> map(row => row[0] + median(row)) |> enumerate",
+        "chunks(short, 500)",
+        "chunks(sales, k) |> map(own => last(own).item)",
+        "runs_by(zip(ys, xs), (y, _) => y // 4) |> map((key, run) => (key, max(run.1) - min(run.1)))",
+        "len(chunks(xs, 8)), len(chunks(take(xs, 0), 8))",
+    ],
+    "runs": [
+        "reduce_by_key(ys // 4, xs, +)",
+        "run_lengths(sales.n // 20)",
+        "run_lengths(map(sales, s => take(s.city, len(s.city) // 2)))",
+        "unique(sales.city)",
+        "if k > 9 { pairwise(xs // (ys - ys)) } else { reduce_by_key(ys * 0, xs, max) }",
+    ],
+    "lines": ["lines(text)", "lines(take(text, 70)) |> map(len)", 'split(text, ";;")', 'split(take(text, 0), "a")'],
+    "joins": [
+        "join(zip(xs, ys), enumerate(table % 5), (_, y) => y, (_, t) => t)",
+        'left_join(sales, [("a", 1), ("c", 2), ("a", 3)], s => s.city, (city, _) => city, ("none", 0))',
+        "matches(filter(xs, x => x > 0), wide, x => x, w => w // 7) |> map((x, row) => x + sum(row))",
+        "join(xs, wide, x => x, w => w) |> group_by((_, w) => w % 4) |> map((key, g) => (key, sum(g.0)))",
+        "index_in(wide, xs), filter(xs, x => contains(wide, x))",
+    ],
+    "distinct": ["distinct(xs)", "distinct(zip(sales.city, ys))", "len(distinct(fs // 1)), distinct(rows)"],
+    "the first item": [
+        "xs - first(xs)",
+        "map(fs, f => f / fs[0] + first(ys, 3))",
+        "{ let big = filter(xs, x => x > 45); map(big, x => x // first(big)) }",
+        "{ let big = filter(xs, x => x > 45); let t = sum(table // first(big, 0)); big + t }",
+        "map(m, row => row - first(m))",
+        "count(sales, s => s.city == first(sales).city), xs[0], first(rows)",
+        "{ let start = xs[0]; group_by(xs, x => (x - start) // 30) |> map((key, g) => (key, len(g))) }",
+    ],
+    "columns": [
+        "sum(m), mean(m)",
+        "transpose(m) |> map(column => (min(column), argmax(column), variance(column), len(column)))",
+        "sum(even), sum(filter(even, row => row[0] > 90)), sum(take(even, 0))",
+        "range(3) |> map(j => even |> map(row => row[j]) |> filter(x => x > 50) |> mean)",
+        "filter(table, t => any(xs, x => x == t))",
+        "if k > 9 { table |> map(t => sum(xs // t)) } else { table |> map(t => sum(xs // (t + 1))) }",
+    ],
     "top": ["top_k(xs, k)", "top_k_by(enumerate(ys), 40, (_, y) => y)"],
     "rows": [
         "map(rows, sum)",
@@ -106,12 +160,17 @@ REFUSALS = [
     ("sort(xs)", "in `sort`", "a sort needs"),
     ("median(xs)", "in `median`", ""),
     ("reverse(xs)", "in `reverse`", "other positions"),
-    ("pairwise(xs)", "in `pairwise`", ""),
     ("xs[ys]", "", "other positions"),
     ("xs[3]", "", "other positions"),
     ("concat(xs, ys)", "in `concat`", "whole array"),
-    ("chunks(xs, 4) |> map(sum)", "in `chunks`", "whole array"),
-    ("reduce_by_key(ys, xs, +)", "in `reduce_by_key`", "other positions"),
+    ("zip(chunks(xs, 4), chunks(ys, 4))", "", "other positions"),
+    ("map(table, t => xs[t] + ys[t])", "", "whole array"),
+    ("map(table, t => xs * t)", "", "whole array"),
+    ("map(table, t => sum(cumsum(xs * t)))", "in `cumsum`", "whole array"),
+    ("map(table, t => sum(xs - max(xs * t)))", "in `sum`", "after the last chunk"),
+    ("ys - first(filter(xs, x => x > 0))", "", "after the last chunk"),
+    ("fold(xs, first(xs), (a, b) => a - b)", "", "after the last chunk"),
+    ("reduce(xs, (a, b) => a + b + xs[0])", "", ""),
     ("scatter_distinct(table, ys, xs)", "in `scatter_distinct`", "writes items"),
     ("zip(filter(xs, x => x > 0), filter(ys, y => y > 0))", "", "other positions"),
     ("xs - mean(xs)", "", "after the last chunk"),
@@ -183,8 +242,10 @@ def run_split(program, inputs, cuts):
         return parts.combine(**declared(parts.combine, common | sides))["$state"]
 
     states, pieces = [], []
-    for start, end in itertools.pairwise(cuts):
-        values = common | {name: inputs[name][start:end] for name in large} | {"$offset": start}
+    common["$width1_m"] = inputs["m"].shape[1]
+    for number, (start, end) in enumerate(itertools.pairwise(cuts), 2):
+        values = common | {name: inputs[name][start:end] for name in large}
+        values |= {"$offset": start, "$last": number == len(cuts)}
         if states and "$before" in parts.chunk.inputs:
             values["$before"] = combine(states)
         outputs = parts.chunk(**declared(parts.chunk, values))
@@ -225,6 +286,8 @@ def test_no_items_at_all(program):
         ("sum(xs // (take(ys, 150) + 1))", None),
         ("sum(xs // (short | 1))", "different lengths, 200 and 70"),
         ("sum(xs // (table | 1))", "different lengths, 200 and 7"),
+        ("sum(rows)", "row 1 has . items, but row 0 has"),
+        ("{ let none = filter(xs, x => x > 99); none - first(none) }", "the array is empty"),
         ("max_by(filter(xs, x => x > 99), abs)", "the array is empty"),
     ],
 )
@@ -249,6 +312,10 @@ def test_a_refusal_names_the_stage_and_its_line(expression, stage, reason):
         ("argmax(xs), min(xs[1::4])", {"$offset"}),
         ("xs / len(xs)", {"$length"}),
         ("cumsum(xs)", {"$before"}),
+        ("first(xs), distinct(xs)", set()),
+        ("sum(m)", {"$width1_m"}),
+        ("xs - first(xs)", {"$before"}),
+        ("chunks(xs, 3)", {"$before", "$last"}),
     ],
 )
 def test_chunks_wait_for_others_only_where_they_must(program, expression, needs):

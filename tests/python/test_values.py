@@ -2,6 +2,7 @@
 
 import collections
 import math
+import pickle
 import re
 
 import numpy as np
@@ -195,6 +196,17 @@ def test_missing_and_undeclared_inputs(program):
         program(DOUBLE)()
     with pytest.raises(pipec.InputError, match="no input `self`, only `xs`, `k`"):
         program(DOUBLE)(xs=[], self=1)
+
+
+@pytest.mark.parametrize("words", [["ø", "", "a\udcffb"], []])
+def test_texts_stay_bytes_and_offsets_for_dlpack(program, words):
+    f = program("input x: [str]; output y = x; output rows: [[str; 2]] = map(x, s => [s, s])")
+    texts, rows = f.run({"x": words}, arrays="dlpack").values()
+    assert isinstance(texts, pipec.Rows) and texts.__dlpack_device__()[0] == (2 if f.device == "gpu" else 1)
+    assert (len(texts.values), len(texts.offsets)) == (5 if words else 0, len(words) + 1)
+    assert texts == words and texts[1:] == words[1:] and list(rows) == [[word, word] for word in words]
+    assert pickle.loads(pickle.dumps(texts)) == words
+    assert f.run({"x": texts}, arrays="numpy")["y"] == words
 
 
 @pytest.mark.parametrize("layout", ["dense", "reversed", "empty"])

@@ -30,6 +30,12 @@ struct Context {
   using FindIntrinsic = const Intrinsic* (*)(std::string_view name);
   using Preview = Value (*)(Context& cx, const Value& value);
 
+  /// What a column of an input's texts is made from.
+  struct Coded {
+    ir::Value codes;
+    Value dictionary;
+  };
+
   Context(FindIntrinsic findIntrinsic, Options options, Preview preview = nullptr)
       : findIntrinsic(findIntrinsic), options(std::move(options)), preview(preview) {}
 
@@ -55,6 +61,7 @@ struct Context {
   std::set<ir::Value> declaredLengths;                                ///< Those that the script's types have given.
   std::set<std::string> lengthNames;                                  ///< For scopes to point into.
   std::map<ir::Values, ir::Values> storedRows;  ///< From the leaves of a variable's rows to those in memory.
+  std::map<ir::Values, Coded> codedTexts;       ///< By the texts' columns.
   std::set<std::pair<const void*, size_t>> changingLengths;  ///< A loop, and a leaf of its state.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.

@@ -16,6 +16,9 @@ struct Layouts {
   /// N-D inputs with a step for each dimension: `NAME:D`, where the step of dimension D is 1. Such an input is a tuple
   /// of its memory, as an array, and then the length and the step of each dimension.
   std::vector<std::string> stridedInputs;
+  /// Arrays whose items are or hold texts from a dictionary: `NAME:N:T`, for those whose offsets would be its leaf N.
+  /// The input has an integer of type T in place of such a text, and the next inputs are the dictionaries.
+  std::vector<std::string> codedInputs;
   bool evenOutputs = false;  ///< Whether an output's rows have a width in place of offsets, if they provably can.
 
   auto operator<=>(const Layouts&) const = default;

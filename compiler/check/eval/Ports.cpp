@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/check/eval/Codes.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Expression.h"
 #include "compiler/check/eval/Names.h"
@@ -60,7 +61,7 @@ Type layoutOfInput(const Context& cx, const std::string& name, Type type) {
     if (!isRow || array.text || array.hasLength()) continue;
     if (isAllEven || isListed(fmt::format("{}:{}", name, leaf))) array.spelledLength = rt::kImpliedLength;
   }
-  return type;
+  return withCodes(cx, name, std::move(type));
 }
 
 /// As the script spells it, where the values of its lengths are to be checked after it has been read.
@@ -98,7 +99,7 @@ Value storedInput(Context& cx, Scope& scope, const ast::Input& input, const Type
   const std::string& name = input.name.text;
   const auto index = static_cast<uint32_t>(cx.module.inputs.size());
   const bool isLarge = layout.isArray() && std::ranges::count(cx.options.largeInputs, name) > 0;
-  const bool hasDefault = input.fallback && !isLarge;
+  const bool hasDefault = input.fallback && !isLarge && !hasCodes(cx, name);
   cx.module.inputs.push_back({name, portType(cx, layout), hasDefault, isLarge});
 
   ir::Values leaves = inputLeaves(cx, index, layout);
@@ -112,7 +113,7 @@ Value storedInput(Context& cx, Scope& scope, const ast::Input& input, const Type
   bindLengths(cx, scope, value, layout);
   const Type declared = resolveType(cx, scope, input.type);
   cx.module.inputs[index].type = toRuntime(layoutOfInput(cx, name, declared));
-  return loadShaped(cx, requireLengths(cx, value, declared, name), leaves);
+  return loadShaped(cx, requireLengths(cx, value, withCodes(cx, name, declared), name), leaves);
 }
 
 }  // namespace
@@ -130,7 +131,7 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   const std::optional<size_t> unit = unitDimensionOf(cx, name, type);
   scope.bind(name, Binding::Kind::Constant,
              unit ? stridedInput(cx, scope, input, type, *unit)
-                  : storedInput(cx, scope, input, layoutOfInput(cx, name, type)));
+                  : decoded(cx, name, storedInput(cx, scope, input, layoutOfInput(cx, name, type)), type));
 }
 
 ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {

@@ -6,6 +6,7 @@
 #include "compiler/check/eval/Arithmetic.h"
 #include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Codes.h"
 #include "compiler/check/eval/Compare.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Operators.h"
@@ -63,6 +64,7 @@ Value is(Context& cx, const Values& x) {
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
   if (sort == "large") return Static{isLarge(cx, array(x[0]))};
   if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
+  if (sort == "coded") return Static{isCoded(cx, array(x[0]))};
   if (sort == "harmless") return Static{readingOf(cx, array(x[0])).isHarmless};
   if (sort == "shared") return Static{isShared(cx, array(x[0]))};
   if (sort == "reused") return Static{isReused(cx, array(x[0]))};
@@ -306,10 +308,13 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
     {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>, kVariadic},
     {"__merge", 4, mergeWith},
-    {"__group_by", 5, groupBy},
+    {"__group_by", 3, groupBy},
+    {"__where_coded", 3, whereCoded},
     // Large arrays.
     {"__slice", 3, slice},
-    {"__summary", 3, summary},
+    {"__summary", 3, [](Context& cx, const Values& x) { return summary(cx, x, /*isLeading=*/false); }},
+    {"__leading_summary", 3, [](Context& cx, const Values& x) { return summary(cx, x, /*isLeading=*/true); }},
+    {"__carry", 2, carry},
     // The tests of `--debug`.
     {"__tested", 2, withTest},
     {"__is_associative", 1, isKnownAssociative},

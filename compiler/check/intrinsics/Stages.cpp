@@ -5,6 +5,7 @@
 
 #include "compiler/check/eval/Arrays.h"
 #include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Codes.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Stored.h"
 
@@ -19,7 +20,7 @@ bool comesFrom(const Context& cx, const Array& array, const std::function<bool(c
     const ir::Stmt* stmt = cx.module.definitionOf(unread.pop_back_val());
     if (!stmt || !seen.insert(stmt).second) continue;
     if (isSource(*stmt)) return true;
-    if (stmt->is<ir::Slice>() || !isChunkedStage(*stmt)) unread.append(stmt->inputs);
+    if (stmt->is<ir::Slice>() || stmt->is<ir::Carry>() || !isChunkedStage(*stmt)) unread.append(stmt->inputs);
   }
   return false;
 }
@@ -88,8 +89,9 @@ Value groupChunks(Context& cx, const Value& items, const Values& x) {
   // Only a model too, so its code is left in a region that nothing runs.
   code.region({groups}, [&](const Values& own) { return fieldOf(cx, own[0], "0"); });
   const Value keys = code.lastResult();
-  node.chunked = ir::Boxed(ir::GroupBy::Chunked{code.merging(x[3], keys), columnsOf(code.calling(x[4], {keys, keys})),
-                                                code.carrier(keys), code.carrier(items)});
+  const auto merge = [&](const Values& both) { return callLibrary(cx, "_merge_keys", both); };
+  node.chunked =
+      ir::Boxed(ir::GroupBy::Chunked{code.region({keys, keys}, merge), code.carrier(keys), code.carrier(items)});
   return unflatten(groups.type(), cx.builder.emit(std::move(node)));
 }
 
@@ -116,19 +118,29 @@ Value slice(Context& cx, const Values& x) {
   return unflatten(chosen, cx.builder.emit(node));
 }
 
-Value summary(Context& cx, const Values& x) {
+Value summary(Context& cx, const Values& x, bool isLeading) {
   const Value items = settle(cx, x[0]);
   StageCode code(cx);
   ir::Region compute = code.calling(x[1], {items});
   const Value like = code.lastResult();
-  const ir::Summary node{flatten(items), std::move(compute), code.merging(x[2], like), ir::Boxed(code.carrier(like))};
+  const ir::Summary node{flatten(items), std::move(compute), code.merging(x[2], like), ir::Boxed(code.carrier(like)),
+                         isLeading};
   return unflatten(like.type(), cx.builder.emit(node));
+}
+
+Value carry(Context& cx, const Values& x) {
+  const Value items = settle(cx, x[0]);
+  StageCode code(cx);
+  const Value flag = cx.typed(cx.builder.boolean(true));
+  const ir::Carry node{flatten(items), code.calling(x[1], {items, items, flag}), ir::Boxed(code.carrier(items))};
+  return unflatten(code.lastResult().type().parts[0], cx.builder.emit(node));
 }
 
 Value groupBy(Context& cx, const Values& x) {
   // First, so that a fault in the key is reported as it is for any other stage.
   const Value keys = call(cx, x[1], {x[0]});
   if (isLarge(cx, x[0].get<Array>())) return groupChunks(cx, settle(cx, x[0]), x);
+  if (isCoded(cx, keys.get<Array>())) return callLibrary(cx, "_group_by_ranks", {x[0], keys});
   // The REPL keeps the sorted rows for later entries, whose needs are not known yet.
   if (cx.preview || cx.place.nesting != Nesting::TopLevel) return call(cx, x[2], {x[0]});
 

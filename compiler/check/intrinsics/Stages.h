@@ -15,10 +15,13 @@ bool isLargeRow(const Context& cx, const Array& array);
 Value slice(Context& cx, const Values& x);
 
 /// `__summary(xs, compute, merge)`: `compute(xs)`, which for two arrays end to end is `merge` of what it is for each.
-Value summary(Context& cx, const Values& x);
+/// `__leading_summary` is the same for an array that the first item decides.
+Value summary(Context& cx, const Values& x, bool isLeading);
 
-/// `__group_by(xs, keys_of, by_sorting, merge, locate)`: `by_sorting(xs)`, which groups the items by `keys_of(xs)`.
-/// For a large array, `merge` joins two arrays of keys, and `locate` finds the second's in the first.
+/// `__carry(xs, step)`: the items that `step(tail, chunk, is_last)` gives for each chunk, beside the next tail.
+Value carry(Context& cx, const Values& x);
+
+/// `__group_by(xs, keys_of, by_sorting)`: `by_sorting(xs)`, which groups the items by `keys_of(xs)`.
 Value groupBy(Context& cx, const Values& x);
 
 }  // namespace pipec::checker

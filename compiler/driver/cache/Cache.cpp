@@ -42,8 +42,8 @@ Fields keyOf(const Source& script, const CompileOptions& options) {
     key.push_back(backend::hostProcessor());
   }
   key.push_back(fmt::format("{} {}", static_cast<int>(part), fmt::join(split, " ")));
-  const auto& [evenInputs, stridedInputs, evenOutputs] = layouts;
-  key.push_back(fmt::format("{} {} {} {}", evenInputs, stridedInputs, evenOutputs, params));
+  const auto& [evenInputs, stridedInputs, codedInputs, evenOutputs] = layouts;
+  key.push_back(fmt::format("{} {} {} {} {}", evenInputs, stridedInputs, codedInputs, evenOutputs, params));
   key.insert(key.end(), tuning.begin(), tuning.end());
   return key;
 }

@@ -1,13 +1,21 @@
 #include "compiler/driver/run/States.h"
 
 namespace pipec::driver {
+namespace {
+
+size_t bytesOf(const rt::DeviceValue& state) {
+  size_t bytes = 0;
+  for (const auto& leaf : state) {
+    if (const auto* column = std::get_if<rt::DeviceColumn>(&leaf)) bytes += column->count * column->stride;
+  }
+  return bytes;
+}
+
+}  // namespace
 
 void States::add(rt::DeviceValue state) {
   stretches_.push_back({std::move(state), 1});
-  while (stretches_.size() > 1 &&
-         (stretches_.end()[-2].chunks <= stretches_.back().chunks || bytes() > waitingBytes_)) {
-    combineLastTwo();
-  }
+  while (stretches_.size() > 1 && areLastTwoDue()) combineLastTwo();
 }
 
 std::optional<rt::DeviceValue> States::total() {
@@ -23,14 +31,12 @@ void States::combineLastTwo() {
   left.chunks += right.chunks;
 }
 
-size_t States::bytes() const {
-  size_t bytes = 0;
-  for (const Stretch& stretch : stretches_) {
-    for (const auto& leaf : stretch.state) {
-      if (const auto* column = std::get_if<rt::DeviceColumn>(&leaf)) bytes += column->count * column->stride;
-    }
-  }
-  return bytes;
+bool States::areLastTwoDue() const {
+  const Stretch& left = stretches_.end()[-2];
+  const Stretch& right = stretches_.back();
+  size_t waiting = 0;
+  for (const Stretch& stretch : stretches_) waiting += bytesOf(stretch.state);
+  return left.chunks <= right.chunks || (waiting > waitingBytes_ && bytesOf(left.state) < 2 * bytesOf(right.state));
 }
 
 }  // namespace pipec::driver

@@ -9,7 +9,8 @@
 namespace pipec::driver {
 
 /// States of equally many chunks are combined first, so that rounding errors grow with the logarithm of their number.
-/// Those that wait for a partner take memory, so large ones are combined at once.
+/// Those that wait for a partner take memory, so a large one waits only behind one of twice its size. Together they
+/// then take at most twice what the first does, and yet a table that grows is not copied for each chunk.
 class States {
  public:
   /// The part must outlive it.
@@ -26,7 +27,7 @@ class States {
   };
 
   void combineLastTwo();
-  size_t bytes() const;
+  bool areLastTwoDue() const;
 
   NamedCall& combine_;
   size_t waitingBytes_;

@@ -92,16 +92,18 @@ class Stream {
     while (true) {
       const Chunk chunk = feeder_.next();
       if (chunk.upload) chunk.upload->wait();
-      if (chunk.length == 0 && totals_.chunks > 0) break;
-      compute(chunk);
+      // Only an empty chunk shows that the inputs have ended.
+      const bool isLast = chunk.length == 0;
+      if (!isLast || totals_.chunks == 0 || chunk_.findInput("$last")) compute(chunk, isLast);
+      if (isLast) break;
       reach(chunk.share);
     }
     writer_.finish();
   }
 
   /// A chunk that turns out to need too much, as a `flat_map`'s may, is done in halves.
-  void compute(const Chunk& chunk) {
-    std::optional<NamedValues> results = attempt(chunk);
+  void compute(const Chunk& chunk, bool isLast = false) {
+    std::optional<NamedValues> results = attempt(chunk, isLast);
     if (!results) {
       compute(partOf(chunk, 0, chunk.length / 2));
       return compute(partOf(chunk, chunk.length / 2, chunk.length));
@@ -117,8 +119,8 @@ class Stream {
   }
 
   /// Gives nothing if the chunk is too large.
-  std::optional<NamedValues> attempt(const Chunk& chunk) {
-    NamedValues inputs{{"$offset", {static_cast<Word>(offset_)}}};
+  std::optional<NamedValues> attempt(const Chunk& chunk, bool isLast) {
+    NamedValues inputs{{"$offset", {static_cast<Word>(offset_)}}, {"$last", {static_cast<Word>(isLast)}}};
     if (auto before = chunk_.findInput("$before") ? states_.total() : std::nullopt) inputs["$before"] = *before;
     for (size_t i = 0; i < split_.large.size(); ++i) {
       const rt::Input& input = split_.large[i].input->declared;
@@ -128,9 +130,9 @@ class Stream {
       return chunk_.run(inputs);
     } catch (const rt::ArrayTooLarge& array) {
       if (chunk.length > 1) return std::nullopt;
-      // A single item gets whatever it needs.
-      chunk_.cap() = array.bytes;
-      return attempt(chunk);
+      // A single item gets whatever it needs, and more, lest a tail that grows make every later chunk a single item.
+      chunk_.cap() = array.bytes + array.bytes / 2;
+      return attempt(chunk, isLast);
     } catch (const rt::Error& error) {
       if (error.kind() != rt::Error::Kind::Memory || chunk.length <= 1) throw;
       return std::nullopt;

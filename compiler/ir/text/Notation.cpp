@@ -92,10 +92,14 @@ class Notation::Speller {
     say(" (", n.array, ") keys", n.keys, " sorted", n.sorted);
     if (!text_.has(" chunked", bool(n.chunked))) return;
     GroupBy::Chunked& chunked = filled(n.chunked);
-    say(" merge", chunked.merge, " locate", chunked.locate, " keys", chunked.keys, " items", chunked.items);
+    say(" merge", chunked.merge, " keys", chunked.keys, " items", chunked.items);
   }
   void operator()(Slice& n) { say(" (", n.array, ") count", n.count, " index", n.index); }
-  void operator()(Summary& n) { say(" (", n.array, ")", n.compute, " merge", n.merge, filled(n.carrier)); }
+  void operator()(Summary& n) {
+    n.isLeading = text_.has(" leading", n.isLeading);
+    say(" (", n.array, ")", n.compute, " merge", n.merge, filled(n.carrier));
+  }
+  void operator()(Carry& n) { say(" (", n.array, ")", n.step, filled(n.carrier)); }
   void operator()(DebugTest& n) { say(n.code); }
 
  private:

@@ -36,6 +36,7 @@ class Scripts(StreamTest):
         Path("m.json").write_text(json.dumps(matrix.tolist()))
         script = """output plain = m |> drop(2) |> filter(row => row[0] > 9) |> map(reverse)
             output shaped: [[[i32; 2]; 3]] = m |> map(row => row |> map(x => [x, -x]))
+            output columns = (sum(m), transpose(m) |> map(argmax))
             output most = m |> map(row => max(row) * len(row)) |> sum"""
         for type_, file in ("[[i32]]", "m.npy"), ("[[i32; w]; h]", "fortran.npy"), ("[[i32; 3]]", "m.csv"):
             self.agree(f"input m: {type_}; {script}", f"m={file}", "--json", "-o", "shaped=out.npy", limit="64K")
@@ -47,6 +48,21 @@ class Scripts(StreamTest):
             output late = enumerate(xs) |> filter((i, x) => i % 2000 > 1900) |> enumerate
             output none = filter(xs, x => x < 0)"""
         self.agree(script, "xs=xs.npy", "--json", "-o", "late=out.npy", "-o", "none=out_none.npy", limit="24K")
+
+    def test_tails_pass_on_and_the_last_is_used_up(self) -> None:
+        script = """input xs: [i32]
+            output steps = pairwise(xs - first(xs))
+            output wide = windows(xs, 2000) |> map(sum)
+            output rows = chunks(xs, 700)
+            output threes: [[i32; 3]] = windows(xs, 3)"""
+        self.agree(script, "xs=xs.npy", "--json", limit="16K")
+
+    def test_a_tail_may_outgrow_the_limit(self) -> None:
+        np.save("zeros.npy", np.zeros(3 << 20, np.int64))
+        self.agree(
+            "input xs: [i64]; output y = runs_by(xs, x => x) |> map((_, run) => len(run))", "xs=zeros.npy", limit="8M"
+        )
+        self.assertLess(stats()["chunks"], 500)
 
     def test_the_results_of_chunked_stages_have_their_true_sizes(self) -> None:
         script = """input xs: [i32]

@@ -56,4 +56,11 @@ Object readDLPack(PyObject* arguments);
 /// A dense array on a GPU, which keeps its owner alive.
 Object makeDLPack(PyObject* arguments);
 
+/// A list of strings, from the addresses of their bytes and of their offsets.
+Object decodeTexts(PyObject* arguments);
+/// The bytes and the 64-bit offsets of a list of strings, or nothing if some item has no UTF-8.
+Object encodeTexts(PyObject* arguments);
+/// The capsules of Arrow's C device interface for such texts, which keep their owner alive.
+Object exportTexts(PyObject* arguments);
+
 }  // namespace pipec::python

@@ -59,6 +59,9 @@ PyMethodDef functions[] = {
     expose<stats>("stats"),
     expose<readDLPack>("read_dlpack"),
     expose<makeDLPack>("make_dlpack"),
+    expose<decodeTexts>("decode_texts"),
+    expose<encodeTexts>("encode_texts"),
+    expose<exportTexts>("export_texts"),
     {},
 };
 

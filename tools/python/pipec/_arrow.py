@@ -7,10 +7,13 @@ import numpy as np
 
 from ._libraries import Library, widen_bf16
 from ._rows import Rows
+from ._texts import Coded, checked_codes
 from ._types import BF16, Scalar
 from ._view import HOST, Columns, Misfit, counted
 
 pa = importlib.import_module("pyarrow")
+
+_TEXTS = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view")
 
 
 class Arrow(Library):
@@ -22,6 +25,8 @@ class Arrow(Library):
             return Columns(array.schema.names, array.columns)
         if not isinstance(array, pa.Array | pa.ChunkedArray):
             raise Misfit(f"expected an Arrow table or array, found {type(array).__name__}")
+        if pa.types.is_dictionary(array.type) and (coded := _coded(array)):
+            return coded
         if not pa.types.is_struct(array.type):
             array = _plain(array)
         if array.null_count:
@@ -58,7 +63,7 @@ class Arrow(Library):
     def matrix(self, values: Any, rows: int, width: int, gpu: int) -> Any:
         return pa.Array.from_buffers(pa.list_(values.type, width), rows, [None], children=[values])
 
-    def texts(self, values: "np.ndarray[Any, Any]", offsets: "np.ndarray[Any, Any]") -> Any:
+    def texts(self, values: Any, offsets: Any) -> Any:
         binary = pa.Array.from_buffers(
             pa.large_binary(), len(offsets) - 1, [None, *map(pa.py_buffer, (offsets, values))]
         )
@@ -76,9 +81,31 @@ def imported(exporter: Any) -> Any:
         raise Misfit(f"Arrow cannot read it: {error}") from None
 
 
+def _chunks_of(array: Any) -> list[Any]:
+    return (array.chunks or [pa.nulls(0, array.type)]) if isinstance(array, pa.ChunkedArray) else [array]
+
+
+def _coded(array: Any) -> Coded | None:
+    """Of a dictionary array, if it has texts and no nulls. The chunks' dictionaries are laid end to end."""
+    chunks = _chunks_of(array)
+    if str(array.type.value_type) not in _TEXTS:
+        return None
+    if any(chunk.indices.null_count or chunk.dictionary.null_count for chunk in chunks):
+        return None
+    dictionaries, codes, start = [chunks[0].dictionary], [], 0
+    for chunk in chunks:
+        if len(chunks) > 1 and not chunk.dictionary.equals(dictionaries[-1]):
+            start += len(dictionaries[-1])
+            dictionaries.append(chunk.dictionary)
+        own = checked_codes(chunk.indices.to_numpy(), len(chunk.dictionary))
+        codes.append(own.astype(np.int64) + start if start else own)
+    joined = codes[0] if len(codes) == 1 else np.concatenate(codes, dtype=np.int64 if start else None)
+    return Coded(joined, pa.chunked_array(dictionaries), lambda: _plain(array))
+
+
 def _plain(array: Any) -> Any:
     """In one piece, and without an encoding."""
-    chunks = (array.chunks or [pa.nulls(0, array.type)]) if isinstance(array, pa.ChunkedArray) else [array]
+    chunks = _chunks_of(array)
     try:
         plain = [_decoded(chunk, is_alone=len(chunks) == 1) for chunk in chunks]
         return plain[0] if len(plain) == 1 else pa.concat_arrays(plain)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._libraries import Library, library_named, library_of
+from ._libraries import FOREIGN, Library, library_named, library_of
 from ._plain import array_of, check_sequence, describe, scalar_reader, split_rows, text_bytes
 from ._rows import Even, Rows, even_rows, evened, evenness_of
 from ._stream import Stream
+from ._texts import Coded
 from ._types import I32, I64, U8, Array, Fields, Scalar, Type, has_rows, leaves_of
 from ._view import HOST, Misfit, View
 
@@ -21,7 +22,7 @@ from ._view import HOST, Misfit, View
 class Arguments(Stream):
     """Those of one run."""
 
-    __slots__ = ("layouts", "leaves", "library", "takes_steps", "views")
+    __slots__ = ("dictionaries", "layouts", "leaves", "library", "takes_steps", "views")
 
     def __init__(self, takes_steps: Callable[[View, View], bool] | None = None) -> None:
         self.gpu = HOST
@@ -31,6 +32,8 @@ class Arguments(Stream):
         self.layouts = ""
         #: Whether a matrix, with the column that spans it, is better read by its steps than packed.
         self.takes_steps = takes_steps
+        #: Those of the current input's coded texts, whose leaves follow its own.
+        self.dictionaries: tuple[Any, ...] = ()
         #: They keep the columns' memory alive.
         self.views: list[View] = []
         #: That of the first array on a GPU, or else of the first array.
@@ -39,8 +42,8 @@ class Arguments(Stream):
     def open(self, value: Any) -> Any:
         """A `View` of an array. Anything else comes back as it is, or as plain as its library can make it."""
         library = library_of(type(value))
-        if library is None and type(value) is not Rows and hasattr(value, "__cuda_array_interface__"):
-            library = library_named("dlpack")
+        if library is None and not isinstance(value, Rows) and hasattr(value, "__cuda_array_interface__"):
+            library = FOREIGN
         if library is None:
             return value
         plain = library.unwrap(value)
@@ -77,6 +80,8 @@ class Port:
     def __init__(self, name: str, adapts: bool) -> None:
         self.name = name
         self.adapts = adapts
+        #: Whether a text at this place in its type may come as a code.
+        self.takes_codes = False
         self._leaves = itertools.count()
 
     def next_leaf(self) -> int:
@@ -88,6 +93,8 @@ def even_option(name: str, leaf: int) -> str:
 
 
 def input_binder(type_: Type, port: Port) -> Binder:
+    if port.adapts and isinstance(type_, Array) and _has_text(type_.item):
+        return _coded_binder(type_, port)
     bind = binder(type_, port)
     levels, item = [], type_
     while isinstance(item, Array) and not item.is_text:
@@ -109,6 +116,24 @@ def input_binder(type_: Type, port: Port) -> Binder:
             bind(view, arguments)
 
     return bind_matrix
+
+
+def _has_text(item: Type) -> bool:
+    return any(map(_has_text, item.parts)) if isinstance(item, Fields) else isinstance(item, Array) and item.is_text
+
+
+def _coded_binder(type_: Array, port: Port) -> Binder:
+    bind_dictionary = binder(Array(Array(U8, is_text=True)), Port(port.name, adapts=False))
+    port.takes_codes = True
+    bind = binder(type_, port)
+
+    def bind_with_dictionaries(value: Any, arguments: Arguments) -> None:
+        bind(value, arguments)
+        for dictionary in arguments.dictionaries:
+            bind_dictionary(dictionary, arguments)
+        arguments.dictionaries = ()
+
+    return bind_with_dictionaries
 
 
 def _add_stepped(name: str, matrix: View, arguments: Arguments) -> bool:
@@ -263,12 +288,23 @@ def _add_offsets(rows: Rows, are_trusted: bool, arguments: Arguments) -> int:
 
 
 def _rows_binder(row: Array, port: Port) -> Binder:
-    option = even_option(port.name, port.next_leaf()) * (row.length is None)
+    leaf = port.next_leaf()
+    option = even_option(port.name, leaf) * (row.length is None)
+    takes_codes, port.takes_codes = port.takes_codes, False
     items = _items_binder(row.item, port)
+    port.takes_codes = takes_codes
     takes_width = row.length is not None or (port.adapts and not row.is_text)
 
     def bind(value: Any, arguments: Arguments) -> int:
         rows = arguments.open(value)
+        if type(rows) is Coded:
+            # Only a whole run takes steps, or codes.
+            if takes_codes and row.is_text and arguments.takes_steps and rows.is_worthwhile:
+                codes = arguments.open_own(rows.codes)
+                arguments.layouts += f" --coded={port.name}:{leaf}:{codes.item}"
+                arguments.dictionaries += (rows.dictionary,)
+                return arguments.add_column(codes)
+            rows = arguments.open(rows.decoded())
         # Only the caller's own offsets need a pass that checks them.
         are_trusted = not isinstance(rows, Rows)
         if isinstance(rows, View) and len(rows.shape) > 1:

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import importlib
-import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ from ._errors import InputError
 from ._foreign import DeviceArray, view_of_cuda_interface, view_of_dlpack
 from ._rows import Even, Rows, even_rows
 from ._stream import Stream
+from ._texts import Texts, decode
 from ._types import BF16, BY_DTYPE, SCALARS, Scalar
 from ._view import HOST, Misfit, View, item_of
 
@@ -26,6 +26,8 @@ class Library:
     allocate: Callable[[int, int], tuple[Any, int]] | None = None
     #: Whether the library drops a GPU array only once all work on it is done.
     drops_when_idle = False
+    #: Whether `texts` takes columns on the results' device, and not NumPy's.
+    keeps_texts = False
 
     def check(self, array: Any) -> None:
         """Refuses an array, of any shape, that means more than the numbers that can be read from it."""
@@ -80,9 +82,8 @@ class Library:
             return self.even_rows(values, rows, width, gpu)
         return values.reshape((rows, width, *values.shape[1:]))
 
-    def texts(self, values: "np.ndarray[Any, Any]", offsets: "np.ndarray[Any, Any]") -> Any:
-        data, bounds = values.tobytes(), offsets.tolist()
-        return [data[start:end].decode(errors="surrogateescape") for start, end in itertools.pairwise(bounds)]
+    def texts(self, values: Any, offsets: Any) -> Any:
+        return decode(values, offsets)
 
 
 class NumPy(Library):
@@ -114,6 +115,18 @@ class Foreign(Library):
         if gpu == HOST:
             return super().multiples(count, step, gpu)
         return _multiplier().run({"count": count, "step": step}, arrays="dlpack")["multiples"]
+
+
+FOREIGN = Foreign()
+
+
+class DLPack(Foreign):
+    """For a caller who asks for such results by name."""
+
+    keeps_texts = True
+
+    def texts(self, values: Any, offsets: Any) -> Any:
+        return Texts(values, offsets)
 
 
 @functools.cache
@@ -279,7 +292,7 @@ def library_named(name: str) -> Library:
         from ._arrow import Arrow
 
         return Arrow()
-    kinds = {"numpy": NumPy, "cupy": CuPy, "torch": Torch, "jax": Jax, "dlpack": Foreign}
+    kinds = {"numpy": NumPy, "cupy": CuPy, "torch": Torch, "jax": Jax, "dlpack": DLPack}
     if name not in kinds:
         raise InputError(f"there are no arrays called `{name}`, only {', '.join(kinds)} and pyarrow")
     return kinds[name]()
@@ -299,7 +312,7 @@ def _find_library(kind: type) -> Library | None:
     if "pyarrow" in packages:
         return library_named("pyarrow")
     if hasattr(kind, "__dlpack__") or hasattr(kind, "__cuda_array_interface__"):
-        return library_named("dlpack")
+        return FOREIGN
     return _find_reader(kind, packages)
 
 

@@ -71,7 +71,8 @@ class Builders:
             parts = [self._items(part) for part in item.parts]
             return lambda leaves: library.fields([part(leaves) for part in parts], item.names, outermost)
         if item.is_text:
-            offsets, values = self._numpy(I64), self._numpy(U8)
+            column = self._column if library.keeps_texts else self._numpy
+            offsets, values = column(I64), column(U8)
             return lambda leaves: library.texts(offsets=offsets(leaves), values=values(leaves))
         if item.length is not None:
             return self._even_rows(item)

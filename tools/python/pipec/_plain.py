@@ -10,6 +10,7 @@ import numpy as np
 
 from ._libraries import library_named, library_of
 from ._rows import Rows
+from ._texts import encode
 from ._types import BF16, Scalar
 from ._view import Misfit, View
 
@@ -95,6 +96,8 @@ def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
 
 def split_rows(rows: Any, is_bytes: bool) -> Rows:
     check_sequence(rows, "rows: a list, a 2-D array or a pipec.Rows")
+    if is_bytes and (texts := encode(rows)) is not None:
+        return texts
     if is_bytes:
         rows = [text_bytes(row) if isinstance(row, str) else row for row in rows]
     for row in rows:

@@ -102,7 +102,7 @@ def _matrix_of(rows: Rows) -> Any:
     """Nothing unless they are even rows of numbers, at every level."""
     if (same := evened(rows)) is None or (even := evenness_of(same)) is None:
         return None
-    values = _matrix_of(same.values) if isinstance(same.values, Rows) else same.values
+    values = _matrix_of(same.values) if type(same.values) is Rows else same.values
     return values.reshape((even.rows, even.width, *values.shape[1:])) if hasattr(values, "reshape") else None
 
 
@@ -111,7 +111,7 @@ def _cut(columns: Any, start: int, end: int) -> Any:
         return {name: _cut(column, start, end) for name, column in columns.items()}
     if isinstance(columns, tuple):
         return tuple(_cut(column, start, end) for column in columns)
-    if isinstance(columns, Rows):
+    if type(columns) is Rows:
         return Rows(columns.values, columns.offsets[start : end + 1])
     return columns[start:end]
 

@@ -1,11 +1,13 @@
 """The columns and tables of libraries that are only read. Their results are NumPy's."""
 
+import functools
 import importlib.util
 from typing import Any
 
 import numpy as np
 
 from ._libraries import Library
+from ._texts import Coded, checked_codes
 from ._view import Misfit, counted
 
 
@@ -24,7 +26,13 @@ class Pandas(Library):
             gaps = counted(missing, "missing item")
             raise Misfit(f"it has {gaps}, which Pipe has no value for; use `fillna` or `dropna` first")
         if is_categorical:
-            return dtype.categories.take(items.codes)
+            decoded = functools.partial(dtype.categories.take, items.codes)
+            is_text = dtype.categories.inferred_type == "string"
+            return (
+                Coded(checked_codes(items.codes, len(dtype.categories)), dtype.categories, decoded)
+                if is_text
+                else decoded()
+            )
         # A Python object for each string would cost more than most runs.
         if getattr(dtype, "storage", None) == "pyarrow":
             return items.__arrow_array__()

@@ -159,7 +159,8 @@ class Job:
         states: list[Key] = []
         for i, (chunk, offset) in enumerate(zip(self._chunks, self._offsets, strict=True)):
             before = states[0] if is_ordered and states else None
-            state = graph.add("chunk", i, partial(task, chunk.sizes), chunk.blocks, offset, before, *shared)
+            own = partial(task, chunk.sizes, i + 1 == len(self._chunks))
+            state = graph.add("chunk", i, own, chunk.blocks, offset, before, *shared)
             self.results.append(state)
             if is_ordered or len(self.chunk_plan.outputs) > 1:
                 # So that the chunk's items need not travel with it.

@@ -43,6 +43,7 @@ def run_chunk(
     part: Part,
     layouts: dict[str, tuple[Layout, slice]],
     sizes: Sequence[int] | None,
+    is_last: bool,
     blocks: list[Any],
     offset: int | None,
     before: State | None,
@@ -50,7 +51,8 @@ def run_chunk(
 ) -> Ran:
     for block, size in zip(blocks, sizes or (), strict=False):
         check_size(block, size)
-    inputs = {name: assemble(layout, blocks[own]) for name, (layout, own) in layouts.items()} | {"$offset": offset}
+    inputs = {name: assemble(layout, blocks[own]) for name, (layout, own) in layouts.items()}
+    inputs |= {"$offset": offset, "$last": is_last}
     if before is not None:
         inputs["$before"] = before.bits
     arrays: Arrays = "cupy" if any(map(is_cupy, blocks)) else "numpy"
