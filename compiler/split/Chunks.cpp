@@ -38,7 +38,9 @@ class Chunker : public Rewriter {
     if (const auto* check = stmt.as<Check>()) noteEqualLengths(*check);
     const bool isSweep = stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Flatten>();
     if (!readsChunks(stmt) && !(isSweep && cx_.spaces.ofLength.contains(stmt.operands[0]))) {
-      return cx_.guards.emit(stmt, plainCopy(stmt));
+      Values results = cx_.guards.emit(stmt, plainCopy(stmt));
+      if (stmt.is<Compute>()) noteTestForItems(stmt.results[0], results[0]);
+      return results;
     }
     if (stmt.is<Flatten>()) return flatten(stmt);
     if (isSweep) return sweep(withoutInvariants(stmt));
@@ -131,6 +133,15 @@ class Chunker : public Rewriter {
       space.length = b_.compute(Op::Min, {space.length, left});
       cx_.spaces.ofEqualLength[other] = space;
     }
+  }
+
+  /// Whether an array has any items is a lead too. The width of rows depends on that.
+  void noteTestForItems(Value old, Value test) {
+    const Values* sides = m_.operandsOf(old, Op::Lt);
+    const Space* space = sides && m_.constantOf((*sides)[0]) == 0 ? factIn(cx_.spaces.ofLength, (*sides)[1]) : nullptr;
+    if (!space || !cx_.state.needsOf(test).has(Role::Total)) return;
+    const Value soFar = b_.compute(Op::Add, {space->base, space->length});
+    cx_.leads[test] = {space->cut, b_.compute(Op::Lt, {b_.integer(0), soFar})};
   }
 
   /// Rewrites the stages on large arrays that stand in a map or a pass without depending on its position.

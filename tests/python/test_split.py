@@ -121,6 +121,7 @@ SPLITS = {
         "transpose(m) |> map(column => (min(column), argmax(column), variance(column), len(column)))",
         "sum(even), sum(filter(even, row => row[0] > 90)), sum(take(even, 0))",
         "range(3) |> map(j => even |> map(row => row[j]) |> filter(x => x > 50) |> mean)",
+        "sum(windows(filter(xs, x => x > 30), 20))",
         "filter(table, t => any(xs, x => x == t))",
         "if k > 9 { table |> map(t => sum(xs // t)) } else { table |> map(t => sum(xs // (t + 1))) }",
     ],
