@@ -104,7 +104,7 @@ class Limits(unittest.TestCase):
             ("groups", 8, 9),
             ("uniques", 11, 13),
             ("flat_maps", 9, 10),
-            ("row_scans", 11, 12),
+            ("row_scans", 10, 11),
         ):
             with self.subTest(name):
                 self.accept(CHAINS[name](longest), "fused")

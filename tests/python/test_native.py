@@ -30,7 +30,7 @@ def sorter(pool):
     call = _native.create_call(_native.compile(source, b"", "--device=cpu"), 0, pool.allocate, print)
 
     def run(count):
-        _, (block, offset, length) = _native.run(call, [count], GPU * 2)
+        _, (block, offset, length) = _native.run(call, [count], GPU * 2, list)
         return np.frombuffer(block, np.int64, length, offset)
 
     return run

@@ -101,11 +101,11 @@ class Call {
   pipec_call* handle() const { return call_.get(); }
   bool canBeStopped() const { return canBeStopped_; }
   void setInputs(PyObject* leaves);
-  Object run(std::string_view places, bool heedsCtrlC);
+  Object run(std::string_view places, bool heedsCtrlC, PyObject* build);
 
  private:
   const pipec_leaf_info& describe(int32_t leaf) const;
-  bool tryToFinish(bool heedsCtrlC);
+  bool tryToRun(bool heedsCtrlC, bool waits);
   Fetched fetch(int32_t leaf, Place place);
   Fetched copyToHost(int32_t leaf);
   Object toList(std::vector<Fetched> leaves);
@@ -176,34 +176,38 @@ void Call::setInputs(PyObject* leaves) {
   }
 }
 
-Object Call::run(std::string_view places, bool heedsCtrlC) {
+Object Call::run(std::string_view places, bool heedsCtrlC, PyObject* build) {
   if (places.size() != namedLeaves_.size()) throw std::logic_error("each leaf of an output needs a place");
+  // An allocator's library works in the order of the run's stream, so it can make its arrays while the GPU fills them.
+  const bool waitsFirst = heedsCtrlC || !blocks_;
   std::vector<Fetched> leaves;
   leaves.reserve(places.size());
   shown_ = 0;
   // A run changes nothing, so it can start again if Python's handler of the signal raises no exception.
-  for (bool isFinished = false; !isFinished;) {
+  for (bool hasRun = false; !hasRun;) {
     withoutGil([&] {
-      isFinished = tryToFinish(heedsCtrlC);
-      for (size_t i = 0; isFinished && i < places.size(); ++i) {
+      hasRun = tryToRun(heedsCtrlC, waitsFirst);
+      for (size_t i = 0; hasRun && i < places.size(); ++i) {
         leaves.push_back(fetch(namedLeaves_[i], static_cast<Place>(places[i])));
       }
     });
     throwIfRaised();
-    if (!isFinished && PyErr_CheckSignals() != 0) throw Raised();
+    if (!hasRun && PyErr_CheckSignals() != 0) throw Raised();
   }
-  return toList(std::move(leaves));
+  Object results(PyObject_CallFunctionObjArgs(build, toList(std::move(leaves)).get(), nullptr));
+  if (!waitsFirst) withoutGil([&] { check(pipec_finish(call_.get())); });
+  return own(results.release());
 }
 
 /// False if Ctrl-C stopped it. The signal then goes on to the handler that it was meant for.
-bool Call::tryToFinish(bool heedsCtrlC) {
+bool Call::tryToRun(bool heedsCtrlC, bool waits) {
   std::optional<host::InterruptCatcher> catcher;
   if (heedsCtrlC) catcher.emplace();
   if (!heedsCtrlC || !host::InterruptCatcher::replacesHandler()) catcher.reset();
   call_->machine().stopper = catcher ? &host::interruptStopper() : nullptr;
   reached_ = 0;
   pipec_status status = pipec_start(call_.get());
-  if (status == PIPEC_OK) status = pipec_finish(call_.get());
+  if (status == PIPEC_OK && waits) status = pipec_finish(call_.get());
   catcher.reset();
   if (heedsCtrlC && host::interruptIsPending()) {
     host::clearInterrupt();
@@ -293,13 +297,14 @@ Object run(PyObject* arguments) {
   PyObject* capsule = nullptr;
   PyObject* leaves = nullptr;
   PyObject* places = nullptr;
+  PyObject* build = nullptr;
   int heedsCtrlC = 0;
   Py_ssize_t memoryLimit = 0;
-  unpack(arguments, "OO!S|pn", &capsule, &PyList_Type, &leaves, &places, &heedsCtrlC, &memoryLimit);
+  unpack(arguments, "OO!SO|pn", &capsule, &PyList_Type, &leaves, &places, &build, &heedsCtrlC, &memoryLimit);
   Call& call = unbox<Call>(capsule);
   check(pipec_set_memory_limit(call.handle(), memoryLimit));
   call.setInputs(leaves);
-  return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0));
+  return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0), build);
 }
 
 Object stats(PyObject* arguments) {

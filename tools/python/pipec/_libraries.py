@@ -180,6 +180,8 @@ class Torch(Library):
         self._scalars = {getattr(torch, name, None): scalar for name, scalar in BY_DTYPE.items()}
         # The public way builds a Python object, which takes as long as a launch.
         self._stream_of = getattr(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
+        # A mode, such as a default device, would otherwise run Python code for each attribute of a tensor.
+        self._without_modes = torch._C.DisableTorchFunction
         self.allocate = self._allocate
 
     def check(self, array: Any) -> None:
@@ -196,15 +198,16 @@ class Torch(Library):
             raise Misfit(f"this {type(array).__name__} has no memory of its own; pass the plain tensor that it wraps")
 
     def view(self, array: Any, stream: Stream) -> View:
-        self.check(array)
-        if array.is_neg():
-            array = array.resolve_neg()
-        gpu = array.get_device()
-        if gpu != HOST:
-            stream.follow(gpu, self._stream_of(gpu))
-        size, dtype, steps = array.element_size(), array.dtype, array.stride()
-        strides = (size * steps[0],) if len(steps) == 1 else tuple(size * step for step in steps)
-        return View(array, array.data_ptr(), self._scalars.get(dtype, dtype), array.shape, strides, gpu)
+        with self._without_modes():
+            self.check(array)
+            if array.is_neg():
+                array = array.resolve_neg()
+            gpu = array.get_device()
+            if gpu != HOST:
+                stream.follow(gpu, self._stream_of(gpu))
+            dtype = array.dtype
+            strides = _in_bytes(array.stride(), dtype.itemsize)
+            return View(array, array.data_ptr(), self._scalars.get(dtype, dtype), array.shape, strides, gpu)
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)
@@ -213,8 +216,9 @@ class Torch(Library):
         return self._torch.arange(count, device="cpu" if gpu == HOST else gpu) * step
 
     def _allocate(self, size: int, gpu: int) -> tuple[Any, int]:
-        block = self._torch.empty(size, dtype=self._torch.uint8, device=gpu)
-        return block, block.data_ptr()
+        with self._without_modes():
+            block = self._torch.empty(size, dtype=self._torch.uint8, device=gpu)
+            return block, block.data_ptr()
 
     def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
         if scalar is BF16:
@@ -222,11 +226,12 @@ class Torch(Library):
         return self._torch.from_numpy(column)
 
     def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
-        if count == 0:
-            return owner.new_empty(0, dtype=self._dtypes[scalar.name])
-        size = count * scalar.size
-        exact = owner if size == owner.numel() else owner.as_strided((size,), (1,), place)
-        return exact.view(self._dtypes[scalar.name])
+        with self._without_modes():
+            if count == 0:
+                return owner.new_empty(0, dtype=self._dtypes[scalar.name])
+            size = count * scalar.size
+            exact = owner if size == owner.numel() else owner.as_strided((size,), (1,), place)
+            return exact.view(self._dtypes[scalar.name])
 
 
 class Jax(Foreign):
@@ -280,6 +285,11 @@ class Jax(Foreign):
     def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
         with self._keeping_64_bits():
             return self._jax.numpy.from_dlpack(DeviceArray(owner, place, (count,), scalar, gpu))
+
+
+@functools.lru_cache(maxsize=256)
+def _in_bytes(steps: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:
+    return tuple(step * item_bytes for step in steps)
 
 
 def widen_bf16(bits: "np.ndarray[Any, Any]") -> "np.ndarray[Any, Any]":

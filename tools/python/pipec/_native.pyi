@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NewType
+from typing import Any, NewType, TypeVar
 
 Program = NewType("Program", object)
 Call = NewType("Call", object)
@@ -17,6 +17,7 @@ _Array = tuple[str, int, bool]
 _Types = list[tuple[str, str]]
 # A block of memory, and its address.
 _Allocator = Callable[[int, int], tuple[Any, int]]
+_Results = TypeVar("_Results")
 
 HOST_MEMORY: int
 OFFSETS_I32: int
@@ -41,8 +42,14 @@ def create_call(
     program: Program, stream: int, allocate: _Allocator | None, show: Callable[[int, list[Any]], None], /
 ) -> Call: ...
 def run(
-    call: Call, inputs: list[_InputLeaf], places: bytes, heeds_ctrl_c: bool = False, memory_limit: int = 0, /
-) -> list[Any]: ...
+    call: Call,
+    inputs: list[_InputLeaf],
+    places: bytes,
+    build: Callable[[list[Any]], _Results],
+    heeds_ctrl_c: bool = False,
+    memory_limit: int = 0,
+    /,
+) -> _Results: ...
 def stats(call: Call, /) -> dict[str, int]: ...
 def read_dlpack(capsule: object, /) -> tuple[int, int, str, tuple[int, ...], tuple[int, ...] | None]: ...
 def make_dlpack(owner: object, address: int, shape: tuple[int, ...], scalar: str, gpu: int, /) -> object: ...

@@ -50,6 +50,10 @@ class _Lane:
         #: As many as there have been threads at once.
         self.idle_calls: list[_native.Call] = []
 
+    def build(self, leaves: list[Any]) -> dict[str, Any]:
+        rest = iter(leaves)
+        return {name: build(rest) for name, build in self.builders}
+
     def create_call(self, stream: int, allocate: Callable[[int, int], tuple[Any, int]] | None) -> _native.Call:
         outputs = self.outputs
         return _native.create_call(self.program, stream, allocate, lambda i, leaves: show(outputs[i][1], leaves))
@@ -102,12 +106,12 @@ class Runner:
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
         try:
-            leaves = iter(_native.run(call, arguments.leaves, lane.places, is_main, memory_limit))
+            results = _native.run(call, arguments.leaves, lane.places, lane.build, is_main, memory_limit)
             if stats is not None:
                 stats.update(_native.stats(call), device=self._device, run_ms=1000 * (time.perf_counter() - start))
         finally:
             lane.idle_calls.append(call)
-        return {name: build(leaves) for name, build in lane.builders}
+        return results
 
     def bind(self, inputs: Mapping[str, Any], takes_steps: Callable[[View, View], bool] | None = None) -> Arguments:
         for name in inputs:
