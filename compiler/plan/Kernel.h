@@ -96,6 +96,10 @@ struct Kernel {
   rt::Slot arrivals{0};
 
   bool hasEpilogue() const { return !epilogue.statements.empty() || !saves.empty() || clears; }
+  bool mayFail() const {
+    return (pass && pass->effects.fails) || ir::effectsOf(prologue.statements).fails ||
+           ir::effectsOf(epilogue.statements).fails;
+  }
 };
 
 /// How many threads a row gets. A team of more than a warp has blocks to itself, and smaller ones share a block.

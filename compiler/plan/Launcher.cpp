@@ -118,7 +118,8 @@ void Launcher::launch() {
   const auto number = static_cast<uint32_t>(out_.plan.kernels.size());
   draft.kernel.name = (draft.kernel.pass ? "pipe_pass_" : "pipe_scalar_") + std::to_string(number);
   const LaunchShape shape = target_.generate(draft.kernel);
-  out_.plan.kernels.push_back({draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments});
+  out_.plan.kernels.push_back(
+      {draft.kernel.name, shape.threads, shape.sharedBytes, draft.kernel.arguments, draft.kernel.mayFail()});
 
   const auto launch = [&] { emitLaunch(number, shape, draft, own); };
   // Lifted rows leave passes with no positions for each schedule that was not chosen.

@@ -134,7 +134,7 @@ void Call::wait() {
   // Outputs may have been copied since the last wait, and a graph may have repeated the run.
   if (!runner_.sharesOutputs()) machine().noteWork();
   try {
-    machine().synchronize();
+    machine().finish();
     state_ = State::Finished;
   } catch (...) {
     state_ = State::Failed;
@@ -183,6 +183,12 @@ int64_t Call::itemsUnder(int32_t leaf) {
   }
   if (items < 0 || items > kMaxOutputItems) throw std::logic_error("an output has an impossible length");
   return items;
+}
+
+std::optional<Word> Call::knownWord(int32_t leaf) {
+  requireOutput(leaf);
+  const auto* word = std::get_if<int64_t>(&runner_.outcome(leaf).place);
+  return word ? std::optional<Word>(*word) : std::nullopt;
 }
 
 int64_t Call::within(int32_t leaf, int64_t items, int64_t room) const {

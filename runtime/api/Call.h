@@ -52,9 +52,14 @@ class Call {
   void start();
   void finish();
 
+  /// Whether the run has been waited for, and has not failed.
+  bool isFinished() const { return state_ == State::Finished; }
+
   int64_t count(int32_t leaf);
   /// Of all the arrays that an output's length, width or offsets stand for.
   int64_t itemsUnder(int32_t leaf);
+  /// An output's scalar, length or width, if the host knows it with no wait.
+  std::optional<Word> knownWord(int32_t leaf);
   void read(int32_t leaf, void* to, int64_t capacity);
   std::unique_ptr<pipec_buffer> take(int32_t leaf);
   /// An output of a finished run, or the one that is being printed, whose columns last only until the printer returns.

@@ -84,7 +84,7 @@ void Runner::bindOffsets(Buffer buffer, int32_t leaf) {
   workspace_.allocate(buffer, binding.column.count, sizeof(int64_t), false);
   device_->check({workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes,
                   bindings_.extent(leaf), workspace_.frame(), interface_.portOf(leaf)});
-  machine_.noteWork();
+  machine_.noteCheck();
   workspace_.free(given);
 }
 

@@ -91,6 +91,12 @@ void CudaGpu::download(std::span<std::byte> to, Address from) {
   if (landing != to.data()) std::memcpy(to.data(), landing, to.size());
 }
 
+void CudaGpu::finish() {
+  const BlockingScope scope = context_.enterToBlock();
+  requireNoCapture();
+  wait();
+}
+
 double CudaGpu::time(const std::function<void()>& ask) {
   const ContextScope scope = context_.enter();
   const auto start = context_.makeEvent(/*keepsTime=*/true);

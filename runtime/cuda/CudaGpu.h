@@ -36,6 +36,7 @@ class CudaGpu final : public Device {
   void zero(Address to, size_t bytes) override;
   void upload(Address to, std::span<const std::byte> from) override;
   void download(std::span<std::byte> to, Address from) override;
+  void finish() override;
   double time(const std::function<void()>& ask) override;
 
  private:

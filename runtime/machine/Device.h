@@ -34,8 +34,9 @@ class Device {
   virtual void put(std::span<const WordCopy> words) = 0;
   virtual void check(const OffsetsCheck& check) = 0;
   virtual void upload(Address to, std::span<const std::byte> from) = 0;
-  /// Waits for all earlier work.
+  /// Both wait for all earlier work.
   virtual void download(std::span<std::byte> to, Address from) = 0;
+  virtual void finish() {}
 
   /// Finishes the work so far, which is never recorded, and joins a stream of the caller's for the rest.
   virtual void join(void* /*stream*/) {}

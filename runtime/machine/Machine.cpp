@@ -163,6 +163,13 @@ void Machine::synchronize() {
   fail(plan_.sites[failure - 1], values);
 }
 
+void Machine::finish() {
+  if (frameMatters_ || !frameIsStale_) return synchronize();
+  device_.finish();
+  frameIsStale_ = false;
+  ++stats_.hostSyncs;
+}
+
 Error badOffset(const std::string& input, Word position, Word offset, Word limit) {
   return {Error::Kind::Call, "input `" + input + "` has malformed rows: offset " + std::to_string(position) + " is " +
                                  std::to_string(static_cast<int64_t>(offset)) +
@@ -198,6 +205,7 @@ void Machine::launch(uint32_t kernel, Grid grid) {
   {
     std::optional<Stopper::Relay> relay;
     if (stopper && device_.kind() != "gpu") relay.emplace(*stopper, *reinterpret_cast<Word*>(addressOf(kFailureSlot)));
+    frameMatters_ |= relay || plan_.kernels[kernel].mayFail;
     kernels_.launch(kernel, grid, arguments_);
   }
   noteWork();
@@ -254,6 +262,7 @@ void Machine::execute(const Deliver& op) {
     places_[leaf] = std::visit(
         Overloaded{hold, [](Slot slot) -> Place { return slot; }, [&](auto word) -> Place { return valueOf(word); }},
         op.leaves[i]);
+    frameMatters_ |= std::holds_alternative<Slot>(places_[leaf]);
   }
   delivery.done = true;
   if (!prints) return;

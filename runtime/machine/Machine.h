@@ -36,8 +36,12 @@ class Machine {
 
   /// Says that work which the plan did not just ask for may change the frame.
   void noteWork() { frameIsStale_ = true; }
+  /// The same, for work that may fail.
+  void noteCheck() { frameIsStale_ = frameMatters_ = true; }
   /// Brings the host's copy of the frame up to date, and throws if a kernel has failed.
   void synchronize();
+  /// The same at the end of a run, when it saves time to copy the frame only if that can hold a failure or an output.
+  void finish();
 
   /// For each leaf a number, a slot, or one of the workspace's output buffers.
   std::span<const Place> delivered(uint32_t output) const;
@@ -98,6 +102,7 @@ class Machine {
 
   bool recorded_ = false;
   bool frameIsStale_ = false;
+  bool frameMatters_ = false;  ///< Stays set, since a recorded run may be repeated at any time.
   bool frameIsSpoilt_ = false;
   bool frameStaysSpoilt_ = false;
   bool isRehearsing_ = false;

@@ -190,9 +190,10 @@ struct Kernel {
   };
 
   std::string name;
-  uint32_t threads;         ///< Per block.
-  uint32_t sharedBytes;     ///< Dynamic shared memory per block.
-  uint32_t arguments;       ///< Not counting the frame.
+  uint32_t threads;      ///< Per block.
+  uint32_t sharedBytes;  ///< Dynamic shared memory per block.
+  uint32_t arguments;    ///< Not counting the frame.
+  bool mayFail = true;
   std::vector<Line> lines;  ///< Under `--debug`: where in the script it comes from.
 };
 

@@ -93,7 +93,11 @@ Site readSite(Line& line) {
 Kernel::Line readKernelLine(Line& line) { return {line.string(), line.count()}; }
 
 Kernel readKernel(Line& line) {
-  return {line.string(), line.after("threads").count(), line.after("shared").count(), line.after("arguments").count(),
+  return {line.string(),
+          line.after("threads").count(),
+          line.after("shared").count(),
+          line.after("arguments").count(),
+          !line.accept("infallible"),
           readRest(line.atEnd() ? line : line.after("from"), readKernelLine)};
 }
 

@@ -46,7 +46,8 @@ class PlanWriter {
   }
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",
-         kernel.sharedBytes, "arguments", kernel.arguments, kernel.lines.empty() ? "" : "from", kernel.lines);
+         kernel.sharedBytes, "arguments", kernel.arguments, kernel.mayFail ? "" : "infallible",
+         kernel.lines.empty() ? "" : "from", kernel.lines);
   }
 
   void write(Body body) {

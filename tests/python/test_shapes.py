@@ -54,9 +54,11 @@ def test_an_array_and_a_list_of_its_rows_give_the_same(program, layout):
 def test_a_matrix_needs_no_offsets(program):
     f, stats = program(DOUBLE), {}
     assert (f.inputs["m"], f.outputs["y"]) == ("[[f32]]", "[[f32]]")
-    f.run({"m": np.ones((10_000, 2), np.float32)}, stats=stats)
-    assert stats["launches"] == 1
-    assert stats["temp_bytes"] < 10_000
+    m = np.ones((10_000, 2), np.float32)
+    f.run({"m": m}, stats=stats)
+    assert (stats["launches"], stats["host_syncs"]) == (1, 1)
+    uploaded = m.nbytes if f.device == "gpu" else 0
+    assert stats["temp_bytes"] < uploaded + 10_000
 
 
 @pytest.mark.parametrize(("layout", "is_packed"), [(np.s_[:, 1:], False), ("F", False), (np.s_[::-1], True)])

@@ -195,7 +195,7 @@ Object Call::run(std::string_view places, bool heedsCtrlC, PyObject* build) {
     if (!hasRun && PyErr_CheckSignals() != 0) throw Raised();
   }
   Object results(PyObject_CallFunctionObjArgs(build, toList(std::move(leaves)).get(), nullptr));
-  if (!waitsFirst) withoutGil([&] { check(pipec_finish(call_.get())); });
+  if (!call_->isFinished()) withoutGil([&] { check(pipec_finish(call_.get())); });
   return own(results.release());
 }
 
@@ -239,7 +239,11 @@ Fetched Call::copyToHost(int32_t leaf) {
   Fetched fetched{.type = static_cast<Scalar>(info.type)};
   if (!rt::isColumn(info)) {
     if (info.role == PIPEC_WIDTH) fetched.rows = call_->itemsUnder(info.parent);
-    check(pipec_read(call_.get(), leaf, &fetched.word, 1));
+    if (const std::optional<Word> known = call_->knownWord(leaf); known && info.role != PIPEC_SCALAR) {
+      fetched.word = *known;
+    } else {
+      check(pipec_read(call_.get(), leaf, &fetched.word, 1));
+    }
     return fetched;
   }
   Column& column = *(fetched.column = std::make_unique<Column>());

@@ -36,10 +36,11 @@ Object parseSize(PyObject* arguments);
 
 /// For one thread at a time.
 Object createCall(PyObject* arguments);
-/// Runs to the end, and gives what `build` makes of the leaves of the named outputs, for each of which there is a `Place`. A scalar or a
-/// length is a number, or the bytes of its word, which an input takes too. A width comes after the number of its rows.
-/// A column is its owner, its address and its count; or, on a GPU and if the call has an allocator, one of that
-/// allocator's blocks, an offset into it, and the count. Only the main thread may ask that Ctrl-C stop the run.
+/// Runs to the end, and gives what `build` makes of the leaves of the named outputs, for each of which there is a
+/// `Place`. A scalar or a length is a number, or the bytes of its word, which an input takes too. A width comes after
+/// the number of its rows. A column is its owner, its address and its count; or, on a GPU and if the call has an
+/// allocator, one of that allocator's blocks, an offset into it, and the count. Only the main thread may ask that
+/// Ctrl-C stop the run.
 Object run(PyObject* arguments);
 /// Of the call's latest run.
 Object stats(PyObject* arguments);
