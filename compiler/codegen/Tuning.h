@@ -76,6 +76,10 @@ class Tuning {
   int64_t windowColumns = knob("window_columns", 7, {1, 31});
   int64_t windowRows = knob("window_rows", 2, {1, 16});
   int64_t patchRows = knob("patch_rows", 8, {1, 32});
+  /// For loops that share some loads along the rows and others down the columns, as a matrix product does.
+  int64_t productRows = knob("product_rows", 4, {1, 16});
+  int64_t productColumns = knob("product_columns", 4, {1, 16});
+  int64_t productLaneStacking = knob("product_lane_stacking", 2, {0, 5});  ///< As `Patch::laneStacking`.
   int64_t tableRows = knob("table_rows", 6, {1, 32});
   int64_t turnedBytesPerThread = knob("turned_bytes_per_thread", 128, kBytes);  ///< Of registers, for a transposition.
   int64_t patchStateBytes = knob("patch_state_bytes", 192, {1, 1024});          ///< Of all its running states.

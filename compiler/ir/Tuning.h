@@ -102,9 +102,10 @@ inline constexpr int64_t kFewestBins = 16, kMostBins = 256;
 /// The first k of a sorted row are put in order by comparing all pairs, which may come to this many for each item.
 inline constexpr int64_t kMostPairsPerItem = 32;
 /// To find the first k, a row is dealt into heaps. With this many for each of the k, few items are read twice; and a
-/// long row gets more, of this many items.
-inline constexpr int64_t kHeapsPerLeader = 4, kItemsPerHeap = 64;
+/// long row gets more, of this many items, until there are the most for each of the k.
+inline constexpr int64_t kHeapsPerLeader = 4, kItemsPerHeap = 64, kMostHeapsPerLeader = 48;
 inline constexpr int64_t kFewestHeaps = 32, kMostHeaps = 2048;
+inline constexpr int64_t kEnoughHeaps = 256;  ///< To give all the threads of a long row work, however small k is.
 /// Large heaps are dealt this many items at a time, so that reading one again wastes no part of a memory sector.
 inline constexpr int64_t kDealtShift = 3;
 

@@ -61,13 +61,14 @@ int64_t mostPositionsOf(const ir::Module& module, const ir::Region& body, const 
 void shapeForLoops(const ir::Module& module, Patch& patch, const Tuning& tuning) {
   const ir::Value position = patch.body.params[0];
   setShape(module, patch, 1, 1);
-  bool sharesDown = false;
+  bool sharesDown = false, sharesAcross = false;
   ir::Values windowed;
   for (const Nest::Read& read : llvm::make_second_range(patch.nest.reads())) {
     const Polynomial step = read.index.stepOf(read.loop), down = read.index.changeBy(patch.down);
     const Polynomial across = read.index.stepOf(position);
     if (across == 1 && (step == 1 || step == -1)) windowed.push_back(read.buffer);
     sharesDown |= down == 0 || down == step || down == step * -1;
+    sharesAcross |= across == 0 && down != 0 && step != 0;
   }
   const int64_t most = mostPositionsOf(module, patch.body, tuning);
   if (!windowed.empty() && most > 1) {
@@ -75,6 +76,9 @@ void shapeForLoops(const ir::Module& module, Patch& patch, const Tuning& tuning)
     // With an odd number of columns, the lanes' loads fall into different banks of the cache.
     const int64_t columns = (std::min(tuning.windowColumns, most) - 1) | 1;
     setShape(module, patch, std::min(tuning.windowRows, most / columns), columns);
+  } else if (sharesDown && sharesAcross && patch.grid && most > tuning.productRows) {
+    setShape(module, patch, tuning.productRows, std::min(tuning.productColumns, most / tuning.productRows));
+    patch.laneStacking = tuning.productLaneStacking;
   } else if (sharesDown) {
     setShape(module, patch, std::clamp<int64_t>(most, 1, patch.grid ? tuning.patchRows : tuning.tableRows), 1);
   }

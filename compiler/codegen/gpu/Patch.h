@@ -25,6 +25,8 @@ struct Patch {
   Nest nest;
   int64_t rows = 1, columns = 1;
   int64_t blocksPerMultiprocessor = 0;
+  /// Two to this power is how many bands a warp's lanes lie in, so that a load of theirs touches fewer lines of memory.
+  int64_t laneStacking = 0;
   /// From a position to the one below it.
   ByAxis down = {};
   /// The results of the loads that go along memory from row to row, as those of a transposed matrix do.

@@ -60,20 +60,22 @@ class PatchedPass {
     const Value across = groupsOf(width_, patch_.columns);
     const Divisor byAcross(across);
     const Value bands = groupsOf(height_, patch_.rows);
-    // Neighbouring warps take bands below each other, and so share the rows that they read and the pages of memory.
-    const int64_t stacking = patch_.grid ? tuning_.patchStacking : 0;
+    // Neighbouring warps, or else lanes, take bands below each other, and so share the rows that they read and the
+    // pages of memory.
+    const int64_t ofLanes = patch_.laneStacking, abreast = kWarpSize >> ofLanes;
+    const int64_t stacking = patch_.grid && ofLanes == 0 ? tuning_.patchStacking : 0;
     const Value shift = select(bands >= (Tuning::kLeastStacks << stacking), k_.i64(stacking), 0);
     const Value stack = k_.i64(1) << shift;
-    const Value patches = ((bands + stack - 1) >> shift) * across;
-    const Value warps = groupsOf(patches, kWarpSize) << shift;
+    const Value patches = ((bands + (stack << ofLanes) - 1) >> (shift + ofLanes)) * across;
+    const Value warps = groupsOf(patches, abreast) << shift;
     const Value firstWarp = (k_.block() * k_.warps()) + k_.warp().to(Scalar::I64);
     k_.loop(firstWarp, warps, k_.blocks() * k_.warps(), [&](Value warp) {
       const Value lane = k_.lane().to(Scalar::I64);
       if (!patch_.grid) return runPatch(warp * patch_.rows, lane * patch_.columns, allPass);
-      const Value number = ((warp >> shift) * kWarpSize) + lane;
+      const Value number = ((warp >> shift) * abreast) + (lane & (abreast - 1));
       const Value level = byAcross.quotientOf(number, true);
-      runPatch(((level << shift) + (warp & (stack - 1))) * patch_.rows, (number - (level * across)) * patch_.columns,
-               allPass);
+      const Value band = (((level << shift) + (warp & (stack - 1))) << ofLanes) + (lane / abreast);
+      runPatch(band * patch_.rows, (number - (level * across)) * patch_.columns, allPass);
     });
   }
 

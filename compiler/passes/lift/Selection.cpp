@@ -33,7 +33,8 @@ Term bitsOf(Term number) {
 }  // namespace
 
 Heaps::Heaps(Term leaders, Term longest) : leaders(min(max(leaders, 0), tuning::kMostHeaps)) {
-  const Term wanted = max(this->leaders * tuning::kHeapsPerLeader, longest / tuning::kItemsPerHeap);
+  const Term wanted = min(max(this->leaders * tuning::kHeapsPerLeader, longest / tuning::kItemsPerHeap),
+                          max(this->leaders * tuning::kMostHeapsPerLeader, tuning::kEnoughHeaps));
   count = min(groupsOf(max(wanted, 1), tuning::kFewestHeaps) * tuning::kFewestHeaps, tuning::kMostHeaps);
   const Term areLarge = atMost(count * (int64_t{1} << (2 * tuning::kDealtShift)), longest);
   shift = choose(areLarge, count.like(tuning::kDealtShift), 0);
