@@ -87,7 +87,7 @@ define void @k(ptr %arguments, ptr %self) {
 })");
   auto kernels = loadSimKernels(emitObject(unit, backend::Effort::Quick), std::vector<rt::Kernel>{{"k", 32, 0, 0}}, 0);
   std::vector<uint32_t> frame(32);
-  kernels->launch(0, {1}, std::vector{reinterpret_cast<Word>(frame.data())});
+  kernels->launch(0, {1, 32}, std::vector{reinterpret_cast<Word>(frame.data())});
   EXPECT_EQ(frame, std::vector<uint32_t>(32, ~1U));
 }
 

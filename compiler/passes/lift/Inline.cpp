@@ -225,6 +225,10 @@ class Inliner : public ViewReader {
 
 }  // namespace
 
-void inlineViews(Module& module) { rewriteModule<Inliner>(module); }
+void inlineViews(Module& module) {
+  rewriteModule<Inliner>(module);
+  removeDeadCode(module);
+  storeViewsAtTopLevel(module);
+}
 
 }  // namespace pipec::passes

@@ -12,6 +12,8 @@ void inlineViews(ir::Module& module);
 
 /// Lifting leaves views in the place of a row's buffers. This stores those that a thread still sorts or writes into.
 void storeLeftoverViews(ir::Module& module);
+/// The same for those that have come to stand at top level, because one row is read there.
+void storeViewsAtTopLevel(ir::Module& module);
 
 /// Emits the passes and sorts that stand in the body of a top-level map or pass of `rows` positions, and gives a body
 /// that reads their results. The body may read no view, and its invariants must have been hoisted.
