@@ -42,4 +42,4 @@ def field(struct: Expression, index: int) -> Expression:
     if isinstance(struct, Call) and struct.function.name == "struct" and isinstance(struct.arguments[index], Variable):
         return struct.arguments[index]
     spelling = "{0:p}." + kind.names[index]
-    return Function("field", None, [], lambda _: kind.fields[index], lambda _, x: x[index], spelling=spelling)(struct)
+    return Function("member", None, [], lambda _: kind.fields[index], lambda _, x: x[index], spelling=spelling)(struct)

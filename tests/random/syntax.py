@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -140,7 +141,7 @@ def spell(value: Value, kind: Type, bare: bool = False) -> str:
     if isinstance(kind, Array):
         return "[" + ", ".join(spell(x, kind.item) for x in value) + "]"
     if isinstance(kind, Text):
-        return f'"{bytes(value).decode()}"'
+        return json.dumps(bytes(value).decode(), ensure_ascii=False)
     return repr(value).lower() if bare or kind is BOOL else f"{kind}({value!r})"
 
 

@@ -240,6 +240,15 @@ FUNCTIONS = [
     Function(
         "median", NUMBERS, [], lambda t: averaged(item(t)), lambda c, xs: totals.median(xs, c.type), Kind.STORING, 2
     ),
+    Function(
+        "correlation",
+        NUMBERS,
+        [as_long_and_similar],
+        _statistic,
+        lambda c, a, b: totals.correlation(a, b, c.type),
+        Kind.REDUCTION,
+        0.3,
+    ),
     Function("std", NUMBERS, [], _statistic, lambda c, xs: totals.deviation(xs, c.type), Kind.REDUCTION, 0.2),
     Function(
         "std",

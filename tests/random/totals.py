@@ -6,6 +6,7 @@ A result is exact where every order gives the same bits. Otherwise it has the er
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
@@ -128,6 +129,18 @@ def deviation(xs: list[Value], kind: Scalar, ddof: int = 0) -> Value:
     assume(kind is F64 or max(map(abs, xs)) < math.sqrt(kind.largest))
     value = math.sqrt(squares.value * share)
     return within(value, math.sqrt((squares.value + squares.error) * share) - value, kind)
+
+
+def correlation(a: list[Value], b: list[Value], kind: Scalar) -> Value:
+    check(len(a) == len(b), "unequal lengths")
+    if not a or has_nan(a) or has_nan(b):
+        return math.nan
+    assume(all(x == 0 or 1e-50 < abs(x) < 1e50 for x in a + b))
+    xs, ys = list(map(_units, a)), list(map(_units, b))
+    xx, yy, xy = (len(a) * sum(map(operator.mul, p, q)) - sum(p) * sum(q) for p, q in [(xs, xs), (ys, ys), (xs, ys)])
+    if xx * yy == 0:
+        return math.nan
+    return within(math.sqrt(xy * xy / (xx * yy)) * (-1 if xy < 0 else 1), 2 * VARIANCE_BOUND, kind)
 
 
 def quantile(xs: list[Value], percent: int, kind: Scalar) -> Value:
