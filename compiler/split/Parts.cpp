@@ -50,6 +50,16 @@ Fields fieldsRead(const Module& module, State& state) {
   return fields;
 }
 
+/// Those that a chunk reads of the chunks before it.
+Fields fieldsCarried(const State& state, const Block& chunk) {
+  Fields fields;
+  walk(chunk, [&](const Stmt& stmt) {
+    const auto input = inputOf(stmt);
+    if (input && state.readingOf(*input).role == Role::Before) fields.insert(state.readingOf(*input).field);
+  });
+  return fields;
+}
+
 /// Blames the first use of a total by code that works on a chunk.
 void requireOneSweep(State& state, const Block& code) {
   const auto isTotal = [&](Value value) { return state.needsOf(value).has(Role::Total); };
@@ -69,8 +79,9 @@ void requireOneSweep(State& state, const Block& code) {
 /// Gives a part's copy its own inputs and outputs, with the fields of the state as one record.
 class Porter : public Rewriter {
  public:
-  Porter(Builder& builder, const Module& whole, const Extract& copy, State& state, Part part, const Fields& fields)
-      : Rewriter(builder), whole_(whole), inputs_(copy.inputs), state_(state), part_(part) {
+  Porter(Builder& builder, const Module& whole, const Extract& copy, State& state, Part part, const Fields& fields,
+         const Fields& carried)
+      : Rewriter(builder), whole_(whole), inputs_(copy.inputs), state_(state), part_(part), carried_(carried) {
     std::vector<rt::Type> types;
     uint32_t leaves = 0;
     for (const Field field : fields) {
@@ -91,7 +102,10 @@ class Porter : public Rewriter {
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    if (const auto* input = stmt.as<Input>()) return b_.emit(renumbered(*input));
+    if (const auto* input = stmt.as<Input>()) {
+      const Value leaf = b_.emit(renumbered(*input))[0];
+      return {isLeftOutInBrief(*input) ? b_.select(isBrief(), b_.integer(0), leaf) : leaf};
+    }
     if (const auto* supplied = stmt.as<Supplied>()) return b_.emit(Supplied{renumbered(supplied->input)});
     const auto* output = stmt.as<Output>();
     if (!output) return Rewriter::rewrite(stmt);
@@ -107,6 +121,19 @@ class Porter : public Rewriter {
 
  private:
   static bool isField(Role role) { return role >= Role::Length; }
+
+  /// Whether it is the length of an array that is combined, and that no chunk needs of the earlier ones.
+  bool isLeftOutInBrief(const Input& input) const {
+    const auto [role, field] = state_.readingOf(inputs_[input.input]);
+    const bool isLength = input.longest && field >= state_.large().size();
+    return isLength && (role == Role::Left || role == Role::Right) && !carried_.empty() && !carried_.contains(field);
+  }
+
+  Value isBrief() {
+    const uint32_t port = portFor(m_.inputs, {"$brief", {.scalar = Scalar::Bool}, /*hasDefault=*/true});
+    const Value supplied = b_.emit(Supplied{port})[0];
+    return b_.compute(Op::And, {supplied, b_.emit(Input{port, 0, {Scalar::Bool}})[0]});
+  }
 
   Input renumbered(Input input) {
     const auto [role, field] = state_.readingOf(inputs_[input.input]);
@@ -143,6 +170,7 @@ class Porter : public Rewriter {
   const std::vector<uint32_t>& inputs_;
   State& state_;
   Part part_;
+  const Fields& carried_;
   rt::Type type_;
   std::map<Field, uint32_t> firstLeaf_;
   std::map<Field, Values> written_;
@@ -153,12 +181,14 @@ class Porter : public Rewriter {
 Module cutPart(Module& module, State& state, Part part) {
   passes::removeDeadCode(module);
   const Fields fields = fieldsRead(module, state);
-  requireOneSweep(state, codeOf(module, state, Part::Chunk, fields));
+  const Block chunk = codeOf(module, state, Part::Chunk, fields);
+  const Fields carried = fieldsCarried(state, chunk);
+  requireOneSweep(state, chunk);
   requireOneSweep(state, codeOf(module, state, Part::Combine, fields));
 
   Extract copy = extract(module, codeOf(module, state, part, fields));
   Builder b(copy.module);
-  Porter porter(b, module, copy, state, part, fields);
+  Porter porter(b, module, copy, state, part, fields, carried);
   porter.run(copy.module.body);
   porter.outputState();
   copy.module.body = b.finish();

@@ -99,6 +99,10 @@ SPLITS = {
         "if k > 9 { pairwise(xs // (ys - ys)) } else { reduce_by_key(ys * 0, xs, max) }",
     ],
     "lines": ["lines(text)", "lines(take(text, 70)) |> map(len)", 'split(text, ";;")', 'split(take(text, 0), "a")'],
+    "tables beside a tail": [
+        "group_by(lines(text), line => line) |> map((line, g) => (line, len(g)))",
+        "top_k(cumsum(xs), 3), bincount(ys, 7), distinct(sales.city), is_sorted(rows), sum(m)",
+    ],
     "joins": [
         "join(zip(xs, ys), enumerate(table % 5), (_, y) => y, (_, t) => t)",
         'left_join(sales, [("a", 1), ("c", 2), ("a", 3)], s => s.city, (city, _) => city, ("none", 0))',
@@ -234,13 +238,13 @@ def run_split(program, inputs, cuts):
     parts = split(program, large)
     common = {name: inputs[name] for name in SMALL} | {"$length": {name: len(inputs[name]) for name in large}}
 
-    def combine(states):
+    def combine(states, options):
         """In a balanced tree."""
         if len(states) == 1:
             return states[0]
         half = len(states) // 2
-        sides = {"$left": combine(states[:half]), "$right": combine(states[half:])}
-        return parts.combine(**declared(parts.combine, common | sides))["$state"]
+        sides = {"$left": combine(states[:half], options), "$right": combine(states[half:], options)}
+        return parts.combine(**declared(parts.combine, common | sides | options))["$state"]
 
     states, pieces = [], []
     common["$width1_m"] = inputs["m"].shape[1]
@@ -248,12 +252,12 @@ def run_split(program, inputs, cuts):
         values = common | {name: inputs[name][start:end] for name in large}
         values |= {"$offset": start, "$last": number == len(cuts)}
         if states and "$before" in parts.chunk.inputs:
-            values["$before"] = combine(states)
+            values["$before"] = combine(states, {"$brief": True})
         outputs = parts.chunk(**declared(parts.chunk, values))
         states.append(outputs.pop("$state"))
         pieces.append(plain(outputs))
     streamed = dict(zip(outputs, functools.reduce(concatenated, pieces), strict=True))
-    rest = parts.finish(**declared(parts.finish, common | {"$state": combine(states)}))
+    rest = parts.finish(**declared(parts.finish, common | {"$state": combine(states, {})}))
     return streamed | {name: plain(value) for name, value in rest.items()}
 
 
@@ -322,3 +326,10 @@ def test_a_refusal_names_the_stage_and_its_line(expression, stage, reason):
 def test_chunks_wait_for_others_only_where_they_must(program, expression, needs):
     chunk = split(program(script([expression])), INPUTS.keys() - SMALL).chunk
     assert {name for name in chunk.inputs if name.startswith("$")} == needs
+
+
+def test_a_brief_state_has_no_tables(program):
+    parts = split(program("input xs: [i64]; output y = distinct(cumsum(xs))"), ["xs"])
+    state = parts.chunk(xs=np.ones(1000, np.int64))["$state"]
+    whole, brief = (parts.combine(**{"$left": state, "$right": state} | more) for more in ({}, {"$brief": True}))
+    assert sum(map(len, brief["$state"])) < 100 < 8000 < sum(map(len, whole["$state"]))

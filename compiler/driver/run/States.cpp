@@ -14,6 +14,9 @@ size_t bytesOf(const rt::DeviceValue& state) {
 }  // namespace
 
 void States::add(rt::DeviceValue state) {
+  if (combine_.findInput("$brief")) {
+    brief_ = brief_ ? combine_.run({{"$left", *brief_}, {"$right", state}, {"$brief", {Word{1}}}}).at("$state") : state;
+  }
   stretches_.push_back({std::move(state), 1});
   while (stretches_.size() > 1 && areLastTwoDue()) combineLastTwo();
 }

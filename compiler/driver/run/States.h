@@ -19,6 +19,8 @@ class States {
   void add(rt::DeviceValue state);
   /// The state of all the chunks so far, if there are any.
   std::optional<rt::DeviceValue> total();
+  /// As much of that as the next chunk needs.
+  std::optional<rt::DeviceValue> before() { return brief_ ? brief_ : total(); }
 
  private:
   struct Stretch {
@@ -32,6 +34,7 @@ class States {
   NamedCall& combine_;
   size_t waitingBytes_;
   std::vector<Stretch> stretches_;
+  std::optional<rt::DeviceValue> brief_;  ///< The total without its tables, if the part can leave those out.
 };
 
 }  // namespace pipec::driver

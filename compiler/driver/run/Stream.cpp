@@ -121,7 +121,7 @@ class Stream {
   /// Gives nothing if the chunk is too large.
   std::optional<NamedValues> attempt(const Chunk& chunk, bool isLast) {
     NamedValues inputs{{"$offset", {static_cast<Word>(offset_)}}, {"$last", {static_cast<Word>(isLast)}}};
-    if (auto before = chunk_.findInput("$before") ? states_.total() : std::nullopt) inputs["$before"] = *before;
+    if (auto before = chunk_.findInput("$before") ? states_.before() : std::nullopt) inputs["$before"] = *before;
     for (size_t i = 0; i < split_.large.size(); ++i) {
       const rt::Input& input = split_.large[i].input->declared;
       inputs[input.name] = chunk.upload ? chunk.upload->values[i] : upload(*job_.device, input.type, chunk.values[i]);

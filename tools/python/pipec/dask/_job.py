@@ -154,18 +154,26 @@ class Job:
         part, shared = self._part(self.chunk_plan)
         task = partial(_tasks.run_chunk, part, {name: (self._large[name].layout, own) for name, own in owned.items()})
         is_ordered = "$before" in self.chunk_plan.inputs
+        # The tables that no chunk needs are then not merged once for each chunk.
+        is_brief = "$brief" in self._combine_plan.inputs
         #: The result of each chunk.
         self.results: list[Key] = []
         states: list[Key] = []
+        before = None
         for i, (chunk, offset) in enumerate(zip(self._chunks, self._offsets, strict=True)):
-            before = states[0] if is_ordered and states else None
             own = partial(task, chunk.sizes, i + 1 == len(self._chunks))
             state = graph.add("chunk", i, own, chunk.blocks, offset, before, *shared)
             self.results.append(state)
             if is_ordered or len(self.chunk_plan.outputs) > 1:
                 # So that the chunk's items need not travel with it.
                 state = graph.add("state", i, _tasks.state_of, state)
-            states = [self._combine([before, state])] if before else [*states, state]
+            if is_ordered and not is_brief:
+                before = self._combine([*states, state])
+                states = [before]
+                continue
+            if is_ordered and i + 1 < len(self._chunks):
+                before = self._combine([before, state], is_brief=True) if before else state
+            states.append(state)
         while len(states) > 1:
             states = [self._combine(states[i : i + _FAN_IN]) for i in range(0, len(states), _FAN_IN)]
         return states[0]
@@ -191,11 +199,11 @@ class Job:
             total = graph.add("length", i, _tasks.add_counts, total, own) if total else own
         self._shared["$length"] = total
 
-    def _combine(self, states: list[Key]) -> Key:
+    def _combine(self, states: list[Key], is_brief: bool = False) -> Key:
         if len(states) == 1:
             return states[0]
         task, shared, numbers = self._combining
-        return self.graph.add("combine", next(numbers), task, states, *shared)
+        return self.graph.add("combine", next(numbers), task, is_brief, states, *shared)
 
     @functools.cached_property
     def _combining(self) -> tuple[Any, list[Any], "itertools.count[int]"]:

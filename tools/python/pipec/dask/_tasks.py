@@ -60,11 +60,11 @@ def run_chunk(
     return Ran(State(outputs.pop("$state"), arrays), outputs, max(map(len, blocks)), _restore(part.recipe).device)
 
 
-def combine(part: Part, states: list[Ran | State], *shared: Any) -> State:
+def combine(part: Part, is_brief: bool, states: list[Ran | State], *shared: Any) -> State:
     """From left to right."""
     total, *rest = map(state_of, states)
     for state in rest:
-        bits = part.run({"$left": total.bits, "$right": state.bits}, shared, None)["$state"]
+        bits = part.run({"$left": total.bits, "$right": state.bits, "$brief": is_brief}, shared, None)["$state"]
         total = State(bits, "cupy" if "cupy" in (total.arrays, state.arrays) else "numpy")
     return total
 
