@@ -20,6 +20,13 @@ Value times(Value a, Value b) { return compute(Op::Mul, Scalar::F64, {a, b}); }
 Value times(Value a, double b) { return times(a, number(a, b)); }
 Value over(Value a, Value b) { return compute(Op::Div, Scalar::F64, {a, b}); }
 
+/// A NaN stays one.
+Value clamped(Value x, double reach) {
+  const Value least = number(x, -reach), most = number(x, reach);
+  const Value raised = select(x < least, least, x);
+  return select(raised > most, most, raised);
+}
+
 /// With the factors from the constant term up.
 Value polynomial(Value x, const std::vector<double>& factors) {
   Value total = number(x, factors.back());
@@ -36,9 +43,7 @@ Value twoToThe(Value power) {
   constexpr double kBeyondSingles = 200;
   // A sum with this has its whole part in its lowest bits.
   constexpr double kRounder = 0x1.8p52;
-  const Value least = number(power, -kBeyondSingles), most = number(power, kBeyondSingles);
-  power = select(power < least, least, power);
-  power = select(power > most, most, power);
+  power = clamped(power, kBeyondSingles);
   const Value rounded = power + number(power, kRounder);
   std::vector<double> factors{1};
   for (int i = 1; i <= kDegree; ++i) factors.push_back(factors.back() * ln2 / i);
@@ -69,6 +74,18 @@ Value hyperbolicTangent(Value x) {
   return select(isTiny, x, over(grown - number(x, 1), grown + number(x, 1)));
 }
 
+/// Without its factor `exp(-x * x)`, the series has only positive terms, so that none cancel.
+Value errorFunction(Value x) {
+  constexpr int kDegree = 47;
+  // From here on the result rounds to one.
+  constexpr double kSaturated = 4;
+  x = clamped(x, kSaturated);
+  const Value square = times(x, x);
+  std::vector<double> factors{2 * std::numbers::inv_sqrtpi};
+  for (int i = 1; i <= kDegree; ++i) factors.push_back(factors.back() * 2 / ((2 * i) + 1));
+  return times(times(x, twoToThe(times(square, -log2e))), polynomial(square, factors));
+}
+
 }  // namespace
 
 std::optional<Value> inStraightCode(Op op, Value single) {
@@ -80,6 +97,7 @@ std::optional<Value> inStraightCode(Op op, Value single) {
     case Op::Log2: return binaryLogarithm(wide()).to(Scalar::F32);
     case Op::Log10: return times(binaryLogarithm(wide()), ln2 * std::numbers::log10e).to(Scalar::F32);
     case Op::Tanh: return hyperbolicTangent(wide()).to(Scalar::F32);
+    case Op::Erf: return errorFunction(wide()).to(Scalar::F32);
     default: return std::nullopt;
   }
 }

@@ -1,4 +1,4 @@
-// The exponentials and logarithms of `f32` as straight code, which a CPU can vectorise where a call would stop it.
+// The exponentials, logarithms and `erf` of `f32` as straight code, which a CPU can vectorise where it cannot a call.
 //
 // They work in `f64`, to about eleven digits. So the one rounding at the end is all but always the correct one, and it
 // takes care of overflow and of subnormal numbers.
