@@ -22,7 +22,7 @@ class Pandas(Library):
         is_categorical = dtype.name == "category"
         if (dtype.categories.dtype if is_categorical else dtype).kind == "f":
             return np.asarray(items) if plain is None else items.to_numpy(plain, na_value=np.nan)
-        if missing := np.count_nonzero(items.isna()):
+        if missing := int(np.count_nonzero(items.isna())):
             gaps = counted(missing, "missing item")
             raise Misfit(f"it has {gaps}, which Pipe has no value for; use `fillna` or `dropna` first")
         if is_categorical:
