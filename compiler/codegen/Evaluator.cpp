@@ -8,6 +8,7 @@
 #include "compiler/codegen/ThreadMemory.h"
 #include "compiler/codegen/ThreadSort.h"
 #include "compiler/codegen/Tuning.h"
+#include "compiler/codegen/WordLoad.h"
 #include "compiler/limits/Budget.h"
 
 namespace pipec::codegen {
@@ -174,6 +175,7 @@ void Evaluator::accumulate(const ir::Stmt& stmt) const {
 bool Evaluator::hasHeap() const { return kernel_->memory && kernel_->memory->hasHeap(); }
 
 Value Evaluator::evaluate(const ir::Compute& node) const {
+  if (const std::optional<Value> word = asWordLoad(*this, node)) return *word;
   const Values operands = (*this)[node.operands];
   if (!isLongDivision(node)) return compute(node.op, node.type, operands);
   const auto isNatural = [&](ir::Value v) { return module().boundsOf(v).isNatural(); };

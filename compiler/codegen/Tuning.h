@@ -184,6 +184,13 @@ class Tuning {
   /// The share of a large tile's bytes that is left to items whose fields need registers for addresses and conversions.
   static constexpr int64_t kCrowdedRadixPercent = 75;
 
+  // Claims, on any device.
+  int64_t claimThreads = knob("claim_threads", 512, kThreads);
+  /// A thread has the loads of this many positions in flight, unless each takes a loop.
+  int64_t claimItems = knob("claim_items", 4, {1, 16});
+  /// A GPU's block keeps a copy of a table of up to this many words in shared memory.
+  int64_t claimCopiedWords = knob("claim_copied_words", 5120, {0, 6144});
+
   // CPU passes.
   /// A chunk stays in the cache between a scan's sweeps.
   int64_t chunk = knob("chunk", 16384, kMany);

@@ -31,13 +31,16 @@ class LineNoter final : public plan::Target {
     return target_.generate(kernel);
   }
 
-  void planSort(plan::Context& context, const ir::Stmt& sort) override {
-    const auto hidden = hideFindings();
-    target_.planSort(context, sort);
-    lines.resize(context.out.plan.kernels.size(), linesOf({&sort}));
-  }
+  void planSort(plan::Context& context, const ir::Stmt& sort) override { note(&Target::planSort, context, sort); }
+  void planClaim(plan::Context& context, const ir::Stmt& claim) override { note(&Target::planClaim, context, claim); }
 
  private:
+  void note(decltype(&Target::planSort) plan, plan::Context& context, const ir::Stmt& stmt) {
+    const auto hidden = hideFindings();
+    (target_.*plan)(context, stmt);
+    lines.resize(context.out.plan.kernels.size(), linesOf({&stmt}));
+  }
+
   std::set<ir::SourceLine> linesOf(const ir::Block& code) const {
     std::set<ir::SourceLine> found;
     ir::walk(code, [&](const ir::Stmt& stmt) {

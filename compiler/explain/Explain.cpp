@@ -66,6 +66,16 @@ class Recorder final : public plan::Target {
     add(std::move(step), {&sort});
   }
 
+  void planClaim(plan::Context& context, const ir::Stmt& claim) override {
+    target_.planClaim(context, claim);
+    Step step{.title = "a table of keys, filled in a pass of " + names.extent(claim.as<ir::Claim>()->length),
+              .firstKernel = kernels_++};
+    names.assign(claim, report.steps.size() + 1);
+    loops_.addTo(step, report.steps.size() + 1, claim);
+    addClaimTraffic(step, module_, names, claim);
+    add(std::move(step), {&claim});
+  }
+
  private:
   void add(Step step, const ir::Block& code) {
     const auto earlier = [&](ir::Origin a, ir::Origin b) { return module_.lines[a.index] < module_.lines[b.index]; };
@@ -91,8 +101,6 @@ class Recorder final : public plan::Target {
   uint32_t kernels_ = 0;
 };
 
-bool isStage(const ir::Stmt& stmt) { return stmt.is<ir::Pass>() || stmt.is<ir::Sort>(); }
-
 /// Whether the later stage reads an array that the earlier one reads or writes.
 bool shareData(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt& later) {
   return std::ranges::any_of(later.inputs, [&](ir::Value input) {
@@ -105,14 +113,14 @@ bool shareData(const ir::Module& module, const ir::Stmt& earlier, const ir::Stmt
 void noteObstacles(ir::Module& module, const ir::Region& region, Recorder& recorder, bool fused) {
   const ir::Block& block = region.body;
   for (size_t later = 0; later < block.size(); ++later) {
-    if (!isStage(*block[later])) {
+    if (!isSweep(*block[later])) {
       for (const ir::Region* inner : block[later]->regions) noteObstacles(module, *inner, recorder, fused);
       continue;
     }
     const size_t step = recorder.names.stepOf(block[later]);
     bool adjacent = true;
     for (size_t earlier = later; step > 0 && earlier-- > 0;) {
-      if (!isStage(*block[earlier])) continue;
+      if (!isSweep(*block[earlier])) continue;
       const bool shares = shareData(module, *block[earlier], *block[later]);
       if (std::exchange(adjacent, false) || shares) {
         recorder.report.steps[step - 1].notes.push_back(

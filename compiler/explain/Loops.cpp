@@ -13,7 +13,7 @@ class Loops::Lister {
 
   /// Goes through the regions of a statement, which stands in `depth` loops.
   void enter(const ir::Stmt& stmt, size_t depth, bool conditional) {
-    const bool isLoop = stmt.is<ir::Pass>() || stmt.is<ir::Loop>() || stmt.is<ir::Sort>();
+    const bool isLoop = stmt.is<ir::Loop>() || ir::isSweep(stmt);
     // A position is the same whatever the length, but any other parameter follows from the statement's inputs.
     const Levels ofParams = (stmt.is<ir::Pass>() ? 0 : levelsOf(stmt)) | (isLoop ? bit(depth) : 0);
     for (const ir::Region* region : stmt.regions) {

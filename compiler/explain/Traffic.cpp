@@ -94,4 +94,10 @@ void addSortTraffic(Step& step, const ir::Module& module, const Names& names, co
   for (const ir::Value result : sort.results) addWrite(step, module, names, result, Per::Position);
 }
 
+void addClaimTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& claim) {
+  addGathers(step, module, names, {&claim}, {});
+  addWrite(step, module, names, claim.results[0], Per::Slot);
+  if (claim.as<ir::Claim>()->places) addWrite(step, module, names, claim.results.back(), Per::Position);
+}
+
 }  // namespace pipec::explain

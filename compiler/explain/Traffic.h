@@ -1,4 +1,4 @@
-// The memory that a pass or a sort touches.
+// The memory that a pass, a sort or a claim touches.
 #pragma once
 
 #include "compiler/explain/Names.h"
@@ -10,5 +10,6 @@ namespace pipec::explain {
 void addPassTraffic(Step& step, const ir::Module& module, const Names& names, const plan::Kernel& kernel);
 /// That of one sweep; a sort makes several.
 void addSortTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& sort);
+void addClaimTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& claim);
 
 }  // namespace pipec::explain

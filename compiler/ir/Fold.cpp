@@ -233,14 +233,22 @@ Value copiedBuffer(const Module& module, const Pass& pass, Value result) {
   return std::ranges::find(pass.body.body, source) == pass.body.body.end() ? load->buffer : Value{};
 }
 
-/// Yields each value once, since a store fills one buffer, and drops copies of buffers.
+/// The empty buffer, if a pass's result has an item for each of no positions.
+Value emptyBuffer(Module& module, const Pass& pass, Value result) {
+  const auto* store = module.definedBy<Store>(result);
+  const bool isEmpty = module.constantOf(pass.length) == 0 && store && !store->slots && !store->pinned;
+  return isEmpty ? module.zero(module.typeOf(result)) : Value{};
+}
+
+/// Yields each value once, since a store fills one buffer, and drops copies of buffers and empty ones.
 std::optional<Values> foldPass(Builder& b, Pass& node) {
   // A check may be all that keeps the position inside a buffer, and would die with the copy.
   const bool fails = effectsOf(node.body.body).fails;
   Values results, remaining;
   std::unordered_map<Value, size_t> places;
   for (const Value result : node.body.results) {
-    results.push_back(fails ? Value{} : copiedBuffer(b.module(), node, result));
+    const Value empty = emptyBuffer(b.module(), node, result);
+    results.push_back(empty || fails ? empty : copiedBuffer(b.module(), node, result));
     if (!results.back() && places.emplace(result, remaining.size()).second) remaining.push_back(result);
   }
   if (remaining.size() == results.size()) return std::nullopt;

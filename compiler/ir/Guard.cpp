@@ -29,7 +29,8 @@ Values emitWhere(Builder& builder, Value guard, const Stmt& original, Node node)
 }
 
 Values Guarded::rewrite(const Stmt& stmt) {
-  if (sparse_ && stmt.is<Load>()) return emitInBranch(b_, guard_, stmt, copy(stmt));
+  if (sparse_ && (stmt.is<Load>() || (stmt.effects.loads && holds<Loop>({&stmt}))))
+    return emitInBranch(b_, guard_, stmt, copy(stmt));
   return emitWhere(b_, guard_, stmt, copy(stmt));
 }
 

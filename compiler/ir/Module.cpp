@@ -30,7 +30,7 @@ void describe(const Module& module, Stmt& stmt) {
           [&](const Lookup&) { costs(tuning::kLoadCost); },
           [&](const Check&) { effects.fails = true, costs(2); },
           [&](const If&) { costs(2); },
-          [&](const Loop&) { effects.loops = true, costs(tuning::kLoopCost); },
+          [&](const Loop& n) { effects.loops = !n.bounded, costs(tuning::kLoopCost); },
           [&](const Map&) {},
           [&](const At&) { effects.fails = true, costs(tuning::kLoadCost); },  // The view may hold checks.
           [&](const Flatten&) { effects.passes = true; },
@@ -42,6 +42,7 @@ void describe(const Module& module, Stmt& stmt) {
             costs(n.algebra == Algebra::Exact ? 2 * tuning::kLoadCost : 4 * tuning::kLoopCost);
           },
           [&](const Sort& n) { effects.passes = true, effects.fails = n.site.has_value(), costs(tuning::kLoopCost); },
+          [&](const Claim&) { effects.passes = true, costs(tuning::kLoopCost); },
           [&](const GroupBy&) {},
           [&](const Slice&) {},
           [&](const Summary&) {},

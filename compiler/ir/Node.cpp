@@ -8,9 +8,9 @@ namespace pipec::ir {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
-    "input", "supplied", "output",  "compute", "lookup", "check",     "if",    "loop",
-    "map",   "at",       "flatten", "load",    "pass",   "combine",   "store", "accumulate",
-    "sort",  "group_by", "slice",   "summary", "carry",  "debug_test"};
+    "input", "supplied", "output",   "compute", "lookup",  "check",   "if",        "loop",
+    "map",   "at",       "flatten",  "load",    "pass",    "combine", "store",     "accumulate",
+    "sort",  "claim",    "group_by", "slice",   "summary", "carry",   "debug_test"};
 static_assert(!kNames.back().empty());
 
 template <size_t Kind = 0>
@@ -47,6 +47,12 @@ class PartsCollector {
   }
   void add(std::optional<Sort::Rest>& rest) {
     if (rest) (*this)(rest->start, rest->columns);
+  }
+  void add(std::optional<Claim::Same>& same) {
+    if (same) (*this)(same->ownBits, same->test);
+  }
+  void add(std::optional<Region>& region) {
+    if (region) add(*region);
   }
   void add(std::optional<Pass::Sharing>& sharing) {
     add(sharing.has_value());
@@ -90,7 +96,7 @@ Parts partsOf(Node& node) {
           [&](Lookup& n) { fields(n.table, n.index); },
           [&](Check& n) { fields(n.condition, n.site, n.values); },
           [&](If& n) { fields(n.condition, n.then, n.otherwise); },
-          [&](Loop& n) { fields(n.initial, n.body); },
+          [&](Loop& n) { fields(n.initial, n.body, n.bounded); },
           [&](Map& n) { fields(n.length, n.body, n.once); },
           [&](At& n) { fields(n.view, n.index); },
           [&](Flatten& n) { fields(n.rows, n.lengths, n.columns); },
@@ -100,7 +106,8 @@ Parts partsOf(Node& node) {
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
-          [&](GroupBy& n) { fields(n.array, n.keys, n.sorted, n.chunked); },
+          [&](Claim& n) { fields(n.length, n.slots, n.reach, n.places, n.entry, n.same); },
+          [&](GroupBy& n) { fields(n.array, n.keys, n.sorted, n.chunked, n.hashed); },
           [&](Slice& n) { fields(n.array, n.count, n.index); },
           [&](Summary& n) { fields(n.array, n.compute, n.merge, *n.carrier, n.isLeading); },
           [&](Carry& n) { fields(n.array, n.step, *n.carrier); },
@@ -141,13 +148,15 @@ Groups groupsOf(const GroupBy& node, const Values& results) {
   return {results[0], {results.begin() + 1, lengths}, *lengths, {lengths + 1, results.end()}};
 }
 
+bool isSweep(const Stmt& stmt) { return stmt.is<Pass>() || stmt.is<Sort>() || stmt.is<Claim>(); }
+
 bool isChunkedStage(const Stmt& stmt) {
   return stmt.is<Slice>() || stmt.is<Summary>() || stmt.is<Carry>() ||
          (stmt.is<GroupBy>() && stmt.as<GroupBy>()->chunked);
 }
 
 bool onlyComputes(const Stmt& stmt) {
-  return stmt.is<At>() || stmt.is<Sort>() || stmt.is<GroupBy>() || isChunkedStage(stmt);
+  return stmt.is<At>() || stmt.is<Sort>() || stmt.is<Claim>() || stmt.is<GroupBy>() || isChunkedStage(stmt);
 }
 
 std::optional<uint32_t> inputOf(const Stmt& stmt) {

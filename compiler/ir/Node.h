@@ -79,6 +79,7 @@ struct If {
 struct Loop {
   Values initial;
   Region body;
+  bool bounded = false;  ///< It soon ends whatever it is given, so it may run where the script would not.
 };
 
 /// Views whose items at a position are what the body yields for it.
@@ -235,6 +236,28 @@ struct Sort {
   const Values& fields() const { return rows ? rows->item.results : columns; }
 };
 
+/// Makes an open-addressed table of `slots` words, in which zero marks a free slot. Each of `length` positions goes
+/// from its start to the first slot that is free or holds its key, and leaves there the least word of that key. Which
+/// slot a key gets depends on timing, but not which slots are taken. If some position passes `reach` slots in vain, all
+/// that is specified is that those are taken. It stands outside any map or pass.
+///
+/// The results are the table; for each slot, one of its positions, if there is no `same`; and for each position, its
+/// slot as a `u32`, if it `places` them. The others are empty.
+struct Claim {
+  /// For keys that no word can hold. The words of one key differ only in their `ownBits` low bits.
+  struct Same {
+    uint32_t ownBits;
+    Region test;  ///< Takes two words that agree in the other bits, and yields whether they are of one key.
+  };
+
+  Value length;
+  Value slots;
+  uint32_t reach;
+  bool places;
+  Region entry;  ///< Takes a position, and yields its start and its word, a `u64` that is not zero.
+  std::optional<Same> same = {};
+};
+
 /// How a value that may hold arrays passes from one part of a split script to another.
 struct Carrier {
   rt::Type type;
@@ -255,6 +278,8 @@ struct GroupBy {
   Region keys;    ///< Yields the columns of the items' keys.
   Region sorted;  ///< Yields the results, by a sort. That way serves for any keys and any use of the rows.
   Boxed<Chunked> chunked = {};
+  /// Tries to give each key a slot by hashing, and yields the leaves of a `HashedKeys`.
+  std::optional<Region> hashed = {};
 };
 
 /// Some items of an array that may come in chunks, in their order and chosen by position alone. The results are like
@@ -289,7 +314,7 @@ struct DebugTest {
 };
 
 using Node = std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass,
-                          Combine, Store, Accumulate, Sort, GroupBy, Slice, Summary, Carry, DebugTest>;
+                          Combine, Store, Accumulate, Sort, Claim, GroupBy, Slice, Summary, Carry, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -312,7 +337,7 @@ Value* guardOf(Node& node);
 struct Effects {
   bool fails = false;
   bool loops = false;   ///< Perhaps for ever.
-  bool passes = false;  ///< Or sorts.
+  bool passes = false;  ///< Or any other sweep.
   bool outputs = false;
   bool loads = false;
 
@@ -366,6 +391,9 @@ struct Groups {
 };
 
 Groups groupsOf(const GroupBy& node, const Values& results);
+
+/// Whether it is a pass, a sort or a claim: at top level, those have kernels, whose threads run their regions.
+bool isSweep(const Stmt& stmt);
 
 /// Whether it is a `Slice`, a `Summary`, a `Carry` or a chunked `GroupBy`, which only a script that is being split has.
 bool isChunkedStage(const Stmt& stmt);

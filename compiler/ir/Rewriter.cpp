@@ -40,7 +40,7 @@ Node Rewriter::copy(const Stmt& stmt) {
   Node node = stmt.node;
   const Parts parts = partsOf(node);
   for (Value* operand : parts.operands) *operand = mapped(*operand);
-  const int nests = stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Sort>() || stmt.is<GroupBy>() ? 1 : 0;
+  const int nests = stmt.is<Map>() || isSweep(stmt) || stmt.is<GroupBy>() ? 1 : 0;
   nesting_ += nests;
   for (size_t i = 0; i < parts.regions.size(); ++i) {
     const Region& old = *stmt.regions[i];

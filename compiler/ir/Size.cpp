@@ -15,7 +15,7 @@ namespace {
 
 void countKernels(const Module& module, const Block& block, int64_t& count) {
   for (const Stmt* stmt : block) {
-    if (stmt->is<Pass>() || stmt->is<Sort>()) {
+    if (isSweep(*stmt)) {
       requireFewKernels(module, ++count, stmt->origin);
     } else if (stmt->effects.passes) {
       for (const Region* region : stmt->regions) countKernels(module, region->body, count);

@@ -197,6 +197,17 @@ class Typing {
     return buffers;
   }
 
+  Types operator()(const Claim& n) const {
+    constexpr Type kWord{Scalar::U64};
+    require(areIndices({n.length, n.slots}, 2) && areIndices(n.entry.params, 1) &&
+                module_.typesOf(n.entry.results) == Types{kIndex, kWord},
+            "a claim finds a start and a word for each position");
+    require(!n.same || (n.same->ownBits < 64 && module_.typesOf(n.same->test.params) == Types(2, kWord) &&
+                        module_.typesOf(n.same->test.results) == Types{kBool}),
+            "a claim compares two words");
+    return {Type::buffer(Scalar::U64), Type::buffer(Scalar::I64), Type::buffer(Scalar::U32)};
+  }
+
   Types operator()(const GroupBy& n) const {
     const Types array = arrayOf(n.array);
     for (const Region* region : {&n.keys, &n.sorted}) {

@@ -29,7 +29,7 @@ class Verifier {
  public:
   Verifier(const Module& module, Form form) : module_(module), form_(form) {}
 
-  /// `owner` is the statement whose region this is, and `nested` says whether a map, a pass or a sort encloses it.
+  /// `owner` is the statement whose region this is, and `nested` says whether a map or a sweep encloses it.
   void region(const Region& region, const Stmt* owner, bool nested) {
     define(region.params);
     for (const Stmt* stmt : region.body) {
@@ -54,7 +54,8 @@ class Verifier {
     for (const Value operand : stmt.operands) use(operand, false);
     require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
     require(!nested || (!inputOf(stmt) && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
-    const bool nests = nested || stmt.is<Map>() || stmt.is<Pass>() || stmt.is<Sort>();
+    require(!nested || !stmt.is<Claim>(), "a claim stands outside maps and passes");
+    const bool nests = nested || stmt.is<Map>() || isSweep(stmt);
     for (const Region* inner : stmt.regions) region(*inner, &stmt, nests);
     define(stmt.results);
     for (const Value result : stmt.results) require(module_.definitionOf(result) == &stmt, "a definition is stale");

@@ -60,7 +60,7 @@ int64_t fewestKernels(const Module& module, const Block& block) {
       const bool scans =
           std::ranges::any_of(phasesOf(pass->body).scans, [&](const Stmt* scan) { return isObstacle(module, scan); });
       chain = chain.extended(scans ? 1 : 0);
-    } else if (stmt->is<Sort>()) {
+    } else if (isSweep(*stmt)) {
       chain = chain.ended();
       ++apart;
     } else if (stmt->effects.passes && (stmt->is<If>() || stmt->is<Loop>() || stmt->is<GroupBy>())) {

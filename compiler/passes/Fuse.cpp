@@ -120,7 +120,7 @@ class Fuser {
       if (stmt->regions.empty() || !stmt->effects.passes) continue;
       Node node = stmt->node;
       for (Region* inner : partsOf(node).regions) {
-        inner->body = run(*inner, nested || stmt->is<Pass>() || stmt->is<Sort>());
+        inner->body = run(*inner, nested || isSweep(*stmt));
       }
       stmt = module_.add(std::move(node), stmt->results);
     }
@@ -234,6 +234,7 @@ std::string_view obstacleBetween(Module& module, const Region& region, size_t ea
   const Block& block = region.body;
   const auto between = std::span(block).subspan(earlier + 1, later - earlier - 1);
   if (block[earlier]->is<Sort>() || block[later]->is<Sort>()) return "a sort takes and gives whole arrays";
+  if (block[earlier]->is<Claim>() || block[later]->is<Claim>()) return "a table of keys is filled on its own";
   if (effectsOf({between.begin(), between.end()}).outputs) return "the script prints between them";
   Fuser fuser(module, false);
   fuser.countUsers(region);

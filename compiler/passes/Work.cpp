@@ -71,7 +71,7 @@ ValueSet varyingIn(const Region& region) {
 
 int64_t workOf(const Module& module, const Stmt& stmt, const ValueSet& varying) {
   if (stmt.is<Map>() || (!stmt.positional && !varying.hasAnyOf(stmt.inputs))) return 0;
-  if (stmt.is<Loop>() || stmt.is<Sort>()) return kLooping;
+  if (stmt.is<Loop>() || stmt.is<Sort>() || stmt.is<Claim>()) return kLooping;
   if (!stmt.effects.passes && !stmt.effects.loops) return stmt.cost;
   int64_t work = 0;
   for (const Region* region : stmt.regions) work += workOf(module, region->body, varying);

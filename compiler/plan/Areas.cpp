@@ -220,8 +220,8 @@ bool runsInOneThread(const Module& module, const Stmt& stmt) {
   bool isShort = true;
   walk({&stmt}, [&](const Stmt& inner) {
     const auto* pass = inner.as<Pass>();
-    isShort &= !inner.is<Sort>() &&
-               (!pass || (!pass->sharing && module.boundsOf(pass->length).most <= tuning::kLongestInOneThread));
+    isShort &= !isSweep(inner) ||
+               (pass && !pass->sharing && module.boundsOf(pass->length).most <= tuning::kLongestInOneThread);
   });
   if (!isShort) return false;
   const Areas areas = areasOf(module, stmt);

@@ -33,8 +33,8 @@ ColumnArguments Arguments::passColumn(ir::Value buffer) {
   using Field = rt::BufferField::Kind;
   const auto field = [&](Field kind) { return pass(rt::BufferField{kind, homes_.bufferOf(buffer)}); };
   ColumnArguments column{field(Field::Address), field(Field::Capacity), std::nullopt};
-  if (!module_.definedBy<ir::Pass>(buffer) && !module_.definedBy<ir::Sort>(buffer))
-    column.stride = field(Field::Stride);
+  const ir::Stmt* definition = module_.definitionOf(buffer);
+  if (!definition || !ir::isSweep(*definition)) column.stride = field(Field::Stride);
   return column;
 }
 

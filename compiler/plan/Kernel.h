@@ -147,6 +147,8 @@ class Target {
   /// Adds a `Sort`'s kernels and instructions, and gives its results homes. Machines sort too differently to share
   /// these.
   virtual void planSort(Context& context, const ir::Stmt& sort) = 0;
+  /// The same for a `Claim`.
+  virtual void planClaim(Context& context, const ir::Stmt& claim) = 0;
 };
 
 }  // namespace pipec::plan

@@ -65,6 +65,7 @@ class Planner : Context {
               [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : oneThreadsLoop(*stmt); },
               [&](const ir::Pass&) { launcher.withThreadMemory(*stmt, [&] { planPass(*this, *stmt); }); },
               [&](const ir::Sort&) { launcher.withThreadMemory(*stmt, [&] { target.planSort(*this, *stmt); }); },
+              [&](const ir::Claim&) { launcher.withThreadMemory(*stmt, [&] { target.planClaim(*this, *stmt); }); },
               [&](const auto&) { throw std::logic_error("the planner met IR that is not lowered"); },
           },
           stmt->node);

@@ -56,6 +56,7 @@ struct Context {
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
   bool inChunkedStage = false;          ///< In code that works on one chunk, where no array is large.
+  bool boundsLoops = false;  ///< Whether the library vouches that the loops here soon end, but not those inside them.
   TextRead textRead;
   std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
   std::set<ir::Value> declaredLengths;                                ///< Those that the script's types have given.

@@ -30,6 +30,8 @@ std::optional<ir::Values> tryLoop(Context& cx, LoopState& state, const ir::Value
                                   const std::function<ir::Value()>& round) {
   ir::Builder& b = cx.builder;
   const auto nested = cx.inside(Construct::Loop);
+  const bool bounded = cx.boundsLoops;
+  const llvm::SaveAndRestore inner(cx.boundsLoops, false);
   const ir::Region code = b.region(cx.module.typesOf(initial), [&](const ir::Values& params) {
     state.restore(params);
     return ir::Values{round()};
@@ -39,7 +41,7 @@ std::optional<ir::Values> tryLoop(Context& cx, LoopState& state, const ir::Value
     holds = state.keepsLengths(code.body);
     return holds ? ir::join(again, state.save()) : again;
   });
-  return holds ? std::optional(b.emit(ir::Loop{initial, std::move(body)})) : std::nullopt;
+  return holds ? std::optional(b.emit(ir::Loop{initial, std::move(body), bounded})) : std::nullopt;
 }
 
 /// If `enters` holds, runs `round` until it gives false.

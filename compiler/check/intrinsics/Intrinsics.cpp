@@ -13,6 +13,7 @@
 #include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
 #include "compiler/check/intrinsics/AsFields.h"
+#include "compiler/check/intrinsics/Claims.h"
 #include "compiler/check/intrinsics/Shared.h"
 #include "compiler/check/intrinsics/Slots.h"
 #include "compiler/check/intrinsics/Sorts.h"
@@ -229,7 +230,19 @@ Value sortBy(Context& cx, const Values& x) {
 /// `__merge(a, b, length, less)`.
 Value mergeWith(Context& cx, const Values& x) { return merge(cx, array(x[0]), array(x[1]), position(cx, x[2]), x[3]); }
 
-/// `__groups(keys, xs, by_sorting)`.
+/// `__fold_fields(state, x, f)`: `f(state, field)` for each field of a tuple or a record in turn.
+Value foldFields(Context& cx, const Values& x) {
+  Value state = x[0];
+  for (const Value& field : x[1].get<Fields>().values) state = call(cx, x[2], {state, field});
+  return state;
+}
+
+/// `__bounded(f)`: `f()`, whose outermost loops end after a few rounds, whatever they are given.
+Value bounded(Context& cx, const Values& x) {
+  const llvm::SaveAndRestore vouched(cx.boundsLoops, true);
+  return call(cx, x[0], {});
+}
+
 /// `__div_mod(a, b)`: the quotient and the remainder of positions, unspecified for a divisor of zero.
 Value divMod(Context& cx, const Values& x) {
   const ir::Values operands{position(cx, x[0]), position(cx, x[1])};
@@ -249,6 +262,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__bytes", 1, bytes},
     {"__known", 1, known},
     {"__fields", 1, [](Context& /*cx*/, const Values& x) -> Value { return Fields{x[0].get<Fields>().values}; }},
+    {"__fold_fields", 3, foldFields},
     {"__meet", 2, meetAll<Bools::Apart>, kVariadic},
     {"__meet_numbers", 2, meetAll<Bools::AsNumbers>, kVariadic},
     {"__like", 2, [](Context& cx, const Values& x) { return convert(cx, x[0], x[1].type()); }},
@@ -264,6 +278,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__max", 2, pickExtreme<ir::Op::Max>},
     {"__where", 3, [](Context& cx, const Values& x) { return where(cx, x[0], x[1], x[2]); }},
     {"__select", 3, [](Context& cx, const Values& x) { return choose(cx, requireBool(cx, x[0]), x[1], x[2]); }},
+    {"__bounded", 1, bounded},
     {"__check", 2, check, kVariadic},
     {"__assert", 2, assertion},
     // Views. Scripts call `zip` directly, because a `fn` has a fixed number of parameters.
@@ -301,6 +316,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__max_slots", 3, maxSlotsWith},
     {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
     {"__filter_at_most", 3, filterWithRoom},
+    {"__claim", 5, claim, kVariadic},
     // Sorts.
     {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
     {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},

@@ -8,6 +8,7 @@
 #include "compiler/codegen/cpu/CpuEmitter.h"
 #include "compiler/codegen/cpu/RowPass.h"
 #include "compiler/codegen/cpu/Sweep.h"
+#include "compiler/codegen/keys/Claims.h"
 #include "compiler/codegen/sort/Sorts.h"
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/RowPass.h"
@@ -167,6 +168,10 @@ class CpuTarget final : public plan::Target {
   }
 
   void planSort(plan::Context& context, const ir::Stmt& sort) override { planCpuSort(context, sort, unit_, settings_); }
+
+  void planClaim(plan::Context& context, const ir::Stmt& claim) override {
+    planCpuClaim(context, claim, unit_, settings_);
+  }
 
  private:
   backend::Unit& unit_;

@@ -1,5 +1,6 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/gpu/Passes.h"
+#include "compiler/codegen/keys/Claims.h"
 #include "compiler/codegen/sort/Sorts.h"
 #include "compiler/codegen/team/TeamKernel.h"
 #include "compiler/ir/RowPass.h"
@@ -20,6 +21,10 @@ class GpuTarget final : public plan::Target {
 
   void planSort(plan::Context& context, const ir::Stmt& sort) override {
     planGpuSort(context, sort, machine_, unit_, settings_);
+  }
+
+  void planClaim(plan::Context& context, const ir::Stmt& claim) override {
+    planGpuClaim(context, claim, machine_, unit_, settings_);
   }
 
  private:

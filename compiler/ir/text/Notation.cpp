@@ -36,7 +36,10 @@ class Notation::Speller {
     text_.site(n.site);
   }
   void operator()(If& n) { say(" ", n.condition, n.then, " else", n.otherwise); }
-  void operator()(Loop& n) { say(" from (", n.initial, ")", n.body); }
+  void operator()(Loop& n) {
+    n.bounded = text_.has(".bounded", n.bounded);
+    say(" from (", n.initial, ")", n.body);
+  }
   void operator()(Map& n) {
     n.once = text_.has(".once", n.once);
     say(" ", n.length, n.body);
@@ -88,8 +91,14 @@ class Notation::Speller {
     say(n.order);
     if (uint32_t* site = optional(" failing at ", n.site)) text_.site(*site);
   }
+  void operator()(Claim& n) {
+    n.places = text_.has(".placing", n.places);
+    say(" ", n.length, " in ", n.slots, " within ", n.reach, n.entry);
+    if (Claim::Same* same = optional(" same above ", n.same)) say(same->ownBits, " bits", same->test);
+  }
   void operator()(GroupBy& n) {
     say(" (", n.array, ") keys", n.keys, " sorted", n.sorted);
+    if (Region* hashed = optional(" hashed", n.hashed)) say(*hashed);
     if (!text_.has(" chunked", bool(n.chunked))) return;
     GroupBy::Chunked& chunked = filled(n.chunked);
     say(" merge", chunked.merge, " keys", chunked.keys, " items", chunked.items);

@@ -33,6 +33,8 @@ class Job:
     ties: float = 0
     #: If it is not the job's name.
     script: str = ""
+    #: A peer that does only a part of the job, and so is timed but not compared.
+    does_less: str = ""
 
     @property
     def path(self) -> Path:
@@ -56,14 +58,16 @@ def both(function: Peer) -> dict[str, Peer]:
     return {EAGER: function, COMPILED: compiled(function)}
 
 
-def cuda_kernel(name: str, block: int) -> Callable[..., None]:
-    """The kernel of that name in kernels/, to call with a number of threads and then its tensors and integers."""
+def cuda_kernel(name: str, block: int, file: str = "") -> Callable[..., None]:
+    """A kernel in kernels/, in a file of its name unless one is given. Call it with a number of threads and then its
+    tensors and integers.
+    """
 
     @functools.cache
     def get() -> Any:
         import cupy
 
-        return cupy.RawKernel((Path(__file__).parent / "kernels" / f"{name}.cu").read_text(), name)
+        return cupy.RawKernel((Path(__file__).parent / "kernels" / f"{file or name}.cu").read_text(), name)
 
     def launch(threads: int, *arguments: Tensor | int) -> None:
         # CuPy passes an `int` as 64 bits, which suits a pointer too.

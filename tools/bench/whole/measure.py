@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import keys
 import neighbours
 import pipec
 import rows
@@ -18,7 +19,7 @@ from job import EAGER, Job, Peer
 
 Row = dict[str, Any]
 
-JOBS = {job.name: job for family in (rows, neighbours) for job in family.JOBS}
+JOBS = {job.name: job for family in (keys, rows, neighbours) for job in family.JOBS}
 
 FLOOR_BYTES_PER_MS = 3.05e9
 LEAST_TARGET = 0.8
@@ -119,7 +120,7 @@ def time_peers(job: Job, shrink: int, inputs: dict[str, Any], reference: Any) ->
     times, fault = dict(settings.saved_peers.get((job.name, shrink), {})), ""
     for name, peer in peers_to_time(job, shrink).items():
         try:
-            if name != EAGER and not agree(job, peer(**inputs), reference):
+            if name not in (EAGER, job.does_less) and not agree(job, peer(**inputs), reference):
                 fault = f"the result of {name} differs from {EAGER}'s"
             times[name] = median_ms(functools.partial(peer, **inputs))
         except Exception as error:

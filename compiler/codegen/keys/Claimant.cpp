@@ -1,0 +1,96 @@
+// Linear probing. A slot that is taken never changes its key, so a stale word is as good as a fresh one, and only a
+// slot that seems free needs an atomic instruction. Plain loads let the nearest cache serve a frequent key.
+#include "compiler/codegen/keys/Claimant.h"
+
+namespace pipec::codegen {
+
+Claimant::Claimant(const Evaluator& scope, const ir::Stmt& stmt, Value length)
+    : scope_(scope),
+      k_(scope.emitter()),
+      node_(*stmt.as<ir::Claim>()),
+      table_(scope.column(stmt.results[0])),
+      owners_(scope.column(stmt.results[1])),
+      places_(scope.column(stmt.results[2])),
+      length_(select(table_.capacity >= node_.reach, length, 0)) {}
+
+void Claimant::claim(const Share& share, std::optional<Pointer> copy) const {
+  const Var next(share.first);
+  k_.when(share.first < share.end, [&] {
+    k_.repeat([&] {
+      k_.heedInterrupt();
+      // A position past the end stands for the last again, which spares a branch around each load.
+      std::vector<Entry> entries;
+      for (int64_t i = 0; i < share.items; ++i)
+        entries.push_back(entryAt(min(next.get() + (i * share.spacing), share.end - 1), copy.value_or(table_.items)));
+      Value goesOn = k_.boolean(true);
+      for (const Entry& entry : entries) goesOn = goesOn & settle(entry, copy);
+      next.set(next.get() + share.step);
+      return goesOn & (next.get() < share.end);
+    });
+  });
+}
+
+Claimant::Entry Claimant::entryAt(Value position, Pointer seen) const {
+  const Values entry = scope_.apply(node_.entry, {position});
+  const Value start = min(entry[0].as(Scalar::U64), (table_.capacity - node_.reach).as(Scalar::U64)).as(Scalar::I64);
+  return {position, start, entry[1], k_.load(seen + start)};
+}
+
+Value Claimant::settle(const Entry& entry, std::optional<Pointer> copy) const {
+  const Pointer seen = copy.value_or(table_.items) + entry.start;
+  const int64_t ownBits = node_.same ? node_.same->ownBits : 0;
+  const Var passed(k_.u32(0));
+  const Var held(entry.held);
+  const auto slot = [&] { return entry.start + passed.get().to(Scalar::I64); };
+  const auto isNear = [&] { return passed.get() < node_.reach; };
+  const auto goOnIf = [&](Value isOther) {
+    k_.when(isOther, [&] {
+      passed.set(passed.get() + 1);
+      held.set(k_.load(seen + min(passed.get(), node_.reach - 1)));
+    });
+    return isOther & isNear();
+  };
+  // The lanes of a warp each find a word that matches before any compares its key, so they compare together.
+  const auto findMatch = [&] {
+    k_.repeat([&] {
+      k_.rarely(held.get() == 0, [&] { held.set(take(entry, slot(), copy)); });
+      return goOnIf(((held.get() ^ entry.word) >> ownBits) != 0);
+    });
+  };
+  if (node_.same) {
+    k_.repeat([&] {
+      findMatch();
+      const Var isOther(k_.boolean(false));
+      k_.when(isNear() & (held.get() != entry.word), [&] { isOther.set(!join(entry, slot(), held.get(), copy)); });
+      return goOnIf(isOther.get());
+    });
+  } else {
+    findMatch();
+  }
+  if (node_.places) k_.store(places_.items + entry.position, slot().to(Scalar::U32));
+  return isNear();
+}
+
+Value Claimant::take(const Entry& entry, Value slot, std::optional<Pointer> copy) const {
+  const Var held(copy ? k_.load(table_.items + slot, Access::Shared) : k_.constant(Scalar::U64, 0));
+  k_.when(held.get() == 0, [&] {
+    held.set(k_.compareAndSwap(table_.items + slot, held.get(), entry.word));
+    k_.when(held.get() == 0, [&] {
+      held.set(entry.word);
+      if (!node_.same) k_.store(owners_.items + slot, entry.position);
+    });
+  });
+  if (copy) k_.store(*copy + slot, held.get());
+  return held.get();
+}
+
+Value Claimant::join(const Entry& entry, Value slot, Value held, std::optional<Pointer> copy) const {
+  const Value isSame = scope_.apply(node_.same->test, {entry.word, held})[0];
+  k_.rarely(isSame & (entry.word < held), [&] {
+    const Value before = k_.atomic(ir::Op::Min, table_.items + slot, entry.word);
+    if (copy) k_.store(*copy + slot, min(before, entry.word));
+  });
+  return isSame;
+}
+
+}  // namespace pipec::codegen

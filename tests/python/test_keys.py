@@ -1,0 +1,156 @@
+"""Whatever puts keys in a table agrees with Python's dictionaries, on each way that the table can take."""
+
+import functools
+import math
+
+import numpy as np
+import pipec
+import pytest
+from conftest import has_gpu
+
+COUNT = 20_011
+RANDOM = np.random.default_rng(19)
+
+KEYED = """input keys: [{type}]; input wanted: [{type}]
+let (codes, values) = encode(keys)
+let groups = group_by(enumerate(keys), (_, key) => key)
+output different = distinct(keys)
+output encoded = (codes, values)
+output places = index_in(keys, wanted)
+output totals = groups |> map((key, rows) => (key, len(rows), sum(rows.0)))
+"""
+SORTED = """input keys: [{type}]
+output up = argsort(keys)
+output down = sort_by_desc(enumerate(keys), (_, key) => key).0
+output counts = run_lengths(sort(keys)).1
+output rows = group_by(enumerate(keys), (_, key) => key) |> flat_map((_, rows) => rows.0)
+"""
+
+
+@pytest.fixture(scope="module", params=["cpu", "sim"] + ["gpu"] * has_gpu())
+def compiled(request):
+    return functools.cache(functools.partial(pipec.compile, device=request.param))
+
+
+def unmix(word):
+    """The key whose hash is that word."""
+    for shift, factor in (31, 0x94D049BB133111EB), (27, 0xBF58476D1CE4E5B9), (30, 1):
+        word ^= word >> shift ^ word >> 2 * shift
+        word = word * pow(factor, -1, 2**64) % 2**64
+    return (word - 0x9E3779B97F4A7C15) % 2**64
+
+
+def drawn(choices, count=COUNT):
+    return [choices[i] for i in RANDOM.integers(len(choices), size=count)]
+
+
+def scattered(count):
+    return RANDOM.integers(2**64, size=count, dtype="u8").tolist()
+
+
+def text(count, prefix=""):
+    return [prefix + "".join(drawn("ab\0", length)) for length in RANDOM.integers(20, size=count)]
+
+
+def hidden_from_the_sample():
+    """The sample sees one key, and the rest need a table of 16 times the size."""
+    seen = pipec.compile("input n: i64; output at = range(1024) |> map(i => mul_high(hash(i), u64(n)))", device="cpu")
+    keys = np.array(drawn(scattered(5000), 2 * COUNT), "u8")
+    keys[seen(n=len(keys))["at"]] = 7
+    return keys.tolist()
+
+
+NUMBERS = {
+    "none": lambda: [],
+    "few": lambda: drawn(scattered(50), 100),
+    "one key": lambda: [2**63] * COUNT,
+    "narrow": lambda: drawn(range(2**40, 2**40 + 3000, 3)),
+    "narrow but for one": lambda: [*drawn(range(1000)), 2**64 - 1],
+    "scattered": lambda: drawn([0, 2**64 - 1, *scattered(900)]),
+    "too many for shared memory": lambda: drawn(scattered(3000)),
+    "all different": lambda: scattered(COUNT),
+    "skewed": lambda: [int(4000**x) << 32 for x in RANDOM.random(COUNT)],
+    "hashes that differ in the top bit": lambda: drawn([unmix(h | top << 63) for h in (0, 1, 5) for top in (0, 1)]),
+    "hashes with one start and one tag": lambda: drawn([unmix(h << 24) for h in range(100)]),
+    "hashes that all collide": lambda: drawn([unmix(h << 24) for h in range(700)]),
+    "hidden from the sample": hidden_from_the_sample,
+}
+TEXTS = {
+    "none": lambda: [],
+    "few": lambda: text(100),
+    "repeated": lambda: drawn(text(300)),
+    "long prefix": lambda: drawn(text(3000, "warehouse/north/aisle/")),
+    "all different": lambda: [f"shelf/{word}{i}" for i, word in enumerate(text(COUNT))],
+}
+
+
+def as_list(column):
+    if isinstance(column, tuple):
+        return list(zip(*map(as_list, column), strict=True))
+    return column.tolist() if isinstance(column, np.ndarray) else list(column)
+
+
+def rows_by_key(keys):
+    rows = {}
+    for position, key in enumerate(keys):
+        rows.setdefault(key, []).append(position)
+    return dict(sorted(rows.items()))
+
+
+def check_keyed(program, keys, strangers, given=list):
+    wanted = keys[::7] + strangers
+    got = program(keys=given(keys), wanted=given(wanted))
+    rows = rows_by_key(keys)
+    codes, values = map(as_list, got["encoded"])
+    assert as_list(got["different"]) == values == list(rows)
+    assert [values[code] for code in codes] == keys
+    assert as_list(got["places"]) == [rows.get(key, [-1])[0] for key in wanted]
+    assert as_list(got["totals"]) == [(key, len(row), sum(row)) for key, row in rows.items()]
+
+
+def test_the_hash_is_the_one_that_the_keys_are_made_for():
+    assert pipec.compile("input x: u64; output h = hash(x)", device="cpu")(x=unmix(5))["h"] == 5
+
+
+@pytest.mark.parametrize("make", NUMBERS.values(), ids=NUMBERS)
+def test_numbers(compiled, make):
+    keys = make()
+    strangers = [0, 2**64 - 1, unmix(800 << 24)] + [(key + step) % 2**64 for key in keys[:500] for step in (-1, 1)]
+    check_keyed(compiled(KEYED.format(type="u64")), keys, strangers, lambda keys: np.array(keys, "u8"))
+
+
+@pytest.mark.parametrize("make", TEXTS.values(), ids=TEXTS)
+def test_text(compiled, make):
+    keys = make()
+    check_keyed(compiled(KEYED.format(type="str")), keys, ["", *(key + "\0" for key in keys[:500])])
+
+
+@pytest.mark.parametrize("make", TEXTS.values(), ids=TEXTS)
+def test_sorts_of_text_are_stable(compiled, make):
+    keys = make()
+    got = {name: as_list(column) for name, column in compiled(SORTED.format(type="str"))(keys=keys).items()}
+    rows = rows_by_key(keys).values()
+    assert got["up"] == got["rows"] == [position for row in rows for position in row]
+    assert got["down"] == [position for row in reversed(rows) for position in row]
+    assert got["counts"] == [len(row) for row in rows]
+
+
+def test_tuples_that_hold_text(program):
+    keys = drawn(list(zip(drawn([-1, 0, 2**40], 500), text(500), strict=True)))
+    check_keyed(program(KEYED.format(type="(i64, str)")), keys, [(1, keys[0][1]), (keys[0][0], "c")])
+
+
+def test_floats_keep_the_bits_of_the_first_with_each_key(program):
+    keys = np.array([-0.0, -math.nan, *drawn([0.0, math.nan, 1.5, -math.inf])])
+    got = program(KEYED.format(type="f64"))(keys=keys, wanted=np.array([math.nan, 0.0, 2.0]))
+    firsts = np.array([-math.inf, -0.0, 1.5, -math.nan]).tobytes()
+    assert got["different"].tobytes() == got["encoded"][1].tobytes() == got["totals"][0].tobytes() == firsts
+    assert as_list(got["places"]) == [1, 0, -1]
+
+
+def test_lookups_compare_other_types_by_exact_value(program):
+    got = program("""input keys: [i32]; input wide: [i64]; input reals: [f32]
+        output by_wide = index_in(keys, wide); output by_real = reals |> map(x => contains(keys, x))""")(
+        keys=np.array([5, 2**24 + 1, -1], "i4"), wide=np.array([2**32 + 5, -1]), reals=np.array([2**24, 5, 5.5], "f4")
+    )
+    assert as_list(got["by_wide"]) == [-1, 2] and as_list(got["by_real"]) == [False, True, False]
