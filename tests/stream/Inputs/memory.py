@@ -48,6 +48,12 @@ class Memory(unittest.TestCase):
             file.writelines(b"a" * MIB for _ in range(FILE_BYTES // MIB // 2))
         self.check("input text: str; output y = text", "text=text.txt")
 
+    def test_lines_of_text(self) -> None:
+        with open("lines.txt", "wb") as file:
+            file.writelines((b"a" * 1020 + b";12\n") * 1024 for _ in range(FILE_BYTES // MIB // 2))
+        script = "input text: str; output y = lines(text) |> group_by(len) |> map((n, same) => (n, len(same)))"
+        self.check(script, "text=lines.txt")
+
     def test_a_table_to_its_last_line(self) -> None:
         with open("x.tsv", "wb") as file:
             file.write(b"n\tnote\n")

@@ -1,6 +1,7 @@
 """The driver carries states, positions and lengths from chunk to chunk, and chooses what to split."""
 
 import json
+import os
 import unittest
 from pathlib import Path
 
@@ -100,6 +101,21 @@ class Choices(StreamTest):
     def test_a_state_that_grows(self) -> None:
         script = "input ys: [i64]; output y = group_by(ys, y => y) |> map((key, rows) => (key, len(rows)))"
         self.agree(script, "ys=ys.csv", "--json", limit="16K")
+
+    def test_a_table_is_not_merged_again_for_each_chunk(self) -> None:
+        """That would make the time grow as the number of chunks does."""
+        np.save("keys.npy", np.arange(1 << 22) * 1009)
+
+        def seconds(items: str, limit: str) -> tuple[float, int]:
+            script = f"input xs: [i64]; output y = max(group_by({items}, x => x).0)"
+            start = os.times().children_user
+            self.results(script, "xs=keys.npy", f"--memory-limit={limit}")
+            return os.times().children_user - start, stats()["chunks"]
+
+        for items in ("xs", "cumsum(xs)"):
+            (short, few), (long, many) = seconds(items, "16M"), seconds(items, "128K")
+            self.assertGreaterEqual(many, 16 * few)
+            self.assertLess(long, 4 * short + 0.5)
 
     def test_debug_logs_each_real_launch(self) -> None:
         script = "input xs: [i32]; output y = scan(xs, +)"
