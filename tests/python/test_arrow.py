@@ -105,6 +105,8 @@ SALES = """input t: [{flag: str, n: i64, at: {city: str}, note: str}]
     output rows = t |> group_by(r => r.flag) |> map((flag, g) => (flag, g.n))
     output initials = t |> group_by(r => take(r.at.city, 1)) |> map((_, g) => len(g))
     output sorted = sort_by_desc(t, r => r.at.city)
+    output joined = join(kept, [("Oslo", 1), ("", 2), ("Oslo", 3)], r => r.at.city, (city, _) => city)
+    output encoded = encode(t.flag)
     output cities = distinct(kept.at.city)"""
 
 

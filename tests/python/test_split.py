@@ -110,6 +110,10 @@ SPLITS = {
         "join(xs, wide, x => x, w => w) |> group_by((_, w) => w % 4) |> map((key, g) => (key, sum(g.0)))",
         "index_in(wide, xs), filter(xs, x => contains(wide, x))",
     ],
+    "large tables": [
+        'index_in(xs, table), index_in(sales.city, ["c", "abc", "?"]), contains(ys, wide)',
+        "filter(wide, w => contains(filter(xs, x => x > 9), w))",
+    ],
     "distinct": ["distinct(xs)", "distinct(zip(sales.city, ys))", "len(distinct(fs // 1)), distinct(rows)"],
     "the first item": [
         "xs - first(xs)",
