@@ -2,8 +2,10 @@
 
 #include <array>
 #include <charconv>
+#include <limits>
 
 #include "runtime/values/Name.h"
+#include "runtime/values/Word.h"
 
 namespace pipec {
 namespace {
@@ -43,11 +45,25 @@ std::optional<Scalar> scalarNamed(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view nameOf(Scalar type, Time time) {
+  if (time == Time::None) return nameOf(type);
+  return time == Time::Date ? "date" : "timestamp";
+}
+
+Time timeNamed(std::string_view name) {
+  for (const Time time : {Time::Date, Time::Timestamp}) {
+    if (name == nameOf(scalarOf(time), time)) return time;
+  }
+  return Time::None;
+}
+
 namespace rt {
 namespace {
 
 // Types are read from files, and every walk over one recurses.
 constexpr int kMaxTypeDepth = 1000;
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
 
 class TypeParser {
  public:
@@ -68,6 +84,7 @@ class TypeParser {
     std::string_view name = word();
     if (name == "str") return Type{.kind = Type::Kind::Text, .parts = {Type{.scalar = Scalar::U8}}};
     if (std::optional<Scalar> scalar = scalarNamed(name)) return Type{.scalar = *scalar};
+    if (const Time time = timeNamed(name); time != Time::None) return Type::of(time);
     return std::nullopt;
   }
 
@@ -92,15 +109,45 @@ class TypeParser {
       }
       std::optional<Type> field = parse(depth + 1);
       if (!field) return std::nullopt;
+      if (kind == Type::Kind::Record && accept('=')) {
+        field->filler = parseFiller(*field);
+        if (!field->filler) return std::nullopt;
+      }
       type.parts.push_back(std::move(*field));
     }
     if (kind == Type::Kind::Record && type.parts.empty()) return std::nullopt;
     return type;
   }
 
+  std::optional<Filler> parseFiller(const Type& field) {
+    if (field.kind == Type::Kind::Text) return parseText();
+    if (field.isArray()) return accept('[') && accept(']') ? std::optional(Filler{}) : std::nullopt;
+    const std::optional<Word> number =
+        field.kind == Type::Kind::Scalar ? parseWord(field.scalar, word()) : std::nullopt;
+    return number ? std::optional(Filler{*number}) : std::nullopt;
+  }
+
+  /// The only escape is `\x` with two digits.
+  std::optional<Filler> parseText() {
+    if (!accept('"')) return std::nullopt;
+    Filler filler;
+    for (; !rest_.empty() && rest_[0] != '"'; rest_.remove_prefix(1)) {
+      char byte = rest_[0];
+      if (byte == '\\') {
+        const bool isEscape =
+            rest_.starts_with("\\x") && rest_.find_first_not_of(kHexDigits, 2) >= 4 && rest_.size() > 4;
+        if (!isEscape) return std::nullopt;
+        byte = static_cast<char>(16 * kHexDigits.find(rest_[2]) + kHexDigits.find(rest_[3]));
+        rest_.remove_prefix(3);
+      }
+      filler.text += byte;
+    }
+    return accept('"') ? std::optional(std::move(filler)) : std::nullopt;
+  }
+
   std::string_view word() {
     skipSpaces();
-    std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:;()[]{}"));
+    std::string_view word = rest_.substr(0, rest_.find_first_of(" ,:;=()[]{}"));
     rest_.remove_prefix(word.size());
     return word;
   }
@@ -119,16 +166,30 @@ class TypeParser {
   std::string_view rest_;
 };
 
-std::string spell(const Type& type, bool showsImplied) {
+std::string spell(const Type& field, const Filler& filler) {
+  if (field.kind == Type::Kind::Scalar) return formatWordSlowly(field.scalar, filler.word);
+  if (field.kind == Type::Kind::Array) return "[]";
+  std::string text = "\"";
+  for (const unsigned char byte : filler.text) {
+    const bool isPlain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+    text += isPlain ? std::string{static_cast<char>(byte)}
+                    : std::string{'\\', 'x', kHexDigits[byte / 16], kHexDigits[byte % 16]};
+  }
+  return text + '"';
+}
+
+std::string spell(const Type& type, bool isExact) {
   std::string text;
   for (size_t i = 0; i < type.parts.size(); ++i) {
     if (i > 0) text += ", ";
     if (type.kind == Type::Kind::Record) text += type.names[i] + ": ";
-    text += spell(type.parts[i], showsImplied);
+    const Type& part = type.parts[i];
+    text += spell(part, isExact);
+    if (isExact && part.filler && type.kind == Type::Kind::Record) text += " = " + spell(part, *part.filler);
   }
-  if (type.hasLength() && (showsImplied || type.length != kImpliedLength)) text += "; " + type.length;
+  if (type.hasLength() && (isExact || type.length != kImpliedLength)) text += "; " + type.length;
   switch (type.kind) {
-    case Type::Kind::Scalar: return std::string(nameOf(type.scalar));
+    case Type::Kind::Scalar: return std::string(nameOf(type.scalar, type.time));
     case Type::Kind::Tuple: return '(' + text + ')';
     case Type::Kind::Record: return '{' + text + '}';
     case Type::Kind::Array: return '[' + text + ']';
@@ -156,6 +217,12 @@ std::optional<int64_t> Type::fixedLength() const {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(std::to_address(length.begin()), std::to_address(length.end()), number);
   return error == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<Word> Type::wordIfMissing() const {
+  if (filler) return filler->word;
+  if (kind != Kind::Scalar || !isFloat(scalar)) return std::nullopt;
+  return encodeFloat(scalar, std::numeric_limits<double>::quiet_NaN());
 }
 
 std::string toString(const Type& type) { return spell(type, false); }

@@ -21,6 +21,16 @@ int bytesOf(Scalar type);
 std::string_view nameOf(Scalar type);
 std::optional<Scalar> scalarNamed(std::string_view name);
 
+/// What an integer counts since 1970 began in UTC, if anything: a `date` is an `i32` of days, and a `timestamp` an
+/// `i64` of nanoseconds. Only types know of it, and kernels see the integer.
+enum class Time : uint8_t { None, Date, Timestamp };
+
+constexpr Scalar scalarOf(Time time) { return time == Time::Date ? Scalar::I32 : Scalar::I64; }
+/// The scalar's own name for `Time::None`.
+std::string_view nameOf(Scalar type, Time time);
+/// `Time::None` for any other name.
+Time timeNamed(std::string_view name);
+
 /// One scalar in 64 bits: a signed integer is sign-extended, anything else (a float's bits too) zero-extended.
 using Word = uint64_t;
 
@@ -35,6 +45,14 @@ std::string formatWord(Scalar type, Word word);
 
 namespace rt {
 
+/// What a field of an input holds where its source has no value. For an array, that is no items.
+struct Filler {
+  Word word = 0;     ///< For a scalar.
+  std::string text;  ///< For text.
+
+  bool operator==(const Filler&) const = default;
+};
+
 struct Type {
   enum class Kind : uint8_t { Scalar, Tuple, Record, Array, Text };
 
@@ -44,11 +62,18 @@ struct Type {
   std::vector<std::string> names;  ///< A record's field names.
   /// Of an array whose length is the same throughout the value: a number, a name, or one of the two below.
   std::string length;
+  Time time = Time::None;        ///< Of a scalar.
+  std::optional<Filler> filler;  ///< Of a record's field, as in `{qty: i64 = -1}`.
 
+  static Type of(Time time) { return {.scalar = scalarOf(time), .time = time}; }
+
+  bool isTime() const { return time != Time::None; }
   bool isArray() const { return kind == Kind::Array || kind == Kind::Text; }
   bool hasLength() const { return !length.empty(); }
   /// The length, if it is a number.
   std::optional<int64_t> fixedLength() const;
+  /// What a missing scalar becomes: its filler, or else NaN for a float. Nothing if it must not be missing.
+  std::optional<Word> wordIfMissing() const;
 
   bool operator==(const Type&) const = default;
 };
@@ -60,7 +85,7 @@ constexpr std::string_view kImpliedLength = "?";
 
 /// As a script spells it: `[{id: i32, tags: [str], place: [f32; 3]}]`.
 std::string toString(const Type& type);
-/// With its implied lengths too.
+/// With its implied lengths and its fillers too.
 std::string toExactString(const Type& type);
 /// The inverse of `toExactString`.
 std::optional<Type> parseType(std::string_view text);

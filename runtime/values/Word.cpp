@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <clocale>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -149,5 +150,17 @@ Word encodeFloat(Scalar type, double value) {
 std::string formatWord(Scalar type, Word word) { return format(type, word, shortestScientific); }
 
 std::string formatWordSlowly(Scalar type, Word word) { return format(type, word, searchForShortest<roundSlowly>); }
+
+std::optional<Word> parseWord(Scalar type, std::string_view text) {
+  const std::string whole(text);
+  if (isFloat(type)) {
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    char* end = nullptr;
+    const double value = strtod_l(whole.c_str(), &end, plain);
+    return !whole.empty() && *end == '\0' ? std::optional(encodeFloat(type, value)) : std::nullopt;
+  }
+  const Word word = type == Scalar::Bool ? Word{text == "true"} : std::strtoull(whole.c_str(), nullptr, 10);
+  return wrapTo(type, word) == word && formatWordSlowly(type, word) == text ? std::optional(word) : std::nullopt;
+}
 
 }  // namespace pipec

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "runtime/values/Calendar.h"
 #include "tools/data/values/TypedValue.h"
 
 namespace pipec::data {
@@ -22,8 +23,9 @@ void printPart(const TextSink& put, const Layout& part, const rt::HostValue& val
   if (part.isScalar()) {
     const Scalar type = part.type.scalar;
     const Word word = part.word(value, index);
-    const bool needsQuotes = notation == Notation::Json && isFloat(type) && !std::isfinite(decodeFloat(type, word));
-    return put(needsQuotes ? quote(formatWord(type, word)) : formatWord(type, word));
+    const bool isNumeral = !part.type.isTime() && (!isFloat(type) || std::isfinite(decodeFloat(type, word)));
+    const std::string text = formatScalar(part.type, word);
+    return put(notation == Notation::Json && !isNumeral ? '"' + text + '"' : text);
   }
   if (part.isArray()) {
     const auto [begin, end] = part.bounds(value, index);
