@@ -26,6 +26,14 @@ def test_like_matches_as_a_regular_expression_does(program):
     assert got.tolist() == [bool(re.fullmatch(t.replace("%", ".*").replace("_", "."), s)) for s, t in pairs]
 
 
+def test_long_texts_are_searched_eight_bytes_at_a_time(program):
+    rng = random.Random(3)
+    texts = ["".join(rng.choices("aaaab`\0", k=n)) for n in range(40) for _ in range(5)]
+    call = '(find_text(s, t), like(s, concat(concat("%", t), "%_b%")))'
+    pairs, got = for_each_pair(program, call, texts, every_text("ab\0", 4))
+    assert list(zip(*got, strict=True)) == [(s.find(t), bool(re.search(t + ".+b", s))) for s, t in pairs]
+
+
 def test_searches_agree_with_pythons(program):
     call = "(find_text(s, t), starts_with(s, t), ends_with(s, t))"
     pairs, got = for_each_pair(program, call, every_text("ab", 6), every_text("ab", 4))
@@ -69,6 +77,7 @@ def as_python_reads(kind, text):
 def test_integers_are_read_as_python_reads_them(program):
     edges = [sign * (base + d) for sign in (1, -1) for base in (2**63, 2**64, 10**19, 10**40) for d in range(-11, 12)]
     texts = [*every_text("07+-_ \v/:", 4), *map(str, edges), "0" * 100 + "5"]
+    texts += ["1.", "1.0", *(sign + "9876543210"[:n] for sign in ("", "-") for n in range(5, 11))]
     assert parsed(program, "parse_int", texts) == [as_python_reads(int, text) for text in texts]
 
 
@@ -94,6 +103,7 @@ def test_floats_are_read_as_python_reads_them(program):
         "1e-" + "9" * 30,
         "0." + "0" * 999 + "1e1000",
     ]
+    texts += ["".join(rng.choices("0123456789" * 3 + "..-/:\0é", k=rng.randint(6, 10))) for _ in range(20_000)]
     texts += ["INF", "-Infinity", "+nAn", "infinit", "inf\0", "nan1", "infinity0", "1_0", "0x10"]
     wanted = [as_python_reads(float, text) for text in texts]
     got = parsed(program, "parse_float", texts)

@@ -62,6 +62,16 @@ void appendItem(Context& cx, const Type& item, const Array& array, ir::Value pos
   while (leaves.size() < end) leaves.push_back(cx.builder.at(array.columns[leaves.size()], position));
 }
 
+/// The view that gives a column its items. A row has been fetched already, so the rest of that code does not count.
+ir::Value sourceOf(const ir::Module& module, ir::Value column) {
+  const auto* at = module.definedBy<ir::At>(column);
+  if (!at) return column;
+  limits::spend(limits::cost::kObject);
+  const ir::Value rows = sourceOf(module, at->view);
+  const auto* map = module.definedBy<ir::Map>(rows);
+  return map ? sourceOf(module, map->body.results[module.positionOf(rows)]) : column;
+}
+
 Value eachField(Context& cx, const Values& operands, const Type& shape, const Operation& operation) {
   std::vector<Values> byField(shape.parts.size(), operands);
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -111,7 +121,7 @@ Reading readingOf(const Context& cx, const Array& array) {
   std::set<const ir::Stmt*> seen;
   Reading reading;
   for (ir::Values unread = array.columns; reading.isHarmless && !unread.empty();) {
-    const ir::Value column = unread.pop_back_val();
+    const ir::Value column = sourceOf(cx.module, unread.pop_back_val());
     const ir::Stmt* source = cx.module.definitionOf(column);
     reading.loads |= cx.module.typeOf(column).stored;
     if (cx.module.typeOf(column).stored || !seen.insert(source).second) continue;
