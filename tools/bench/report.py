@@ -8,6 +8,7 @@ result counts.
 import argparse
 import json
 import re
+import statistics
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -29,6 +30,7 @@ VARIANTS = {
 }
 COMPILE_TARGET = 40
 SHRUNK = 64
+MEAN_QUERY_RATIOS, LEAST_QUERY_RATIOS = {"gpu": 50, "cpu": 1.5}, {"gpu": 15, "cpu": 0.5}
 FUSED = "Thrust, fused by hand"
 TABLE = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -43,6 +45,7 @@ class Results:
         self.compiled = {line["compiled"]: line for line in lines if "compiled" in line}
         self.on_cpu = {line["on_cpu"]: line for line in lines if "on_cpu" in line}
         self.whole = {(r["whole"], r["device"], r["shrink"]): r for r in lines if r.get("tune") == "default"}
+        self.queries = {(line["query"], line["device"]): line for line in lines if "query" in line}
 
     def plain(self, job: str, size: int = LARGE) -> Row | None:
         return self.rows.get((job, "plain", size))
@@ -168,11 +171,39 @@ def whole_table(results: Results) -> str:
     return table(["Job", "Best peer"], figures, (cells(job, row) for job, row in full.items() if row))
 
 
+def queries_table(results: Results) -> str:
+    def figures(name: str, device: str) -> list[str]:
+        row = results.queries.get((name, device))
+        if row is None or row["fault"]:
+            return ["", "", ratio_of(row)]
+        times = [milliseconds(row[side]) for side in ("duckdb_ms", "pipe_ms")]
+        return [*times, ratio(row["duckdb_ms"] / row["pipe_ms"], LEAST_QUERY_RATIOS[device])]
+
+    def mean(suite: str, device: str) -> list[str]:
+        own = [row for row in results.queries.values() if (row["suite"], row["device"]) == (suite, device)]
+        if not own or any(row["fault"] for row in own):
+            return ["", "", ""]
+        value = statistics.geometric_mean(row["duckdb_ms"] / row["pipe_ms"] for row in own)
+        return ["", "", ratio(value, MEAN_QUERY_RATIOS[device])]
+
+    def rows_for(suite: str) -> Iterable[list[str]]:
+        names = sorted({name for (name, _), row in results.queries.items() if row["suite"] == suite})
+        for name in names:
+            yield [f"`{suite}/{name}`", *figures(name, "gpu"), *figures(name, "cpu")]
+        if len(names) > 1:
+            yield [f"Geometric mean of `{suite}`", *mean(suite, "gpu"), *mean(suite, "cpu")]
+
+    suites = dict.fromkeys(row["suite"] for row in results.queries.values())
+    columns = ["DuckDB ms", "GPU ms", "Ratio", "DuckDB ms, small", "CPU ms", "Ratio"]
+    return table(["Query"], columns, (cells for suite in suites for cells in rows_for(suite)))
+
+
 TABLES: dict[str, Callable[[Results], str]] = {
     "jobs": jobs_table,
     "variants": variants_table,
     "peers": peers_table,
     "whole": whole_table,
+    "queries": queries_table,
     "compiling": compiling_table,
     "cpu": cpu_table,
 }
