@@ -23,6 +23,18 @@ ir::Block accumulatesOf(const ir::Module& module, const ir::Region& body, bool a
   return found;
 }
 
+std::vector<ir::Block> bySlot(const ir::Block& accumulates) {
+  const auto slotOf = [](const ir::Block& set) {
+    return std::pair(set[0]->as<ir::Accumulate>()->index, set[0]->as<ir::Accumulate>()->slots);
+  };
+  std::vector<ir::Block> sets;
+  for (const ir::Stmt* stmt : accumulates) {
+    const auto set = std::ranges::find(sets, slotOf({stmt}), slotOf);
+    (set == sets.end() ? sets.emplace_back() : *set).push_back(stmt);
+  }
+  return sets;
+}
+
 Slots::Slots(const Evaluator& scope, const ir::Stmt& stmt)
     : scope(scope),
       node(*stmt.as<ir::Accumulate>()),

@@ -9,6 +9,9 @@ namespace pipec::codegen {
 /// A pass's `Accumulate`s that are done by atomic instructions, or the others.
 ir::Block accumulatesOf(const ir::Module& module, const ir::Region& body, bool atomic);
 
+/// Divides `Accumulate`s into sets that send each position to the same slot of equally many.
+std::vector<ir::Block> bySlot(const ir::Block& accumulates);
+
 /// An `Accumulate`'s result, and what may be known about it.
 struct Slots {
   Slots(const Evaluator& scope, const ir::Stmt& stmt);

@@ -152,6 +152,12 @@ class Tuning {
   // All GPU passes.
   /// Shared memory for the slots of an `Accumulate` whose number is not known.
   int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
+  /// If there are more slots, two to this power of them have a place there.
+  int64_t cachedSlotBits = knob("cached_slot_bits", 9, {1, 12});
+  /// Whether columns that only kept items need are loaded after the predicate, and only where it holds.
+  int64_t lateLoads = knob("late_loads", 1, {0, 1});
+  /// If so many lanes of a warp keep an item, most lines of such a column are needed, and it is prefetched too.
+  static constexpr int64_t kLanesThatKeepMany = 4;
   int64_t maxItemsPerThread = knob("max_items_per_thread", 64, {1, 256});
   /// The most instructions that unrolling a pass's body may add up to.
   int64_t unrolledCost = knob("unrolled_cost", 1600, {1, 100000});
@@ -212,8 +218,10 @@ class Tuning {
   static constexpr uint64_t kShortLength = 1 << 17;
   /// The vectoriser's time grows with the square of a body's length, so one of more statements is left alone.
   static constexpr size_t kLongestVectorBody = 800;
-  /// A block clears its tables and adds them up, which takes little of its time if it has a chunk for this many slots.
-  static constexpr int64_t kSlotsPerChunk = 1024;
+  /// A block clears its tables and adds them up, which takes little of its time if it has so many positions for a slot.
+  static constexpr int64_t kPositionsPerSlot = 8;
+  /// With more slots than these, or than fit that much of its stack, threads seldom meet and share the result instead.
+  static constexpr int64_t kMostPrivateSlots = 1 << 18, kMostPrivateBytes = 16 << 20;
   /// Up to this step, loading all items and picking some is faster than the gathers that the vectoriser would use.
   static constexpr int64_t kMaxPickedStep = 8;
   static constexpr int64_t kCpuPrefetchBytes = 4096;  ///< The processor's own prefetching stops at the end of a page.

@@ -94,6 +94,13 @@ std::optional<Ceiling> ceilingOf(const Module& module, Value length) {
       [[fallthrough]];
     case Op::Min:
     case Op::Max: return Ceiling{node->op, operands[0], operands[1]};
+    case Op::Mul:
+      for (const size_t side : {0, 1}) {
+        const bool isFlag = module.boundsOf(operands[1 - side]) == Bounds{0, 1};
+        if (isFlag && module.boundsOf(operands[side]).isNatural())
+          return Ceiling{Op::Min, operands[side], operands[side]};
+      }
+      return std::nullopt;
     case Op::Select: return Ceiling{node->op, operands[1], operands[2], operands[0]};
     default: return std::nullopt;
   }

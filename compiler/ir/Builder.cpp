@@ -79,6 +79,15 @@ uint32_t intern(std::vector<T>& entries, T entry, Equal equal) {
   return index;
 }
 
+/// A pinned store with slots starts a table that a later pass updates in place. Sharing it would cost a copy.
+bool startsTable(const Node& node) {
+  const auto* store = std::get_if<Store>(&node);
+  const auto* pass = std::get_if<Pass>(&node);
+  if (pass)
+    return std::ranges::any_of(pass->body.body, [](const Stmt* s) { return s->positional && startsTable(s->node); });
+  return store && store->pinned && store->slots;
+}
+
 }  // namespace
 
 Values Builder::emit(Node node) {
@@ -86,6 +95,7 @@ Values Builder::emit(Node node) {
   if (std::optional<Values> folded = fold(*this, node)) return *std::move(folded);
   // Equal groupings stay apart, since each is done in the way that suits its own readers.
   if (std::holds_alternative<Output>(node) || std::holds_alternative<GroupBy>(node)) return append(std::move(node));
+  if (startsTable(node)) return append(std::move(node));
   if (std::holds_alternative<If>(node) && scopes_.size() > tuning::kMaxReuseDepth) return append(std::move(node));
 
   const Fingerprint fingerprint(module_, node);

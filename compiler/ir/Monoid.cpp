@@ -8,7 +8,6 @@
 #include "compiler/ir/Sums.h"
 
 namespace pipec::ir {
-namespace {
 
 std::optional<Word> identityOf(Op op, Scalar type) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -26,13 +25,14 @@ std::optional<Word> identityOf(Op op, Scalar type) {
   }
 }
 
-/// The operation with an identity that gives a field of the result from that field of both operands, if any.
 std::optional<Op> fieldOperator(const Module& module, const Region& op, size_t field) {
   const auto* compute = module.definedBy<Compute>(op.results[field]);
   const Values operands = {op.params[field], op.params[op.results.size() + field]};
   if (!compute || !std::ranges::is_permutation(compute->operands, operands)) return std::nullopt;
   return identityOf(compute->op, compute->type) ? std::optional(compute->op) : std::nullopt;
 }
+
+namespace {
 
 std::optional<Op> soleOperator(const Module& module, const Region& op) {
   return op.results.size() == 1 && op.body.size() == 1 ? fieldOperator(module, op, 0) : std::nullopt;

@@ -7,6 +7,11 @@
 
 namespace pipec::ir {
 
+/// The value that the operation ignores, if it has one.
+std::optional<Word> identityOf(Op op, Scalar type);
+/// The operation with an identity that gives a field of the result from that field of both operands, if any.
+std::optional<Op> fieldOperator(const Module& module, const Region& op, size_t field);
+
 /// Some items combined. Where there were none, `present` is either false, or true with an identity for values.
 /// A total of floats may be wider than its items, until `resultOf` rounds it.
 struct Partial {

@@ -31,13 +31,27 @@ inline constexpr int64_t kLongestSpeltOut = 1 << 20;
 
 /// One block sorts this many items, so tables would only cost time to compile.
 inline constexpr uint64_t kFewItems = 1 << 12;
-/// So many 64-bit slots for atomic instructions fit a block's shared memory. In global memory, one frequent key would
-/// make them slower than any sort.
-inline constexpr int64_t kMostAtomicSlots = 4096;
+/// Every key of a range gets a slot if there are no more than so many for each item, or than the least in all.
+inline constexpr int64_t kSlotsPerItem = 2;
+inline constexpr int64_t kLeastKeySlots = 1 << 14, kMostKeySlots = 1 << 30;
+/// A table by group is smaller than one by slot, but each item must look its group up. That pays if the lookups stay in
+/// the first cache, or if there are this many slots for each group.
+inline constexpr int64_t kMostCachedSlots = 1 << 14, kSparseSlotsPerGroup = 4;
+/// A filter before a grouping is repeated in each pass, and not stored, if its predicate costs no more than this.
+inline constexpr int64_t kMaxRepeatedPredicateCost = 96;
+/// Views that each read the one before twice would take for ever to look through.
+inline constexpr int64_t kMostUnpackedReads = 256;
 /// A large table is slow, but less so than many rounds. So it may take all the room there is, to reach this many slots.
 inline constexpr int64_t kSlotsWorthALargeTable = 1024;
 /// Slots that do not fit at once take another read of the items for each tableful. Past this many, a sort is as fast.
 inline constexpr int64_t kMostRounds = 4;
+
+// Samples.
+
+/// One wave of a GPU loads this many items, wherever they are.
+inline constexpr int64_t kSampleItems = 1 << 12;
+/// A fixed-point scale has room for items this many bits above a sample's greatest, or above 1 if that found none.
+inline constexpr int64_t kBitsAboveSample = 4, kBitsWithoutSample = 20;
 
 // Inlining views.
 
@@ -145,8 +159,12 @@ inline constexpr KernelBudget kConsumerBudget{640, 512, 20000};
 
 // Planning.
 
-/// What a filter of generated items may allocate before it knows how many it keeps.
+/// What any filter may allocate before it knows how many it keeps.
 inline constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
+/// One of stored items may have so much for each byte that it reads. Only a filter of bytes is likely to want more.
+inline constexpr int64_t kSpeculativeBytesPerByte = 2;
+/// Beside the work on this many items a wait is short, and so the host learns their count before it makes room.
+inline constexpr int64_t kLongestUncounted = 1 << 22;
 /// One thread runs a pass of this length in less time than a launch takes.
 inline constexpr int64_t kLongestInOneThread = 16;
 

@@ -134,6 +134,14 @@ struct LaunchShape {
   /// With this, the threads and the shared memory are only the most that a block can have, and its tiles are those of
   /// its blocks that belong to a team of several.
   std::optional<TeamShape> team = {};
+
+  /// For a kernel whose blocks each have a table as long as that buffer, if it has at most `mostSlots` items.
+  struct Tables {
+    ir::Value buffer;
+    int64_t mostSlots;
+    int64_t positionsPerSlot;  ///< There are so few blocks that each has this many.
+  };
+  std::optional<Tables> tables = {};
 };
 
 struct Context;

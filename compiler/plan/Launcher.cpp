@@ -143,6 +143,14 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
     if (shape.tileItems == 0) tiles = most;
     blocks = out_.compute(Arithmetic::Min, {tiles, most});
   }
+  if (shape.tables) {
+    const rt::Register slots = out_.newRegister();
+    out_.emit(rt::Capacity{slots, homes_.bufferOf(shape.tables->buffer)});
+    const rt::Register isShared = out_.compute(Arithmetic::Lt, {shape.tables->mostSlots, slots});
+    const rt::Register least = out_.compute(Arithmetic::Mul, {slots, shape.tables->positionsPerSlot});
+    const rt::Register most = out_.groups(bound, out_.compute(Arithmetic::Max, {least, 1}));
+    blocks = out_.compute(Arithmetic::Select, {isShared, blocks, out_.compute(Arithmetic::Min, {blocks, most})});
+  }
   const rt::Operand wanted = blocks;
   if (draft.hasRooms) blocks = provision_->allot(number, blocks, block ? block->threads : rt::Operand(shape.threads));
   std::vector<rt::Argument> arguments = {widen<rt::Argument>(bound), scratch(tiles, shape.zeroedWordsPerTile, true),

@@ -209,9 +209,10 @@ Value foldWith(Context& cx, const Values& x) {
   return fold(cx, array(x[0]), x[1], x[2], yield);
 }
 
-/// `__accumulate(count, targets, xs, op, init)`.
+/// `__accumulate(count, targets, xs, op, init)` and `__accumulate_atomically`.
+template <auto way>
 Value accumulateWith(Context& cx, const Values& x) {
-  return accumulate(cx, combinerFrom(cx, x, 2), array(x[1]), position(cx, x[0]));
+  return way(cx, combinerFrom(cx, x, 2), array(x[1]), position(cx, x[0]));
 }
 
 /// `__max_slots(xs, op, init)`, as a literal.
@@ -312,7 +313,10 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__fold_scan", 3, foldWith<Yield::Inclusive>},
     {"__filter", 2, [](Context& cx, const Values& x) { return filter(cx, array(x[0]), x[1]); }},
     // Slots.
-    {"__accumulate", 5, accumulateWith},
+    {"__accumulate", 5, accumulateWith<accumulate>},
+    {"__accumulate_atomically", 5, accumulateWith<accumulateAtomically>},
+    {"__has_atomics", 3,
+     [](Context& cx, const Values& x) -> Value { return Static{hasAtomics(cx, combinerFrom(cx, x, 0))}; }},
     {"__max_slots", 3, maxSlotsWith},
     {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
     {"__filter_at_most", 3, filterWithRoom},

@@ -5,6 +5,7 @@
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/ir/Monoid.h"
+#include "compiler/ir/SlotTotals.h"
 
 namespace pipec::checker {
 namespace {
@@ -36,6 +37,33 @@ Value accumulate(Context& cx, const Combiner& combiner, const Array& targets, ir
 
 int64_t maxSlots(const Context& cx, const Combiner& combiner) {
   return ir::maxSlots(cx.module, combiner.region, cx.options.fastMath).value_or(std::numeric_limits<int64_t>::max());
+}
+
+Value accumulateAtomically(Context& cx, const Combiner& combiner, const Array& targets, ir::Value count) {
+  ir::Builder& b = cx.builder;
+  const std::vector<ir::SlotTotal> totals = ir::slotTotalsOf(cx.module, combiner.region).value();
+  const ir::SlotSweep sweep = [&](ir::Extent extent, const auto& finish) {
+    return ir::passOver(b, targets.length, extent, [&](ir::Value position) {
+      ir::Contribution own = contributionAt(cx, targets, position, combiner.leavesAt(cx, position));
+      for (auto [item, total] : llvm::zip_equal(own.items, totals)) item = b.cast(total.type, item);
+      return finish({own.index, own.items, ir::Values(totals.size(), own.guard)});
+    });
+  };
+  const ir::Values columns = ir::totalBySlot(b, totals, targets.length, count, sweep);
+  const auto withInit = [&](ir::Value slot) {
+    ir::Values own = b.at(columns, slot);
+    // An empty slot keeps an `init` of -0.0.
+    for (auto [value, total] : llvm::zip_equal(own, totals)) {
+      const ir::Value identity = cx.module.constant(total.type, ir::identityOf(total.op, total.type).value());
+      if (total.op == ir::Op::Add) value = b.select(b.compute(ir::Op::Eq, {value, identity}), identity, value);
+    }
+    return ir::resultOf(b, combiner.start, {b.boolean(true), own}, combiner.region);
+  };
+  return Array{Type::arrayOf(combiner.state), count, b.map(count, withInit)};
+}
+
+bool hasAtomics(const Context& cx, const Combiner& combiner) {
+  return ir::slotTotalsOf(cx.module, combiner.region).has_value();
 }
 
 Value scatter(Context& cx, const Array& dest, const Array& targets, const Array& items) {

@@ -11,6 +11,10 @@ namespace pipec::checker {
 Value accumulate(Context& cx, const Combiner& combiner, const Array& targets, ir::Value count);
 int64_t maxSlots(const Context& cx, const Combiner& combiner);
 
+/// As `accumulate`, for any count but only at top level, and only for an operator that `hasAtomics`.
+Value accumulateAtomically(Context& cx, const Combiner& combiner, const Array& targets, ir::Value count);
+bool hasAtomics(const Context& cx, const Combiner& combiner);
+
 /// A copy of `dest` with the items written in, in any order. Both have one item type, which holds no array.
 Value scatter(Context& cx, const Array& dest, const Array& targets, const Array& items);
 

@@ -7,8 +7,8 @@
 
 namespace pipec::codegen {
 
-/// The most slots that one of a block's tables for atomic operators is known to have.
-int64_t slotsToClear(const ir::Module& module, const ir::Region& body);
+/// What the host must know of the tables for a pass's atomic operators, if it has any.
+std::optional<plan::LaunchShape::Tables> privateTablesOf(const ir::Module& module, const ir::Stmt& pass);
 
 class PrivateSlots {
  public:
@@ -22,18 +22,24 @@ class PrivateSlots {
   /// Says where in scratch memory each block's pool is, and clears this block's tables.
   void begin(std::function<Pointer(Value block)> poolOf);
   void add(const Evaluator& item, const ir::Accumulate& node) const;
+  /// Does `count` positions, whose values `itemAt` gives, for `Accumulate`s that have one guard.
+  void add(const ir::Block& accumulates, int64_t count, const std::function<Evaluator(Value)>& itemAt) const;
   /// Adds the tables of atomic operators to the results.
   void end() const;
   /// Adds all blocks' other tables to the results. For the block that finishes last.
   void combinePools() const;
 
  private:
-  /// With more slots than a table holds, or than there are positions, items go straight to the result.
+  /// With more slots than a table holds, or than there are positions, items go straight to the result. A block that
+  /// is alone needs neither a table nor atomic instructions.
   struct Atomic {
     Slots slots;
-    FieldArrays table;
+    FieldArrays table;  ///< The result, unless `hasTable`.
+    Value hasTable;
     Value isPrivate;
   };
+
+  const Atomic* atomicOf(const ir::Accumulate& node) const;
 
   Emitter& k_;
   std::vector<Atomic> atomics_;

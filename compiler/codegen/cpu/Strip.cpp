@@ -146,23 +146,35 @@ class Strip {
 
   /// Each of a `Combine`'s items later gives way to the state after it, and the state before the strip goes in front.
   void setAside(const Evaluator& item, const ir::Stmt& stmt, Value lane) {
-    const auto* combine = stmt.as<ir::Combine>();
-    const Values values = combine ? select(item[combine->guard], item[combine->items], walk_.scope[combine->initial])
-                                  : item[operandsOf(stmt)];
-    (tables_[&stmt] = alignedTable(k_, values, count_)).set(lane, values);
+    if (const auto* combine = stmt.as<ir::Combine>()) {
+      const Values values = select(item[combine->guard], item[combine->items], walk_.scope[combine->initial]);
+      (tables_[&stmt] = alignedTable(k_, values, count_)).set(lane, values);
+    } else if (countBehind(stmt)) {
+      const Values values = item[operandsOf(stmt)];
+      (tables_[&stmt] = alignedTable(k_, values, count_)).set(lane, values);
+    } else {
+      for (const ir::Value operand : operandsOf(stmt)) {
+        if (!operands_.contains(operand))
+          (operands_[operand] = alignedTable(k_, {item[operand]}, count_)).set(lane, {item[operand]});
+      }
+    }
   }
 
   void finish(const ir::Block& ordered) const {
     std::map<const ir::Stmt*, Value> countsAfter;
+    std::map<ir::Value, ir::Block> byGuard;
     for (const ir::Stmt* stmt : ordered) {
       if (stmt->is<ir::Combine>()) {
         scan(*stmt);
       } else if (const ir::Stmt* count = countBehind(*stmt)) {
         countsAfter[count] = pack(*stmt, count);
+      } else if (const auto* accumulate = stmt->as<ir::Accumulate>()) {
+        byGuard[accumulate->guard].push_back(stmt);
       } else {
         replay(*stmt);
       }
     }
+    for (const auto& [guard, accumulates] : byGuard) accumulate(guard, accumulates);
     for (const ir::Stmt* count : walk_.chunk.phases.scans) {
       if (countsAfter.contains(count)) walk_.running.at(count).flushed().set({countsAfter.at(count)});
     }
@@ -218,11 +230,31 @@ class Strip {
     return start + kept;
   }
 
+  Evaluator restored(const ir::Block& statements, Value lane) const {
+    Evaluator item = walk_.scope.inner();
+    for (const ir::Stmt* stmt : statements) {
+      for (const ir::Value operand : operandsOf(*stmt)) item.bind({operand}, operands_.at(operand).get(lane));
+    }
+    return item;
+  }
+
   void replay(const ir::Stmt& stmt) const {
     k_.loop(k_.i64(0), count_, 1, [&](Value lane) {
-      Evaluator item = walk_.scope.inner();
-      item.bind(operandsOf(stmt), tables_.at(&stmt).get(lane));
+      Evaluator item = restored({&stmt}, lane);
       walk_.act(item, stmt, lane);
+    });
+  }
+
+  /// Some guards hardly ever hold, which a vector loop finds out sooner.
+  void accumulate(ir::Value guard, const ir::Block& accumulates) const {
+    const bool varies = operands_.contains(guard);
+    const Var isWanted(k_.boolean(!varies));
+    if (varies) {
+      const auto look = [&](Value lane) { isWanted.set(isWanted.get() | operands_.at(guard).get(lane)[0]); };
+      k_.loop(k_.i64(0), count_, 1, look, Iterations::Independent);
+    }
+    k_.when(isWanted.get(), [&] {
+      walk_.chunk.slots.add(accumulates, count_, [&](Value lane) { return restored(accumulates, lane); });
     });
   }
 
@@ -234,6 +266,7 @@ class Strip {
   const Var& failed_;
   std::map<ir::Value, Pointer> picked_;
   std::map<const ir::Stmt*, FieldArrays> tables_;
+  std::map<ir::Value, FieldArrays> operands_;  ///< Of the statements that are replayed.
 };
 
 }  // namespace

@@ -39,13 +39,13 @@ Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule
   // A block that claims tiles may get any number of them.
   const Value positions =
       schedule.scanned.empty() ? (prologue.length / k.blocks()) + schedule.tileItems() : prologue.length;
-  const ir::Block atomics = accumulatesOf(scope_.module(), schedule.body, true);
+  const std::vector<ir::Block> atomics = bySlot(accumulatesOf(scope_.module(), schedule.body, true));
   // These tables are the only use of shared memory that a pass can do without, so they get what the others leave.
   const int64_t left =
       sharedBytes - k.sharedBytes() - (schedule.tileItems() * schedule.stagedBytes) - kSmallArraysBytes;
   const int64_t tableBytes = std::clamp<int64_t>(left, 0, tuning.atomicTableBytes);
-  for (const ir::Stmt* stmt : atomics)
-    atomicSlots_.emplace_back(k, scope_, *stmt, tableBytes / std::ssize(atomics), positions);
+  for (const ir::Block& set : atomics)
+    atomicSlots_.emplace_back(k, scope_, set, tableBytes / std::ssize(atomics), positions, tuning);
   if (schedule.accumulates) k.barrier();
 }
 

@@ -1,6 +1,8 @@
 // A pass's reductions and `Accumulate`s, from each thread's own share to the epilogue.
 #pragma once
 
+#include <deque>
+
 #include "compiler/codegen/Mailboxes.h"
 #include "compiler/codegen/Running.h"
 #include "compiler/codegen/gpu/AtomicSlots.h"
@@ -44,7 +46,7 @@ class Totals {
   const Schedule& schedule_;
   ir::Block reductions_;
   RunningStates own_;
-  std::vector<AtomicSlots> atomicSlots_;
+  std::deque<AtomicSlots> atomicSlots_;
   WarpSlots warpSlots_;
   int64_t words_;
   Pointer scratch_;

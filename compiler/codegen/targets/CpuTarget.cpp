@@ -2,6 +2,7 @@
 // totals its stretch, waits for the block before it and passes the sum on; the next sweep starts from there.
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "compiler/codegen/Mailboxes.h"
 #include "compiler/codegen/Targets.h"
@@ -29,10 +30,10 @@ class PassKernel {
         reductions_(productOf(prologue_.scope, phases_.reductions)) {
     const ir::Effects effects = ir::effectsOf(prologue_.pass.body.body);
     shape_.tileItems = effects.loops || effects.passes ? tuning.loopingChunk : tuning.chunk;
-    shape_.tileItems *= std::max<int64_t>(slotsToClear(module, prologue_.pass.body) / Tuning::kSlotsPerChunk, 1);
+    shape_.tables = privateTablesOf(module, *kernel.pass);
     shape_.waves = phases_.scans.empty() ? Tuning::kCpuWaves : 0;
     shape_.zeroedWordsPerTile = halfWordsOf(scans_.identity);
-    const bool isShort = module.constantOf(prologue_.pass.length).value_or(~Word{0}) <= Tuning::kShortLength;
+    const bool isShort = std::cmp_less_equal(module.boundsOf(prologue_.pass.length).most, Tuning::kShortLength);
     size_t statements = 0;
     ir::walk(prologue_.pass.body.body, [&](const ir::Stmt&) { ++statements; });
     lanes_ = isShort || statements > Tuning::kLongestVectorBody ? 0 : tuning.lanes;

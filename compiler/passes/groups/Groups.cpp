@@ -19,19 +19,20 @@ using namespace groups;
 class Tabulator : public Rewriter {
  public:
   Tabulator(Builder& builder, const Readers& readers) : Rewriter(builder), readers_(readers) {
-    for (const Stmt* grouping : readers.groupings) slotsAtOnce_[grouping] = tuning::kMostAtomicSlots;
+    for (const Stmt* grouping : readers.groupings) mostSlots_[grouping] = std::nullopt;
     for (const auto& [reader, reductions] : readers.reductionsIn) {
       for (const Reduction& reduction : reductions) {
-        int64_t& slots = slotsAtOnce_[reduction.grouping];
-        slots = std::min(slots, Tables(m_, reduction).slots());
+        std::optional<int64_t>& most = mostSlots_[reduction.grouping];
+        if (const std::optional<int64_t> atOnce = Tables(m_, reduction).slots())
+          most = std::min(most.value_or(INT64_MAX), *atOnce * tuning::kMostRounds);
       }
     }
   }
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    if (slotsAtOnce_.contains(&stmt)) {
-      const int64_t mostSlots = slotsAtOnce_.at(&stmt) * tuning::kMostRounds;
+    if (mostSlots_.contains(&stmt)) {
+      const std::optional<int64_t> mostSlots = mostSlots_.at(&stmt);
       return slots_.try_emplace(&stmt, b_, std::get<GroupBy>(copy(stmt)), mostSlots).first->second.either().leaves();
     }
     if (const auto found = totals_.find(&stmt); found != totals_.end()) {
@@ -89,7 +90,7 @@ class Tabulator : public Rewriter {
   }
 
   const Readers& readers_;
-  std::unordered_map<const Stmt*, int64_t> slotsAtOnce_;  ///< By grouping, as is the next.
+  std::unordered_map<const Stmt*, std::optional<int64_t>> mostSlots_;  ///< By grouping, as is the next.
   std::unordered_map<const Stmt*, KeySlots> slots_;
   std::unordered_map<const Stmt*, Totals> totals_;
   Values item_;  ///< While a pass over the items in input order is being emitted.

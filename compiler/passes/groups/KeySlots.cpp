@@ -4,6 +4,8 @@
 
 #include "compiler/ir/Monoid.h"
 #include "compiler/ir/Rewriter.h"
+#include "compiler/ir/SlotTotals.h"
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::passes::groups {
 namespace {
@@ -44,17 +46,21 @@ class SortCode : public Rewriter {
   Values stored_;
 };
 
+Value slotsWorthHaving(Builder& b, Value items) {
+  const Value counted = b.compute(Op::Min, {items, b.integer(tuning::kMostKeySlots / tuning::kSlotsPerItem)});
+  const Value slots = b.compute(Op::Mul, {counted, b.integer(tuning::kSlotsPerItem)});
+  return b.compute(Op::Max, {slots, b.integer(tuning::kLeastKeySlots)});
+}
+
 }  // namespace
 
-KeySlots::KeySlots(Builder& builder, const GroupBy& grouping, int64_t mostSlots)
-    : b_(builder), length_(grouping.array[0]) {
+KeySlots::KeySlots(Builder& builder, const GroupBy& grouping, std::optional<int64_t> mostSlots)
+    : b_(builder), items_(builder, grouping) {
   Module& module = b_.module();
-  const Values keys = apply(b_, grouping.keys, grouping.array);
-  const Values columns = join(keys, {grouping.array.begin() + 1, grouping.array.end()});
-  source_ = b_.map(length_, [&](Value position) { return b_.at(columns, position); });
-  findRanges({source_.begin(), source_.begin() + std::ssize(keys)}, mostSlots);
+  findRanges(grouping, mostSlots ? b_.integer(*mostSlots) : slotsWorthHaving(b_, mostItems()));
 
-  SortCode code(b_, grouping);
+  const GroupBy stored = items_.stored(b_.negation(fit_));
+  SortCode code(b_, stored);
   const Values noTables(3, module.zero(Type::buffer(Scalar::I64)));
   const Values found = b_.branch(
       fit_, [&] { return join(findGroups(), code.nothingStored()); },
@@ -69,17 +75,18 @@ KeySlots::KeySlots(Builder& builder, const GroupBy& grouping, int64_t mostSlots)
 }
 
 /// All that follows the pass is arithmetic that the host can do.
-void KeySlots::findRanges(const Values& keys, int64_t mostSlots) {
+void KeySlots::findRanges(const GroupBy& grouping, Value mostSlots) {
+  const Values& keys = grouping.keys.results;
   const Module& module = b_.module();
-  const Values ends = b_.pass(length_, [&](Value position) {
+  const Values ends = items_.visit({}, [&](const Values& key, const Values& /*item*/) {
     Values totals;
-    for (const Value field : b_.at(keys, position)) {
+    for (const Value field : key) {
       const Scalar type = module.scalarOf(field) == Scalar::Bool ? Scalar::U8 : module.scalarOf(field);
       for (const Op op : {Op::Min, Op::Max}) totals.push_back(combineBy(b_, op, b_.cast(type, field)).total[0]);
     }
     return totals;
   });
-  const Value tooMany = b_.integer(mostSlots + 1);
+  const Value tooMany = b_.compute(Op::Add, {mostSlots, b_.integer(1)});
   count_ = b_.integer(1);
   for (size_t i = 0; i < keys.size(); ++i) {
     const Value least = b_.cast(Scalar::I64, ends[2 * i]);
@@ -113,19 +120,16 @@ Values KeySlots::keyIn(Value slot) const {
   return key;
 }
 
-Values KeySlots::overItems(const ItemCode& fill) const {
-  return b_.pass(length_, [&](Value position) {
-    const Values fields = b_.at(source_, position);
-    return fill(slotFor(fields), {fields.begin() + std::ssize(digits_), fields.end()});
-  });
+Values KeySlots::overItems(Extent extent, const ItemCode& fill) const {
+  return items_.visit(extent, [&](const Values& key, const Values& item) { return fill(slotFor(key), item); });
 }
 
 Values KeySlots::findGroups() const {
-  const auto countItem = [&](Value position) {
-    return Contribution{b_.boolean(true), slotFor(b_.at(source_, position)), {b_.integer(1)}};
+  const SlotSweep countItems = [&](Extent extent, const auto& finish) {
+    return overItems(extent,
+                     [&](Value slot, const Values&) { return finish({slot, {b_.integer(1)}, {b_.boolean(true)}}); });
   };
-  const Values lengths =
-      accumulate(b_, length_, count_, {b_.integer(0)}, operatorOf(b_, Op::Add, Scalar::I64), countItem);
+  const Values lengths = totalBySlot(b_, {{Op::Add, Scalar::I64}}, mostItems(), count_, countItems);
   const Values groups = b_.pass(count_, [&](Value slot) {
     const Value isUsed = b_.compute(Op::Lt, {b_.integer(0), b_.at(lengths[0], slot)});
     const States used = ir::count(b_, isUsed);

@@ -1,16 +1,17 @@
 // Finds the range of a grouping's keys, and then either counts the items of each key or sorts them.
 #pragma once
 
-#include "compiler/ir/Builder.h"
+#include "compiler/passes/groups/Items.h"
 
 namespace pipec::passes::groups {
 
 /// There is a slot for every key whose fields are all within the ranges found, in key order.
 class KeySlots {
  public:
-  KeySlots(ir::Builder& builder, const ir::GroupBy& grouping, int64_t mostSlots);
+  /// Without `mostSlots`, there may be as many as are worth having for the items.
+  KeySlots(ir::Builder& builder, const ir::GroupBy& grouping, std::optional<int64_t> mostSlots);
 
-  /// Whether there are no more than `mostSlots`. The host knows it, and the count.
+  /// Whether there are no more than that. The host knows it, and the count.
   ir::Value fit() const { return fit_; }
   ir::Value count() const { return count_; }
 
@@ -23,7 +24,8 @@ class KeySlots {
 
   using ItemCode = std::function<ir::Values(ir::Value slot, const ir::Values& item)>;
   /// Emits a pass over the items, in input order.
-  ir::Values overItems(const ItemCode& fill) const;
+  ir::Values overItems(ir::Extent extent, const ItemCode& fill) const;
+  ir::Value mostItems() const { return items_.positions(); }
   ir::Value groupIn(ir::Value slot) const { return b_.at(groupOfSlot_, slot); }
   ir::Value slotOf(ir::Value group) const { return b_.at(slotOfGroup_, group); }
 
@@ -35,7 +37,7 @@ class KeySlots {
     ir::Value span;
   };
 
-  void findRanges(const ir::Values& keys, int64_t mostSlots);
+  void findRanges(const ir::GroupBy& grouping, ir::Value mostSlots);
   ir::Value slotFor(const ir::Values& key) const;
   ir::Values keyIn(ir::Value slot) const;
   /// Gives the number of groups, and buffers for `slotOf`, `groupIn` and the number of items in each slot.
@@ -43,8 +45,7 @@ class KeySlots {
   void makeViews(const ir::Groups& sorted, ir::Value groups, ir::Value lengthOfSlot);
 
   ir::Builder& b_;
-  ir::Value length_;
-  ir::Values source_;
+  Items items_;
   std::vector<Digit> digits_;
   ir::Value count_, fit_;
   ir::Value slotOfGroup_, groupOfSlot_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/SlotTotals.h"
 #include "compiler/ir/Tuning.h"
 #include "compiler/passes/groups/Ranks.h"
 
@@ -10,46 +11,91 @@ namespace pipec::passes::groups {
 using namespace ir;
 
 Tables::Tables(const Module& module, const Reduction& reduction) : reduction_(reduction) {
+  Combines combines = reduction.pass->regions[0]->body;
+  std::erase_if(combines, std::not_fn(&Stmt::is<Combine>));
+  const bool haveAtomics = std::ranges::all_of(
+      combines, [&](const Stmt* stmt) { return !isRanked(stmt) && slotTotalOf(module, *stmt->as<Combine>()); });
   Combines shared;
   int64_t sharedBytes = 0;
-  for (const Stmt* stmt : reduction.pass->regions[0]->body) {
-    const auto* combine = stmt->as<Combine>();
-    if (!combine) continue;
-    if (!isRanked(stmt) &&
-        isAtomic(module, {.algebra = combine->algebra, .items = combine->items, .op = combine->op})) {
+  for (const Stmt* stmt : combines) {
+    const Combine& combine = *stmt->as<Combine>();
+    if (haveAtomics ||
+        (!isRanked(stmt) && isAtomic(module, {.algebra = combine.algebra, .items = combine.items, .op = combine.op}))) {
       tables_.push_back({stmt});
       continue;
     }
     shared.push_back(stmt);
     if (isRanked(stmt)) sharedBytes += bytesOf(Scalar::I64);
-    for (const Value field : combine->items) sharedBytes += bytesOf(module.scalarOf(field));
+    for (const Value field : combine.items) sharedBytes += bytesOf(module.scalarOf(field));
   }
-  slots_ = tuning::kMostAtomicSlots / std::max<int64_t>(std::ssize(tables_), 1);
-  if (shared.empty()) return;
+  if (haveAtomics) return;
   const int64_t most = kMaxTableBytes / sharedBytes;
-  slots_ = std::min(slots_, std::max(most / 2, std::min(most, tuning::kSlotsWorthALargeTable)));
+  slots_ = std::max(most / 2, std::min(most, tuning::kSlotsWorthALargeTable));
   tables_.push_back(std::move(shared));
 }
 
 Values Tables::fill(Builder& builder, Rewriter& scope, const KeySlots& keys, const ItemCode& enter) const {
-  Builder& b = builder;
+  return slots_ ? fillInRounds(builder, scope, keys, enter) : fillAtomically(builder, scope, keys, enter);
+}
+
+Values Tables::fillAtomically(Builder& b, const Rewriter& scope, const KeySlots& keys, const ItemCode& enter) const {
+  Module& module = b.module();
+  const Value groups = keys.tabled().count;
+  const Value areCached = b.compute(Op::Le, {keys.count(), b.integer(tuning::kMostCachedSlots)});
+  // A sum has a bound that the host knows, and a product has none.
+  Value sparse = groups;
+  for (int64_t times = 1; times < tuning::kSparseSlotsPerGroup; times *= 2)
+    sparse = b.compute(Op::Add, {sparse, sparse});
+  const Value places = b.compute(Op::Min, {b.select(areCached, groups, sparse), keys.count()});
+  const Value isByGroup = b.compute(Op::Lt, {places, keys.count()});
+
+  std::vector<SlotTotal> totals;
+  for (const Combines& table : tables_) totals.push_back(slotTotalOf(module, *table[0]->as<Combine>()).value());
+  const SlotSweep sweep = [&](Extent extent, const auto& finish) {
+    return keys.overItems(extent, [&](Value slot, const Values& item) {
+      enter(slot, item);
+      SlotItems own{b.select(isByGroup, keys.groupIn(b.select(isByGroup, slot, b.integer(0))), slot), {}, {}};
+      for (const Combines& table : tables_) {
+        own.items.push_back(scope.mapped(table[0]->as<Combine>()->items[0]));
+        own.guards.push_back(scope.mapped(table[0]->as<Combine>()->guard));
+      }
+      return finish(own);
+    });
+  };
+  const Values columns = totalBySlot(b, totals, keys.mostItems(), places, sweep);
+
+  return b.pass(groups, [&](Value group) {
+    const Value place = b.select(isByGroup, group, keys.slotOf(group));
+    // A sum's excess is the only other field, and is zero.
+    Rewriter results(b);
+    for (const auto [table, column] : llvm::zip_equal(tables_, columns)) {
+      const Values fields = statesOf(table[0]->results).total;
+      results.bind(fields, module.zerosLike(fields));
+      results.bind({fields[0]}, {b.at(column, place)});
+    }
+    return b.store(group, results.mapped(reduction_.pass->regions[0]->results));
+  });
+}
+
+Values Tables::fillInRounds(Builder& b, Rewriter& scope, const KeySlots& keys, const ItemCode& enter) const {
+  const Value atOnce = b.integer(slots_.value());
   Module& module = b.module();
   Values initial = {b.integer(0)};
   for (const Value total : reduction_.pass->results)
     initial.push_back(module.zero(Type::buffer(module.scalarOf(total))));
 
-  // Each round fills a tableful of slots, and then takes their totals or keeps those of the earlier rounds.
+  // Each round fills a tableful of groups, and then takes their totals or keeps those of the earlier rounds.
   Region round = b.region(module.typesOf(initial), [&](const Values& state) {
     const Value first = state[0];
-    const Value left = b.compute(Op::Sub, {keys.count(), first});
-    const Values table = accumulate(b, scope, keys, enter, first, b.compute(Op::Min, {left, b.integer(slots_)}));
+    const Value left = b.compute(Op::Sub, {keys.tabled().count, first});
+    const Values table = accumulate(b, scope, keys, enter, first, b.compute(Op::Min, {left, atOnce}));
     const Values totals = b.pass(keys.tabled().count, [&](Value group) {
-      const Value slot = b.compute(Op::Sub, {keys.slotOf(group), first});
+      const Value slot = b.compute(Op::Sub, {group, first});
       const Values earlier = b.at(Values(state.begin() + 1, state.end()), group);
       const Values latest = b.at(table, slot);
       return b.store(group, b.select(b.compute(Op::Lt, {slot, b.integer(0)}), earlier, latest));
     });
-    return join({b.compute(Op::Lt, {b.integer(slots_), left}), b.compute(Op::Add, {first, b.integer(slots_)})}, totals);
+    return join({b.compute(Op::Lt, {atOnce, left}), b.compute(Op::Add, {first, atOnce})}, totals);
   });
   const Values last = b.emit(Loop{std::move(initial), std::move(round)});
   return {last.begin() + 1, last.end()};
@@ -68,9 +114,9 @@ Values Tables::accumulate(Builder& b, Rewriter& scope, const KeySlots& keys, con
     }
   }
   const Values blank = b.pass(count, [&](Value slot) { return b.store(slot, identities); });
-  const Values buffers = keys.overItems([&](Value slot, const Values& item) {
+  const Values buffers = keys.overItems({}, [&](Value slot, const Values& item) {
     enter(slot, item);
-    const Value index = b.compute(Op::Sub, {slot, first});
+    const Value index = b.compute(Op::Sub, {keys.groupIn(slot), first});
     Values filled;
     for (const Combines& table : tables_) {
       const Values identity = identityOf(b, scope, table);

@@ -12,8 +12,8 @@ class Tables {
  public:
   Tables(const ir::Module& module, const Reduction& reduction);
 
-  /// How many slots one pass over the items can fill.
-  int64_t slots() const { return slots_; }
+  /// How many groups one pass over the items can fill, unless it is any number.
+  std::optional<int64_t> slots() const { return slots_; }
 
   using ItemCode = std::function<void(ir::Value slot, const ir::Values& item)>;
   /// Gives a buffer for each result of the reduction, by group. `enter` makes `scope` know the values of the
@@ -25,18 +25,22 @@ class Tables {
   /// search for lanes that meet in a slot.
   using Combines = ir::Block;
 
+  ir::Values fillAtomically(ir::Builder& b, const ir::Rewriter& scope, const KeySlots& keys,
+                            const ItemCode& enter) const;
+  ir::Values fillInRounds(ir::Builder& b, ir::Rewriter& scope, const KeySlots& keys, const ItemCode& enter) const;
+
   bool isRanked(const ir::Stmt* stmt) const { return reduction_.ranks.contains(stmt); }
   ir::Values identityOf(ir::Builder& b, const ir::Rewriter& scope, const Combines& table) const;
   ir::Values itemsOf(ir::Builder& b, const ir::Rewriter& scope, const Combines& table) const;
   ir::Region operatorOf(ir::Builder& b, ir::Rewriter& scope, const Combines& table) const;
   ir::Algebra algebraOf(const Combines& table) const;
-  /// Gives a buffer for each result of the reduction, for `count` slots from `first` on.
+  /// Gives a buffer for each result of the reduction, for `count` groups from `first` on.
   ir::Values accumulate(ir::Builder& b, ir::Rewriter& scope, const KeySlots& keys, const ItemCode& enter,
                         ir::Value first, ir::Value count) const;
 
   const Reduction& reduction_;
   std::vector<Combines> tables_;
-  int64_t slots_;
+  std::optional<int64_t> slots_;
 };
 
 }  // namespace pipec::passes::groups
