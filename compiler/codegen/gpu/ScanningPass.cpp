@@ -31,7 +31,8 @@ class ScanningPass {
         allInterior_((prologue.length < kLongestWithoutOverflow) & isInterior(prologue, schedule,
                                                                               firstOf(k.i64(schedule.margin)),
                                                                               fullTiles_ * schedule.tileItems())),
-        ticket_(k.i64(0)) {
+        ticket_(k.i64(0)),
+        keepsMany_(k.boolean(true)) {
     for (const ir::Block& scans : schedule.scanned) {
       firstWords_.push_back(wordsPerTile_);
       wordsPerTile_ += Mailboxes::wordsFor(productOf(scope_, scans).identity);
@@ -86,7 +87,8 @@ class ScanningPass {
     const Value first = firstOf(tile);
     const Value last = first + (schedule_.tileItems() - 1);
     Value earlier = k_.i64(0);
-    for (const Stream& stream : schedule_.interior.streams) {
+    for (size_t i = 0; i < schedule_.interior.streams.size(); ++i) {
+      const Stream& stream = schedule_.interior.streams[i];
       const Column& column = scope_.column(stream.buffer);
       const int64_t step = std::abs(stream.step);
       if (step * bytesOf(column.items.item) > kSectorBytes || stream.once) continue;
@@ -98,7 +100,9 @@ class ScanningPass {
       const Value address = from.address().as(Scalar::I64);
       const Value isNew = !isWithin(address - std::exchange(earlier, address), stride);
       const Value isClose = isWithin(stride - 1, k_.i64(kSectorBytes / step));
-      k_.when((last < prologue_.length) & isNew & isClose & stream.isInside(scope_, first, last, offset, offset + step),
+      const Value isWanted = schedule_.isLate(i) ? keepsMany_.get() : k_.boolean(true);
+      k_.when((last < prologue_.length) & isWanted & isNew & isClose &
+                  stream.isInside(scope_, first, last, offset, offset + step),
               [&] { k_.prefetch(from, (stride * (step * schedule_.tileItems())).to(Scalar::U32)); });
     }
   }
@@ -110,6 +114,7 @@ class ScanningPass {
 
   void runInRegisters(Value start, Span::Extent extent) const {
     Span span(k_, prologue_, schedule_, start, extent);
+    keepsMany_.set(span.keepsMany());
     SpanScan scan(k_, scope_, schedule_, span, extent == Span::Extent::Interior ? staging() : Pointer{});
     for (size_t phase = 0; phase < phases(); ++phase) {
       scan.commit(totals_);
@@ -180,6 +185,7 @@ class ScanningPass {
   Value fullTiles_, tiles_;
   Value allInterior_;  ///< Of the full tiles.
   Var ticket_;         ///< Thread 0's.
+  Var keepsMany_;      ///< Of the latest span.
   Value tile_;
   std::vector<int64_t> firstWords_;
   int64_t wordsPerTile_ = 0;

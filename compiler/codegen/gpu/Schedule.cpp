@@ -190,12 +190,12 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   if (tableBytes > 0)
     threads = std::min(threads, kWarpSize * std::min(Tuning::kMostWarpsWithTables, kMostTableBytes / tableBytes));
   const ir::Effects effects = ir::effectsOf(body.body);
-  const auto useful =
-      static_cast<int64_t>(module.constantOf(pass.operands[0]).value_or(~Word{0}) / Tuning::kPositionsPerItem);
+  const auto useful = module.boundsOf(pass.operands[0]).most / static_cast<int64_t>(Tuning::kPositionsPerItem);
   specialised = !effects.loops && !effects.passes && useful >= Tuning::kFewestUsefulItems;
   // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
   if (!specialised && ir::costOf(body.body) > Tuning::kLargeCost) blocksPerMultiprocessor = 1;
   if (!specialised) return;
+  if (tuning.lateLoads != 0) late = LateLoads::of(module, body, interior);
 
   const Footprint footprint = footprintOf(module, *this);
   const int64_t longest = slotsKeepOrder ? 1 : longestRun(*this, footprint, tuning);  // Lanes meet in lane order.

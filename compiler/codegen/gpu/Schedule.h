@@ -6,6 +6,7 @@
 #include "compiler/codegen/Streams.h"
 #include "compiler/codegen/Tuning.h"
 #include "compiler/codegen/gpu/GpuEmitter.h"
+#include "compiler/codegen/gpu/LateLoads.h"
 #include "compiler/ir/Phases.h"
 
 namespace pipec::codegen {
@@ -20,6 +21,7 @@ struct Schedule {
   const ir::Region& body;
   ir::Phases phases;
   Interior interior;
+  std::optional<LateLoads> late;
 
   /// By phase: the `Combine`s that tiles hand on by look-back. If there are any, tiles are claimed in order.
   std::vector<ir::Block> scanned;
@@ -60,6 +62,7 @@ struct Schedule {
   /// The positions at the ends of a scan that cannot fill a tile of the interior go into *thin* tiles, of one stripe
   /// for each warp, because later tiles wait for them.
   int64_t thinTileItems() const { return threads * run; }
+  bool isLate(size_t stream) const { return late && late->streams.contains(stream); }
   bool isDense(const ir::Store& store) const { return !store.into && store.index == body.params[0]; }
 };
 

@@ -49,7 +49,22 @@ Span::Span(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, Va
   if (!interior_) return;
   comparePositions();
   for (Item& item : items_) schedule.interior.assumeGuards(item.values);
-  loadStreams();
+  loadStreams(false);
+  if (schedule.late) loadLate(*schedule.late);
+}
+
+void Span::loadLate(const LateLoads& late) {
+  for (Item& item : items_) {
+    for (const ir::Stmt* stmt : late.predicate) item.values.run(*stmt);
+    Value& isKept = kept_.emplace_back(k_.boolean(true));
+    for (const ir::Value guard : late.guards) isKept = isKept & item.values[guard];
+  }
+  loadStreams(true);
+}
+
+Value Span::keepsMany() const {
+  if (kept_.empty()) return k_.boolean(true);
+  return popcount(k_.ballot(kept_[0])) >= Tuning::kLanesThatKeepMany;
 }
 
 /// Compares offsets in the span, which are constants, in place of positions, which would each take two registers.
@@ -76,42 +91,60 @@ int64_t Span::offsetOf(size_t item) const {
   return static_cast<int64_t>((item / schedule_.run * kWarpSize * schedule_.run) + (item % schedule_.run));
 }
 
-void Span::loadStreams() {
+void Span::loadStreams(bool late) {
+  std::vector<const Stream*> streams;
   Value aligned = k_.boolean(true);
-  for (const Stream& stream : schedule_.interior.streams) {
+  for (const auto [i, stream] : llvm::enumerate(schedule_.interior.streams)) {
+    if (schedule_.isLate(i) != late) continue;
+    streams.push_back(&stream);
     const Column& column = scope_.column(stream.buffer);
     if (!column.stride && stream.base.empty()) continue;
     const Pointer origin = column.items + stream.indexAt(scope_, k_.i64(0));
     aligned = aligned & (origin.address() % (Vectors(scope_, stream, schedule_.run).width * bytesOf(origin.item)) == 0);
     if (column.stride) aligned = aligned & (*column.stride == bytesOf(origin.item));
   }
-  const Values loaded = k_.choose(aligned, [&] { return loadInterior(true); }, [&] { return loadInterior(false); });
+  const auto loadAll = [&](bool areAligned) {
+    Values values;
+    for (const Stream* stream : streams) llvm::append_range(values, loadInterior(*stream, areAligned, late));
+    return values;
+  };
+  const Values loaded = k_.choose(aligned, [&] { return loadAll(true); }, [&] { return loadAll(false); });
   auto next = loaded.begin();
-  for (const Stream& stream : schedule_.interior.streams) {
+  for (const Stream* stream : streams) {
     for (Item& item : items_) {
-      for (const auto& load : stream.resultsByOffset) item.values.bind(load.second, *next++);
+      for (const auto& load : stream->resultsByOffset) item.values.bind(load.second, *next++);
     }
   }
 }
 
-Values Span::loadInterior(bool aligned) const {
-  Values values;
-  for (const Stream& stream : schedule_.interior.streams) {
-    const int64_t width = aligned ? Vectors(scope_, stream, schedule_.run).width : 1;
-    Cursor cursor(k_, scope_.column(stream.buffer), stream.indexAt(scope_, first_), aligned);
-    int64_t reached = 0;
-    std::map<int64_t, Values> vectors;
-    for (size_t item = 0; item < items_.size(); ++item) {
-      for (const auto& load : stream.resultsByOffset) {
-        const int64_t offset = (stream.step * offsetOf(item)) + load.first;
-        const int64_t start = offset & -width;
-        if (!vectors.contains(start)) {
-          cursor.advance(k_.i64(start - std::exchange(reached, start)));
-          vectors[start] = k_.load(cursor.at(), static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
-        }
-        values.push_back(vectors[start][offset - start]);
-      }
+Values Span::loadInterior(const Stream& stream, bool aligned, bool late) const {
+  const int64_t width = aligned ? Vectors(scope_, stream, schedule_.run).width : 1;
+  std::vector<int64_t> offsets;
+  std::map<int64_t, Value> isWanted;
+  for (size_t item = 0; item < items_.size(); ++item) {
+    for (const auto& load : stream.resultsByOffset) {
+      const int64_t offset = offsets.emplace_back((stream.step * offsetOf(item)) + load.first);
+      if (!late) continue;
+      Value& wanted = isWanted.try_emplace(offset & -width, k_.boolean(false)).first->second;
+      wanted = wanted | kept_[item];
     }
+  }
+
+  Cursor cursor(k_, scope_.column(stream.buffer), stream.indexAt(scope_, first_), aligned);
+  const auto load = [&] {
+    return k_.load(cursor.at(), static_cast<int>(width), stream.once ? Access::Once : Access::Constant);
+  };
+  const auto skip = [&] { return Values(width, k_.constant(cursor.at().item, 0)); };
+  int64_t reached = 0;
+  std::map<int64_t, Values> vectors;
+  Values values;
+  for (const int64_t offset : offsets) {
+    const int64_t start = offset & -width;
+    if (!vectors.contains(start)) {
+      cursor.advance(k_.i64(start - std::exchange(reached, start)));
+      vectors[start] = late ? k_.choose(isWanted.at(start), load, skip) : load();
+    }
+    values.push_back(vectors[start][offset - start]);
   }
   return values;
 }

@@ -36,6 +36,9 @@ class Span {
   }
   std::span<Item> items() { return items_; }
 
+  /// The whole warp must call. Whether the late loads seem to touch most of their cache lines.
+  Value keepsMany() const;
+
   /// Runs a phase's statements, except the positional ones.
   void compute(Item& item, int phase) const;
   /// Does a `Store` for every item, straight to its place.
@@ -45,8 +48,10 @@ class Span {
   /// From the thread's first position.
   int64_t offsetOf(size_t item) const;
   void comparePositions();
-  Values loadInterior(bool aligned) const;
-  void loadStreams();
+  /// Of the streams that are `late`, or of the others.
+  void loadStreams(bool late);
+  Values loadInterior(const Stream& stream, bool aligned, bool late) const;
+  void loadLate(const LateLoads& late);
 
   GpuEmitter& k_;
   const Evaluator& scope_;
@@ -54,6 +59,7 @@ class Span {
   Value first_;
   bool interior_;
   std::vector<Item> items_;
+  Values kept_;  ///< For each item, if there are late loads.
 };
 
 }  // namespace pipec::codegen
