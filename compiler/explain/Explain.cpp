@@ -153,7 +153,7 @@ class HostWork {
         running_ = &*std::ranges::find_if(report_.steps,
                                           [&](const Step& s) { return launch->kernel - s.firstKernel < s.kernels; });
         running_->repeated |= repeats;
-      } else if (const auto* read = std::get_if<rt::Read>(&instruction); read && running_) {
+      } else if (const auto* read = std::get_if<rt::Read>(&instruction); read && !read->isOptional && running_) {
         const bool polls = read->slot == rt::kFailureSlot;
         running_->waits.emplace_back(polls ? "once in many rounds, to see whether a check has failed"
                                            : "to learn a value");

@@ -50,10 +50,16 @@ class Assembler {
     return compute(rt::Arithmetic::Add, {compute(rt::Arithmetic::Div, {last, size}), 1});
   }
 
-  rt::Register read(rt::Slot slot) {
+  rt::Register read(rt::Slot slot, bool isOptional = false) {
     const rt::Register result = newRegister();
-    emit(rt::Read{result, slot});
+    emit(rt::Read{result, slot, isOptional});
     return result;
+  }
+  /// Whether the run may wait to save memory, and so many items are worth a wait.
+  rt::Register mayWaitFor(rt::Operand items, int64_t few) {
+    const rt::Register patience = newRegister();
+    emit(rt::Patience{patience});
+    return compute(rt::Arithmetic::And, {patience, compute(rt::Arithmetic::Lt, {few, items})});
   }
 
  private:

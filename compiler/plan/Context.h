@@ -17,23 +17,12 @@ struct Context {
   Launcher launcher;
 
   /// The scalar on the host, waiting for the device if it must.
-  rt::Operand fetch(ir::Value value) {
-    if (homes.onHost(value) || homes[value].word) return homes.wordOf(value);
-    // Several lengths often follow from one total, and the host can work them all out after a single wait.
-    if (const ir::Stmt* stmt = module.definitionOf(value); stmt && hostCanCompute(module, *stmt)) {
-      for (const ir::Value operand : stmt->operands) fetch(operand);
-      return homes.wordOf(value);
-    }
-    const rt::Slot slot = launcher.slotOf(value);
-    launcher.launch();
-    return homes[value].word.emplace(out.read(slot));
-  }
-
+  rt::Operand fetch(ir::Value value);
   /// An upper bound on a length, waiting only if none is known.
-  rt::Operand bound(ir::Value length) {
-    const std::optional<rt::Operand> known = homes.boundOf(length);
-    return known ? *known : fetch(length);
-  }
+  rt::Operand bound(ir::Value length);
+  /// The same, for storage. Where the bound is large, a run that may wait does so, and then knows better. Since runs
+  /// differ in that, no result may depend on it.
+  rt::Operand room(ir::Value length);
 };
 
 }  // namespace pipec::plan

@@ -45,12 +45,16 @@ std::optional<rt::Operand> Homes::boundOf(ir::Value length) {
 // A bound that is far too large is worse than a wait. So a minimum needs both, as in `take(range(1e10), count)`, and a
 // choice needs its condition.
 std::optional<rt::Operand> Homes::evaluate(const ir::Ceiling& ceiling) {
-  if (ceiling.mayWrap && !(homes_[ceiling.left].bound && homes_[ceiling.right].bound)) return std::nullopt;
   if (ceiling.condition && !onHost(ceiling.condition)) return std::nullopt;
   const auto left = boundOf(ceiling.left);
   const auto right = boundOf(ceiling.right);
   if (!left || !right) return std::nullopt;
-  std::vector operands{*left, *right};
+  if (ceiling.mayWrap && !(homes_[ceiling.left].bound && homes_[ceiling.right].bound)) return std::nullopt;
+  return apply(ceiling, *left, *right);
+}
+
+rt::Operand Homes::apply(const ir::Ceiling& ceiling, rt::Operand left, rt::Operand right) {
+  std::vector operands{left, right};
   if (ceiling.condition) operands.insert(operands.begin(), wordOf(ceiling.condition));
   return computeOnHost(out_, module_, {ceiling.op, Scalar::I64, {ceiling.left}}, operands);
 }

@@ -16,6 +16,7 @@ struct Home {
   std::optional<rt::Slot> slot;
   std::optional<rt::Buffer> buffer;
   std::optional<rt::Operand> bound;  ///< Of a length on the device: no more than this.
+  std::optional<rt::Operand> room;   ///< The same or less, in a run that has waited for the counts behind it.
 };
 
 class Homes {
@@ -31,6 +32,8 @@ class Homes {
   rt::Buffer bufferOf(ir::Value value);
   /// An upper bound on a length that the host can have without waiting, if one is known.
   std::optional<rt::Operand> boundOf(ir::Value length);
+  /// The ceiling's operation on bounds of its operands. The host must have its condition.
+  rt::Operand apply(const ir::Ceiling& ceiling, rt::Operand left, rt::Operand right);
 
   /// Runs `plan`, which plans code that may not run, and then forgets what that code would have found out.
   template <class Function>

@@ -1,6 +1,7 @@
 #include "compiler/plan/PassPlanner.h"
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Tuning.h"
@@ -17,6 +18,7 @@ class PassPlanner {
   void plan() {
     bound_ = c_.bound(pass_.length);
     if (pass_.team) team_ = {c_.bound(pass_.team->width), c_.bound(pass_.team->bytes)};
+    findRooms();
     if (c_.launcher.hasPass() || !onlyFills()) c_.launcher.launch();
     int64_t packedBytes = 0;
     for (const ir::Value result : stmt_.results) {
@@ -29,14 +31,37 @@ class PassPlanner {
     }
     const int64_t affordable = tuning::kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
     const auto* known = std::get_if<int64_t>(&bound_);
-    if (counts_.empty() || (known && *known <= affordable) || ir::walksBuffer(c_.module, pass_.body)) {
-      open(bound_);
-    } else {
-      runUntilItFits(affordable);
-    }
+    if (counts_.empty() || (known && *known <= affordable)) return open(room_);
+    if (!ir::walksBuffer(c_.module, pass_.body)) return runUntilItFits(affordable, /*isOptional=*/false);
+
+    const int64_t allowedBytes = tuning::kSpeculativeBytesPerByte * bytesLoaded();
+    if (packedBytes <= allowedBytes) return open(room_);
+    Assembler& out = c_.out;
+    const rt::Register share = out.compute(Arithmetic::Mul, {out.groups(room_, packedBytes), allowedBytes});
+    const rt::Register guess = out.compute(Arithmetic::Max, {share, affordable});
+    runUntilItFits(out.compute(Arithmetic::Select, {out.mayWaitFor(room_, affordable), guess, room_}),
+                   /*isOptional=*/true);
   }
 
  private:
+  /// Finds how long the new buffers are, which may take a wait.
+  void findRooms() {
+    room_ = bound_;
+    for (const ir::Value result : stmt_.results) {
+      if (!c_.module.typeOf(result).stored || intoOf(result)) continue;
+      const ir::Value slots = slotsOf(result);
+      (slots ? slotRooms_[result] : room_) = c_.room(slots ? slots : pass_.length);
+    }
+  }
+
+  /// By one position, if it reads each buffer once.
+  int64_t bytesLoaded() const {
+    int64_t bytes = 0;
+    for (const ir::Value input : stmt_.inputs)
+      bytes += c_.module.typeOf(input).stored ? bytesOf(c_.module.scalarOf(input)) : 0;
+    return bytes;
+  }
+
   /// Such a pass may overtake scalar code, which then needs no launch of its own.
   bool onlyFills() const {
     return std::ranges::all_of(pass_.body.body, &ir::Stmt::is<ir::Store>) &&
@@ -74,38 +99,43 @@ class PassPlanner {
         c_.out.emit(rt::Detach{buffer});
       } else {
         const auto itemBytes = static_cast<uint32_t>(bytesOf(c_.module.scalarOf(result)));
-        const rt::Operand usual = countOf(result) ? room : bound_;
-        c_.out.emit(rt::Allocate{buffer, slotsOf(result) ? c_.bound(slotsOf(result)) : usual, itemBytes, false});
+        const rt::Operand usual = countOf(result) ? room : room_;
+        c_.out.emit(rt::Allocate{buffer, slotsOf(result) ? slotRooms_.at(result) : usual, itemBytes, false});
       }
     }
-    for (const ir::Value count : counts_) c_.homes[count].bound = room;
+    for (const ir::Value count : counts_) c_.homes[count].bound = bound_;
     c_.launcher.addPass(stmt_, bound_);
     if (team_) c_.launcher.launchTeams(team_->first, team_->second);
   }
 
   /// Stores past the room are dropped while counts stay exact, so a second run has just enough.
-  void runUntilItFits(int64_t affordable) {
+  void runUntilItFits(rt::Operand first, bool isOptional) {
     Assembler& out = c_.out;
-    const rt::Register room = out.compute(Arithmetic::Min, {bound_, affordable});
+    const rt::Register room = out.compute(Arithmetic::Min, {room_, first});
     out.repeat([&] {
       open(room);
       c_.launcher.launch();
-      const rt::Register again = out.compute(Arithmetic::Lt, {room, bound_});
+      const rt::Register again = out.compute(Arithmetic::Lt, {room, room_});
       out.when(again, [&] {
         rt::Operand needed = room;
         for (const ir::Value count : counts_)
-          needed = out.compute(Arithmetic::Max, {needed, out.read(c_.launcher.slotOf(count))});
+          needed = out.compute(Arithmetic::Max, {needed, out.read(c_.launcher.slotOf(count), isOptional)});
         out.emit(rt::Compute{again, Arithmetic::Lt, {room, needed}});
         out.move(room, needed);
       });
       return again;
     });
+    for (const ir::Value count : counts_) {
+      if (!isOptional) c_.homes[count].bound = room;
+    }
   }
 
   Context& c_;
   const ir::Stmt& stmt_;
   const ir::Pass& pass_;
   rt::Operand bound_;
+  rt::Operand room_;  ///< For an item at each position.
+  std::map<ir::Value, rt::Operand> slotRooms_;
   std::optional<std::pair<rt::Operand, rt::Operand>> team_;  ///< Its width and bytes.
   ir::Values counts_;
 };

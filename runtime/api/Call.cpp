@@ -107,6 +107,8 @@ void Call::run() {
   runner_.forget();
   try {
     recorded_ = device()->isRecording();
+    // A caller's block is large enough for the sizes that a dry run finds, and it may not be for others.
+    machine().isPatient = (allowsWaits_ || program_->info().may_wait) && !std::holds_alternative<TempBlock>(temp_);
     const auto whole = [this] { runner_.start(temp_, recorded_); };
     if (director_) {
       directorsStats_ = director_(whole);

@@ -50,6 +50,8 @@ class Call {
 
   size_t tempBytes();
   void start();
+  /// Says that `finish` will always follow `start` at once, so that `start` may as well wait.
+  void allowWaits() { allowsWaits_ = true; }
   void finish();
 
   /// Whether the run has been waited for, and has not failed.
@@ -96,6 +98,7 @@ class Call {
   Runner runner_;
   State state_ = State::NoRun;
   bool recorded_ = false;
+  bool allowsWaits_ = false;
   std::exception_ptr failure_;
   std::optional<uint32_t> printing_;
   bool hasPrinted_ = false;

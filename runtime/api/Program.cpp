@@ -43,7 +43,10 @@ Program::Program(Plan plan, Loaded loaded)
       interface_(plan_),
       loaded_(std::move(loaded)),
       leavesFed_(findLeavesFed(plan_, interface_)) {
-  const auto reads = [](const Instruction& instruction) { return std::holds_alternative<Read>(instruction); };
+  const auto reads = [](const Instruction& instruction) {
+    const auto* read = std::get_if<Read>(&instruction);
+    return read && !read->isOptional;
+  };
   const auto inputLeaves = interface_.leaves().first(interface_.firstOutputLeaf());
   info_ = {
       .device = loaded_.kind.c_str(),

@@ -56,6 +56,8 @@ class Machine {
   std::function<void(uint32_t output)> printer;
   /// Makes `run` throw `Interrupted`: in the middle of a kernel on the host, and between kernels on a GPU.
   Stopper* stopper = nullptr;
+  /// Lets `run` wait for counts, so that large temporaries need not be sized by bounds.
+  bool isPatient = false;
 
  private:
   struct Delivery {
@@ -85,6 +87,7 @@ class Machine {
   void execute(const Residency& op) { set(op.result, kernels_.residency(op.kernel)); }
   void execute(const Launch& op);
   void execute(const Read& op);
+  void execute(const Patience& op) { set(op.result, isPatient && !recorded_ ? 1 : 0); }
   void execute(const Require& op);
   void execute(const If& op) { cursors_.push_back({plan_[valueOf(op.condition) != 0 ? op.then : op.otherwise]}); }
   void execute(const Loop& op) { cursors_.push_back({plan_[op.body], &op}); }

@@ -122,6 +122,12 @@ struct Launch {
 struct Read {
   Register result;
   Slot slot;
+  bool isOptional = false;  ///< Whether only a run with `Patience` comes to it.
+};
+
+/// 1 if the run may wait for the device merely to save memory, and otherwise 0.
+struct Patience {
+  Register result;
 };
 
 /// Ends the run with this site's error if `condition` is zero, unless a kernel launched earlier has failed.
@@ -154,8 +160,8 @@ struct Deliver {
   std::vector<Place> leaves;
 };
 
-using Instruction =
-    std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Require, If, Loop, Deliver>;
+using Instruction = std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Patience,
+                                 Require, If, Loop, Deliver>;
 using Instructions = std::vector<Instruction>;
 
 struct Input {

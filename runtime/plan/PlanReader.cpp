@@ -118,7 +118,8 @@ Instruction readRegisterAssignment(Line& line) {
   std::string_view op = line.after("=").word();
   if (op == "capacity") return Capacity{result, readBuffer(line)};
   if (op == "residency") return Residency{result, line.id(syntax::kKernel)};
-  if (op == "read") return Read{result, Slot{line.id(syntax::kSlot)}};
+  if (op == "read" || op == "peek") return Read{result, Slot{line.id(syntax::kSlot)}, op == "peek"};
+  if (op == "patience") return Patience{result};
   return Compute{result, lookUp<Arithmetic>(line, syntax::kArithmetic, op), readRest(line, readOperand)};
 }
 

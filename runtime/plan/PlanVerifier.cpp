@@ -82,6 +82,7 @@ class Verifier {
   void check(const Detach& op) { check(op.buffer); }
   void check(const Capacity& op) { checkAll(op.result, op.buffer); }
   void check(const Read& op) { checkAll(op.result, op.slot); }
+  void check(const Patience& op) { checkAll(op.result); }
   void check(const If& op) { checkAll(op.condition, op.then, op.otherwise); }
   void check(const Loop& op) { checkAll(op.body, op.again); }
 

@@ -71,7 +71,8 @@ class PlanWriter {
   void write(const Launch& op) {
     line("launch", numbered(syntax::kKernel, op.kernel), "blocks", op.blocks, op.block, "with", op.arguments);
   }
-  void write(const Read& op) { line(op.result, "=", "read", op.slot); }
+  void write(const Read& op) { line(op.result, "=", op.isOptional ? "peek" : "read", op.slot); }
+  void write(const Patience& op) { line(op.result, "=", "patience"); }
   void write(const Require& op) { line("require", op.condition, "else", numbered(syntax::kSite, op.site), op.values); }
   void write(const If& op) {
     nest(op.then, "if", op.condition);

@@ -16,7 +16,7 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
       unit(unit),
       settings(settings),
       arguments(context.module, context.homes) {
-  const rt::Operand lengthBound = sort.rows ? context.fetch(sort.length) : context.bound(sort.length);
+  const rt::Operand lengthBound = sort.rows ? context.fetch(sort.length) : context.room(sort.length);
   context.launcher.launch();
   for (const ir::Value column : sort.columns) input.push_back(context.homes.bufferOf(column));
   for (const ir::Value column : sort.rest ? sort.rest->columns : ir::Values{})

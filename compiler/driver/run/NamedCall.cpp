@@ -30,6 +30,7 @@ NamedValues NamedCall::run(const NamedValues& own) {
     const NamedValues& values = own.contains(name) ? own : shared_;
     if (const auto found = values.find(name); found != values.end()) call_.bindings().setValue(i, found->second);
   }
+  call_.allowWaits();
   call_.start();
   call_.finish();
   const pipec_run_stats& stats = call_.stats();

@@ -154,6 +154,7 @@ Workbench::Outcome Workbench::execute(const std::shared_ptr<const rt::Program>& 
   });
 
   const driver::Stopwatch running;
+  call.allowWaits();
   call.start();
   call.finish();
   host::throwIfInterrupted();

@@ -133,6 +133,7 @@ Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
   pipec_call* call = nullptr;
   withoutGil([&] { check(pipec_call_create(program_, stream, &call)); });
   call_.reset(call);
+  call->allowWaits();
   const auto printer = [](void* self, pipec_call*, int32_t output) {
     withGil([&] { static_cast<Call*>(self)->print(output); });
   };
