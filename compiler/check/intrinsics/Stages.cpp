@@ -82,6 +82,14 @@ ir::Region columnsOf(ir::Region region) {
   return region;
 }
 
+ir::Values hashGroups(Context& cx, const Value& keys) {
+  return flatten(settle(cx, callLibrary(cx, "_hashed_groups", {keys})));
+}
+
+std::optional<ir::Region> unlessEmpty(ir::Region region) {
+  return region.results.empty() ? std::nullopt : std::optional(std::move(region));
+}
+
 Value groupChunks(Context& cx, const Value& items, const Values& x) {
   StageCode code(cx);
   ir::GroupBy node{flatten(items), columnsOf(code.calling(x[1], {items})), code.calling(x[2], {items})};
@@ -152,6 +160,7 @@ Value groupBy(Context& cx, const Values& x) {
     type = groups.type();
     return flatten(groups);
   });
+  node.hashed = unlessEmpty(cx.builder.region([&] { return hashGroups(cx, settle(cx, keys)); }));
   return unflatten(type, cx.builder.emit(std::move(node)));
 }
 
