@@ -86,8 +86,8 @@ ir::Values hashGroups(Context& cx, const Value& keys) {
   return flatten(settle(cx, callLibrary(cx, "_hashed_groups", {keys})));
 }
 
-std::optional<ir::Region> unlessEmpty(ir::Region region) {
-  return region.results.empty() ? std::nullopt : std::optional(std::move(region));
+std::optional<ir::Region> ifItMayServe(Context& cx, ir::Region region) {
+  return region.results[0] == cx.builder.boolean(false) ? std::nullopt : std::optional(std::move(region));
 }
 
 Value groupChunks(Context& cx, const Value& items, const Values& x) {
@@ -160,7 +160,7 @@ Value groupBy(Context& cx, const Values& x) {
     type = groups.type();
     return flatten(groups);
   });
-  node.hashed = unlessEmpty(cx.builder.region([&] { return hashGroups(cx, settle(cx, keys)); }));
+  node.hashed = ifItMayServe(cx, cx.builder.region([&] { return hashGroups(cx, settle(cx, keys)); }));
   return unflatten(type, cx.builder.emit(std::move(node)));
 }
 
