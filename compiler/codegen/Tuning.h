@@ -192,6 +192,7 @@ class Tuning {
 
   // Claims, on any device.
   int64_t claimThreads = knob("claim_threads", 512, kThreads);
+  int64_t claimBlocks = knob("claim_blocks", 3, kBlocks);  ///< As `scanBlocks`.
   /// A thread has the loads of this many positions in flight, unless each takes a loop.
   int64_t claimItems = knob("claim_items", 4, {1, 16});
   /// A GPU's block keeps a copy of a table of up to this many words in shared memory.

@@ -278,7 +278,7 @@ struct GroupBy {
   Region keys;    ///< Yields the columns of the items' keys.
   Region sorted;  ///< Yields the results, by a sort. That way serves for any keys and any use of the rows.
   Boxed<Chunked> chunked = {};
-  /// Tries to give each key a slot by hashing, and yields the leaves of a `HashedKeys`.
+  /// Tries to give each key a slot by hashing, and yields what `passes/groups/HashedSlots.h` takes.
   std::optional<Region> hashed = {};
 };
 

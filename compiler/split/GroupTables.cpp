@@ -29,7 +29,7 @@ class Tabulator : public Rewriter {
         leaves_(grouping.results),
         readers_(readers),
         state_(state),
-        own_(b_.emit(GroupBy{node_.array, node_.keys, node_.sorted})),
+        own_(b_.emit(GroupBy{node_.array, node_.keys, node_.sorted, {}, node_.hashed})),
         lengths_(1 + std::ssize(node_.keys.results)) {
     const GroupBy::Chunked& code = *node_.chunked;
     const auto mergeKeys = [&](const Values& left, const Values& right) {

@@ -13,11 +13,12 @@ RANDOM = np.random.default_rng(19)
 
 KEYED = """input keys: [{type}]; input wanted: [{type}]
 let (codes, values) = encode(keys)
-let groups = group_by(enumerate(keys), (_, key) => key)
+fn groups() = group_by(enumerate(keys), (_, key) => key)
 output different = distinct(keys)
 output encoded = (codes, values)
 output places = index_in(keys, wanted)
-output totals = groups |> map((key, rows) => (key, len(rows), sum(rows.0)))
+output totals = groups() |> map((key, rows) => (key, len(rows), sum(rows.0)))
+output ends = groups() |> map((_, rows) => reduce(zip(rows.0, rows.0), (a, b) => (a.0, b.1)))
 """
 SORTED = """input keys: [{type}]
 output up = argsort(keys)
@@ -69,6 +70,7 @@ NUMBERS = {
     "scattered": lambda: drawn([0, 2**64 - 1, *scattered(900)]),
     "too many for shared memory": lambda: drawn(scattered(3000)),
     "all different": lambda: scattered(COUNT),
+    "mostly different": lambda: drawn(scattered(2 * COUNT)),
     "skewed": lambda: [int(4000**x) << 32 for x in RANDOM.random(COUNT)],
     "hashes that differ in the top bit": lambda: drawn([unmix(h | top << 63) for h in (0, 1, 5) for top in (0, 1)]),
     "hashes with one start and one tag": lambda: drawn([unmix(h << 24) for h in range(100)]),
@@ -81,6 +83,7 @@ TEXTS = {
     "repeated": lambda: drawn(text(300)),
     "long prefix": lambda: drawn(text(3000, "warehouse/north/aisle/")),
     "all different": lambda: [f"shelf/{word}{i}" for i, word in enumerate(text(COUNT))],
+    "mostly different": lambda: [str(number) for number in drawn(range(2 * COUNT))],
 }
 
 
@@ -106,6 +109,7 @@ def check_keyed(program, keys, strangers, given=list):
     assert [values[code] for code in codes] == keys
     assert as_list(got["places"]) == [rows.get(key, [-1])[0] for key in wanted]
     assert as_list(got["totals"]) == [(key, len(row), sum(row)) for key, row in rows.items()]
+    assert as_list(got["ends"]) == [(row[0], row[-1]) for row in rows.values()]
 
 
 def test_the_hash_is_the_one_that_the_keys_are_made_for():

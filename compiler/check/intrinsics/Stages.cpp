@@ -82,8 +82,8 @@ ir::Region columnsOf(ir::Region region) {
   return region;
 }
 
-ir::Values hashGroups(Context& cx, const Value& keys) {
-  return flatten(settle(cx, callLibrary(cx, "_hashed_groups", {keys})));
+Value hashGroups(Context& cx, const Value& keys) {
+  return settle(cx, callLibrary(cx, "_hashed_groups", {settle(cx, keys)}));
 }
 
 std::optional<ir::Region> ifItMayServe(Context& cx, ir::Region region) {
@@ -97,6 +97,7 @@ Value groupChunks(Context& cx, const Value& items, const Values& x) {
   // Only a model too, so its code is left in a region that nothing runs.
   code.region({groups}, [&](const Values& own) { return fieldOf(cx, own[0], "0"); });
   const Value keys = code.lastResult();
+  node.hashed = ifItMayServe(cx, code.region({items}, [&](const Values& own) { return hashGroups(cx, call(cx, x[1], own)); }));
   const auto merge = [&](const Values& both) { return callLibrary(cx, "_merge_keys", both); };
   node.chunked =
       ir::Boxed(ir::GroupBy::Chunked{code.region({keys, keys}, merge), code.carrier(keys), code.carrier(items)});
@@ -160,7 +161,7 @@ Value groupBy(Context& cx, const Values& x) {
     type = groups.type();
     return flatten(groups);
   });
-  node.hashed = ifItMayServe(cx, cx.builder.region([&] { return hashGroups(cx, settle(cx, keys)); }));
+  node.hashed = ifItMayServe(cx, cx.builder.region([&] { return flatten(hashGroups(cx, keys)); }));
   return unflatten(type, cx.builder.emit(std::move(node)));
 }
 

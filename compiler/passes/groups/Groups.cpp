@@ -96,11 +96,10 @@ class Tabulator : public Rewriter {
   Values item_;  ///< While a pass over the items in input order is being emitted.
 };
 
-/// Whether tables are worth trying: a key has a slot only if it is made of integers and `bool`s.
+/// Whether tables are worth trying.
 bool suitsTables(const Module& module, const GroupBy& node) {
-  const auto isDigit = [](Type column) { return column.rank == 1 && !isFloat(column.scalar); };
-  return !node.keys.results.empty() && std::ranges::all_of(module.typesOf(node.keys.results), isDigit) &&
-         node.array.size() > 1 && module.constantOf(node.array[0]).value_or(~Word{0}) > tuning::kFewItems;
+  return (node.hashed || hasDigits(module, node)) && node.array.size() > 1 &&
+         module.constantOf(node.array[0]).value_or(~Word{0}) > tuning::kFewItems;
 }
 
 /// Resolves all the groupings but those that must wait for a later one.
