@@ -97,7 +97,8 @@ Value groupChunks(Context& cx, const Value& items, const Values& x) {
   // Only a model too, so its code is left in a region that nothing runs.
   code.region({groups}, [&](const Values& own) { return fieldOf(cx, own[0], "0"); });
   const Value keys = code.lastResult();
-  node.hashed = ifItMayServe(cx, code.region({items}, [&](const Values& own) { return hashGroups(cx, call(cx, x[1], own)); }));
+  node.hashed =
+      ifItMayServe(cx, code.region({items}, [&](const Values& own) { return hashGroups(cx, call(cx, x[1], own)); }));
   const auto merge = [&](const Values& both) { return callLibrary(cx, "_merge_keys", both); };
   node.chunked =
       ir::Boxed(ir::GroupBy::Chunked{code.region({keys, keys}, merge), code.carrier(keys), code.carrier(items)});
