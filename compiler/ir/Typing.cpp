@@ -200,7 +200,7 @@ class Typing {
   Types operator()(const Claim& n) const {
     constexpr Type kWord{Scalar::U64};
     require(areIndices({n.length, n.slots}, 2) && areIndices(n.entry.params, 1) &&
-                module_.typesOf(n.entry.results) == Types{kIndex, kWord},
+                module_.typesOf(n.entry.results) == Types{{Scalar::U32}, kWord},
             "a claim finds a start and a word for each position");
     require(!n.same || (n.same->ownBits < 64 && module_.typesOf(n.same->test.params) == Types(2, kWord) &&
                         module_.typesOf(n.same->test.results) == Types{kBool}),

@@ -2,6 +2,8 @@
 
 import functools
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pipec
@@ -35,10 +37,10 @@ def compiled(request):
 
 def unmix(word):
     """The key whose hash is that word."""
-    for shift, factor in (31, 0x94D049BB133111EB), (27, 0xBF58476D1CE4E5B9), (30, 1):
-        word ^= word >> shift ^ word >> 2 * shift
-        word = word * pow(factor, -1, 2**64) % 2**64
-    return (word - 0x9E3779B97F4A7C15) % 2**64
+    for _ in range(2):
+        word = word * pow(0xD6E8FEB86659FD93, -1, 2**64) % 2**64
+        word ^= word >> 32
+    return word
 
 
 def drawn(choices, count=COUNT):
@@ -113,7 +115,10 @@ def check_keyed(program, keys, strangers, given=list):
 
 
 def test_the_hash_is_the_one_that_the_keys_are_made_for():
-    assert pipec.compile("input x: u64; output h = hash(x)", device="cpu")(x=unmix(5))["h"] == 5
+    library = (Path(__file__).parents[2] / "stdlib" / "keys.pipe").read_text()
+    stir, key_hash = (re.search(f"^fn {name}.*", library, re.MULTILINE)[0] for name in ("_stir", "_key_hash"))
+    script = f"{stir}; fn _absorb(_, key) = key; {key_hash}; input x: u64; output h = _key_hash(x)"
+    assert pipec.compile(script, device="cpu")(x=unmix(5))["h"] == 5
 
 
 @pytest.mark.parametrize("make", NUMBERS.values(), ids=NUMBERS)

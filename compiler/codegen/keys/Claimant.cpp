@@ -11,7 +11,7 @@ Claimant::Claimant(const Evaluator& scope, const ir::Stmt& stmt, Value length)
       table_(scope.column(stmt.results[0])),
       owners_(scope.column(stmt.results[1])),
       places_(scope.column(stmt.results[2])),
-      length_(select(table_.capacity >= node_.reach, length, 0)) {}
+      length_(select(table_.capacity > node_.reach, length, 0)) {}
 
 void Claimant::claim(const Share& share, std::optional<Pointer> copy) const {
   const Var next(share.first);
@@ -32,42 +32,34 @@ void Claimant::claim(const Share& share, std::optional<Pointer> copy) const {
 
 Claimant::Entry Claimant::entryAt(Value position, Pointer seen) const {
   const Values entry = scope_.apply(node_.entry, {position});
-  const Value start = min(entry[0].as(Scalar::U64), (table_.capacity - node_.reach).as(Scalar::U64)).as(Scalar::I64);
+  const Value start = min(entry[0], (table_.capacity - node_.reach - 1).to(Scalar::U32));
   return {position, start, entry[1], k_.load(seen + start)};
 }
 
 Value Claimant::settle(const Entry& entry, std::optional<Pointer> copy) const {
-  const Pointer seen = copy.value_or(table_.items) + entry.start;
   const int64_t ownBits = node_.same ? node_.same->ownBits : 0;
-  const Var passed(k_.u32(0));
-  const Var held(entry.held);
-  const auto slot = [&] { return entry.start + passed.get().to(Scalar::I64); };
-  const auto isNear = [&] { return passed.get() < node_.reach; };
-  const auto goOnIf = [&](Value isOther) {
-    k_.when(isOther, [&] {
-      passed.set(passed.get() + 1);
-      held.set(k_.load(seen + min(passed.get(), node_.reach - 1)));
-    });
-    return isOther & isNear();
+  const Var slot(entry.start), held(entry.held);
+  const auto isNear = [&] { return slot.get() != entry.start + node_.reach; };
+  const auto matches = [&] { return ((held.get() ^ entry.word) >> ownBits) == 0; };
+  const auto advance = [&] {
+    slot.set(slot.get() + 1);
+    held.set(k_.load(copy.value_or(table_.items) + slot.get()));
   };
-  // The lanes of a warp each find a word that matches before any compares its key, so they compare together.
-  const auto findMatch = [&] {
-    k_.repeat([&] {
-      k_.rarely(held.get() == 0, [&] { held.set(take(entry, slot(), copy)); });
-      return goOnIf(((held.get() ^ entry.word) >> ownBits) != 0);
-    });
+  const auto repeatWhile = [&](const std::function<Value()>& condition, const std::function<void()>& body) {
+    k_.when(condition(), [&] { k_.repeat([&] { return body(), condition(); }); });
   };
-  if (node_.same) {
-    k_.repeat([&] {
-      findMatch();
-      const Var isOther(k_.boolean(false));
-      k_.when(isNear() & (held.get() != entry.word), [&] { isOther.set(!join(entry, slot(), held.get(), copy)); });
-      return goOnIf(isOther.get());
-    });
-  } else {
-    findMatch();
-  }
-  if (node_.places) k_.store(places_.items + entry.position, slot().to(Scalar::U32));
+
+  // The lanes of a warp each pass the words of other keys before any takes a slot or compares, and so do that together.
+  k_.repeat([&] {
+    repeatWhile([&] { return !matches() & (held.get() != 0) & isNear(); }, advance);
+    k_.rarely((held.get() == 0) & isNear(), [&] { held.set(take(entry, slot.get(), copy)); });
+    const Var isOther((held.get() != entry.word) & isNear());
+    if (node_.same)
+      k_.when(isOther.get() & matches(), [&] { isOther.set(!join(entry, slot.get(), held.get(), copy)); });
+    k_.rarely(isOther.get(), advance);
+    return isOther.get();
+  });
+  if (node_.places) k_.store(places_.items + entry.position, slot.get());
   return isNear();
 }
 

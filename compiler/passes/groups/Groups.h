@@ -1,5 +1,5 @@
-// Groups whose rows are only ever reduced need no sort while their keys span a narrow range: each item can go straight
-// to its key's slot in a table. The plan finds the range, and branches.
+// Groups whose rows are only ever reduced need no sort: each item can go straight to its key's slot in a table. The
+// plan finds the keys' range, or else hashes them, and branches.
 #pragma once
 
 #include "compiler/ir/Module.h"
