@@ -29,6 +29,8 @@ inline constexpr int64_t kLongestSpeltOut = 1 << 20;
 
 // Groups.
 
+/// A table of keys takes some twenty kernels, so a script that has this many sorts any further keys.
+inline constexpr size_t kMostKeyTables = 24;
 /// One block sorts this many items, so tables would only cost time to compile.
 inline constexpr uint64_t kFewItems = 1 << 12;
 /// Every key of a range gets a slot if there are no more than so many for each item, or than the least in all.

@@ -51,7 +51,7 @@ const Format kFormats[] = {
 
 /// Requires the columns to fit the lengths and offsets, as kernels assume. Returns how many items there are in all.
 int64_t checkColumns(const Layout& layout, const rt::HostValue& value, int64_t count) {
-  if (layout.inArray && (layout.isScalar() || layout.isArray())) {
+  if ((layout.inArray && layout.isScalar()) || layout.hasOffsets()) {
     require(std::get<rt::HostColumn>(value[layout.leaf]).count == count + layout.isArray(),
             "a column's length is wrong");
   }

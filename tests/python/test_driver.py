@@ -77,7 +77,7 @@ def test_a_streamed_run_prints_and_fails_as_a_whole_one(program, capsys):
 
 def test_an_array_that_was_not_foreseen_is_held_to_the_limit(program):
     with pytest.raises(pipec.OutOfMemoryError, match=r"an array of 7.6 MiB, more than the memory limit allows"):
-        program("input xs: [i64]; output ys = range(xs[0])").run({"xs": [1_000_000]}, memory_limit="1M")
+        program("input xs: [i64]; output ys = range(xs[xs[1]])").run({"xs": [1_000_000, 0]}, memory_limit="1M")
 
 
 @pytest.mark.parametrize("limit", [0, -1, "", "64X", True, [1]])

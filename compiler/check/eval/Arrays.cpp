@@ -125,6 +125,10 @@ Reading readingOf(const Context& cx, const Array& array) {
     const ir::Stmt* source = cx.module.definitionOf(column);
     reading.loads |= cx.module.typeOf(column).stored;
     if (cx.module.typeOf(column).stored || !seen.insert(source).second) continue;
+    if (const ir::Values* choice = cx.module.operandsOf(column, ir::Op::Select)) {
+      unread.append({(*choice)[1], (*choice)[2]});
+      continue;
+    }
     if (!source || !(source->is<ir::Map>() || source->is<ir::At>())) return {.isHarmless = false};
     ir::walk({source}, [&](const ir::Stmt& stmt) {
       if (const auto* at = stmt.as<ir::At>()) unread.push_back(at->view);

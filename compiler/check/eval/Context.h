@@ -63,6 +63,7 @@ struct Context {
   std::set<std::string> lengthNames;                                  ///< For scopes to point into.
   std::map<ir::Values, ir::Values> storedRows;  ///< From the leaves of a variable's rows to those in memory.
   std::map<ir::Values, Coded> codedTexts;       ///< By the texts' columns.
+  std::set<ir::Value> keyTables;                ///< Those that this script, or this entry of the REPL, has claimed.
   std::set<std::pair<const void*, size_t>> changingLengths;  ///< A loop, and a leaf of its state.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.

@@ -30,6 +30,7 @@ Value claim(Context& cx, const Values& x) {
   const ir::Value none = cx.builder.integer(0);
   const ir::Values lengths{node.slots, node.same ? none : node.slots, node.places ? node.length : none};
   const ir::Values buffers = cx.builder.emit(std::move(node));
+  if (!cx.guessing) cx.keyTables.insert(buffers[0]);
   Values arrays;
   for (const auto [length, buffer] : llvm::zip_equal(lengths, buffers))
     arrays.push_back(Array{Type::arrayOf(Type::of(cx.module.scalarOf(buffer))), length, {buffer}});

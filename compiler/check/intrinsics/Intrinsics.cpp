@@ -20,6 +20,7 @@
 #include "compiler/check/intrinsics/Stages.h"
 #include "compiler/check/intrinsics/Sweeps.h"
 #include "compiler/check/intrinsics/Tests.h"
+#include "compiler/ir/Tuning.h"
 
 namespace pipec::checker {
 namespace {
@@ -321,6 +322,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
     {"__filter_at_most", 3, filterWithRoom},
     {"__claim", 5, claim, kVariadic},
+    {"__may_claim", 0,
+     [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.keyTables.size() < tuning::kMostKeyTables}; }},
     // Sorts.
     {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
     {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},

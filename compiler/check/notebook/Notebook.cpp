@@ -131,6 +131,7 @@ class Notebook::Impl {
 
   void forEach(std::span<const ParsedStatement> statements, const std::function<void(const ast::Stmt&)>& check) {
     const limits::Budget budget = cx_.budget();
+    cx_.keyTables.clear();
     ErrorLog log;
     for (const ParsedStatement& statement : statements) log.attempt(cx_, draft_, statement, check);
     log.raise();

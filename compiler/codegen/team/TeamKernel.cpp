@@ -45,7 +45,10 @@ plan::LaunchShape emitTeamKernel(GpuEmitter& k, const Prologue& prologue, const 
   const bool hasMemory = module.constantOf(prologue.pass.team.value().bytes) != 0;
   const bool hasWarps = schedule.stateFields <= kMostFieldsAmongWarps;
   const bool hasRooms = kernel.prologue.memory && kernel.prologue.memory->device;
-  const bool hasCrew = hasWarps && !hasMemory && !hasRooms;
+  const bool mayOutgrowBlock = std::ranges::any_of(llvm::make_first_range(schedule.passes), [&](const ir::Stmt* pass) {
+    return module.boundsOf(pass->operands[0]).most > schedule.items * schedule.mostThreads;
+  });
+  const bool hasCrew = hasWarps && mayOutgrowBlock && !hasMemory && !hasRooms;
   // A warp may need all the memory that a block has.
   const int64_t smallBlock = hasMemory && !hasWarps ? kWarpSize : std::min(tuning.smallTeamBlock, schedule.mostThreads);
   const Team team(k, kernel.team, {hasWarps ? schedule.stateFields : 0, hasWarps, hasCrew});
