@@ -44,8 +44,7 @@ class Tuning {
   static constexpr int64_t kCutStep = 512;  ///< Cuts are multiples of this, so that parts are whole rounds of a warp.
 
   // GPU passes without a scan.
-  static constexpr int64_t kUsualThreads = 256;
-  int64_t threads = knob("threads", kUsualThreads, kThreads);
+  int64_t threads = knob("threads", 256, kThreads);
   int64_t bytesPerThread = knob("bytes_per_thread", 64, kBytes);
   /// With a table for each warp, so few warps run that each needs more loads.
   int64_t tableBytesPerThread = knob("table_bytes_per_thread", 192, kBytes);
@@ -153,8 +152,6 @@ class Tuning {
   // All GPU passes.
   /// Shared memory for the slots of an `Accumulate` whose number is not known.
   int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
-  /// As `scanBlocks`, in blocks of the usual size, for a pass that updates several such tables at each position.
-  int64_t atomicBlocks = knob("atomic_blocks", 4, kBlocks);
   /// If there are more slots, two to this power of them have a place there.
   int64_t cachedSlotBits = knob("cached_slot_bits", 9, {1, 12});
   /// Whether columns that only kept items need are loaded after the predicate, and only where it holds.

@@ -69,7 +69,7 @@ GPU_TUNINGS = {
     "window_rows": [1, 3],
     "patch_rows": [1, 3],
     "product_rows": [1, 3],
-    "product_columns": [1, 3],
+    "product_columns": [1, 2, 3],
     "product_lane_stacking": [0, 1, 5],
     "table_rows": [1, 3],
     "turned_bytes_per_thread": [16, 64],

@@ -59,17 +59,19 @@ void Exchange::store(const Column& column, Value first, Value pitch, int64_t len
   k_.syncWarp();
   const Value start = k_.load(numbers_);
   const Value isInLine = (start >= 0) & (first == start + (k_.lane() * length_).to(Scalar::I64));
+  // The warp's items of a run, counted from lane to lane.
+  const auto itemAt = [&](int64_t run, Value item) {
+    return k_.load(cell(type, run, k_.u32(0), item + (item / length * (paddedLength(length) - length))));
+  };
   const auto storeInLine = [&] {
     Pointer to = k_.settled(column.items + start + k_.lane());
     for (int64_t run = 0; run < std::ssize(items) / length; ++run, to = k_.settled(to + pitch)) {
-      for (int64_t i = 0; i < length; ++i)
-        k_.store(to + (i * kWarpSize), k_.load(cell(type, run, k_.u32(0), k_.lane()) + (i * kWarpSize)));
+      for (int64_t i = 0; i < length; ++i) k_.store(to + (i * kWarpSize), itemAt(run, k_.lane() + (i * kWarpSize)));
     }
   };
   const auto storeApart = [&] {
     k_.loop(k_.lane(), kWarpSize * length, kWarpSize, [&](Value item) {
-      storeRuns(k_.load(numbers_ + (item / length)), item % length,
-                [&](int64_t run) { return k_.load(cell(type, run, k_.u32(0), item)); });
+      storeRuns(k_.load(numbers_ + (item / length)), item % length, [&](int64_t run) { return itemAt(run, item); });
     });
   };
   k_.branch(k_.ballot(!isInLine) == 0, storeInLine, storeApart);

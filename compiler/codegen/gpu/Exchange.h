@@ -17,8 +17,8 @@ class Exchange {
 
   /// The run from an index, all of which must be inside the column. The length must divide the warp's size.
   Values load(const Column& column, Value first) const;
-  /// Stores runs of the usual `length`, which must be odd, or of one item, which lie `pitch` apart from the index
-  /// `first` on; or nothing if that is negative. The column must be dense.
+  /// Stores runs of the usual `length`, or of one item, which lie `pitch` apart from the index `first` on; or nothing
+  /// if that is negative. The column must be dense.
   void store(const Column& column, Value first, Value pitch, int64_t length, const Values& items) const;
 
   /// Has the warp share out `count` turns for each lane that asks, which brings a number of its own to them.

@@ -213,8 +213,6 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
 
   const bool isLarge = effects.fails || items * ir::costOf(body.body) > Tuning::kLargeCost;
   if (isLarge && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
-  if (scanned.empty() && tableBytes == 0 && accumulatesOf(module, body, true).size() > 1)
-    blocksPerMultiprocessor = tuning.atomicBlocks * Tuning::kUsualThreads / threads;
   if (!scanned.empty()) shapeTiles(*this, footprint, tuning, sharedBytes);
 }
 
