@@ -10,7 +10,7 @@ from datatypes import I64, Array, Struct, Type, Value, depth, fields, item, pair
 from outcomes import assume
 from scope import Scope
 from signatures import ARRAY, FEW, Arguments, always, array_of, key, one_item, same, similar
-from syntax import MOST_ITEMS, Call, Expression, Function, Kind, Literal
+from syntax import MOST_ITEMS, Call, Expression, Function, Kind, Literal, Parameter
 from table_selections import ordered
 
 Items = list[Value]
@@ -119,7 +119,7 @@ def _spread(count: int, name: str) -> Function:
 
 
 _ITEMS = array_of(lambda kind: depth(kind) <= 1)
-_SIDES = [_other_side, key, _other_key]
+_SIDES: list[Parameter] = [_other_side, key, _other_key]
 
 FUNCTIONS = [
     Function("index_in", _ITEMS, [one_item], always(I64), _index_in, Kind.PICK, 0.3),

@@ -29,10 +29,11 @@ class SharedPass {
 
   States run(Value active) {
     const Round round(k_, team_, shape_, row_[pass_.length], active);
-    const Value isOnlyRound = round.isLast();
+    const auto isLast = [&] { return schedule_.hasOneRound ? k_.boolean(true) : round.isLast(); };
+    const Value isOnlyRound = isLast();
     k_.repeat([&] {
       runRound(round, isOnlyRound);
-      const Value goesOn = !round.isLast();
+      const Value goesOn = !isLast();
       k_.when(goesOn, [&] { round.advance(); });
       return goesOn;
     });

@@ -9,9 +9,6 @@
 namespace pipec::codegen {
 namespace {
 
-/// A state of more fields would not fit every GPU's shared memory once for each warp, so its team has only one.
-constexpr int64_t kMostFieldsAmongWarps = 24;
-
 /// Asks the cache for the warp's part of what a row's first pass will load.
 void prefetchRow(GpuEmitter& k, const Prologue& prologue, const TeamSchedule& schedule, const Team& team, Value row) {
   const ir::Region& body = prologue.pass.body;
@@ -43,7 +40,7 @@ plan::LaunchShape emitTeamKernel(GpuEmitter& k, const Prologue& prologue, const 
                                  const TeamSchedule& schedule, const Tuning& tuning) {
   const ir::Module& module = prologue.scope.module();
   const bool hasMemory = module.constantOf(prologue.pass.team.value().bytes) != 0;
-  const bool hasWarps = schedule.stateFields <= kMostFieldsAmongWarps;
+  const bool hasWarps = schedule.hasWarps();
   const bool hasRooms = kernel.prologue.memory && kernel.prologue.memory->device;
   const bool mayOutgrowBlock = std::ranges::any_of(llvm::make_first_range(schedule.passes), [&](const ir::Stmt* pass) {
     return module.boundsOf(pass->operands[0]).most > schedule.items * schedule.mostThreads;
@@ -76,12 +73,11 @@ plan::LaunchShape emitTeamKernel(GpuEmitter& k, const Prologue& prologue, const 
   const Value exists = row < prologue.length;
   k.when(team.inAny(exists), [&] { runRow(prologue, row, exists, workers); });
 
-  const bool readsAgain = schedule.passes.size() > 1;
   const plan::TeamShape shape{
       .items = schedule.items,
       .fewestItems = schedule.fewestItems,
       .fewestThreads = tuning.fewestTeam,
-      .mostThreads = readsAgain ? INT32_MAX : tuning.streamingTeam,
+      .mostThreads = schedule.readsAgain() ? INT32_MAX : tuning.streamingTeam,
       .mostCrew = hasCrew ? std::min(Tuning::kMostCrew, schedule.mostThreads / 2) : int64_t{hasWarps},
       .mostItemsAlone = schedule.held.empty() ? INT64_MAX : schedule.items * schedule.mostThreads * tuning.teamRounds,
       .crewItems = schedule.items * schedule.mostThreads / tuning.crewBlocks,

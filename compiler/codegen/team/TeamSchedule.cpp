@@ -18,6 +18,8 @@ namespace {
 constexpr int kLongestSumRun = 4, kMostSumItems = 16;
 /// Each item of a scan takes about this many copies of its operator.
 constexpr int64_t kCopiesInScan = 3;
+/// A state of more fields would not fit every GPU's shared memory once for each warp, so its team has only one.
+constexpr int64_t kMostFieldsAmongWarps = 24;
 
 int floorToPowerOfTwo(int64_t most) {
   return static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(most, 1))));
@@ -175,6 +177,15 @@ TeamSchedule::TeamSchedule(const ir::Module& module, const ir::Stmt& rows, const
     items = tuning.loopingTeamItems;
     fewestItems = 1;
   }
+
+  const ir::Bounds width = module.boundsOf(rows.as<ir::Pass>()->team.value().width);
+  const bool holdsWidth = readsAgain() && width.most <= items * (hasWarps() ? mostThreads : kWarpSize);
+  for (auto& [stmt, pass] : passes) {
+    pass.hasOneRound =
+        holdsWidth && pass.shape.items() >= items && module.boundsOf(stmt->operands[0]).most <= width.least;
+  }
 }
+
+bool TeamSchedule::hasWarps() const { return stateFields <= kMostFieldsAmongWarps; }
 
 }  // namespace pipec::codegen

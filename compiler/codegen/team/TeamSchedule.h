@@ -31,6 +31,7 @@ struct PassSchedule {
   std::vector<Stream> early, late;
   std::map<const ir::Stmt*, Stream> stores;
   RoundShape shape;
+  bool hasOneRound = false;  ///< Whether every team that the host may choose holds the whole row at once.
 };
 
 struct TeamSchedule {
@@ -45,6 +46,11 @@ struct TeamSchedule {
   /// As in `plan::TeamShape`.
   int64_t items = 1, fewestItems = 1;
   int64_t stateFields = 0;  ///< Of the pass with the most.
+
+  /// Whether a team may have more than one warp.
+  bool hasWarps() const;
+  /// If so, the host gives a team enough threads for one round, as far as a block has them.
+  bool readsAgain() const { return passes.size() > 1; }
 };
 
 /// The value that stands for a stream of one access.
