@@ -46,7 +46,7 @@ type
   | RECORD_OPEN fieldTypes '}'      # RecordType
   ;
 
-fieldType : NAME ':' type ;
+fieldType : NAME ':' type ('=' expression)? ;
 
 // Expressions, loosest first.
 

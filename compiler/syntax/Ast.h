@@ -30,6 +30,7 @@ struct TypeExpr {
   std::vector<TypeExpr> parts;  ///< An array's item, or the fields.
   std::vector<Name> fields;     ///< A record's field names.
   ExprPtr length;               ///< Of an array that has one.
+  ExprPtr filler;               ///< Of a record's field that names a value for missing ones.
 };
 
 /// A name (`_` binds nothing), or with `parts`, a tuple of patterns.

@@ -175,6 +175,7 @@ ast::TypeExpr AstBuilder::type(P::TypeContext* context) {
     for (P::FieldTypeContext* field : record->fieldTypes()->items) {
       result.fields.push_back(name(field->start));
       result.parts.push_back(type(field->type()));
+      result.parts.back().filler = boxed(field->expression());
     }
     requireDistinctFields(result.fields);
   } else {

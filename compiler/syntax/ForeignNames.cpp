@@ -150,6 +150,7 @@ constexpr Counterpart kCounterparts[] = {
     {"float32", "`f32`"},
     {"float64 double", "`f64`"},
     {"string", "`str`"},
+    {"datetime datetime64", "`timestamp`"},
     // Words of other languages.
     {"print printf println", "the value alone on a line, or `output name = value`"},
     {"return", "the result alone, as the function's last line"},

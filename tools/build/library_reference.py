@@ -34,6 +34,7 @@ TITLES = {
     "rows": "Rows",
     "text": "Text",
     "parsing": "Numbers from text",
+    "dates": "Dates",
     "scalars": "Scalar functions",
 }
 

@@ -93,7 +93,9 @@ bool isIntegerValue(const Value& value) {
   return value.as<Literal>() ? value.get<Literal>().integer() != nullptr : isInteger(value.get<Typed>().type);
 }
 
-/// An operand of `//` or `%`, beside the other one. `ns // 60e9` would lose the last digits of `ns` as a float.
+bool isTime(const Value& value) { return value.as<Typed>() && value.get<Typed>().time != Time::None; }
+
+/// An operand of `//` or `%`, or one that meets a time. `ns // 60e9` would lose the last digits of `ns` as a float.
 Value wholeIfPossible(Context& cx, const Value& operand, const Value& other) {
   const auto* literal = operand.as<Literal>();
   if (!literal || literal->integer() || !isIntegerValue(other)) return operand;
@@ -105,8 +107,9 @@ Value wholeIfPossible(Context& cx, const Value& operand, const Value& other) {
 }
 
 Value computeScalars(Context& cx, Op op, Values operands) {
-  if (op == Op::FloorDiv || op == Op::Mod)
+  if (op == Op::FloorDiv || op == Op::Mod || (operands.size() == 2 && std::ranges::any_of(operands, isTime))) {
     operands = {wholeIfPossible(cx, operands[0], operands[1]), wholeIfPossible(cx, operands[1], operands[0])};
+  }
   if (worksOnBits(op)) {
     for (Value& operand : operands) operand = requireBits(cx, operand);
   }
@@ -122,7 +125,8 @@ Value computeScalars(Context& cx, Op op, Values operands) {
   }
   ir::Values x = promote(cx, op, operands);
   const bool floats = isFloat(cx.module.scalarOf(x[0]));
-  return cx.typed(floats ? computeFloats(cx, op, std::move(x)) : computeIntegers(cx, op, std::move(x)));
+  const Value result = cx.typed(floats ? computeFloats(cx, op, std::move(x)) : computeIntegers(cx, op, std::move(x)));
+  return common.isTime() && (op == Op::Min || op == Op::Max) ? convert(cx, result, common) : result;
 }
 
 }  // namespace
@@ -147,7 +151,7 @@ Value bitCast(Context& cx, const Value& operand, const Value& typeName) {
     if (bytesOf(from.type) != bytesOf(to->scalar) || from.type == Scalar::Bool || to->is(Scalar::Bool)) {
       fail(cx.place.range, kBitCast, Type::of(from.type), *to);
     }
-    return cx.typed(cx.builder.bitcast(to->scalar, from.value));
+    return Value(Typed{cx.builder.bitcast(to->scalar, from.value), to->scalar, to->time});
   });
 }
 

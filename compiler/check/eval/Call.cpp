@@ -52,6 +52,7 @@ bool takesTuple(Context& cx, const Function& function, const Type& tuple) {
   if (const auto* library = std::get_if<const LibraryFunction*>(&function.body)) {
     return !(*library)->syntax().parameters[0].type;
   }
+  if (const auto* type = std::get_if<Type>(&function.body)) return !type->isTime();
   const auto* closure = std::get_if<Closure>(&function.body);
   if (!closure) return true;
   const ast::Parameter& parameter = closure->syntax->parameters[0];
@@ -153,6 +154,7 @@ Value markAsText(Context& cx, const Value& value) {
 }
 
 Value construct(Context& cx, const Type& type, const Values& arguments) {
+  if (type.isTime()) return cast(cx, arguments[0], type.time);
   if (type.kind == Type::Kind::Scalar) return cast(cx, arguments[0], type.scalar);
   if (type.isArray()) return type.text ? markAsText(cx, arguments[0]) : coerce(cx, arguments[0], type);
   Fields fields{.names = type.names};

@@ -1,7 +1,9 @@
 #include "compiler/check/eval/Convert.h"
 
 #include "compiler/check/eval/Arrays.h"
+#include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Shapes.h"
+#include "runtime/values/Calendar.h"
 
 namespace pipec::checker {
 namespace {
@@ -10,7 +12,16 @@ Value convertLiteral(Context& cx, const Literal& literal, const Type& type) {
   if (type.isLiteral()) return type.kind == Type::Kind::Real ? Literal(literal.real()) : literal;
   const std::optional<Word> word = literal.fit(type.scalar);
   if (!word && !cx.guessing) cx.fail(kLiteralRange, literal.toString(), type);
-  return cx.typed(cx.module.constant(type.scalar, word.value_or(0)));
+  return Typed{cx.module.constant(type.scalar, word.value_or(0)), type.scalar, type.time};
+}
+
+Value numberToTime(Context& cx, const Value& number, Time time) {
+  return callLibrary(cx, time == Time::Date ? "_to_date" : "_to_timestamp", {number});
+}
+
+Value convertTyped(Context& cx, const Typed& typed, const Type& type) {
+  if (typed.type == type.scalar) return Typed{typed.value, type.scalar, type.time};
+  return type.isTime() ? numberToTime(cx, typed, type.time) : cx.typed(cx.builder.cast(type.scalar, typed.value));
 }
 
 Value convertFields(Context& cx, const Value& value, const Type& type) {
@@ -45,9 +56,7 @@ bool differsOnlyInScalars(const Type& from, const Type& to) {
 Value convert(Context& cx, const Value& value, const Type& type) {
   limits::spend(limits::cost::kObject);
   if (const auto* literal = value.as<Literal>()) return convertLiteral(cx, *literal, type);
-  if (const auto* typed = value.as<Typed>()) {
-    return typed->type == type.scalar ? value : cx.typed(cx.builder.cast(type.scalar, typed->value));
-  }
+  if (const auto* typed = value.as<Typed>()) return convertTyped(cx, *typed, type);
   if (const auto* array = value.as<Array>()) return convertArray(cx, *array, type);
   return value.as<Fields>() ? convertFields(cx, value, type) : value;
 }
@@ -58,6 +67,8 @@ Value coerce(Context& cx, const Value& value, const Type& type) {
     return hasLengths(type) ? conform(cx, convert(cx, value, withoutLengths(type)), type) : convert(cx, value, type);
   }
   if (value.isNothing()) cx.fail(kNoValue);
+  if (areUnlikeTimes(found, type)) cx.fail(kUnlikeTimes);
+  if (found.text && type.isTime()) cx.fail(kTextForTime, type);
   cx.fail(differsOnlyInScalars(found, type) ? kNeedsCast : kTypeMismatch, type, found);
 }
 
@@ -66,6 +77,15 @@ Value cast(Context& cx, const Value& value, Scalar type) {
     const auto* literal = scalars[0].as<Literal>();
     return literal ? cx.typed(cx.module.constant(type, literal->cast(type))) : convert(cx, scalars[0], Type::of(type));
   });
+}
+
+Value cast(Context& cx, const Value& value, Time time) {
+  const auto* text = value.as<Array>();
+  if (const std::optional<Word> word = text && text->spelling ? parseTime(time, *text->spelling) : std::nullopt) {
+    return convert(cx, Literal::ofInteger(static_cast<int64_t>(*word)), Type::of(time));
+  }
+  if (holdsText(value.type())) cx.fail(kTextForTime, Type::of(time));
+  return eachScalar(cx, {value}, [&](const Values& scalars) { return numberToTime(cx, scalars[0], time); });
 }
 
 void requireData(const Context& cx, const Type& type) {
@@ -87,6 +107,7 @@ Type requireCommonType(const Context& cx, const Values& values, Bools bools) {
     const Type type = value.type();
     requireData(cx, type);
     std::optional<Type> wider = commonType(common, type, bools);
+    if (areUnlikeTimes(common, type)) cx.fail(kUnlikeTimes);
     if (!wider) cx.fail(kNoCommonType, common, type);
     common = *std::move(wider);
   }
@@ -101,7 +122,7 @@ Values meet(Context& cx, const Values& values, Bools bools, const Type* expected
 }
 
 Value zeroOf(Context& cx, const Type& type) {
-  if (type.kind == Type::Kind::Scalar) return cx.typed(cx.module.zero({type.scalar}));
+  if (type.kind == Type::Kind::Scalar) return Typed{cx.module.zero({type.scalar}), type.scalar, type.time};
   if (type.isArray()) return convertArray(cx, emptyArray(cx), type);
   Fields fields{.names = type.names};
   for (const Type& part : type.parts) fields.values.push_back(zeroOf(cx, part));

@@ -12,6 +12,7 @@ Value convert(Context& cx, const Value& value, const Type& type);
 Value coerce(Context& cx, const Value& value, const Type& type);
 /// Of a number, item by item and field by field.
 Value cast(Context& cx, const Value& value, Scalar type);
+Value cast(Context& cx, const Value& value, Time time);
 
 /// Fails unless values of the type can exist at run time.
 void requireData(const Context& cx, const Type& type);

@@ -89,7 +89,7 @@ class Evaluator {
     if (!type) return fieldOf(cx_, object, n.name.text);
     const std::optional<Word> limit = limitOf(*type, n.name.text);
     if (!limit) cx_.fail(kWrongKind, "a number type with `.min` or `.max`", *type);
-    return cx_.typed(cx_.module.constant(type->scalar, *limit));
+    return Typed{cx_.module.constant(type->scalar, *limit), type->scalar, type->time};
   }
 
   Value operator()(const ast::Tuple& n) {

@@ -7,6 +7,7 @@
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
 #include "compiler/check/eval/Expression.h"
+#include "compiler/check/eval/Fillers.h"
 #include "compiler/check/eval/Suggestions.h"
 #include "compiler/limits/Limits.h"
 
@@ -22,18 +23,19 @@ std::optional<double> constantNamed(std::string_view name) {
 
 std::optional<Type> typeNamed(std::string_view name) {
   if (const auto scalar = scalarNamed(name)) return Type::of(*scalar);
+  if (const Time time = timeNamed(name); time != Time::None) return Type::of(time);
   return name == "str" ? std::optional(Type::str()) : std::nullopt;
 }
 
 FunctionPtr makeProvided(const Context& cx, std::string_view name, bool forScript) {
   if (forScript && name.starts_with('_')) return nullptr;
   if (const Intrinsic* intrinsic = cx.findIntrinsic(name)) return share({name, intrinsic, nullptr, forScript});
-  if (std::optional<Type> type = typeNamed(name)) return share({name, *std::move(type)});
   FunctionPtr overloads;
   for (const LibraryFunction& overload : cx.library.overloadsOf(name)) {
     overloads = share({name, &overload, overloads, forScript});
   }
-  return overloads;
+  const std::optional<Type> type = typeNamed(name);
+  return type ? share({name, *type, overloads, forScript && type->isTime()}) : overloads;
 }
 
 FunctionPtr findProvided(const Context& cx, std::string_view name, bool forScript) {
@@ -96,7 +98,10 @@ Type resolveType(Context& cx, const Scope& scope, const ast::TypeExpr& syntax, L
     return array;
   }
   Type type{syntax.kind == Kind::Tuple ? Type::Kind::Tuple : Type::Kind::Record};
-  for (const ast::TypeExpr& part : syntax.parts) type.parts.push_back(resolveType(cx, scope, part, lengths));
+  for (const ast::TypeExpr& part : syntax.parts) {
+    Type& field = type.parts.emplace_back(resolveType(cx, scope, part, lengths));
+    if (part.filler) field.filler = std::make_shared<rt::Filler>(resolveFiller(cx, scope, *part.filler, field));
+  }
   for (const ast::Name& field : syntax.fields) type.names.push_back(field.text);
   requireFewFields(cx, type, limits::kTypeFields);
   return type;

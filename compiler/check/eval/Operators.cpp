@@ -15,8 +15,6 @@ using ir::Op;
 
 bool isText(const Value& value) { return value.as<Array>() && value.get<Array>().type.text; }
 
-bool holdsText(const Type& type) { return type.text || std::ranges::any_of(type.parts, holdsText); }
-
 /// Going byte by byte would give an answer, but never the one that was meant.
 void refuseTexts(const Context& cx, BinaryOp op, const Value& left, const Value& right) {
   if (!holdsText(left.type()) || !holdsText(right.type())) return;
@@ -47,9 +45,10 @@ ir::Value compareWhole(Context& cx, BinaryOp op, const Value& a, const Value& b)
 }
 
 /// A `str` beside a number or an array of other numbers is only its bytes.
-Value seenBeside(const Value& value, const Value& other) {
+Value seenBeside(const Context& cx, const Value& value, const Value& other) {
   if (!isText(value)) return value;
   const Type type = other.type();
+  if (const Type& item = type.isArray() ? type.item() : type; item.isTime()) cx.fail(kTextForTime, item);
   if (type.isBytes() || arrayDepth(type) > 1) return value;
   Array bytes = value.get<Array>();
   bytes.type.text = false;
@@ -57,7 +56,7 @@ Value seenBeside(const Value& value, const Value& other) {
 }
 
 Value compare(Context& cx, BinaryOp op, const Value& left, const Value& right) {
-  return eachWhole(cx, {seenBeside(left, right), seenBeside(right, left)}, [&](const Values& x) {
+  return eachWhole(cx, {seenBeside(cx, left, right), seenBeside(cx, right, left)}, [&](const Values& x) {
     const bool textMeetsNumber = (isText(x[0]) && x[1].type().isNumber()) || (isText(x[1]) && x[0].type().isNumber());
     return textMeetsNumber ? compare(cx, op, x[0], x[1]) : cx.typed(compareWhole(cx, op, x[0], x[1]));
   });

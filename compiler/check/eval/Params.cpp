@@ -69,6 +69,9 @@ Value Params::replaced(Scope& scope, const ast::Param& param, const Value& origi
   const Type type = original.type();
   // Text is taken as it stands, since a shell would take its quotes away.
   if (type.text) return textArray(cx_, own.source.text = text);
+  // So is a date, which would otherwise be a subtraction.
+  if (type.isTime() && text.find('(') == std::string_view::npos)
+    return cast(cx_, textArray(cx_, own.source.text = text), type.time);
 
   own.source = {"-D", fmt::format("param {}{} = {}", param.name.text, param.value ? "" : ": type", text)};
   own.statements = parse(own.source);

@@ -5,6 +5,7 @@
 #include "compiler/check/eval/Codes.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/Expression.h"
+#include "compiler/check/eval/Fillers.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Shapes.h"
 #include "compiler/check/eval/Stored.h"
@@ -22,6 +23,12 @@ void requireNewName(Context& cx, std::string_view sort, const ast::Name& name) {
 rt::Type portType(const Context& cx, const Type& type) {
   if (depthOf(type) > limits::kPortDepth) cx.fail(kTypeTooDeep, "types", limits::kPortDepth);
   return toRuntime(type);
+}
+
+Type withoutFillers(Type type) {
+  type.filler = nullptr;
+  for (Type& part : type.parts) part = withoutFillers(std::move(part));
+  return type;
 }
 
 /// The most arrays without a declared length that enclose any part of it.
@@ -90,7 +97,8 @@ std::optional<size_t> unitDimensionOf(const Context& cx, const std::string& name
 Value stridedInput(Context& cx, Scope& scope, const ast::Input& input, const Type& type, size_t unit) {
   const Type layout = stridedLayoutOf(type);
   cx.module.inputs.push_back({input.name.text, portType(cx, layout)});
-  const Value value = loadStrided(cx, inputLeaves(cx, cx.module.inputs.size() - 1, layout), unit);
+  const Value items = loadStrided(cx, inputLeaves(cx, cx.module.inputs.size() - 1, layout), unit);
+  const Value value = convert(cx, items, withoutLengths(type));
   bindLengths(cx, scope, value, type);
   return conform(cx, value, resolveType(cx, scope, input.type), input.name.text);
 }
@@ -120,7 +128,7 @@ Value storedInput(Context& cx, Scope& scope, const ast::Input& input, const Type
 
 ir::Output addOutput(Context& cx, std::string name, const Value& value, const Type* declared) {
   const Type layout = layoutOfOutput(cx, value, declared, cx.options.layouts.evenOutputs && !name.empty());
-  cx.module.outputs.push_back({std::move(name), portType(cx, layout)});
+  cx.module.outputs.push_back({std::move(name), portType(cx, withoutFillers(layout))});
   return {static_cast<uint32_t>(cx.module.outputs.size() - 1), store(cx, value, layout)};
 }
 
@@ -129,9 +137,9 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   requireNewName(cx, "input", input.name);
   const Type type = resolveType(cx, scope, input.type, Lengths::OnlySpelled);
   const std::optional<size_t> unit = unitDimensionOf(cx, name, type);
-  scope.bind(name, Binding::Kind::Constant,
-             unit ? stridedInput(cx, scope, input, type, *unit)
-                  : decoded(cx, name, storedInput(cx, scope, input, layoutOfInput(cx, name, type)), type));
+  const Value value = unit ? stridedInput(cx, scope, input, type, *unit)
+                           : decoded(cx, name, storedInput(cx, scope, input, layoutOfInput(cx, name, type)), type);
+  scope.bind(name, Binding::Kind::Constant, withFillers(cx, value, type));
 }
 
 ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {

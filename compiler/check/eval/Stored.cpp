@@ -41,7 +41,7 @@ ir::Values storeItems(Context& cx, const Array& array, const Type& item, bool pi
 /// The item at a position of stored columns.
 Value loadItem(Context& cx, const Type& type, Leaves buffers, ir::Value position) {
   ir::Builder& b = cx.builder;
-  if (type.kind == Type::Kind::Scalar) return cx.typed(b.at(buffers[0], position));
+  if (type.kind == Type::Kind::Scalar) return Typed{b.at(buffers[0], position), type.scalar, type.time};
   if (type.isArray()) {
     const auto [start, length] = locateRow(b, buffers[0], position);
     Array row = makeView(cx, length, [&](ir::Value i) {

@@ -17,8 +17,8 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-constexpr std::string_view kTypeNames[] = {"f32", "f64", "i32", "i64", "u8",  "u32",  "u64",
-                                           "str", "i8",  "i16", "u16", "f16", "bf16", "bool"};
+constexpr std::string_view kTypeNames[] = {"f32", "f64", "i32", "i64", "u8",   "u32",  "u64",  "str",
+                                           "i8",  "i16", "u16", "f16", "bf16", "bool", "date", "timestamp"};
 constexpr std::string_view kBuiltIns[] = {"zip", "true", "false", "inf", "nan", "pi"};
 
 /// Innermost first. A function captures only the names that it spells correctly, so its callers' are searched too.

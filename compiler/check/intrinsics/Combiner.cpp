@@ -25,6 +25,13 @@ void retype(Type& type, std::span<const Scalar>& scalars) {
   for (Type& part : type.parts) retype(part, scalars);
 }
 
+/// Dates stay dates only where the operator gives them, as `max` does and `+` does not.
+void keepTimesOf(const Type& result, Type& state) {
+  if (!result.isLiteral() && result.time != state.time) state.time = Time::None;
+  const auto match = matchFields(state, result);
+  for (size_t i = 0; match && i < match->size(); ++i) keepTimesOf(result.parts[(*match)[i]], state.parts[i]);
+}
+
 }  // namespace
 
 void requireScalarState(const Context& cx, const Type& state) {
@@ -48,7 +55,13 @@ Combiner::Combiner(Context& cx, const Array& items, const Value& op, const std::
   requireAssociative(cx, op);
   requireScalarState(cx, state);
   if (init) state = settled(requireCommonType(cx, {zeroOf(cx, state), *init}, Bools::AsNumbers));
-  region = operatorRegion(cx, op, state);
+  Type result;
+  region = binaryRegion(cx, state, state, [&](const Values& x) {
+    const Value combined = call(cx, op, x);
+    result = combined.type();
+    return coerce(cx, combined, state);
+  });
+  keepTimesOf(result, state);
   const std::vector<Scalar> types = ir::operandTypesOf(cx.module, region);
   std::span<const Scalar> unused = types;
   retype(operand = state, unused);

@@ -81,6 +81,7 @@ Value is(Context& cx, const Values& x) {
   if (sort == "number") return Static{type.isNumber()};
   if (sort == "float") return Static{type.kind == Type::Kind::Scalar && isFloat(type.scalar)};
   if (sort == "unsigned") return Static{type.kind == Type::Kind::Scalar && isUnsigned(type.scalar)};
+  if (const Time time = timeNamed(sort); time != Time::None) return Static{type.time == time};
   return Static{type.is(scalarNamed(sort).value())};
 }
 
@@ -93,8 +94,12 @@ Value isDeeper(Context& /*cx*/, const Values& x) {
   return Static{a->isArray()};
 }
 
-/// `__type(x)`: the name of its type, as a function.
-Value typeOf(Context& /*cx*/, const Values& x) { return share({.body = settled(x[0].type())}); }
+/// `__type(x)`: the name of its type, as a function. That of a time is its plain integer.
+Value typeOf(Context& /*cx*/, const Values& x) {
+  Type type = settled(x[0].type());
+  type.time = Time::None;
+  return share({.body = std::move(type)});
+}
 
 /// `__sample(xs)`: a value with the type of its items, for questions about that type.
 Value sample(Context& cx, const Values& x) { return zeroOf(cx, settled(array(x[0]).type.item())); }

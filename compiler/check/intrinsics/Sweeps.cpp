@@ -47,7 +47,7 @@ Type inferState(Context& cx, const Array& items, const Value& init, const Value&
       return ir::Values{};
     });
     if (next == state) next = widenedFromLiterals(settled(next), init.type());
-    if (next == state) return state;
+    if (next == state) return next;
     state = std::move(next);
   }
 }

@@ -6,6 +6,7 @@
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
 #include "compiler/check/eval/Expression.h"
+#include "compiler/check/eval/Fillers.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/Shapes.h"
@@ -24,7 +25,7 @@ constexpr Diagnostic<std::string_view> kUnboundInput{
 
 Type fromRuntime(const rt::Type& type) {
   switch (type.kind) {
-    case rt::Type::Kind::Scalar: return Type::of(type.scalar);
+    case rt::Type::Kind::Scalar: return type.isTime() ? Type::of(type.time) : Type::of(type.scalar);
     case rt::Type::Kind::Text: return Type::str();
     case rt::Type::Kind::Array:
       return {.kind = Type::Kind::Array, .parts = {fromRuntime(type.parts[0])}, .spelledLength = type.length};
@@ -32,7 +33,10 @@ Type fromRuntime(const rt::Type& type) {
     case rt::Type::Kind::Record: break;
   }
   Type fields{.kind = type.names.empty() ? Type::Kind::Tuple : Type::Kind::Record, .names = type.names};
-  for (const rt::Type& part : type.parts) fields.parts.push_back(fromRuntime(part));
+  for (const rt::Type& part : type.parts) {
+    fields.parts.push_back(fromRuntime(part));
+    if (part.filler) fields.parts.back().filler = std::make_shared<rt::Filler>(*part.filler);
+  }
   return fields;
 }
 
@@ -75,7 +79,7 @@ class Notebook::Impl {
     const ResultId id = addInput(name, runtimeType);
     const Type layout = fromRuntime(runtimeType);
     draft_.bind(loadedNames_.emplace_back(name), Binding::Kind::Constant,
-                loadShaped(cx_, layout, inputLeaves(cx_, id, layout)));
+                withFillers(cx_, loadShaped(cx_, layout, inputLeaves(cx_, id, layout)), layout));
     return id;
   }
 
@@ -159,7 +163,8 @@ class Notebook::Impl {
     if (!given && !input.fallback) cx_.fail(kUnboundInput, input.name.text);
     const Value value = given ? coerce(cx_, given->value, type) : evaluateAs(cx_, draft_, *input.fallback, type);
     bindLengths(cx_, draft_, value, spelled);
-    draft_.bind(input.name.text, Binding::Kind::Constant, coerce(cx_, value, resolveType(cx_, draft_, input.type)));
+    draft_.bind(input.name.text, Binding::Kind::Constant,
+                withFillers(cx_, coerce(cx_, value, resolveType(cx_, draft_, input.type)), type));
   }
 
   void run(const ast::Output& output) {

@@ -55,6 +55,13 @@ inline constexpr Diagnostic<Type> kFloatForInteger{
 inline constexpr Diagnostic<> kNegatedText{
     "negated-text", "text cannot be negated; to sort it from last to first, write `sort_desc` or `sort_by_desc`"};
 inline constexpr Diagnostic<Text, Text> kTextArithmetic{"text-arithmetic", "`{0}` does not work on two texts; {1}"};
+inline constexpr Diagnostic<> kUnlikeTimes{
+    "unlike-times", "a `date` counts days and a `timestamp` nanoseconds; convert one with `date(t)` or `timestamp(d)`"};
+inline constexpr Diagnostic<Type> kTextForTime{
+    "text-for-time", "text is no `{0}`, except a literal in ISO 8601 that is cast, as in `{0}(\"2024-01-05\")`"};
+inline constexpr Diagnostic<> kVaryingFiller{
+    "varying-filler",
+    "a value for missing ones must be a constant: a number, a `bool`, a date, a text literal or `[]`"};
 inline constexpr Diagnostic<Text> kTextIndex{"text-index", "an index cannot be text; for a field, write `x.{0}`"};
 inline constexpr Diagnostic<Type, Type> kTypeMismatch{"type-mismatch", "expected `{0}`, found `{1}`"};
 inline constexpr Diagnostic<Type, Type> kNeedsCast{"needs-cast",

@@ -31,6 +31,7 @@ std::optional<Type> commonNumber(const Type& a, const Type& b, Bools bools) {
   if (a.isLiteral() && !b.is(Scalar::Bool)) {
     return a.kind == Kind::Real && isInteger(b.scalar) ? Type::of(Scalar::F64) : b;
   }
+  if (a.isTime() && b.isTime()) return a.time == b.time ? std::optional(b) : std::nullopt;
   const auto scalar = commonScalar(settled(a).scalar, b.scalar, bools);
   return scalar ? std::optional(Type::of(*scalar)) : std::nullopt;
 }
@@ -85,6 +86,7 @@ std::optional<Type> commonType(const Type& a, const Type& b, Bools bools) {
 bool isAssignable(const Type& from, const Type& to) {
   if (from.kind == Kind::Unknown) return true;
   if (from.isLiteral()) return to.isNumber() && !to.is(Scalar::Bool);
+  if (from.kind == Kind::Scalar && to.isTime()) return isInteger(from.scalar) && !areUnlikeTimes(from, to);
   if (from.kind == Kind::Scalar) return commonType(from, to) == to;
   const auto match = matchParts(from, to);
   if (!match) return false;
@@ -93,6 +95,8 @@ bool isAssignable(const Type& from, const Type& to) {
   }
   return true;
 }
+
+bool areUnlikeTimes(const Type& a, const Type& b) { return a.isTime() && b.isTime() && a.time != b.time; }
 
 Type settled(Type type, const Type* expected) {
   if (type.kind == Kind::Unknown || type.isLiteral()) {
@@ -136,6 +140,8 @@ std::optional<size_t> findField(std::span<const std::string> names, size_t count
 bool isData(const Type& type) {
   return type.kind != Kind::Function && type.kind != Kind::Nothing && std::ranges::all_of(type.parts, isData);
 }
+
+bool holdsText(const Type& type) { return type.text || std::ranges::any_of(type.parts, holdsText); }
 
 int arrayDepth(const Type& type) {
   limits::spend(limits::cost::kWord);
@@ -186,7 +192,7 @@ std::string toString(const Type& type) {
     case Kind::Unknown: return "";
     case Kind::Integer: return "integer";
     case Kind::Real: return "float";
-    case Kind::Scalar: return std::string(nameOf(type.scalar));
+    case Kind::Scalar: return std::string(nameOf(type.scalar, type.time));
     case Kind::Tuple: return '(' + joinFields(type) + ')';
     case Kind::Record: return '{' + joinFields(type) + '}';
     case Kind::Array: return type.text ? "str" : '[' + joinFields(type) + ']';
@@ -204,7 +210,8 @@ std::string abbreviate(const Type& type) {
 
 rt::Type toRuntime(const Type& type) {
   limits::spend(limits::cost::kStep);
-  rt::Type result{.scalar = type.scalar, .names = type.names, .length = type.spelledLength};
+  rt::Type result{.scalar = type.scalar, .names = type.names, .length = type.spelledLength, .time = type.time};
+  if (type.filler) result.filler = *type.filler;
   if (type.kind == Kind::Tuple) result.kind = rt::Type::Kind::Tuple;
   if (type.kind == Kind::Record) result.kind = rt::Type::Kind::Record;
   if (type.isArray()) result.kind = type.text ? rt::Type::Kind::Text : rt::Type::Kind::Array;

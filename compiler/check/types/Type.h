@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,13 +24,16 @@ struct Type {
   std::vector<Type> parts;         ///< The fields, or an array's item.
   std::vector<std::string> names;  ///< A record's field names.
   bool text = false;               ///< Whether an array of bytes is a `str`.
+  Time time = Time::None;          ///< Of a scalar.
   /// Of an array in a declared type or a layout: its length as `rt::Type` spells it, and its value if that is known.
   /// The type of a value has neither, since the value has its lengths.
   std::string spelledLength;
   ir::Value length;
+  std::shared_ptr<const rt::Filler> filler;  ///< Of a field in a declared type. Only an input heeds it.
   [[no_unique_address]] limits::Metered metered;
 
   static Type of(Scalar scalar) { return {Kind::Scalar, scalar}; }
+  static Type of(Time time) { return {.kind = Kind::Scalar, .scalar = scalarOf(time), .time = time}; }
   static Type arrayOf(Type item) {
     Type array{Kind::Array};
     array.parts.push_back(std::move(item));
@@ -38,6 +42,7 @@ struct Type {
   static Type str() { return {.kind = Kind::Array, .parts = {of(Scalar::U8)}, .text = true}; }
 
   bool is(Scalar other) const { return kind == Kind::Scalar && scalar == other; }
+  bool isTime() const { return time != Time::None; }
   bool isLiteral() const { return kind == Kind::Integer || kind == Kind::Real; }
   /// A `bool` counts.
   bool isNumber() const { return isLiteral() || kind == Kind::Scalar; }
@@ -47,7 +52,7 @@ struct Type {
   bool hasLength() const { return !spelledLength.empty(); }
   const Type& item() const { return parts.front(); }
 
-  /// Whether values of both have the same leaves with the same meaning, so `str` equals `[u8]`.
+  /// Whether values of both have the same leaves with the same meaning, so `str` equals `[u8]`, and `date` `i32`.
   bool operator==(const Type& other) const;
 };
 
@@ -56,8 +61,11 @@ enum class Bools : uint8_t { Apart, AsNumbers };
 
 /// A record has the first type's order of fields.
 std::optional<Type> commonType(const Type& a, const Type& b, Bools bools = Bools::Apart);
-/// Whether an annotation or an assignment accepts it. A literal's value must also fit.
+/// Whether an annotation or an assignment accepts it. A literal's value must also fit, and so must one that becomes a
+/// date.
 bool isAssignable(const Type& from, const Type& to);
+/// Whether one is a date and the other a timestamp.
+bool areUnlikeTimes(const Type& a, const Type& b);
 /// Closes every open part: with the same part of `expected` where that suits, else as `i64` or `f64`.
 Type settled(Type type, const Type* expected = nullptr);
 
@@ -70,6 +78,7 @@ std::optional<size_t> findField(std::span<const std::string> names, size_t count
 
 /// Whether its values can exist at run time.
 bool isData(const Type& type);
+bool holdsText(const Type& type);
 /// The most arrays that enclose any part of it.
 int arrayDepth(const Type& type);
 /// The most arrays, tuples and records that enclose any part of it.

@@ -40,16 +40,17 @@ Value::Value(Message message) : node_(llvm::makeIntrusiveRefCnt<Node>(message)) 
 
 Type Value::type() const {
   if (!node_) return {Kind::Nothing};
-  return std::visit(rt::Overloaded{
-                        [](const Literal& literal) { return Type{literal.integer() ? Kind::Integer : Kind::Real}; },
-                        [](const Typed& typed) { return Type::of(typed.type); },
-                        [](const Fields& fields) { return typeOfFields(fields); },
-                        [](const Array& array) { return array.type; },
-                        [](const FunctionPtr&) { return Type{Kind::Function}; },
-                        [](const Static&) { return Type{Kind::Nothing}; },
-                        [](const Message&) { return Type{Kind::Nothing}; },
-                    },
-                    node_->content);
+  return std::visit(
+      rt::Overloaded{
+          [](const Literal& literal) { return Type{literal.integer() ? Kind::Integer : Kind::Real}; },
+          [](const Typed& typed) { return Type{.kind = Kind::Scalar, .scalar = typed.type, .time = typed.time}; },
+          [](const Fields& fields) { return typeOfFields(fields); },
+          [](const Array& array) { return array.type; },
+          [](const FunctionPtr&) { return Type{Kind::Function}; },
+          [](const Static&) { return Type{Kind::Nothing}; },
+          [](const Message&) { return Type{Kind::Nothing}; },
+      },
+      node_->content);
 }
 
 ir::Values flatten(const Value& value) {
@@ -61,7 +62,7 @@ ir::Values flatten(const Value& value) {
 Value unflatten(const Type& type, std::span<const ir::Value> leaves) {
   limits::spend(2 * limits::cost::kObject);
   if (type.kind == Kind::Nothing) return {};
-  if (type.kind == Kind::Scalar) return Typed{leaves[0], type.scalar};
+  if (type.kind == Kind::Scalar) return Typed{leaves[0], type.scalar, type.time};
   if (type.isArray()) {
     const auto columns = leaves.subspan(1, leafCount(type.item()));
     return Array{type, leaves[0], {columns.begin(), columns.end()}};

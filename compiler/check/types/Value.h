@@ -58,6 +58,7 @@ using Values = llvm::SmallVector<Value, 4>;
 struct Typed {
   ir::Value value;
   Scalar type;
+  Time time = Time::None;
 };
 
 /// A record, or without names, a tuple.

@@ -15,9 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kBuiltInWords[] = {"and", "break", "else",  "false", "fn",  "for",  "if", "import",
-                                              "in",  "inf",   "input", "let",   "nan", "not",  "or", "output",
-                                              "pi",  "str",   "true",  "type",  "var", "while"};
+constexpr std::string_view kBuiltInWords[] = {"and", "break", "else",      "false", "fn",   "for", "if",   "import",
+                                              "in",  "inf",   "input",     "let",   "nan",  "not", "or",   "output",
+                                              "pi",  "str",   "timestamp", "true",  "type", "var", "while"};
 
 Completion choose(std::string_view start, std::vector<std::string> words) {
   std::erase_if(words, [&](const std::string& word) { return !word.starts_with(start); });
