@@ -29,9 +29,9 @@ compiler/driver/load
 compiler/driver/run
 compiler/driver
 
-tools/data/files tools/build
+tools/data/files tools/data/arrow/bridge tools/build
 tools/data/values
-tools/data/print tools/data/raw tools/data/csv
+tools/data/print tools/data/raw tools/data/csv tools/data/arrow
 tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers

@@ -1,7 +1,8 @@
 """The test suite: every .pipe and .test file under tests/, outside folders named Inputs.
 
 RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository,
-and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `libdevice`, `numpy` and `python-module`.
+and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `libdevice`, `numpy` and `python-module`,
+and `pyarrow`, which `%own_python` then has.
 A test that means nothing in a build with a sanitizer says `UNSUPPORTED: sanitizer`, and `%preload` comes before any
 command that was built without one, but loads our libraries.
 """
@@ -19,6 +20,7 @@ import lit.formats
 
 TESTS = Path(__file__).parent
 BIN = Path(config.build_dir) / "bin"
+OWN_PYTHON = shutil.which("python", path=Path(config.build_dir) / "venv" / "bin") or sys.executable
 # With `--param thorough`, each case also runs unfused on the simulator, and all their PTX goes through ptxas.
 THOROUGH = "thorough" in lit_config.params
 
@@ -73,6 +75,7 @@ config.environment.update({name: value for name, value in os.environ.items() if 
 config.environment["PIPEC_CACHE_SIZE"] = "0"
 config.substitutions += [("%python", shlex.quote(sys.executable)), ("%root", shlex.quote(str(TESTS.parent)))]
 config.substitutions.append(("%build", shlex.quote(config.build_dir)))
+config.substitutions.append(("%own_python", shlex.quote(OWN_PYTHON)))
 config.substitutions.append(("%preload", preload()))
 
 if config.sanitizer:
@@ -83,6 +86,7 @@ present = {
     "gpu": has_gpu(),
     "libdevice": has_libdevice(),
     "numpy": importlib.util.find_spec("numpy") is not None,
+    "pyarrow": (Path(config.build_dir) / "lib" / "pipec" / "libpipec_arrow.so").exists(),
     "python-module": (Path(config.build_dir) / "python" / "pipec" / "_native.abi3.so").exists(),
     "ptxas": shutil.which("ptxas") is not None,
     "sanitizer": bool(config.sanitizer),

@@ -13,8 +13,8 @@ class Joiner {
  public:
   explicit Joiner(const Type& type) { addParts(type, false); }
 
-  /// Its offsets must start at 0.
-  void add(const HostValue& chunk);
+  /// Its offsets must start at 0. `share` estimates what part of the result has come with it, to set room aside.
+  void add(const HostValue& chunk, double share = 1);
   HostValue take() &&;
 
  private:
@@ -28,7 +28,8 @@ class Joiner {
     size_t room = 0;
     std::unique_ptr<std::byte, void (*)(void*)> data{nullptr, std::free};
 
-    void append(const HostColumn& items);
+    void append(const HostColumn& items, double share = 1);
+    bool tryToHold(size_t bytes);
   };
 
   void addParts(const Type& type, bool inArray);

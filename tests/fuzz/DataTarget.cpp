@@ -100,7 +100,8 @@ void checkRoundTrip(const Format& format, const NamedValue& named, const std::st
 void test(const Format& format, std::string_view spelling, const FileBytes& file) {
   const std::optional<rt::Type> declared = rt::parseType(spelling);
   const std::optional<TypedValue> read = unlessRefused([&] {
-    return declared ? TypedValue{*declared, format.read(*declared, file)} : decodeInferred('.' + format.name, file);
+    return declared ? TypedValue{*declared, format.read(*declared, file)}
+                    : decodeInferred(FileName("x." + format.name), file);
   });
   if (!read) return;
   require(read->value.size() == leavesOf(read->type).size(), "the leaves do not match the type");

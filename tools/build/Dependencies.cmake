@@ -1,4 +1,4 @@
-# The libraries that more than one folder uses, all linked statically. tools/dev names their Debian packages.
+# The libraries that more than one folder uses, all but Arrow linked statically. tools/dev names their Debian packages.
 
 find_package(Threads REQUIRED)
 
@@ -27,3 +27,19 @@ find_path(PIPEC_FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 add_library(pipec_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/StaticFmt.cpp)
 target_include_directories(pipec_fmt SYSTEM PUBLIC ${PIPEC_FMT_INCLUDE_DIR})
 add_library(fmt::fmt ALIAS pipec_fmt)
+
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+else()
+  find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+endif()
+
+# The folder of the pyarrow package, for Arrow's headers and shared libraries. pip installs it for a wheel's build, and
+# tools/dev in the build folder.
+file(GLOB own_pyarrow CONFIGURE_DEPENDS ${PROJECT_BINARY_DIR}/venv/lib/*/site-packages/pyarrow)
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.__path__[0], end='')"
+  OUTPUT_VARIABLE pythons_pyarrow ERROR_QUIET)
+find_path(PIPEC_PYARROW include/parquet/arrow/reader.h HINTS ${own_pyarrow} ${pythons_pyarrow} NO_DEFAULT_PATH NO_CACHE)
+if(NOT PIPEC_PYARROW)
+  message(WARNING "Parquet and Arrow files are left out, since they need pyarrow")
+endif()

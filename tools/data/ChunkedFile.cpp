@@ -6,7 +6,11 @@ namespace pipec::data {
 
 ChunkedFile::ChunkedFile(FileBatch& batch, std::string path, std::vector<NamedValue> values,
                          const FormatOptions& options)
-    : batch_(batch), path_(std::move(path)), values_(std::move(values)), options_(options), draft_(batch.begin(path_)) {
+    : batch_(batch),
+      path_(std::move(path)),
+      values_(std::move(values)),
+      options_(options),
+      draft_(batch.begin(FileName(path_).path)) {
   if (draft_) writer_ = startWriting(draft_, path_, values_[0], options_);
   if (writer_) return;
   for (NamedValue& value : values_) {

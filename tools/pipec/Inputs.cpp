@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "tools/data/Formats.h"
 #include "tools/data/values/Layout.h"
@@ -17,7 +18,11 @@ using data::withContext;
 /// The argument for each of the plan's inputs, or null where its default serves.
 std::vector<const Binding*> matchInputs(const rt::Plan& plan, const std::vector<Binding>& bindings) {
   std::vector<const Binding*> matched(plan.inputs.size());
+  bool readsStream = false;
   for (const Binding& binding : bindings) {
+    if (data::FileName(binding.value).path == data::kStandardStream && std::exchange(readsStream, true)) {
+      refuse("only one input can be read from standard input");
+    }
     const Binding*& match = matched[findDeclared(plan.inputs, binding.name, "input")];
     if (match) refuse("input `{}` is given twice", binding.name);
     match = &binding;
@@ -74,8 +79,9 @@ class Input final : public driver::InputSource {
   rt::DeviceValue uploadWhole(rt::Device& device) override {
     const rt::HostValue value = reading([&] { return reader_->whole(); });
     rt::DeviceValue uploaded;
-    withContext("input `" + declared.name + '`',
-                [&] { files_.whileReading(argument_, [&] { uploaded = upload(device, declared.type, value); }); });
+    withContext("input `" + declared.name + '`', [&] {
+      files_.whileReading(data::FileName(argument_).path, [&] { uploaded = upload(device, declared.type, value); });
+    });
     requireUnchanged();
     copied_ = std::ranges::none_of(uploaded, [&](const auto& leaf) {
       const auto* column = std::get_if<rt::DeviceColumn>(&leaf);
@@ -128,7 +134,8 @@ void requireUnchanged(const Inputs& inputs) {
 data::ReadAhead startReading(const Options& options) {
   std::vector<std::string> paths;
   for (const Binding& binding : options.inputs) {
-    if (!options.memoryLimit) paths.push_back(binding.value);
+    const std::optional<std::string> path = data::fileToReadAhead(binding.value);
+    if (path && !options.memoryLimit) paths.push_back(*path);
   }
   return data::ReadAhead(paths);
 }

@@ -23,12 +23,35 @@ std::function<void(const std::vector<std::string>&)> bindAll(std::vector<Binding
   };
 }
 
-void addFormatFlags(CLI::App& command, data::FormatOptions& formats) {
-  const auto choose = [&](const std::string& name) {
-    formats.guard = name == "all" ? data::CsvGuard::All : data::CsvGuard::Formulas;
+/// Adds an option whose value is one of some words.
+template <typename Value>
+void addChoice(CLI::App& command, const char* name, Value& target,
+               const std::vector<std::pair<std::string, std::type_identity_t<Value>>>& choices, const char* help) {
+  const auto choose = [&target, choices](const std::string& word) {
+    target = std::ranges::find(choices, word, &std::pair<std::string, Value>::first)->second;
   };
-  command.add_option_function<std::string>("--csv-guard", choose, "Which text in a table has an apostrophe before it")
-      ->check(CLI::IsMember({"formulas", "all"}));
+  std::vector<std::string> words;
+  for (const auto& [word, _] : choices) words.push_back(word);
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(words));
+}
+
+void addFormatFlags(CLI::App& command, data::FormatOptions& formats) {
+  using enum data::CsvGuard;
+  using enum data::DateOrder;
+  command.add_option("--encoding", formats.encoding, "Of text files that are not UTF-8, such as windows-1252")
+      ->type_name("NAME");
+  addChoice(command, "--csv-header", formats.hasHeader, {{"yes", true}, {"no", false}},
+            "Whether a table has a row of names");
+  addChoice(command, "--csv-separator", formats.separator,
+            {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}, {"none", '\n'}},
+            "What parts a table's cells");
+  addChoice(command, "--csv-decimal", formats.decimalMark, {{"point", '.'}, {"comma", ','}}, "A table's decimal mark");
+  addChoice(command, "--csv-dates", formats.dateOrder, {{"day-first", DayFirst}, {"month-first", MonthFirst}},
+            "How to read 01/02/2024 in a table");
+  addChoice(command, "--csv-blank-rows", formats.keepsBlankRows, {{"keep", true}, {"skip", false}},
+            "Whether a table's blank rows are missing values");
+  addChoice(command, "--csv-guard", formats.guard, {{"formulas", Formulas}, {"all", All}},
+            "Which text in a table has an apostrophe before it");
 }
 
 void addRunningFlags(CLI::App& command, Options& options) {
@@ -39,7 +62,7 @@ void addRunningFlags(CLI::App& command, Options& options) {
 }
 
 void addInputFlags(CLI::App& command, Options& options) {
-  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as a file")->type_name("NAME=VALUE");
+  command.add_option_function("inputs", bindAll(options.inputs), "Each as JSON, or as files")->type_name("NAME=VALUE");
   addRunningFlags(command, options);
   driver::addCacheFlag(command, options.compile);
 }

@@ -25,12 +25,15 @@ Outputs::Outputs(const rt::Plan& plan, const Options& options, std::function<voi
   }
   for (const File& file : files_) {
     withContext(file.describe(), [&] { checkWritable(file.path, file.outputs); });
+    if (data::FileName(file.path).path != data::kStandardStream) continue;
+    if (std::exchange(screen_, stderr) == stderr) data::refuse("only one file can be written to standard output");
+    for (const data::NamedValue& output : file.outputs) valueOf(output.name).isShown = false;
   }
 }
 
 void Outputs::print(const rt::Type& type, const rt::HostValue& value) {
   vouch_();
-  std::FILE* file = options_.json ? stderr : stdout;
+  std::FILE* file = options_.json ? stderr : screen_;
   hasPrinted_ = true;
   if (type.kind == rt::Type::Kind::Text) {
     fmt::print(file, "{}", data::textOf(value));
@@ -95,19 +98,19 @@ void Outputs::finish(File& file) {
 
 void Outputs::printNamed() {
   std::string_view separator;
-  if (options_.json) fmt::print("{{");
+  if (options_.json) fmt::print(screen_, "{{");
   for (size_t i = 0; i < values_.size(); ++i) {
     const auto& [name, type] = plan_.outputs[i];
-    if (name.empty()) continue;
+    if (name.empty() || !values_[i].isShown) continue;
     if (options_.json) {
-      fmt::print("{}{}: ", std::exchange(separator, ", "), data::quote(name));
+      fmt::print(screen_, "{}{}: ", std::exchange(separator, ", "), data::quote(name));
     } else {
-      fmt::print("{} = ", name);
+      fmt::print(screen_, "{} = ", name);
     }
-    values_[i].chunks ? values_[i].chunks->write(stdout) : data::print(stdout, type, values_[i].whole, notation());
-    if (!options_.json) fmt::print("\n");
+    values_[i].chunks ? values_[i].chunks->write(screen_) : data::print(screen_, type, values_[i].whole, notation());
+    if (!options_.json) fmt::print(screen_, "\n");
   }
-  if (options_.json) fmt::print("}}\n");
+  if (options_.json) fmt::print(screen_, "}}\n");
 }
 
 }  // namespace pipec::cli

@@ -41,6 +41,7 @@ class Outputs final : public driver::OutputSink {
   struct Value {
     rt::HostValue whole;
     std::unique_ptr<data::ChunkPrinter> chunks;
+    bool isShown = true;
   };
 
   data::Notation notation() const { return options_.json ? data::Notation::Json : data::Notation::Script; }
@@ -51,6 +52,7 @@ class Outputs final : public driver::OutputSink {
   const rt::Plan& plan_;
   const Options& options_;
   std::function<void()> vouch_;
+  std::FILE* screen_ = stdout;  ///< Where to print, which is standard error if a file takes standard output.
   bool hasPrinted_ = false;
   data::FileBatch batch_;
   std::vector<File> files_;

@@ -3,16 +3,11 @@
 import unittest
 from pathlib import Path
 
-from harness import FileTest
+from harness import FileTest, table
 
 SALES = "[{city: str, unit_price: f64}]"
 PLAIN = "city,unit_price\nOslo,2.5\nZürich 🏔,1234.75\n"
 ROWS = [{"city": "Oslo", "unit_price": 2.5}, {"city": "Zürich 🏔", "unit_price": 1234.75}]
-
-
-def table(text: str, encoding: str = "utf-8", path: str = "t.csv") -> str:
-    Path(path).write_bytes(text.encode(encoding))
-    return path
 
 
 class CsvInputs(FileTest):
@@ -20,6 +15,9 @@ class CsvInputs(FileTest):
         for encoding in "utf-8-sig", "utf-16", "utf-32":
             self.assertEqual(self.read(SALES, table(PLAIN, encoding)), ROWS)
         self.refuse(SALES, table("city,unit_price\nZürich,1\n", "cp1252"), "line 2, column 1 (`city`): `Z\ufffdrich`")
+        western = table("city,unit_price\nZürich €,1\n", "cp1252")
+        self.assertEqual(self.read("[{city: str}]", western, "--encoding", "windows-1252"), [{"city": "Zürich €"}])
+        self.refuse(SALES, western, "cannot convert text from `klingon`", "--encoding", "klingon")
         for encoding in "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be":
             # The pairs of UTF-16 lie across every boundary of a batch.
             long = "\ufeffx\nab" + "\U0001f600" * 1_100_000

@@ -3,12 +3,18 @@
 import json
 import subprocess
 import unittest
+from pathlib import Path
 from typing import Any
 
 
 def command(type_: str, *arguments: str) -> list[str]:
     """Copies the input `x` to the output `y`."""
     return ["pipec", "eval", f"input x: {type_}; output y = x", "--device", "cpu", *arguments]
+
+
+def table(text: str, encoding: str = "utf-8", path: str = "t.csv") -> str:
+    Path(path).write_bytes(text.encode(encoding))
+    return path
 
 
 class FileTest(unittest.TestCase):
@@ -31,3 +37,13 @@ class FileTest(unittest.TestCase):
     def inferred(self, path: str) -> str:
         """What the REPL says of the file."""
         return self.succeed(["pipec", "repl", "--device", "cpu"], f":load x {path}\n").strip().removeprefix("x: ")
+
+    def loaded(self, path: str, *arguments: str) -> Any:
+        """The value that the REPL makes of the file."""
+        self.succeed(["pipec", "repl", "--device", "cpu", *arguments], f":load x {path}\n:save x loaded.json\n")
+        return json.loads(Path("loaded.json").read_text(encoding="utf-8"))
+
+    def refuse_to_load(self, path: str, words: str) -> None:
+        repl = ["pipec", "repl", "--device", "cpu"]
+        result = subprocess.run(repl, input=f":load x {path}\n", capture_output=True, text=True, check=False)
+        self.assertIn(words, result.stderr, result.stdout)

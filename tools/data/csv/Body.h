@@ -1,16 +1,12 @@
-// Parsing all of a table's rows, on several threads.
+// Parsing a table's rows piece by piece, on several threads.
 #pragma once
 
-#include <string_view>
-
-#include "runtime/values/Value.h"
-#include "tools/data/csv/Piece.h"
+#include "tools/data/csv/Format.h"
+#include "tools/data/values/ValueReader.h"
 
 namespace pipec::data::csv {
 
-/// The number of rows, and then the leaves of each column. Throws the first `Flaw` in the text.
-rt::HostValue parseBody(const Format& format, std::string_view text);
-/// The same, of one piece.
-rt::HostValue valueOf(const Format& format, const Piece& piece);
+/// Refuses with the first flaw in the text.
+std::unique_ptr<ValueReader> readBody(std::shared_ptr<const Format> format);
 
 }  // namespace pipec::data::csv

@@ -4,8 +4,9 @@
 
 #include "tools/data/csv/Body.h"
 #include "tools/data/csv/Csv.h"
-#include "tools/data/csv/Scalars.h"
 #include "tools/data/files/Progress.h"
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data {
 namespace csv {
@@ -20,56 +21,65 @@ class Evidence {
     if (text_) return;
     int64_t integer = 0;
     auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), integer);
-    if (cell.empty()) {
-      blanks_ = true;
+    if (isMissing(cell)) {
+      gaps_ = true;
     } else if (stop == cell.data() + cell.size()) {
       bool hasLeadingZero = cell.size() > 1 && cell[0] == '0';
       text_ = hasLeadingZero || error != std::errc();
       integers_ = true;
       hugeIntegers_ |= integer > kMaxExactInFloat || integer < -kMaxExactInFloat;
+    } else if (isNumber(cell)) {
+      (mayBeLabel(cell) ? labels_ : floats_) = true;
+    } else if (isTruthValue(cell)) {
+      bools_ = true;
     } else {
-      (isNumber(cell) ? floats_ : isTruthValue(cell) ? bools_ : text_) = true;
+      const bool hasClock = cell.find(':') != std::string_view::npos;
+      (!isTime(hasClock ? Time::Timestamp : Time::Date, cell) ? text_ : hasClock ? timestamps_ : dates_) = true;
     }
   }
 
-  CellType type() const {
-    if (text_) return std::nullopt;
-    if (bools_) return blanks_ || integers_ || floats_ ? CellType() : Scalar::Bool;
-    if (integers_ && !floats_ && !blanks_) return Scalar::I64;
-    return hugeIntegers_ ? CellType() : Scalar::F64;
+  rt::Type type() const {
+    const bool numbers = integers_ || floats_, times = dates_ || timestamps_;
+    if (text_ || (labels_ && !numbers)) return textType();
+    if (bools_ || times) {
+      if (gaps_ || numbers || (bools_ && times)) return textType();
+      return bools_ ? scalarType(Scalar::Bool) : rt::Type::of(timestamps_ ? Time::Timestamp : Time::Date);
+    }
+    if (integers_ && !floats_ && !labels_ && !gaps_) return scalarType(Scalar::I64);
+    return hugeIntegers_ ? textType() : scalarType(Scalar::F64);
   }
 
  private:
-  bool blanks_ = false;
+  /// As an address or a telephone number is, whose digits come in threes by chance. Other numbers would tell.
+  static bool mayBeLabel(std::string_view number) {
+    const auto count = [&](char letter) { return std::ranges::count(number, letter); };
+    return count(',') == 0 && (count('.') > 1 || (count('.') == 0 && count(' ') > 1));
+  }
+
+  bool gaps_ = false;
   bool bools_ = false;
   bool integers_ = false;
   bool hugeIntegers_ = false;
   bool floats_ = false;
+  bool labels_ = false;
+  bool dates_ = false;
+  bool timestamps_ = false;
   bool text_ = false;
 };
 
-Format inferFormat(const Head& head, std::string_view text) {
+rt::Type inferRow(const Head& head, std::string_view text, const FormatOptions& options) {
   std::vector<Evidence> columns(head.minCells);
   Progress progress("inferring types", text.size());
-  for (RowScanner scanner(text, head.delimiter, head.body); scanner.next(); progress.reach(scanner.offset())) {
+  for (RowScanner scanner(text, head.separator, head.body); scanner.next(); progress.reach(scanner.offset())) {
+    if (scanner.isBlank() && !mayBeMissing(scanner, text, head, options)) continue;
     const host::Buffer<Cell>& cells = scanner.cells();
     for (size_t i = 0; i < std::min(cells.size(), columns.size()); ++i) columns[i].add(trim(cells[i].raw));
   }
-  Format format{head};
-  for (size_t i = 0; i < columns.size(); ++i) {
-    format.columns.push_back(columns[i].type());
-    format.sources.push_back({i, i});
-  }
-  chooseNumerals(format, {text});
-  return format;
-}
-
-rt::Type rowType(const Format& format) {
   std::vector<rt::Type> fields;
-  for (CellType column : format.columns) fields.push_back(column ? scalarType(*column) : textType());
-  if (format.head.names.empty() && fields.size() == 1) return fields[0];
+  for (const Evidence& column : columns) fields.push_back(column.type());
+  if (head.names.empty() && fields.size() == 1) return fields[0];
   std::vector<std::string> names;
-  for (const std::string& name : format.head.names) names.push_back(lowerCase(name));
+  for (const std::string& name : head.names) names.push_back(lowerCase(name));
   names.resize(fields.size());
   return recordType(fieldNamesOf(names), fields);
 }
@@ -77,15 +87,21 @@ rt::Type rowType(const Format& format) {
 }  // namespace
 }  // namespace csv
 
-TypedValue loadCsv(std::string_view text, char delimiter, const FormatOptions& options) {
-  auto findHead = [&] { return csv::findHead(text, delimiter, csv::MixedRow::NeedsProof); };
-  csv::Head head = csv::locatingFlaws({text}, {delimiter}, findHead);
-  if (head.maxCells == 0) refuse("the file is empty");
-  return locatingFlaws({text}, head, [&] {
-    csv::Format format = csv::inferFormat(head, text);
-    format.options = options;
-    return TypedValue{arrayType(csv::rowType(format)), parseBody(format, text)};
-  });
+TypedValue loadCsv(const FileBytes& text, char separator, const FormatOptions& options) {
+  csv::Head head{};
+  try {
+    head = csv::findHead(text.bytes, separator, nullptr, options);
+    if (head.maxCells == 0) refuse("the file is empty");
+    head.maxCells = head.minCells;
+    const rt::Type type = arrayType(csv::inferRow(head, text.bytes, options));
+    const auto format = std::make_shared<csv::Format>(type, "", text, options);
+    format->head = head;
+    for (size_t i = 0; i < head.minCells; ++i) format->sources.push_back({i, i});
+    chooseStyles(*format);
+    return {type, readBody(format)->whole()};
+  } catch (const csv::Flaw& flaw) {
+    flaw.report(text, head.names);
+  }
 }
 
 }  // namespace pipec::data

@@ -11,11 +11,11 @@ namespace {
 
 class TableWriter final : public ChunkWriter {
  public:
-  TableWriter(std::FILE* file, const NamedValue& named, char delimiter, CsvGuard guard)
-      : file_(file), root_(named.type), table_(root_, named.name), delimiter_(delimiter), guard_(guard) {
+  TableWriter(std::FILE* file, const NamedValue& named, char separator, CsvGuard guard)
+      : file_(file), root_(named.type), table_(root_, named.name), separator_(separator), guard_(guard) {
     if (table_.isMatrix()) return;
     // Names are identifiers, which a spreadsheet leaves alone.
-    for (const std::string& name : table_.names) (row_ += name) += delimiter_;
+    for (const std::string& name : table_.names) (row_ += name) += separator_;
     endRow();
   }
 
@@ -45,11 +45,11 @@ class TableWriter final : public ChunkWriter {
 
   void addCell(const Layout& column, const rt::HostValue& value, int64_t index) {
     if (column.isText()) {
-      appendTextCell(row_, column.text(value, index), guard_);
+      appendTextCell(row_, column.text(value, index), separator_, guard_);
     } else {
-      appendScalar(row_, column.type.scalar, column.word(value, index));
+      appendScalar(row_, column.type, column.word(value, index));
     }
-    row_ += delimiter_;
+    row_ += separator_;
   }
 
   void endRow() {
@@ -61,7 +61,7 @@ class TableWriter final : public ChunkWriter {
   std::FILE* file_;
   Layout root_;
   Table table_;
-  char delimiter_;
+  char separator_;
   CsvGuard guard_;
   CommonLength width_;
   std::string row_;
@@ -75,9 +75,9 @@ void checkFitsCsv(const rt::Type& type) {
   [[maybe_unused]] csv::Table table(root, "");
 }
 
-std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char delimiter,
+std::unique_ptr<ChunkWriter> startCsv(std::FILE* file, const NamedValue& named, char separator,
                                       const FormatOptions& options) {
-  return std::make_unique<csv::TableWriter>(file, named, delimiter, options.guard);
+  return std::make_unique<csv::TableWriter>(file, named, separator, options.guard);
 }
 
 }  // namespace pipec::data

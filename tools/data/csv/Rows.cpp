@@ -1,15 +1,67 @@
 #include "tools/data/csv/Rows.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "tools/data/files/Refusal.h"
+#include "tools/data/values/Names.h"
 
 namespace pipec::data::csv {
+namespace {
 
-void Cell::appendTo(host::Bytes& text) const {
-  std::string_view rest = raw;
-  for (size_t quote = 0; quoted && (quote = rest.find('"')) != std::string_view::npos; rest.remove_prefix(quote + 2)) {
-    text += rest.substr(0, quote + 1);
+constexpr size_t kWindowBytes = 64;
+
+/// A bit for each separator and line end at the start of `text`, whose own end counts as a line's.
+uint64_t findBreaks(std::string_view text, char separator) {
+  std::array<char, kWindowBytes> last;
+  const char* bytes = text.data();
+  if (text.size() < kWindowBytes) {
+    std::fill(std::ranges::copy(text, last.begin()).out, last.end(), '\n');
+    bytes = last.data();
   }
-  text += rest;
+  const char ends[] = {separator, separator == kSpaces ? '\t' : separator, '\r', '\n'};
+  uint64_t breaks = 0;
+#ifdef __SSE2__
+  for (size_t i = 0; i < kWindowBytes; i += sizeof(__m128i)) {
+    const __m128i some = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + i));
+    __m128i found{};
+    for (const char end : ends) found |= _mm_cmpeq_epi8(some, _mm_set1_epi8(end));
+    breaks |= static_cast<uint64_t>(_mm_movemask_epi8(found)) << i;
+  }
+#else
+  for (size_t i = 0; i < kWindowBytes; ++i) breaks |= uint64_t{std::ranges::count(ends, bytes[i]) > 0} << i;
+#endif
+  return breaks;
+}
+
+}  // namespace
+
+size_t lineOf(const FileBytes& text, const char* at) {
+  size_t line = 1;
+  char previous = '\0';
+  forEachStep({{text.bytes.data(), at}, nullptr, text.mapped}, [&](std::string_view step) {
+    for (const char letter : step)
+      line += std::exchange(previous, letter) != '\r' && letter == '\n' ? 1 : letter == '\r';
+  });
+  return line;
+}
+
+void Flaw::report(const FileBytes& text, std::span<const std::string> names) const {
+  const bool named = cell < names.size() && !names[cell].empty();
+  refuse("line {}, column {}{}: {}", lineOf(text, at), cell + 1, named ? " (" + cite(names[cell]) + ')' : "", what());
+}
+
+std::string_view Cell::text(host::Bytes& scratch) const {
+  if (!quoted || raw.find('"') == std::string_view::npos) return raw;
+  scratch.clear();
+  for (size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2 : 1) scratch += raw[i];
+  return scratch;
 }
 
 size_t nextLine(std::string_view text, size_t offset) {
@@ -18,62 +70,62 @@ size_t nextLine(std::string_view text, size_t offset) {
   return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
 }
 
-size_t lineOf(std::string_view text, const char* at) {
-  size_t line = 1;
-  char previous = '\0';
-  for (char letter : text.substr(0, at - text.data())) {
-    line += letter == '\r' || (letter == '\n' && previous != '\r');
-    previous = letter;
-  }
-  return line;
-}
+RowScanner::RowScanner(std::string_view text, char separator, size_t offset)
+    : text_(text),
+      separator_(separator),
+      rowStart_(offset),
+      offset_(offset),
+      window_(offset),
+      breaks_(findBreaks(text.substr(offset), separator)) {}
 
-RowScanner::RowScanner(std::string_view text, char delimiter, size_t offset)
-    : text_(text), delimiter_(delimiter), rowStart_(offset), offset_(offset) {
-  for (unsigned char letter : {delimiter, '\r', '\n'}) endsCell_[letter] = true;
-}
-
-bool RowScanner::next() {
-  while (offset_ < text_.size()) {
-    if (scanAt(offset_)) return true;
-  }
-  return false;
-}
-
-bool RowScanner::scanAt(size_t offset) {
-  rowStart_ = offset_ = offset;
+// A cell is so little work that calls would be a good part of it.
+[[gnu::flatten]] bool RowScanner::next() {
+  if (offset_ >= text_.size()) return false;
+  rowStart_ = offset_;
   cells_.clear();
-  do {
-    size_t end = skipSpaces(offset_);
-    if (end < text_.size() && text_[end] == '"') {
-      offset_ = end;
-      cells_.push_back(scanQuoted());
+  const std::string_view text = text_;
+  size_t end = 0;
+  for (size_t begin = offset_;; begin = end + 1) {
+    // Most cells start with something greater than a space or a quote.
+    const size_t first = begin < text.size() && text[begin] <= '"' ? skipPadding(begin) : text.size();
+    if (first < text.size() && text[first] == '"') {
+      end = scanQuoted(first);
     } else {
-      while (!endsCell(end)) ++end;
-      cells_.emplace_back(std::string_view(text_.data() + offset_, end - offset_));
-      offset_ = end;
+      end = findBreak(begin);
+      cells_.emplace_back().raw = {text.data() + begin, end - begin};
     }
-  } while (offset_ < text_.size() && text_[offset_++] == delimiter_);
-  if (offset_ < text_.size() && text_[offset_ - 1] == '\r' && text_[offset_] == '\n') ++offset_;
-  return !std::ranges::all_of(cells_, &Cell::isBlank);
+    if (end == text.size() || text[end] == '\n' || text[end] == '\r') break;
+  }
+  offset_ = std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size());
+  if (separator_ == kSpaces) std::erase_if(cells_, std::mem_fn(&Cell::isBlank));
+  return true;
 }
 
-Cell RowScanner::scanQuoted() {
-  size_t open = offset_;
+bool RowScanner::isBlank() const { return std::ranges::all_of(cells_, &Cell::isBlank); }
+
+size_t RowScanner::findBreak(size_t offset) {
+  for (;; offset = window_ + kWindowBytes) {
+    if (offset - window_ >= kWindowBytes) breaks_ = findBreaks(text_.substr(window_ = offset), separator_);
+    if (const uint64_t ahead = breaks_ >> (offset - window_)) return offset + std::countr_zero(ahead);
+  }
+}
+
+size_t RowScanner::scanQuoted(size_t open) {
   size_t close = text_.find('"', open + 1);
   while (close != std::string_view::npos && text_.substr(close + 1).starts_with('"')) {
     close = text_.find('"', close + 2);
   }
   if (close == std::string_view::npos) throw Flaw(&text_[open], cells_.size(), "the quote is never closed");
-  offset_ = skipSpaces(close + 1);
-  if (!endsCell(offset_)) {
+  const size_t end = skipPadding(close + 1);
+  if (findBreak(end) != end) {
     throw Flaw(&text_[open], cells_.size(), "the cell goes on after its closing quote: double any quote inside it");
   }
-  return {text_.substr(open + 1, close - open - 1), true};
+  cells_.emplace_back() = {text_.substr(open + 1, close - open - 1), true};
+  return end;
 }
 
-size_t RowScanner::skipSpaces(size_t offset) const {
-  while (offset < text_.size() && text_[offset] == ' ') ++offset;
+size_t RowScanner::skipPadding(size_t offset) const {
+  while (separator_ != kSpaces && offset < text_.size() && text_[offset] == ' ') ++offset;
   return offset;
 }
 

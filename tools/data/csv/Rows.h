@@ -1,18 +1,25 @@
 // Cutting text into rows and cells.
 #pragma once
 
-#include <array>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
-#include "runtime/host/Buffers.h"
+#include "tools/data/files/Disk.h"
 
 namespace pipec::data::csv {
+
+/// Stands for any run of spaces and tabs.
+constexpr char kSpaces = ' ';
+constexpr char kNoSeparator = '\n';
 
 /// Something unreadable. It points into the text, so that whoever parses a piece need not know the piece's first line.
 struct Flaw : std::runtime_error {
   Flaw(const char* at, size_t cell, const std::string& message) : runtime_error(message), at(at), cell(cell) {}
+
+  /// Refuses with its line and column, and the column's name if there is one.
+  [[noreturn]] void report(const FileBytes& text, std::span<const std::string> names = {}) const;
 
   const char* at;
   size_t cell;  ///< Its position in the row.
@@ -31,42 +38,41 @@ struct Cell {
 
   /// A pair of quotes is an empty value, which is not the same as nothing.
   bool isBlank() const { return !quoted && trim(raw).empty(); }
-  void appendTo(host::Bytes& text) const;
+  /// It may lie in `scratch`.
+  std::string_view text(host::Bytes& scratch) const;
 };
 
 /// Where the line after the one around `offset` starts, with no regard to quotes. Lines end in LF, CRLF or CR.
 size_t nextLine(std::string_view text, size_t offset);
 
-/// The line that holds `at`, counted from 1.
-size_t lineOf(std::string_view text, const char* at);
+/// The line that holds `at`, counted from 1. It leaves no mapped text in memory.
+size_t lineOf(const FileBytes& text, const char* at);
 
 class RowScanner {
  public:
   /// `offset` is the start of a row.
-  RowScanner(std::string_view text, char delimiter, size_t offset = 0);
+  RowScanner(std::string_view text, char separator, size_t offset);
 
-  /// Reads the next row that is not blank, if there is one. Throws `Flaw` where quotes do not pair up.
+  /// Reads the next row, if there is one. Throws `Flaw` where quotes do not pair up.
   bool next();
-  /// Reads the row that starts at `offset`, and returns false if it is blank. Throws as `next` does.
-  bool scanAt(size_t offset);
 
   const host::Buffer<Cell>& cells() const { return cells_; }
+  bool isBlank() const;
   /// Of the row that was last read, or that could not be.
   size_t rowStart() const { return rowStart_; }
   size_t offset() const { return offset_; }
 
  private:
-  Cell scanQuoted();
-  size_t skipSpaces(size_t offset) const;
-  bool endsCell(size_t offset) const {
-    return offset == text_.size() || endsCell_[static_cast<unsigned char>(text_[offset])];
-  }
+  size_t findBreak(size_t offset);
+  size_t scanQuoted(size_t open);
+  size_t skipPadding(size_t offset) const;
 
   std::string_view text_;
-  char delimiter_;
-  std::array<bool, 256> endsCell_{};
+  char separator_;
   size_t rowStart_;
   size_t offset_;
+  size_t window_;    ///< Where the 64 bytes start that were last looked at.
+  uint64_t breaks_;  ///< A bit for each of them that can end a cell.
   host::Buffer<Cell> cells_;
 };
 

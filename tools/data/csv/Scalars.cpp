@@ -1,22 +1,26 @@
 #include "tools/data/csv/Scalars.h"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <limits>
 
-#include "tools/data/csv/PlainNumber.h"
+#include "runtime/values/Calendar.h"
 #include "tools/data/values/Names.h"
 #include "tools/data/values/Number.h"
 
 namespace pipec::data::csv {
 namespace {
 
+constexpr std::string_view kMissing[] = {"",     "NA",   "N/A", "n/a", "#N/A", "<NA>", "NULL",
+                                         "null", "None", "\\N", "NaN", "nan",  "NaT"};
+
 /// An infinity or a NaN in any of C's spellings.
 std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
-  if (text.empty()) return encodeFloat(type, NAN);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
   const char* end = text.data() + text.size();
@@ -24,11 +28,29 @@ std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
   return encodeFloat(type, value);
 }
 
+template <typename Float, typename Bits>
+std::optional<Word> readPlainFloat(std::string_view text, char decimalMark) {
+  Float value = 0;
+  const fast_float::parse_options options(fast_float::chars_format::general, decimalMark);
+  const auto [stop, error] = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
+  if (error != std::errc() || stop != text.end() || !std::isfinite(value)) return std::nullopt;
+  return std::bit_cast<Bits>(value);
+}
+
+/// The forms that programs write, which are nearly all that a large file holds.
 std::optional<Word> readPlain(Scalar type, std::string_view text, char decimalMark) {
-  if (text.empty() || !PlainNumber::exists(type)) return std::nullopt;
+  if (type == Scalar::F64) return readPlainFloat<double, uint64_t>(text, decimalMark);
+  if (type == Scalar::F32) return readPlainFloat<float, uint32_t>(text, decimalMark);
+  const bool negative = isSigned(type) && text[0] == '-';
+  text.remove_prefix(negative);
+  if (!isInteger(type) || text.empty() || text.size() > std::numeric_limits<int64_t>::digits10) return std::nullopt;
   Word word = 0;
-  const char* end = text.data() + text.size();
-  return PlainNumber(type, decimalMark).read(text.data(), end, word) == end ? std::optional(word) : std::nullopt;
+  for (const char digit : text) {
+    if (!isDigit(digit)) return std::nullopt;
+    word = 10 * word + (digit - '0');
+  }
+  if (negative) word = -word;
+  return wrapTo(type, word) == word ? std::optional(word) : std::nullopt;
 }
 
 std::optional<Word> readBool(std::string_view text) {
@@ -43,7 +65,7 @@ bool isAmbiguous(std::string_view text, Numerals numerals) {
   return !numerals.certain && text.find(other) != std::string_view::npos && plainDecimal(text, other);
 }
 
-std::optional<Word> readAnyForm(Scalar type, std::string_view text, Numerals numerals) {
+[[gnu::noinline]] std::optional<Word> readAnyForm(Scalar type, std::string_view text, Numerals numerals) {
   if (type == Scalar::Bool) return readBool(text);
   std::optional<std::string> decimal = plainDecimal(text, numerals.decimalMark);
   if (!decimal) return isFloat(type) ? readNonFinite(type, text) : std::nullopt;
@@ -59,35 +81,57 @@ void appendFloat(std::string& text, Float value) {
   if (std::ranges::all_of(digits, [](char letter) { return isDigit(letter) || letter == '-'; })) text += ".0";
 }
 
+std::string explainTime(const rt::Type& type, std::string_view text, DateStyle style) {
+  const std::optional<Word> day = readTime(type.time, text, {DateOrder::DayFirst, true});
+  const std::optional<Word> month = readTime(type.time, text, {DateOrder::MonthFirst, true});
+  if (!day && !month) return fmt::format("expected `{}`, found {}", toString(type), cite(text));
+  if (style.order) {
+    return fmt::format("{} does not have the {} first, as the dates around it do", cite(text),
+                       style.order == DateOrder::DayFirst ? "day" : "month");
+  }
+  const auto show = [&](std::optional<Word> word) { return word ? formatTime(type.time, *word) : "no date"; };
+  return fmt::format("{} is ambiguous: it is {} with --csv-dates day-first, and {} with --csv-dates month-first",
+                     cite(text), show(day), show(month));
+}
+
 }  // namespace
 
-std::optional<Word> readScalar(Scalar type, std::string_view text, Numerals numerals) {
-  if (std::optional<Word> word = readPlain(type, text, numerals.decimalMark)) return word;
-  return readAnyForm(type, text, numerals);
+[[gnu::flatten]] std::optional<Word> readScalar(const rt::Type& type, std::string_view text, const Style& style) {
+  if (text.empty()) return std::nullopt;
+  if (type.isTime()) return readTime(type.time, text, style.dates);
+  if (std::optional<Word> word = readPlain(type.scalar, text, style.numerals.decimalMark)) return word;
+  return readAnyForm(type.scalar, text, style.numerals);
 }
 
-std::string explainUnreadable(Scalar type, std::string_view text, Numerals numerals) {
-  if (text.empty()) return fmt::format("expected `{}`, found an empty cell, which only a float may be", nameOf(type));
-  std::optional<std::string> own = plainDecimal(text, numerals.decimalMark);
-  std::optional<std::string> other = plainDecimal(text, otherMark(numerals.decimalMark));
-  if (type == Scalar::Bool || (!own && !other)) return fmt::format("expected `{}`, found {}", nameOf(type), cite(text));
-  if (!own) {
-    return fmt::format("{} does not suit the decimal {} of the numbers around it", cite(text),
-                       numerals.decimalMark == '.' ? "points" : "commas");
+std::string explainUnreadable(const rt::Type& type, std::string_view text, const Style& style) {
+  if (type.isTime()) return explainTime(type, text, style.dates);
+  const char mark = style.numerals.decimalMark;
+  const auto named = [](char some) { return some == '.' ? "point" : "comma"; };
+  const std::optional<std::string> own = plainDecimal(text, mark), other = plainDecimal(text, otherMark(mark));
+  if (type.scalar == Scalar::Bool || (!own && !other)) {
+    return fmt::format("expected `{}`, found {}", toString(type), cite(text));
   }
-  if (!isAmbiguous(text, numerals)) return fmt::format("{} does not fit `{}`", cite(text), nameOf(type));
-  return fmt::format("{} is ambiguous: drop the separator if it means {}, or add a last 0 if it means {}", cite(text),
-                     *own, *other);
+  if (!own) return fmt::format("{} does not suit the decimal {}s of the numbers around it", cite(text), named(mark));
+  if (!isAmbiguous(text, style.numerals)) return fmt::format("{} does not fit `{}`", cite(text), toString(type));
+  return fmt::format("{} is ambiguous: it is {} with --csv-decimal {}, and {} with --csv-decimal {}", cite(text), *own,
+                     named(mark), *other, named(otherMark(mark)));
 }
+
+bool isMissing(std::string_view text) { return std::ranges::count(kMissing, text) > 0; }
 
 bool isNumber(std::string_view text) {
-  if (text.empty()) return false;
-  return readScalar(Scalar::F64, text, {'.', true}) || readScalar(Scalar::F64, text, {',', true});
+  static const rt::Type kFloat{.scalar = Scalar::F64};
+  return readScalar(kFloat, text, {{'.', true}}) || readScalar(kFloat, text, {{',', true}});
+}
+
+bool isTime(Time time, std::string_view text) {
+  return readTime(time, text, {DateOrder::DayFirst}) || readTime(time, text, {DateOrder::MonthFirst});
 }
 
 bool isTruthValue(std::string_view text) { return text.size() > 1 && isLetter(text[0]) && readBool(text); }
 
-void appendScalar(std::string& text, Scalar type, Word word) {
+void appendScalar(std::string& text, const rt::Type& declared, Word word) {
+  const Scalar type = declared.scalar;
   if (isFloat(type) && std::isnan(decodeFloat(type, word))) {
     text += "nan";  // Other programs read no sign or fraction, and would take the column for text.
   } else if (type == Scalar::F64) {
@@ -95,7 +139,7 @@ void appendScalar(std::string& text, Scalar type, Word word) {
   } else if (type == Scalar::F32) {
     appendFloat(text, std::bit_cast<float>(static_cast<uint32_t>(word)));
   } else {
-    text += formatWord(type, word);
+    text += formatScalar(declared, word);
   }
 }
 

@@ -9,7 +9,7 @@ namespace pipec::data::csv {
 namespace {
 
 constexpr std::string_view kFormulaStarts = "=+-@";
-/// Every delimiter is here, since a spreadsheet may split at another than ours.
+/// Every separator is here, since a spreadsheet may split at another than ours.
 constexpr std::string_view kNeedQuotes = ",;\t|\"\r\n";
 constexpr std::string_view kMonths[] = {"january", "february", "march",     "april",   "may",      "june",
                                         "july",    "august",   "september", "october", "november", "december"};
@@ -21,7 +21,7 @@ bool resemblesNumberOrDate(std::string_view text) {
   std::erase_if(letters, [](char letter) { return !isLetter(letter); });
   if (letters.empty() || letters == "am" || letters == "pm") return true;
   if (letters == "e") return isNumber(trim(text));
-  return letters.size() >= 3 && std::ranges::any_of(kMonths, [&](auto month) { return month.starts_with(letters); });
+  return monthNamed(letters) > 0;
 }
 
 /// Signs alone, as in `-` and `--`, leave nothing to run, and `-2.5` is a number.
@@ -40,9 +40,15 @@ bool needsApostrophe(std::string_view text, CsvGuard guard) {
 
 }  // namespace
 
-void appendTextCell(std::string& row, std::string_view text, CsvGuard guard) {
-  bool guarded = needsApostrophe(text, guard);
-  if (!guarded && !text.empty() && trim(text) == text && text.find_first_of(kNeedQuotes) == std::string_view::npos) {
+int monthNamed(std::string_view name) {
+  const auto* month = std::ranges::find_if(kMonths, [&](auto full) { return full.starts_with(name); });
+  return name.size() >= 3 && month != std::end(kMonths) ? static_cast<int>(month - kMonths) + 1 : 0;
+}
+
+void appendTextCell(std::string& row, std::string_view text, char separator, CsvGuard guard) {
+  const bool guarded = needsApostrophe(text, guard);
+  const bool wouldSplit = text.find_first_of(kNeedQuotes) != text.npos || text.find(separator) != text.npos;
+  if (!guarded && !wouldSplit && !isMissing(text) && trim(text) == text) {
     row += text;
     return;
   }
@@ -51,9 +57,9 @@ void appendTextCell(std::string& row, std::string_view text, CsvGuard guard) {
   row += '"';
 }
 
-void appendCellText(host::Bytes& text, Cell cell, CsvGuard guard) {
+Cell unguarded(Cell cell, CsvGuard guard) {
   if (cell.quoted && cell.raw.starts_with('\'') && needsApostrophe(cell.raw, guard)) cell.raw.remove_prefix(1);
-  cell.appendTo(text);
+  return cell;
 }
 
 }  // namespace pipec::data::csv

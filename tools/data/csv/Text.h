@@ -9,10 +9,13 @@
 
 namespace pipec::data::csv {
 
-/// Appends the cell for `text`, in quotes if it needs them.
-void appendTextCell(std::string& row, std::string_view text, CsvGuard guard);
+/// From 1 to 12, for an English name in lower case or at least three letters of one. Otherwise 0.
+int monthNamed(std::string_view name);
 
-/// Appends the text of `cell`, without an apostrophe that `appendTextCell` would have put there.
-void appendCellText(host::Bytes& text, Cell cell, CsvGuard guard);
+/// Appends the cell for `text`, in quotes if it needs them.
+void appendTextCell(std::string& row, std::string_view text, char separator, CsvGuard guard);
+
+/// Without an apostrophe that `appendTextCell` would have put there.
+Cell unguarded(Cell cell, CsvGuard guard);
 
 }  // namespace pipec::data::csv

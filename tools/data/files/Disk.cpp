@@ -31,7 +31,7 @@ constexpr size_t kBytesFetchedAtOnce = 16 << 20;
 std::optional<FileBytes> mapIfLarge(std::FILE* file, const std::string& path) {
   struct stat status{};
   if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  if (static_cast<size_t>(status.st_size) < kMinMappedBytes) return std::nullopt;
+  if (static_cast<size_t>(status.st_size) < kMinMappedBytes || std::ftell(file) != 0) return std::nullopt;
   const auto mapped = MappedFile::of(fileno(file), path);
   return mapped ? std::optional(FileBytes::mapping(mapped)) : std::nullopt;
 }
@@ -50,13 +50,13 @@ FileBytes copyOf(const MappedFile& file) {
 /// Whether it is meant to be written to rather than replaced, such as a pipe or a terminal.
 bool isStream(const std::string& path) {
   std::error_code ignored;
-  return path == "/dev/stdout" || path == "/dev/stderr" ||
+  return path == kStandardStream || path == "/dev/stdout" || path == "/dev/stderr" ||
          (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
 }
 
 File openStream(const std::string& path) {
   // These may lead to a regular file, whose position must stay shared with all else that we print.
-  if (path == "/dev/stdout") return File(fdopen(dup(STDOUT_FILENO), "wb"));
+  if (path == kStandardStream || path == "/dev/stdout") return File(fdopen(dup(STDOUT_FILENO), "wb"));
   if (path == "/dev/stderr") return File(fdopen(dup(STDERR_FILENO), "wb"));
   return File(std::fopen(path.c_str(), "wb"));
 }
@@ -94,7 +94,7 @@ FileBytes readFile(const std::string& path) {
 }
 
 FileBytes openFile(const std::string& path, size_t memoryBytes) {
-  File file(std::fopen(path.c_str(), "rb"));
+  File file(path == kStandardStream ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"));
   if (!file) cannot("read", path);
   if (std::optional<FileBytes> mapped = mapIfLarge(file.get(), path)) return *mapped;
 

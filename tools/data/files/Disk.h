@@ -15,6 +15,9 @@
 
 namespace pipec::data {
 
+/// The path of standard input or output.
+constexpr std::string_view kStandardStream = "-";
+
 struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };

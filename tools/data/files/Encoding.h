@@ -9,9 +9,9 @@
 
 namespace pipec::data {
 
-/// The text of a file without its byte order mark, converted if that says UTF-16 or UTF-32.
-/// Converted text of more than `memoryBytes` is spooled.
-FileBytes toUtf8(const FileBytes& file, size_t memoryBytes = SIZE_MAX);
+/// The text of a file without its byte order mark. It is converted from the encoding that the mark shows, or else from
+/// `encoding`, if that is not empty. Converted text of more than `memoryBytes` is spooled.
+FileBytes toUtf8(const FileBytes& file, const std::string& encoding = "", size_t memoryBytes = SIZE_MAX);
 
 bool isUtf8(std::string_view text);
 

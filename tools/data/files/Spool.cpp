@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/host/Resources.h"
+#include "tools/data/files/Progress.h"
 #include "tools/data/files/Refusal.h"
 
 namespace pipec::data {
@@ -50,6 +53,22 @@ const FileBytes& Spool::contents() {
   const auto mapped = std::fflush(file_.get()) == 0 ? MappedFile::of(fileno(file_.get()), temporaryFolder()) : nullptr;
   if (!mapped) cannotSpool();
   return contents_ = FileBytes::mapping(mapped);
+}
+
+FileBytes convert(const FileBytes& file, std::string_view activity, size_t memoryBytes, const Conversion& conversion) {
+  constexpr size_t kStepBytes = 256 << 10;
+  Spool spool(std::min(memoryBytes, host::availableMemory() / 8));
+  Progress progress(activity, file.bytes.size());
+  Sweep sweep(file.mapped);
+  std::string room(kStepBytes, '\0');
+  std::string_view rest = file.bytes;
+  for (size_t written = 0; !rest.empty() || written == room.size();) {
+    written = conversion(rest, room);
+    spool.append({room.data(), written});
+    progress.reach(file.bytes.size() - rest.size());
+    sweep.reach(file.bytes.size() - rest.size());
+  }
+  return spool.contents();
 }
 
 }  // namespace pipec::data

@@ -1,6 +1,8 @@
 // Holding data of any size until it can be used. Failures are `rt::Error::Kind::Call`.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string_view>
 
 #include "tools/data/files/Disk.h"
@@ -27,5 +29,12 @@ class Spool {
   File file_;
   FileBytes contents_;
 };
+
+/// Takes some bytes off `rest`, writes what they become to `room`, and says how many it wrote.
+using Conversion = std::function<size_t(std::string_view& rest, std::span<char> room)>;
+
+/// Calls `conversion` until it has taken all of `file` and leaves room to spare. The result is spooled if it has more
+/// than `memoryBytes`, or would take much of the free memory.
+FileBytes convert(const FileBytes& file, std::string_view activity, size_t memoryBytes, const Conversion& conversion);
 
 }  // namespace pipec::data

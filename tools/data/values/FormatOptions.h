@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace pipec::data {
 
@@ -11,8 +13,17 @@ enum class CsvGuard : uint8_t {
   All,       ///< Also what it would take for a number, a date or a truth value.
 };
 
+enum class DateOrder : uint8_t { DayFirst, MonthFirst };
+
+/// What is left open is found from the file, which is refused if it has two readings.
 struct FormatOptions {
   CsvGuard guard = CsvGuard::Formulas;
+  std::string encoding;  ///< Of text with no byte order mark, by `iconv`'s name. Empty for UTF-8.
+  std::optional<bool> hasHeader;
+  std::optional<char> separator;  ///< A space stands for any run of blanks, and a line break for no separator.
+  std::optional<char> decimalMark;
+  std::optional<DateOrder> dateOrder;
+  std::optional<bool> keepsBlankRows;
 };
 
 }  // namespace pipec::data

@@ -8,6 +8,7 @@ namespace pipec::data {
 namespace {
 
 constexpr int64_t kSampledBytes = 64 << 10;
+constexpr int64_t kItemsInPiece = 16 << 10;
 
 class SliceReader : public ValueReader {
  public:
@@ -60,6 +61,12 @@ class MemoryReader final : public SliceReader {
 };
 
 }  // namespace
+
+std::optional<Piece> ValueReader::nextPiece() {
+  const int64_t items = ready(kItemsInPiece, SIZE_MAX);
+  if (items == 0) return std::nullopt;
+  return Piece{take(items), share()};
+}
 
 std::unique_ptr<ValueReader> readBySlices(FileBytes file, int64_t length, Slicer slicer) {
   return std::make_unique<SliceReader>(std::move(file), length, std::move(slicer));

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "compiler/driver/run/Ports.h"
 #include "tools/data/files/Disk.h"
@@ -10,6 +11,15 @@
 namespace pipec::data {
 
 using driver::Survey;
+
+/// Some of an array's items, as an array.
+struct Piece {
+  rt::HostValue items;
+  double share;  ///< Of the array that ends with them, above 0 and up to 1. It may be an estimate.
+};
+
+/// Gives the next piece on each call, and nothing after the last.
+using Pieces = std::function<std::optional<Piece>()>;
 
 /// A value is read whole, or if it is an array, a chunk at a time in bounded memory.
 class ValueReader : public driver::ChunkReader {
@@ -19,6 +29,8 @@ class ValueReader : public driver::ChunkReader {
   /// What the items are read from, unless they have been read already.
   const FileBytes& file() const { return file_; }
   virtual rt::HostValue whole() = 0;
+  /// In place of `take`, and with no cutting or joining where the items are read in pieces anyway.
+  virtual std::optional<Piece> nextPiece();
 
  private:
   FileBytes file_;

@@ -48,11 +48,6 @@ std::optional<rt::Type> takeType(std::string_view& operands) {
   return type;
 }
 
-data::TypedValue loadInferred(const std::string& path, const data::FormatOptions& formats) {
-  const data::FileBytes file = data::readFile(path);
-  return data::withContext(path, [&] { return decodeInferred(data::extensionOf(path), file, formats); });
-}
-
 void load(Workbench& bench, std::string_view operands) {
   const std::string name(takeWord(operands));
   if (operands.empty()) throw WrongUsage();
@@ -60,7 +55,7 @@ void load(Workbench& bench, std::string_view operands) {
   const std::optional<rt::Type> type = takeType(operands);
   const std::string path = pathOf(unquoted(operands));
   const data::TypedValue loaded = type ? data::TypedValue{*type, data::readValue(*type, path, bench.formats())}
-                                       : loadInferred(path, bench.formats());
+                                       : data::loadValue(path, bench.formats());
   bench.define(name, loaded);
   fmt::print("{}: {}", name, toString(loaded.type));
   if (loaded.type.kind == rt::Type::Kind::Array) {

@@ -1,0 +1,31 @@
+// From Arrow's arrays to values. Failures are `rt::Error::Kind::Call`.
+#pragma once
+
+#include <vector>
+
+#include "tools/data/arrow/Field.h"
+#include "tools/data/values/Layout.h"
+
+namespace pipec::data::arrow {
+
+/// How a table's columns make an array's items.
+struct Selection {
+  enum class Role : uint8_t {
+    Named,    ///< They are a record's fields, by name at any depth.
+    InOrder,  ///< They are its fields, in order at any depth.
+    Item,     ///< The only one is the items.
+    Row,      ///< They are the scalars of a row.
+  };
+
+  Role role;
+  std::vector<int> columns;  ///< In ascending order.
+};
+
+/// `name` picks a column for items that take only one.
+Selection select(const Field& table, const Layout& item, const std::string& name);
+
+/// `batch` is a sound array of structs that has just the selected columns. A message counts rows from `firstRow`.
+rt::HostValue importBatch(const Layout& array, Selection::Role role, const Field& table, const ArrowArray& batch,
+                          int64_t firstRow);
+
+}  // namespace pipec::data::arrow
