@@ -3,13 +3,16 @@
 
 #include <algorithm>
 #include <cstring>
-#include <istream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <unordered_map>
+#include <utility>
 
-#include "tools/data/files/Progress.h"
+#include "runtime/values/Calendar.h"
 #include "tools/data/files/Refusal.h"
+#include "tools/data/json/JsonLines.h"
 #include "tools/data/values/Layout.h"
+#include "tools/data/values/Missing.h"
 #include "tools/data/values/Names.h"
 #include "tools/data/values/Number.h"
 
@@ -18,30 +21,17 @@ namespace {
 
 using nlohmann::json;
 
-/// Hands text to the parser piece by piece, which is the only way to learn how far that has come.
-class WatchedText final : public std::streambuf {
- public:
-  explicit WatchedText(std::string_view text) : text_(text), progress_("parsing", text.size()) {}
-
- private:
-  int_type underflow() override {
-    constexpr size_t kPieceBytes = 1 << 16;
-    progress_.reach(given_);
-    piece_ = text_.substr(given_, kPieceBytes);
-    given_ += piece_.size();
-    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
-    return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
-  }
-
-  std::string_view text_;
-  Progress progress_;
-  std::string piece_;
-  size_t given_ = 0;
-};
+/// What JSON has no number for, as we, R or Java spell it.
+std::optional<double> floatNamed(std::string_view name) {
+  const std::string lower = lowerCase(name);
+  return isNonFiniteName(lower) || lower == "infinity" || lower == "-infinity" ? std::optional(std::stod(lower))
+                                                                               : std::nullopt;
+}
 
 class JsonReader final : public json::json_sax_t {
  public:
-  explicit JsonReader(const rt::Type& type) : root_(type), value_(root_.endLeaf), columns_(root_.endLeaf) {
+  JsonReader(const rt::Type& type, const JsonText& text)
+      : text_(text), root_(type), value_(root_.endLeaf), columns_(root_.endLeaf) {
     startOffsets(root_);
   }
 
@@ -53,97 +43,157 @@ class JsonReader final : public json::json_sax_t {
     return std::move(value_);
   }
 
-  bool null() override { mismatch(next(), "null"); }
-  bool binary(binary_t&) override { mismatch(next(), "binary data"); }
+  bool null() override {
+    return take([&](const Layout& layout) { putMissing(layout, "null"); });
+  }
+
+  bool binary(binary_t&) override { return false; }
   // Only a number with a minus sign comes here, so zero is `-0`.
   bool number_integer(int64_t value) override { return number(value == 0 ? "-0" : std::to_string(value)); }
   bool number_unsigned(uint64_t value) override { return number(std::to_string(value)); }
   bool number_float(double, const std::string& decimal) override { return number(decimal); }
 
   bool boolean(bool value) override {
-    const Layout& layout = next();
-    if (!layout.isScalar() || layout.type.scalar != Scalar::Bool) mismatch(layout, value ? "true" : "false");
-    put(layout, Scalar::Bool, value);
-    return true;
+    return take([&](const Layout& layout) {
+      if (!layout.isScalar() || layout.type.scalar != Scalar::Bool) mismatch(layout, value ? "true" : "false");
+      put(layout, Scalar::Bool, value);
+    });
   }
 
   bool string(std::string& text) override {
-    const Layout& layout = next();
-    if (layout.isBytes()) {
-      host::Buffer<char>& bytes = columns_[layout.parts[0].leaf];
-      bytes.insert(bytes.end(), text.begin(), text.end());
-      endArray(layout, text.size());
-    } else if (layout.isScalar() && isFloat(layout.type.scalar) && isNonFiniteName(text)) {
-      put(layout, layout.type.scalar, encodeFloat(layout.type.scalar, std::stod(text)));
-    } else {
-      mismatch(layout, "a string");
-    }
-    return true;
+    return take([&](const Layout& layout) {
+      if (layout.isBytes()) return putText(layout, text);
+      const rt::Type& type = layout.type;
+      std::optional<Word> word = type.isTime() ? parseTime(type.time, text) : std::nullopt;
+      if (const auto real = isFloat(type.scalar) ? floatNamed(text) : std::nullopt)
+        word = encodeFloat(type.scalar, *real);
+      if (word) return put(layout, type.scalar, *word);
+      if (text == "NA" || text == "NaT") return putMissing(layout, cite(text));
+      mismatch(layout, type.isTime() ? cite(text) + kHowTimesLook : "a string");
+    });
   }
 
-  bool start_array(size_t) override {
-    const Layout& layout = next();
-    if (layout.isScalar() || layout.isRecord()) mismatch(layout, "an array");
-    open_.push_back({&layout});
-    return true;
-  }
-
-  bool end_array() override {
-    Open closed = close();
-    if (closed.layout->isArray()) {
-      endArray(*closed.layout, closed.items);
-    } else if (closed.items < closed.layout->parts.size()) {
-      mismatch(*closed.layout, "too few items");
-    }
-    return true;
-  }
-
-  bool start_object(size_t) override {
-    const Layout& layout = next();
-    if (!layout.isRecord()) mismatch(layout, "an object");
-    open_.push_back({.layout = &layout, .given = std::vector<bool>(layout.parts.size())});
-    return true;
-  }
+  bool start_array(size_t) override { return start(/*isObject=*/false); }
+  bool start_object(size_t) override { return start(/*isObject=*/true); }
+  bool end_array() override { return end(); }
+  bool end_object() override { return end(); }
 
   bool key(std::string& name) override {
-    Open& record = open_.back();
-    const std::vector<std::string>& names = record.layout->type.names;
-    record.field = std::ranges::find(names, name) - names.begin();
-    if (record.field == names.size()) record.field = std::ranges::find(names, fieldNameOf(name, 0)) - names.begin();
-    if (record.field == names.size())
-      fail(fmt::format("`{}` has no field {}", toString(close().layout->type), cite(name)));
-    if (record.given[record.field]) fail("the field is given twice");
-    record.given[record.field] = true;
-    return true;
-  }
-
-  bool end_object() override {
-    Open closed = close();
-    size_t missing = std::find(closed.given.begin(), closed.given.end(), false) - closed.given.begin();
-    if (missing < closed.given.size()) fail(fmt::format("field `{}` is missing", closed.layout->type.names[missing]));
+    if (skippedDepth_ > 0) return true;
+    Open& object = open_.back();
+    if (object.role == Role::Items) {
+      // As pandas does, an object may number its items. If the first key is not 0, it may name a table's columns.
+      const Layout& array = *object.layout;
+      if (name == std::to_string(object.items)) return true;
+      if (object.items > 0 || !array.parts[0].isRecord()) mismatch(*close().layout, "an object");
+      object = {.role = Role::Columns,
+                .layout = &array,
+                .givenBy = std::vector<const std::string*>(array.parts[0].parts.size())};
+    }
+    if (object.role == Role::Column) {
+      object.labels = object.labels * 31 + std::hash<std::string>()(name);
+    } else {
+      findField(object, name);
+    }
     return true;
   }
 
   bool parse_error(size_t, const std::string&, const json::exception& error) override { refuseJson(error); }
 
  private:
-  /// An array, tuple or record that has begun.
+  static constexpr char kHowTimesLook[] = " in place of a string like \"2024-01-05\" or \"2024-01-05T10:30:00Z\"";
+  static constexpr size_t kSkipped = SIZE_MAX;
+
+  /// What an array or object stands for. A table may be an object of `Columns`, each an array or an object by label.
+  enum class Role : uint8_t { Items, Tuple, Record, Columns, Column };
+
   struct Open {
-    const Layout* layout;
+    Role role;
+    const Layout* layout;  ///< For a column, that of its items.
     size_t items = 0;
-    size_t field = 0;
-    std::vector<bool> given;
+    size_t field = kSkipped;
+    std::vector<const std::string*> givenBy;               ///< For each field, its key so far.
+    size_t labels = 0;                                     ///< A hash of a column's.
+    std::optional<std::pair<size_t, size_t>> firstColumn;  ///< Its `items` and `labels`.
+
+    const Layout& record() const { return role == Role::Columns ? layout->parts[0] : *layout; }
   };
 
-  /// What the value that is starting must be.
-  const Layout& next() {
-    if (open_.empty()) return root_;
+  /// What the value that is starting must be. Null if the script does not name it.
+  const Layout* next() {
+    if (skippedDepth_ > 0) return nullptr;
+    if (open_.empty()) return &root_;
     Open& parent = open_.back();
-    size_t position = parent.items++;
-    if (parent.layout->isArray()) return parent.layout->parts[0];
-    if (parent.layout->isRecord()) return parent.layout->parts[parent.field];
+    const size_t position = parent.items++;
+    if (parent.role == Role::Items) return &parent.layout->parts[0];
+    if (parent.role == Role::Column) return parent.layout;
+    if (parent.role != Role::Tuple) return parent.field == kSkipped ? nullptr : &parent.record().parts[parent.field];
     if (position == parent.layout->parts.size()) mismatch(*close().layout, "too many items");
-    return parent.layout->parts[position];
+    return &parent.layout->parts[position];
+  }
+
+  bool isAmongColumns() const { return !open_.empty() && open_.back().role == Role::Columns; }
+
+  /// For a value without parts.
+  bool take(const auto& read) {
+    const Layout* layout = next();
+    if (layout && isAmongColumns())
+      mismatch(*close().layout, "one object, which as a row belongs in `[]` or a .jsonl file,");
+    if (layout) read(*layout);
+    return true;
+  }
+
+  bool number(std::string_view decimal) {
+    return take([&](const Layout& layout) {
+      if (layout.type.isTime()) mismatch(layout, std::string(decimal) + kHowTimesLook);
+      const std::optional<Word> word = layout.isScalar() ? parseNumber(layout.type.scalar, decimal) : std::nullopt;
+      if (!word) mismatch(layout, decimal);
+      put(layout, layout.type.scalar, *word);
+    });
+  }
+
+  bool start(bool isObject) {
+    const Layout* layout = next();
+    if (!layout) {
+      ++skippedDepth_;
+    } else if (isAmongColumns()) {
+      open_.push_back({Role::Column, layout});
+    } else if (layout->isArray() && !(isObject && layout->isText())) {
+      open_.push_back({Role::Items, layout});
+    } else if (layout->isScalar() || layout->isRecord() != isObject) {
+      mismatch(*layout, isObject ? "an object" : "an array");
+    } else {
+      open_.push_back({.role = isObject ? Role::Record : Role::Tuple,
+                       .layout = layout,
+                       .givenBy = std::vector<const std::string*>(layout->parts.size())});
+    }
+    return true;
+  }
+
+  bool end() {
+    if (skippedDepth_ > 0) {
+      --skippedDepth_;
+      return true;
+    }
+    const Open closed = close();
+    const Layout& layout = *closed.layout;
+    switch (closed.role) {
+      case Role::Items: endArray(layout, closed.items); break;
+      case Role::Tuple:
+        if (closed.items < layout.parts.size()) mismatch(layout, "too few items");
+        break;
+      case Role::Record: fillAbsent(closed, 1); break;
+      case Role::Columns:
+        if (!closed.firstColumn) mismatch(layout, "an object with none of those columns");
+        fillAbsent(closed, closed.firstColumn->first);
+        endArray(layout, closed.firstColumn->first);
+        break;
+      case Role::Column: {
+        const std::pair own(closed.items, closed.labels);
+        if (std::exchange(open_.back().firstColumn, own).value_or(own) != own) fail("the columns have different rows");
+      }
+    }
+    return true;
   }
 
   Open close() {
@@ -152,12 +202,55 @@ class JsonReader final : public json::json_sax_t {
     return closed;
   }
 
-  bool number(std::string_view decimal) {
-    const Layout& layout = next();
-    std::optional<Word> word = layout.isScalar() ? parseNumber(layout.type.scalar, decimal) : std::nullopt;
-    if (!word) mismatch(layout, decimal);
-    put(layout, layout.type.scalar, *word);
-    return true;
+  /// A key that differs from a field's name serves it only in an object that lacks the name itself.
+  void findField(Open& object, const std::string& key) {
+    const std::vector<std::string>& names = object.record().type.names;
+    object.field = std::ranges::find(names, key) - names.begin();
+    const std::string* spelling = names.data() + object.field;
+    if (object.field == names.size()) {
+      const auto [entry, isNew] = looseKeys_[&object.record()].try_emplace(key, kSkipped);
+      spelling = &entry->first;
+      for (size_t i = 0; isNew && i < names.size(); ++i) {
+        if (findName({spelling, 1}, names[i]).empty() || object.givenBy[i] == &names[i]) continue;
+        if (!text_.hasKeyAhead(names[i])) entry->second = i;
+      }
+      object.field = entry->second;
+      if (object.field == kSkipped) return;
+    }
+    if (const std::string* earlier = std::exchange(object.givenBy[object.field], spelling)) {
+      fail(earlier == spelling ? "the field is given twice"
+                               : fmt::format("the field could be {} or {}", cite(*earlier), cite(key)));
+    }
+  }
+
+  void fillAbsent(const Open& object, size_t rows) {
+    const Layout& record = object.record();
+    for (size_t i = 0; i < record.parts.size(); ++i) {
+      if (object.givenBy[i]) continue;
+      const std::string& name = record.type.names[i];
+      const Layout& field = record.parts[i];
+      if (!field.type.filler) fail(fmt::format("field `{}` is missing", name), hintFor(name, field));
+      for (size_t row = 0; row < rows; ++row) putMissing(field, "");
+    }
+  }
+
+  void putMissing(const Layout& layout, std::string_view found) {
+    if (layout.isArray() && layout.type.filler) return putText(layout, layout.type.filler->text);
+    if (const std::optional<Word> word = layout.type.wordIfMissing()) return put(layout, layout.type.scalar, *word);
+    auto owner = open_.rbegin();
+    if (owner != open_.rend() && owner->role == Role::Column) ++owner;
+    const bool isField = owner != open_.rend() && owner->field != kSkipped;
+    mismatch(layout, found, hintFor(isField ? owner->record().type.names[owner->field] : "", layout));
+  }
+
+  static std::string hintFor(const std::string& name, const Layout& field) {
+    return field.isScalar() || field.isArray() ? "; " + howToAllowMissing(name, field.type) : "";
+  }
+
+  void putText(const Layout& layout, std::string_view text) {
+    host::Buffer<char>& bytes = columns_[layout.parts[0].leaf];
+    bytes.insert(bytes.end(), text.begin(), text.end());
+    endArray(layout, text.size());
   }
 
   void startOffsets(const Layout& layout) {
@@ -188,42 +281,49 @@ class JsonReader final : public json::json_sax_t {
     columns_[layout.leaf].insert(columns_[layout.leaf].end(), bytes, bytes + bytesOf(type));
   }
 
-  [[noreturn]] void mismatch(const Layout& layout, std::string_view found) const {
-    fail(fmt::format("expected `{}`, found {}", toString(layout.type), found));
+  [[noreturn]] void mismatch(const Layout& layout, std::string_view found, std::string_view hint = "") const {
+    fail(fmt::format("expected `{}`, found {}", toString(layout.type), found), hint);
   }
 
-  [[noreturn]] void fail(std::string_view message) const {
+  [[noreturn]] void fail(std::string_view message, std::string_view hint = "") const {
     std::string path;
     for (const Open& parent : open_) {
-      path += parent.layout->isRecord() ? '.' + parent.layout->type.names[parent.field]
-                                        : fmt::format("[{}]", parent.items - 1);
+      path += parent.field != kSkipped ? '.' + parent.record().type.names[parent.field]
+                                       : fmt::format("[{}]", parent.items - 1);
     }
-    refuse("{}{}{}", message, path.empty() ? "" : " at ", path);
+    const int64_t line = text_.line();
+    refuse("{}{}{}{}{}", line > 1 ? fmt::format("line {}: ", line) : "", message, path.empty() ? "" : " at ", path,
+           hint);
   }
 
+  const JsonText& text_;
   Layout root_;
   rt::HostValue value_;
   std::vector<host::Buffer<char>> columns_;
   std::map<size_t, Word> lengths_;  ///< By leaf: of the first array, where all must agree.
   std::vector<Open> open_;
+  int64_t skippedDepth_ = 0;
+  /// For each record, the field of each key that is not a field's very name.
+  std::map<const Layout*, std::unordered_map<std::string, size_t>> looseKeys_;
 };
 
 }  // namespace
 
-bool isJson(std::string_view text) { return json::accept(text); }
+bool isJson(std::string_view text) {
+  JsonText strict(text, JsonForm::Value);
+  return json::accept(strict.begin(), strict.end());
+}
 
 void refuseJson(const std::exception& error) {
   std::string_view message = error.what();
   refuse("JSON {}", message.substr(message.find("] ") + 2));
 }
 
-rt::HostValue readJson(const rt::Type& type, std::string_view text) {
-  // The library would take it for the end, and drop the rest.
-  if (size_t zero = text.find('\0'); zero != std::string_view::npos) refuse("JSON has a zero at byte {}", zero);
-  JsonReader reader(type);
-  WatchedText watched(text);
-  std::istream stream(&watched);
-  json::sax_parse(stream, &reader);
+rt::HostValue readJson(const rt::Type& type, std::string_view text, JsonForm form) {
+  if (form == JsonForm::Lines) checkFitsJsonLines(type);
+  JsonText strict(text, form == JsonForm::Value && type.kind == rt::Type::Kind::Array ? JsonText::formOf(text) : form);
+  JsonReader reader(type, strict);
+  json::sax_parse(strict.begin(), strict.end(), &reader);
   return std::move(reader).finish();
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "runtime/values/Value.h"
+#include "tools/data/json/JsonText.h"
 
 namespace pipec::data {
 
@@ -16,6 +17,6 @@ inline bool isNonFiniteName(std::string_view text) { return text == "nan" || tex
 [[noreturn]] void refuseJson(const std::exception& error);
 
 /// Throws `rt::Error::Kind::Call`, naming the place in the value, if the text is not JSON or does not fit the type.
-rt::HostValue readJson(const rt::Type& type, std::string_view text);
+rt::HostValue readJson(const rt::Type& type, std::string_view text, JsonForm form = JsonForm::Value);
 
 }  // namespace pipec::data
