@@ -23,7 +23,7 @@ constexpr char kName[] = "x";
 /// A few bytes can stand for a great many empty rows, which would only slow the search.
 constexpr int64_t kMostItemsWritten = 1000;
 
-struct Format {
+struct Reader {
   std::string name;
   rt::HostValue (*read)(const rt::Type& type, const FileBytes& file);
   void (*write)(std::FILE* file, const NamedValue& named);
@@ -40,7 +40,7 @@ Format tableFormat(const char* name) {
           [](std::FILE* file, const NamedValue& named) { startCsv(file, named, kDelimiter, {})->add(named.value); }};
 }
 
-const Format kFormats[] = {
+const Reader kFormats[] = {
     {"json", [](const rt::Type& type, const FileBytes& file) { return readJson(type, toUtf8(file).bytes); }, writeJson},
     {"npy", readNpy, [](std::FILE* file, const NamedValue& named) { encode(file, "x.npy", {&named, 1}, {}); }},
     {"npz", [](const rt::Type& type, const FileBytes& file) { return readNpz(type, kName, file); },
@@ -87,7 +87,7 @@ auto unlessRefused(Action action) -> std::optional<decltype(action())> {
 }
 
 /// Only JSON must hold every value. NumPy has no `bf16`, for one, and no rows have no width.
-void checkRoundTrip(const Format& format, const NamedValue& named, const std::string& json) {
+void checkRoundTrip(const Reader& format, const NamedValue& named, const std::string& json) {
   const std::optional<rt::HostValue> again = unlessRefused([&] {
     checkWritable("x." + format.name, {&named, 1});
     return format.read(named.type, FileBytes::owning(written(format.write, named)));
@@ -97,7 +97,7 @@ void checkRoundTrip(const Format& format, const NamedValue& named, const std::st
   if (again) requireSame(json, std::string(written(writeJson, {kName, named.type, *again})), change);
 }
 
-void test(const Format& format, std::string_view spelling, const FileBytes& file) {
+void test(const Reader& format, std::string_view spelling, const FileBytes& file) {
   const std::optional<rt::Type> declared = rt::parseType(spelling);
   const std::optional<TypedValue> read = unlessRefused([&] {
     return declared ? TypedValue{*declared, format.read(*declared, file)}
@@ -118,7 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace pipec::fuzz;
   const std::string_view input = textOf(bytes, size);
   const size_t end = input.find('\n');
-  const auto* format = std::ranges::find_if(kFormats, [&](const Format& some) { return input.starts_with(some.name); });
+  const auto* format = std::ranges::find_if(kFormats, [&](const Reader& some) { return input.starts_with(some.name); });
   if (end == std::string_view::npos || format == std::end(kFormats)) return -1;
   // Left free, every search would drift to the format that has the most code.
   if (!fuzzerName().empty() && format->name != fuzzerName()) return -1;

@@ -51,6 +51,10 @@ Scope withoutShadowed(const Scope& scope) {
 
 }  // namespace
 
+bool bindsLastValue(const ast::Expr& statement) {
+  return !std::holds_alternative<ast::Block>(statement.node) && !std::holds_alternative<ast::If>(statement.node);
+}
+
 class Notebook::Impl {
  public:
   explicit Impl(Options options) : cx_{findIntrinsic, std::move(options), preview} {}
@@ -152,7 +156,15 @@ class Notebook::Impl {
     const auto blame = cx_.at(stmt.range);
     if (const auto* input = std::get_if<ast::Input>(&stmt.node)) return run(*input);
     if (const auto* output = std::get_if<ast::Output>(&stmt.node)) return run(*output);
+    if (const auto* expr = std::get_if<ast::Expr>(&stmt.node); expr && bindsLastValue(*expr)) return show(*expr);
     topLevels_.back().run(draft_, stmt);
+  }
+
+  void show(const ast::Expr& expr) {
+    const Value value = evaluate(cx_, draft_, expr);
+    if (value.isNothing()) return;
+    print(cx_, value);
+    draft_.bind(kLastValue, Binding::Kind::Constant, value);
   }
 
   void run(const ast::Input& input) {

@@ -10,12 +10,18 @@
 
 #include "compiler/check/eval/Options.h"
 #include "compiler/ir/Module.h"
+#include "compiler/syntax/Ast.h"
 #include "compiler/syntax/Source.h"
 
 namespace pipec::checker {
 
 /// Names a value that the caller holds between entries.
 using ResultId = uint32_t;
+
+/// The name of the latest value that was shown.
+constexpr std::string_view kLastValue = "_";
+/// Whether such a statement has one value to show. A block or an `if` prints those of its own statements.
+bool bindsLastValue(const ast::Expr& statement);
 
 struct Entry {
   ir::Module module;

@@ -1,6 +1,7 @@
 #include "tools/data/arrow/Importer.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "runtime/values/Calendar.h"
 #include "tools/data/arrow/Numbers.h"
@@ -68,6 +69,11 @@ class Importer {
       rows.first += table.array.offset;
       role_ == Role::Item ? addChild(item, "", table.child(0), rows) : addMatrix(item, table, rows);
     }
+    return std::move(items_).take(rows.count);
+  }
+
+  rt::HostValue runColumn(Column column, Places rows) && {
+    add(array_.parts[0], "", column, rows);
     return std::move(items_).take(rows.count);
   }
 
@@ -179,13 +185,35 @@ class Importer {
   }
 
   [[noreturn, gnu::noinline]] static void missing(const Layout& part, const std::string& name) {
-    refuse("expected `{}`, found a missing value: {}", toString(part.type), howToAllowMissing(name, part.type));
+    refuse("{}", explainMissing(name, part.type));
   }
 
   const Layout& array_;
   Role role_;
   ArrayBuilder items_;
 };
+
+/// Finds the row of a failure by halving, which spares each step of an import from keeping it.
+rt::HostValue importNamingRow(int64_t rows, int64_t firstNumber, const std::function<rt::HostValue(Places)>& import) {
+  try {
+    return import({0, rows});
+  } catch (const rt::Error&) {
+    // What fails for no rows is the type's fault.
+    import({0, 0});
+    int64_t first = 0;
+    while (rows > 1) {
+      const int64_t half = rows / 2;
+      try {
+        import({first, half});
+        first += half, rows -= half;
+      } catch (const rt::Error&) {
+        rows = half;
+      }
+    }
+    withContext(fmt::format("row {}", firstNumber + first), [&] { import({first, 1}); });
+    throw;
+  }
+}
 
 }  // namespace
 
@@ -213,20 +241,13 @@ Selection select(const Field& table, const Layout& item, const std::string& name
 
 rt::HostValue importBatch(const Layout& array, Role role, const Field& table, const ArrowArray& batch,
                           int64_t firstRow) {
-  const auto importRows = [&](int64_t first, int64_t count) {
-    return Importer(array, role).run({table, batch}, {first, count});
-  };
-  try {
-    return importRows(0, batch.length);
-  } catch (const rt::Error&) {
-    // What fails for no rows is the type's fault. Otherwise, finding the row now spares each step above from keeping
-    // it.
-    importRows(0, 0);
-    for (int64_t row = 0; row < batch.length; ++row) {
-      withContext(fmt::format("row {}", firstRow + row + 1), [&] { importRows(row, 1); });
-    }
-    throw;
-  }
+  return importNamingRow(batch.length, firstRow + 1,
+                         [&](Places rows) { return Importer(array, role).run({table, batch}, rows); });
+}
+
+rt::HostValue importColumn(const Layout& array, const Field& field, const ArrowArray& column) {
+  return importNamingRow(column.length, 0,
+                         [&](Places rows) { return Importer(array, Role::Item).runColumn({field, column}, rows); });
 }
 
 }  // namespace pipec::data::arrow

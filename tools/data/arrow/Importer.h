@@ -28,4 +28,7 @@ Selection select(const Field& table, const Layout& item, const std::string& name
 rt::HostValue importBatch(const Layout& array, Selection::Role role, const Field& table, const ArrowArray& batch,
                           int64_t firstRow);
 
+/// The same for one array of any type, whose rows a message counts from 0.
+rt::HostValue importColumn(const Layout& array, const Field& field, const ArrowArray& column);
+
 }  // namespace pipec::data::arrow

@@ -125,6 +125,7 @@ class HeaderParser {
     // The size of a Unicode string counts characters.
     array.itemBytes = int64_t{size} * (code.starts_with('U') ? 4 : 1);
     array.scalar = scalarOf(code);
+    if (code.starts_with("M8[") && code.ends_with(']')) array.unit = code.substr(3, code.size() - 4);
   }
 
   std::vector<int64_t> shape() {
@@ -161,7 +162,9 @@ NpyArray readNpyHeader(std::string_view file) {
   return array;
 }
 
-std::string npyCodeOf(Scalar type) {
+std::string npyCodeOf(const rt::Type& scalar) {
+  if (scalar.isTime()) return scalar.time == Time::Date ? "<M8[D]" : "<M8[ns]";
+  const Scalar type = scalar.scalar;
   return fmt::format("{}{}{}", bytesOf(type) == 1 ? '|' : '<', nameOf(type)[0], bytesOf(type));
 }
 

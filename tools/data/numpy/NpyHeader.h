@@ -30,13 +30,14 @@ struct NpyArray {
   int64_t itemBytes = 0;
   std::string code;              ///< Of items that are not structured, as in `<f4`.
   std::optional<Scalar> scalar;  ///< If Pipe has the type that `code` stands for.
+  std::string unit;              ///< Of `datetime64` items, as in `D` or `ns`.
   std::vector<NpyArray> fields;  ///< Without padding.
 };
 
 /// Throws `rt::Error::Kind::Call` unless the header is sound and the file holds all the items that it promises.
 NpyArray readNpyHeader(std::string_view file);
 
-/// The code of a little-endian scalar other than `bf16`, which NumPy lacks.
-std::string npyCodeOf(Scalar type);
+/// The code of a little-endian scalar other than `bf16`, which NumPy lacks. A date takes 64 bits there.
+std::string npyCodeOf(const rt::Type& scalar);
 
 }  // namespace pipec::data

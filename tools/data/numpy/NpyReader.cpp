@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "runtime/machine/Transfers.h"
+#include "runtime/values/Calendar.h"
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Progress.h"
 #include "tools/data/files/Refusal.h"
 #include "tools/data/numpy/Npy.h"
 #include "tools/data/numpy/NpyHeader.h"
 #include "tools/data/values/Layout.h"
+#include "tools/data/values/Missing.h"
 #include "tools/data/values/Names.h"
 
 namespace pipec::data {
@@ -96,6 +98,40 @@ Word widen(Scalar from, Scalar to, Word word) {
   return encodeFloat(to, isFloat(from) ? decodeFloat(from, word) : static_cast<double>(static_cast<int64_t>(word)));
 }
 
+/// Those of `datetime64`, but for years and months, with their nanoseconds.
+constexpr std::pair<std::string_view, int64_t> kTimeUnits[] = {{"W", 7 * kNanosecondsPerDay},
+                                                               {"D", kNanosecondsPerDay},
+                                                               {"h", 3600 * kNanosecondsPerSecond},
+                                                               {"m", 60 * kNanosecondsPerSecond},
+                                                               {"s", kNanosecondsPerSecond},
+                                                               {"ms", 1'000'000},
+                                                               {"us", 1000},
+                                                               {"ns", 1}};
+
+std::optional<Word> timeFromTicks(Time time, int64_t ticks, std::string_view unit) {
+  for (const auto& [name, nanoseconds] : kTimeUnits) {
+    if (name == unit) return timeOf(time, ticks, nanoseconds);
+  }
+  if (unit != "Y" && unit != "M") refuse("it holds times in units of {}; convert them with `astype`", cite(unit));
+  // So many years or months are beyond any date, and cannot overflow.
+  const int64_t months = std::clamp<int64_t>(ticks, INT32_MIN, INT32_MAX) * (unit == "Y" ? 12 : 1);
+  const int64_t month = (months % 12 + 12) % 12;
+  return timeOf(time, 1970 + (months - month) / 12, static_cast<int>(month) + 1, 1, "");
+}
+
+/// `field` names it, if it is a record's.
+Word loadTime(const rt::Type& type, const NpyArray& field, int64_t ticks) {
+  if (ticks == INT64_MIN) {
+    if (!type.filler)
+      refuse("expected `{}`, found NaT; {}", toString(type),
+             howToAllowMissing(field.name.empty() ? "" : fieldNameOf(field.name, 0), type));
+    return type.filler->word;
+  }
+  const std::optional<Word> word = timeFromTicks(type.time, ticks, field.unit);
+  if (!word) refuse("it holds {} {} since 1970, which is no `{}`", ticks, cite(field.unit), toString(type));
+  return *word;
+}
+
 /// The one stride that steps through all the axes in order, if there is one.
 std::optional<int64_t> commonStride(const std::vector<Axis>& axes) {
   for (size_t i = 1; i < axes.size(); ++i) {
@@ -126,10 +162,12 @@ std::optional<rt::Type> typeOf(const NpyArray& array) {
       fields.push_back(*type);
     }
   }
-  if (!array.scalar && !array.holdsText() && fields.empty()) return std::nullopt;
-  rt::Type type = array.scalar        ? scalarType(*array.scalar)
-                  : array.holdsText() ? textType()
-                                      : recordType(fieldNamesOf(names), fields);
+  if (!array.scalar && array.unit.empty() && !array.holdsText() && fields.empty()) return std::nullopt;
+  const bool countsDays = array.unit.find_first_of("YMWD") == 0;
+  rt::Type type = array.scalar          ? scalarType(*array.scalar)
+                  : !array.unit.empty() ? rt::Type::of(countsDays ? Time::Date : Time::Timestamp)
+                  : array.holdsText()   ? textType()
+                                        : recordType(fieldNamesOf(names), fields);
   for (size_t i = 0; i < array.shape.size(); ++i) {
     type = arrayType(std::move(type));
     type.length = rt::kImpliedLength;
@@ -216,12 +254,12 @@ class NpyReader {
   void readScalar(const Layout& layout, const View& view) {
     if (!view.left.empty()) wrongShape();
     const NpyArray& array = *view.array;
-    Scalar to = layout.type.scalar;
-    if (!array.scalar) {
-      refuse("expected `{}`, found {} items", nameOf(to), array.code.empty() ? "structured" : cite(array.code));
+    const rt::Type& to = layout.type;
+    if (!array.scalar && (array.unit.empty() || !to.isTime())) {
+      refuse("expected `{}`, found {} items", toString(to), array.code.empty() ? "structured" : cite(array.code));
     }
-    if (!keepsEveryValue(*array.scalar, to)) {
-      refuse("it holds `{}`, whose values do not all fit `{}`", nameOf(*array.scalar), nameOf(to));
+    if (array.scalar && !keepsEveryValue(*array.scalar, to.scalar)) {
+      refuse("it holds `{}`, whose values do not all fit `{}`", nameOf(*array.scalar), toString(to));
     }
     if (layout.inArray) {
       value_.emplace_back(column(view, to));
@@ -230,11 +268,11 @@ class NpyReader {
     }
   }
 
-  rt::HostColumn column(const View& view, Scalar to) const {
+  rt::HostColumn column(const View& view, const rt::Type& to) const {
     if (view.count() == 0) return {};
     std::optional<int64_t> stride = commonStride(view.taken);
-    int itemBytes = bytesOf(to);
-    if (view.array->scalar == to && !view.array->isBigEndian()) {
+    int itemBytes = bytesOf(to.scalar);
+    if (view.array->scalar == to.scalar && !view.array->isBigEndian()) {
       return stride ? file_.column(view.offset, view.count(), *stride)
                     : packArray(reinterpret_cast<rt::Address>(&file_.bytes[view.offset]), view.taken, itemBytes);
     }
@@ -247,12 +285,13 @@ class NpyReader {
     return columnOf(std::move(items), itemBytes);
   }
 
-  Word load(const NpyArray& array, int64_t offset, Scalar to) const {
-    Scalar from = *array.scalar;
+  Word load(const NpyArray& array, int64_t offset, const rt::Type& to) const {
     Word bits = 0;
     std::memcpy(&bits, &file_.bytes[offset], array.itemBytes);
     if (array.isBigEndian()) bits = __builtin_bswap64(bits) >> (64 - 8 * array.itemBytes);
-    return widen(from, to, from == Scalar::Bool ? Word{bits != 0} : wrapTo(from, bits));
+    if (!array.scalar) return loadTime(to, array, static_cast<int64_t>(bits));
+    const Scalar from = *array.scalar;
+    return widen(from, to.scalar, from == Scalar::Bool ? Word{bits != 0} : wrapTo(from, bits));
   }
 
   /// Of `each` parts in every item of the view.

@@ -19,7 +19,10 @@ constexpr size_t kMostOfVersion1 = (1 << 16) - 11;
 /// A header has room for any length, as NumPy's do, so that its own size is known before the length is.
 constexpr size_t kLengthDigits = 21;
 
-Scalar storedAs(Scalar type) { return type == Scalar::BF16 ? Scalar::F32 : type; }
+Scalar storedAs(const rt::Type& type) {
+  if (type.isTime()) return Scalar::I64;
+  return type.scalar == Scalar::BF16 ? Scalar::F32 : type.scalar;
+}
 
 bool holdsArray(const rt::Type& type) {
   return type.kind == rt::Type::Kind::Array || std::ranges::any_of(type.parts, holdsArray);
@@ -73,7 +76,7 @@ class Encoder {
 
   void writeItems(std::FILE* file, const rt::HostValue& chunk) const {
     const auto [begin, end] = positionsOf(*item_, chunk);
-    if (item_->isScalar() && item_->inArray && storedAs(item_->type.scalar) == item_->type.scalar) {
+    if (item_->isScalar() && item_->inArray && storedAs(item_->type) == item_->type.scalar) {
       return writeRaw(file, *item_, chunk, begin, end);
     }
     Progress progress("writing", end - begin);
@@ -105,7 +108,7 @@ class Encoder {
   }
 
   std::string describe(const Layout& part) const {
-    if (part.isScalar()) return fmt::format("'{}'", npyCodeOf(storedAs(part.type.scalar)));
+    if (part.isScalar()) return fmt::format("'{}'", npyCodeOf({.scalar = storedAs(part.type), .time = part.type.time}));
     if (part.isText()) return fmt::format("'<U{}'", textWidths_[part.leaf]);
     std::vector<std::string> fields;
     for (size_t i = 0; i < part.parts.size(); ++i) {
@@ -121,10 +124,9 @@ class Encoder {
       characters.resize(textWidths_[part.leaf]);
       bytes.append(reinterpret_cast<const char*>(characters.data()), characters.size() * sizeof(char32_t));
     } else if (part.isScalar()) {
-      Scalar type = part.type.scalar;
       Word word = part.word(value, index);
-      if (storedAs(type) != type) word = encodeFloat(storedAs(type), decodeFloat(type, word));
-      bytes.append(reinterpret_cast<const char*>(&word), bytesOf(storedAs(type)));
+      if (part.type.scalar == Scalar::BF16) word = encodeFloat(Scalar::F32, decodeFloat(Scalar::BF16, word));
+      bytes.append(reinterpret_cast<const char*>(&word), bytesOf(storedAs(part.type)));
     } else {
       for (const Layout& inner : part.parts) append(bytes, inner, value, index);
     }

@@ -15,8 +15,12 @@ inline std::string howToAllowMissing(const std::string& field, const rt::Type& t
   if (type.isTime()) example = toString(type) + "(0)";
   if (type.isArray()) example = type.kind == rt::Type::Kind::Text ? "\"\"" : "[]";
   const std::string spelling = (field.empty() ? "x" : field) + ": " + toString(type) + " = " + example;
-  return field.empty() ? "only a record's field can name a value for missing ones, as in `{" + spelling + "}`"
+  return field.empty() ? "a record's field can name a value for missing ones, as in `{" + spelling + "}`"
                        : "to name a value for missing ones, declare `" + spelling + '`';
+}
+
+inline std::string explainMissing(const std::string& field, const rt::Type& type) {
+  return "expected `" + toString(type) + "`, found a missing value: " + howToAllowMissing(field, type);
 }
 
 }  // namespace pipec::data

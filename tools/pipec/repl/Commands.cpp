@@ -11,6 +11,7 @@
 #include "tools/data/Formats.h"
 #include "tools/data/files/Refusal.h"
 #include "tools/pipec/repl/LibraryHelp.h"
+#include "tools/pipec/repl/Overview.h"
 #include "tools/pipec/repl/Plot.h"
 #include "tools/pipec/repl/Text.h"
 
@@ -79,6 +80,13 @@ void save(Workbench& bench, std::string_view operands) {
 
 void showType(Workbench& bench, std::string_view code) { fmt::print("{}\n", bench.typeOf(code)); }
 
+void showNames(Workbench& bench, std::string_view operands) {
+  if (!operands.empty()) throw WrongUsage();
+  fmt::print("{}", listNames(bench));
+}
+
+void showStatistics(Workbench& bench, std::string_view code) { fmt::print("{}", describeArray(bench, code)); }
+
 void showTime(Workbench& bench, std::string_view code) {
   const Cost cost = bench.enter(code, Aim::FastestRun);
   fmt::print("# compiled in {:.1f} ms, ran in {:.3f} ms, {} launch{}\n", cost.compileMs, cost.runMs, cost.launches,
@@ -125,6 +133,8 @@ using enum ColonCommand::Takes;
 constexpr ColonCommand kCommands[] = {
     {":load", "NAME FILE [as TYPE]", "Read a .npy, .npz, .csv, .tsv, .json or other file", Words, load},
     {":save", "EXPR FILE", "Write a value, in the format of the file's extension", Words, save},
+    {":vars", "", "List the names so far, with their types", Words, showNames},
+    {":describe", "EXPR", "Show statistics of an array, or of each column of a table", Code, showStatistics},
     {":type", "EXPR", "Show a type, computing nothing", Code, showType},
     {":time", "ENTRY", "Run an entry, and say how long it took", Code, showTime},
     {":explain", "ENTRY", "Show what it would cost on a GPU", Code, showStage<Stage::Explanation>},

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "compiler/check/notebook/Notebook.h"
 #include "compiler/syntax/Diagnostics.h"
 #include "compiler/syntax/Layout.h"
 #include "compiler/syntax/Parser.h"
@@ -69,7 +70,9 @@ std::string stemAfter(const std::string& code) {
   const std::vector<ast::Stmt> statements = parse(source);
   if (statements.empty()) return {};
   const ast::Stmt& last = statements.back();
-  if (std::holds_alternative<ast::Expr>(last.node)) return std::string(syntax::textOf(last.range));
+  if (const auto* expr = std::get_if<ast::Expr>(&last.node)) {
+    return std::string(checker::bindsLastValue(*expr) ? checker::kLastValue : syntax::textOf(last.range));
+  }
   if (const auto* output = std::get_if<ast::Output>(&last.node))
     return fmt::format("output {0} = {0}", output->name.text);
   if (const auto* assign = std::get_if<ast::Assign>(&last.node)) {

@@ -24,8 +24,8 @@ class OpenEnd {
 /// Whether the line belongs to the statement above it.
 bool continuesStatement(std::string_view line);
 
-/// The code to put before a stage that is typed after this entry has run: `let x = x` after `let x = ...`, and an
-/// expression after itself. Empty if no stage can follow.
+/// The code to put before a stage that is typed after this entry has run: `let x = x` after `let x = ...`, and `_`
+/// after an expression. Empty if no stage can follow.
 std::string stemAfter(const std::string& code);
 
 }  // namespace pipec::cli

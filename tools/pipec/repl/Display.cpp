@@ -7,17 +7,16 @@
 
 #include "compiler/check/notebook/Preview.h"
 #include "compiler/syntax/Utf8.h"
+#include "runtime/values/Calendar.h"
 #include "tools/data/print/Printer.h"
 #include "tools/data/values/Layout.h"
+#include "tools/pipec/repl/Grid.h"
 
 namespace pipec::cli {
 namespace {
 
 using data::Layout;
 using Kind = rt::Type::Kind;
-using Cells = std::vector<std::string>;
-
-constexpr std::string_view kGap = "...";
 
 bool standsForArray(const rt::Type& type) {
   return type.names.size() == 2 && type.names[0] == checker::kPreviewLength && type.parts[0].kind == Kind::Scalar &&
@@ -55,26 +54,6 @@ struct Excerpt {
   int64_t missing() const { return length - std::ssize(items); }
 };
 
-std::string alignedLine(const Cells& cells, const std::vector<size_t>& widths, const std::vector<bool>& isNumeric) {
-  std::string line;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    line += isNumeric[i] ? fmt::format("{:>{}}  ", cells[i], widths[i]) : fmt::format("{:<{}}  ", cells[i], widths[i]);
-  }
-  return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-}
-
-std::string aligned(const std::vector<Cells>& rows, const std::vector<bool>& isNumeric) {
-  std::vector<size_t> widths(isNumeric.size());
-  for (const Cells& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max<size_t>(widths[i], row[i].size() - std::ranges::count_if(row[i], utf8::continues));
-    }
-  }
-  std::string text;
-  for (const Cells& row : rows) text += alignedLine(row, widths, isNumeric);
-  return text;
-}
-
 class Formatter {
  public:
   explicit Formatter(const rt::HostValue& value) : value_(value) {}
@@ -109,7 +88,7 @@ class Formatter {
 
   std::string inlined(Item item) const {
     const rt::Type& type = item.layout->type;
-    if (item.layout->isScalar()) return formatWord(type.scalar, item.layout->word(value_, item.index));
+    if (item.layout->isScalar()) return formatScalar(type, item.layout->word(value_, item.index));
     if (standsForText(type)) return data::quote(textOf(item));
     if (standsForArray(type)) return list(excerptOf(item));
     Cells fields = fieldsOf(item);
@@ -141,7 +120,7 @@ class Formatter {
       Cells& row = rows.emplace_back(fieldsOf(excerpt.items[i]));
       row.insert(row.begin(), std::to_string(i < excerpt.beforeGap ? i : i + excerpt.missing()));
     }
-    return aligned(rows, isNumeric);
+    return aligned(std::move(rows), std::move(isNumeric));
   }
 
  private:
@@ -169,8 +148,9 @@ std::string display(std::string_view name, const rt::Type& previewType, const rt
   const Formatter formatter(preview);
   const bool isText = standsForText(previewType);
   const auto footer = [&](const std::vector<int64_t>& lengths) {
-    return fmt::format("# {}, {} {}{}\n", toString(originalOf(previewType)), fmt::join(lengths, " and "),
-                       isText ? "byte" : "item", lengths.back() == 1 ? "" : "s");
+    const std::string counts =
+        fmt::format(", {} {}{}", fmt::join(lengths, " and "), isText ? "byte" : "item", lengths.back() == 1 ? "" : "s");
+    return fmt::format("# {}{}\n", cutToScreen(toString(originalOf(previewType)), 2 + counts.size()), counts);
   };
   if (isTable(previewType)) {
     const Excerpt rows = formatter.excerptOf(whole);

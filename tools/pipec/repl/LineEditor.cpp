@@ -1,7 +1,6 @@
 #include "tools/pipec/repl/LineEditor.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,8 @@
 #include <cwchar>
 
 #include "tools/pipec/repl/Text.h"
+
+#include "tools/pipec/repl/Grid.h"
 
 namespace pipec::cli {
 namespace {
@@ -24,10 +25,8 @@ std::string historyPath() {
 }
 
 void printInColumns(const std::vector<std::string>& words) {
-  winsize window{};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   const size_t width = std::ranges::max(words, {}, &std::string::size).size() + 2;
-  const size_t columns = std::max<size_t>((window.ws_col > 0 ? window.ws_col : kUsualColumns) / width, 1);
+  const size_t columns = std::max<size_t>(screenWidth().value_or(kUsualColumns) / width, 1);
   for (size_t i = 0; i < words.size(); ++i) fmt::print("{}{:{}}", i % columns == 0 ? "\n" : "", words[i], width);
   fmt::print("\n");
 }

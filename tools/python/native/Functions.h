@@ -64,4 +64,13 @@ Object encodeTexts(PyObject* arguments);
 /// The capsules of Arrow's C device interface for such texts, which keep their owner alive.
 Object exportTexts(PyObject* arguments);
 
+/// The leaves of an array whose items have the type of a record's only field, from the capsules of Arrow's C interface,
+/// or from the addresses of a bitmap and of some numbers. A column is its owner, its address and its count.
+Object importArrow(PyObject* arguments);
+Object importItems(PyObject* arguments);
+/// Nothing unless the text is ISO 8601.
+Object parseTime(PyObject* arguments);
+/// The message for a missing value of a type that has none.
+Object explainMissing(PyObject* arguments);
+
 }  // namespace pipec::python

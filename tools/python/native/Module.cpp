@@ -62,6 +62,10 @@ PyMethodDef functions[] = {
     expose<decodeTexts>("decode_texts"),
     expose<encodeTexts>("encode_texts"),
     expose<exportTexts>("export_texts"),
+    expose<importArrow>("import_arrow"),
+    expose<importItems>("import_items"),
+    expose<parseTime>("parse_time"),
+    expose<explainMissing>("explain_missing"),
     {},
 };
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ._importer import of_arrow
 from ._libraries import Library, widen_bf16
 from ._rows import Rows
 from ._texts import Coded, checked_codes
 from ._types import BF16, Scalar
-from ._view import HOST, Columns, Misfit, counted
+from ._view import HOST, Columns, Misfit, item_of
 
 pa = importlib.import_module("pyarrow")
 
@@ -29,12 +30,17 @@ class Arrow(Library):
             return coded
         if not pa.types.is_struct(array.type):
             array = _plain(array)
-        if array.null_count:
-            nulls = counted(array.null_count, "null")
-            raise Misfit(f"it has {nulls}, which Pipe has no value for; use `fill_null` or `drop_null` first")
         kind = array.type
+        # A null struct is null in each of its fields.
         if pa.types.is_struct(kind):
             return Columns([field.name for field in kind], array.flatten())
+        if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+            item = item_of(np.dtype(kind.to_pandas_dtype()))
+            return of_arrow(array, item) if array.null_count else array.to_numpy(zero_copy_only=False)
+        if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+            return of_arrow(array, np.dtype("M8"))
+        if array.null_count or pa.types.is_decimal(kind) or pa.types.is_null(kind):
+            return of_arrow(array, None)
         if pa.types.is_fixed_size_list(kind):
             return Library().even_rows(array.flatten(), len(array), kind.list_size, HOST)
         if pa.types.is_list(kind) or pa.types.is_large_list(kind):
@@ -43,11 +49,11 @@ class Arrow(Library):
         if kind in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
             offsets = _offsets(array, large=kind in (pa.large_string(), pa.large_binary()))
             return Rows(np.frombuffer(array.buffers()[2] or b"", np.uint8), offsets)
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
-            return array.to_numpy(zero_copy_only=False)
         raise Misfit(f"Pipe has no type like Arrow's {kind}; use `cast` first")
 
     def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
+        if scalar.unit:
+            return pa.array(column).view(pa.date32() if scalar.unit == "D" else pa.timestamp("ns", "UTC"))
         return pa.array(widen_bf16(column) if scalar is BF16 else column)
 
     def fields(self, columns: list[Any], names: tuple[str, ...] | None, outermost: bool) -> Any:

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._columns import converted, widened_on_gpu
+from ._importer import Unconverted
 from ._libraries import FOREIGN, Library, library_named, library_of
-from ._plain import array_of, check_sequence, describe, scalar_reader, split_rows, text_bytes
+from ._plain import array_of, check_sequence, describe, is_missing, scalar_reader, split_rows, text_bytes
 from ._rows import Even, Rows, even_rows, evened, evenness_of
 from ._stream import Stream
 from ._texts import Coded
@@ -103,11 +105,12 @@ def input_binder(type_: Type, port: Port) -> Binder:
     if len(levels) < 2 or not isinstance(item, Scalar):
         return bind
     evens = "".join(even_option(port.name, leaf) for leaf, row in enumerate(levels) if leaf and row.length is None)
+    plain = item.plain
     takes_widths = port.adapts or not evens
 
     def bind_matrix(value: Any, arguments: Arguments) -> None:
         view = arguments.open(value)
-        is_matrix = type(view) is View and len(view.shape) == len(levels) and view.item is item
+        is_matrix = type(view) is View and len(view.shape) == len(levels) and view.item is plain
         if is_matrix and takes_widths and (column := view.as_column()):
             arguments.layouts += evens
             arguments.leaves += view.shape
@@ -157,7 +160,7 @@ def binder(type_: Type, port: Port) -> Binder:
         return lambda value, arguments: arguments.leaves.append(read(value))
     if isinstance(type_, Fields):
         parts = [binder(part, port) for part in type_.parts]
-        return lambda value, arguments: _bind_each(type_, parts, _fields_of(type_, value), arguments)
+        return lambda value, arguments: _bind_each(type_, parts, _fields_of(type_, value, is_item=True), arguments)
     port.next_leaf()
     items = _items_binder(type_.item, port)
 
@@ -173,7 +176,11 @@ def binder(type_: Type, port: Port) -> Binder:
         place = len(leaves) - 1
         leaves[place] = items(value, arguments)
 
-    return bind_with_length if has_rows(type_.item) else bind
+    bind_present = bind_with_length if has_rows(type_.item) else bind
+    if type_.filler is None:
+        return bind_present
+    filler = type_.filler if type_.is_text else []
+    return lambda value, arguments: bind_present(filler if is_missing(value) else value, arguments)
 
 
 def state_binder(type_: Type) -> Binder:
@@ -197,19 +204,30 @@ def _items_binder(item: Type, port: Port) -> Binder:
 
 
 def _scalars_binder(scalar: Scalar) -> Binder:
+    plain = scalar.plain
+
     def bind(value: Any, arguments: Arguments) -> int:
         view = arguments.open(value)
-        if type(view) is not View:
-            is_text = scalar is U8 and isinstance(view, str | bytes | bytearray)
-            view = arguments.open_own(np.frombuffer(text_bytes(view), np.uint8) if is_text else array_of(scalar, view))
-        elif view.item is not scalar:
-            raise Misfit(f"expected items of {scalar.dtype}, found {describe(view)}; convert it, or declare that type")
+        if type(view) is not View or view.item is not plain:
+            view = _view_as(scalar, value, view, arguments)
         return arguments.add_column(view)
 
     return bind
 
 
-def _fields_of(type_: Fields, value: Any) -> Sequence[Any]:
+def _view_as(scalar: Scalar, value: Any, opened: Any, arguments: Arguments) -> View:
+    """For a value that does not hold the items as the program needs them."""
+    if type(opened) is View and len(opened.shape) != 1:
+        return opened
+    if type(opened) is View and opened.gpu != HOST:
+        return FOREIGN.view(widened_on_gpu(scalar, value, opened), arguments)
+    if isinstance(opened, View | Unconverted):
+        return arguments.open_own(converted(scalar, opened))
+    is_text = scalar is U8 and isinstance(opened, str | bytes | bytearray)
+    return arguments.open_own(np.frombuffer(text_bytes(opened), np.uint8) if is_text else array_of(scalar, opened))
+
+
+def _fields_of(type_: Fields, value: Any, is_item: bool = False) -> Sequence[Any]:
     """The parts of one record or tuple, or the columns of many. A record may have more fields than the script needs."""
     if isinstance(value, np.void) and value.dtype.names:
         value = {name: value[name] for name in value.dtype.names}
@@ -222,12 +240,12 @@ def _fields_of(type_: Fields, value: Any) -> Sequence[Any]:
         parts = value
     else:
         names = list(value.keys())
-        for name in type_.names or names:
-            if name not in names:
+        for i, name in enumerate(type_.names or names):
+            if name not in names and not (is_item and getattr(type_.parts[i], "filler", None) is not None):
                 raise Misfit(f"it has no field `{name}`, only {', '.join(map(str, names)) or 'none'}")
             if names.count(name) > 1:
                 raise Misfit(f"it has {names.count(name)} fields called `{name}`; rename all but one")
-        parts = [value[name] for name in type_.names or names]
+        parts = [value[name] if name in names else None for name in type_.names or names]
     if len(parts) != len(type_.parts):
         raise Misfit(f"expected {len(type_.parts)} fields, found {len(parts)}")
     return list(parts)
@@ -245,8 +263,10 @@ def _bind_each(type_: Fields, binders: list[Binder], parts: Sequence[Any], argum
 
 
 def _columns_of(type_: Fields, value: Any) -> Sequence[Any]:
+    if isinstance(value, Unconverted):
+        value = value.as_columns(type_)
     if isinstance(value, list):
-        items = [_fields_of(type_, item) for item in value]
+        items = [_fields_of(type_, item, is_item=True) for item in value]
         return [[item[i] for item in items] for i in range(len(type_.parts))]
     if isinstance(value, View):
         if (fields := value.fields()) is not None:
@@ -297,6 +317,8 @@ def _rows_binder(row: Array, port: Port) -> Binder:
 
     def bind(value: Any, arguments: Arguments) -> int:
         rows = arguments.open(value)
+        if type(rows) is Unconverted:
+            rows = rows.as_columns(row)
         if type(rows) is Coded:
             # Only a whole run takes steps, or codes.
             if takes_codes and row.is_text and arguments.takes_steps and rows.is_worthwhile:
@@ -310,7 +332,7 @@ def _rows_binder(row: Array, port: Port) -> Binder:
         if isinstance(rows, View) and len(rows.shape) > 1:
             rows = _rows_of_matrix(rows, arguments.library)
         elif are_trusted:
-            rows = split_rows(rows, is_bytes=row.item is U8)
+            rows = split_rows(rows, row)
         if row.length is not None and (rows := evened(rows)) is None:
             raise Misfit("its type gives its rows one length, but they have several")
         if takes_width and (even := evenness_of(rows)):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ._errors import InputError
 from ._foreign import DeviceArray, view_of_cuda_interface, view_of_dlpack
+from ._importer import of_numpy
 from ._rows import Even, Rows, even_rows
 from ._stream import Stream
 from ._texts import Texts, decode
@@ -28,6 +29,8 @@ class Library:
     drops_when_idle = False
     #: Whether `texts` takes columns on the results' device, and not NumPy's.
     keeps_texts = False
+    #: Whether its arrays on the host can hold dates and timestamps, which otherwise come as their integers.
+    has_times = True
 
     def check(self, array: Any) -> None:
         """Refuses an array, of any shape, that means more than the numbers that can be read from it."""
@@ -51,6 +54,8 @@ class Library:
         return np.arange(count, dtype=np.int64) * step
 
     def host_column(self, column: "np.ndarray[Any, Any]", scalar: Scalar) -> Any:
+        if scalar.unit and self.has_times:
+            return column.astype(np.int64, copy=False).view(f"M8[{scalar.unit}]")
         if scalar is not BF16:
             return column
         try:
@@ -88,13 +93,12 @@ class Library:
 
 class NumPy(Library):
     def check(self, array: Any) -> None:
-        if isinstance(array, np.ma.MaskedArray) and array.mask.tobytes().strip(b"\0"):
-            raise Misfit("it has masked items, which Pipe has no value for")
+        if _has_masked_items(array):
+            raise Misfit("it has masked items, which only a column can have")
 
     def unwrap(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
-            self.check(array)
-            return np.asarray(array)
+            return _unmasked(array) if _has_masked_items(array) else np.asarray(array)
         dtype = array.dtype
         if dtype.kind in "OSTU":
             return array.tolist()
@@ -103,10 +107,25 @@ class NumPy(Library):
         return array if dtype.isnative else array.astype(dtype.newbyteorder("="))
 
 
+def _has_masked_items(array: Any) -> bool:
+    return isinstance(array, np.ma.MaskedArray) and bool(array.mask.tobytes().strip(b"\0"))
+
+
+def _unmasked(array: Any) -> Any:
+    if array.dtype.kind in "fM":
+        return array.filled(np.nan if array.dtype.kind == "f" else np.datetime64("NaT"))
+    if array.ndim != 1:
+        library_named("numpy").check(array)
+    if array.dtype.names is not None:
+        return {name: array[name] for name in array.dtype.names}
+    return of_numpy(array.data, array.mask) if array.dtype.kind in "biu" else array.tolist()
+
+
 class Foreign(Library):
     """Any library that speaks DLPack or the CUDA array interface."""
 
     has_gpu_arrays = True
+    has_times = False
 
     def view(self, array: Any, stream: Stream) -> View:
         return view_of_dlpack(array, stream) if hasattr(array, "__dlpack__") else view_of_cuda_interface(array, stream)

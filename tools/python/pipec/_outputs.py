@@ -43,7 +43,8 @@ class Builders:
             return lambda leaves: {name: part(leaves) for name, part in zip(names, parts, strict=True)}
         self.places.append(Place.HOST)
         if isinstance(type_, Scalar):
-            return next
+            unit: Any = type_.unit
+            return (lambda leaves: np.datetime64(next(leaves), unit)) if unit else next
         items = self._text() if type_.is_text else self._items(type_.item, outermost=True)
 
         def build(leaves: Iterator[Any]) -> Any:
@@ -100,10 +101,11 @@ class Builders:
             column = self._numpy(scalar)
             return lambda leaves: library.host_column(column(leaves), scalar)
         self.places.append(Place.GPU_UNTIL_IDLE if library.drops_when_idle else Place.GPU)
+        plain = scalar.plain
 
         def build(leaves: Iterator[Any]) -> Any:
             owner, place, count = next(leaves)
-            return library.gpu_column(owner, place, count, scalar, gpu)
+            return library.gpu_column(owner, place, count, plain, gpu)
 
         return build
 

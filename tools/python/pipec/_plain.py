@@ -1,5 +1,7 @@
 """Python's own numbers, strings and lists as inputs."""
 
+import datetime
+import decimal
 import itertools
 import operator
 import reprlib
@@ -8,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ._libraries import library_named, library_of
+from . import _native
+from ._importer import of_numpy
+from ._libraries import library_of
 from ._rows import Rows
 from ._texts import encode
-from ._types import BF16, Scalar
+from ._types import BF16, U8, Array, Scalar
 from ._view import Misfit, View
 
 
@@ -35,6 +39,42 @@ def _item(array: Any) -> Any:
     return array if getattr(getattr(array, "dtype", None), "kind", "") in ("m", "M") else array.item()
 
 
+def is_missing(item: Any) -> bool:
+    if isinstance(item, float | np.floating | np.datetime64):
+        return bool(np.isnan(item))
+    return item is None or type(item).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
+def _filler_of(type_: Scalar | Array) -> Any:
+    """What stands for a missing item. The script itself puts a float's own filler in place of NaN."""
+    if isinstance(type_, Scalar) and type_.is_float:
+        return np.nan
+    if type_.filler is None:
+        raise Misfit(_native.explain_missing(str(type_)))
+    return type_.filler
+
+
+def _each(read: Callable[[Any], Any], items: Any) -> list[Any]:
+    """A misfit names its item's position."""
+    done: list[Any] = []
+    try:
+        done.extend(map(read, items))
+    except Misfit as misfit:
+        misfit.path = f"[{len(done)}]{misfit.path}"
+        raise
+    return done
+
+
+def _datetime64_of(time: datetime.date) -> np.datetime64:
+    # That of pandas has nanoseconds.
+    if hasattr(time, "to_datetime64"):
+        exact: np.datetime64 = time.to_datetime64()
+        return exact
+    if isinstance(time, datetime.datetime) and (offset := time.utcoffset()) is not None:
+        return np.datetime64(time.replace(tzinfo=None)) - np.timedelta64(offset)
+    return np.datetime64(time)
+
+
 def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
     """Gives a function that checks a number against the type. An array with no dimensions counts as a number."""
     kind = float if scalar.is_float else bool if scalar.name == "bool" else int
@@ -42,15 +82,24 @@ def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
 
     def read(value: Any) -> float:
         if type(value) is not kind:
-            value = convert(_item(value) if getattr(value, "shape", None) == () else value)
+            if is_missing(value):
+                value = _filler_of(scalar)
+            else:
+                value = convert(_item(value) if getattr(value, "shape", None) == () else value)
         if kind is int and not lowest <= value <= highest:
             raise Misfit(f"{value} does not fit {scalar}")
         number: float = value
         return number
 
     def convert(value: Any) -> float:
+        if scalar.unit and isinstance(value, datetime.date):
+            value = _datetime64_of(value)
+        if scalar.unit and isinstance(value, np.datetime64 | np.ndarray) and value.dtype.kind == "M" and not value.ndim:
+            return int(of_numpy(np.reshape(value, 1)).as_columns(scalar)[0])
+        if scalar.unit and isinstance(value, str) and (ticks := _native.parse_time(scalar.name, text_bytes(value))) is not None:
+            return ticks
         try:
-            if kind is float and isinstance(value, float):
+            if kind is float and isinstance(value, float | decimal.Decimal):
                 return float(value)
             if kind is not bool or isinstance(value, bool):
                 return kind(int(value) if isinstance(value, float) and value.is_integer() else operator.index(value))
@@ -62,11 +111,18 @@ def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
 
 
 def array_of(scalar: Scalar, items: Any) -> "np.ndarray[Any, Any]":
-    """With a bf16 as its bits."""
     check_sequence(items, "an array or a list")
-    numbers = list(map(scalar_reader(scalar), items))
+    return _stored(scalar, _each(scalar_reader(scalar), items))
+
+
+def _stored(scalar: Scalar, numbers: Any) -> "np.ndarray[Any, Any]":
+    """With a bf16 as its bits."""
     with np.errstate(over="ignore"):
-        return _round_to_bf16(np.array(numbers, np.float64)) if scalar is BF16 else np.array(numbers, scalar.dtype)
+        return (
+            _round_to_bf16(np.asarray(numbers, np.float64))
+            if scalar.plain is BF16
+            else np.asarray(numbers, scalar.dtype)
+        )
 
 
 def _round_to_bf16(numbers: "np.ndarray[Any, Any]") -> "np.ndarray[Any, Any]":
@@ -88,16 +144,19 @@ def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
     """Left to itself, NumPy would drop masks and convert dtypes."""
     filled = [row for row in rows if len(row) > 0]
     for row in filled:
-        library_named("numpy").check(row)
         if row.dtype != filled[0].dtype:
             raise Misfit(f"the rows have different dtypes, {filled[0].dtype} and {row.dtype}")
+    if any(type(row).__name__ == "MaskedArray" for row in filled):
+        return np.ma.concatenate(filled)
     return np.concatenate([np.asarray(row) for row in filled]) if filled else []
 
 
-def split_rows(rows: Any, is_bytes: bool) -> Rows:
+def split_rows(rows: Any, type_: Array) -> Rows:
+    is_bytes = type_.item is U8
     check_sequence(rows, "rows: a list, a 2-D array or a pipec.Rows")
     if is_bytes and (texts := encode(rows)) is not None:
         return texts
+    rows = _each(lambda row: _filler_of(type_) if is_missing(row) else row, rows)
     if is_bytes:
         rows = [text_bytes(row) if isinstance(row, str) else row for row in rows]
     for row in rows:

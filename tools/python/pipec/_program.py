@@ -173,8 +173,8 @@ def _spelled(value: Any) -> str:
 
     if isinstance(value, list | tuple):
         return ("[{}]" if isinstance(value, list) else "({})").format(", ".join(map(_spelled, value)))
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str) or type(value).__name__ == "datetime64":
+        return str(value)
     name = value.__name__ if isinstance(value, type) else str(value).removeprefix("torch.")
     if name in BY_DTYPE:
         return BY_DTYPE[name].name

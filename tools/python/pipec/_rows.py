@@ -122,4 +122,6 @@ def to_items(columns: Any) -> list[Any]:
         return [dict(zip(columns, item, strict=True)) for item in to_items(tuple(columns.values()))]
     if isinstance(columns, tuple):
         return list(zip(*map(to_items, columns), strict=True))
-    return columns if isinstance(columns, list) else list(columns.tolist())
+    # Python has no type for nanoseconds, so NumPy would give their integers.
+    keeps_items = isinstance(columns, list) or str(getattr(columns, "dtype", "")) == "datetime64[ns]"
+    return list(columns if keeps_items else columns.tolist())

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ._importer import of_numpy
 from ._libraries import Library
 from ._texts import Coded, checked_codes
-from ._view import Misfit, counted
+from ._view import Misfit
 
 
 class Pandas(Library):
@@ -22,9 +23,15 @@ class Pandas(Library):
         is_categorical = dtype.name == "category"
         if (dtype.categories.dtype if is_categorical else dtype).kind == "f":
             return np.asarray(items) if plain is None else items.to_numpy(plain, na_value=np.nan)
-        if missing := int(np.count_nonzero(items.isna())):
-            gaps = counted(missing, "missing item")
-            raise Misfit(f"it has {gaps}, which Pipe has no value for; use `fillna` or `dropna` first")
+        # A Python object for each string would cost more than most runs.
+        if getattr(dtype, "storage", None) == "pyarrow":
+            return items.__arrow_array__()
+        if getattr(dtype, "tz", None) is not None:
+            return np.asarray(items.tz_convert(None))
+        if (is_missing := np.asarray(items.isna())).any():
+            if plain is None:
+                return np.asarray(items.astype(object))
+            return of_numpy(items.to_numpy(plain, na_value=plain.type(0)), is_missing)
         if is_categorical:
             decoded = functools.partial(dtype.categories.take, items.codes)
             is_text = dtype.categories.inferred_type == "string"
@@ -33,9 +40,6 @@ class Pandas(Library):
                 if is_text
                 else decoded()
             )
-        # A Python object for each string would cost more than most runs.
-        if getattr(dtype, "storage", None) == "pyarrow":
-            return items.__arrow_array__()
         return np.asarray(items, plain)
 
 

@@ -14,6 +14,7 @@ from dask.base import tokenize
 from .._errors import InputError
 from .._inputs import Arguments, Port, _fields_of, binder
 from .._libraries import library_of
+from .._plain import scalar_reader
 from .._program import Program
 from .._rows import Rows
 from .._tables import ARROW_EXPORTER
@@ -74,7 +75,7 @@ class Small:
         if self.is_lazy:
             return None
         if isinstance(self.type, Scalar):
-            return None if self.type.is_float else (int(self.value) + 2**63) % 2**64 - 2**63
+            return None if self.type.is_float else (int(scalar_reader(self.type)(self.value)) + 2**63) % 2**64 - 2**63
         shape = (len(self.value),) if isinstance(self.value, list) else getattr(self.value, "shape", None)
         return int(shape[0]) if isinstance(self.type, Array) and shape else None
 

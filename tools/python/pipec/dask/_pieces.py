@@ -74,6 +74,9 @@ def to_pandas(columns: Any, name: str | int, index: Any) -> Any:
         frame = pandas.DataFrame({own: to_pandas(column, own, None) for own, column in columns.items()}, copy=False)
         return frame if index is None else frame.set_axis(index, axis=0)
     array = columns.astype(np.float32) if columns.dtype.name == "bfloat16" else columns
+    if array.dtype == "datetime64[D]":
+        # That is the longest unit that pandas has.
+        array = array.astype("datetime64[s]")
     if array.ndim > 1:
         array = _objects(array.tolist())
     return pandas.Series(array, index, array.dtype, name, copy=False)

@@ -139,7 +139,7 @@ class Results:
         item, extents = _dimensions_of(item)
         meta = _empty(item)
         if self._job.arrays == "cupy" and isinstance(item, Scalar):
-            meta = importlib.import_module("cupy").empty(0, meta.dtype)
+            meta = importlib.import_module("cupy").empty(0, item.dtype if item.unit else meta.dtype)
         chunks = tuple(sizes or [math.nan] * len(self._job.results))
         return da.Array(graph.build(label), graph.name(label), (chunks, *((x,) for x in extents)), meta=meta)
 
