@@ -23,7 +23,7 @@ constexpr char kName[] = "x";
 /// A few bytes can stand for a great many empty rows, which would only slow the search.
 constexpr int64_t kMostItemsWritten = 1000;
 
-struct Reader {
+struct Codec {
   std::string name;
   rt::HostValue (*read)(const rt::Type& type, const FileBytes& file);
   void (*write)(std::FILE* file, const NamedValue& named);
@@ -32,7 +32,7 @@ struct Reader {
 void writeJson(std::FILE* file, const NamedValue& named) { print(file, named.type, named.value, Notation::Json); }
 
 template <char kDelimiter>
-Format tableFormat(const char* name) {
+Codec tableFormat(const char* name) {
   return {name,
           [](const rt::Type& type, const FileBytes& file) {
             return openCsv(type, kName, toUtf8(file), kDelimiter, {})->whole();
@@ -40,7 +40,10 @@ Format tableFormat(const char* name) {
           [](std::FILE* file, const NamedValue& named) { startCsv(file, named, kDelimiter, {})->add(named.value); }};
 }
 
-const Reader kFormats[] = {
+const Codec kFormats[] = {
+    {"ndjson",
+     [](const rt::Type& type, const FileBytes& file) { return readJson(type, toUtf8(file).bytes, JsonForm::Lines); },
+     [](std::FILE* file, const NamedValue& named) { encode(file, "x.ndjson", {&named, 1}, {}); }},
     {"json", [](const rt::Type& type, const FileBytes& file) { return readJson(type, toUtf8(file).bytes); }, writeJson},
     {"npy", readNpy, [](std::FILE* file, const NamedValue& named) { encode(file, "x.npy", {&named, 1}, {}); }},
     {"npz", [](const rt::Type& type, const FileBytes& file) { return readNpz(type, kName, file); },
@@ -65,7 +68,7 @@ int64_t checkColumns(const Layout& layout, const rt::HostValue& value, int64_t c
   return count;
 }
 
-host::Bytes written(decltype(Format::write) write, const NamedValue& named) {
+host::Bytes written(decltype(Codec::write) write, const NamedValue& named) {
   host::Bytes bytes;
   const auto append = [](void* to, const char* piece, size_t size) -> ssize_t {
     static_cast<host::Bytes*>(to)->append(piece, size);
@@ -87,7 +90,7 @@ auto unlessRefused(Action action) -> std::optional<decltype(action())> {
 }
 
 /// Only JSON must hold every value. NumPy has no `bf16`, for one, and no rows have no width.
-void checkRoundTrip(const Reader& format, const NamedValue& named, const std::string& json) {
+void checkRoundTrip(const Codec& format, const NamedValue& named, const std::string& json) {
   const std::optional<rt::HostValue> again = unlessRefused([&] {
     checkWritable("x." + format.name, {&named, 1});
     return format.read(named.type, FileBytes::owning(written(format.write, named)));
@@ -97,7 +100,7 @@ void checkRoundTrip(const Reader& format, const NamedValue& named, const std::st
   if (again) requireSame(json, std::string(written(writeJson, {kName, named.type, *again})), change);
 }
 
-void test(const Reader& format, std::string_view spelling, const FileBytes& file) {
+void test(const Codec& format, std::string_view spelling, const FileBytes& file) {
   const std::optional<rt::Type> declared = rt::parseType(spelling);
   const std::optional<TypedValue> read = unlessRefused([&] {
     return declared ? TypedValue{*declared, format.read(*declared, file)}
@@ -108,7 +111,7 @@ void test(const Reader& format, std::string_view spelling, const FileBytes& file
   if (checkColumns(Layout(read->type), read->value, 1) > kMostItemsWritten) return;
   const NamedValue named{kName, read->type, read->value};
   const std::string json(written(writeJson, named));
-  for (const Format& other : kFormats) checkRoundTrip(other, named, json);
+  for (const Codec& other : kFormats) checkRoundTrip(other, named, json);
 }
 
 }  // namespace
@@ -118,7 +121,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace pipec::fuzz;
   const std::string_view input = textOf(bytes, size);
   const size_t end = input.find('\n');
-  const auto* format = std::ranges::find_if(kFormats, [&](const Reader& some) { return input.starts_with(some.name); });
+  const auto* format = std::ranges::find_if(kFormats, [&](const Codec& some) { return input.starts_with(some.name); });
   if (end == std::string_view::npos || format == std::end(kFormats)) return -1;
   // Left free, every search would drift to the format that has the most code.
   if (!fuzzerName().empty() && format->name != fuzzerName()) return -1;

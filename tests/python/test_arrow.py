@@ -86,11 +86,11 @@ def test_lists(echo, kind):
 @pytest.mark.parametrize(
     ("type_", "array", "message"),
     [
-        ("[[i64]]", pa.array([[1], None]), "1 null,"),
-        ("[[i64]]", pa.array([[None, 1, None]]), "2 nulls"),
-        ("[str]", pa.chunked_array([["a"], ["b", None]]), "1 null,"),
-        ("[{a: i64}]", pa.table({"a": [1, None]}), "`x.a`: it has 1 null"),
-        ("[{a: i64}]", pa.table({"a": pa.array([1], pa.timestamp("s"))}), "timestamp"),
+        ("[[i64]]", pa.array([[1], None]), r"row 1: expected `\[i64\]`, found a missing value"),
+        ("[[i64]]", pa.array([[None, 1, None]]), "row 0: expected `i64`, found a missing value"),
+        ("[str]", pa.chunked_array([["a"], ["b", None]]), "row 2: expected `str`, found a missing value"),
+        ("[{a: i64}]", pa.table({"a": [1, None]}), "`x.a`: row 1: .* missing value"),
+        ("[{a: i64}]", pa.table({"a": pa.array([1], pa.timestamp("s"))}), "datetime64"),
         ("[{a: i64}]", pa.table({"a": [1.5]}), "float64"),
     ],
 )

@@ -52,9 +52,10 @@ def test_nullable_integers(echo, dtype):
     pytest.importorskip("pyarrow")
     column = pd.Series([None, 2**53 + 1], dtype="Int64").astype(dtype)
     for gaps in (column, column.array, pd.Index(column)):
-        with pytest.raises(pipec.InputError, match="1 missing item, "):
+        assert echo("[{a: i64 = -1}]", {"a": gaps})["a"].tolist() == [-1, 2**53 + 1]
+        with pytest.raises(pipec.InputError, match="found an array of int64"):
             echo("[f64]", gaps)
-    with pytest.raises(pipec.InputError, match=r"`x\.a`: it has 1 missing item"):
+    with pytest.raises(pipec.InputError, match=r"`x\.a`: row 0: expected `i64`, found a missing value"):
         echo("[{a: i64}]", column.to_frame("a"))
     assert echo("[i64]", column[1:]).tolist() == [2**53 + 1]
 
@@ -67,7 +68,7 @@ def test_other_columns_of_pandas(echo):
     for dtype in ("string[python]", "string[pyarrow]", "category"):
         assert echo("[str]", pd.Series(["ø", "", "ø"], dtype=dtype)) == ["ø", "", "ø"]
     assert echo("[bool]", pd.Series([True, False], dtype="boolean")).tolist() == [True, False]
-    with pytest.raises(pipec.InputError, match="1 null"):
+    with pytest.raises(pipec.InputError, match="found an array of int64"):
         echo("[[f64]]", pd.Series([[None, 2**53 + 1]], dtype=pd.ArrowDtype(pa.list_(pa.int64()))))
     with pytest.raises(pipec.InputError, match="2 fields called `a`"):
         echo("[{a: i64}]", pd.DataFrame([[1, 2]], columns=["a", "a"]))
@@ -84,7 +85,7 @@ def test_polars(echo):
         found = {"n": result["n"].tolist(), "s": result["s"], "c": result["c"], "r": result["r"].tolist()}
         assert found == table.select("n", "s", "c", "r").to_dict(as_series=False)
     assert echo("[i64]", frame["n"]).tolist() == [2**53 + 1, 2, 2**53 + 1]
-    with pytest.raises(pipec.InputError, match="2 nulls"):
+    with pytest.raises(pipec.InputError, match="found an array of int64"):
         echo("[f64]", frame["gaps"])
 
 

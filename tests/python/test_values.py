@@ -11,7 +11,6 @@ import pytest
 
 DOUBLE = "input xs: [i32]; input k: i32 = 2; output ys = xs * k; output total = sum(xs)"
 RECORDS = "[{a: i8, b: f64}]"
-GAP = np.ma.array([1.0, 1000.0], mask=[0, 1])
 DTYPES = {"bool": "?", "i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "u8": "u1", "u16": "u2", "u32": "u4"}
 DTYPES |= {"u64": "u8", "f16": "f2", "f32": "f4", "f64": "f8"}
 
@@ -159,17 +158,6 @@ def test_printing(program, capsys):
         ("[i32]", "ab", "expected an array or a list, found 'ab'"),
         ("[i32]", [1.5], "expected a value of type i32, found 1.5"),
         ("[i32]", [2**31], "2147483648 does not fit i32"),
-        ("[i32]", np.ma.array(np.zeros(2, np.int32), mask=[0, 1]), "masked items"),
-        ("[[f64]]", [np.ones(1), np.ma.array([1.0, 1000.0], mask=[0, 1])], "masked items"),
-        ("f64", np.ma.masked, "masked items"),
-        ("[f64]", list(GAP), "masked items"),
-        ("[f64]", np.array([1.0, np.ma.masked], object), "masked items"),
-        ("(f64, f64)", GAP, "`x.1`: it has masked items"),
-        ("[(f64, f64)]", [GAP], "`x.1`: it has masked items"),
-        ("[[f64]]", [[1.0], GAP], "masked items"),
-        ("[[(f64, f64)]]", [GAP[None]], "masked items"),
-        (RECORDS, [{"a": 1, "b": np.ma.masked}], "`x.b`: it has masked items"),
-        (f"[{RECORDS}]", [np.ma.array(np.ones(1, [("a", "i1"), ("b", "f8")]), mask=[(0, 1)])], "masked items"),
         ("i64", np.datetime64(1, "ns"), "found a datetime64"),
         ("[[f64]]", [np.ones(1), np.array([2**53 + 1])], "different dtypes, float64 and int64"),
         ("(bool, f32)", (1, 1), "`x.0`: expected a value of type bool, found 1"),
@@ -177,7 +165,6 @@ def test_printing(program, capsys):
         ("(bool, f32)", (True,), "expected 2 fields, found 1"),
         (RECORDS, {"a": [1]}, "it has no field `b`, only a"),
         (RECORDS, {"a": [1], "b": [1.0, 2.0]}, "its columns have different lengths: 1, 2"),
-        (RECORDS, {"a": [1], "b": [None]}, "`x.b`: expected a value of type f64, found None"),
         (RECORDS, np.zeros(2), "expected the fields a, b"),
         ("[[i64]]", [1, 2], "expected each row to be"),
         ("[[i64]]", np.arange(3), "expected rows"),

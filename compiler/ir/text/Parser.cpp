@@ -108,7 +108,15 @@ class Parser final : Notation {
   // Types and values.
 
   void spell(rt::Type& type) override {
-    const StringRef text = take(next().take_until([](char c) { return StringRef("=#\n").contains(c); }).rtrim().size());
+    // Inside a record, a field's value for missing ones may hold any of the signs that end a type.
+    int depth = 0;
+    bool isQuoted = false;
+    const auto endsType = [&](char c) {
+      isQuoted ^= c == '"';
+      if (!isQuoted) depth += (c == '{') - (c == '}');
+      return c == '\n' || (depth == 0 && (c == '=' || c == '#'));
+    };
+    const StringRef text = take(next().take_until(endsType).rtrim().size());
     const std::optional<rt::Type> parsed = rt::parseType(text);
     if (!parsed) failAt(text, "expected a type");
     type = *parsed;

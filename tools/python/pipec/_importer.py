@@ -9,11 +9,11 @@ import numpy as np
 from . import _native
 from ._errors import InputError
 from ._rows import Even, Rows, even_rows
-from ._types import I64, SCALARS, Fields, Scalar, Type, as_field
+from ._types import I64, Fields, Scalar, Type, as_field
 from ._view import Misfit, host_array, item_of
 
-#: As Arrow's C interface spells them. It lacks bf16.
-_FORMATS = dict(zip(SCALARS.values(), "bcsilCSILe?fg", strict=True))
+#: As Arrow's C interface spells NumPy's dtypes.
+_FORMATS = dict(zip("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split(), "bcsilCSILefg", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def of_numpy(items: "np.ndarray[Any, Any]", is_missing: Any = np.False_) -> Unco
 
     def read(record: str) -> list[Any]:
         if isinstance(item, Scalar):
-            format_, gaps = _FORMATS[item], is_missing
+            format_, gaps = _FORMATS[item.storage.str[1:]], is_missing
             buffer = _bits_of(items) if item.name == "bool" else np.ascontiguousarray(items, item.storage)
         else:
             # Arrow has no other units.

@@ -223,6 +223,8 @@ def _view_as(scalar: Scalar, value: Any, opened: Any, arguments: Arguments) -> V
         return FOREIGN.view(widened_on_gpu(scalar, value, opened), arguments)
     if isinstance(opened, View | Unconverted):
         return arguments.open_own(converted(scalar, opened))
+    if scalar.unit and isinstance(opened, Rows | Coded):
+        opened = np.asarray(value, object)
     is_text = scalar is U8 and isinstance(opened, str | bytes | bytearray)
     return arguments.open_own(np.frombuffer(text_bytes(opened), np.uint8) if is_text else array_of(scalar, opened))
 

@@ -29,6 +29,10 @@ class Pandas(Library):
         if getattr(dtype, "tz", None) is not None:
             return np.asarray(items.tz_convert(None))
         if (is_missing := np.asarray(items.isna())).any():
+            if is_categorical and dtype.categories.dtype.kind in "biu":
+                # The code of a missing item is -1, and there may be no categories.
+                numbers = np.asarray(dtype.categories)
+                return of_numpy(np.append(numbers, numbers.dtype.type(0))[items.codes], is_missing)
             if plain is None:
                 return np.asarray(items.astype(object))
             return of_numpy(items.to_numpy(plain, na_value=plain.type(0)), is_missing)
