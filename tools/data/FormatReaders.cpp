@@ -6,6 +6,7 @@
 #include "tools/data/csv/Csv.h"
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Refusal.h"
+#include "tools/data/json/JsonLines.h"
 #include "tools/data/json/JsonReader.h"
 #include "tools/data/json/JsonType.h"
 #include "tools/data/numpy/Npy.h"
@@ -48,7 +49,7 @@ std::unique_ptr<ValueReader> openContents(const Request& request, FileName name,
   if (name.format == Npy) return openNpy(type, file);
   if (name.format == Npz) return readFromMemory(type, readNpz(type, input, file));
   if (name.format == Raw || layout.isText() || (name.format == Bytes && layout.isBytes())) return openRaw(layout, file);
-  if (name.format == JsonLines) return readFromMemory(type, readJson(type, text().bytes, JsonForm::Lines));
+  if (name.format == JsonLines) return openJsonLines(type, text());
   if (const auto container = name.container()) return openArrow(*container, type, input, file, memoryBytes);
   if (const auto separator = name.separator()) return openCsv(type, input, text(), *separator, options);
   refuse("`{}` can be read only from a {} file, or one whose format is named, as in csv:{}", toString(type),

@@ -16,8 +16,6 @@
 namespace pipec::data::csv {
 namespace {
 
-constexpr size_t kPieceBytes = 1 << 20;
-
 struct Parsed {
   rt::HostValue rows;
   size_t end;  ///< The offset of the row after the last.
@@ -110,7 +108,7 @@ struct Guess {
   /// A wrong guess may take a closing quote for an opening one, so it is kept from searching the whole text for the
   /// other. It gives nothing if that may have made a difference.
   void parse(const Format& format) try {
-    const std::string_view near = format.text.bytes.substr(0, limit + kPieceBytes);
+    const std::string_view near = format.text.bytes.substr(0, limit + kTextPieceBytes);
     Parsed piece = RowParser(format).parse(near, begin, limit);
     if (piece.end < near.size() || near.size() == format.text.bytes.size()) parsed = std::move(piece);
   } catch (const Flaw&) {
@@ -131,7 +129,7 @@ class Pass {
   std::optional<Piece> next() try {
     const std::string_view text = format_->text.bytes;
     while (guesses_.size() < piecesAtOnce() && planned_ < text.size()) {
-      const size_t begin = std::exchange(planned_, nextLine(text, planned_ + kPieceBytes));
+      const size_t begin = std::exchange(planned_, nextLine(text, planned_ + kTextPieceBytes));
       guesses_.emplace_back(*format_, begin, planned_);
     }
     if (guesses_.empty()) return std::nullopt;

@@ -5,12 +5,12 @@
 #include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
 #include "runtime/values/Calendar.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/data/json/JsonLines.h"
 #include "tools/data/values/Layout.h"
 #include "tools/data/values/Missing.h"
 #include "tools/data/values/Names.h"
@@ -30,8 +30,8 @@ std::optional<double> floatNamed(std::string_view name) {
 
 class JsonReader final : public json::json_sax_t {
  public:
-  JsonReader(const rt::Type& type, const JsonText& text)
-      : text_(text), root_(type), value_(root_.endLeaf), columns_(root_.endLeaf) {
+  JsonReader(const rt::Type& type, const JsonText& text, JsonForm form)
+      : text_(text), isLines_(form == JsonForm::Lines), root_(type), value_(root_.endLeaf), columns_(root_.endLeaf) {
     startOffsets(root_);
   }
 
@@ -98,7 +98,7 @@ class JsonReader final : public json::json_sax_t {
     return true;
   }
 
-  bool parse_error(size_t, const std::string&, const json::exception& error) override { refuseJson(error); }
+  bool parse_error(size_t, const std::string&, const json::exception& error) override { refuseJson(error, text_); }
 
  private:
   static constexpr char kHowTimesLook[] = " in place of a string like \"2024-01-05\" or \"2024-01-05T10:30:00Z\"";
@@ -287,16 +287,17 @@ class JsonReader final : public json::json_sax_t {
 
   [[noreturn]] void fail(std::string_view message, std::string_view hint = "") const {
     std::string path;
-    for (const Open& parent : open_) {
+    for (const Open& parent : open_ | std::views::drop(isLines_)) {
       path += parent.field != kSkipped ? '.' + parent.record().type.names[parent.field]
                                        : fmt::format("[{}]", parent.items - 1);
     }
-    const int64_t line = text_.line();
-    refuse("{}{}{}{}{}", line > 1 ? fmt::format("line {}: ", line) : "", message, path.empty() ? "" : " at ", path,
+    const int64_t line = text_.place().line;
+    refuse("{}{}{}{}{}", line > 1 || isLines_ ? fmt::format("line {}: ", line) : "", message, path.empty() ? "" : " at ", path,
            hint);
   }
 
   const JsonText& text_;
+  bool isLines_;
   Layout root_;
   rt::HostValue value_;
   std::vector<host::Buffer<char>> columns_;
@@ -314,15 +315,19 @@ bool isJson(std::string_view text) {
   return json::accept(strict.begin(), strict.end());
 }
 
-void refuseJson(const std::exception& error) {
+void refuseJson(const std::exception& error, const JsonText& text) {
+  // The library starts with a code of its own, and perhaps with a place in what it was given.
   std::string_view message = error.what();
-  refuse("JSON {}", message.substr(message.find("] ") + 2));
+  message.remove_prefix(message.find("] ") + 2);
+  if (message.starts_with("parse error")) message.remove_prefix(message.find(": ") + 2);
+  const auto [line, column] = text.place();
+  refuse("line {}, column {}: JSON {}", line, column, message);
 }
 
-rt::HostValue readJson(const rt::Type& type, std::string_view text, JsonForm form) {
-  if (form == JsonForm::Lines) checkFitsJsonLines(type);
-  JsonText strict(text, form == JsonForm::Value && type.kind == rt::Type::Kind::Array ? JsonText::formOf(text) : form);
-  JsonReader reader(type, strict);
+rt::HostValue readJson(const rt::Type& type, std::string_view text, JsonForm form, size_t start) {
+  if (form == JsonForm::Value && type.kind == rt::Type::Kind::Array) form = JsonText::formOf(text);
+  JsonText strict(text, form, start);
+  JsonReader reader(type, strict, form);
   json::sax_parse(strict.begin(), strict.end(), &reader);
   return std::move(reader).finish();
 }

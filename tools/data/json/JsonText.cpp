@@ -12,8 +12,9 @@ constexpr std::pair<std::string_view, std::string_view> kPythonWords[] = {
     {"NaN", "null"}, {"Infinity", "\"inf\""}, {"-Infinity", "\"-inf\""}};
 
 bool isSpace(char letter) { return letter == ' ' || letter == '\n' || letter == '\t' || letter == '\r'; }
+int stepOf(char letter) { return (letter == '[' || letter == '{') - (letter == ']' || letter == '}'); }
 bool isInWord(char letter) {
-  return letter > ' ' && std::string_view("\",:[]{}").find(letter) == std::string_view::npos;
+  return letter > ' ' && letter != '"' && letter != ',' && letter != ':' && stepOf(letter) == 0;
 }
 
 /// Removes and gives a string, a number or other word, or else one byte.
@@ -30,17 +31,15 @@ std::string_view takeToken(std::string_view& text) {
   return token;
 }
 
-int stepOf(std::string_view token) { return (token == "[" || token == "{") - (token == "]" || token == "}"); }
-
 std::string_view trimmed(std::string_view text) {
   return text.substr(std::ranges::find_if_not(text, isSpace) - text.begin());
 }
 
 }  // namespace
 
-JsonText::JsonText(std::string_view text, JsonForm form, int64_t mostDepth)
+JsonText::JsonText(std::string_view text, JsonForm form, size_t start, int64_t mostDepth)
     : text_(text),
-      rest_(text),
+      rest_(text.substr(start)),
       ready_("["),
       isInLines_(form == JsonForm::Lines),
       mostDepth_(mostDepth),
@@ -56,7 +55,7 @@ void JsonText::refill() {
     needsComma_ = false;
   } else {
     ready_ = takeToken(rest_);
-    depth_ += stepOf(ready_);
+    depth_ += stepOf(ready_[0]);
     if (depth_ > mostDepth_) refuse("the value is nested more than {} deep", mostDepth_);
     // The library would take it for the end, and drop the rest.
     if (ready_[0] == '\0') refuse("JSON has a zero at byte {}", text_.size() - rest_.size() - 1);
@@ -66,9 +65,10 @@ void JsonText::refill() {
   }
 }
 
-int64_t JsonText::line() const {
-  const std::string_view read = text_.substr(0, text_.size() - rest_.size());
-  return 1 + std::ranges::count(read.substr(0, read.find_last_not_of(" \t\r\n")), '\n');
+JsonText::Place JsonText::place() const {
+  std::string_view read = text_.substr(0, text_.size() - rest_.size());
+  read = read.substr(0, read.find_last_not_of(" \t\r\n") + 1);
+  return {1 + std::ranges::count(read, '\n'), std::max<int64_t>(std::ssize(read.substr(read.rfind('\n') + 1)), 1)};
 }
 
 bool JsonText::hasKeyAhead(std::string_view key) const {
@@ -77,15 +77,15 @@ bool JsonText::hasKeyAhead(std::string_view key) const {
   for (int64_t depth = 0; depth >= 0 && !rest.empty();) {
     const std::string_view token = takeToken(rest);
     if (depth == 0 && token == quoted && trimmed(rest).starts_with(':')) return true;
-    depth += stepOf(token);
+    depth += stepOf(token[0]);
   }
   return false;
 }
 
 JsonForm JsonText::formOf(std::string_view text) {
   std::string_view rest = text = trimmed(text);
-  if (text.empty() || stepOf(takeToken(rest)) != 1) return JsonForm::Value;
-  for (int64_t depth = 1; depth > 0 && !rest.empty();) depth += stepOf(takeToken(rest));
+  if (text.empty() || stepOf(takeToken(rest)[0]) != 1) return JsonForm::Value;
+  for (int64_t depth = 1; depth > 0 && !rest.empty();) depth += stepOf(takeToken(rest)[0]);
   const bool goesOn = (rest.starts_with('\n') || rest.starts_with('\r')) && trimmed(rest).starts_with(text[0]);
   return goesOn ? JsonForm::Lines : JsonForm::Value;
 }

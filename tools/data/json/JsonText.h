@@ -23,13 +23,18 @@ class JsonText {
     bool operator==(const Iterator& /*end*/) const { return text->ready_.empty(); }
   };
 
-  JsonText(std::string_view text, JsonForm form, int64_t mostDepth = INT64_MAX);
+  /// What comes before the offset `start` only counts for the numbers of lines.
+  JsonText(std::string_view text, JsonForm form, size_t start = 0, int64_t mostDepth = INT64_MAX);
 
   Iterator begin() { return {.text = this}; }
   Iterator end() { return begin(); }
 
-  /// From 1, of what was given out last.
-  int64_t line() const;
+  struct Place {
+    int64_t line, column;
+  };
+
+  /// From 1, of the end of what was given out last.
+  Place place() const;
   /// Whether the object that is being read has that key, further on.
   bool hasKeyAhead(std::string_view key) const;
 

@@ -165,11 +165,11 @@ rt::Type typeOf(const Shape& shape) {
 
 rt::Type inferJsonType(std::string_view text, JsonForm form) {
   // The library copies values by recursion, even as it parses them.
-  JsonText strict(text, form == JsonForm::Value ? JsonText::formOf(text) : form, kMaxNesting);
+  JsonText strict(text, form == JsonForm::Value ? JsonText::formOf(text) : form, 0, kMaxNesting);
   try {
     return typeOf(shapeOf(Json::parse(strict.begin(), strict.end())));
   } catch (const Json::exception& error) {
-    refuseJson(error);
+    refuseJson(error, strict);
   }
 }
 

@@ -5,6 +5,9 @@
 
 namespace pipec::data {
 
+/// How much text one thread parses at a time.
+constexpr size_t kTextPieceBytes = 1 << 20;
+
 /// `start` begins a pass over the pieces, and the first is read at once. `length` saves a pass where it is known. The
 /// type must outlive the reader.
 std::unique_ptr<ValueReader> readByPieces(const rt::Type& type, FileBytes file, std::function<Pieces()> start,
