@@ -65,6 +65,8 @@ class Reading(FileTest):
         text = '{"id": 1, "on": "2024-01-05", "n": 1, "s": "a"}\n{"id": 2, "on": "2024-01-06", "n": null}\n'
         self.assertEqual(self.inferred(table(text, path="t.jsonl")), "[{id: i64, on: date, n: f64, s: str}], 2 items")
         self.assertEqual(self.loaded("t.jsonl")[1], {"id": 2, "on": "2024-01-06", "n": "nan", "s": ""})
+        columns = '{"s": {"0": null, "1": "a"}, "ok": {"0": true, "1": null}}'
+        self.assertEqual(self.loaded(table(columns, path="t.json")), {"s": ["", "a"], "ok": [1, "nan"]})
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ class OneReading(FileTest):
             with self.subTest(text):
                 self.assertEqual(self.read(AB, table(text, path=path)), GAP)
 
+    def test_quotes_after_backslashes(self) -> None:
+        cells = {r'"say \"hi\", Bo"': 'say "hi", Bo', r'"5\""': '5"', '"C:\\"': "C:\\", r'"\"a\\\" \d"': r'"a\" \d'}
+        text = "s,t\n" + "".join(f'{cell},"x"\n' for cell in cells)
+        self.assertEqual(self.read("[{s: str}]", table(text)), [{"s": text} for text in cells.values()])
+
     def test_matrices(self) -> None:
         for text in (
             "10 200 255\n11 201 254\n",

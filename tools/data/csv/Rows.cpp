@@ -60,7 +60,7 @@ void Flaw::report(const FileBytes& text, std::span<const std::string> names) con
 std::string_view Cell::text(host::Bytes& scratch) const {
   if (!quoted || raw.find('"') == std::string_view::npos) return raw;
   scratch.clear();
-  for (size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2 : 1) scratch += raw[i];
+  for (size_t i = 0; i < raw.size(); ++i) scratch += raw[i += raw[i] == escape && (raw[i + 1] == '"' || raw[i + 1] == escape)];
   return scratch;
 }
 
@@ -110,18 +110,27 @@ size_t RowScanner::findBreak(size_t offset) {
   }
 }
 
+size_t RowScanner::findClose(size_t open, char escape) const {
+  for (size_t at = text_.find('"', open + 1); at != std::string_view::npos; at = text_.find('"', at + 1)) {
+    const bool isInside = escape == '"' ? text_.substr(at + 1).starts_with('"') : (at - text_.find_last_not_of(escape, at - 1)) % 2 == 0;
+    if (!isInside) return at;
+    at += escape == '"';
+  }
+  return std::string_view::npos;
+}
+
 size_t RowScanner::scanQuoted(size_t open) {
-  size_t close = text_.find('"', open + 1);
-  while (close != std::string_view::npos && text_.substr(close + 1).starts_with('"')) {
-    close = text_.find('"', close + 2);
+  // Spark and R put a backslash before a quote. A path may end in one, so that reading comes second.
+  for (const char escape : {'"', '\\'}) {
+    const size_t close = findClose(open, escape);
+    const size_t end = close == std::string_view::npos ? close : skipPadding(close + 1);
+    if (end == std::string_view::npos || findBreak(end) != end) continue;
+    cells_.emplace_back() = {text_.substr(open + 1, close - open - 1), true, escape};
+    return end;
   }
-  if (close == std::string_view::npos) throw Flaw(&text_[open], cells_.size(), "the quote is never closed");
-  const size_t end = skipPadding(close + 1);
-  if (findBreak(end) != end) {
-    throw Flaw(&text_[open], cells_.size(), "the cell goes on after its closing quote: double any quote inside it");
-  }
-  cells_.emplace_back() = {text_.substr(open + 1, close - open - 1), true};
-  return end;
+  const bool closes = findClose(open, '"') != std::string_view::npos;
+  throw Flaw(&text_[open], cells_.size(),
+             closes ? "the cell goes on after its closing quote: double any quote inside it" : "the quote is never closed");
 }
 
 size_t RowScanner::skipPadding(size_t offset) const {

@@ -32,9 +32,10 @@ inline std::string_view trim(std::string_view text) {
 }
 
 struct Cell {
-  /// Without the quotes around it, but with those inside still doubled.
+  /// Without the quotes around it, but with an `escape` still before each one inside.
   std::string_view raw;
   bool quoted = false;
+  char escape = '"';
 
   /// A pair of quotes is an empty value, which is not the same as nothing.
   bool isBlank() const { return !quoted && trim(raw).empty(); }
@@ -64,6 +65,7 @@ class RowScanner {
 
  private:
   size_t findBreak(size_t offset);
+  size_t findClose(size_t open, char escape) const;
   size_t scanQuoted(size_t open);
   size_t skipPadding(size_t offset) const;
 

@@ -55,6 +55,8 @@ class JsonReader final : public json::json_sax_t {
 
   bool boolean(bool value) override {
     return take([&](const Layout& layout) {
+      // Truth values with gaps are inferred as such floats.
+      if (layout.type.filler && isFloat(layout.type.scalar)) return put(layout, layout.type.scalar, encodeFloat(layout.type.scalar, value));
       if (!layout.isScalar() || layout.type.scalar != Scalar::Bool) mismatch(layout, value ? "true" : "false");
       put(layout, Scalar::Bool, value);
     });

@@ -140,8 +140,8 @@ rt::Type typeOf(const Shape& shape) {
   std::vector<rt::Type> parts;
   for (const Shape& part : shape.parts) {
     rt::Type& type = parts.emplace_back(typeOf(part));
-    const bool needsFiller = part.isOptional || (part.hasNulls && !type.wordIfMissing());
-    const bool takesFiller = shape.kind == Record && part.kind != Tuple && part.kind != Record;
+    const bool needsFiller = part.isOptional || part.hasNulls;
+    const bool takesFiller = part.kind != Tuple && part.kind != Record;
     if (needsFiller && takesFiller) type.filler = rt::Filler{type.wordIfMissing().value_or(0)};
   }
   if (shape.kind == Record && parts.empty()) refuse("no type fits `{{}}`");
@@ -150,7 +150,7 @@ rt::Type typeOf(const Shape& shape) {
   switch (shape.kind) {
     case Integer: return scalarType(hasGaps ? Scalar::F64 : Scalar::I64);
     case Unsigned: return scalarType(hasGaps ? Scalar::F64 : Scalar::U64);
-    case Bool: return scalarType(Scalar::Bool);
+    case Bool: return scalarType(hasGaps ? Scalar::F64 : Scalar::Bool);
     case Date: return hasGaps ? textType() : rt::Type::of(Time::Date);
     case Timestamp: return hasGaps ? textType() : rt::Type::of(Time::Timestamp);
     case Text: return textType();
