@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/driver/run/Whole.h"
 #include "runtime/api/Call.h"
 #include "tools/data/files/Refusal.h"
 #include "tools/pipec/Inputs.h"
@@ -30,20 +31,22 @@ const explain::Step& stepOf(const explain::Report& report, uint32_t kernel) {
 struct Subject {
   explicit Subject(const Options& options) : program(loadProgram(options)), device(program->processor().openDevice()) {
     data::ReadAhead files = startReading(options);
-    for (const auto& input : openInputs(program->plan(), options, files)) {
-      inputs.emplace_back(&input->declared - program->plan().inputs.data(), input->uploadWhole(*device));
-    }
+    driver::WholeInputs whole = driver::uploadWhole(program, openInputs(program->plan(), options, files), *device);
+    program = std::static_pointer_cast<const driver::Program>(whole.program);
+    inputs = std::move(whole.values);
   }
 
   std::unique_ptr<rt::Call> makeCall(const std::shared_ptr<rt::Kernels>& kernels = nullptr) const {
     auto call = std::make_unique<rt::Call>(program, device, kernels);
-    for (const auto& [input, value] : inputs) call->bindings().setValue(input, value);
+    const std::vector<rt::Input>& ports = program->plan().inputs;
+    for (const auto& [name, value] : inputs)
+      call->bindings().setValue(std::ranges::find(ports, name, &rt::Input::name) - ports.begin(), value);
     return call;
   }
 
   std::shared_ptr<const driver::Program> program;
   std::shared_ptr<rt::Device> device;
-  std::vector<std::pair<uint32_t, rt::DeviceValue>> inputs;
+  driver::NamedValues inputs;
 };
 
 /// Waits for each launch, to time it alone.

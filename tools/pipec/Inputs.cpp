@@ -90,6 +90,14 @@ class Input final : public driver::InputSource {
     return uploaded;
   }
 
+  std::vector<size_t> codedLeaves() const override { return reader_->coding.leaves; }
+
+  std::vector<rt::HostValue> readCoded() override {
+    std::vector<rt::HostValue> values = reading(reader_->coding.read);
+    copied_ = true;
+    return values;
+  }
+
   void beginChunks() override { files_.stop(); }
   int64_t count() override {
     return reading([&] { return reader_->count(); });

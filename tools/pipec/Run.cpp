@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "compiler/driver/run/Job.h"
 #include "compiler/driver/run/Stopwatch.h"
@@ -19,9 +20,16 @@ std::string formatStats(std::string_view device, const driver::Statistics& stati
                      chunks > 0 ? fmt::format(R"(, "chunks": {})", chunks) : "");
 }
 
+/// By default `malloc` returns a piece of a file to the system as soon as it is used, and faults on the next one.
+void keepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 }  // namespace
 
 void run(const Options& options) {
+  if (!options.memoryLimit) keepFreedMemory();
   data::ReadAhead files = startReading(options);
   const driver::Stopwatch compiling;
   const auto program = loadProgram(options);

@@ -5,16 +5,16 @@
 #include "compiler/driver/run/NamedCall.h"
 #include "compiler/driver/run/Stopwatch.h"
 #include "compiler/driver/run/Stream.h"
+#include "compiler/driver/run/Whole.h"
 #include "compiler/limits/Size.h"
 
 namespace pipec::driver {
 namespace {
 
 Statistics runWhole(const Job& job, size_t cap) {
-  NamedValues inputs;
-  for (const auto& input : job.inputs) inputs[input->declared.name] = input->uploadWhole(*job.device);
+  const auto [program, inputs] = uploadWhole(job.program, job.inputs, *job.device);
   Statistics statistics;
-  NamedCall call(job, job.program, inputs, statistics.counts);
+  NamedCall call(job, program, inputs, statistics.counts);
   call.cap() = cap;
   const Stopwatch running;
   const NamedValues results = call.run({});

@@ -37,6 +37,8 @@ class ChunkReader {
   virtual double share() const = 0;
 };
 
+constexpr Scalar kCodeType = Scalar::U32;
+
 /// An input is read whole or, if it is an array, in chunks.
 class InputSource : public ChunkReader {
  public:
@@ -44,6 +46,10 @@ class InputSource : public ChunkReader {
   explicit InputSource(const rt::Input& input) : declared(input) {}
 
   virtual rt::DeviceValue uploadWhole(rt::Device& device) = 0;
+  /// The leaves of those texts among an array's fields that it has as codes into small dictionaries, in ascending order.
+  virtual std::vector<size_t> codedLeaves() const { return {}; }
+  /// In place of `uploadWhole`: the array with a `kCodeType` for each such text, and then each dictionary as a `[str]`.
+  virtual std::vector<rt::HostValue> readCoded() { return {}; }
   /// Comes after the survey, and before the chunks, which are read on other threads.
   virtual void beginChunks() = 0;
 

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import unittest
+from collections import Counter
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -139,6 +140,23 @@ class Reading(FileTest):
             self.succeed(command("[{n: i64, s: str}]", *arguments))
             self.assertGreater(json.loads(Path("stats.json").read_text())["chunks"], 10)
             self.assertTrue(load(f"y{name}").to_pydict() == table.to_pydict())
+
+    def test_many_rows_of_few_texts_stay_coded(self) -> None:
+        """Each row group has a dictionary of its own, and the last has the only null."""
+        rows = 600_000
+        kinds = [f"k{(i // 250_000 + i % 2) % 3}" for i in range(rows - 1)]
+        table = {"kind": [*kinds, None], "n": pa.repeat(1, rows), "side": ["é", "b", "b"] * (rows // 3)}
+        script = """input x: [{{n: i64, kind: str{}, side: str}}]
+            output y = x |> group_by(r => (r.kind, r.side)) |> map((key, own) => (key.0, key.1, sum(own.n)))"""
+        counts = Counter(zip([*kinds, "?"], table["side"], strict=True))
+        expected = [[*key, count] for key, count in sorted(counts.items())]
+        coded = table | {name: pa.array(table[name]).dictionary_encode() for name in ("kind", "side")}
+        for path in save(table, rows=250_000), save(coded, "t.arrow", rows=250_000):
+            run = ["pipec", "eval", f"x={path}", "--json", "--device=cpu", "--stats=stats.json"]
+            self.assertEqual(json.loads(self.succeed([*run[:2], script.format(' = "?"'), *run[2:]]))["y"], expected)
+            # Hashing the texts would take four bytes for each row.
+            self.assertLess(json.loads(Path("stats.json").read_text())["temp_bytes"], 4 * rows)
+            self.refuse("[{kind: str}]", path, f"row {rows}: column `kind`: expected `str`, found a missing value")
 
     def test_a_partitioned_folder(self) -> None:
         pq.write_to_dataset(pa.table({"k": ["a/b", None, "a/b"], "v": [1, 2, None]}), "set", partition_cols=["k"])

@@ -78,6 +78,17 @@ class NpyFiles(unittest.TestCase):
         self.passes(np.array([2**32 - 1], "u4"), "[i64]", "i8")
         self.passes(np.array([0.1], ">f4"), "[f64]", "f8")
 
+    def test_times(self) -> None:
+        days = np.array(["1969-12-01", "2024-03-01"], "M8[D]")
+        for code in "M8[M]", "M8[D]", ">M8[s]", "M8[ns]":
+            self.passes(days.astype(code), "[date]", "M8[D]", days.tolist())
+            self.passes(days.astype(code), "[timestamp]", "M8[ns]", days.astype("M8[ns]").tolist())
+        gap = np.array([("NaT",)], [("on", "M8[s]")])
+        self.passes(gap, "[{on: date = date(0)}]", [("on", "M8[D]")], np.zeros(1, [("on", "M8[D]")]).tolist())
+        self.refuses("[{on: date}]", "found NaT; to name a value for missing ones, declare `on: date = date(0)`")
+        save(np.array([1], "M8[h]"))
+        self.refuses("[date]", "which is no `date`")
+
     def test_no_narrowing(self) -> None:
         for code, held, wanted in ("f8", "f64", "f32"), ("i4", "i32", "f32"), ("i1", "i8", "u64"), ("u1", "u8", "i8"):
             save(np.ones(1, code))

@@ -19,6 +19,9 @@ using enum Field::Kind;
 
 /// Of one part, so that a thread can finish any usual row group before it is asked for.
 constexpr size_t kMostBytesAhead = 64 << 20;
+/// With fewer rows, codes save less time than it takes to compile a script for them.
+constexpr int64_t kLeastCodedRows = 1 << 19;
+constexpr int64_t kMostCodedTexts = 1 << 12;
 
 class Table {
  public:
@@ -97,6 +100,7 @@ struct Job {
   Layout array;
   Selection selection;
   size_t bytesAhead;
+  mutable Codebooks codebooks;
 };
 
 /// A part, of which another thread reads the start.
@@ -119,7 +123,7 @@ class Part {
     size_t bytes = 0;
     const auto add = [&](const Field& schema, const ArrowArray& batch, int64_t row) {
       const double share = static_cast<double>(row + batch.length) / static_cast<double>(job_.table->rows());
-      bytes += sizeOf(pieces_.emplace_back(importBatch(job_.array, job_.selection.role, schema, batch, row), share));
+      bytes += sizeOf(pieces_.emplace_back(importBatch(job_.array, job_.selection.role, schema, batch, row, job_.codebooks), share));
     };
     while (!hasEnded_ && bytes <= job_.bytesAhead) hasEnded_ = !batches_->next(add);
   }
@@ -154,6 +158,34 @@ class Pass {
 std::unique_ptr<ValueReader> read(const FileBytes& file, const std::shared_ptr<const Job>& job) {
   const auto start = [job] { return std::bind_front(&Pass::next, std::make_shared<Pass>(job)); };
   return readByPieces(job->array.type, file, start, job->table->rows());
+}
+
+/// Those of a record's texts that the first batch has as codes into a small dictionary.
+std::vector<size_t> codedFieldsOf(const Job& job) {
+  const Layout& item = job.array.parts[0];
+  std::vector<size_t> fields;
+  if (!item.isRecord() || job.table->rows() < kLeastCodedRows) return fields;
+  Batches(*job.table, 0, job.selection.columns).next([&](const Field& table, const ArrowArray& batch, int64_t) {
+    for (size_t i = 0; i < item.parts.size(); ++i) {
+      const size_t column = table.find(item.type.names[i]);
+      const Field& field = table.children[column];
+      const bool hasTexts = field.kind == Dictionary && field.children[0].holdsText();
+      if (item.parts[i].isText() && hasTexts && batch.children[column]->dictionary->length <= kMostCodedTexts)
+        fields.push_back(i);
+    }
+  });
+  return fields;
+}
+
+std::vector<rt::HostValue> readCoded(const FileBytes& file, const Job& plain, std::span<const size_t> fields) {
+  rt::Type type = plain.array.type;
+  for (const size_t field : fields) type.parts[0].parts[field] = scalarType(driver::kCodeType);
+  const auto job = std::make_shared<Job>(plain.table, Layout(type), plain.selection, plain.bytesAhead);
+  for (const size_t field : fields)
+    job->codebooks.try_emplace(job->array.parts[0].parts[field].leaf, plain.array.parts[0].parts[field].type);
+  std::vector<rt::HostValue> values{read(file, job)->whole()};
+  for (auto& [leaf, codebook] : job->codebooks) values.push_back(std::move(codebook).take());
+  return values;
 }
 
 /// The fields that hold a null, or whose struct or code does.
@@ -200,8 +232,12 @@ std::unique_ptr<ValueReader> openArrow(Container container, const rt::Type& type
   const auto table = std::make_shared<arrow::Table>(container, file);
   const Layout array(type);
   const size_t bytesAhead = std::min(memoryBytes / 4 / piecesAtOnce(), arrow::kMostBytesAhead);
-  return read(file,
-              std::make_shared<arrow::Job>(table, array, select(table->schema(), array.parts[0], name), bytesAhead));
+  const auto job = std::make_shared<arrow::Job>(table, array, select(table->schema(), array.parts[0], name), bytesAhead);
+  std::unique_ptr<ValueReader> reader = read(file, job);
+  const std::vector<size_t> fields = codedFieldsOf(*job);
+  for (const size_t field : fields) reader->coding.leaves.push_back(array.parts[0].parts[field].leaf);
+  reader->coding.read = [=] { return readCoded(file, *job, fields); };
+  return reader;
 }
 
 TypedValue loadArrow(Container container, const FileBytes& file) {

@@ -15,6 +15,7 @@ struct Field {
 
   explicit Field(const ArrowSchema& schema);
 
+  bool holdsText() const { return kind == Kind::Text || kind == Kind::TextView; }
   /// The position of the child that serves a field. Refuses unless there is exactly one.
   size_t find(const std::string& field) const;
   /// For a message, such as `text` or "`f32`".

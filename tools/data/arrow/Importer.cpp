@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "compiler/driver/run/Ports.h"
 #include "runtime/values/Calendar.h"
 #include "tools/data/arrow/Numbers.h"
 #include "tools/data/files/Refusal.h"
@@ -29,6 +30,20 @@ struct Column {
   int64_t offset(int64_t at) const {
     if (field.width) return at * *field.width;
     return field.scalar == Scalar::I32 ? load<int32_t>(array.buffers[1], at) : load<int64_t>(array.buffers[1], at);
+  }
+
+  Column dictionary() const { return {field.children[0], *array.dictionary}; }
+
+  /// Gives `use` each number among the places with its position in the dictionary, which is -1 for a null.
+  void forEachCode(Places places, const auto& use) const {
+    const void* codes = array.buffers[1];
+    const auto entries = static_cast<Word>(array.dictionary->length);
+    const Scalar type = field.scalar;
+    for (int64_t i = 0; i < places.count; ++i) {
+      const Word code = places[i] < 0 ? -1 : loadWord(codes, type, places[i]);
+      if (places[i] >= 0 && code >= entries) refuse("the file is damaged: a code has no value");
+      use(i, static_cast<int64_t>(code));
+    }
   }
 
   std::string_view text(int64_t at) const {
@@ -59,7 +74,7 @@ struct Column {
 
 class Importer {
  public:
-  Importer(const Layout& array, Role role) : array_(array), role_(role), items_(array) {}
+  Importer(const Layout& array, Role role, Codebooks* codebooks = nullptr) : array_(array), role_(role), codebooks_(codebooks), items_(array) {}
 
   rt::HostValue run(Column table, Places rows) && {
     const Layout& item = array_.parts[0];
@@ -88,10 +103,9 @@ class Importer {
     if (field.kind == Other) misfit(part, field);
     Positions list;
     const Places places = column.locate(among, list);
-    const bool isText = field.kind == Text || field.kind == TextView;
     if (field.kind == Dictionary) return addCoded(part, name, column, places);
     if (part.isScalar()) return addScalars(part, name, column, places);
-    if (part.isBytes() && (isText || (part.isText() && field.kind != List)))
+    if (part.isBytes() && (field.holdsText() || (part.isText() && field.kind != List)))
       return addTexts(part, name, column, places);
     if (part.isArray()) return addLists(part, name, column, places);
     const bool byName = part.isRecord() && role_ != Role::InOrder;
@@ -103,14 +117,31 @@ class Importer {
   }
 
   void addCoded(const Layout& part, const std::string& name, Column column, Places places) {
-    Positions codes(places.count, -1);
-    for (int64_t i = 0; i < places.count; ++i) {
-      if (places[i] < 0) continue;
-      codes[i] = static_cast<int64_t>(loadWord(column.array.buffers[1], column.field.scalar, places[i]));
-      if (codes[i] < 0 || codes[i] >= column.array.dictionary->length)
-        refuse("the file is damaged: a code has no value");
-    }
-    add(part, name, {column.field.children[0], *column.array.dictionary}, {0, places.count, codes.data()});
+    if (codebooks_ && codebooks_->contains(part.leaf))
+      return addCodes(part, name, column, places, codebooks_->at(part.leaf));
+    Positions codes(places.count);
+    column.forEachCode(places, [&](int64_t i, int64_t code) { codes[i] = code; });
+    add(part, name, column.dictionary(), {0, places.count, codes.data()});
+  }
+
+  /// Each batch may have a dictionary of its own.
+  [[gnu::flatten]] void addCodes(const Layout& part, const std::string& name, Column column, Places places, Codebook& common) {
+    static_assert(driver::kCodeType == Scalar::U32);
+    const Column texts = column.dictionary();
+    std::vector<uint32_t> translations(texts.array.length + 1, UINT32_MAX);
+    auto* to = reinterpret_cast<uint32_t*>(items_.extend(part, places.count));
+    column.forEachCode(places, [&](int64_t i, int64_t code) {
+      uint32_t& translation = translations[code + 1];
+      if (translation == UINT32_MAX) translation = translate(name, texts, code, common);
+      to[i] = translation;
+    });
+  }
+
+  [[gnu::noinline]] static uint32_t translate(const std::string& name, Column texts, int64_t code, Codebook& common) {
+    Positions list;
+    const int64_t at = texts.locate({0, 1, &code}, list)[0];
+    if (at < 0 && !common.text.filler) refuse("{}", explainMissing(name, common.text));
+    return common.codeOf(at < 0 ? common.text.filler->text : texts.text(at));
   }
 
   void addScalars(const Layout& part, const std::string& name, Column column, Places places) {
@@ -120,7 +151,7 @@ class Importer {
         missing(part, name);
       return;
     }
-    if (field.kind != Null && !(part.type.isTime() && (field.kind == Text || field.kind == TextView)))
+    if (field.kind != Null && !(part.type.isTime() && field.holdsText()))
       misfit(part, field);
     for (int64_t i = 0; i < places.count; ++i) {
       const std::optional<Word> word =
@@ -133,7 +164,7 @@ class Importer {
 
   [[gnu::flatten]] void addTexts(const Layout& part, const std::string& name, Column column, Places places) {
     const Field& field = column.field;
-    const bool isText = field.kind == Text || field.kind == TextView;
+    const bool isText = field.holdsText();
     if (!isText && field.kind != Null && field.kind != Moment) misfit(part, field);
     for (int64_t i = 0; i < places.count; ++i) {
       if (const int64_t at = places[i]; at >= 0 && isText) {
@@ -190,6 +221,7 @@ class Importer {
 
   const Layout& array_;
   Role role_;
+  Codebooks* codebooks_;
   ArrayBuilder items_;
 };
 
@@ -240,9 +272,9 @@ Selection select(const Field& table, const Layout& item, const std::string& name
 }
 
 rt::HostValue importBatch(const Layout& array, Role role, const Field& table, const ArrowArray& batch,
-                          int64_t firstRow) {
+                          int64_t firstRow, Codebooks& codebooks) {
   return importNamingRow(batch.length, firstRow + 1,
-                         [&](Places rows) { return Importer(array, role).run({table, batch}, rows); });
+                         [&](Places rows) { return Importer(array, role, &codebooks).run({table, batch}, rows); });
 }
 
 rt::HostValue importColumn(const Layout& array, const Field& field, const ArrowArray& column) {

@@ -1,9 +1,11 @@
 // From Arrow's arrays to values. Failures are `rt::Error::Kind::Call`.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "tools/data/arrow/Field.h"
+#include "tools/data/values/Codebook.h"
 #include "tools/data/values/Layout.h"
 
 namespace pipec::data::arrow {
@@ -24,9 +26,12 @@ struct Selection {
 /// `name` picks a column for items that take only one.
 Selection select(const Field& table, const Layout& item, const std::string& name);
 
+/// By the leaf of a scalar that stands for a text, whose column must be coded.
+using Codebooks = std::map<size_t, Codebook>;
+
 /// `batch` is a sound array of structs that has just the selected columns. A message counts rows from `firstRow`.
 rt::HostValue importBatch(const Layout& array, Selection::Role role, const Field& table, const ArrowArray& batch,
-                          int64_t firstRow);
+                          int64_t firstRow, Codebooks& codebooks);
 
 /// The same for one array of any type, whose rows a message counts from 0.
 rt::HostValue importColumn(const Layout& array, const Field& field, const ArrowArray& column);

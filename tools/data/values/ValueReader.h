@@ -32,6 +32,12 @@ class ValueReader : public driver::ChunkReader {
   /// In place of `take`, and with no cutting or joining where the items are read in pieces anyway.
   virtual std::optional<Piece> nextPiece();
 
+  /// As `codedLeaves` and `readCoded` of a `driver::InputSource`.
+  struct Coding {
+    std::vector<size_t> leaves;
+    std::function<std::vector<rt::HostValue>()> read;
+  } coding;
+
  private:
   FileBytes file_;
 };
