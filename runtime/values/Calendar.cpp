@@ -120,10 +120,6 @@ std::string formatClock(chrono::nanoseconds sinceMidnight) {
 
 }  // namespace
 
-std::optional<Word> timeOf(Time time, int64_t ticks, int64_t tickNanoseconds) {
-  return fit(time, Instant{ticks} * tickNanoseconds);
-}
-
 std::optional<Word> timeOf(Time time, int64_t year, int month, int day, std::string_view clock) {
   const auto inEra =
       chrono::year(static_cast<int>(year % kYearsPerEra)) / std::clamp(month, 0, 13) / std::clamp(day, 0, 32);

@@ -10,7 +10,17 @@ constexpr int64_t kNanosecondsPerDay = 86'400 * kNanosecondsPerSecond;
 
 /// The date or timestamp that lies `ticks` of `tickNanoseconds` after 1970 began. Nothing if the type cannot hold it,
 /// as a date cannot any time but midnight.
-std::optional<Word> timeOf(Time time, int64_t ticks, int64_t tickNanoseconds);
+/// A tick must divide a day, or be some whole days.
+inline std::optional<Word> timeOf(Time time, int64_t ticks, int64_t tickNanoseconds) {
+  if (time == Time::Date && tickNanoseconds < kNanosecondsPerDay) {
+    const int64_t perDay = kNanosecondsPerDay / tickNanoseconds;
+    if (ticks % perDay != 0) return std::nullopt;
+    ticks /= perDay;
+  } else if (__builtin_mul_overflow(ticks, time == Time::Date ? tickNanoseconds / kNanosecondsPerDay : tickNanoseconds, &ticks)) {
+    return std::nullopt;
+  }
+  return time == Time::Timestamp || ticks == static_cast<int32_t>(ticks) ? std::optional<Word>(ticks) : std::nullopt;
+}
 
 /// The same for a day of the calendar, which must exist, and a `clock` like what follows the date in `parseTime`.
 std::optional<Word> timeOf(Time time, int64_t year, int month, int day, std::string_view clock);

@@ -10,37 +10,16 @@
 namespace pipec {
 namespace {
 
-struct ScalarTraits {
-  std::string_view name;
-  int bytes;
-};
-
 // In the order of `Scalar`.
-constexpr std::array<ScalarTraits, 13> kScalars{{
-    {"bool", 1},
-    {"i8", 1},
-    {"i16", 2},
-    {"i32", 4},
-    {"i64", 8},
-    {"u8", 1},
-    {"u16", 2},
-    {"u32", 4},
-    {"u64", 8},
-    {"f16", 2},
-    {"bf16", 2},
-    {"f32", 4},
-    {"f64", 8},
-}};
+constexpr std::array<std::string_view, 13> kScalars{"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64"};
 
 }  // namespace
 
-int bytesOf(Scalar type) { return kScalars[static_cast<size_t>(type)].bytes; }
-
-std::string_view nameOf(Scalar type) { return kScalars[static_cast<size_t>(type)].name; }
+std::string_view nameOf(Scalar type) { return kScalars[static_cast<size_t>(type)]; }
 
 std::optional<Scalar> scalarNamed(std::string_view name) {
   for (size_t i = 0; i < kScalars.size(); ++i) {
-    if (kScalars[i].name == name) return static_cast<Scalar>(i);
+    if (kScalars[i] == name) return static_cast<Scalar>(i);
   }
   return std::nullopt;
 }
@@ -171,7 +150,8 @@ std::string spell(const Type& field, const Filler& filler) {
   if (field.kind == Type::Kind::Array) return "[]";
   std::string text = "\"";
   for (const unsigned char byte : filler.text) {
-    const bool isPlain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+    // Without a star, a type is safe in a comment of C's.
+    const bool isPlain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '*';
     text += isPlain ? std::string{static_cast<char>(byte)}
                     : std::string{'\\', 'x', kHexDigits[byte / 16], kHexDigits[byte % 16]};
   }

@@ -17,7 +17,11 @@ constexpr bool isInteger(Scalar type) { return isSigned(type) || isUnsigned(type
 constexpr bool isFloat(Scalar type) { return type >= Scalar::F16; }
 
 /// The size in memory. A `bool` is one byte, and any byte but zero is true.
-int bytesOf(Scalar type);
+inline int bytesOf(Scalar type) {
+  static constexpr int8_t kBytes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  return kBytes[static_cast<size_t>(type)];
+}
+
 std::string_view nameOf(Scalar type);
 std::optional<Scalar> scalarNamed(std::string_view name);
 
@@ -35,7 +39,11 @@ Time timeNamed(std::string_view name);
 using Word = uint64_t;
 
 /// The word whose low `bytesOf(type)` bytes are those of `bits`.
-Word wrapTo(Scalar type, uint64_t bits);
+inline Word wrapTo(Scalar type, uint64_t bits) {
+  const int spare = 64 - 8 * bytesOf(type);
+  return isSigned(type) ? static_cast<Word>(static_cast<int64_t>(bits << spare) >> spare) : bits << spare >> spare;
+}
+
 /// Exact, for a float `type`.
 double decodeFloat(Scalar type, Word word);
 /// Rounds once, to nearest even.

@@ -130,11 +130,6 @@ std::string format(Scalar type, Word word, std::string (*shortest)(Scalar, doubl
 
 }  // namespace
 
-Word wrapTo(Scalar type, uint64_t bits) {
-  int spare = 64 - 8 * bytesOf(type);
-  return isSigned(type) ? static_cast<Word>(static_cast<int64_t>(bits << spare) >> spare) : bits << spare >> spare;
-}
-
 double decodeFloat(Scalar type, Word word) {
   if (type == Scalar::F64) return std::bit_cast<double>(word);
   if (type == Scalar::F32) return std::bit_cast<float>(static_cast<uint32_t>(word));

@@ -149,7 +149,7 @@ class HeaderWriter {
   }
 
  private:
-  /// Names and types hold neither `*` nor `/`, so they cannot end the comment.
+  /// Names and types hold no `*`, so they cannot end the comment.
   static std::string title(const pipec_port_info& port) {
     return fmt::format("  /* {}: {} */\n", port.name, port.type);
   }

@@ -48,9 +48,9 @@ class Conversion {
     }
     if (field_.kind == Decimal) return fillDecimals(places, to);
     if (field_.kind == Moment) {
-      return fill(places, to, [&](int64_t at) {
-        const std::optional<Word> moment = timeOf(time, static_cast<int64_t>(word(at)), field_.tickNanoseconds);
-        return moment ? fromInteger(static_cast<int64_t>(*moment)) : moment;
+      return fill(places, to, [=, this, tick = field_.tickNanoseconds, isTime = type_.isTime()](int64_t at) {
+        const std::optional<Word> moment = timeOf(time, static_cast<int64_t>(word(at)), tick);
+        return moment && !isTime ? fromInteger(static_cast<int64_t>(*moment)) : moment;
       });
     }
     if (isSigned(from))

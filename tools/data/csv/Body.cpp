@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/host/ThreadPool.h"
+#include "tools/data/csv/Plain.h"
 #include "tools/data/csv/Text.h"
 #include "tools/data/files/Encoding.h"
 #include "tools/data/files/Refusal.h"
@@ -78,13 +79,14 @@ class RowParser {
     rows_.addText(column, cell.quoted ? unguarded(cell, format_.options.guard).text(scratch_) : cell.raw);
   }
 
-  void addScalar(const Layout& column, Cell cell, const Source& source) {
-    const std::string_view text = trim(cell.raw);
-    const std::optional<Word> word = readScalar(column.type, text, source.style);
-    rows_.addWord(column, word ? *word : standIn(column.type, text, source));
+  [[gnu::flatten]] void addScalar(const Layout& column, Cell cell, const Source& source) {
+    const rt::Type& type = column.type;
+    const std::optional<Word> word = type.isTime() ? std::nullopt : readPlain(type.scalar, cell.raw, source.style.numerals.decimalMark);
+    rows_.addWord(column, word ? *word : readAny(type, trim(cell.raw), source));
   }
 
-  Word standIn(const rt::Type& type, std::string_view text, const Source& source) const {
+  [[gnu::noinline]] Word readAny(const rt::Type& type, std::string_view text, const Source& source) const {
+    if (const std::optional<Word> word = readScalar(type, text, source.style)) return *word;
     if (!isMissing(text)) throw Flaw(text.data(), source.cell, explainUnreadable(type, text, source.style));
     if (const std::optional<Word> word = type.wordIfMissing()) return *word;
     const std::string& name = format_.table.names[source.column];

@@ -101,8 +101,6 @@ RowScanner::RowScanner(std::string_view text, char separator, size_t offset)
   return true;
 }
 
-bool RowScanner::isBlank() const { return std::ranges::all_of(cells_, &Cell::isBlank); }
-
 size_t RowScanner::findBreak(size_t offset) {
   for (;; offset = window_ + kWindowBytes) {
     if (offset - window_ >= kWindowBytes) breaks_ = findBreaks(text_.substr(window_ = offset), separator_);

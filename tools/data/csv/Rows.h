@@ -1,6 +1,7 @@
 // Cutting text into rows and cells.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -58,7 +59,7 @@ class RowScanner {
   bool next();
 
   const host::Buffer<Cell>& cells() const { return cells_; }
-  bool isBlank() const;
+  bool isBlank() const { return std::ranges::all_of(cells_, &Cell::isBlank); }
   /// Of the row that was last read, or that could not be.
   size_t rowStart() const { return rowStart_; }
   size_t offset() const { return offset_; }

@@ -1,15 +1,13 @@
 #include "tools/data/csv/Scalars.h"
 
-#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include "runtime/values/Calendar.h"
+#include "tools/data/csv/Plain.h"
 #include "tools/data/values/Names.h"
 #include "tools/data/values/Number.h"
 
@@ -28,31 +26,6 @@ std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
   return encodeFloat(type, value);
 }
 
-template <typename Float, typename Bits>
-std::optional<Word> readPlainFloat(std::string_view text, char decimalMark) {
-  Float value = 0;
-  const fast_float::parse_options options(fast_float::chars_format::general, decimalMark);
-  const auto [stop, error] = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
-  if (error != std::errc() || stop != text.end() || !std::isfinite(value)) return std::nullopt;
-  return std::bit_cast<Bits>(value);
-}
-
-/// The forms that programs write, which are nearly all that a large file holds.
-std::optional<Word> readPlain(Scalar type, std::string_view text, char decimalMark) {
-  if (type == Scalar::F64) return readPlainFloat<double, uint64_t>(text, decimalMark);
-  if (type == Scalar::F32) return readPlainFloat<float, uint32_t>(text, decimalMark);
-  const bool negative = isSigned(type) && text[0] == '-';
-  text.remove_prefix(negative);
-  if (!isInteger(type) || text.empty() || text.size() > std::numeric_limits<int64_t>::digits10) return std::nullopt;
-  Word word = 0;
-  for (const char digit : text) {
-    if (!isDigit(digit)) return std::nullopt;
-    word = 10 * word + (digit - '0');
-  }
-  if (negative) word = -word;
-  return wrapTo(type, word) == word ? std::optional(word) : std::nullopt;
-}
-
 std::optional<Word> readBool(std::string_view text) {
   std::string lower = lowerCase(text);
   if (lower == "true" || lower == "1") return 1;
@@ -65,7 +38,7 @@ bool isAmbiguous(std::string_view text, Numerals numerals) {
   return !numerals.certain && text.find(other) != std::string_view::npos && plainDecimal(text, other);
 }
 
-[[gnu::noinline]] std::optional<Word> readAnyForm(Scalar type, std::string_view text, Numerals numerals) {
+std::optional<Word> readAnyForm(Scalar type, std::string_view text, Numerals numerals) {
   if (type == Scalar::Bool) return readBool(text);
   std::optional<std::string> decimal = plainDecimal(text, numerals.decimalMark);
   if (!decimal) return isFloat(type) ? readNonFinite(type, text) : std::nullopt;
@@ -96,7 +69,7 @@ std::string explainTime(const rt::Type& type, std::string_view text, DateStyle s
 
 }  // namespace
 
-[[gnu::flatten]] std::optional<Word> readScalar(const rt::Type& type, std::string_view text, const Style& style) {
+std::optional<Word> readScalar(const rt::Type& type, std::string_view text, const Style& style) {
   if (text.empty()) return std::nullopt;
   if (type.isTime()) return readTime(type.time, text, style.dates);
   if (std::optional<Word> word = readPlain(type.scalar, text, style.numerals.decimalMark)) return word;
