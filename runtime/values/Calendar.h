@@ -16,7 +16,8 @@ inline std::optional<Word> timeOf(Time time, int64_t ticks, int64_t tickNanoseco
     const int64_t perDay = kNanosecondsPerDay / tickNanoseconds;
     if (ticks % perDay != 0) return std::nullopt;
     ticks /= perDay;
-  } else if (__builtin_mul_overflow(ticks, time == Time::Date ? tickNanoseconds / kNanosecondsPerDay : tickNanoseconds, &ticks)) {
+  } else if (__builtin_mul_overflow(ticks, time == Time::Date ? tickNanoseconds / kNanosecondsPerDay : tickNanoseconds,
+                                    &ticks)) {
     return std::nullopt;
   }
   return time == Time::Timestamp || ticks == static_cast<int32_t>(ticks) ? std::optional<Word>(ticks) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include <set>
 
 #include "runtime/values/Name.h"
 #include "runtime/values/Word.h"
@@ -11,7 +12,8 @@ namespace pipec {
 namespace {
 
 // In the order of `Scalar`.
-constexpr std::array<std::string_view, 13> kScalars{"bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64"};
+constexpr std::array<std::string_view, 13> kScalars{"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
+                                                    "u32",  "u64", "f16", "bf16", "f32", "f64"};
 
 }  // namespace
 
@@ -80,11 +82,12 @@ class TypeParser {
 
   std::optional<Type> parseFields(Type::Kind kind, char close, int depth) {
     Type type{.kind = kind};
+    std::set<std::string> names;
     while (!accept(close)) {
       if (!type.parts.empty() && !accept(',')) return std::nullopt;
       if (kind == Type::Kind::Record) {
         type.names.emplace_back(word());
-        if (!isName(type.names.back()) || !accept(':')) return std::nullopt;
+        if (!isName(type.names.back()) || !names.insert(type.names.back()).second || !accept(':')) return std::nullopt;
       }
       std::optional<Type> field = parse(depth + 1);
       if (!field) return std::nullopt;

@@ -87,6 +87,15 @@ def table(labels: list[str], figures: list[str], rows: Iterable[list[str]]) -> s
     return "".join([lines[0], "|" + "---|" * len(labels) + "--:|" * len(figures) + "\n", *lines[1:]])
 
 
+def measured(labels: list[str], figures: list[str], rows: list[list[str]]) -> str:
+    """A table without the columns that no result fills."""
+
+    def kept(cells: list[str], first: int = 0) -> list[str]:
+        return [cell for i, cell in enumerate(cells, first) if not rows or any(row[i] for row in rows)]
+
+    return table(kept(labels), kept(figures, len(labels)), map(kept, rows))
+
+
 def jobs_table(results: Results) -> str:
     def cells(row: Row) -> list[str]:
         others = [ratios_of(results.plain(row["job"], size)) for size in OTHER_SIZES]
@@ -159,16 +168,23 @@ def against_best_peer(row: Row | None) -> Row | None:
 
 
 def whole_table(results: Results) -> str:
-    def cells(job: str, row: Row) -> list[str]:
-        smaller = [ratio_of(against_best_peer(results.whole.get((job, device, SHRUNK)))) for device in ("gpu", "cpu")]
-        if row["fault"]:
-            return [row["title"], *[""] * 5, ratio_of(row), *smaller]
-        times = [milliseconds(row[name]) for name in ("peer_ms", "pipe_ms", "floor_ms")]
-        return [row["title"], row["peer"], *times, target_of(row), ratio_of(row), *smaller]
+    def cells(job: str, title: str) -> list[str]:
+        row, small, cpu = (
+            against_best_peer(results.whole.get((job, *where)))
+            for where in (("gpu", 1), ("gpu", SHRUNK), ("cpu", SHRUNK))
+        )
+        full = [""] * 5
+        if row and not row["fault"]:
+            full = [
+                row["peer"],
+                *(milliseconds(row[name]) for name in ("peer_ms", "pipe_ms", "floor_ms")),
+                target_of(row),
+            ]
+        return [title, *full, ratio_of(row), ratio_of(small), ratio_of(cpu)]
 
-    full = {job: against_best_peer(row) for (job, *where), row in results.whole.items() if where == ["gpu", 1]}
+    titles = {row["whole"]: row["title"] for row in results.whole.values()}
     figures = ["Peer ms", "Pipe ms", "Floor ms", "Target", "Ratio", f"1/{SHRUNK}", f"CPU, 1/{SHRUNK}"]
-    return table(["Job", "Best peer"], figures, (cells(job, row) for job, row in full.items() if row))
+    return measured(["Job", "Best peer"], figures, [cells(job, title) for job, title in titles.items()])
 
 
 def queries_table(results: Results) -> str:
@@ -195,7 +211,7 @@ def queries_table(results: Results) -> str:
 
     suites = dict.fromkeys(row["suite"] for row in results.queries.values())
     columns = ["DuckDB ms", "GPU ms", "Ratio", "DuckDB ms, small", "CPU ms", "Ratio"]
-    return table(["Query"], columns, (cells for suite in suites for cells in rows_for(suite)))
+    return measured(["Query"], columns, [cells for suite in suites for cells in rows_for(suite)])
 
 
 TABLES: dict[str, Callable[[Results], str]] = {

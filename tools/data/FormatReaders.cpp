@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "runtime/values/Calendar.h"
 #include "tools/data/Formats.h"
 #include "tools/data/JoinedFiles.h"
 #include "tools/data/arrow/Arrow.h"
@@ -88,8 +89,10 @@ std::optional<std::string> fileToReadAhead(const std::string& argument) {
 std::unique_ptr<ValueReader> openValue(const rt::Type& type, const std::string& argument, const std::string& input,
                                        const FormatOptions& options, const FileOpener& open, size_t memoryBytes) {
   Layout layout(type);
-  // The shell takes the quotes off `x="inf"`.
-  if (layout.isScalar() && isNonFiniteName(argument)) return readFromMemory(type, readJson(type, quote(argument)));
+  // The shell takes the quotes off `x="inf"` and `day="2024-01-05"`.
+  const bool isTime = type.isTime() && parseTime(type.time, argument);
+  if (isTime || (layout.isScalar() && isNonFiniteName(argument)))
+    return readFromMemory(type, readJson(type, quote(argument)));
   if (isJson(argument)) return readFromMemory(type, readJson(type, argument));
   const FileName name(argument);
   if (std::vector<FileName> files = expand(name); !files.empty()) {

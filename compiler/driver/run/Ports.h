@@ -46,7 +46,8 @@ class InputSource : public ChunkReader {
   explicit InputSource(const rt::Input& input) : declared(input) {}
 
   virtual rt::DeviceValue uploadWhole(rt::Device& device) = 0;
-  /// The leaves of those texts among an array's fields that it has as codes into small dictionaries, in ascending order.
+  /// The leaves of those texts among an array's fields that it has as codes into small dictionaries, in ascending
+  /// order.
   virtual std::vector<size_t> codedLeaves() const { return {}; }
   /// In place of `uploadWhole`: the array with a `kCodeType` for each such text, and then each dictionary as a `[str]`.
   virtual std::vector<rt::HostValue> readCoded() { return {}; }

@@ -8,11 +8,13 @@
 
 namespace pipec::driver {
 
-WholeInputs uploadWhole(std::shared_ptr<const rt::Program> program, std::span<const std::unique_ptr<InputSource>> inputs,
-                        rt::Device& device) {
+WholeInputs uploadWhole(std::shared_ptr<const rt::Program> program,
+                        std::span<const std::unique_ptr<InputSource>> inputs, rt::Device& device) {
   const auto* compiled = dynamic_cast<const Program*>(program.get());
   checker::Layouts layouts = compiled ? compiled->options().layouts : checker::Layouts{};
-  const auto isCoded = [&](const InputSource& input) { return compiled && compiled->script() && !input.codedLeaves().empty(); };
+  const auto isCoded = [&](const InputSource& input) {
+    return compiled && compiled->script() && !input.codedLeaves().empty();
+  };
   for (const auto& input : inputs) {
     if (!isCoded(*input)) continue;
     for (const size_t leaf : input->codedLeaves())

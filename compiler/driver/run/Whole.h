@@ -11,7 +11,7 @@ struct WholeInputs {
   NamedValues values;
 };
 
-WholeInputs uploadWhole(std::shared_ptr<const rt::Program> program, std::span<const std::unique_ptr<InputSource>> inputs,
-                        rt::Device& device);
+WholeInputs uploadWhole(std::shared_ptr<const rt::Program> program,
+                        std::span<const std::unique_ptr<InputSource>> inputs, rt::Device& device);
 
 }  // namespace pipec::driver

@@ -66,7 +66,11 @@ class Reading(FileTest):
             ([[1, None], None, [3]], "[f64] = []", [[1, "nan"], [], [3]]),
             (pa.array([[1, 2], [3, 4], [5, 6]], pa.list_(pa.int16(), 2)), "[i32; 2]", [[1, 2], [3, 4], [5, 6]]),
             ([{"X": 1.5, "y": "a"}, None, {"X": 2.0, "y": "b"}], "{x: f64}", [{"x": 1.5}, {"x": "nan"}, {"x": 2}]),
-            (pa.array([[(7, 1)], [], [(8, 2)]], pa.map_(pa.int8(), pa.int8())), "[(i64, i8)]", [[[7, 1]], [], [[8, 2]]]),
+            (
+                pa.array([[(7, 1)], [], [(8, 2)]], pa.map_(pa.int8(), pa.int8())),
+                "[(i64, i8)]",
+                [[[7, 1]], [], [[8, 2]]],
+            ),
             (pa.nulls(3), "f64", ["nan"] * 3),
         ]
         table = {f"C {i}": column[0] for i, column in reversed(list(enumerate(columns)))}

@@ -123,7 +123,8 @@ class Part {
     size_t bytes = 0;
     const auto add = [&](const Field& schema, const ArrowArray& batch, int64_t row) {
       const double share = static_cast<double>(row + batch.length) / static_cast<double>(job_.table->rows());
-      bytes += sizeOf(pieces_.emplace_back(importBatch(job_.array, job_.selection.role, schema, batch, row, job_.codebooks), share));
+      bytes += sizeOf(pieces_.emplace_back(
+          importBatch(job_.array, job_.selection.role, schema, batch, row, job_.codebooks), share));
     };
     while (!hasEnded_ && bytes <= job_.bytesAhead) hasEnded_ = !batches_->next(add);
   }
@@ -232,7 +233,8 @@ std::unique_ptr<ValueReader> openArrow(Container container, const rt::Type& type
   const auto table = std::make_shared<arrow::Table>(container, file);
   const Layout array(type);
   const size_t bytesAhead = std::min(memoryBytes / 4 / piecesAtOnce(), arrow::kMostBytesAhead);
-  const auto job = std::make_shared<arrow::Job>(table, array, select(table->schema(), array.parts[0], name), bytesAhead);
+  const auto job =
+      std::make_shared<arrow::Job>(table, array, select(table->schema(), array.parts[0], name), bytesAhead);
   std::unique_ptr<ValueReader> reader = read(file, job);
   const std::vector<size_t> fields = codedFieldsOf(*job);
   for (const size_t field : fields) reader->coding.leaves.push_back(array.parts[0].parts[field].leaf);

@@ -74,7 +74,8 @@ struct Column {
 
 class Importer {
  public:
-  Importer(const Layout& array, Role role, Codebooks* codebooks = nullptr) : array_(array), role_(role), codebooks_(codebooks), items_(array) {}
+  Importer(const Layout& array, Role role, Codebooks* codebooks = nullptr)
+      : array_(array), role_(role), codebooks_(codebooks), items_(array) {}
 
   rt::HostValue run(Column table, Places rows) && {
     const Layout& item = array_.parts[0];
@@ -125,7 +126,8 @@ class Importer {
   }
 
   /// Each batch may have a dictionary of its own.
-  [[gnu::flatten]] void addCodes(const Layout& part, const std::string& name, Column column, Places places, Codebook& common) {
+  [[gnu::flatten]] void addCodes(const Layout& part, const std::string& name, Column column, Places places,
+                                 Codebook& common) {
     static_assert(driver::kCodeType == Scalar::U32);
     const Column texts = column.dictionary();
     std::vector<uint32_t> translations(texts.array.length + 1, UINT32_MAX);
@@ -151,8 +153,7 @@ class Importer {
         missing(part, name);
       return;
     }
-    if (field.kind != Null && !(part.type.isTime() && field.holdsText()))
-      misfit(part, field);
+    if (field.kind != Null && !(part.type.isTime() && field.holdsText())) misfit(part, field);
     for (int64_t i = 0; i < places.count; ++i) {
       const std::optional<Word> word =
           places[i] < 0 ? part.type.wordIfMissing() : parseTime(part.type.time, column.text(places[i]));
@@ -271,8 +272,8 @@ Selection select(const Field& table, const Layout& item, const std::string& name
   return {Role::Item, columns.size() == 1 ? columns : std::vector{static_cast<int>(table.find(name))}};
 }
 
-rt::HostValue importBatch(const Layout& array, Role role, const Field& table, const ArrowArray& batch,
-                          int64_t firstRow, Codebooks& codebooks) {
+rt::HostValue importBatch(const Layout& array, Role role, const Field& table, const ArrowArray& batch, int64_t firstRow,
+                          Codebooks& codebooks) {
   return importNamingRow(batch.length, firstRow + 1,
                          [&](Places rows) { return Importer(array, role, &codebooks).run({table, batch}, rows); });
 }

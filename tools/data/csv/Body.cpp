@@ -81,7 +81,8 @@ class RowParser {
 
   [[gnu::flatten]] void addScalar(const Layout& column, Cell cell, const Source& source) {
     const rt::Type& type = column.type;
-    const std::optional<Word> word = type.isTime() ? std::nullopt : readPlain(type.scalar, cell.raw, source.style.numerals.decimalMark);
+    const std::optional<Word> word =
+        type.isTime() ? std::nullopt : readPlain(type.scalar, cell.raw, source.style.numerals.decimalMark);
     rows_.addWord(column, word ? *word : readAny(type, trim(cell.raw), source));
   }
 

@@ -60,7 +60,8 @@ void Flaw::report(const FileBytes& text, std::span<const std::string> names) con
 std::string_view Cell::text(host::Bytes& scratch) const {
   if (!quoted || raw.find('"') == std::string_view::npos) return raw;
   scratch.clear();
-  for (size_t i = 0; i < raw.size(); ++i) scratch += raw[i += raw[i] == escape && (raw[i + 1] == '"' || raw[i + 1] == escape)];
+  for (size_t i = 0; i < raw.size(); ++i)
+    scratch += raw[i += raw[i] == escape && (raw[i + 1] == '"' || raw[i + 1] == escape)];
   return scratch;
 }
 
@@ -110,7 +111,8 @@ size_t RowScanner::findBreak(size_t offset) {
 
 size_t RowScanner::findClose(size_t open, char escape) const {
   for (size_t at = text_.find('"', open + 1); at != std::string_view::npos; at = text_.find('"', at + 1)) {
-    const bool isInside = escape == '"' ? text_.substr(at + 1).starts_with('"') : (at - text_.find_last_not_of(escape, at - 1)) % 2 == 0;
+    const bool isInside =
+        escape == '"' ? text_.substr(at + 1).starts_with('"') : (at - text_.find_last_not_of(escape, at - 1)) % 2 == 0;
     if (!isInside) return at;
     at += escape == '"';
   }
@@ -127,8 +129,9 @@ size_t RowScanner::scanQuoted(size_t open) {
     return end;
   }
   const bool closes = findClose(open, '"') != std::string_view::npos;
-  throw Flaw(&text_[open], cells_.size(),
-             closes ? "the cell goes on after its closing quote: double any quote inside it" : "the quote is never closed");
+  throw Flaw(
+      &text_[open], cells_.size(),
+      closes ? "the cell goes on after its closing quote: double any quote inside it" : "the quote is never closed");
 }
 
 size_t RowScanner::skipPadding(size_t offset) const {

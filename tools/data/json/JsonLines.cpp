@@ -16,7 +16,9 @@ constexpr std::string_view kSpaces = " \t\r\n";
 
 /// The first line break from `offset` on that parts two items. One inside an item has punctuation on one side.
 size_t nextBreak(std::string_view text, size_t offset) {
-  const auto isAmong = [&](size_t at, std::string_view signs) { return at < text.size() && signs.find(text[at]) != signs.npos; };
+  const auto isAmong = [&](size_t at, std::string_view signs) {
+    return at < text.size() && signs.find(text[at]) != signs.npos;
+  };
   while ((offset = text.find('\n', offset)) != text.npos) {
     const size_t after = text.find_first_not_of(kSpaces, offset);
     if (!isAmong(text.find_last_not_of(kSpaces, offset), ",:[{") && !isAmong(after, ",:]}")) return offset;

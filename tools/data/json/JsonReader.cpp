@@ -56,7 +56,8 @@ class JsonReader final : public json::json_sax_t {
   bool boolean(bool value) override {
     return take([&](const Layout& layout) {
       // Truth values with gaps are inferred as such floats.
-      if (layout.type.filler && isFloat(layout.type.scalar)) return put(layout, layout.type.scalar, encodeFloat(layout.type.scalar, value));
+      if (layout.type.filler && isFloat(layout.type.scalar))
+        return put(layout, layout.type.scalar, encodeFloat(layout.type.scalar, value));
       if (!layout.isScalar() || layout.type.scalar != Scalar::Bool) mismatch(layout, value ? "true" : "false");
       put(layout, Scalar::Bool, value);
     });
@@ -294,8 +295,8 @@ class JsonReader final : public json::json_sax_t {
                                        : fmt::format("[{}]", parent.items - 1);
     }
     const int64_t line = text_.place().line;
-    refuse("{}{}{}{}{}", line > 1 || isLines_ ? fmt::format("line {}: ", line) : "", message, path.empty() ? "" : " at ", path,
-           hint);
+    refuse("{}{}{}{}{}", line > 1 || isLines_ ? fmt::format("line {}: ", line) : "", message,
+           path.empty() ? "" : " at ", path, hint);
   }
 
   const JsonText& text_;

@@ -45,7 +45,8 @@ Object importArrow(PyObject* arguments) {
   PyObject *schema = nullptr, *array = nullptr;
   const char* record = nullptr;
   unpack(arguments, "sOO", &record, &schema, &array);
-  return leavesOf(record, contentsOf<ArrowSchema>(schema, "arrow_schema"), contentsOf<ArrowArray>(array, "arrow_array"));
+  return leavesOf(record, contentsOf<ArrowSchema>(schema, "arrow_schema"),
+                  contentsOf<ArrowArray>(array, "arrow_array"));
 }
 
 Object importItems(PyObject* arguments) {

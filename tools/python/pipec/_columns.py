@@ -41,7 +41,9 @@ def converted(scalar: Scalar, column: View | Unconverted) -> Any:
     if isinstance(column, View):
         dtype = column.item.storage if isinstance(column.item, Scalar) else column.item
         shape, strides = zip(*(column.axes or [(column.shape[0], column.strides[0])]), strict=True)
-        items = host_array(column.owner, column.address, dtype.str, shape, strides) if all(shape) else np.empty(0, dtype)
+        items = (
+            host_array(column.owner, column.address, dtype.str, shape, strides) if all(shape) else np.empty(0, dtype)
+        )
         items = (widen_bf16(items) if column.item is BF16 else items).reshape(-1)
         if _widens(column.item, scalar) and scalar.plain is not BF16:
             return items.astype(scalar.dtype)

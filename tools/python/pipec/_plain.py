@@ -96,7 +96,11 @@ def scalar_reader(scalar: Scalar) -> Callable[[Any], float]:
             value = _datetime64_of(value)
         if scalar.unit and isinstance(value, np.datetime64 | np.ndarray) and value.dtype.kind == "M" and not value.ndim:
             return int(of_numpy(np.reshape(value, 1)).as_columns(scalar)[0])
-        if scalar.unit and isinstance(value, str) and (ticks := _native.parse_time(scalar.name, text_bytes(value))) is not None:
+        if (
+            scalar.unit
+            and isinstance(value, str)
+            and (ticks := _native.parse_time(scalar.name, text_bytes(value))) is not None
+        ):
             return ticks
         try:
             if kind is float and isinstance(value, float | decimal.Decimal):
