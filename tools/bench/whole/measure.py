@@ -25,6 +25,8 @@ FLOOR_BYTES_PER_MS = 3.05e9
 LEAST_TARGET = 0.8
 MOST_RUNS = 21
 ENOUGH_MS = 200
+#: After a call, PyTorch's threads keep the cores busy for nearly this long.
+SPIN_SECONDS = 0.25
 #: A size at which one run of Pipe would take longer than this, going by the last size, is left out.
 TOO_SLOW_MS = 6000
 
@@ -137,6 +139,8 @@ def time_pipe(job: Job, tuning: str, inputs: dict[str, Any], reference: Any) -> 
     traffic = sum(leaf.nbytes for leaf in leaves([inputs, result]) if torch.is_tensor(leaf))
     verdict = {} if agree(job, result, reference) else {"fault": f"its result differs from {EAGER}'s"}
     del result
+    if settings.device == "cpu":
+        time.sleep(SPIN_SECONDS)
     return verdict | {"pipe_ms": median_ms(run), "floor_ms": traffic / FLOOR_BYTES_PER_MS}
 
 
