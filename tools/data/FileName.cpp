@@ -16,12 +16,12 @@ namespace fs = std::filesystem;
 using enum Format;
 
 constexpr std::pair<std::string_view, Format> kExtensions[] = {
-    {".bytes", Bytes},      {".bin", Raw},         {".txt", Text},    {".dat", Text},         {".tbl", Tbl},
-    {".csv", Csv},          {".tsv", Tsv},         {".tab", Tsv},     {".json", Json},        {".jsonl", JsonLines},
-    {".ndjson", JsonLines}, {".npy", Npy},         {".npz", Npz},     {".parquet", Parquet},  {".pq", Parquet},
-    {".arrow", IpcFile},    {".feather", IpcFile}, {".ipc", IpcFile}, {".arrows", IpcStream}, {".xlsx", Foreign},
-    {".xls", Foreign},      {".ods", Foreign},     {".orc", Foreign}, {".avro", Foreign},     {".h5", Foreign},
-    {".pkl", Foreign},      {".zip", Foreign},     {".bz2", Foreign}, {".xz", Foreign},
+    {".bytes", Bytes},     {".bin", Raw},          {".txt", Text},        {".dat", Text},    {".tbl", Tbl},
+    {".csv", Csv},         {".tsv", Tsv},          {".tab", Tsv},         {".data", Text},   {".json", Json},
+    {".jsonl", JsonLines}, {".ndjson", JsonLines}, {".npy", Npy},         {".npz", Npz},     {".parquet", Parquet},
+    {".pq", Parquet},      {".arrow", IpcFile},    {".feather", IpcFile}, {".ipc", IpcFile}, {".arrows", IpcStream},
+    {".xlsx", Foreign},    {".xls", Foreign},      {".ods", Foreign},     {".orc", Foreign}, {".avro", Foreign},
+    {".h5", Foreign},      {".pkl", Foreign},      {".zip", Foreign},     {".bz2", Foreign}, {".xz", Foreign},
 };
 
 void takeExtensions(FileName& name, fs::path path) {

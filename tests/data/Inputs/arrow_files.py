@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import unittest
 from collections import Counter
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ def load(path: str) -> Any:
 
 class Reading(FileTest):
     def test_every_kind_of_column(self) -> None:
-        noon = datetime(2024, 1, 5, 12, tzinfo=timezone.utc)
+        noon = datetime(2024, 1, 5, 12, tzinfo=UTC)
         # A column's items, its type in the script, and the result.
         columns: list[tuple[Any, str, list[Any]]] = [
             (pa.array([-1, None, 3], pa.int8()), "i64 = 7", [-1, 7, 3]),
@@ -190,7 +190,7 @@ class Writing(FileTest):
         row = "[{b: bool, h: bf16, n: u16, s: str, d: date, t: timestamp, l: [f32], p: [i8; 2], at: {x: f64}}]"
         plain = {"b": True, "h": 1.5, "n": 65535, "s": "é", "l": [0.5], "p": [1, 2], "at": {"x": 2.5}}
         rows = [plain | {"d": "2024-01-05", "t": "2024-01-05T10:30:00Z"}] * 9
-        times = {"d": date(2024, 1, 5), "t": datetime(2024, 1, 5, 10, 30, tzinfo=timezone.utc)}
+        times = {"d": date(2024, 1, 5), "t": datetime(2024, 1, 5, 10, 30, tzinfo=UTC)}
         for name in NAMES:
             self.convert(row, json.dumps(rows), name)
             self.assertEqual(load(name).to_pylist(), [plain | times] * 9)

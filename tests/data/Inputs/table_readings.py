@@ -31,6 +31,16 @@ class OneReading(FileTest):
         text = "s,t\n" + "".join(f'{cell},"x"\n' for cell in cells)
         self.assertEqual(self.read("[{s: str}]", table(text)), [{"s": text} for text in cells.values()])
 
+    def test_tabs_and_spaces_without_quotes(self) -> None:
+        titles = ['"Hello" she said', '"Open', 'A 5" pipe']
+        path = table("n\ttitle\n" + "".join(f"1\t{title}\n" for title in titles), path="t.tsv")
+        self.assertEqual(self.read("[{title: str}]", path), [{"title": title} for title in titles])
+        for path, text in ("t.tsv", "a\tb\n1\t2\tt\n2\t3\tNo\n"), ("t.txt", "a b\n1 2 Y\n2 3 F\n"):
+            rows = self.read("[{a: i64, b: bool}]", table(text, path=path))
+            self.assertEqual(rows, [{"a": 2, "b": True}, {"a": 3, "b": False}])
+        mixed = table('1.5   8\t"a b"\n2.5   4\t"c"\n', path="t.dat")
+        self.assertEqual(self.read("[(f64, i64, str)]", mixed), [[1.5, 8, "a b"], [2.5, 4, "c"]])
+
     def test_matrices(self) -> None:
         for text in (
             "10 200 255\n11 201 254\n",

@@ -76,10 +76,9 @@ def main() -> int:
                 command = [options.pipec, "run", FOLDER / f"{query}.pipe", f"lineitem={path}", "--device=cpu", "--json"]
                 if not agree(json.loads(subprocess.check_output(command))["result"], ask_duckdb(sql)):
                     sys.exit(f"the answers to {query} from {path.name} differ")
-                processes = [
-                    partial(subprocess.check_output, own) for own in (command, [sys.executable, "-c", IN_PYTHON, sql])
-                ]
-                times = [least(action, options.runs) for action in (*processes, partial(ask_duckdb, sql))]
+                processes = command, [sys.executable, "-c", IN_PYTHON, sql]
+                times = [least(partial(subprocess.check_output, own), options.runs) for own in processes]
+                times.append(least(partial(ask_duckdb, sql), options.runs))
                 print(f"| {query} | {kind} | {' | '.join(times)} |", flush=True)
     print("\nMilliseconds by the clock, and of CPU time in brackets.")
     return 0

@@ -248,6 +248,10 @@ Head findNamedHead(std::string_view text, char usual, std::span<const std::strin
 Head findHead(std::string_view text, char usual, const Table* table, const FormatOptions& options) {
   const bool several = table && table->columns.size() > 1;
   Sample sample = std::move(takeSamples(text, usual, several, options)[0]);
+  // A tab may be just one of the gaps between columns.
+  if (several && usual == kSpaces && !options.separator && sample.separator == '\t' &&
+      sample.width < table->columns.size())
+    sample = takeSample(text, kSpaces);
   if (sample.rows.empty()) return {.separator = usual, .start = text.size(), .body = text.size()};
   if (Shape(text, sample, table, options).isOneColumn(usual)) sample = takeSample(text, kNoSeparator);
   return Shape(text, sample, table, options).head();

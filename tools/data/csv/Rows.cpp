@@ -129,6 +129,12 @@ size_t RowScanner::scanQuoted(size_t open) {
     return end;
   }
   const bool closes = findClose(open, '"') != std::string_view::npos;
+  if (closes && separator_ == '\t') {
+    // Many writers of tabs put no quotes around any cell.
+    const size_t end = findBreak(open);
+    cells_.push_back({text_.substr(open, end - open)});
+    return end;
+  }
   throw Flaw(
       &text_[open], cells_.size(),
       closes ? "the cell goes on after its closing quote: double any quote inside it" : "the quote is never closed");

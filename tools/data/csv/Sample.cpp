@@ -38,7 +38,8 @@ bool lacksCornerCell(const Sample& sample) {
   const std::vector<Row>& rows = sample.rows;
   if (rows.size() < 2 || !rows[1].has(Content::Value)) return false;
   bool quoted = std::ranges::all_of(rows[0].cells, &Cell::quoted);
-  bool counted = sample.separator == '\t' && rows[0].cells.size() > 1 && rows.size() > 2;
+  bool counted =
+      (sample.separator == '\t' || sample.separator == kSpaces) && rows[0].cells.size() > 1 && rows.size() > 2;
   for (size_t i = 1; i < rows.size(); ++i) {
     if (rows[i].reach() != rows[0].cells.size() + 1) return false;
     quoted &= rows[i].cells[0].quoted;

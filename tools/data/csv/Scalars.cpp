@@ -17,6 +17,9 @@ namespace {
 constexpr std::string_view kMissing[] = {"",     "NA",   "N/A", "n/a", "#N/A", "<NA>", "NULL",
                                          "null", "None", "\\N", "NaN", "nan",  "NaT"};
 
+constexpr std::pair<std::string_view, std::string_view> kTruthValues[] = {
+    {"true", "false"}, {"1", "0"}, {"t", "f"}, {"yes", "no"}, {"y", "n"}};
+
 /// An infinity or a NaN in any of C's spellings.
 std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -28,8 +31,9 @@ std::optional<Word> readNonFinite(Scalar type, std::string_view text) {
 
 std::optional<Word> readBool(std::string_view text) {
   std::string lower = lowerCase(text);
-  if (lower == "true" || lower == "1") return 1;
-  if (lower == "false" || lower == "0") return 0;
+  for (const auto& [yes, no] : kTruthValues) {
+    if (lower == yes || lower == no) return lower == yes;
+  }
   return std::nullopt;
 }
 
@@ -63,6 +67,8 @@ std::string explainTime(const rt::Type& type, std::string_view text, DateStyle s
                        style.order == DateOrder::DayFirst ? "day" : "month");
   }
   const auto show = [&](std::optional<Word> word) { return word ? formatTime(type.time, *word) : "no date"; };
+  if (day == month)
+    return fmt::format("{} has a year of two digits: it is {} with --csv-dates day-first", cite(text), show(day));
   return fmt::format("{} is ambiguous: it is {} with --csv-dates day-first, and {} with --csv-dates month-first",
                      cite(text), show(day), show(month));
 }
@@ -101,7 +107,9 @@ bool isTime(Time time, std::string_view text) {
   return readTime(time, text, {DateOrder::DayFirst}) || readTime(time, text, {DateOrder::MonthFirst});
 }
 
-bool isTruthValue(std::string_view text) { return text.size() > 1 && isLetter(text[0]) && readBool(text); }
+bool isTruthValue(std::string_view text) {
+  return text.size() >= kTruthValues[0].first.size() && text.size() <= kTruthValues[0].second.size() && readBool(text);
+}
 
 void appendScalar(std::string& text, const rt::Type& declared, Word word) {
   const Scalar type = declared.scalar;

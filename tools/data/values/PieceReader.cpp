@@ -110,8 +110,9 @@ class PieceReader final : public ValueReader {
   bool readAhead() {
     if (!pieces_) pieces_ = start_();
     std::optional<Piece> piece = nextOf(pieces_);
-    if (piece) share_ = waiting_.emplace_back(*std::move(piece)).share;
-    return piece.has_value();
+    if (!piece) return false;
+    share_ = waiting_.emplace_back(*std::move(piece)).share;
+    return true;
   }
 
   const rt::Type& type_;

@@ -13,7 +13,9 @@ from ._types import I64, Fields, Scalar, Type, as_field
 from ._view import Misfit, host_array, item_of
 
 #: As Arrow's C interface spells NumPy's dtypes.
-_FORMATS = dict(zip("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split(), "bcsilCSILefg", strict=True))
+_FORMATS = dict(
+    zip(["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"], "bcsilCSILefg", strict=True)
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -151,7 +151,8 @@ def _join_arrays(rows: "list[np.ndarray[Any, Any]]") -> Any:
         if row.dtype != filled[0].dtype:
             raise Misfit(f"the rows have different dtypes, {filled[0].dtype} and {row.dtype}")
     if any(type(row).__name__ == "MaskedArray" for row in filled):
-        return np.ma.concatenate(filled)
+        keeping_masks: Any = np.ma.concatenate
+        return keeping_masks(filled)
     return np.concatenate([np.asarray(row) for row in filled]) if filled else []
 
 
