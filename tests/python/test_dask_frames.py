@@ -137,7 +137,7 @@ def test_what_a_call_refuses_is_refused(program):
     with pytest.raises(pipec.InputError, match="2 fields called `a`"):
         pipec.dask.run(f, t=dd.from_pandas(TABLE[["other", "other"]].set_axis(["a", "a"], axis=1), npartitions=2))
     gaps = dd.from_pandas(pd.Series([None, 2**53 + 1], dtype="Int64"), npartitions=1)
-    with pytest.raises(pipec.InputError, match="found an array of int64"):
+    with pytest.raises(pipec.InputError, match="row 0: expected `i64`, found a missing value"):
         pipec.dask.run(program(PAIR), a=gaps, b=gaps)["apart"].compute()
     with pytest.raises(pipec.InputError, match=r"use `pipec\.dask\.run`"):
         program(PAIR)(a=gaps, b=gaps)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import calendar
+import datetime
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +17,7 @@ from datatypes import (
     F32,
     F64,
     FLOATS,
+    I32,
     I64,
     INTEGERS,
     SCALARS,
@@ -31,11 +35,12 @@ from datatypes import (
     item,
     leaves,
     meet,
+    scalar,
 )
 from order import compare, extreme
 from outcomes import assume, check
 from scope import Scope
-from signatures import Arguments, always, as_long, same, similar
+from signatures import Arguments, always, as_long, between, same, similar
 from syntax import Call, Expression, Function, Literal, Operator, Parameter
 
 Accepts = Callable[[Type], bool]
@@ -243,7 +248,42 @@ _RELATIONS = {
     ">=": operator.ge,
 }
 
+#: The calendar repeats after so many years and days, which takes Python's to any date.
+_ERA_YEARS, _ERA_DAYS = 400, 146097
+_EPOCH = datetime.date(1970, 1, 1)
+
+
+def _calendar_part(name: str, part: Callable[[datetime.date], int]) -> Function:
+    def compute(_: Type, __: list[Type], days: int) -> int:
+        eras, rest = divmod(days, _ERA_DAYS)
+        return part(_EPOCH + datetime.timedelta(rest)) + eras * _ERA_YEARS * (name == "year")
+
+    return _entry(name, lambda kind: is_integer(kind) and meet(kind, I32) is I32, [], _fixed(I64), compute, 0.05)
+
+
+def _days_of(_: Type, __: list[Type], year: int, month: int, day: int) -> int:
+    eras, rest = divmod(year - _EPOCH.year, _ERA_YEARS)
+    year = _EPOCH.year + rest
+    check(1 <= month <= 12 and 1 <= day <= calendar.monthrange(year, month)[1], "no such date")
+    return (datetime.date(year, month, day) - _EPOCH).days + eras * _ERA_DAYS
+
+
+_DATE = _entry(
+    "date",
+    lambda kind: kind in INTEGERS and scalar(kind).bits <= 16,
+    [between(1, 11), between(1, 28)],
+    _fixed(I32),
+    _days_of,
+    0.05,
+)
+
 FUNCTIONS = [
+    # Arithmetic makes a plain integer of a date.
+    replace(_DATE, spelling="(date({0}, {1}, {2}) + 0)"),
+    _calendar_part("year", operator.attrgetter("year")),
+    _calendar_part("month", operator.attrgetter("month")),
+    _calendar_part("day", operator.attrgetter("day")),
+    _calendar_part("weekday", datetime.date.weekday),
     *(_binary(symbol, _any, _arithmetic, 0.8) for symbol in "+-*"),
     *(_binary(symbol, _any, _arithmetic, 0.4) for symbol in ("//", "%")),
     _binary("/", _any, _real, 0.3),
