@@ -258,7 +258,7 @@ def _calendar_part(name: str, part: Callable[[datetime.date], int]) -> Function:
         eras, rest = divmod(days, _ERA_DAYS)
         return part(_EPOCH + datetime.timedelta(rest)) + eras * _ERA_YEARS * (name == "year")
 
-    return _entry(name, lambda kind: is_integer(kind) and meet(kind, I32) is I32, [], _fixed(I64), compute, 0.05)
+    return _entry(name, lambda kind: is_integer(kind) and scalar(kind).most <= I32.most, [], _fixed(I64), compute, 0.05)
 
 
 def _days_of(_: Type, __: list[Type], year: int, month: int, day: int) -> int:
