@@ -42,6 +42,8 @@ void addFormatFlags(CLI::App& command, data::FormatOptions& formats) {
       ->type_name("NAME");
   addChoice(command, "--csv-header", formats.hasHeader, {{"yes", true}, {"no", false}},
             "Whether a table has a row of names");
+  addChoice(command, "--csv-quotes", formats.hasQuotes, {{"yes", true}, {"no", false}},
+            "Whether quotes enclose a table's cells");
   addChoice(command, "--csv-separator", formats.separator,
             {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}, {"none", '\n'}},
             "What parts a table's cells");

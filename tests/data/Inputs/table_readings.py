@@ -141,6 +141,12 @@ class TwoReadings(FileTest):
         self.assertEqual(self.read(AB, "t.csv", "--csv-header", "no"), GAP)
         self.assertEqual(self.read("[[f64]]", table("0,1\n0.5,2\n")), [[0, 1], [0.5, 2]])
 
+    def test_one_row_or_several(self) -> None:
+        text = 'n\ts\n1\t"Open\n2\tA 5"\n'
+        readings = {"yes": [{"s": "Open\n2\tA 5"}], "no": [{"s": '"Open'}, {"s": 'A 5"'}]}
+        self.chooses("[{s: str}]", text, 2, "--csv-quotes", dict(readings))
+        self.assertEqual(self.read("[{s: str}]", table('n\ts\n1\t"two\nlines"\n')), [{"s": "two\nlines"}])
+
     def test_gap_or_missing(self) -> None:
         for text in "a\n1.5\n\n3\n", "a,b\n1.5,4.0\n,\n3.0,6.0\n":
             readings = {"keep": [{"a": 1.5}, {"a": "nan"}, {"a": 3}], "skip": [{"a": 1.5}, {"a": 3}]}

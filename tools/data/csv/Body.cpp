@@ -28,10 +28,12 @@ class RowParser {
 
   /// Parses the rows that start from `begin`, where one must start, to before `limit`. Throws `Flaw`.
   Parsed parse(std::string_view text, size_t begin, size_t limit) && {
-    RowScanner scanner(text, head_.separator, begin);
+    RowScanner scanner(text, head_.separator, begin, format_.options);
     int64_t count = 0;
     while (scanner.offset() < limit && scanner.next()) {
       if (scanner.isBlank() && !keepsBlank(scanner)) continue;
+      if (head_.separator == '\t' && !format_.options.hasQuotes && std::ranges::any_of(scanner.cells(), &Cell::quoted))
+        requireOneRow(text.substr(scanner.rowStart(), scanner.offset() - scanner.rowStart()));
       addRow(scanner.cells());
       ++count;
     }
@@ -39,6 +41,20 @@ class RowParser {
   }
 
  private:
+  /// Many writers of tabs know no quoting, so two stray quotes may seem to enclose the rows between them.
+  void requireOneRow(std::string_view row) const {
+    size_t lines = 0;
+    for (size_t start = 0; start < row.size(); ++lines) {
+      const size_t end = nextLine(row, start);
+      const size_t cells = 1 + std::ranges::count(row.substr(start, end - start), '\t');
+      if (cells != head_.maxCells || cells == 1) return;
+      start = end;
+    }
+    if (lines > 1)
+      throw Flaw(row.data(), 0,
+                 fmt::format("these lines are one row with --csv-quotes yes, and {} rows with --csv-quotes no", lines));
+  }
+
   bool keepsBlank(const RowScanner& scanner) const {
     if (!mayBeMissing(scanner, format_.text.bytes, head_, format_.options)) return false;
     if (format_.options.keepsBlankRows) return true;

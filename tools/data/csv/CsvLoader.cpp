@@ -70,7 +70,7 @@ class Evidence {
 rt::Type inferRow(const Head& head, std::string_view text, const FormatOptions& options) {
   std::vector<Evidence> columns(head.minCells);
   Progress progress("inferring types", text.size());
-  for (RowScanner scanner(text, head.separator, head.body); scanner.next(); progress.reach(scanner.offset())) {
+  for (RowScanner scanner(text, head.separator, head.body, options); scanner.next(); progress.reach(scanner.offset())) {
     if (scanner.isBlank() && !mayBeMissing(scanner, text, head, options)) continue;
     const host::Buffer<Cell>& cells = scanner.cells();
     for (size_t i = 0; i < std::min(cells.size(), columns.size()); ++i) columns[i].add(trim(cells[i].raw));

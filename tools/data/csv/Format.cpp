@@ -51,7 +51,7 @@ std::vector<Signs> findSigns(const Format& format) {
   bool seeksMark = !format.options.decimalMark && unusual != format.head.separator;
   bool seeksOrder = false;
   Sweep sweep(format.text.mapped);
-  RowScanner scanner(format.text.bytes, format.head.separator, format.head.body);
+  RowScanner scanner(format.text.bytes, format.head.separator, format.head.body, format.options);
   try {
     for (size_t row = 0; (row < kSampledRows || seeksMark || seeksOrder) && scanner.next(); ++row) {
       sweep.reach(scanner.offset());

@@ -251,9 +251,9 @@ Head findHead(std::string_view text, char usual, const Table* table, const Forma
   // A tab may be just one of the gaps between columns.
   if (several && usual == kSpaces && !options.separator && sample.separator == '\t' &&
       sample.width < table->columns.size())
-    sample = takeSample(text, kSpaces);
+    sample = takeSample(text, kSpaces, options);
   if (sample.rows.empty()) return {.separator = usual, .start = text.size(), .body = text.size()};
-  if (Shape(text, sample, table, options).isOneColumn(usual)) sample = takeSample(text, kNoSeparator);
+  if (Shape(text, sample, table, options).isOneColumn(usual)) sample = takeSample(text, kNoSeparator, options);
   return Shape(text, sample, table, options).head();
 }
 

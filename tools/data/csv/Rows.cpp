@@ -71,9 +71,10 @@ size_t nextLine(std::string_view text, size_t offset) {
   return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
 }
 
-RowScanner::RowScanner(std::string_view text, char separator, size_t offset)
+RowScanner::RowScanner(std::string_view text, char separator, size_t offset, const FormatOptions& options)
     : text_(text),
       separator_(separator),
+      hasQuotes_(options.hasQuotes.value_or(true)),
       rowStart_(offset),
       offset_(offset),
       window_(offset),
@@ -89,7 +90,7 @@ RowScanner::RowScanner(std::string_view text, char separator, size_t offset)
   for (size_t begin = offset_;; begin = end + 1) {
     // Most cells start with something greater than a space or a quote.
     const size_t first = begin < text.size() && text[begin] <= '"' ? skipPadding(begin) : text.size();
-    if (first < text.size() && text[first] == '"') {
+    if (first < text.size() && text[first] == '"' && hasQuotes_) {
       end = scanQuoted(first);
     } else {
       end = findBreak(begin);

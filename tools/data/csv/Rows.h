@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "tools/data/files/Disk.h"
+#include "tools/data/values/FormatOptions.h"
 
 namespace pipec::data::csv {
 
@@ -53,7 +54,7 @@ size_t lineOf(const FileBytes& text, const char* at);
 class RowScanner {
  public:
   /// `offset` is the start of a row.
-  RowScanner(std::string_view text, char separator, size_t offset);
+  RowScanner(std::string_view text, char separator, size_t offset, const FormatOptions& options);
 
   /// Reads the next row, if there is one. Throws `Flaw` where quotes do not pair up.
   bool next();
@@ -72,6 +73,7 @@ class RowScanner {
 
   std::string_view text_;
   char separator_;
+  bool hasQuotes_;
   size_t rowStart_;
   size_t offset_;
   size_t window_;    ///< Where the 64 bytes start that were last looked at.

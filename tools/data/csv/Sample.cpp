@@ -23,8 +23,8 @@ bool isComment(std::string_view line) {
 }
 
 /// A line whose quotes do not pair up may be a title, or a sign of the wrong separator, so it counts as one cell.
-Row readRow(std::string_view text, char separator, size_t start) {
-  RowScanner scanner(text, separator, start);
+Row readRow(std::string_view text, char separator, const FormatOptions& options, size_t start) {
+  RowScanner scanner(text, separator, start, options);
   try {
     scanner.next();
     return {scanner.cells(), start, scanner.offset()};
@@ -104,13 +104,14 @@ std::vector<std::string> Row::texts() const {
   return texts;
 }
 
-Sample takeSample(std::string_view text, char separator, size_t offset) {
+Sample takeSample(std::string_view text, char separator, const FormatOptions& options, size_t offset) {
   Sample sample{separator};
   for (bool gap = false; offset < text.size() && sample.rows.size() < kSampledRows;) {
     const std::string_view toLineEnd = text.substr(0, nextLine(text, offset));
     const bool comment = sample.rows.empty() && isComment(toLineEnd.substr(offset));
-    Row row = comment ? readRow(toLineEnd, separator, std::min(text.find_first_not_of("# ", offset), toLineEnd.size()))
-                      : readRow(text, separator, offset);
+    Row row = comment ? readRow(toLineEnd, separator, options,
+                                std::min(text.find_first_not_of("# ", offset), toLineEnd.size()))
+                      : readRow(text, separator, options, offset);
     offset = row.end;
     row.followsGap = std::exchange(gap, std::ranges::all_of(row.cells, &Cell::isBlank));
     if (sample.comments.size() == kSampledRows) sample.comments.erase(sample.comments.begin());
@@ -126,11 +127,11 @@ std::vector<Sample> takeSamples(std::string_view text, char usual, bool several,
   constexpr std::string_view kHint = "sep=";
   const std::string_view hint = text.substr(0, text.find_first_of("\r\n"));
   if (hint.starts_with(kHint) && hint.size() == kHint.size() + 1 && kSeparators.find(hint.back()) != hint.npos) {
-    return {takeSample(text, options.separator.value_or(hint.back()), hint.size())};
+    return {takeSample(text, options.separator.value_or(hint.back()), options, hint.size())};
   }
-  if (options.separator) return {takeSample(text, *options.separator)};
+  if (options.separator) return {takeSample(text, *options.separator, options)};
   std::vector<Sample> samples;
-  for (const char separator : kSeparators) samples.push_back(takeSample(text, separator));
+  for (const char separator : kSeparators) samples.push_back(takeSample(text, separator, options));
   const Sample& spaced = samples.back();
   if (spaced.regularRows == 0 || !(several || usual == kSpaces || endsInNumbers(spaced))) samples.pop_back();
   std::ranges::sort(samples, std::greater(), [&](const Sample& sample) { return likelihood(sample, usual); });

@@ -37,7 +37,7 @@ struct Sample {
   size_t regularRows = 0;     ///< That have so many, or 0 if the separator does not seem to be the table's.
 };
 
-Sample takeSample(std::string_view text, char separator, size_t offset = 0);
+Sample takeSample(std::string_view text, char separator, const FormatOptions& options, size_t offset = 0);
 
 /// One for each separator that the text may have, the likeliest first. If `usual` is not `kSpaces`, spaces part only
 /// numbers, unless `several` columns are expected.

@@ -20,6 +20,7 @@ struct FormatOptions {
   CsvGuard guard = CsvGuard::Formulas;
   std::string encoding;  ///< Of text with no byte order mark, by `iconv`'s name. Empty for UTF-8.
   std::optional<bool> hasHeader;
+  std::optional<bool> hasQuotes;  ///< If not, a quote is text like any other.
   std::optional<char> separator;  ///< A space stands for any run of blanks, and a line break for no separator.
   std::optional<char> decimalMark;
   std::optional<DateOrder> dateOrder;
