@@ -104,7 +104,7 @@ void Evaluator::run(const ir::Stmt& stmt) {
 }
 
 void Evaluator::runWhere(Value active, const ir::Stmt& stmt) {
-  if (stmt.effects.speculatable()) return run(stmt);
+  if (stmt.effects.speculatable() || (!stmt.results.empty() && knows(stmt.results[0]))) return run(stmt);
   if (const auto* node = stmt.as<ir::Check>()) return check(*node, active);
   Values unspecified;
   for (const ir::Value result : stmt.results) unspecified.push_back(emitter().constant(module().scalarOf(result), 0));

@@ -102,6 +102,13 @@ class Tuning {
   int64_t pauseNanoseconds = knob("pause_ns", 40, {0, 100000});
   /// How far ahead of its tile a block asks the cache for data.
   int64_t prefetchBytes = knob("prefetch_bytes", 8 << 20, {0, 1 << 30});
+  /// For a body with loops: its threads, its most stripes, and how many tiles there are before any has a second.
+  int64_t loopingScanThreads = knob("looping_scan_threads", 256, kThreads);
+  int64_t loopingStripes = knob("looping_stripes", 8, {1, 32});
+  int64_t loopingTiles = knob("looping_tiles", 1024, kMany);
+  int64_t unrollBounded = knob("unroll_bounded", 0, {0, 1});
+  int64_t loopingBlocks = knob("looping_blocks", 0, kBlocks);
+  int64_t slotBlocks = knob("slot_blocks", 0, kBlocks);
   /// Of a position, in shared memory. Wider items are packed in several turns, so that more blocks fit.
   static constexpr int64_t kMostStagedBytes = 16;
   static constexpr int64_t kFewScanItems = 2;  ///< A thread with no more than these needs no limit on its registers.

@@ -1,21 +1,38 @@
 #include "compiler/plan/Context.h"
 
+#include <utility>
+
 #include "compiler/ir/Tuning.h"
+#include "compiler/ir/ValueSet.h"
 
 namespace pipec::plan {
 
 using rt::Arithmetic;
 
 rt::Operand Context::fetch(ir::Value value) {
-  if (homes.onHost(value) || homes[value].word) return homes.wordOf(value);
-  // Several lengths often follow from one total, and the host can work them all out after a single wait.
-  if (const ir::Stmt* stmt = module.definitionOf(value); stmt && hostCanCompute(module, *stmt)) {
-    for (const ir::Value operand : stmt->operands) fetch(operand);
-    return homes.wordOf(value);
+  fetchAll({value});
+  return homes.wordOf(value);
+}
+
+void Context::fetchAll(ir::Values values) {
+  ir::Values wanted;
+  for (ir::ValueSet seen; !values.empty();) {
+    const ir::Value value = values.pop_back_val();
+    if (!seen.add(value) || homes.onHost(value)) continue;
+    // Several lengths often follow from one total, and the host can work them all out.
+    if (const ir::Stmt* stmt = module.definitionOf(value); stmt && hostCanCompute(module, *stmt)) {
+      llvm::append_range(values, stmt->operands);
+    } else {
+      launcher.slotOf(value);
+      wanted.push_back(value);
+    }
   }
-  const rt::Slot slot = launcher.slotOf(value);
+  if (wanted.empty()) return;
   launcher.launch();
-  return homes[value].word.emplace(out.read(slot));
+  // The others come at no cost, and may spare a later wait.
+  for (const ir::Value value : ir::join(wanted, integersAmong(module, std::exchange(homes.unread, {})))) {
+    if (!homes[value].word) homes[value].word = out.read(homes[value].slot.value());
+  }
 }
 
 rt::Operand Context::bound(ir::Value length) {

@@ -18,6 +18,8 @@ struct Context {
 
   /// The scalar on the host, waiting for the device if it must.
   rt::Operand fetch(ir::Value value);
+  /// Brings them all to the host, with one wait or none.
+  void fetchAll(ir::Values values);
   /// An upper bound on a length, waiting only if none is known.
   rt::Operand bound(ir::Value length);
   /// The same, for storage. Where the bound is large, a run that may wait does so, and then knows better. Since runs

@@ -1,6 +1,8 @@
 // Where each top-level value is, at the current point of the plan.
 #pragma once
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -38,10 +40,13 @@ class Homes {
   /// Runs `plan`, which plans code that may not run, and then forgets what that code would have found out.
   template <class Function>
   void conditionally(Function plan) {
-    auto before = homes_;
+    const llvm::SaveAndRestore homes(homes_);
+    const llvm::SaveAndRestore values(unread);
     plan();
-    homes_ = std::move(before);
   }
+
+  /// Scalars that kernels have left in slots since the last wait.
+  ir::Values unread;
 
  private:
   std::optional<rt::Operand> evaluate(const ir::Ceiling& ceiling);

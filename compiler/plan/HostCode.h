@@ -15,6 +15,9 @@ bool isControl(const ir::Module& module, const ir::Stmt& stmt);
 /// The host does integer arithmetic only, so that no float depends on it.
 bool hostCanCompute(const ir::Module& module, const ir::Stmt& stmt);
 
+/// With `bool`s. One wait brings the host any number of them, so it takes all those of a branch or a loop that waits.
+ir::Values integersAmong(const ir::Module& module, ir::Values values);
+
 rt::Operand computeOnHost(Assembler& out, const ir::Module& module, const ir::Compute& compute,
                           std::span<const rt::Operand> operands);
 

@@ -129,8 +129,9 @@ struct LaunchShape {
   /// Scratch memory, in 64-bit words. Each kind has one share more than there are tiles or blocks.
   int64_t zeroedWordsPerTile = 0;
   int64_t scratchWordsPerBlock = 0;
-  /// How many more tiles there may be, for a kernel that has smaller ones at the ends.
+  /// For a kernel that has smaller tiles too: how many more there may be, and the items of the smallest.
   int64_t extraTiles = 0;
+  int64_t leastTileItems = 0;
   /// With this, the threads and the shared memory are only the most that a block can have, and its tiles are those of
   /// its blocks that belong to a team of several.
   std::optional<TeamShape> team = {};

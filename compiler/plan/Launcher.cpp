@@ -87,6 +87,7 @@ void Launcher::keepResults(const ir::Stmt& stmt) {
     if (!module_.typeOf(result).isScalar()) continue;
     draft_.inEpilogue.insert(result);
     slotOf(result);
+    homes_.unread.push_back(result);
   }
 }
 
@@ -130,7 +131,10 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
                           std::span<const rt::Argument> own) {
   const rt::Operand bound = draft.bound;
   rt::Operand tiles = shape.tileItems > 0 ? out_.groups(bound, shape.tileItems) : rt::Operand(1);
-  if (shape.extraTiles > 0) tiles = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
+  if (shape.extraTiles > 0) {
+    const rt::Register most = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
+    tiles = out_.compute(Arithmetic::Min, {most, out_.groups(bound, shape.leastTileItems)});
+  }
   rt::Operand blocks = tiles;
   std::optional<rt::Launch::Block> block;
   const rt::Register residency = out_.newRegister();

@@ -61,7 +61,7 @@ class Planner : Context {
               [&](const ir::Lookup&) { scalarCode(*stmt); },
               [&](const ir::Load&) { scalarCode(*stmt); },
               [&](const ir::Check& n) { check(*stmt, n); },
-              [&](const ir::If& n) { isControl(module, *stmt) ? branch(n, stmt->results) : scalarCode(*stmt); },
+              [&](const ir::If& n) { isControl(module, *stmt) ? branch(*stmt, n) : scalarCode(*stmt); },
               [&](const ir::Loop& n) { isControl(module, *stmt) ? loop(n, stmt->results) : oneThreadsLoop(*stmt); },
               [&](const ir::Pass&) { launcher.withThreadMemory(*stmt, [&] { planPass(*this, *stmt); }); },
               [&](const ir::Sort&) { launcher.withThreadMemory(*stmt, [&] { target.planSort(*this, *stmt); }); },
@@ -123,7 +123,8 @@ class Planner : Context {
     bool isExact = true;
   };
 
-  void branch(const ir::If& n, const ir::Values& results) {
+  void branch(const ir::Stmt& stmt, const ir::If& n) {
+    const ir::Values& results = stmt.results;
     std::vector<Home> variables;
     std::map<size_t, Estimate> estimates;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -135,13 +136,15 @@ class Planner : Context {
     const ir::Region& shorter = n.then.body.empty() ? n.then : n.otherwise;
     const bool savesEarly = shorter.body.empty() && launcher.hasEpilogue();
     if (savesEarly) saveScalars(variables, shorter.results);
-    const rt::Operand condition = fetch(n.condition);
+    if (!homes.onHost(n.condition)) fetchAll(integersAmong(module, stmt.inputs));
+    const rt::Operand condition = homes.wordOf(n.condition);
     launcher.launch();
 
     const auto arm = [&](const ir::Region& region) {
       homes.conditionally([&] {
         lendSlots(variables, region);
         block(region.body);
+        fetchWords(variables, region.results);
         if (!savesEarly || &region != &shorter) saveScalars(variables, region.results);
         assignOnHost(variables, region.results);
         for (auto& [i, estimate] : estimates) refine(estimate, region.results[i]);
@@ -151,6 +154,7 @@ class Planner : Context {
     for (const auto& [i, estimate] : estimates) {
       if (estimate.isBound) (estimate.isExact ? homes[results[i]].word : homes[results[i]].bound) = estimate.word;
     }
+    llvm::copy_if(results, std::back_inserter(homes.unread), [&](ir::Value v) { return homes[v].slot.has_value(); });
   }
 
   /// A branch whose results an arm only hands on writes them straight to their final slots.
@@ -178,12 +182,13 @@ class Planner : Context {
     const auto round = [&]() -> rt::Operand {
       block(n.body.body);
       // The condition is assigned along with the state, since it may depend on the old one.
-      const Home goOn = variableFor(n.body.results[0]);
+      const Home goOn{.word = out.newRegister()};
       std::vector<Home> variables = state;
       variables.insert(variables.begin(), goOn);
+      const bool waits = !homes.onHost(n.body.results[0]);
       assign(variables, n.body.results);
-      if (!goOn.slot && ir::effectsOf(n.body.body).fails) pollForFailure();
-      return goOn.slot ? out.read(*goOn.slot) : goOn.word.value();
+      if (!waits && ir::effectsOf(n.body.body).fails) pollForFailure();
+      return goOn.word.value();
     };
     homes.conditionally([&] { out.repeat(round); });
     for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
@@ -217,8 +222,22 @@ class Planner : Context {
 
   /// Assigns all at once, so the values may be the variables' old ones. Leaves no kernel open.
   void assign(const std::vector<Home>& variables, const ir::Values& values) {
-    saveScalars(variables, values);
+    // One kernel then serves for both, unless the host wants a scalar whose slot may be overwritten.
+    const bool savesFirst = llvm::none_of(llvm::zip_equal(variables, values), [&](const auto& pair) {
+      return std::get<0>(pair).slot && !isFloat(module.scalarOf(std::get<1>(pair)));
+    });
+    if (savesFirst) saveScalars(variables, values);
+    fetchWords(variables, values);
+    if (!savesFirst) saveScalars(variables, values);
     assignOnHost(variables, values);
+  }
+
+  void fetchWords(const std::vector<Home>& variables, const ir::Values& values) {
+    ir::Values words;
+    for (const auto [variable, value] : llvm::zip_equal(variables, values)) {
+      if (variable.word) words.push_back(value);
+    }
+    fetchAll(words);
   }
 
   void saveScalars(const std::vector<Home>& variables, const ir::Values& values) {

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace pipec::rt {
+namespace {
+
+/// With fewer, a copy takes less time than a wait.
+constexpr int64_t kLeastOffsetsInPlace = 1 << 20;
+
+}  // namespace
 
 Runner::Runner(const Program& program, const Bindings& bindings, std::shared_ptr<Device> device,
                std::shared_ptr<Kernels> kernels, bool sharesOutputs)
@@ -79,13 +85,16 @@ void Runner::bindPacked(Buffer buffer, const Binding& binding, std::span<const A
 void Runner::bindOffsets(Buffer buffer, int32_t leaf) {
   const Binding& binding = bindings_[leaf];
   if (binding.flags & PIPEC_OFFSETS_TRUSTED && binding.itemBytes == sizeof(int64_t)) return bindItems(buffer, binding);
-  const Buffer given = workspace_.spareBuffer();
+  // Kernels must never see bad offsets, so they get a clamped copy unless the run waits for the check.
+  const bool isInPlace =
+      machine_.isPatient && binding.itemBytes == sizeof(int64_t) && binding.column.count >= kLeastOffsetsInPlace;
+  const Buffer given = isInPlace ? buffer : workspace_.spareBuffer();
   bindItems(given, binding);
-  workspace_.allocate(buffer, binding.column.count, sizeof(int64_t), false);
-  device_->check({workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes,
+  if (!isInPlace) workspace_.allocate(buffer, binding.column.count, sizeof(int64_t), false);
+  device_->check({isInPlace ? 0 : workspace_.column(buffer).address, workspace_.column(given), binding.itemBytes,
                   bindings_.extent(leaf), workspace_.frame(), interface_.portOf(leaf)});
   machine_.noteCheck();
-  workspace_.free(given);
+  isInPlace ? machine_.synchronize() : workspace_.free(given);
 }
 
 void Runner::inspect(uint32_t output) {

@@ -101,7 +101,7 @@ part:
 }
 
 .visible .entry pipe_check(.param .align 8 .b8 job[64]) {
-  .reg .pred %done, %wide, %first, %bad, %late;
+  .reg .pred %done, %wide, %copies, %first, %bad, %late;
   .reg .u64 %to, %from, %count, %stride, %bytes, %frame, %input, %i, %step, %at, %earlier;
   .reg .s64 %limit, %offset, %before, %clamped;
   ld.param.u64 %to, [job];
@@ -113,6 +113,7 @@ part:
   ld.param.u64 %frame, [job + 48];
   ld.param.u64 %input, [job + 56];
   setp.eq.u64 %wide, %bytes, 8;
+  setp.ne.u64 %copies, %to, 0;
   cvt.u64.u32 %i, %ctaid.x;
   cvt.u64.u32 %step, %tid.x;
   mad.lo.u64 %i, %i, 256, %step;
@@ -131,7 +132,7 @@ item:
   max.s64 %clamped, %offset, 0;
   min.s64 %clamped, %clamped, %limit;
   mad.lo.u64 %at, %i, 8, %to;
-  st.s64 [%at], %clamped;
+  @%copies st.s64 [%at], %clamped;
   setp.ne.s64 %bad, %offset, %clamped;
   setp.lt.or.s64 %bad, %offset, %before, %bad;
   @!%bad bra next;

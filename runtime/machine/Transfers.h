@@ -52,7 +52,7 @@ struct WordCopy {
 /// Copies offsets to a dense column of `i64`, clamped to the range from 0 to `limit`. One that is outside that range,
 /// or below the one before it, fails the run as a kernel's check does.
 struct OffsetsCheck {
-  Address to;
+  Address to;  ///< Or 0, to check them only.
   Column from;
   int64_t itemBytes;  ///< 4 or 8.
   int64_t limit;

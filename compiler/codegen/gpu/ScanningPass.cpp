@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/codegen/gpu/LookBack.h"
+#include "compiler/codegen/gpu/Memo.h"
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/gpu/SpanScan.h"
 
@@ -15,6 +16,11 @@ constexpr int64_t kSectorBytes = 32;
 /// Of a stream's index, which could otherwise wrap around into its buffer again.
 constexpr int64_t kLongestWithoutOverflow = int64_t{1} << 38;
 
+Value stripesFor(Value length, const Schedule& schedule) {
+  if (schedule.plentyOfTiles == 0) return length.k->i64(schedule.stripes);
+  return min(max(groupsOf(length, schedule.plentyOfTiles * schedule.thinTileItems()), 1), schedule.stripes);
+}
+
 class ScanningPass {
  public:
   ScanningPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals)
@@ -24,9 +30,11 @@ class ScanningPass {
         schedule_(schedule),
         totals_(totals),
         counter_(k.globalArray(Scalar::U64, argumentOf(k, plan::Kernel::kZeroed))),
-        fullTiles_(max(prologue.length - (2 * schedule.margin * schedule.thinTileItems()), 0) / schedule.tileItems()),
+        stripes_(stripesFor(prologue.length, schedule)),
+        tileItems_(stripes_ * schedule.thinTileItems()),
+        fullTiles_(max(prologue.length - (2 * schedule.margin * schedule.thinTileItems()), 0) / tileItems_),
         tiles_(fullTiles_ +
-               max(groupsOf(prologue.length - (fullTiles_ * schedule.tileItems()), schedule.thinTileItems()),
+               max(groupsOf(prologue.length - (fullTiles_ * tileItems_), schedule.thinTileItems()),
                    (fullTiles_ == 0).to(Scalar::I64))),
         allInterior_((prologue.length < kLongestWithoutOverflow) & isInterior(prologue, schedule,
                                                                               firstOf(k.i64(schedule.margin)),
@@ -58,14 +66,14 @@ class ScanningPass {
 
   Value firstOf(Value tile) const {
     const Value full = min(max(tile - schedule_.margin, 0), fullTiles_);
-    return (full * schedule_.tileItems()) + ((tile - full) * schedule_.thinTileItems());
+    return (full * tileItems_) + ((tile - full) * schedule_.thinTileItems());
   }
 
   void runTile() const {
     const Value first = firstOf(tile_);
     const Value warp = k_.warp().to(Scalar::I64);
     const auto careful = [&] {
-      const Value count = select(isFull(tile_), k_.i64(schedule_.spanItems()), int64_t{kWarpSize} * schedule_.run);
+      const Value count = select(isFull(tile_), stripes_, 1) * (int64_t{kWarpSize} * schedule_.run);
       const Value start = first + (warp * count);
       schedule_.stripes == 1 ? runInRegisters(start, Span::Extent::Stripe) : runByStripes(start, count);
     };
@@ -123,9 +131,10 @@ class ScanningPass {
     scan.commit(totals_);
   }
 
-  /// For the few tiles outside the interior. It holds a stripe at a time and loads it again for each phase, which
-  /// spares the registers that careful loads of a whole span would take from the interior. The arithmetic is the same.
+  /// For the tiles outside the interior, and for a body with loops. It holds a stripe at a time and loads it again for
+  /// each phase, which takes few registers. The arithmetic is the same.
   void runByStripes(Value start, Value count) const {
+    Memo memo(k_, scope_.module(), schedule_);
     std::vector<SpanPlace> places;
     for (size_t reach = 0; reach <= phases(); ++reach) {
       std::vector<Vars> carried;
@@ -134,8 +143,11 @@ class ScanningPass {
       k_.loop(start, end, int64_t{kWarpSize} * schedule_.run, [&](Value stripeStart) {
         Span stripe(k_, prologue_, schedule_, stripeStart, Span::Extent::Stripe);
         SpanScan scan(k_, scope_, schedule_, stripe);
+        const Value number = (stripeStart - start).to(Scalar::U32) / (kWarpSize * schedule_.run);
         for (size_t phase = 0; phase <= reach; ++phase) {
+          if (phase < reach) memo.recall(phase, number, stripe);
           phase == reach ? scan.commit(totals_) : scan.compute();
+          if (phase == reach && phase < phases()) memo.keep(phase, number, stripe);
           if (phase < phases()) carried[phase].set(scan.scan(carried[phase].get()));
           if (phase < reach) scan.setPlace(places[phase]);
         }
@@ -182,6 +194,7 @@ class ScanningPass {
   const Schedule& schedule_;
   const Totals& totals_;
   Pointer counter_;
+  Value stripes_, tileItems_;  ///< Of a full tile.
   Value fullTiles_, tiles_;
   Value allInterior_;  ///< Of the full tiles.
   Var ticket_;         ///< Thread 0's.

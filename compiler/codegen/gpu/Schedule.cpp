@@ -32,6 +32,13 @@ int64_t machineCostOf(const ir::Module& module, const ir::Block& body) {
   return cost;
 }
 
+/// Whether a position has buffers of its own, which the next one reuses.
+bool makesBuffers(const ir::Module& module, const ir::Region& body) {
+  return std::ranges::any_of(body.body, [&](const ir::Stmt* stmt) {
+    return !stmt->positional && !std::ranges::all_of(module.typesOf(stmt->results), &ir::Type::isScalar);
+  });
+}
+
 /// The bytes that one position needs.
 struct Footprint {
   int64_t loaded = 0;
@@ -191,10 +198,20 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
     threads = std::min(threads, kWarpSize * std::min(Tuning::kMostWarpsWithTables, kMostTableBytes / tableBytes));
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = module.boundsOf(pass.operands[0]).most / static_cast<int64_t>(Tuning::kPositionsPerItem);
-  specialised = !effects.loops && !effects.passes && useful >= Tuning::kFewestUsefulItems;
+  bool loops = effects.passes || effects.loops;
+  if (!tuning.unrollBounded) ir::walk(body.body, [&](const ir::Stmt& stmt) { loops |= stmt.is<ir::Loop>(); });
+  const bool isShort = useful < Tuning::kFewestUsefulItems;
+  specialised = !loops && !isShort;
   // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
   if (!specialised && ir::costOf(body.body) > Tuning::kLargeCost) blocksPerMultiprocessor = 1;
+  if (loops && !isShort && !scanned.empty() && tableBytes == 0 && !makesBuffers(module, body)) {
+    threads = tuning.loopingScanThreads;
+    stripes = static_cast<int>(tuning.loopingStripes);
+    plentyOfTiles = tuning.loopingTiles;
+  }
+  if (loops && tuning.loopingBlocks) blocksPerMultiprocessor = tuning.loopingBlocks;
   if (!specialised) return;
+  if (accumulates) blocksPerMultiprocessor = tuning.slotBlocks;
   if (tuning.lateLoads != 0) late = LateLoads::of(module, body, interior);
 
   const Footprint footprint = footprintOf(module, *this);

@@ -54,6 +54,8 @@ struct Schedule {
   int margin = 0;
   /// Whether it is worth having a second, faster body for spans in the interior.
   bool specialised;
+  /// Without that body, tiles take more stripes, up to `stripes`, only to keep their number down to this.
+  int64_t plentyOfTiles = 0;
   /// Whether a thread's items are few because of their cost, so that its start is a large part of its time.
   bool isLaborious = false;
 

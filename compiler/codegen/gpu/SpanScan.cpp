@@ -33,6 +33,12 @@ Values SpanScan::scan(const Values& total) {
 
 /// A stripe's counts need few bits, so one scan of a word serves several stripes.
 void SpanScan::scanCount(Phase& phase, const ir::Stmt& count, Value total) {
+  if (span_.items().size() == 1) {
+    const Value votes = k_.ballot(flags_.inRun(count.as<ir::Combine>()->guard, 0) != 0);
+    phase.beforeRun[0][&count] = {total + popcount(votes & ((k_.u32(1) << k_.lane()) - 1))};
+    phase.ofSpan[&count] = {total + popcount(votes)};
+    return;
+  }
   const auto bits = static_cast<int>(std::bit_width(static_cast<uint32_t>(kWarpSize * schedule_.run)));
   const auto together = static_cast<int>(Flags::kBits / bits);
   for (int first = 0; first < span_.stripes(); first += together) {

@@ -73,7 +73,8 @@ class GpuTarget final : public plan::Target {
     if (scans) {
       shape.zeroedWordsPerTile = emitScanningPass(*k, prologue, schedule, totals);
       shape.waves = 1;
-      shape.extraTiles = schedule.stripes > 1 ? schedule.stripes + (2 * schedule.margin) : 0;
+      shape.extraTiles = schedule.stripes > 1 ? schedule.stripes + (2 * schedule.margin) + schedule.plentyOfTiles : 0;
+      shape.leastTileItems = schedule.thinTileItems();
     } else {
       patch ? emitPatchedPass(*k, prologue, schedule, totals, *patch, tuning)
             : emitStreamingPass(*k, prologue, schedule, totals);

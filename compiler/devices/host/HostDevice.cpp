@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <new>
+#include <ranges>
 #include <utility>
 
 #include "runtime/host/Resources.h"
@@ -31,6 +33,30 @@ void inPieces(size_t items, size_t itemBytes, Work work) {
 
 void copyBytes(std::byte* to, const std::byte* from, size_t bytes) {
   inPieces(bytes, 1, [&](size_t first, size_t count) { std::memcpy(to + first, from + first, count); });
+}
+
+template <typename Offset>
+void checkOffsets(const rt::OffsetsCheck& check) {
+  const auto offsetAt = [from = check.from](int64_t i) -> int64_t {
+    return *reinterpret_cast<const Offset*>(from.address + (i * from.stride));
+  };
+  const auto isBad = [offsetAt, limit = check.limit](int64_t i) {
+    return offsetAt(i) < std::max<int64_t>(i > 0 ? offsetAt(i - 1) : 0, 0) || offsetAt(i) > limit;
+  };
+  std::atomic<bool> hasBad = false;
+  inPieces(check.from.count, sizeof(Offset), [&](size_t first, size_t count) {
+    const auto positions = std::views::iota(static_cast<int64_t>(first), static_cast<int64_t>(first + count));
+    if (std::ranges::any_of(positions, isBad)) hasBad = true;
+    if (check.to == 0) return;
+    std::ranges::transform(positions, reinterpret_cast<int64_t*>(check.to) + first,
+                           [=](int64_t i) { return std::clamp<int64_t>(offsetAt(i), 0, check.limit); });
+  });
+  Word* failure = reinterpret_cast<Word*>(check.frame) + rt::kFailureSlot.id;
+  if (!hasBad || *failure != 0) return;
+  const int64_t position = *std::ranges::find_if(std::views::iota(int64_t{0}), isBad);
+  std::ranges::copy(std::array{rt::kBadOffsets, check.input, static_cast<Word>(position),
+                               static_cast<Word>(offsetAt(position)), static_cast<Word>(check.limit)},
+                    failure);
 }
 
 }  // namespace
@@ -76,19 +102,7 @@ void HostDevice::put(std::span<const rt::WordCopy> words) {
 }
 
 void HostDevice::check(const rt::OffsetsCheck& check) {
-  Word* failure = reinterpret_cast<Word*>(check.frame) + rt::kFailureSlot.id;
-  const auto limit = static_cast<Word>(check.limit);
-  Word before = 0;
-  for (int64_t i = 0; i < check.from.count; ++i) {
-    const rt::Address from = check.from.address + i * check.from.stride;
-    const int64_t signedOffset =
-        check.itemBytes == sizeof(int64_t) ? *reinterpret_cast<int64_t*>(from) : *reinterpret_cast<int32_t*>(from);
-    const auto offset = static_cast<Word>(signedOffset);
-    if ((offset < std::exchange(before, offset) || offset > limit) && *failure == 0) {
-      std::ranges::copy(std::array{rt::kBadOffsets, check.input, static_cast<Word>(i), offset, limit}, failure);
-    }
-    reinterpret_cast<int64_t*>(check.to)[i] = std::clamp<int64_t>(signedOffset, 0, check.limit);
-  }
+  check.itemBytes == sizeof(int64_t) ? checkOffsets<int64_t>(check) : checkOffsets<int32_t>(check);
 }
 
 void HostDevice::upload(rt::Address to, std::span<const std::byte> from) {

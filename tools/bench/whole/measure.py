@@ -90,7 +90,7 @@ def agree(job: Job, result: Any, reference: Any) -> bool:
         if got.shape != wanted.shape:
             return False
         if wanted.is_floating_point():
-            return bool((got.double() - wanted).norm() <= job.tolerance * wanted.double().norm())
+            return bool((got.to(wanted.device).double() - wanted).norm() <= job.tolerance * wanted.double().norm())
         return bool((got != wanted).sum() <= job.ties * len(wanted))
 
     ours, theirs = ([torch.as_tensor(leaf).flatten() for leaf in leaves(side)] for side in (result, reference))
