@@ -106,9 +106,6 @@ class Tuning {
   int64_t loopingScanThreads = knob("looping_scan_threads", 256, kThreads);
   int64_t loopingStripes = knob("looping_stripes", 8, {1, 32});
   int64_t loopingTiles = knob("looping_tiles", 1024, kMany);
-  int64_t unrollBounded = knob("unroll_bounded", 0, {0, 1});
-  int64_t loopingBlocks = knob("looping_blocks", 0, kBlocks);
-  int64_t slotBlocks = knob("slot_blocks", 0, kBlocks);
   /// Of a position, in shared memory. Wider items are packed in several turns, so that more blocks fit.
   static constexpr int64_t kMostStagedBytes = 16;
   static constexpr int64_t kFewScanItems = 2;  ///< A thread with no more than these needs no limit on its registers.
@@ -161,6 +158,11 @@ class Tuning {
   int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
   /// If there are more slots, two to this power of them have a place there.
   int64_t cachedSlotBits = knob("cached_slot_bits", 9, {1, 12});
+  /// Wide slots get more than that, up to twice as much, so that this many fit.
+  int64_t leastAtomicSlots = knob("least_atomic_slots", 1152, {0, 1 << 16});
+  /// As `scanBlocks`, for passes that wait for one load before they know the next: lookups, and others that fill slots.
+  int64_t lookupBlocks = knob("lookup_blocks", 6, kBlocks);
+  int64_t gatheringSlotBlocks = knob("gathering_slot_blocks", 3, kBlocks);
   /// Whether columns that only kept items need are loaded after the predicate, and only where it holds.
   int64_t lateLoads = knob("late_loads", 1, {0, 1});
   /// If so many lanes of a warp keep an item, most lines of such a column are needed, and it is prefetched too.

@@ -32,7 +32,7 @@ class PassPlanner {
     const int64_t affordable = tuning::kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
     const auto* known = std::get_if<int64_t>(&bound_);
     if (counts_.empty() || (known && *known <= affordable)) return open(room_);
-    if (!ir::walksBuffer(c_.module, pass_.body)) return runUntilItFits(affordable, /*isOptional=*/false);
+    if (!ir::walksBuffer(c_.module, pass_.body)) return runUntilItFits(longestRead(affordable), /*isOptional=*/false);
 
     const int64_t allowedBytes = tuning::kSpeculativeBytesPerByte * bytesLoaded();
     if (packedBytes <= allowedBytes) return open(room_);
@@ -60,6 +60,17 @@ class PassPlanner {
     for (const ir::Value input : stmt_.inputs)
       bytes += c_.module.typeOf(input).stored ? bytesOf(c_.module.scalarOf(input)) : 0;
     return bytes;
+  }
+
+  /// The items of the longest buffer that the pass reads, if they are more than `least`.
+  rt::Operand longestRead(rt::Operand least) {
+    for (const ir::Value input : stmt_.inputs) {
+      if (!c_.module.typeOf(input).stored) continue;
+      const rt::Register items = c_.out.newRegister();
+      c_.out.emit(rt::Capacity{items, c_.homes.bufferOf(input)});
+      least = c_.out.compute(Arithmetic::Max, {least, items});
+    }
+    return least;
   }
 
   /// Such a pass may overtake scalar code, which then needs no launch of its own.

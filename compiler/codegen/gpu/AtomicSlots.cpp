@@ -28,6 +28,11 @@ Values AtomicSlots::Table::blank() const {
 
 void AtomicSlots::Table::add(Value cell, Value item) const {
   Emitter& k = *cell.k;
+  if ((op == ir::Op::Min || op == ir::Op::Max) && bytesOf(item.type) == 8) {
+    // Shared memory has only a loop for this, and few items are a new extreme.
+    const Value held = k.load(cells.fields[0] + cell, Access::Shared);
+    return k.rarely(op == ir::Op::Min ? item < held : item > held, [&] { k.atomic(op, cells.fields[0] + cell, item); });
+  }
   if (!isHalved) {
     k.atomic(op, cells.fields[0] + cell, item.to(cells.fields[0].item));
     return;
@@ -47,7 +52,7 @@ void AtomicSlots::Table::addToResult(Value slot, Value item) const {
 }
 
 AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Block& accumulates, int64_t maxBytes,
-                         Value positions, const Tuning& tuning)
+                         int64_t sharers, Value positions, const Tuning& tuning)
     : k_(k) {
   int64_t cellBytes = 0;
   for (const ir::Stmt* stmt : accumulates) {
@@ -58,7 +63,9 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Block&
   for (const Table& table : tables_) count_ = min(count_, table.slots.count);
 
   const int64_t spares = tables_.size() == 1 ? kWarpSize : 0;
-  const int64_t room = maxBytes / cellBytes;
+  const int64_t wanted =
+      std::clamp(tuning.leastAtomicSlots * cellBytes, tuning.atomicTableBytes / sharers, 2 * tuning.atomicTableBytes);
+  const int64_t room = std::min(wanted, maxBytes / sharers) / cellBytes;
   const int64_t mostCount = first.constantCount.value_or(INT64_MAX);
   const int64_t capacity = mostCount > room ? room : std::min(room, mostCount * kWarpSize);
   for (Table& table : tables_) table.cells = k.sharedTable(table.blank(), capacity + spares);

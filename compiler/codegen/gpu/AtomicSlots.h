@@ -10,10 +10,10 @@ namespace pipec::codegen {
 
 class AtomicSlots {
  public:
-  /// Every thread must call, and a barrier must follow. The tables take about `maxBytes` at most, and the block has at
-  /// most `positions` positions.
-  AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Block& accumulates, int64_t maxBytes, Value positions,
-              const Tuning& tuning);
+  /// Every thread must call, and a barrier must follow. So many `sharers` take about `maxBytes` at most, and the block
+  /// has at most `positions` positions.
+  AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Block& accumulates, int64_t maxBytes, int64_t sharers,
+              Value positions, const Tuning& tuning);
 
   void add(Span::Items items) const;
   /// Adds the tables to the results. Every thread must call, after a barrier.

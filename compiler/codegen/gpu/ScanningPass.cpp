@@ -33,9 +33,8 @@ class ScanningPass {
         stripes_(stripesFor(prologue.length, schedule)),
         tileItems_(stripes_ * schedule.thinTileItems()),
         fullTiles_(max(prologue.length - (2 * schedule.margin * schedule.thinTileItems()), 0) / tileItems_),
-        tiles_(fullTiles_ +
-               max(groupsOf(prologue.length - (fullTiles_ * tileItems_), schedule.thinTileItems()),
-                   (fullTiles_ == 0).to(Scalar::I64))),
+        tiles_(fullTiles_ + max(groupsOf(prologue.length - (fullTiles_ * tileItems_), schedule.thinTileItems()),
+                                (fullTiles_ == 0).to(Scalar::I64))),
         allInterior_((prologue.length < kLongestWithoutOverflow) & isInterior(prologue, schedule,
                                                                               firstOf(k.i64(schedule.margin)),
                                                                               fullTiles_ * schedule.tileItems())),

@@ -39,6 +39,13 @@ bool makesBuffers(const ir::Module& module, const ir::Region& body) {
   });
 }
 
+/// Whether most of its loads are not linear.
+bool gathers(const Schedule& schedule) {
+  size_t loads = 0;
+  ir::walk(schedule.body.body, [&](const ir::Stmt& stmt) { loads += stmt.is<ir::Load>() ? 1 : 0; });
+  return loads > 2 * schedule.interior.streams.size();
+}
+
 /// The bytes that one position needs.
 struct Footprint {
   int64_t loaded = 0;
@@ -198,8 +205,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
     threads = std::min(threads, kWarpSize * std::min(Tuning::kMostWarpsWithTables, kMostTableBytes / tableBytes));
   const ir::Effects effects = ir::effectsOf(body.body);
   const auto useful = module.boundsOf(pass.operands[0]).most / static_cast<int64_t>(Tuning::kPositionsPerItem);
-  bool loops = effects.passes || effects.loops;
-  if (!tuning.unrollBounded) ir::walk(body.body, [&](const ir::Stmt& stmt) { loops |= stmt.is<ir::Loop>(); });
+  bool loops = effects.passes;
+  ir::walk(body.body, [&](const ir::Stmt& stmt) { loops |= stmt.is<ir::Loop>(); });
   const bool isShort = useful < Tuning::kFewestUsefulItems;
   specialised = !loops && !isShort;
   // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
@@ -209,9 +216,11 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
     stripes = static_cast<int>(tuning.loopingStripes);
     plentyOfTiles = tuning.loopingTiles;
   }
-  if (loops && tuning.loopingBlocks) blocksPerMultiprocessor = tuning.loopingBlocks;
+  if (loops && !isShort && !effects.loops && !effects.passes && !accumulates && threads <= tuning.threads)
+    blocksPerMultiprocessor = tuning.lookupBlocks;
   if (!specialised) return;
-  if (accumulates) blocksPerMultiprocessor = tuning.slotBlocks;
+  const bool waitsForLoads = accumulates && tableBytes == 0 && scanned.empty() && gathers(*this);
+  if (waitsForLoads) blocksPerMultiprocessor = tuning.gatheringSlotBlocks;
   if (tuning.lateLoads != 0) late = LateLoads::of(module, body, interior);
 
   const Footprint footprint = footprintOf(module, *this);
@@ -220,7 +229,9 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   const int64_t streamingBudget = tableBytes > 0 ? tuning.tableBytesPerThread : tuning.bytesPerThread;
   const int64_t budget = scanned.empty() ? streamingBudget : tuning.scanBytesPerThread;
   const int64_t fitting = budget * longest / ((bytes * longest) + (footprint.flags * longest / 8) + footprint.state);
-  const int64_t affordable = tuning.unrolledCost / std::max<int64_t>(machineCostOf(module, body.body), 1);
+  const int64_t unrolledCost =
+      tuning.unrolledCost / (waitsForLoads ? std::max<int64_t>(blocksPerMultiprocessor, 1) : 1);
+  const int64_t affordable = unrolledCost / std::max<int64_t>(machineCostOf(module, body.body), 1);
   // Finding the heads of a sum's runs takes registers too.
   const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);

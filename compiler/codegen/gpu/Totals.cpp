@@ -43,9 +43,8 @@ Totals::Totals(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule
   // These tables are the only use of shared memory that a pass can do without, so they get what the others leave.
   const int64_t left =
       sharedBytes - k.sharedBytes() - (schedule.tileItems() * schedule.stagedBytes) - kSmallArraysBytes;
-  const int64_t tableBytes = std::clamp<int64_t>(left, 0, tuning.atomicTableBytes);
   for (const ir::Block& set : atomics)
-    atomicSlots_.emplace_back(k, scope_, set, tableBytes / std::ssize(atomics), positions, tuning);
+    atomicSlots_.emplace_back(k, scope_, set, std::max<int64_t>(left, 0), std::ssize(atomics), positions, tuning);
   if (schedule.accumulates) k.barrier();
 }
 

@@ -24,12 +24,14 @@ from ._view import HOST, Misfit, View
 class Arguments(Stream):
     """Those of one run."""
 
-    __slots__ = ("dictionaries", "layouts", "leaves", "library", "takes_steps", "views")
+    __slots__ = ("dictionaries", "layouts", "leaves", "library", "starts", "takes_steps", "views")
 
     def __init__(self, takes_steps: Callable[[View, View], bool] | None = None) -> None:
         self.gpu = HOST
         self.handle = 0
         self.leaves: list[Any] = []
+        #: The first leaf of each input that was given.
+        self.starts: dict[str, int] = {}
         #: The compiler's options for the inputs that are not laid out as their types say.
         self.layouts = ""
         #: Whether a matrix, with the column that spans it, is better read by its steps than packed.

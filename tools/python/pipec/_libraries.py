@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,10 @@ class Library:
     def view(self, array: Any, stream: Stream) -> View:
         """Also has the stream wait until the array is ready."""
         return View(array, array.__array_interface__["data"][0], item_of(array.dtype), array.shape, array.strides, HOST)
+
+    def outline(self, array: Any) -> tuple[Hashable, int] | None:
+        """All that `view` depends on, and then the address, if that is quicker to find. It need not check the array."""
+        return None
 
     def current_stream(self, gpu: int) -> int:
         return 0
@@ -95,6 +99,11 @@ class NumPy(Library):
     def check(self, array: Any) -> None:
         if _has_masked_items(array):
             raise Misfit("it has masked items, which only a column can have")
+
+    def outline(self, array: Any) -> tuple[Hashable, int] | None:
+        if type(array) is not np.ndarray:
+            return None
+        return (array.dtype, array.shape, array.strides), array.__array_interface__["data"][0]
 
     def unwrap(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
@@ -171,6 +180,11 @@ class CuPy(Library):
         stream.follow(gpu, self._cuda.get_current_stream(gpu).ptr)
         return View(array, memory.ptr, item_of(array.dtype), array.shape, array.strides, gpu)
 
+    def outline(self, array: Any) -> tuple[Hashable, int] | None:
+        memory = array.data
+        gpu = memory.device_id
+        return (array.dtype, array.shape, array.strides, gpu, self._cuda.get_current_stream(gpu).ptr), memory.ptr
+
     def current_stream(self, gpu: int) -> int:
         return int(self._cuda.get_current_stream(gpu).ptr)
 
@@ -201,6 +215,7 @@ class Torch(Library):
         self._stream_of = getattr(torch._C, "_cuda_getCurrentRawStream", self.current_stream)
         # A mode, such as a default device, would otherwise run Python code for each attribute of a tensor.
         self._without_modes = torch._C.DisableTorchFunction
+        self._plain_types = (torch.Tensor, torch.nn.Parameter)
         self.allocate = self._allocate
 
     def check(self, array: Any) -> None:
@@ -227,6 +242,20 @@ class Torch(Library):
             dtype = array.dtype
             strides = _in_bytes(array.stride(), dtype.itemsize)
             return View(array, array.data_ptr(), self._scalars.get(dtype, dtype), array.shape, strides, gpu)
+
+    def outline(self, array: Any) -> tuple[Hashable, int] | None:
+        inner = self._torch._C
+        if type(array) not in self._plain_types or inner._is_tracing() or inner._len_torch_dispatch_stack():
+            return None
+        if inner._functorch.is_functorch_wrapped_tensor(array) or array.is_neg():
+            return None
+        try:
+            gpu = array.get_device()
+            place = array.is_cpu if gpu == HOST else array.is_cuda and (gpu, self._stream_of(gpu))
+            return (array.dtype, array.shape, array.stride(), place), array.data_ptr()
+        except RuntimeError:
+            # It is sparse or nested.
+            return None
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)

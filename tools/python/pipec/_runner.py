@@ -7,7 +7,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Hashable, Mapping, MutableMapping
 from typing import Any
 
 from . import _native
@@ -15,12 +15,15 @@ from ._errors import InputError
 from ._inputs import Arguments, Binder, Port, input_binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
-from ._types import Type, declared, has_wide_columns, leaves_of, parse
+from ._plain import scalar_reader
+from ._shortcuts import Outline, Shortcut, outline_of
+from ._types import Scalar, Type, declared, has_wide_columns, leaves_of, parse
 from ._variants import Variants
 from ._view import HOST, Misfit, View
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
 _MOST_LANES = 16
+_MOST_SHORTCUTS = 256
 
 #: The ports for a split script's state. It is given and taken as the bytes of each leaf, so that no bit of it depends
 #: on a library of arrays, on a device, or on Python's numbers.
@@ -37,8 +40,11 @@ os.register_at_fork(after_in_child=lambda: globals().update(_main_thread=threadi
 class _Lane:
     """What runs have in common when they use the same code and stream, and give the same kind of arrays."""
 
-    def __init__(self, program: _native.Program, library: Library, gpu: int) -> None:
+    def __init__(self, program: _native.Program, library: Library, gpu: int, stream: int) -> None:
         self.program = program
+        self.library = library
+        self._allocate = None if gpu == HOST else library.allocate
+        self._stream = stream
         self.outputs = outputs = [(name, parse(spelling)) for name, spelling, _ in _native.describe(program)[3]]
         builders = Builders(library, gpu)
         self.builders = [
@@ -54,9 +60,11 @@ class _Lane:
         rest = iter(leaves)
         return {name: build(rest) for name, build in self.builders}
 
-    def create_call(self, stream: int, allocate: Callable[[int, int], tuple[Any, int]] | None) -> _native.Call:
+    def create_call(self) -> _native.Call:
         outputs = self.outputs
-        return _native.create_call(self.program, stream, allocate, lambda i, leaves: show(outputs[i][1], leaves))
+        return _native.create_call(
+            self.program, self._stream, self._allocate, lambda i, leaves: show(outputs[i][1], leaves)
+        )
 
 
 def _input(name: str, type_: Type, has_default: bool, adapts: bool) -> tuple[str, Binder, list[None] | None]:
@@ -81,6 +89,9 @@ class Runner:
         arrays = {name: parse(spelling) for name, spelling, _ in outputs if name and name not in _STATES}
         self._wide = next((name for name, type_ in arrays.items() if has_wide_columns(type_)), None)
         self._lanes: dict[_Key, _Lane] = {}
+        types = {name: parse(spelling) for name, spelling in self._spellings.items() if name not in _STATES}
+        self._readers = {name: scalar_reader(type_) for name, type_ in types.items() if isinstance(type_, Scalar)}
+        self._shortcuts: dict[Hashable, tuple[_Lane, Shortcut]] = {}
 
     def run(
         self,
@@ -89,29 +100,48 @@ class Runner:
         memory_limit: int,
         stats: MutableMapping[str, Any] | None = None,
     ) -> dict[str, Any]:
-        # Only a dense array can be cut into chunks.
-        arguments = self.bind(inputs, None if memory_limit else self._takes_steps)
-        library, gpu = arguments.library, arguments.gpu
-        if arrays is not None or library is None:
-            library, gpu = self._choose(arrays or "numpy", arguments)
+        # What holds the inputs' memory must outlive the run.
+        lane, leaves, _holder = self._prepare(inputs, arrays, memory_limit)
         if self._wide:
-            library.check_results(self._wide)
-        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts)
-        lane = self._lanes.get(key) or self._add_lane(key)
+            lane.library.check_results(self._wide)
         try:
             call = lane.idle_calls.pop()
         except IndexError:
-            call = lane.create_call(arguments.handle, None if gpu == HOST else library.allocate)
+            call = lane.create_call()
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
         try:
-            results = _native.run(call, arguments.leaves, lane.places, lane.build, is_main, memory_limit)
+            results = _native.run(call, leaves, lane.places, lane.build, is_main, memory_limit)
             if stats is not None:
                 stats.update(_native.stats(call), device=self._device, run_ms=1000 * (time.perf_counter() - start))
         finally:
             lane.idle_calls.append(call)
         return results
+
+    def _prepare(
+        self, inputs: Mapping[str, Any], arrays: str | None, memory_limit: int
+    ) -> tuple[_Lane, list[Any], Outline | Arguments]:
+        outline = outline_of(inputs, self._readers)
+        looks = outline and (arrays, memory_limit, *outline.parts)
+        if outline and (known := self._shortcuts.get(looks)):
+            try:
+                return known[0], known[1].leaves(inputs, outline.addresses), outline
+            except Misfit:
+                pass  # Binding says which input it is.
+        # Only a dense array can be cut into chunks.
+        arguments = self.bind(inputs, None if memory_limit else self._takes_steps)
+        library, gpu = arguments.library, arguments.gpu
+        if arrays is not None or library is None:
+            library, gpu = self._choose(arrays or "numpy", arguments)
+        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts)
+        lane = self._lanes.get(key) or self._add_lane(key)
+        follows_inputs = library.allocate is None or (library is arguments.library and arrays is None)
+        if outline and follows_inputs and (shortcut := Shortcut.of(outline, arguments, self._readers)):
+            if len(self._shortcuts) >= _MOST_SHORTCUTS:
+                self._shortcuts = {}
+            self._shortcuts[looks] = lane, shortcut
+        return lane, arguments.leaves, arguments
 
     def bind(self, inputs: Mapping[str, Any], takes_steps: Callable[[View, View], bool] | None = None) -> Arguments:
         for name in inputs:
@@ -121,6 +151,7 @@ class Runner:
         arguments = Arguments(takes_steps)
         for name, bind, unset in self._inputs:
             if name in inputs:
+                arguments.starts[name] = len(arguments.leaves)
                 try:
                     bind(inputs[name], arguments)
                 except Misfit as misfit:
@@ -147,8 +178,10 @@ class Runner:
         return library, HOST
 
     def _add_lane(self, key: _Key) -> _Lane:
-        library, gpu, inputs_gpu, _, layouts = key
-        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), library, gpu)
+        library, gpu, inputs_gpu, stream, layouts = key
+        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), library, gpu, stream)
+        # They may hold the lane that is dropped.
+        self._shortcuts = {}
         # A new table, since other threads may be reading this one.
         self._lanes = dict([*self._lanes.copy().items(), (key, lane)][-_MOST_LANES:])
         return lane
