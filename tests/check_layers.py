@@ -22,6 +22,7 @@ compiler/ir/text compiler/check/types compiler/passes compiler/plan compiler/bac
 compiler/check/eval compiler/passes/groups compiler/passes/lift compiler/devices/host compiler/codegen
 compiler/check/intrinsics compiler/passes/pipeline compiler/split compiler/codegen/cpu compiler/codegen/gpu
 compiler/check compiler/check/notebook compiler/debug compiler/codegen/keys compiler/codegen/sort compiler/codegen/team
+compiler/codegen/resident
 compiler/explain compiler/codegen/targets compiler/devices/cpu compiler/devices/sim
 compiler/stages
 compiler/driver/cache

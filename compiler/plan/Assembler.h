@@ -30,10 +30,11 @@ class Assembler {
     emit(rt::If{condition, body(then), body(otherwise)});
   }
   /// `round` gives the operand that says whether there is another.
-  void repeat(llvm::function_ref<rt::Operand()> round) {
+  rt::Body repeat(llvm::function_ref<rt::Operand()> round) {
     rt::Loop loop{};
     loop.body = body([&] { loop.again = round(); });
     emit(loop);
+    return loop.body;
   }
 
   rt::Register compute(rt::Arithmetic op, std::vector<rt::Operand> operands) {

@@ -158,6 +158,8 @@ class Target {
   virtual void planSort(Context& context, const ir::Stmt& sort) = 0;
   /// The same for a `Claim`.
   virtual void planClaim(Context& context, const ir::Stmt& claim) = 0;
+  /// Generates a resident kernel for a loop of the finished plan, if the machine would gain by one.
+  virtual std::optional<rt::Kernel> generateResident(const rt::Plan& /*plan*/, const rt::Loop& /*loop*/) { return {}; }
 };
 
 }  // namespace pipec::plan

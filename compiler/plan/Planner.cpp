@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 
 #include "compiler/ir/Size.h"
@@ -25,6 +26,7 @@ class Planner : Context {
     wholeBlock({divide, module.body.end()});
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
+    if (!rehearsed) addResidents(rt::Plan::kMain);
     return std::move(out.plan);
   }
 
@@ -42,6 +44,24 @@ class Planner : Context {
     out.plan.sites = module.sites;
     for (const rt::Site& site : module.sites) {
       out.plan.slots = std::max<uint32_t>(out.plan.slots, 1 + site.values.size());
+    }
+  }
+
+  /// For the outermost of the script's loops that can have one.
+  void addResidents(rt::Body body) {
+    for (rt::Instruction& instruction : out.plan[body]) {
+      if (const auto* branch = std::get_if<rt::If>(&instruction)) {
+        addResidents(branch->then);
+        addResidents(branch->otherwise);
+      }
+      auto* loop = std::get_if<rt::Loop>(&instruction);
+      if (!loop || !scriptLoops_.contains(loop->body.id)) continue;
+      if (std::optional<rt::Kernel> kernel = target.generateResident(out.plan, *loop)) {
+        loop->resident = out.plan.kernels.size();
+        out.plan.kernels.push_back(*std::move(kernel));
+      } else {
+        addResidents(loop->body);
+      }
     }
   }
 
@@ -190,7 +210,7 @@ class Planner : Context {
       if (!waits && ir::effectsOf(n.body.body).fails) pollForFailure();
       return goOn.word.value();
     };
-    homes.conditionally([&] { out.repeat(round); });
+    homes.conditionally([&] { scriptLoops_.insert(out.repeat(round).id); });
     for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
   }
 
@@ -265,6 +285,7 @@ class Planner : Context {
   }
 
   std::vector<rt::Deliver> deliveries_;
+  std::set<uint32_t> scriptLoops_;  ///< By their bodies. The plan's other loops take only a round or two.
 };
 
 }  // namespace

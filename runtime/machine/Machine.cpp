@@ -68,6 +68,10 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
       places_(countOutputLeaves(plan)) {
   if (plan.rehearsal) log_.emplace(plan);
   frame_.resize(plan.slots);
+  for (const Instruction& instruction : plan.instructions()) {
+    const auto* loop = std::get_if<Loop>(&instruction);
+    if (loop && loop->resident) residents_.emplace_back(plan, *loop, device, kernels, workspace_);
+  }
   for (const Output& output : plan.outputs) {
     const std::vector<Leaf> leaves = leavesOf(output.type);
     deliveries_.push_back({static_cast<uint32_t>(leaves_.size()), static_cast<uint32_t>(leaves.size()), false});
@@ -82,6 +86,7 @@ void Machine::begin(bool recorded) {
   registers_.assign(plan_.registers, 0);
   frame_.assign(plan_.slots, 0);
   workspace_.begin(recorded);
+  for (Resident& resident : residents_) resident.begin();
   // A run that stops halfway may leave anything in the frame, and a recorded clearing may never happen.
   const bool spoilt = std::exchange(frameIsSpoilt_, true);
   frameStaysSpoilt_ = spoilt && recorded;
@@ -91,6 +96,7 @@ void Machine::begin(bool recorded) {
 
 void Machine::run(Body body) {
   cursors_.assign(1, {plan_[body]});
+  resident_ = nullptr;
   while (!cursors_.empty()) {
     auto& [rest, loop] = cursors_.back();
     if (!rest.empty()) {
@@ -98,10 +104,33 @@ void Machine::run(Body body) {
     } else if (loop && valueOf(loop->again) != 0) {
       endIfInterrupted();
       rest = plan_[loop->body];
+      if (resident_) offerToResident();
     } else {
       cursors_.pop_back();
     }
+    if (cursors_.size() == outerCursors_) resident_ = nullptr;
   }
+}
+
+void Machine::offerToResident() {
+  const std::optional<Resident::Stay> stay = resident_->enter(*cursors_.back().loop, registers_);
+  if (!stay) return;
+  arguments_.assign(stay->arguments.begin(), stay->arguments.end());
+  ++stats_.launches;
+  launch(resident_->loop().resident.value(), stay->grid);
+  ++stats_.hostSyncs;
+  const uint32_t last = resident_->leave(registers_);
+
+  const std::vector<Point>& points = resident_->points();
+  cursors_.resize(outerCursors_);
+  for (uint32_t at = last; at < points.size(); at = points[at].parent) {
+    const auto [body, index, parent] = points[at];
+    const Loop* loop = parent == Point::kOutermost
+                           ? &resident_->loop()
+                           : std::get_if<Loop>(&plan_[points[parent].body][points[parent].index]);
+    cursors_.push_back({std::span(plan_[body]).subspan(at == last ? index : index + 1), loop});
+  }
+  std::reverse(cursors_.begin() + static_cast<ptrdiff_t>(outerCursors_), cursors_.end());
 }
 
 void Machine::rehearse(Body rehearsal) {
@@ -186,10 +215,24 @@ void Machine::execute(const Compute& op) {
   set(op.result, apply(op.op, words[0], words[1], words[2]));
 }
 
+void Machine::execute(const Allocate& op) {
+  workspace_.allocate(op.result, valueOf(op.count), op.itemBytes, op.zeroed);
+  if (resident_) resident_->noteColumn(workspace_.column(op.result).count * op.itemBytes);
+}
+
+void Machine::execute(const Loop& op) {
+  if (op.resident && !resident_ && usesResidents && isPatient && !recorded_) {
+    resident_ = &*std::ranges::find(residents_, &op, [](const Resident& resident) { return &resident.loop(); });
+    outerCursors_ = cursors_.size();
+  }
+  cursors_.push_back({plan_[op.body], &op});
+}
+
 void Machine::execute(const Launch& op) {
   const Kernel& declared = plan_.kernels[op.kernel];
   Grid grid{valueOf(op.blocks), declared.threads, declared.sharedBytes};
   if (grid.blocks < 1) return;
+  if (resident_) resident_->noteLaunch(grid.blocks);
   if (op.block) {
     grid.threads = std::min<Word>(valueOf(op.block->threads), declared.threads);
     grid.sharedBytes = std::min<Word>(valueOf(op.block->sharedBytes), declared.sharedBytes);

@@ -8,6 +8,7 @@
 
 #include "runtime/machine/Debugging.h"
 #include "runtime/machine/Device.h"
+#include "runtime/machine/Resident.h"
 #include "runtime/machine/Stopper.h"
 #include "runtime/machine/Workspace.h"
 #include "runtime/plan/Plan.h"
@@ -58,6 +59,8 @@ class Machine {
   Stopper* stopper = nullptr;
   /// Lets `run` wait for counts, so that large temporaries need not be sized by bounds.
   bool isPatient = false;
+  /// Lets such a run hand its loops to their resident kernels.
+  bool usesResidents = true;
 
  private:
   struct Delivery {
@@ -73,13 +76,15 @@ class Machine {
   };
 
   void run(Body body);
+  /// Before a further round of the innermost loop.
+  void offerToResident();
   void rehearse(Body rehearsal);
   void launch(uint32_t kernel, Grid grid);
   void endIfInterrupted();
   void launchAlone(uint32_t kernel, Grid grid);
 
   void execute(const Compute& op);
-  void execute(const Allocate& op) { workspace_.allocate(op.result, valueOf(op.count), op.itemBytes, op.zeroed); }
+  void execute(const Allocate& op);
   void execute(const Free& op) { workspace_.free(op.buffer); }
   void execute(const Share& op) { workspace_.share(op.result, op.source); }
   void execute(const Detach& op) { workspace_.detach(op.buffer); }
@@ -90,7 +95,7 @@ class Machine {
   void execute(const Patience& op) { set(op.result, isPatient && !recorded_ ? 1 : 0); }
   void execute(const Require& op);
   void execute(const If& op) { cursors_.push_back({plan_[valueOf(op.condition) != 0 ? op.then : op.otherwise]}); }
-  void execute(const Loop& op) { cursors_.push_back({plan_[op.body], &op}); }
+  void execute(const Loop& op);
   void execute(const Deliver& op);
 
   int64_t valueOf(const Operand& operand) const;
@@ -110,6 +115,9 @@ class Machine {
   bool frameStaysSpoilt_ = false;
   bool isRehearsing_ = false;
   std::vector<Cursor> cursors_;
+  std::vector<Resident> residents_;
+  Resident* resident_ = nullptr;  ///< Of the loop that the run is in.
+  size_t outerCursors_ = 0;       ///< How many there are outside that loop.
   std::vector<int64_t> registers_;
   std::vector<Word> frame_;
   std::vector<Word> arguments_;

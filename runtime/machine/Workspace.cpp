@@ -1,8 +1,12 @@
 #include "runtime/machine/Workspace.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <ranges>
 #include <utility>
+
+#include "runtime/plan/Residence.h"
 
 namespace pipec::rt {
 namespace {
@@ -90,6 +94,51 @@ void Workspace::own(Buffer buffer) {
   if (column(buffer).count > 0 && (storage->origin != Origin::Pool || storage->names > 1)) duplicate(buffer);
 }
 
+int64_t Workspace::columnsInPool() const {
+  return std::count_if(buffers_.begin(), buffers_.begin() + firstOutput_,
+                       [](const Storage* storage) { return storage && storage->origin != Origin::Borrowed; });
+}
+
+void Workspace::describe(std::span<Word> words) const {
+  for (uint32_t id = 0; id < firstOutput_; ++id) {
+    const Column& own = column({id});
+    const Storage* storage = buffers_[id];
+    const bool isOwn = storage && storage->origin != Origin::Borrowed && storage->names == 1;
+    std::ranges::copy(std::array{own.address, Word(own.count), Word(own.stride), ResidentWords::originOf({id}, isOwn)},
+                      &words[size_t{id} * ResidentWords::kFields]);
+  }
+}
+
+void Workspace::adopt(std::span<const Word> words) {
+  const auto field = [&](uint32_t id, ResidentWords::Field which) {
+    return words[(size_t{id} * ResidentWords::kFields) + which];
+  };
+  const auto isNew = [&](uint32_t id) {
+    return field(id, ResidentWords::kCount) > 0 && field(id, ResidentWords::kOrigin) == ResidentWords::kMadeHere;
+  };
+  described_.assign(buffers_.begin(), buffers_.begin() + firstOutput_);
+  for (Storage* storage : described_) {
+    if (storage) ++storage->names;
+  }
+  for (uint32_t id = 0; id < firstOutput_; ++id) {
+    const Word origin = ResidentWords::bufferIdOf(field(id, ResidentWords::kOrigin));
+    assign({id}, field(id, ResidentWords::kCount) > 0 && origin < firstOutput_ ? described_[origin] : nullptr);
+  }
+  for (Storage* storage : described_) release(storage);
+
+  const auto addressOf = [&](uint32_t id) { return field(id, ResidentWords::kAddress); };
+  for (const uint32_t id : std::views::iota(0U, firstOutput_) | std::views::filter(isNew)) {
+    if (const uint32_t first = *std::ranges::find(std::views::iota(0U), addressOf(id), addressOf); first < id) {
+      share({id}, {first});
+      continue;
+    }
+    const Column made{addressOf(id), static_cast<int64_t>(field(id, ResidentWords::kCount)),
+                      static_cast<int64_t>(field(id, ResidentWords::kStride))};
+    allocate({id}, made.count, made.stride, false);
+    device_.copy({column({id}).address, made.stride, made, made.stride});
+  }
+}
+
 size_t Workspace::peakTemporaryBytes() {
   outputs_.clear();
   for (uint32_t buffer = firstOutput_; buffer < spareBuffer().id; ++buffer)
@@ -108,7 +157,10 @@ void Workspace::store(Buffer buffer, DeviceColumn column, uint32_t itemBytes, Or
 
 void Workspace::assign(Buffer buffer, Storage* storage) {
   if (storage) ++storage->names;
-  Storage* old = std::exchange(buffers_[buffer.id], storage);
+  release(std::exchange(buffers_[buffer.id], storage));
+}
+
+void Workspace::release(Storage* old) {
   if (!old || --old->names > 0) return;
   if (old->origin != Origin::Borrowed) meter_.remove(old->column.address);
   if (old->origin == Origin::Placer) placer_->vacate(old->column.address, old->bytes());

@@ -60,6 +60,14 @@ class Workspace {
   /// Like `detach`, but also copies a column that the placer holds, so that it can outlive the run.
   void own(Buffer buffer);
 
+  Address emptyAddress() const { return empty_.address; }
+  /// Of those that the plan's buffers name, as often as they do.
+  int64_t columnsInPool() const;
+  /// The `ResidentWords` of the plan's buffers.
+  void describe(std::span<Word> words) const;
+  /// Makes the buffers what a resident kernel has made of those words. Its own columns are copied.
+  void adopt(std::span<const Word> words);
+
   /// Not counting the columns that output buffers name now.
   size_t peakTemporaryBytes();
 
@@ -80,6 +88,7 @@ class Workspace {
 
   void store(Buffer buffer, DeviceColumn column, uint32_t itemBytes, Origin origin);
   void assign(Buffer buffer, Storage* storage);
+  void release(Storage* storage);
   void duplicate(Buffer buffer);
   /// With no address if the column needs a memset of its own.
   DeviceColumn takeZeroed(int64_t count, uint32_t itemBytes);
@@ -99,6 +108,7 @@ class Workspace {
   std::vector<Storage*> buffers_;
   std::vector<Storage> storages_;
   std::vector<Storage*> unused_;
+  std::vector<Storage*> described_;  ///< While a description is adopted.
   PeakMeter meter_;
   std::vector<Address> outputs_;
 };

@@ -148,6 +148,8 @@ struct If {
 struct Loop {
   Body body;
   Operand again;
+  /// A kernel that can take over any round of it, or of a loop inside it. Residence.h says how.
+  std::optional<uint32_t> resident = {};
 };
 
 /// Where a leaf of an output is: a column in a buffer, a word anywhere else.

@@ -218,7 +218,9 @@ class FileReader {
       open_.push_back({plan_.rehearsal.emplace(plan_.add()), "rehearse"});
     } else if (inner.opener == "do" && line.accept("while")) {
       open_.pop_back();
-      append(Loop{inner.body, line.operand()});
+      Loop loop{inner.body, line.operand()};
+      if (line.accept("resident")) loop.resident = line.id(syntax::kKernel);
+      append(loop);
     } else if (inner.opener != "do" && line.accept("end")) {
       line.after(inner.opener);
       open_.pop_back();

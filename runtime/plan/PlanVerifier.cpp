@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/plan/Residence.h"
+
 namespace pipec::rt {
 namespace {
 
@@ -84,7 +86,13 @@ class Verifier {
   void check(const Read& op) { checkAll(op.result, op.slot); }
   void check(const Patience& op) { checkAll(op.result); }
   void check(const If& op) { checkAll(op.condition, op.then, op.otherwise); }
-  void check(const Loop& op) { checkAll(op.body, op.again); }
+
+  void check(const Loop& op) {
+    checkAll(op.body, op.again);
+    if (!op.resident || !checkKernel(*op.resident)) return;
+    require(plan_.kernels[*op.resident].arguments == static_cast<uint32_t>(ResidentArgument::Count),
+            "the number of arguments is wrong");
+  }
 
   void check(const Compute& op) {
     checkAll(op.result, op.operands);

@@ -81,7 +81,7 @@ class PlanWriter {
   }
   void write(const Loop& op) {
     nest(op.body, "do");
-    line("while", op.again);
+    line("while", op.again, op.resident ? "resident " + numbered(syntax::kKernel, *op.resident) : "");
   }
   void write(const Deliver& op) { line("deliver", numbered(syntax::kOutput, op.output), op.leaves); }
 

@@ -110,6 +110,7 @@ void runOnce(rt::Call& call) {
 std::vector<Tally> timeKernels(const Subject& subject, const explain::Report& report) {
   const auto timed = std::make_shared<TimedKernels>(subject, report);
   const std::unique_ptr<rt::Call> call = subject.makeCall(timed);
+  call->machine().usesResidents = false;
   std::vector<std::vector<double>> samples(subject.program->plan().kernels.size());
   repeatedly([&](bool counts) {
     timed->tallies.assign(samples.size(), {});

@@ -2,7 +2,27 @@
 
 #include <llvm/Target/TargetMachine.h>
 
+#include "compiler/codegen/Lowering.h"
+
 namespace pipec::codegen {
+namespace {
+
+constexpr llvm::StringLiteral kTakesFewerThreads = "pipe-fewer-threads", kIsForLongArrays = "pipe-long-arrays";
+
+}  // namespace
+
+llvm::Function* GpuEmitter::begin(const GpuKernelOptions& options, llvm::ArrayRef<llvm::Type*> parameters) {
+  llvm::Function* function = lowering().begin(options.name, parameters);
+  if (options.takesFewerThreads) function->addFnAttr(kTakesFewerThreads);
+  if (options.isForLongArrays) function->addFnAttr(kIsForLongArrays);
+  return function;
+}
+
+KernelTraits kernelTraits(const backend::Unit& unit, const std::string& name) {
+  const llvm::Function& function = *unit.module->getFunction(name);
+  return {function.getInstructionCount(), function.hasFnAttribute(kTakesFewerThreads),
+          function.hasFnAttribute(kIsForLongArrays)};
+}
 
 Value GpuEmitter::lanesMatching(Value key, int bits) {
   Value lanes = u32(~0U);

@@ -5,6 +5,10 @@
 
 #include "compiler/codegen/Emitter.h"
 
+namespace llvm {
+class Function;
+}  // namespace llvm
+
 namespace pipec::codegen {
 
 constexpr int kWarpSize = 32;
@@ -28,7 +32,16 @@ struct GpuKernelOptions {
   int64_t pauseNanoseconds = 0;
   bool contract = false;
   bool takesFewerThreads = false;  ///< Whether `threads` is only the most that a block can have.
+  bool isForLongArrays = false;    ///< Whether short rounds of a loop never launch it.
 };
+
+struct KernelTraits {
+  int64_t instructions;
+  bool takesFewerThreads, isForLongArrays;
+};
+
+/// Of a kernel that has been generated.
+KernelTraits kernelTraits(const backend::Unit& unit, const std::string& name);
 
 /// Every lane of the warp must reach a warp operation, and every thread of the block a barrier.
 class GpuEmitter : public Emitter {
@@ -54,6 +67,11 @@ class GpuEmitter : public Emitter {
   virtual void prefetch(Pointer /*from*/, Value /*bytes*/) {}
   /// The same integer of 32 or 64 bits, in a register, with nothing known about it to the optimiser.
   virtual Value opaque(Value word) { return word; }
+  /// A clock of the thread's multiprocessor, as an `i64`.
+  virtual Value cycles() = 0;
+  /// Runs another kernel of the unit as one block of a launch. The block's first `threads`, a `u32`, must all call.
+  /// Its parameters and its own memory are in this block's shared memory, the latter at the start.
+  virtual void runKernel(const std::string& name, Pointer parameters, Value block, Value blocks, Value threads) = 0;
   /// `operand` is a `u32`.
   Values shuffle(Shuffle kind, const Values& values, Value operand) {
     return fromHalfWords(values, shuffleWords(kind, toHalfWords(values), operand));
@@ -67,6 +85,9 @@ class GpuEmitter : public Emitter {
  protected:
   GpuEmitter(backend::Unit& unit, const GpuKernelOptions& options)
       : Emitter(unit, options.contract), threads_(options.threads) {}
+
+  /// Starts the kernel's function.
+  llvm::Function* begin(const GpuKernelOptions& options, llvm::ArrayRef<llvm::Type*> parameters);
 
   virtual Values shuffleWords(Shuffle kind, const Values& words, Value operand) = 0;
   /// The block's shared memory as bytes, in a form that is valid throughout the kernel.

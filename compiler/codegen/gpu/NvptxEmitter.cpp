@@ -1,7 +1,13 @@
 #include <fmt/format.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <map>
 
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/gpu/GpuEmitter.h"
@@ -26,7 +32,7 @@ class NvptxEmitter final : public GpuEmitter {
     lowering().hasHalves = arch_ >= kFirstWithHalves;
     lowering().inlinesMaths = true;
     lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
-    function_ = lowering().begin(options.name, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
+    function_ = begin(options, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
     function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
     function_->addFnAttr(options.takesFewerThreads ? "nvvm.maxntid" : "nvvm.reqntid", std::to_string(options.threads));
     if (options.blocksPerMultiprocessor > 0)
@@ -83,16 +89,61 @@ class NvptxEmitter final : public GpuEmitter {
     return {this, b_.CreateCall(move, {word.raw}), word.type};
   }
 
+  Value cycles() override { return call(Intrinsic::nvvm_read_ptx_sreg_clock64, {}, Scalar::I64); }
+
+  void runKernel(const std::string& name, Pointer parameters, Value block, Value blocks, Value threads) override {
+    llvm::ValueToValueMapTy unused;
+    llvm::Function* copy = llvm::CloneFunction(lowering().module.getFunction(name), unused);
+    std::vector<llvm::Value*> arguments;
+    for (size_t i = 0; i < copy->arg_size(); ++i) arguments.push_back(load(parameters + static_cast<int64_t>(i)).raw);
+    const std::map<Intrinsic::ID, Value> numbers{{Intrinsic::nvvm_read_ptx_sreg_ctaid_x, block.to(Scalar::U32)},
+                                                 {Intrinsic::nvvm_read_ptx_sreg_nctaid_x, blocks.to(Scalar::U32)},
+                                                 {Intrinsic::nvvm_read_ptx_sreg_tid_x, thread()}};
+    // The copy's blocks move here, so it may use this kernel's values.
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(copy))) {
+      // What it only reads, an earlier job may have written.
+      instruction.setMetadata(llvm::LLVMContext::MD_invariant_load, nullptr);
+      const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+      const Intrinsic::ID id = intrinsic ? intrinsic->getIntrinsicID() : Intrinsic::not_intrinsic;
+      if (id == Intrinsic::nvvm_barrier_cta_sync_aligned_all) {
+        llvm::IRBuilder<>(&instruction)
+            .CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_count, {}, {u32(1).raw, threads.raw});
+      } else if (numbers.contains(id)) {
+        instruction.replaceAllUsesWith(numbers.at(id).raw);
+      } else {
+        continue;
+      }
+      instruction.eraseFromParent();
+    }
+    splice(*copy, arguments);
+  }
+
   Pointer settled(Pointer address) override {
     const bool isGlobal = address.raw->getType()->getPointerAddressSpace() == kGlobalSpace;
     return isGlobal ? globalArray(address.item, opaque(address.address())) : address;
   }
 
  private:
-  Value call(Intrinsic::ID id, const Values& arguments) {
+  /// Moves the function's blocks to this place.
+  void splice(llvm::Function& function, llvm::ArrayRef<llvm::Value*> arguments) {
+    for (auto [parameter, argument] : llvm::zip_equal(function.args(), arguments))
+      parameter.replaceAllUsesWith(argument);
+    llvm::BasicBlock* after = llvm::BasicBlock::Create(b_.getContext(), "", function_);
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (llvm::isa<llvm::AllocaInst>(instruction)) instruction.moveBefore(function_->getEntryBlock().begin());
+      if (llvm::isa<llvm::ReturnInst>(instruction))
+        llvm::ReplaceInstWithInst(&instruction, llvm::BranchInst::Create(after));
+    }
+    b_.CreateBr(&function.getEntryBlock());
+    function_->splice(after->getIterator(), &function);
+    function.eraseFromParent();
+    b_.SetInsertPoint(after);
+  }
+
+  Value call(Intrinsic::ID id, const Values& arguments, Scalar type = Scalar::U32) {
     llvm::SmallVector<llvm::Value*> raw;
     for (const Value argument : arguments) raw.push_back(argument.raw);
-    return {this, b_.CreateIntrinsic(id, llvm::ArrayRef<llvm::Type*>(), raw), Scalar::U32};
+    return {this, b_.CreateIntrinsic(id, llvm::ArrayRef<llvm::Type*>(), raw), type};
   }
 
   Values shuffleWords(Shuffle kind, const Values& words, Value operand) override {

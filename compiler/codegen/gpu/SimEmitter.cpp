@@ -14,7 +14,7 @@ using host::SimThread;
 class SimEmitter final : public GpuEmitter {
  public:
   SimEmitter(backend::Unit& unit, const GpuKernelOptions& options) : GpuEmitter(unit, options), b_(builderOf(*this)) {
-    llvm::Function* function = lowering().begin(options.name, {b_.getPtrTy(), b_.getPtrTy()});
+    llvm::Function* function = begin(options, {b_.getPtrTy(), b_.getPtrTy()});
     parameters_ = {this, function->getArg(0), Scalar::I64};
     self_ = {this, function->getArg(1), Scalar::U8};
     shared_ = globalArray(Scalar::U8, field(offsetof(SimThread, shared), Scalar::U64));
@@ -29,6 +29,25 @@ class SimEmitter final : public GpuEmitter {
   void pause() override { lowering().call("pipecSimPause", b_.getVoidTy(), {self_.raw}); }
   void barrier() override { lowering().call("pipecSimBarrier", b_.getVoidTy(), {self_.raw}); }
   void syncWarp() override { exchange(0, u32(0)); }
+
+  /// Fast enough that tests come to a resident kernel's deadline.
+  Value cycles() override {
+    const Pointer clock = placeOf(offsetof(SimThread, cycles), Scalar::I64);
+    store(clock, load(clock) + (1 << 20));
+    return load(clock);
+  }
+
+  void runKernel(const std::string& name, Pointer parameters, Value block, Value blocks, Value threads) override {
+    const Pointer grid = placeOf(offsetof(SimThread, block), Scalar::U32);
+    const auto pose = [&](const Values& numbers) {
+      for (const auto [i, number] : llvm::enumerate(numbers))
+        store(grid + static_cast<int64_t>(i), number.to(Scalar::U32));
+    };
+    const Values own{this->block(), this->blocks(), u32(0)};
+    pose({block, blocks, threads});
+    b_.CreateCall(lowering().module.getFunction(name), {parameters.raw, self_.raw});
+    pose(own);
+  }
 
   /// A thread cannot leave while others may wait for it. It hands over to the simulator, which abandons them all.
   void repeat(const std::function<Value()>& body, Iterations iterations) override {
@@ -45,9 +64,8 @@ class SimEmitter final : public GpuEmitter {
   }
 
  private:
-  Value field(size_t offset, Scalar type) {
-    return load((self_ + static_cast<int64_t>(offset)).as(type), Access::Constant);
-  }
+  Pointer placeOf(size_t offset, Scalar type) const { return (self_ + static_cast<int64_t>(offset)).as(type); }
+  Value field(size_t offset, Scalar type) { return load(placeOf(offset, type)); }
 
   void exchange(uint32_t count, Value from) {
     lowering().call("pipecSimShuffle", b_.getVoidTy(), {self_.raw, exchange_.raw, u32(count).raw, from.raw});

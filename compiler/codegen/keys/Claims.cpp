@@ -76,8 +76,9 @@ void planGpuClaim(plan::Context& context, const ir::Stmt& claim, GpuMachine mach
   const ClaimCall call(context, claim);
   const int64_t threads = tuning.claimThreads;
   const int64_t items = call.items(tuning);
-  const std::unique_ptr<GpuEmitter> k = machine(
-      unit, {call.name(), call.arguments(), threads, tuning.claimBlocks, tuning.pauseNanoseconds, settings.fastMath});
+  const std::unique_ptr<GpuEmitter> k =
+      machine(unit, {call.name(), call.arguments(), threads, tuning.claimBlocks, tuning.pauseNanoseconds,
+                     settings.fastMath, /*takesFewerThreads=*/false, /*isForLongArrays=*/true});
   call.generate(*k, [&](const Claimant& claimant) {
     const Claimant::Share share{(k->block() * (threads * items)) + k->thread().to(Scalar::I64), claimant.length(),
                                 k->blocks() * (threads * items), items, threads};

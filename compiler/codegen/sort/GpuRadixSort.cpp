@@ -17,7 +17,7 @@ class GpuRadixSort {
       : job_(job),
         out_(job.out),
         tuning_(job.settings.tuning),
-        block_{machine, tile.threads, blocksPerMultiprocessor},
+        block_{machine, tile.threads, blocksPerMultiprocessor, /*isForLongArrays=*/true},
         tile_(tile),
         tiles_(out_.groups(job.bound, tile.items())),
         spare_(RadixArguments::allocateSpare(job)),

@@ -46,7 +46,8 @@ void SortCall::generate(const GpuBlock& block, const std::function<void(GpuEmitt
   passed_ = arguments_.take();
   const std::unique_ptr<GpuEmitter> k =
       block.machine(job_.unit, {name_, static_cast<uint32_t>(passed_.size()), block.threads, block.perMultiprocessor,
-                                job_.settings.tuning.pauseNanoseconds, job_.settings.fastMath});
+                                job_.settings.tuning.pauseNanoseconds, job_.settings.fastMath,
+                                /*takesFewerThreads=*/false, block.isForLongArrays});
   body(*k, begin(*k));
   k->finish();
   declare(block.threads, k->sharedBytes());

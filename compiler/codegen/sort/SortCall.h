@@ -30,6 +30,7 @@ struct GpuBlock {
   GpuMachine machine;
   int64_t threads;
   int64_t perMultiprocessor = 0;  ///< Registers are limited so that this many fit; zero for any.
+  bool isForLongArrays = false;
 };
 
 /// Pass the arguments, generate the kernel, and launch it, in that order.

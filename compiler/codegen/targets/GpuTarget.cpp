@@ -1,6 +1,7 @@
 #include "compiler/codegen/Targets.h"
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/keys/Claims.h"
+#include "compiler/codegen/resident/ResidentKernel.h"
 #include "compiler/codegen/sort/Sorts.h"
 #include "compiler/codegen/team/TeamKernel.h"
 #include "compiler/ir/RowPass.h"
@@ -25,6 +26,10 @@ class GpuTarget final : public plan::Target {
 
   void planClaim(plan::Context& context, const ir::Stmt& claim) override {
     planGpuClaim(context, claim, machine_, unit_, settings_);
+  }
+
+  std::optional<rt::Kernel> generateResident(const rt::Plan& plan, const rt::Loop& loop) override {
+    return emitResidentKernel(machine_, unit_, plan, loop, settings_.tuning);
   }
 
  private:

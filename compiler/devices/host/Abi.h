@@ -16,9 +16,12 @@ using CpuKernel = void (*)(const Word* arguments, int64_t block, int64_t blocks)
 /// What a simulated GPU thread knows about itself.
 struct SimThread {
   uint32_t thread;
+  /// A resident kernel changes these three while it runs another.
   uint32_t block;
   uint32_t blocks;
-  std::byte* shared;  ///< The block's shared memory, 16-byte aligned.
+  uint32_t barrierThreads;  ///< How many meet at a barrier, or zero for all.
+  std::byte* shared;        ///< The block's shared memory, 16-byte aligned.
+  int64_t cycles = 0;
 };
 
 using SimKernel = void (*)(const Word* arguments, SimThread* self);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/devices/sim/Poison.h"
 
@@ -26,12 +27,12 @@ void Block::fit(const rt::Kernel& kernel) {
 void Block::start(const Invocation& invocation, uint32_t index, uint32_t blocks) {
   index_ = index;
   runnable_ = allWarps();
-  exited_ = 0;
+  exited_ = early_ = 0;
   advanced_ = true;
   std::byte* shared = shared_.tail(sharedBytes_);
   std::fill_n(shared, sharedBytes_, kPoison);
   for (uint32_t warp = 0; warp < warpCount_; ++warp) {
-    warps_[warp]->start(invocation, {warp * kWarpSize, index, blocks, shared});
+    warps_[warp]->start(invocation, {warp * kWarpSize, index, blocks, 0, shared});
   }
 }
 
@@ -47,6 +48,10 @@ Block::State Block::run(Random& random) {
       case Stop::Barrier:
         runnable_ &= ~bit;
         advanced_ = true;
+        if (const uint32_t expected = warps_[warp]->warpsAtBarrier(); expected > 0) {
+          early_ |= bit;
+          if (std::cmp_equal(std::popcount(early_), expected)) runnable_ |= std::exchange(early_, 0);
+        }
         break;
     }
     if (exited_ == allWarps()) return State::Finished;
@@ -69,6 +74,10 @@ uint32_t Block::chooseWarp(Random& random) const {
 }
 
 void Block::openBarrier() {
+  if (early_ != 0) {
+    throw std::logic_error(fmt::format("warp {} of block {} waits at a barrier for warps that have left their kernel",
+                                       std::countr_zero(early_), index_));
+  }
   if (exited_ != 0) {
     throw std::logic_error(fmt::format("warp {} of block {} exited while warp {} waits at a barrier",
                                        std::countr_zero(exited_), index_, std::countr_one(exited_)));

@@ -44,6 +44,7 @@ class alignas(64) Block {
   uint32_t runnable_ = 0;
   uint32_t exited_ = 0;
   uint32_t paused_ = 0;
+  uint32_t early_ = 0;  ///< At a barrier for only the first warps.
 };
 
 }  // namespace pipec::host::sim

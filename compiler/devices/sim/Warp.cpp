@@ -56,7 +56,7 @@ void Warp::start(const Invocation& invocation, const SimThread& first) {
   paused_ = false;
   for (uint32_t i = 0; i < kWarpSize; ++i) {
     Lane& lane = lanes_[i];
-    static_cast<SimThread&>(lane) = {first.thread + i, first.block, first.blocks, first.shared};
+    static_cast<SimThread&>(lane) = {first.thread + i, first.block, first.blocks, 0, first.shared};
     lane.invocation = &invocation;
     lane.start(stacks_[i].bytes().first(kStackBytes - i * kStackStagger), runLane);
   }

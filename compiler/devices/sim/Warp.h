@@ -44,6 +44,9 @@ class Warp {
   /// Throws `std::logic_error` if the lanes disagree on what to meet for.
   Stop run(Random& random);
 
+  /// How many warps meet at the barrier that it has come to, or zero for all.
+  uint32_t warpsAtBarrier() const { return lanes_[0].barrierThreads / kWarpSize; }
+
  private:
   Lane* chain(Random& random);
   Stop meet();
