@@ -188,6 +188,10 @@ class Tuning {
   int64_t radixLargeBytesPerThread = knob("radix_large_bytes_per_thread", 192, kBytes);
   /// How many earlier tiles a look-back reads at once.
   int64_t radixWindow = knob("radix_window", 2, {1, 32});
+  /// With the large tiles, keys of eight bytes get passes for as many top digits as leave runs of about the first
+  /// length. An item then looks as far as the second for its place.
+  static constexpr int64_t kLongestExpectedRun = 6, kLongestCountedRun = 64;
+  int64_t finishItems = knob("finish_items", 4, {1, 16});  ///< Of a thread, in flight.
   int64_t mergeThreads = knob("merge_threads", 512, kThreads);
   int64_t mergeBytesPerThread = knob("merge_bytes_per_thread", 92, kBytes);
   /// Up to this many tiles find their own splits, which saves a launch a round.
@@ -254,8 +258,16 @@ class Tuning {
   static constexpr int64_t kMostPiecesOfRow = 16;
   static constexpr int64_t kRowSortWeight = 2;  ///< Starting a row takes about as long as sorting this many items.
   static constexpr int64_t kInsertedRun = 32;   ///< Up to this length, insertion is faster than merging.
-  /// A row with fewer items for each digit of its key is merged, since each digit means a sweep of all the bins.
-  static constexpr int64_t kLeastItemsPerDigit = 16;
+  /// Fewer items than these are merged, since each digit means a sweep of all the bins.
+  static constexpr int64_t kLeastItemsForDigits = 64;
+  /// A piece is sorted by so many more bits than its length has, and then by insertion with so many moves for each
+  /// item.
+  static constexpr int64_t kSpareSortBits = 2, kMovesPerItem = 1;
+  /// One thread sorts up to this many items alone. More are parted by their top digits into runs, of which there are at
+  /// least so many and which each have about so many bytes at most. Short runs are sorted together.
+  int64_t itemsInOnePiece = knob("items_in_one_piece", 1 << 15, kMany);
+  static constexpr int64_t kLeastSortedPieces = 16, kSortedPieceBytes = 1 << 20, kLeastSortedPiece = 2048;
+  static constexpr int64_t kLeastSortSample = 96, kMostSortSample = 2048;
 };
 
 }  // namespace pipec::codegen

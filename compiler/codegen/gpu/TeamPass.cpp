@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "compiler/codegen/RowRun.h"
 #include "compiler/codegen/Running.h"
 #include "compiler/codegen/gpu/Collectives.h"
 #include "compiler/codegen/gpu/Cursor.h"
@@ -25,6 +26,18 @@ int64_t loadedBytes(const ir::Module& module, const Interior& interior, int64_t 
 int64_t affordableDepth(const ir::Pass& pass, const Tuning& tuning) {
   const ir::Effects effects = ir::effectsOf(pass.body.body);
   return effects.loops || effects.passes ? 1 : tuning.unrolledCost / std::max<int64_t>(ir::costOf(pass.body.body), 1);
+}
+
+/// The loads that may overtake the body's checks, with the code for their indices. A check is a branch, which would
+/// otherwise keep one position's load from being in flight with the next one's.
+ir::Block harmlessLoadsOf(const ir::Region& body) {
+  ir::Values loads;
+  for (const ir::Stmt* stmt : body.body) {
+    if (stmt->is<ir::Load>()) loads.push_back(stmt->results[0]);
+  }
+  const ir::Block code = codeFor(body, loads);
+  const auto isHarmless = [](const ir::Stmt* stmt) { return !stmt->positional && stmt->effects.speculatable(); };
+  return ir::effectsOf(body.body).fails && std::ranges::all_of(code, isHarmless) ? code : ir::Block{};
 }
 
 }  // namespace
@@ -147,13 +160,13 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
   const States start = splitStates(combines_, monoid_.commutative ? total_.get() : monoid_.identity);
   RunningStates states;
   for (const ir::Stmt* stmt : combines_) states.try_emplace(stmt, row_, *stmt, start.at(stmt));
+  const ir::Block early = harmlessLoadsOf(pass_.body);
+  std::vector<Evaluator> items;
   Value runStart = round.first;
   for (size_t i = 0; i < round.active.size(); ++i) {
-    if (i > 0 && i % Running::kRun == 0) flush(states);
     if (i > 0 && i % round.run == 0) runStart = runStart + round.step;
     const Value position = runStart + static_cast<int64_t>(i % round.run);
-    const Value active = round.active[i];
-    Evaluator item = row_.inner();
+    Evaluator& item = items.emplace_back(row_.inner());
     item.bind(pass_.body.params[0], position);
     size_t next = i;
     for (const Stream& stream : interior_.streams) {
@@ -161,6 +174,10 @@ Values TeamPass::compute(const Round& round, Buffers buffers) const {
         if (inside) item.bind(entry.second, loaded[std::exchange(next, next + round.active.size())]);
       }
     }
+    for (const ir::Stmt* stmt : early) item.run(*stmt);
+  }
+  for (const auto [i, item, active] : llvm::enumerate(items, round.active)) {
+    if (i > 0 && i % Running::kRun == 0) flush(states);
     for (const ir::Stmt* stmt : pass_.body.body) {
       stmt->is<ir::Combine>() ? states.at(stmt).advance(item, active) : item.runWhere(active, *stmt);
     }

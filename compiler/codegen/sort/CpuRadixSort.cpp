@@ -1,10 +1,12 @@
 // A least-significant-digit radix sort, after Zagha and Blelloch, "Radix Sort for Vector Multiprocessors" (1991): for
-// each digit, blocks count their stretches and then scatter them. We first survey the keys, to skip shared digits.
+// each digit, blocks count their stretches and then scatter them. We first survey the keys, to skip shared digits,
+// and leave the low digits to a finish inside the cache.
 #include <algorithm>
 #include <utility>
 
+#include "compiler/codegen/cpu/Vectors.h"
+#include "compiler/codegen/sort/CpuRuns.h"
 #include "compiler/codegen/sort/CpuSorts.h"
-#include "compiler/codegen/sort/Digits.h"
 
 namespace pipec::codegen {
 namespace {
@@ -84,6 +86,8 @@ void emitScatter(const Pass& pass) {
     const FieldArrays batch = batches + (bin * pass.batchItems);
     k.loop(k.i64(0), count, 1, [&](Value i) { pass.route.to.set(start + i, batch.get(i)); }, Iterations::Independent);
     k.store(next + bin, start + count);
+    // The processor's own prefetching follows far fewer streams than there are bins.
+    for (const Pointer field : pass.route.to.fields) prefetch(field + (start + count), pass.batchItems);
     k.store(fills + bin, k.i64(0));
   };
   k.loop(k.i64(0), kBins, 1, [&](Value bin) { k.store(fills + bin, k.i64(0)); });
@@ -102,10 +106,19 @@ class CpuRadixSort {
       : job_(job),
         blocks_(cpuBlocks(job, job.settings.tuning.chunk, Tuning::kMostRadixBlocks)),
         spare_(RadixArguments::allocateSpare(job)),
-        varying_(job.allocateWords(1, true)),
+        varying_(job.allocateWords(2, true)),
         counts_(job.allocateWords(job.out.compute(rt::Arithmetic::Mul, {blocks_, kBins}), false)) {}
 
   void plan() const {
+    if (!canFinish()) return moveByDigits();
+    job_.bySize(job_.settings.tuning.itemsInOnePiece, [] {}, [&] { moveByDigits(); });
+    planCpuRuns(job_, spare_, varying_, blocks_);
+  }
+
+ private:
+  bool canFinish() const { return digitsOf(job_) > 1; }
+
+  void moveByDigits() const {
     survey();
     job_.loop(0, digitsOf(job_), rt::Arithmetic::Add, 1, [&](rt::Register digit) {
       sweep("count_digit", digit, emitCount);
@@ -113,12 +126,17 @@ class CpuRadixSort {
     });
   }
 
- private:
   void survey() const {
     SortCall call(job_, "survey_keys");
     const ArrayArguments input = call.pass(job_.input);
     const plan::Argument varying = call.addressOf(varying_);
-    call.generateForCpu([&](const SortScope& scope) { emitSurvey(scope, scope.source(input), scope.words(varying)); });
+    call.generateForCpu([&](const SortScope& scope) {
+      emitSurvey(scope, scope.source(input), scope.words(varying));
+      if (!canFinish()) return;
+      scope.k.when((scope.k.block() == 0) & (scope.length > 0), [&] {
+        scope.k.store(scope.words(varying) + 1, toWord(topDigitsForCpu(job_, scope, scope.source(input))));
+      });
+    });
     call.launch(blocks_);
   }
 
@@ -131,7 +149,7 @@ class CpuRadixSort {
     const plan::Argument number = call.pass(digitNumber);
     call.generateForCpu([&](const SortScope& scope) {
       const Value digit = scope[number].to(Scalar::U32);
-      const Route route(scope, arrays, scope.k.load(scope.words(varying)).to(Scalar::U32), digit);
+      const Route route(scope, arrays, Passes(scope.words(varying), canFinish()).all, digit);
       scope.k.when(route.runs, [&] { emit({scope, route, digit, scope.words(counts).as(Scalar::I64), batchItems}); });
     });
     call.launch(blocks_);

@@ -1,128 +1,11 @@
-// A thread sorts whole pieces, one after another and each in its cache: by the digits of their keys if they are long
-// enough to pay for the bins, and otherwise by insertion and merges.
-#include "compiler/codegen/sort/Digits.h"
+// A thread sorts whole pieces of rows, one after another. Rounds of merges then join those of a long row.
+#include "compiler/codegen/sort/PieceSorter.h"
 #include "compiler/codegen/sort/RowSorts.h"
 
 namespace pipec::codegen {
 namespace {
 
 using rt::Arithmetic;
-
-void mergeStretch(const Order& order, const FieldArrays& from, const FieldArrays& to, const Runs& runs, Value first,
-                  Value end) {
-  mergeStretch(order, [&](Value position) { return from.get(min(position, runs.end - 1)); }, to, runs, first, end);
-}
-
-class PieceSorter {
- public:
-  /// `read` gives the piece's items, and `scratch` has room for as many.
-  PieceSorter(const Order& order, Value length, Reader read, FieldArrays home, FieldArrays scratch)
-      : k_(*length.k),
-        order_(order),
-        length_(length),
-        read_(std::move(read)),
-        home_(std::move(home)),
-        scratch_(std::move(scratch)),
-        isHome_(k_.boolean(true)) {}
-
-  void sort(int64_t digits) const {
-    if (order_.isByKey()) {
-      k_.branch(length_ < digits * Tuning::kLeastItemsPerDigit, [&] { byMerges(); }, [&] { byDigits(digits); });
-    } else {
-      byMerges();
-    }
-    k_.when(!isHome_.get(), [&] { forEachItem([&](Value i) { home_.set(i, scratch_.get(i)); }); });
-  }
-
- private:
-  void forEachItem(const std::function<void(Value)>& visit) const { k_.loop(k_.i64(0), length_, 1, visit); }
-
-  /// Has `body` take all the items from where they are to the other place.
-  void move(const std::function<void(const FieldArrays& from, const FieldArrays& to)>& body) const {
-    body(select(isHome_.get(), home_, scratch_), select(isHome_.get(), scratch_, home_));
-    isHome_.set(!isHome_.get());
-  }
-
-  void insert(Value index) const {
-    const Values item = read_(index);
-    const Var place(index);
-    const auto hasEarlier = [&] { return (place.get() & (Tuning::kInsertedRun - 1)) != 0; };
-    k_.when(hasEarlier(), [&] {
-      k_.repeat([&] {
-        const Values earlier = home_.get(place.get() - 1);
-        const auto pass = [&] {
-          home_.set(place.get(), earlier);
-          place.set(place.get() - 1);
-          return Values{hasEarlier()};
-        };
-        return k_.choose(order_.less(k_.boolean(true), item, earlier), pass,
-                         [&] { return Values{k_.boolean(false)}; })[0];
-      });
-    });
-    home_.set(place.get(), item);
-  }
-
-  void byMerges() const {
-    forEachItem([&](Value index) { insert(index); });
-    const Var width(k_.i64(Tuning::kInsertedRun));
-    k_.when(width.get() < length_, [&] {
-      k_.repeat([&] {
-        move([&](const FieldArrays& from, const FieldArrays& to) {
-          k_.loop(k_.i64(0), length_, width.get() * 2, [&](Value first) {
-            const Runs runs = Runs::at(first, width.get(), length_);
-            mergeStretch(order_, from, to, runs, first, runs.end);
-          });
-        });
-        width.set(width.get() * 2);
-        return width.get() < length_;
-      });
-    });
-  }
-
-  void byDigits(int64_t digits) const {
-    const Pointer counts = k_.localArray(Scalar::I64, digits * kBins);
-    k_.loop(k_.i64(0), digits * kBins, 1, [&](Value bin) { k_.store(counts + bin, k_.i64(0)); });
-    forEachItem([&](Value index) {
-      const Values item = read_(index);
-      home_.set(index, item);
-      const Value key = order_.key(item);
-      for (int64_t digit = 0; digit < digits; ++digit) {
-        const Pointer count = counts + (digit * kBins) + binOf(key, k_.constant(Scalar::U32, digit));
-        k_.store(count, k_.load(count) + 1);
-      }
-    });
-    k_.loop(k_.u32(0), digits, 1, [&](Value digit) {
-      const Pointer bins = counts + (digit * kBins);
-      const auto binFor = [&](const Values& item) { return bins + binOf(order_.key(item), digit); };
-      k_.when(k_.load(binFor(home_.get(0))) != length_, [&] { scatter(bins, binFor); });
-    });
-  }
-
-  void scatter(Pointer bins, const std::function<Pointer(const Values&)>& binFor) const {
-    const Var sum(k_.i64(0));
-    k_.loop(k_.i64(0), kBins, 1, [&](Value bin) {
-      const Value count = k_.load(bins + bin);
-      k_.store(bins + bin, sum.get());
-      sum.set(sum.get() + count);
-    });
-    move([&](const FieldArrays& from, const FieldArrays& to) {
-      forEachItem([&](Value index) {
-        const Values item = from.get(index);
-        const Pointer bin = binFor(item);
-        const Value place = k_.load(bin);
-        k_.store(bin, place + 1);
-        to.set(place, item);
-      });
-    });
-  }
-
-  Emitter& k_;
-  const Order& order_;
-  Value length_;
-  Reader read_;
-  FieldArrays home_, scratch_;
-  Var isHome_;
-};
 
 void forEachOwnPiece(Emitter& k, const RowPieces& pieces, const std::function<void(const Piece&)>& visit) {
   const auto [first, end] = pieces.ownWeights();
@@ -140,7 +23,7 @@ void forEachOwnPiece(Emitter& k, const RowPieces& pieces, const std::function<vo
   });
 }
 
-void emitSort(const SortScope& scope, const RowPieces& pieces, int64_t digits) {
+void emitSort(const SortScope& scope, const RowPieces& pieces) {
   // Short rows in a row all borrow the spare items of the first, which stay in the cache.
   const Var borrowed(scope.length);
   forEachOwnPiece(scope.k, pieces, [&](const Piece& piece) {
@@ -150,7 +33,7 @@ void emitSort(const SortScope& scope, const RowPieces& pieces, int64_t digits) {
         select(isShort, pieces.spare() + borrowed.get(), pieces.holderOf(piece, pieces.pieceItems() * 2) + piece.start);
     const Reader read = [&](Value index) { return pieces.itemOf(piece.row, piece.start - piece.rowStart + index); };
     const FieldArrays home = pieces.holderOf(piece, pieces.pieceItems()) + piece.start;
-    PieceSorter(scope.order.inRow(piece.row), piece.length, read, home, scratch).sort(digits);
+    PieceSorter(scope.order.inRow(piece.row), piece.length, read, home, scratch).sort();
   });
 }
 
@@ -177,7 +60,7 @@ void planCpuRowSort(const SortJob& job) {
 
   SortCall sort(job, "sort_rows");
   const RowArguments rows(sort, plan);
-  sort.generateForCpu([&](const SortScope& scope) { emitSort(scope, {scope, rows}, digitsOf(job)); });
+  sort.generateForCpu([&](const SortScope& scope) { emitSort(scope, {scope, rows}); });
   sort.launch(blocks);
 
   plan.forEachRound([&](rt::Register width) {

@@ -86,7 +86,9 @@ class DigitCounts {
 }  // namespace
 
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state) {
+                     const RadixState& state, bool canFinish) {
+  const Ties ties(k, scope, state);
+  if (canFinish) k.when(scope.length > 0, [&] { ties.count(input); });
   const DigitCounts counts(k, scope, state);
   counts.clear();
   k.barrier();
@@ -96,7 +98,12 @@ void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, con
   counts.addToState();
   k.barrier();
   const Value isLast = fromFirstThread(k, Scalar::Bool, [&] { return arrive(k, state.arrivals(), k.blocks()); });
-  k.when(isLast, [&] { counts.findStarts(); });
+  k.when(isLast, [&] {
+    counts.findStarts();
+    if (!canFinish) return;
+    k.barrier();
+    k.when((k.thread() == 0) & (scope.length > 0), [&] { ties.chooseDigits(); });
+  });
 }
 
 }  // namespace pipec::codegen

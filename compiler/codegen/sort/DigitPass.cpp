@@ -16,13 +16,14 @@ class DigitPass {
     Value start, count;
   };
 
-  DigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value digit,
+  DigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value number,
             const RadixState& state, const BinBoxes& boxes)
       : k_(k),
         scope_(scope),
         shape_(shape),
         route_(route),
-        digit_(digit),
+        number_(number),
+        digit_(number % kMostDigits),
         state_(state),
         boxes_(boxes),
         hasBin_(k.thread() < kBins),
@@ -41,7 +42,7 @@ class DigitPass {
   /// thread asks, so that where there are more threads than bins the answer arrives during the look-back.
   void claim() const {
     k_.when(isLastThread(),
-            [&] { k_.store(ticket_, k_.atomic(ir::Op::Add, state_.tickets(digit_), k_.constant(Scalar::U64, 1))); });
+            [&] { k_.store(ticket_, k_.atomic(ir::Op::Add, state_.tickets(number_), k_.constant(Scalar::U64, 1))); });
   }
   /// A barrier must have passed since the claim.
   Value claimed() const { return k_.load(ticket_).as(Scalar::I64); }
@@ -82,7 +83,7 @@ class DigitPass {
     const Var count(k_.u32(0));
     k_.when(hasBin_, [&] {
       for (int64_t warp = 0; warp < k_.warps(); ++warp) count.set(count.get() + k_.load(counterOf(warp)));
-      k_.when(tile > 0, [&] { boxes_.postCount(digit_, tile, k_.thread(), count.get()); });
+      k_.when(tile > 0, [&] { boxes_.postCount(number_, tile, k_.thread(), count.get()); });
     });
     const Monoid sum = sumOf(k_, Scalar::U32);
     const Scanned lanes = warpScan(k_, sum, {count.get()});
@@ -113,9 +114,9 @@ class DigitPass {
   void lookBack(Value tile, const Bin& bin) const {
     k_.when(hasBin_, [&] {
       const Value start = k_.choose(
-          tile > 0, [&] { return Values{boxes_.lookBack(digit_, tile, k_.thread())}; },
+          tile > 0, [&] { return Values{boxes_.lookBack(number_, tile, k_.thread())}; },
           [&] { return Values{k_.load(state_.bins() + ((digit_ * kBins) + k_.thread()))}; })[0];
-      boxes_.postEnd(digit_, tile, k_.thread(), start + toWord(bin.count));
+      boxes_.postEnd(number_, tile, k_.thread(), start + toWord(bin.count));
       k_.store(shifts_ + k_.thread(), (start - toWord(bin.start)).as(Scalar::I64));
     });
   }
@@ -158,7 +159,7 @@ class DigitPass {
   const SortScope& scope_;
   TileShape shape_;
   const Route& route_;
-  Value digit_;
+  Value number_, digit_;
   RadixState state_;
   BinBoxes boxes_;
   Value hasBin_;
@@ -170,9 +171,9 @@ class DigitPass {
 
 }  // namespace
 
-void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value digit,
+void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value number,
                    const RadixState& state, const BinBoxes& boxes) {
-  const DigitPass pass(k, scope, shape, route, digit, state, boxes);
+  const DigitPass pass(k, scope, shape, route, number, state, boxes);
   const Value tiles = groupsOf(scope.length, shape.items());
   const Var staged(k.i64(-1));
   pass.claim();

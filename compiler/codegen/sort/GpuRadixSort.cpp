@@ -13,12 +13,13 @@ constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
 
 class GpuRadixSort {
  public:
-  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor)
+  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor, bool canFinish)
       : job_(job),
         out_(job.out),
         tuning_(job.settings.tuning),
         block_{machine, tile.threads, blocksPerMultiprocessor, /*isForLongArrays=*/true},
         tile_(tile),
+        canFinish_(canFinish),
         tiles_(out_.groups(job.bound, tile.items())),
         spare_(RadixArguments::allocateSpare(job)),
         state_(job.allocateWords(RadixState::wordsFor(digitsOf(job)), true)),
@@ -29,6 +30,9 @@ class GpuRadixSort {
   void plan() const {
     countDigits();
     job_.loop(0, digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register digit) { moveItems(digit); });
+    if (!canFinish_) return;
+    finish();
+    job_.loop(kMostDigits, 2 * kMostDigits, Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
   }
 
  private:
@@ -43,28 +47,45 @@ class GpuRadixSort {
     const plan::Argument tileItems = call.pass(out_.compute(Arithmetic::Move, {tile_.items()}));
     call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
       BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, scope[tileItems]));
-      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)});
+      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)}, canFinish_);
     });
     const rt::Register blocks =
         out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()});
     call.launch(out_.compute(Arithmetic::Max, {blocks, out_.groups(job_.bound, kMostCountedByOneBlock)}));
   }
 
-  void moveItems(rt::Register digitNumber) const {
+  void moveItems(rt::Register pass) const {
     SortCall call(job_, "sort_digit");
     const RadixArguments arrays(call, job_, spare_);
     const plan::Argument stateWords = call.addressOf(state_);
     const plan::Argument boxes = call.addressOf(boxes_);
-    const plan::Argument number = call.pass(digitNumber);
+    const plan::Argument number = call.pass(pass);
     call.generate(block_, [&](GpuEmitter& k, const SortScope& scope) {
       const RadixState state{scope.words(stateWords)};
-      const Value digit = scope[number].to(Scalar::U32);
-      const Route route(scope, arrays, k.load(state.varying(), Access::Constant).to(Scalar::U32), digit);
-      k.when(route.runs & (scope.length > 0), [&] {
-        emitDigitPass(k, scope, tile_, route, digit, state, BinBoxes(scope.words(boxes), tuning_.radixWindow));
+      const Value own = scope[number].to(Scalar::U32);
+      const Passes passes(state.varying(), canFinish_);
+      const Value isAgain = canFinish_ ? own >= kMostDigits : k.boolean(false);
+      const Route route(scope, arrays, select(isAgain, passes.varying, passes.all), own % kMostDigits);
+      const Value isWanted = (!isAgain) | (k.load(state.isSpoilt(), Access::Constant) != 0);
+      k.when(route.runs & isWanted & (scope.length > 0), [&] {
+        emitDigitPass(k, scope, tile_, route, own, state, BinBoxes(scope.words(boxes), tuning_.radixWindow));
       });
     });
     call.launch(out_.compute(Arithmetic::Min, {tiles_, call.residency()}));
+  }
+
+  void finish() const {
+    const TileShape shape{tuning_.threads, tuning_.finishItems};
+    SortCall call(job_, "sort_runs");
+    const RadixArguments arrays(call, job_, spare_);
+    const plan::Argument stateWords = call.addressOf(state_);
+    call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
+      const RadixState state{scope.words(stateWords)};
+      const Passes passes(state.varying(), /*canFinish=*/true);
+      const Route route(scope, arrays, passes.all, k.u32(kFinish));
+      k.when(route.runs, [&] { emitFinish(k, scope, shape, route, passes, state); });
+    });
+    call.launch(out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()}));
   }
 
   const SortJob& job_;
@@ -72,6 +93,7 @@ class GpuRadixSort {
   const Tuning& tuning_;
   GpuBlock block_;
   TileShape tile_;
+  bool canFinish_;
   rt::Register tiles_;
   Buffers spare_;
   rt::Buffer state_, boxes_;
@@ -105,8 +127,12 @@ bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
 /// Small tiles spread a short array over more multiprocessors. Once the array outgrows the cache, what counts is how
 /// long the runs are that a tile writes to each bin, so a tile takes all that a multiprocessor has.
 void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
-  const auto withSmallTiles = [&] { GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks).plan(); };
-  const auto withLargeTiles = [&] { GpuRadixSort(job, machine, largeTile(job), 1).plan(); };
+  const auto withSmallTiles = [&] {
+    GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks, false).plan();
+  };
+  const auto withLargeTiles = [&] {
+    GpuRadixSort(job, machine, largeTile(job), 1, digitsOf(job) == kMostDigits).plan();
+  };
   if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
   job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);
 }

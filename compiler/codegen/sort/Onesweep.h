@@ -1,4 +1,4 @@
-// The two kernels of the GPU's radix sort, and the memory through which they talk.
+// The kernels of the GPU's radix sort, and the memory through which they talk.
 #pragma once
 
 #include "compiler/codegen/sort/Digits.h"
@@ -12,16 +12,20 @@ struct RadixState {
 
   Pointer words;
 
-  /// As `Route` takes it.
+  /// The two words of `Passes`.
   Pointer varying() const { return words; }
-  Pointer arrivals() const { return words + 1; }
-  /// How many tiles the digit's pass has claimed.
-  Pointer tickets(Value digit) const { return words + 2 + digit; }
+  Pointer arrivals() const { return words + 2; }
+  /// Whether the finish has met a run that was too long for it.
+  Pointer isSpoilt() const { return words + 3; }
+  /// By digit, as `topDigitsFor` takes them.
+  Pointer ties() const { return words + 4; }
+  /// How many tiles a pass has claimed. Those of a sort that starts again have the numbers after the first try's.
+  Pointer tickets(Value pass) const { return ties() + kMostDigits + pass; }
   /// By digit, then bin: first how many keys fall in it, and at last where those start.
   Pointer bins() const { return words + kBins; }
 };
 
-/// A word for each bin of each tile, which holds a count of keys below a tag. Tags grow from one digit to the next, so
+/// A word for each bin of each tile, which holds a count of keys below a tag. Tags grow from one pass to the next, so
 /// one clearing serves all passes, and 56 bits of count serve any length.
 class BinBoxes {
  public:
@@ -32,11 +36,11 @@ class BinBoxes {
   void clear(GpuEmitter& k, Value tiles) const;
 
   /// How many of the tile's keys are in the bin. The first tile must not post this.
-  void postCount(Value digit, Value tile, Value bin, Value count) const;
+  void postCount(Value pass, Value tile, Value bin, Value count) const;
   /// Where the next tile's keys of the bin start.
-  void postEnd(Value digit, Value tile, Value bin, Value end) const;
+  void postEnd(Value pass, Value tile, Value bin, Value end) const;
   /// Where the tile's keys of the bin start, as a `u64`. Waits for earlier tiles, of which there must be one.
-  Value lookBack(Value digit, Value tile, Value bin) const;
+  Value lookBack(Value pass, Value tile, Value bin) const;
 
  private:
   Pointer box(Value tile, Value bin) const { return words_ + ((tile + window_) * kBins) + bin; }
@@ -45,12 +49,34 @@ class BinBoxes {
   int64_t window_;
 };
 
-/// Leaves the state with the start of every bin, and with the digits that vary.
-void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state);
+/// Chooses the top digits, from how often the keys of a sample tie in them.
+class Ties {
+ public:
+  Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state);
 
-/// Moves the items into the order of one digit, which is a `u32`. There must be some items.
-void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value digit,
+  /// Every thread of the kernel must call. There must be some items.
+  void count(const InputItems& input) const;
+  /// For one thread, once they all have and the digits that vary are known.
+  void chooseDigits() const;
+
+ private:
+  GpuEmitter& k_;
+  const SortScope& scope_;
+  RadixState state_;
+  Value reach_;  ///< With how many other keys each thread compares its own.
+};
+
+/// Leaves the state with the start of every bin, with the digits that vary, and if it `canFinish`, with the top digits.
+void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
+                     const RadixState& state, bool canFinish);
+
+/// Orders the runs that the digits' passes have left, or else spoils the sort.
+void emitFinish(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, const Passes& passes,
+                const RadixState& state);
+
+/// Moves the items into the order of one digit. The pass's number is a `u32`, as `RadixState::tickets` takes it. There
+/// must be some items.
+void emitDigitPass(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, Value number,
                    const RadixState& state, const BinBoxes& boxes);
 /// An upper bound on the shared memory that this kernel needs besides a tile of items.
 int64_t digitPassOverhead(int64_t threads);

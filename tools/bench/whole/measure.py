@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import keys
+import loops
 import neighbours
 import pipec
 import rows
@@ -19,7 +20,7 @@ from job import EAGER, Job, Peer
 
 Row = dict[str, Any]
 
-JOBS = {job.name: job for family in (keys, rows, neighbours) for job in family.JOBS}
+JOBS = {job.name: job for family in (keys, rows, neighbours, loops) for job in family.JOBS}
 
 FLOOR_BYTES_PER_MS = 3.05e9
 LEAST_TARGET = 0.8
