@@ -67,14 +67,17 @@ Values Partials::get(Value share, int64_t firstField, const Values& like) const 
 }
 
 Value arrive(Emitter& k, Pointer counter, Value expected) {
-  k.fence();
-  const Value earlier = k.atomic(ir::Op::Add, counter, k.constant(Scalar::U64, 1));
-  const Value last = earlier.as(Scalar::I64) == expected - 1;
-  k.when(last, [&] {
+  // A fence takes much of the time of a kernel that is so small.
+  const Var last(expected == 1);
+  k.when(!last.get(), [&] {
     k.fence();
-    k.store(counter, k.constant(Scalar::U64, 0));
+    last.set(k.atomic(ir::Op::Add, counter, k.constant(Scalar::U64, 1)).as(Scalar::I64) == expected - 1);
+    k.when(last.get(), [&] {
+      k.fence();
+      k.store(counter, k.constant(Scalar::U64, 0));
+    });
   });
-  return last;
+  return last.get();
 }
 
 }  // namespace pipec::codegen

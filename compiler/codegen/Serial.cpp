@@ -146,6 +146,7 @@ Values totalsOf(const ir::Pass& pass, const ir::Module& module, const States& to
 Prologue::Prologue(Emitter& k, const ir::Module& module, const plan::Kernel& kernel)
     : scope(k, module, Access::Constant), pass(*kernel.pass->as<ir::Pass>()) {
   scope.run(kernel.prologue);
+  if (kernel.verdict) verdict.emplace(k, *kernel.verdict);
   length = max(min(scope[pass.length], argumentOf(k, plan::Kernel::kBound)), 0);
   for (size_t i = 0; i < pass.body.results.size(); ++i) {
     const ir::Value result = pass.body.results[i];
@@ -167,6 +168,10 @@ void runEpilogue(Emitter& k, const ir::Module& module, const plan::Kernel& kerne
   }
   scope.run(kernel.epilogue);
   for (const auto& [value, slot] : kernel.saves) k.store(slotOf(k, slot), toWord(scope[value]));
+  for (const auto& [value, argument] : kernel.exports) {
+    const Value item = scope[value], address = argumentOf(k, argument);
+    k.when(address != 0, [&] { k.store(k.globalArray(item.type, address), item); });
+  }
   if (kernel.clears) k.store(slotOf(k, *kernel.clears), k.constant(Scalar::U64, 0));
 }
 

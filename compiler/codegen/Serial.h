@@ -5,6 +5,7 @@
 #include <span>
 
 #include "compiler/codegen/Evaluator.h"
+#include "compiler/codegen/Verdict.h"
 
 namespace pipec::codegen {
 
@@ -50,6 +51,7 @@ struct Prologue {
   Evaluator scope;
   const ir::Pass& pass;
   Value length;
+  std::optional<Verdict> verdict;  ///< If it may stop early.
 };
 
 /// `totals` must include every one that the pass yields.

@@ -53,6 +53,7 @@ class Tuning {
   int64_t tableWaves = knob("table_waves", 2, kFew);
   int64_t mapWaves = knob("map_waves", 1024, kFew);
   int64_t laboriousWaves = knob("laborious_waves", 16, kFew);  ///< Where a thread's start takes long.
+  static constexpr int64_t kRoundsBetweenVerdicts = 4;         ///< All the warps ask at one address.
   static constexpr int64_t kMostWarpsWithTables = 4;  ///< Of a block, which must clear and merge all their tables.
   /// Blocks' tables meet in a tree with this many branches: one block alone would take long to read them all.
   static constexpr int64_t kTableFanIn = 8;
@@ -121,6 +122,9 @@ class Tuning {
   int64_t teamDepth = knob("team_depth", 8, {1, 32});                    ///< Loads in flight for each thread otherwise.
   /// A row gets more lanes rather than give one more items than this.
   int64_t teamItems = knob("team_items", 16, {1, 256});
+  /// The same two, for rows that look their items up, whose addresses take registers too.
+  int64_t gatheringRowBlocks = knob("gathering_row_blocks", 5, kBlocks);
+  int64_t gatheringTeamItems = knob("gathering_team_items", 8, {1, 256});
   int64_t leastRowShare = knob("least_row_share", 1024, kMany);  ///< Of a warp, in items.
   int64_t longestUncutRow = knob("longest_uncut_row", 2048, kMany);
   /// `rowBlocks` is for totals of one register. Those of two, and wider ones, keep these shares of it.
@@ -154,6 +158,8 @@ class Tuning {
   static constexpr int64_t kTeamUnrolledCost = 2400;   ///< As `unrolledCost`.
 
   // All GPU passes.
+  /// Whether a kernel is launched before the one before it has ended, where the GPU allows that.
+  int64_t earlyLaunches = knob("early_launches", 1, {0, 1});
   /// Shared memory for the slots of an `Accumulate` whose number is not known.
   int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
   /// If there are more slots, two to this power of them have a place there.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include <span>
 
 #include "compiler/codegen/Streams.h"
 
@@ -91,7 +92,8 @@ void addSortTraffic(Step& step, const ir::Module& module, const Names& names, co
     for (auto& read : step.reads) read.per = Per::Access;
   }
   if (const auto& rows = sort.as<ir::Sort>()->rows) addGathers(step, module, names, rows->item.body, {});
-  for (const ir::Value result : sort.results) addWrite(step, module, names, result, Per::Position);
+  for (const ir::Value result : std::span(sort.results).first(sort.as<ir::Sort>()->fields().size()))
+    addWrite(step, module, names, result, Per::Position);
 }
 
 void addClaimTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& claim) {

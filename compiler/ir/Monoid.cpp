@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "compiler/ir/Phases.h"
 #include "compiler/ir/Rewriter.h"
 #include "compiler/ir/Sums.h"
 
@@ -340,6 +341,24 @@ States count(Builder& builder, Value guard) {
 bool isCount(const Module& module, const Combine& combine) {
   return simpleOperator(module, combine) == Op::Add && module.scalarOf(combine.items[0]) == Scalar::I64 &&
          module.constantOf(combine.items[0]) == 1;
+}
+
+bool isDecisive(const Module& module, const Stmt& pass) {
+  const Region& body = *pass.regions[0];
+  const auto decides = [&](const Stmt* stmt) {
+    const auto* combine = stmt->as<Combine>();
+    if (!combine) return !stmt->positional;
+    const std::optional<Op> op = simpleOperator(module, *combine);
+    const Value item = combine->items[0];
+    if (module.scalarOf(item) == Scalar::Bool) return op == Op::Or || op == Op::And;
+    // The least of some positions.
+    const Values* cast = module.operandsOf(item, Op::Cast);
+    const Values* choice = cast ? module.operandsOf(cast->front(), Op::Select) : nullptr;
+    return op == Op::Min && module.scalarOf(item) == Scalar::U64 && choice && (*choice)[1] == body.params[0] &&
+           module.constantOf((*choice)[2]) == ~Word{0};
+  };
+  return !pass.effects.fails && std::ranges::any_of(body.body, &Stmt::positional) &&
+         std::ranges::all_of(body.body, decides) && phasesOf(body).scans.empty();
 }
 
 Combine usualCombine(Builder& builder, Op op, const SumFields& sums, Values items, Value guard) {

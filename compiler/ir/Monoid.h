@@ -46,6 +46,9 @@ Values resultOf(Builder& builder, const Values& init, const Partial& partial, co
 States count(Builder& builder, Value guard);
 bool isCount(const Module& module, const Combine& combine);
 
+/// Whether all that a pass does is reductions that are each settled by the first position to change them.
+bool isDecisive(const Module& module, const Stmt& pass);
+
 /// What `combine` makes for one field with this operation. `items` have the type of the state.
 Combine usualCombine(Builder& builder, Op op, const SumFields& sums, Values items, Value guard);
 /// The operation with which `usualCombine` gives this node, if any does.

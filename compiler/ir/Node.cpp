@@ -101,7 +101,7 @@ Parts partsOf(Node& node) {
           [&](At& n) { fields(n.view, n.index); },
           [&](Flatten& n) { fields(n.rows, n.lengths, n.columns); },
           [&](Load& n) { fields(n.buffer, n.index, n.once); },
-          [&](Pass& n) { fields(n.length, n.body, n.sharing, n.team); },
+          [&](Pass& n) { fields(n.length, n.body, n.sharing, n.team, n.enough); },
           [&](Combine& n) { fields(n.algebra, n.initial, n.items, n.guard, n.op, n.sums); },
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },

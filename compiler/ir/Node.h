@@ -139,6 +139,8 @@ struct Pass {
   /// Without these, a top-level pass has a thread for each position, and a nested one is one thread's loop.
   std::optional<Sharing> sharing = {};
   std::optional<Team> team = {};
+  /// Of a top-level filter: it may stop once it has kept so many items, and then give any count from that one up.
+  Value enough = {};
 };
 
 /// How freely a `Combine` may regroup its items.
@@ -217,7 +219,8 @@ struct Sort {
   };
 
   /// More buffers, for the items from `start` on. Both parts are in order already, so they are only merged, by
-  /// comparison. Such a sort stands outside any map or pass too.
+  /// comparison. Such a sort stands outside any map or pass too. It has one more result, a buffer of one `u64`, which
+  /// is zero unless a part is not in order after all.
   struct Rest {
     Value start;
     Values columns;

@@ -167,6 +167,8 @@ inline constexpr int64_t kSpeculativeBytes = int64_t{128} << 20;
 inline constexpr int64_t kSpeculativeBytesPerByte = 2;
 /// Beside the work on this many items a wait is short, and so the host learns their count before it makes room.
 inline constexpr int64_t kLongestUncounted = 1 << 22;
+/// Each scalar that a kernel writes to the caller's memory takes one of its arguments.
+inline constexpr int64_t kMostExportedScalars = 32;
 /// One thread runs a pass of this length in less time than a launch takes.
 inline constexpr int64_t kLongestInOneThread = 16;
 

@@ -129,6 +129,7 @@ class Typing {
   }
 
   Types operator()(const Pass& n) const {
+    if (n.enough) expect(n.enough, kIndex);
     if (n.sharing) expect(n.sharing->start, kIndex);
     require(!n.team || areIndices({n.team->width, n.team->bytes}, 2), "a team has a width and some bytes");
     return overPositions(n.length, n.body);
@@ -194,6 +195,7 @@ class Typing {
     const Scalar yielded = module_.scalarOf(n.order.results[0]);
     require(byKey ? isUnsigned(yielded) && effectsOf(n.order.body).speculatable() : yielded == Scalar::Bool,
             "an order yields a harmless unsigned key, or a comparison");
+    if (n.rest) buffers.push_back(Type::buffer(Scalar::U64));
     return buffers;
   }
 

@@ -40,7 +40,10 @@ std::string_view obstacleBetween(ir::Module& module, const ir::Region& region, s
 /// Merges passes that stand in the body of another, where each runs as one thread's loop.
 void fuseNestedPasses(ir::Module& module);
 
-/// The same for the body of one map or pass.
+/// Gives `Pass::enough` to the filters of which only the first items are wanted.
+void stopFiltersEarly(ir::Module& module);
+
+/// `fuseNestedPasses` for the body of one map or pass.
 ir::Region withNestedPassesFused(ir::Module& module, ir::Region body);
 
 }  // namespace pipec::passes

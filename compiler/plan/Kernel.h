@@ -91,7 +91,10 @@ struct Kernel {
   Code epilogue;
   /// Written at the very end.
   std::vector<std::pair<ir::Value, rt::Slot>> saves;
-  std::optional<rt::Slot> clears;  ///< Is set to zero then.
+  std::vector<std::pair<ir::Value, Argument>> exports;  ///< To addresses of the caller's, unless those are zero.
+  std::optional<rt::Slot> clears;                       ///< Is set to zero then.
+  /// Of a pass that may stop early: a slot that is zero at the start, and that it `clears`.
+  std::optional<rt::Slot> verdict;
   /// For counting the blocks that have finished. It is zero at the start, and must be left so for the next run.
   rt::Slot arrivals{0};
 
@@ -143,6 +146,13 @@ struct LaunchShape {
     int64_t positionsPerSlot;  ///< There are so few blocks that each has this many.
   };
   std::optional<Tables> tables = {};
+
+  /// For a kernel that shares out rows which all lie in that buffer. Each wave needs only so many blocks.
+  struct Rows {
+    ir::Value buffer;
+    int64_t rowWeight, leastBlockShare;  ///< In items.
+  };
+  std::optional<Rows> rows = {};
 };
 
 struct Context;
@@ -158,6 +168,8 @@ class Target {
   virtual void planSort(Context& context, const ir::Stmt& sort) = 0;
   /// The same for a `Claim`.
   virtual void planClaim(Context& context, const ir::Stmt& claim) = 0;
+  /// As `rt::Kernel::waitsItself`, of all its kernels.
+  virtual bool kernelsWaitThemselves() const { return false; }
   /// Generates a resident kernel for a loop of the finished plan, if the machine would gain by one.
   virtual std::optional<rt::Kernel> generateResident(const rt::Plan& /*plan*/, const rt::Loop& /*loop*/) { return {}; }
 };

@@ -6,6 +6,8 @@
 #include <iterator>
 #include <utility>
 
+#include "compiler/ir/Monoid.h"
+
 namespace pipec::plan {
 
 using rt::Arithmetic;
@@ -34,6 +36,9 @@ void Launcher::addPass(const ir::Stmt& pass, rt::Operand bound) {
   kernel.arrivals = out_.newSlot();
   draft_.bound = bound;
   ir::Values needed = {pass.operands[0]};
+  const ir::Value enough = pass.as<ir::Pass>()->enough;
+  if (enough) needed.push_back(enough);
+  if (enough || ir::isDecisive(module_, pass)) kernel.clears = kernel.verdict = out_.newSlot();
   for (const ir::Stmt* stmt : pass.regions[0]->body) {
     ir::Values inputs = stmt->inputs;
     // A buffer that is only written into stays out, so that the result may take it over.
@@ -96,6 +101,11 @@ void Launcher::save(ir::Value value, rt::Slot slot) {
   draft_.kernel.saves.emplace_back(value, slot);
 }
 
+void Launcher::exportTo(ir::Value value, rt::Register address) {
+  supplyEpilogue(value);
+  draft_.kernel.exports.emplace_back(value, arguments_.pass(address));
+}
+
 rt::Slot Launcher::slotOf(ir::Value value) {
   if (const auto slot = homes_[value].slot) return *slot;
   const rt::Slot slot = out_.newSlot();
@@ -154,6 +164,13 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
     const rt::Register least = out_.compute(Arithmetic::Mul, {slots, shape.tables->positionsPerSlot});
     const rt::Register most = out_.groups(bound, out_.compute(Arithmetic::Max, {least, 1}));
     blocks = out_.compute(Arithmetic::Select, {isShared, blocks, out_.compute(Arithmetic::Min, {blocks, most})});
+  }
+  if (shape.rows) {
+    const rt::Register items = out_.newRegister();
+    out_.emit(rt::Capacity{items, homes_.bufferOf(shape.rows->buffer)});
+    const rt::Register weight = out_.compute(Arithmetic::Mul, {bound, shape.rows->rowWeight});
+    const rt::Register busy = out_.groups(out_.compute(Arithmetic::Add, {items, weight}), shape.rows->leastBlockShare);
+    tiles = blocks = out_.compute(Arithmetic::Min, {blocks, out_.compute(Arithmetic::Mul, {busy, shape.waves})});
   }
   const rt::Operand wanted = blocks;
   if (draft.hasRooms) blocks = provision_->allot(number, blocks, block ? block->threads : rt::Operand(shape.threads));

@@ -31,6 +31,8 @@ class Launcher {
   void addLoop(const ir::Stmt& stmt);
   /// Has the scalar written to the slot, after everything that the open kernel reads.
   void save(ir::Value value, rt::Slot slot);
+  /// Has the open kernel, which must have an epilogue, write it to the address too, unless that is zero.
+  void exportTo(ir::Value value, rt::Register address);
   /// A slot that holds the scalar once the open kernel has run.
   rt::Slot slotOf(ir::Value value);
 

@@ -29,6 +29,8 @@ class PassPlanner {
         packedBytes += bytesOf(c_.module.scalarOf(result));
       }
     }
+    if (const std::optional<rt::Operand> enough = pass_.enough ? c_.homes.boundOf(pass_.enough) : std::nullopt)
+      return open(c_.out.compute(Arithmetic::Min, {room_, *enough}));
     const int64_t affordable = tuning::kSpeculativeBytes / std::max<int64_t>(packedBytes, 1);
     const auto* known = std::get_if<int64_t>(&bound_);
     if (counts_.empty() || (known && *known <= affordable)) return open(room_);

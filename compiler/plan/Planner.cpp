@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "compiler/ir/Size.h"
+#include "compiler/ir/Tuning.h"
 #include "compiler/plan/HostCode.h"
 #include "compiler/plan/Lifetimes.h"
 #include "compiler/plan/PassPlanner.h"
@@ -27,6 +28,7 @@ class Planner : Context {
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
     if (!rehearsed) addResidents(rt::Plan::kMain);
+    for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = target.kernelsWaitThemselves();
     return std::move(out.plan);
   }
 
@@ -67,7 +69,27 @@ class Planner : Context {
 
   void wholeBlock(const ir::Block& statements) {
     block(statements);
+    exportScalars(statements);
     launcher.launch();
+  }
+
+  /// The last kernel can spare the runtime one that copies the outputs' scalars to the caller's memory.
+  void exportScalars(const ir::Block& statements) {
+    std::vector<std::pair<ir::Value, rt::Destination>> scalars;
+    for (const ir::Stmt* stmt : statements) {
+      const auto* output = stmt->as<ir::Output>();
+      if (!output || module.outputs[output->output].name.empty()) continue;
+      for (const auto [leaf, value] : llvm::enumerate(output->leaves)) {
+        if (module.typeOf(value).isScalar())
+          scalars.push_back({value, {{}, output->output, static_cast<uint32_t>(leaf)}});
+      }
+    }
+    if (!launcher.hasEpilogue() || std::ssize(scalars) > tuning::kMostExportedScalars) return;
+    for (auto& [value, destination] : scalars) {
+      destination.result = out.newRegister();
+      out.emit(destination);
+      launcher.exportTo(value, destination.result);
+    }
   }
 
   void block(const ir::Block& statements) {

@@ -47,7 +47,7 @@ class TeamSizer {
     const Operand blocks = times(groups(rows_, choice.teams), choice.crew);
     // The gap keeps neighbouring teams out of each other's banks.
     const Operand bytes = plus(times(choice.teams, plus(team_.bytes, ir::kBufferAlignment)), shape_.commonBytes);
-    return {blocks, choose(below(1, choice.crew), blocks, -1), {times(threads, choice.teams), bytes}};
+    return {blocks, choose(below(1, choice.crew), blocks, -1), {times(threads, choice.teams), bytes, choice.crew}};
   }
 
  private:

@@ -28,6 +28,7 @@ Address placeWith(const Allocator& allocator, size_t bytes) {
 void Placement::begin(const TempSource& source) {
   source_ = source;
   highWater_ = 0;
+  written_.clear();
 }
 
 size_t Placement::blockBytesNeeded() const { return highWater_ + kLineBytes; }
@@ -42,6 +43,14 @@ Address Placement::place(Buffer buffer, size_t bytes) {
   if (const auto* block = std::get_if<TempBlock>(&source_)) return placeInBlock(*block, bytes);
   if (const auto* allocator = std::get_if<Allocator>(&source_)) return placeWith(*allocator, bytes);
   return 0;
+}
+
+Address Placement::claimDestination(uint32_t leaf) {
+  const int32_t own = program_.interface().firstOutputLeaf() + static_cast<int32_t>(leaf);
+  const Binding& output = bindings_[own];
+  if (!output.isSet || output.column.address % output.itemBytes != 0) return 0;
+  written_.push_back(own);
+  return output.column.address;
 }
 
 void Placement::vacate(Address address, size_t bytes) noexcept {

@@ -1,6 +1,7 @@
 // Puts a run's columns in the caller's memory: outputs in their buffers, temporaries in a block or from an allocator.
 #pragma once
 
+#include <algorithm>
 #include <variant>
 #include <vector>
 
@@ -43,6 +44,9 @@ class Placement final : public Placer {
 
   Address place(Buffer buffer, size_t bytes) override;
   void vacate(Address address, size_t bytes) noexcept override;
+  Address claimDestination(uint32_t leaf) override;
+  /// Whether the run's own kernels write that leaf to the caller's memory.
+  bool isWritten(int32_t leaf) const { return std::ranges::count(written_, leaf) > 0; }
 
  private:
   struct Extent {
@@ -58,6 +62,7 @@ class Placement final : public Placer {
   TempSource source_;
   std::vector<Address> claimed_;  ///< The outputs' buffers that hold a column now.
   std::vector<Extent> extents_;   ///< What is in use of the block, in order, from its first aligned byte.
+  std::vector<int32_t> written_;
   size_t highWater_ = 0;
 };
 

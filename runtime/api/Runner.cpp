@@ -154,7 +154,7 @@ void Runner::settleOutputs() {
       const Place& place = outcomes_[leaf].place;
       if (std::holds_alternative<Buffer>(place)) {
         binding.isSet ? copyOut(leaf) : keep(leaf);
-      } else if (binding.isSet) {
+      } else if (binding.isSet && !placement_.isWritten(leaf)) {
         const auto* slot = std::get_if<Slot>(&place);
         words_.push_back(
             {binding.column.address, binding.itemBytes, slot ? machine_.addressOf(*slot) : 0, machine_.wordAt(place)});

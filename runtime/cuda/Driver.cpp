@@ -31,6 +31,10 @@ Driver open() {
   PIPEC_CUDA_FUNCTIONS(PIPEC_RESOLVE)
 #undef PIPEC_RESOLVE
 
+  constexpr int kFirstToCaptureEarlyStarts = 12030;
+  if (int version = 0; driver.cuDriverGetVersion(&version) == Status::Success && version >= kFirstToCaptureEarlyStarts)
+    resolve(library, "cuLaunchKernelEx", driver.cuLaunchKernelEx);
+
   Status status = driver.cuInit(0);
   if (status == Status::NoDevice) throw Error(Error::Kind::Device, "the NVIDIA driver sees no GPU");
   if (status != Status::Success) {

@@ -1,6 +1,7 @@
 // The CUDA driver, opened at run time so that nothing needs it, or a toolkit, to build or to run elsewhere.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -27,6 +28,21 @@ using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
+
+/// `CUlaunchAttribute` and `CUlaunchConfig`.
+struct LaunchAttribute {
+  static constexpr int kMayStartEarly = 6;
+
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+struct LaunchConfig {
+  std::array<unsigned, 3> blocks, threads;
+  unsigned sharedBytes;
+  Stream stream;
+  const LaunchAttribute* attributes;
+  unsigned attributeCount;
+};
 
 // Each row is a name, the suffix of its symbol, and its parameters.
 #define PIPEC_CUDA_FUNCTIONS(X)                                                                                 \
@@ -74,6 +90,8 @@ struct Driver {
 #define PIPEC_DECLARE(name, suffix, ...) Status (*name)(__VA_ARGS__);
   PIPEC_CUDA_FUNCTIONS(PIPEC_DECLARE)
 #undef PIPEC_DECLARE
+  /// Null in a driver that cannot both start a kernel early and capture that in a graph.
+  Status (*cuLaunchKernelEx)(const LaunchConfig*, Function, void**, void**);
 };
 
 /// Opens and starts the driver on first use. Throws `Error::Kind::Device`, saying why there is no GPU.

@@ -88,7 +88,8 @@ GpuCode::Entry GpuCode::prepare(const Kernel& kernel) const {
                                                              kernel.sharedBytes),
         "find the occupancy of " + name);
   if (blocks < 1) throw Error(Error::Kind::Device, "a block of " + name + " is too large for this GPU");
-  return {function, int64_t{blocks} * attributeOf(context_.gpu(), DeviceAttribute::Multiprocessors)};
+  return {function, int64_t{blocks} * attributeOf(context_.gpu(), DeviceAttribute::Multiprocessors),
+          kernel.waitsItself && driver().cuLaunchKernelEx};
 }
 
 void GpuCode::launch(uint32_t kernel, Grid grid, std::span<const Word> arguments, Stream stream) const {
@@ -102,6 +103,12 @@ void GpuCode::launch(uint32_t kernel, Grid grid, std::span<const Word> arguments
                                   asOption(kLaunchBufferBytes), &bytes, asOption(kLaunchEnd)};
   const Entry& entry = entries_[kernel];
   ContextScope scope = context_.enter();
+  if (entry.startsEarly) {
+    constexpr LaunchAttribute kEarly{LaunchAttribute::kMayStartEarly, {1}};
+    const LaunchConfig config{
+        {static_cast<unsigned>(grid.blocks), 1, 1}, {grid.threads, 1, 1}, grid.sharedBytes, stream, &kEarly, 1};
+    return check(driver().cuLaunchKernelEx(&config, entry.function, nullptr, parameters.data()), "launch a kernel");
+  }
   check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(grid.blocks), 1, 1, grid.threads, 1, 1,
                                 grid.sharedBytes, stream, nullptr, parameters.data()),
         "launch a kernel");

@@ -24,6 +24,7 @@ class GpuCode {
   struct Entry {
     Function function;
     int64_t residency;
+    bool startsEarly;
   };
 
   Entry prepare(const Kernel& kernel) const;

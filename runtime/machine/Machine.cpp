@@ -64,6 +64,7 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
     : plan_(verified(plan)),
       device_(device),
       kernels_(kernels),
+      placer_(placer),
       workspace_(device, plan, countOutputLeaves(plan), placer),
       places_(countOutputLeaves(plan)) {
   if (plan.rehearsal) log_.emplace(plan);

@@ -97,6 +97,9 @@ class Machine {
   void execute(const If& op) { cursors_.push_back({plan_[valueOf(op.condition) != 0 ? op.then : op.otherwise]}); }
   void execute(const Loop& op);
   void execute(const Deliver& op);
+  void execute(const Destination& op) {
+    set(op.result, placer_ ? placer_->claimDestination(deliveries_[op.output].firstLeaf + op.leaf) : 0);
+  }
 
   int64_t valueOf(const Operand& operand) const;
   Word wordOf(const Argument& argument) const;
@@ -105,6 +108,7 @@ class Machine {
   const Plan& plan_;
   Device& device_;
   Kernels& kernels_;
+  Placer* placer_;
   Workspace workspace_;
   std::optional<LaunchLog> log_;  ///< Under `--debug`.
 

@@ -18,6 +18,8 @@ class Placer {
   virtual Address place(Buffer buffer, size_t bytes) = 0;
   /// Work already asked for may still use the room.
   virtual void vacate(Address address, size_t bytes) noexcept = 0;
+  /// As the instruction `Destination`, for that leaf among those of all the outputs.
+  virtual Address claimDestination(uint32_t /*leaf*/) { return 0; }
 
  protected:
   ~Placer() = default;

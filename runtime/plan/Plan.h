@@ -110,6 +110,7 @@ struct Launch {
   struct Block {
     Operand threads;
     Operand sharedBytes;
+    Operand crew;  ///< So many blocks wait for each other, which is no more than the device runs at once.
   };
 
   uint32_t kernel;
@@ -162,8 +163,16 @@ struct Deliver {
   std::vector<Place> leaves;
 };
 
+/// The address, aligned to its size, at which the caller wants a scalar leaf of a named output, or else 0. A kernel
+/// must then write it there.
+struct Destination {
+  Register result;
+  uint32_t output;
+  uint32_t leaf;
+};
+
 using Instruction = std::variant<Compute, Allocate, Free, Share, Detach, Capacity, Residency, Launch, Read, Patience,
-                                 Require, If, Loop, Deliver>;
+                                 Require, If, Loop, Deliver, Destination>;
 using Instructions = std::vector<Instruction>;
 
 struct Input {
@@ -202,7 +211,8 @@ struct Kernel {
   uint32_t sharedBytes;  ///< Dynamic shared memory per block.
   uint32_t arguments;    ///< Not counting the frame.
   bool mayFail = true;
-  std::vector<Line> lines;  ///< Under `--debug`: where in the script it comes from.
+  bool waitsItself = false;  ///< For the work before it, so that it may be started before that has ended.
+  std::vector<Line> lines;   ///< Under `--debug`: where in the script it comes from.
 };
 
 struct Plan {

@@ -98,6 +98,7 @@ Kernel readKernel(Line& line) {
           line.after("shared").count(),
           line.after("arguments").count(),
           !line.accept("infallible"),
+          line.accept("early"),
           readRest(line.atEnd() ? line : line.after("from"), readKernelLine)};
 }
 
@@ -119,6 +120,7 @@ Instruction readRegisterAssignment(Line& line) {
   if (op == "capacity") return Capacity{result, readBuffer(line)};
   if (op == "residency") return Residency{result, line.id(syntax::kKernel)};
   if (op == "read" || op == "peek") return Read{result, Slot{line.id(syntax::kSlot)}, op == "peek"};
+  if (op == "destination") return Destination{result, line.id(syntax::kOutput), line.count()};
   if (op == "patience") return Patience{result};
   return Compute{result, lookUp<Arithmetic>(line, syntax::kArithmetic, op), readRest(line, readOperand)};
 }
@@ -128,7 +130,8 @@ Instruction readInstruction(Line& line) {
   if (line.accept("detach")) return Detach{readBuffer(line)};
   if (line.accept("launch")) {
     Launch launch{line.id(syntax::kKernel), readOperand(line.after("blocks"))};
-    if (line.accept("threads")) launch.block = {readOperand(line), readOperand(line.after("shared"))};
+    if (line.accept("threads"))
+      launch.block = {readOperand(line), readOperand(line.after("shared")), readOperand(line.after("crew"))};
     launch.arguments = readRest(line.after("with"), readArgument);
     return launch;
   }

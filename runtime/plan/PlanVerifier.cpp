@@ -111,7 +111,7 @@ class Verifier {
 
   void check(const Launch& op) {
     checkAll(op.blocks, op.arguments);
-    if (op.block) checkAll(op.block->threads, op.block->sharedBytes);
+    if (op.block) checkAll(op.block->threads, op.block->sharedBytes, op.block->crew);
     if (!checkKernel(op.kernel)) return;
     require(op.arguments.size() == plan_.kernels[op.kernel].arguments, "the number of arguments is wrong");
   }
@@ -126,6 +126,13 @@ class Verifier {
     if (!require(op.output < plan_.outputs.size(), "an output is undeclared")) return;
     checkLeaves(plan_.outputs[op.output].type, op.leaves);
     delivered_[op.output] = true;
+  }
+
+  void check(const Destination& op) {
+    check(op.result);
+    if (!require(op.output < plan_.outputs.size(), "an output is undeclared")) return;
+    const std::vector<Leaf> leaves = leavesOf(plan_.outputs[op.output].type);
+    require(op.leaf < leaves.size() && !leaves[op.leaf].column, "a destination is not that of a scalar");
   }
 
   const Plan& plan_;

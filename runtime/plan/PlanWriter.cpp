@@ -47,7 +47,7 @@ class PlanWriter {
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",
          kernel.sharedBytes, "arguments", kernel.arguments, kernel.mayFail ? "" : "infallible",
-         kernel.lines.empty() ? "" : "from", kernel.lines);
+         kernel.waitsItself ? "early" : "", kernel.lines.empty() ? "" : "from", kernel.lines);
   }
 
   void write(Body body) {
@@ -84,6 +84,9 @@ class PlanWriter {
     line("while", op.again, op.resident ? "resident " + numbered(syntax::kKernel, *op.resident) : "");
   }
   void write(const Deliver& op) { line("deliver", numbered(syntax::kOutput, op.output), op.leaves); }
+  void write(const Destination& op) {
+    line(op.result, "=", "destination", numbered(syntax::kOutput, op.output), op.leaf);
+  }
 
   template <typename... Tokens>
   void line(const Tokens&... tokens) {
@@ -101,7 +104,9 @@ class PlanWriter {
   void put(Buffer name) { put(numbered(syntax::kBuffer, name.id)); }
   void put(Slot name) { put(numbered(syntax::kSlot, name.id)); }
   void put(const Kernel::Line& from) { put(quote(from.file) + ' ' + std::to_string(from.number)); }
-  void put(const Launch::Block& block) { put("threads"), put(block.threads), put("shared"), put(block.sharedBytes); }
+  void put(const Launch::Block& block) {
+    put("threads"), put(block.threads), put("shared"), put(block.sharedBytes), put("crew"), put(block.crew);
+  }
   void put(BufferField field) {
     put(numbered(syntax::kBuffer, field.buffer.id)
             .append(".")

@@ -314,4 +314,9 @@ Status cuLaunchKernel(Function function, unsigned blocks, unsigned, unsigned, un
     if (mock.kernel) mock.kernel(name, blocks, arguments);
   });
 }
+
+Status cuLaunchKernelEx(const LaunchConfig* config, Function function, void** parameters, void** extra) {
+  return cuLaunchKernel(function, config->blocks[0], 1, 1, config->threads[0], 1, 1, config->sharedBytes,
+                        config->stream, parameters, extra);
+}
 }

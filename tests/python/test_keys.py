@@ -19,6 +19,7 @@ fn groups() = group_by(enumerate(keys), (_, key) => key)
 output different = distinct(keys)
 output encoded = (codes, values)
 output places = index_in(keys, wanted)
+output present = contains(keys, wanted)
 output totals = groups() |> map((key, rows) => (key, len(rows), sum(rows.0)))
 output ends = groups() |> map((_, rows) => reduce(zip(rows.0, rows.0), (a, b) => (a.0, b.1)))
 """
@@ -68,6 +69,10 @@ NUMBERS = {
     "few": lambda: drawn(scattered(50), 100),
     "one key": lambda: [2**63] * COUNT,
     "narrow": lambda: drawn(range(2**40, 2**40 + 3000, 3)),
+    "ascending": lambda: sorted(set(drawn(range(2**63 - COUNT, 2**63 + 40 * COUNT)))),
+    "ascending with no gap": lambda: list(range(5, COUNT)),
+    "ascending with repeats": lambda: sorted(drawn(range(COUNT))),
+    "shuffled with no gap": lambda: (RANDOM.permutation(COUNT) + 9).tolist(),
     "narrow but for one": lambda: [*drawn(range(1000)), 2**64 - 1],
     "scattered": lambda: drawn([0, 2**64 - 1, *scattered(900)]),
     "too many for shared memory": lambda: drawn(scattered(3000)),
@@ -110,6 +115,7 @@ def check_keyed(program, keys, strangers, given=list):
     assert as_list(got["different"]) == values == list(rows)
     assert [values[code] for code in codes] == keys
     assert as_list(got["places"]) == [rows.get(key, [-1])[0] for key in wanted]
+    assert as_list(got["present"]) == [key in rows for key in wanted]
     assert as_list(got["totals"]) == [(key, len(row), sum(row)) for key, row in rows.items()]
     assert as_list(got["ends"]) == [(row[0], row[-1]) for row in rows.values()]
 
@@ -142,6 +148,19 @@ def test_sorts_of_text_are_stable(compiled, make):
     assert got["up"] == got["rows"] == [position for row in rows for position in row]
     assert got["down"] == [position for row in reversed(rows) for position in row]
     assert got["counts"] == [len(row) for row in rows]
+
+
+@pytest.mark.parametrize("longest", [7, 8, 20, 200])
+def test_many_long_keys_whose_first_words_tie(program, longest):
+    words = [*text(300), "a" * longest]
+    keys = [
+        (a[:longest], n, b[:longest])
+        for a, n, b in zip(*(drawn(x, 70_000) for x in (words[:9], range(-99, 99), words)), strict=True)
+    ]
+    got = program(SORTED.format(type="(str, i16, str)"))(keys=keys)
+    rows = rows_by_key(keys).values()
+    assert as_list(got["up"]) == [position for row in rows for position in row]
+    assert as_list(got["down"]) == [position for row in reversed(rows) for position in row]
 
 
 def test_tuples_that_hold_text(program):

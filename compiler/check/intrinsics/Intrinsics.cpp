@@ -234,7 +234,7 @@ Value sortBy(Context& cx, const Values& x) {
   return sort(cx, array(settle(cx, x[0])), x[1], by, site);
 }
 
-/// `__merge(a, b, length, less)`.
+/// `__merge(a, b, length, less)`: the merged items, and whether `a` or `b` was out of order.
 Value mergeWith(Context& cx, const Values& x) { return merge(cx, array(x[0]), array(x[1]), position(cx, x[2]), x[3]); }
 
 /// `__fold_fields(state, x, f)`: `f(state, field)` for each field of a tuple or a record in turn.

@@ -80,7 +80,10 @@ Value merge(Context& cx, const Array& first, const Array& second, ir::Value leng
   ir::Sort sort{ir::Sort::By::Comparison, length, cx.builder.materialize(first.columns, first.length)};
   sort.rest = {first.length, cx.builder.materialize(second.columns, second.length)};
   sort.order = regionOver(cx, first.type.item(), 2, less);
-  return Array{Type::arrayOf(first.type.item()), length, cx.builder.emit(std::move(sort))};
+  ir::Values columns = cx.builder.emit(std::move(sort));
+  const ir::Value disorder =
+      cx.builder.cast(Scalar::Bool, cx.builder.at(columns.pop_back_val(), cx.builder.integer(0)));
+  return Fields{{Array{Type::arrayOf(first.type.item()), length, columns}, cx.typed(disorder)}};
 }
 
 }  // namespace pipec::checker

@@ -101,6 +101,9 @@ class GpuEmitter : public Emitter {
 /// The most shared memory that a block can have.
 int64_t sharedBytesLimit(const backend::Unit& unit);
 
+/// Whether its kernels wait for earlier work themselves, as `rt::Kernel::waitsItself` says.
+bool startsEarly(const backend::Unit& unit);
+
 using GpuMachine = std::unique_ptr<GpuEmitter> (*)(backend::Unit& unit, const GpuKernelOptions& options);
 
 std::unique_ptr<GpuEmitter> makeNvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options);

@@ -22,12 +22,22 @@ constexpr unsigned kSharedSpace = 3;
 constexpr uint32_t kAllLanes = ~0U;
 constexpr int kFirstWithHalves = 80;
 constexpr int kFirstWithBulkCopies = 90;
+constexpr int kFirstWithDependentLaunch = 90;
+
+/// Zero for the simulator.
+int archOf(const backend::Unit& unit) {
+  int arch = 0;
+  if (llvm::StringRef name = unit.machine->getTargetCPU(); name.consume_front("sm_")) name.getAsInteger(10, arch);
+  return arch;
+}
 
 class NvptxEmitter final : public GpuEmitter {
  public:
   NvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options)
-      : GpuEmitter(unit, options), b_(builderOf(*this)), pauseNanoseconds_(options.pauseNanoseconds) {
-    unit.machine->getTargetCPU().drop_front(std::size("sm_") - 1).getAsInteger(10, arch_);
+      : GpuEmitter(unit, options),
+        b_(builderOf(*this)),
+        pauseNanoseconds_(options.pauseNanoseconds),
+        arch_(archOf(unit)) {
     lowering().globalSpace = kGlobalSpace;
     lowering().hasHalves = arch_ >= kFirstWithHalves;
     lowering().inlinesMaths = true;
@@ -37,6 +47,7 @@ class NvptxEmitter final : public GpuEmitter {
     function_->addFnAttr(options.takesFewerThreads ? "nvvm.maxntid" : "nvvm.reqntid", std::to_string(options.threads));
     if (options.blocksPerMultiprocessor > 0)
       function_->addFnAttr("nvvm.minctasm", std::to_string(options.blocksPerMultiprocessor));
+    if (startsEarly(unit)) awaitEarlierWork();
   }
 
   Value parameter(uint32_t number) override { return {this, function_->getArg(number), Scalar::I64}; }
@@ -98,7 +109,8 @@ class NvptxEmitter final : public GpuEmitter {
     for (size_t i = 0; i < copy->arg_size(); ++i) arguments.push_back(load(parameters + static_cast<int64_t>(i)).raw);
     const std::map<Intrinsic::ID, Value> numbers{{Intrinsic::nvvm_read_ptx_sreg_ctaid_x, block.to(Scalar::U32)},
                                                  {Intrinsic::nvvm_read_ptx_sreg_nctaid_x, blocks.to(Scalar::U32)},
-                                                 {Intrinsic::nvvm_read_ptx_sreg_tid_x, thread()}};
+                                                 {Intrinsic::nvvm_read_ptx_sreg_tid_x, thread()},
+                                                 {Intrinsic::nvvm_read_ptx_sreg_clock64, i64(0)}};
     // The copy's blocks move here, so it may use this kernel's values.
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(copy))) {
       // What it only reads, an earlier job may have written.
@@ -110,7 +122,7 @@ class NvptxEmitter final : public GpuEmitter {
             .CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_count, {}, {u32(1).raw, threads.raw});
       } else if (numbers.contains(id)) {
         instruction.replaceAllUsesWith(numbers.at(id).raw);
-      } else {
+      } else if (id != Intrinsic::nvvm_griddepcontrol_wait && id != Intrinsic::nvvm_griddepcontrol_launch_dependents) {
         continue;
       }
       instruction.eraseFromParent();
@@ -124,6 +136,14 @@ class NvptxEmitter final : public GpuEmitter {
   }
 
  private:
+  /// Only then may the next kernel start, so that no more than one is ever waiting. A read-only load is not ordered by
+  /// the wait, but cannot overtake a branch that neither compiler can see through.
+  void awaitEarlierWork() {
+    call(Intrinsic::nvvm_griddepcontrol_wait, {});
+    call(Intrinsic::nvvm_griddepcontrol_launch_dependents, {});
+    rarely(cycles() == -1, [&] { call(Intrinsic::nvvm_exit, {}); });
+  }
+
   /// Moves the function's blocks to this place.
   void splice(llvm::Function& function, llvm::ArrayRef<llvm::Value*> arguments) {
     for (auto [parameter, argument] : llvm::zip_equal(function.args(), arguments))
@@ -199,10 +219,12 @@ class NvptxEmitter final : public GpuEmitter {
   llvm::IRBuilder<>& b_;
   llvm::Function* function_;
   int64_t pauseNanoseconds_;
-  int arch_ = 0;
+  int arch_;
 };
 
 }  // namespace
+
+bool startsEarly(const backend::Unit& unit) { return archOf(unit) >= kFirstWithDependentLaunch; }
 
 std::unique_ptr<GpuEmitter> makeNvptxEmitter(backend::Unit& unit, const GpuKernelOptions& options) {
   return std::make_unique<NvptxEmitter>(unit, options);

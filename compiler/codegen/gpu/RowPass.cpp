@@ -19,12 +19,32 @@ RowGrain grainOf(const Tuning& tuning) {
           tuning.leastRowShareOfWaves};
 }
 
+/// Whether a row's items decide where some of its loads go.
+bool gathers(const ir::Module& module, const ir::Stmt& rows) {
+  return std::ranges::any_of(ir::sharedPassesOf(*rows.regions[0]), [&](const ir::Stmt* shared) {
+    size_t linear = 0;
+    for (const Stream& stream : Interior(module, *shared).streams) linear += stream.resultsByOffset.size();
+    return std::cmp_greater(std::ranges::count_if(shared->regions[0]->body, &ir::Stmt::is<ir::Load>), linear);
+  });
+}
+
+/// A buffer in which the rows lie just as the warps count their items.
+std::optional<plan::LaunchShape::Rows> extentOf(const Prologue& prologue, int64_t blockShare) {
+  const ir::Stmt& shared = *ir::sharedPassesOf(prologue.pass.body)[0];
+  for (const Stream& stream : Interior(prologue.scope.module(), shared).streams) {
+    if (stream.step == 1 && stream.base.contains(shared.as<ir::Pass>()->sharing->start))
+      return {{stream.buffer, Tuning::kRowWeight, blockShare}};
+  }
+  return std::nullopt;
+}
+
 class RowPass {
  public:
-  RowPass(GpuEmitter& k, const Prologue& prologue, const Tuning& tuning)
+  RowPass(GpuEmitter& k, const Prologue& prologue, int64_t teamItems, const Tuning& tuning)
       : k_(k),
         prologue_(prologue),
         rows_(prologue.length),
+        teamItems_(teamItems),
         tuning_(tuning),
         warp_((k.block() * k.warps()) + k.warp().to(Scalar::I64)),
         share_(prologue, warp_, k.blocks() * k.warps(), grainOf(tuning)) {}
@@ -35,7 +55,8 @@ class RowPass {
     return {.threads = threads,
             .waves = tuning_.rowWaves,
             .zeroedWordsPerTile = share_.zeroedWords() * k_.warps(),
-            .scratchWordsPerBlock = share_.scratchWords() * k_.warps()};
+            .scratchWordsPerBlock = share_.scratchWords() * k_.warps(),
+            .rows = extentOf(prologue_, tuning_.leastRowShare * k_.warps())};
   }
 
  private:
@@ -86,7 +107,7 @@ class RowPass {
     const Value length = min(max(extent, 0), INT32_MAX).to(Scalar::U32);
     Value team = k_.u32(kWarpSize);
     for (uint32_t lanes = kHalfWarp; lanes > 0; lanes /= 2) {
-      const Value tooLong = k_.ballot(length > lanes * tuning_.teamItems);
+      const Value tooLong = k_.ballot(length > lanes * teamItems_);
       team = select((tooLong << (kWarpSize - (kWarpSize / lanes))) == 0, k_.u32(lanes), team);
     }
     return team;
@@ -154,6 +175,7 @@ class RowPass {
   GpuEmitter& k_;
   const Prologue& prologue_;
   Value rows_;
+  int64_t teamItems_;
   const Tuning& tuning_;
   Value warp_;
   RowShare share_;
@@ -171,13 +193,17 @@ int64_t rowBlocksPerMultiprocessor(const ir::Module& module, const ir::Stmt& pas
     stateBytes = std::max(stateBytes, bytes);
   }
   const bool isWider = stateBytes > 2 * kRegisterBytes;
+  if (gathers(module, pass)) return std::min(tuning.rowBlocks, tuning.gatheringRowBlocks);
   if (!isWider && stateBytes <= kRegisterBytes) return tuning.rowBlocks;
   return tuning.rowBlocks * (isWider ? Tuning::kWiderRowBlocksPercent : Tuning::kWideRowBlocksPercent) / 100;
 }
 
 plan::LaunchShape emitRowPass(GpuEmitter& k, const Prologue& prologue, const plan::Kernel& kernel,
                               const Tuning& tuning) {
-  const plan::LaunchShape shape = RowPass(k, prologue, tuning).emit();
+  const int64_t teamItems = gathers(prologue.scope.module(), *kernel.pass)
+                                ? std::min(tuning.teamItems, tuning.gatheringTeamItems)
+                                : tuning.teamItems;
+  const plan::LaunchShape shape = RowPass(k, prologue, teamItems, tuning).emit();
   if (kernel.hasEpilogue()) {
     k.barrier();
     k.when(k.thread() == 0, [&] {

@@ -170,7 +170,13 @@ class ScanningPass {
         aroundTile.set(0, tiles.before);
         if (monoid.sumsFloats) aroundTile.set(1, tiles.total);
         // The optimiser would rather keep the last tile's number in two registers.
-        k_.when(k_.opaque(tile_ + 1) == tiles_, [&] {
+        Value isLast = k_.opaque(tile_ + 1) == tiles_;
+        if (const ir::Value enough = prologue_.pass.enough) {
+          const Value hasEnough = tiles.before[0] + total[0] >= scope_[enough];
+          k_.when(hasEnough, [&] { k_.atomic(ir::Op::Max, counter_, toWord(tiles_)); });
+          isLast = isLast | hasEnough;
+        }
+        k_.when(isLast, [&] {
           // A total of floats must be just the last running state, from which a split script's next chunk goes on.
           totals_.keepScanned(phase, monoid.sumsFloats ? Narrow(scope_, scans).rounded(tiles.total)
                                                        : monoid.combine(tiles.before, total));

@@ -41,9 +41,8 @@ bool makesBuffers(const ir::Module& module, const ir::Region& body) {
 
 /// Whether most of its loads are not linear.
 bool gathers(const Schedule& schedule) {
-  size_t loads = 0;
-  ir::walk(schedule.body.body, [&](const ir::Stmt& stmt) { loads += stmt.is<ir::Load>() ? 1 : 0; });
-  return loads > 2 * schedule.interior.streams.size();
+  return std::cmp_greater(std::ranges::count_if(schedule.body.body, &ir::Stmt::is<ir::Load>),
+                          2 * schedule.interior.streams.size());
 }
 
 /// The bytes that one position needs.

@@ -50,6 +50,22 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
       visit(((turn - (round * *ways)) * perWay) + round);
     });
   }
+  if (const std::optional<Verdict>& verdict = prologue.verdict) {
+    const Var next(warp), rounds(k.u32(0));
+    return k.when(warp < spans, [&] {
+      k.repeat([&] {
+        const Value number = next.get();
+        next.set(number + warps);
+        rounds.set(rounds.get() + 1);
+        const Var isMoot(k.boolean(false));
+        k.when(rounds.get() % Tuning::kRoundsBetweenVerdicts == 0, [&] { isMoot.set(verdict->precedes(next.get())); });
+        visit(number);
+        const Value decides = totals.haveChanged();
+        k.when(decides & (next.get() < spans) & (k.lane() == 0), [&] { verdict->reach(number); });
+        return (next.get() < spans) & (k.ballot(decides | isMoot.get()) == 0);
+      });
+    });
+  }
   if (!schedule.keepsOrder) return k.loop(warp, spans, warps, visit);
   // Neighbouring spans go to one warp, so that its total is that of one stretch.
   const Value share = groupsOf(spans, warps);

@@ -60,6 +60,13 @@ void Totals::add(const Span::Item& item, int phase) const {
   }
 }
 
+Value Totals::haveChanged() const {
+  Value all = k_.boolean(true);
+  for (const ir::Stmt* stmt : reductions_)
+    all = all & (k_.ballot(own_.at(stmt).get()[0] != scope_[stmt->as<ir::Combine>()->initial[0]]) != 0);
+  return all;
+}
+
 void Totals::addInOrder(Span& span) const {
   for (const ir::Stmt* stmt : schedule_.ordered) {
     const Monoid monoid = productOf(scope_, {stmt});
@@ -112,8 +119,10 @@ void Totals::finish(const plan::Kernel& kernel) const {
     const Value share = groupsOf(k_.blocks(), k_.threads());
     const Value first = k_.thread().to(Scalar::I64) * share;
     const Vars folded(monoid.identity);
-    k_.loop(first, min(first + share, k_.blocks()), 1,
-            [&](Value block) { folded.set(monoid.combine(folded.get(), partials_.get(block, 0, own))); });
+    k_.loop(first, min(first + share, k_.blocks()), 1, [&](Value block) {
+      const auto stored = [&] { return partials_.get(block, 0, own); };
+      folded.set(monoid.combine(folded.get(), k_.choose(k_.blocks() > 1, stored, [&] { return ofBlock; })));
+    });
     States totals = splitStates(reductions_, blockTotal(monoid, folded.get()));
     k_.when(k_.thread() == 0, [&] {
       for (size_t phase = 0; phase < schedule_.scanned.size(); ++phase) {

@@ -26,6 +26,8 @@ class Totals {
   /// Must follow each `Running::kRun` items, and the last. A pass with scans has no need.
   void flush() const { codegen::flush(own_); }
   /// Takes in a span for the ordered reductions. The whole warp must call, with the span after its previous one.
+  /// Whether none of the warp's totals, in a pass that `ir::isDecisive`, is still the identity. Every lane must call.
+  Value haveChanged() const;
   void addInOrder(Span& span) const;
   /// Takes in items for the `Accumulate`s. The whole warp must call.
   void accumulate(Span::Items items) const;

@@ -147,9 +147,8 @@ void Follower::run(const rt::Launch& op) const {
     stopIf(blocks > k_.blocks() * Tuning::kMostResidentWaves);
     if (op.block) {
       threads = min(threads, state_[op.block->threads]);
-      // The blocks of a crew wait for each other, so they must all run at once.
       stopIf((threads > k_.threads()) | (state_[op.block->sharedBytes] > sharedBytes_) |
-             (min(blocks, Tuning::kMostCrew) > workers_));
+             (state_[op.block->crew] > workers_));
     }
     Values arguments;
     for (const rt::Argument& argument : op.arguments) arguments.push_back(state_[argument]);

@@ -40,10 +40,11 @@ class Follower {
   void run(const rt::Require& op) const { stopIf(state_[op.condition] == 0); }
   void run(const rt::If& op);
   void run(const rt::Loop& op) { repeat(op); }
-  /// The host has answered these two already, and an arm with the third is never followed.
+  /// The host has answered the first two already, and an arm with the others is never followed.
   void run(const rt::Residency& /*op*/) const {}
   void run(const rt::Patience& /*op*/) const {}
   void run(const rt::Deliver& /*op*/) const {}
+  void run(const rt::Destination& /*op*/) const {}
 
   /// Leaves the current instruction, and all that follows, to the host.
   void stopIf(Value condition) const;

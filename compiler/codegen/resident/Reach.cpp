@@ -21,6 +21,7 @@ bool Reach::isBlocked(Body body) const {
       [&](const If& op) { return isBlocked(op.then) && isBlocked(op.otherwise); },
       [&](const Loop& op) { return isBlocked(op.body); },
       [](const Deliver&) { return true; },
+      [](const Destination&) { return true; },
       [](const auto&) { return false; },
   };
   return blocked_[body.id] =
@@ -67,7 +68,7 @@ void Reach::add(Body body) {
       [&](const Launch& op) {
         kernels.insert(op.kernel);
         name(op.blocks, op.arguments);
-        if (op.block) name(op.block->threads, op.block->sharedBytes);
+        if (op.block) name(op.block->threads, op.block->sharedBytes, op.block->crew);
       },
       [&](const Read& op) {
         name(op.result);
@@ -77,6 +78,7 @@ void Reach::add(Body body) {
       [&](const If& op) { name(op.condition), add(op.then), add(op.otherwise); },
       [&](const Loop& op) { name(op.again), add(op.body); },
       [](const Deliver&) {},
+      [](const Destination&) {},
   };
   for (const Instruction& instruction : plan_[body]) std::visit(addOne, instruction);
 }

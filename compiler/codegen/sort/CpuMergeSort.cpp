@@ -38,6 +38,15 @@ void planCpuMerge(const SortJob& job) {
     const Reader read = [&](Value position) { return from.get(runs, min(position, runs.end - 1)); };
     scope.k.when(own.first < own.end,
                  [&] { mergeStretch(scope.order, read, scope.table(to), runs, own.first, own.end); });
+    const Var hasDisorder(scope.k.boolean(false));
+    const auto check = [&](const InputItems& items, Value first, Value end) {
+      scope.k.loop(max(own.first, first + 1), min(own.end, end), 1, [&](Value i) {
+        hasDisorder.set(hasDisorder.get() | scope.order.less(scope.k.boolean(true), items.get(i), items.get(i - 1)));
+      });
+    };
+    check(from.left, runs.first, runs.middle);
+    check(from.right, runs.middle, runs.end);
+    inputs.reportDisorder(scope, hasDisorder.get());
   });
   call.launch(blocksFor(job));
 }

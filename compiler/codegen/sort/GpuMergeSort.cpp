@@ -28,7 +28,8 @@ struct Round {
   RunSources from;
   FieldArrays to;
   std::function<Runs(Value tile)> runsOf;
-  Pointer splits = {};  ///< By tile, where the left run stands at its start.
+  std::function<void(Value isFound)> reportDisorder = {};  ///< If the runs are to be checked.
+  Pointer splits = {};                                     ///< By tile, where the left run stands at its start.
   Value hasSplits = {};
 
   Reader reader(const Runs& runs) const {
@@ -70,8 +71,10 @@ void emitMerge(GpuEmitter& k, const SortScope& scope, const Round& round) {
     const MergeTile tile(k, scope.order, round.shape, scope.length - start);
     const Runs runs = round.runsOf(k.block());
     const Values splits = splitsOfTile(k, scope.order, round, runs, start);
-    tile.loadMerged(round.from, runs, start, splits[0], splits[1]);
+    const Value hasDisorder =
+        tile.loadMerged(round.from, runs, start, splits[0], splits[1], bool(round.reportDisorder));
     tile.store(round.to + start);
+    if (round.reportDisorder) round.reportDisorder(hasDisorder);
   });
 }
 
@@ -155,7 +158,8 @@ void planGpuMerge(const SortJob& job, GpuMachine machine, TileShape tile) {
     const MergeInputs inputs(call, job);
     const ArrayArguments to = call.pass(job.result);
     return [=](const SortScope& scope) {
-      return Round{tile, inputs.sources(scope), scope.table(to), [runs = inputs.runs(scope)](Value) { return runs; }};
+      return Round{tile, inputs.sources(scope), scope.table(to), [runs = inputs.runs(scope)](Value) { return runs; },
+                   [inputs, &scope](Value isFound) { inputs.reportDisorder(scope, isFound); }};
     };
   });
 }

@@ -13,7 +13,8 @@ class MergeInputs {
         first_(call.pass(job.input)),
         second_(call.pass(job.rest)),
         firstRoom_(call.pass(job.inputRoom)),
-        secondRoom_(call.pass(job.restRoom)) {}
+        secondRoom_(call.pass(job.restRoom)),
+        disorder_(call.addressOf(job.disorder)) {}
 
   /// Whatever the lengths say, neither run leaves its buffers.
   Runs runs(const SortScope& scope) const {
@@ -25,10 +26,15 @@ class MergeInputs {
     return {scope.source(first_), scope.source(second_).after(runs(scope).middle * -1)};
   }
 
+  void reportDisorder(const SortScope& scope, Value isFound) const {
+    scope.k.rarely(isFound,
+                   [&] { scope.k.store(scope.words(disorder_), scope.k.constant(Scalar::U64, 1), Access::Shared); });
+  }
+
  private:
   ir::Value start_;
   ArrayArguments first_, second_;
-  plan::Argument firstRoom_, secondRoom_;
+  plan::Argument firstRoom_, secondRoom_, disorder_;
 };
 
 }  // namespace pipec::codegen

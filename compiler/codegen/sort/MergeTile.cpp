@@ -1,5 +1,7 @@
 #include "compiler/codegen/sort/MergeTile.h"
 
+#include <utility>
+
 namespace pipec::codegen {
 
 MergeTile::MergeTile(GpuEmitter& k, const Order& order, TileShape shape, Value items)
@@ -44,15 +46,39 @@ void MergeTile::merge(const Runs& runs) const {
   putBack(held);
 }
 
-void MergeTile::loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft) const {
+Value MergeTile::loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft,
+                            bool checks) const {
   const Value count = count_.to(Scalar::I64);
   const Value leftEnd = max(min(nextLeft, min(left + count, runs.middle)), max(left, runs.leastLeftAt(start + count)));
   seams_.expect((start + count >= runs.end) | (leftEnd == nextLeft));
   const Value fromLeft = (leftEnd - left).to(Scalar::I32);
   const InputItems lefts = from.left.after(left);
-  const InputItems rights = from.right.after(runs.rightAt(start, left) - (leftEnd - left));
-  load([&](Value position) { return select(position < fromLeft, lefts, rights).get(position); });
+  const Value right = runs.rightAt(start, left);
+  const InputItems rights = from.right.after(right - (leftEnd - left));
+  const Reader read = [&](Value position) { return select(position < fromLeft, lefts, rights).get(position); };
+  // Two threads also check the first item from each run against the last that an earlier tile has.
+  const Value isLeft = thread_ == 0;
+  const Value border = select(!isLeft, fromLeft, 0);
+  const Value hasBorder = select(isLeft, (left > runs.first) & (fromLeft > 0),
+                                 (thread_ == 1) & (right > runs.middle) & (fromLeft < count_));
+  const auto earlier = [&] { return select(isLeft, lefts, rights).get(border - 1); };
+  const Values before = k_.choose(checks ? hasBorder : k_.boolean(false), earlier, [&] { return order_.blank(); });
+  load(read);
+  const Value isBad = checks ? order_.less(hasBorder, items_.get(border), before) | hasDisorder(fromLeft) |
+                                   ((start + count < runs.end) & (leftEnd != nextLeft))
+                             : k_.boolean(false);
   merge({k_.constant(Scalar::I32, 0), fromLeft, count_});
+  return isBad;
+}
+
+Value MergeTile::hasDisorder(Value middle) const {
+  Value found = k_.boolean(false);
+  Values before = items_.get(own_);
+  for (int64_t i = 1; i <= shape_.itemsPerThread; ++i) {
+    const Values item = items_.get(own_ + i);
+    found = found | order_.less((count_ - own_ > i) & (middle - own_ != i), item, std::exchange(before, item));
+  }
+  return found;
 }
 
 void MergeTile::store(const FieldArrays& to) const {

@@ -17,7 +17,9 @@ class MergeTile {
   void sort() const;
   /// Fills the tile with the merge of two runs of `from`, from `start` on. The left run stands at `left` there, and at
   /// `nextLeft` where the tile ends, unless the merge ends there too.
-  void loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft) const;
+  /// If it `checks`, it gives in some thread whether those runs are out of order.
+  Value loadMerged(const RunSources& from, const Runs& runs, Value start, Value left, Value nextLeft,
+                   bool checks = false) const;
   void store(const FieldArrays& to) const;
 
  private:
@@ -25,6 +27,8 @@ class MergeTile {
   /// `runs` are those that the thread's own positions lie in.
   void merge(const Runs& runs) const;
   void sortOwnItems() const;
+  /// Whether one of the thread's items is below the one before it, apart from that at `middle`.
+  Value hasDisorder(Value middle) const;
   void putBack(const std::vector<Values>& held) const;
 
   GpuEmitter& k_;

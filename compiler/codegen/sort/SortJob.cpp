@@ -28,6 +28,7 @@ SortJob::SortJob(plan::Context& context, const ir::Stmt& stmt, backend::Unit& un
   context.launcher.supplyThreadMemory(prologue, arguments);
   result = allocate();
   for (size_t i = 0; i < result.size(); ++i) context.homes[stmt.results[i]].buffer = result[i];
+  if (sort.rest) context.homes[stmt.results.back()].buffer = disorder = allocateWords(1, true);
 }
 
 /// After a failed check, a length may be more than its columns hold.

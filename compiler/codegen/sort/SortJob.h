@@ -28,6 +28,7 @@ class SortJob {
   /// Of a merge: its second input, and how many items each of the two has room for.
   Buffers rest;
   rt::Operand inputRoom, restRoom;
+  rt::Buffer disorder{};  ///< Its last result.
   /// No length is above this, nor the room in any column. It is not negative.
   rt::Operand bound;
   /// What the compiler knows that `bound` does not exceed, or in a sort of rows, `longestRow`.

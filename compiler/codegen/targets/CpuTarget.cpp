@@ -47,7 +47,8 @@ class PassKernel {
     const Value share = groupsOf(groupsOf(length, shape_.tileItems), k_.blocks()) * shape_.tileItems;
     const Value first = min(k_.block() * share, length);
     const Interior interior(prologue_.scope.module(), *kernel_.pass);
-    const Value positions = min(share, length - first);
+    Value positions = min(share, length - first);
+    if (prologue_.verdict) positions = select(!prologue_.verdict->precedes(first), positions, 0);
     PrivateSlots slots(prologue_.scope, prologue_.pass.body, positions);
     const Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_, false, byLanes_.get()};
 
@@ -62,9 +63,17 @@ class PassKernel {
       std::ranges::copy(scansOf(phase), std::back_inserter(combines));
       totals.merge(sweep(chunk, phase, prefixes, combines));
       prefixes.merge(chain(phase, totals));
+      if (const ir::Value enough = prologue_.pass.enough) {
+        const Value kept = prefixes.at(combines[0])[0] + totals.at(combines[0])[0];
+        k_.when((positions > 0) & (kept >= prologue_.scope[enough]), [&] { prologue_.verdict->reach(first); });
+      }
     }
     const ir::Block reductions = inPhase(phases_.reductions, phases_.depth);
-    k_.when(lastPhaseMatters(totals), [&] { totals.merge(sweep(chunk, phases_.depth, prefixes, reductions)); });
+    if (prologue_.verdict && phases_.depth == 0) {
+      totals = splitStates(reductions, sweepUntilDecided(chunk));
+    } else {
+      k_.when(lastPhaseMatters(totals), [&] { totals.merge(sweep(chunk, phases_.depth, prefixes, reductions)); });
+    }
     slots.end();
     if (kernel_.hasEpilogue() || slots.poolWords() > 0) finish(joinStates(phases_.reductions, totals), slots);
     return shape_;
@@ -77,6 +86,24 @@ class PassKernel {
   }
 
   ir::Block scansOf(int phase) const { return inPhase(phases_.scans, phase); }
+
+  Values sweepUntilDecided(Chunk chunk) const {
+    const Value end = chunk.end;
+    const Var next(chunk.first);
+    const Vars totals(reductions_.identity);
+    k_.repeat([&] {
+      chunk.first = next.get();
+      next.set(chunk.end = min(chunk.first + shape_.tileItems, end));
+      totals.set(
+          reductions_.combine(totals.get(), joinStates(phases_.reductions, sweep(chunk, 0, {}, phases_.reductions))));
+      Value decides = k_.boolean(true);
+      for (const auto [total, identity] : llvm::zip_equal(totals.get(), reductions_.identity))
+        decides = decides & (total != identity);
+      k_.when(decides, [&] { prologue_.verdict->reach(chunk.first); });
+      return (next.get() < end) & !decides & !prologue_.verdict->precedes(next.get());
+    });
+    return totals.get();
+  }
 
   /// False if all that the last phase does is to store for filters that keep nothing of this stretch.
   Value lastPhaseMatters(const States& totals) const {

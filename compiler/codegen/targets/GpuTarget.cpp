@@ -28,6 +28,8 @@ class GpuTarget final : public plan::Target {
     planGpuClaim(context, claim, machine_, unit_, settings_);
   }
 
+  bool kernelsWaitThemselves() const override { return startsEarly(unit_) && settings_.tuning.earlyLaunches != 0; }
+
   std::optional<rt::Kernel> generateResident(const rt::Plan& plan, const rt::Loop& loop) override {
     return emitResidentKernel(machine_, unit_, plan, loop, settings_.tuning);
   }

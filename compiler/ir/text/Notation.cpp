@@ -54,6 +54,7 @@ class Notation::Speller {
     say(" ", n.length);
     if (Pass::Sharing* sharing = optional(" shared from ", n.sharing)) say(sharing->start);
     if (Pass::Team* team = optional(" in teams for ", n.team)) say(team->width, " with ", team->bytes, " bytes");
+    if (text_.has(" until ", bool(n.enough))) say(n.enough);
     say(n.body);
   }
   void operator()(Combine& n) {

@@ -42,6 +42,7 @@ struct Count {
   size_t loops = 0;
   bool inLongLoop = false;
   const Frame* lookedUpIn = nullptr;
+  const Frame* gatheredIn = nullptr;  ///< The outermost loop, if one inside it looks items up.
 };
 
 class Nest {
@@ -73,6 +74,8 @@ class Nest {
       if (own == others.end()) continue;
       const bool isLookup = *own == loops_.back() && !(*own)->owner->is<Loop>() && (*own)->rounds > tuning::kShortRow;
       if (isLookup && index == &indices_.front()) count.lookedUpIn = *own;
+      if (*own != loops_.back() && !loops_.back()->owner->is<Loop>() && indices_.size() == 1)
+        count.gatheredIn = loops_.back();
       others.erase(own);
     }
     if (others.size() == loops_.size()) return {0, loops_.size()};  // It is one item, and hoisted.
@@ -211,6 +214,8 @@ class Demands::Counter {
         demand.inLongLoop |= count.inLongLoop && count.times > 1;
         demand.whole |= count.loops == 1 && read.branches == branches && readsAll(read, length);
         if (count.lookedUpIn && looping_.has(view)) noteLookup(stmt, *count.lookedUpIn->owner, demand);
+        demand.gathered |=
+            count.gatheredIn && length && similarLengths(m_, count.gatheredIn->owner->operands[0], length);
       }
     }
     return demand;

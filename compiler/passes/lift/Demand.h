@@ -22,6 +22,7 @@ struct Demand {
   bool escapes = false;     ///< Whether they are used other than by reading items.
   bool loops = false;       ///< Whether their items take a loop, if nothing that they read is stored.
   bool lookedUp = false;    ///< Whether they loop, and the data decides which items are read.
+  bool gathered = false;    ///< Whether about as many rows as they have items each look several of those up.
 };
 
 class Demands {

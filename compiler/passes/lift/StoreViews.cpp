@@ -1,6 +1,7 @@
 #include "compiler/passes/lift/StoreViews.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/Linear.h"
 #include "compiler/ir/Monoid.h"
@@ -73,6 +74,11 @@ class Storer {
     const Demand& demand = reason_.demand;
     const bool isLongChain = demand.repeated && reason_.chain.links > tuning::kMostLinksToCopy;
     if (demand.repeated && costOf(map.body.body) > tuning::kCostTooGreatToCopy) return b_.boolean(true);
+    // A load from a scattered place takes far longer than one in order, so it pays to have one array in place of
+    // several.
+    if (top_ && demand.gathered &&
+        std::cmp_greater(std::ranges::count_if(map.body.body, &Stmt::is<Load>), map.body.results.size()))
+      return b_.boolean(true);
     const int64_t work = workOf(m_, map.body);
     const bool loops = work >= kLooping;
     const Value worth = isLongChain ? b_.boolean(true) : pays(work, demand.times, map.length);

@@ -19,8 +19,9 @@ constexpr Step kSteps[] = {
     {"hoist", hoistInvariants, Form::Inlined},
     {"fuse", fuseKernels, Form::Inlined, ir::requireFewKernels, kMergesKernels},
     {"fuse-nested", fuseNestedPasses, Form::Inlined},
-    // Last, since a later reader may lift the stage that takes such a view.
+    // After the others, since a later reader may lift the stage that takes such a view.
     {"store", storeLeftoverViews, Form::Lowered},
+    {"stop-early", stopFiltersEarly, Form::Lowered},
 };
 
 std::span<const Step> steps() { return kSteps; }
