@@ -214,9 +214,9 @@ class Tuning {
   int64_t residentInstructions = knob("resident_instructions", 60'000, {0, 1 << 24});
   int64_t residentPauseNanoseconds = knob("resident_pause_ns", 20, {0, 100000});
   /// Of a block that one runs. With more threads each would have too few registers.
-  static constexpr int64_t kMostResidentThreads = 512, kMostResidentBytes = 72 << 10;
+  static constexpr int64_t kMostResidentThreads = 512;
   static constexpr int64_t kMostResidentWaves = 4;  ///< With more blocks for each of its own, it asks for more.
-  static constexpr int64_t kZeroedWordsPerBlock = 8192;
+  static constexpr int64_t kFilledBytesPerBlock = 64 << 10;
   static constexpr int64_t kLongestStayCycles = 100'000'000;  ///< Some hundredths of a second.
 
   // Claims, on any device.

@@ -144,8 +144,10 @@ class HostWork {
         note(branch->then, repeats);
         note(branch->otherwise, repeats);
       } else if (const auto* loop = std::get_if<rt::Loop>(&instruction)) {
-        note(loop->body, true);
+        const bool wasResident = std::exchange(isResident_, isResident_ || loop->resident);
+        note(loop->body, repeats || loop->again != rt::Operand(0));
         settleWait(kToDecide);
+        isResident_ = wasResident;
       } else if (std::holds_alternative<rt::Allocate>(instruction)) {
         settleWait(kToSize);
       } else if (const auto* launch = std::get_if<rt::Launch>(&instruction)) {
@@ -169,14 +171,17 @@ class HostWork {
  private:
   static constexpr const char* kToDecide = "to decide what runs next";
   static constexpr const char* kToSize = "to learn a length";
+  static constexpr const char* kIfLong = ", except in short rounds, which stay on the device";
 
   /// A wait serves whichever comes first after it.
-  void settleWait(const char* purpose) {
-    if (unsettled_) std::exchange(unsettled_, nullptr)->waits.back() = purpose;
+  void settleWait(const std::string& purpose) {
+    if (Step* step = std::exchange(unsettled_, nullptr))
+      step->waits.back() = purpose + (isResident_ && step->repeated ? kIfLong : "");
   }
 
   const rt::Plan& plan_;
   Report& report_;
+  bool isResident_ = false;
   Step* running_ = nullptr;    ///< The latest, until the host has waited for it.
   Step* unsettled_ = nullptr;  ///< The one whose last wait has no better purpose yet.
 };

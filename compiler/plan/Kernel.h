@@ -170,8 +170,9 @@ class Target {
   virtual void planClaim(Context& context, const ir::Stmt& claim) = 0;
   /// As `rt::Kernel::waitsItself`, of all its kernels.
   virtual bool kernelsWaitThemselves() const { return false; }
-  /// Generates a resident kernel for a loop of the finished plan, if the machine would gain by one.
-  virtual std::optional<rt::Kernel> generateResident(const rt::Plan& /*plan*/, const rt::Loop& /*loop*/) { return {}; }
+  /// Generates a resident kernel for a loop of the finished plan, if the machine would gain by one, and notes
+  /// in the loop which kernels it has copied.
+  virtual std::optional<rt::Kernel> generateResident(const rt::Plan& /*plan*/, rt::Loop& /*loop*/) { return {}; }
 };
 
 }  // namespace pipec::plan

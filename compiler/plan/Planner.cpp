@@ -1,3 +1,4 @@
+#include "compiler/plan/Residents.h"
 #include "compiler/plan/Planner.h"
 
 #include <algorithm>
@@ -27,7 +28,7 @@ class Planner : Context {
     wholeBlock({divide, module.body.end()});
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
-    if (!rehearsed) addResidents(rt::Plan::kMain);
+    if (!rehearsed) addResidents(out.plan, scriptLoops_, target);
     for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = target.kernelsWaitThemselves();
     return std::move(out.plan);
   }
@@ -49,24 +50,6 @@ class Planner : Context {
     }
   }
 
-  /// For the outermost of the script's loops that can have one.
-  void addResidents(rt::Body body) {
-    for (rt::Instruction& instruction : out.plan[body]) {
-      if (const auto* branch = std::get_if<rt::If>(&instruction)) {
-        addResidents(branch->then);
-        addResidents(branch->otherwise);
-      }
-      auto* loop = std::get_if<rt::Loop>(&instruction);
-      if (!loop || !scriptLoops_.contains(loop->body.id)) continue;
-      if (std::optional<rt::Kernel> kernel = target.generateResident(out.plan, *loop)) {
-        loop->resident = out.plan.kernels.size();
-        out.plan.kernels.push_back(*std::move(kernel));
-      } else {
-        addResidents(loop->body);
-      }
-    }
-  }
-
   void wholeBlock(const ir::Block& statements) {
     block(statements);
     exportScalars(statements);
@@ -80,7 +63,7 @@ class Planner : Context {
       const auto* output = stmt->as<ir::Output>();
       if (!output || module.outputs[output->output].name.empty()) continue;
       for (const auto [leaf, value] : llvm::enumerate(output->leaves)) {
-        if (module.typeOf(value).isScalar())
+        if (module.typeOf(value).isScalar() && !homes.onHost(value))
           scalars.push_back({value, {{}, output->output, static_cast<uint32_t>(leaf)}});
       }
     }

@@ -47,6 +47,13 @@ std::string messageOf(const Site& site, std::span<const Word> values) {
   throw Finding(excerpt(message.substr(0, details)) + message.substr(details));
 }
 
+[[noreturn]] void refuseToRecord(const std::string& reason) {
+  throw Error(Error::Kind::Call,
+              "the run must wait for the device, so it cannot be captured in a graph, nor its temporary memory known "
+              "beforehand: " +
+                  reason);
+}
+
 const Plan& verified(const Plan& plan) {
   if (std::optional<std::string> fault = findFault(plan)) throw std::logic_error("invalid plan: " + *fault);
   return plan;
@@ -68,7 +75,7 @@ Machine::Machine(const Plan& plan, Device& device, Kernels& kernels, Placer* pla
       workspace_(device, plan, countOutputLeaves(plan), placer),
       places_(countOutputLeaves(plan)) {
   if (plan.rehearsal) log_.emplace(plan);
-  frame_.resize(plan.slots);
+  frame_.resize(slotsWithOutputs(plan, places_.size()));
   for (const Instruction& instruction : plan.instructions()) {
     const auto* loop = std::get_if<Loop>(&instruction);
     if (loop && loop->resident) residents_.emplace_back(plan, *loop, device, kernels, workspace_);
@@ -85,7 +92,9 @@ void Machine::begin(bool recorded) {
   stats_ = {};
   for (Delivery& delivery : deliveries_) delivery.done = false;
   registers_.assign(plan_.registers, 0);
-  frame_.assign(plan_.slots, 0);
+  distant_.clear();
+  obstacle_ = nullptr;
+  std::ranges::fill(frame_, 0);
   workspace_.begin(recorded);
   for (Resident& resident : residents_) resident.begin();
   // A run that stops halfway may leave anything in the frame, and a recorded clearing may never happen.
@@ -116,9 +125,7 @@ void Machine::run(Body body) {
 void Machine::offerToResident() {
   const std::optional<Resident::Stay> stay = resident_->enter(*cursors_.back().loop, registers_);
   if (!stay) return;
-  arguments_.assign(stay->arguments.begin(), stay->arguments.end());
-  ++stats_.launches;
-  launch(resident_->loop().resident.value(), stay->grid);
+  launch(*resident_, *stay);
   ++stats_.hostSyncs;
   const uint32_t last = resident_->leave(registers_);
 
@@ -132,6 +139,12 @@ void Machine::offerToResident() {
     cursors_.push_back({std::span(plan_[body]).subspan(at == last ? index : index + 1), loop});
   }
   std::reverse(cursors_.begin() + static_cast<ptrdiff_t>(outerCursors_), cursors_.end());
+}
+
+void Machine::launch(const Resident& resident, const Resident::Stay& stay) {
+  arguments_.assign(stay.arguments.begin(), stay.arguments.end());
+  ++stats_.launches;
+  launch(resident.loop().resident.value(), stay.grid);
 }
 
 void Machine::rehearse(Body rehearsal) {
@@ -189,6 +202,7 @@ void Machine::synchronize() {
   const auto values = std::span(frame_).subspan(kFailureSlot.id + 1);
   if (failure == kInterrupted) throw Interrupted();
   if (failure == kBadOffsets) throw badOffset(plan_.inputs.at(values[0]).name, values[1], values[2], values[3]);
+  if (failure == kStranded) throw std::logic_error("a resident kernel needed the host in a recorded run");
   if (failure > plan_.sites.size()) throw std::logic_error("a kernel failed at a site that the plan lacks");
   fail(plan_.sites[failure - 1], values);
 }
@@ -211,6 +225,11 @@ void Machine::clearSlots(uint32_t first, uint32_t end) {
 }
 
 void Machine::execute(const Compute& op) {
+  if (const std::optional<Address> address =
+          op.op == Arithmetic::Move ? distantAddressOf(op.operands[0]) : std::nullopt) {
+    distant_[op.result] = *address;
+    return;
+  }
   std::array<Word, 3> words{};
   std::ranges::transform(op.operands, words.begin(), [&](const Operand& operand) { return valueOf(operand); });
   set(op.result, apply(op.op, words[0], words[1], words[2]));
@@ -222,8 +241,12 @@ void Machine::execute(const Allocate& op) {
 }
 
 void Machine::execute(const Loop& op) {
-  if (op.resident && !resident_ && usesResidents && isPatient && !recorded_) {
-    resident_ = &*std::ranges::find(residents_, &op, [](const Resident& resident) { return &resident.loop(); });
+  const auto own = std::ranges::find(residents_, &op, [](const Resident& resident) { return &resident.loop(); });
+  if (op.resident && recorded_) {
+    obstacle_ = own->runAlone(registers_, distant_, [&](const Resident::Stay& stay) { launch(*own, stay); });
+    if (!obstacle_) return;
+  } else if (op.resident && !resident_ && usesResidents && isPatient) {
+    resident_ = &*own;
     outerCursors_ = cursors_.size();
   }
   cursors_.push_back({plan_[op.body], &op});
@@ -277,6 +300,7 @@ void Machine::launchAlone(uint32_t kernel, Grid grid) {
 }
 
 void Machine::execute(const Read& op) {
+  if (obstacle_) refuseToRecord(std::string("it has a loop that ") + obstacle_);
   synchronize();
   set(op.result, frame_[op.slot.id]);
 }
@@ -303,9 +327,14 @@ void Machine::execute(const Deliver& op) {
       workspace_.share(workspace_.outputBuffer(leaf), buffer);
       return workspace_.outputBuffer(leaf);
     };
-    places_[leaf] = std::visit(
-        Overloaded{hold, [](Slot slot) -> Place { return slot; }, [&](auto word) -> Place { return valueOf(word); }},
-        op.leaves[i]);
+    const auto fetch = [&](auto word) -> Place {
+      const Address address = distantAddressOf(word).value_or(0);
+      if (address == 0) return valueOf(word);
+      const Slot slot{plan_.slots + leaf};
+      device_.put({{{addressOf(slot), sizeof(Word), address, 0}}});
+      return slot;
+    };
+    places_[leaf] = std::visit(Overloaded{hold, [](Slot slot) -> Place { return slot; }, fetch}, op.leaves[i]);
     frameMatters_ |= std::holds_alternative<Slot>(places_[leaf]);
   }
   delivery.done = true;
@@ -315,7 +344,15 @@ void Machine::execute(const Deliver& op) {
   for (uint32_t i = 0; i < delivery.leaves; ++i) workspace_.free(workspace_.outputBuffer(delivery.firstLeaf + i));
 }
 
+std::optional<Address> Machine::distantAddressOf(const Operand& operand) const {
+  const auto* name = std::get_if<Register>(&operand);
+  if (!name || distant_.empty()) return std::nullopt;
+  const auto found = distant_.find(*name);
+  return found == distant_.end() ? std::nullopt : std::optional(found->second);
+}
+
 int64_t Machine::valueOf(const Operand& operand) const {
+  if (distantAddressOf(operand)) refuseToRecord("an integer that a loop has changed is used in more than an output");
   const auto* name = std::get_if<Register>(&operand);
   return name ? registers_[name->id] : std::get<int64_t>(operand);
 }

@@ -30,7 +30,10 @@ class Machine {
 
   /// The device only records the work of a `recorded` run, to do it later any number of times, or never.
   void begin(bool recorded = false);
-  void set(Register name, Word word) { registers_[name.id] = static_cast<int64_t>(word); }
+  void set(Register name, Word word) {
+    registers_[name.id] = static_cast<int64_t>(word);
+    if (!distant_.empty()) distant_.erase(name);
+  }
   /// Asks the device for all the work, waiting only where the plan reads or prints.
   void run();
   void end();
@@ -78,6 +81,7 @@ class Machine {
   void run(Body body);
   /// Before a further round of the innermost loop.
   void offerToResident();
+  void launch(const Resident& resident, const Resident::Stay& stay);
   void rehearse(Body rehearsal);
   void launch(uint32_t kernel, Grid grid);
   void endIfInterrupted();
@@ -101,6 +105,8 @@ class Machine {
     set(op.result, placer_ ? placer_->claimDestination(deliveries_[op.output].firstLeaf + op.leaf) : 0);
   }
 
+  /// Nothing unless it is a register that only the device has.
+  std::optional<Address> distantAddressOf(const Operand& operand) const;
   int64_t valueOf(const Operand& operand) const;
   Word wordOf(const Argument& argument) const;
   void clearSlots(uint32_t first, uint32_t end);
@@ -123,6 +129,8 @@ class Machine {
   Resident* resident_ = nullptr;  ///< Of the loop that the run is in.
   size_t outerCursors_ = 0;       ///< How many there are outside that loop.
   std::vector<int64_t> registers_;
+  Resident::Distant distant_;
+  Obstacle obstacle_ = nullptr;  ///< Of the latest loop that a recorded run could not leave to its resident kernel.
   std::vector<Word> frame_;
   std::vector<Word> arguments_;
   std::vector<Delivery> deliveries_;

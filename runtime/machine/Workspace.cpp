@@ -20,11 +20,19 @@ size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kA
 
 }  // namespace
 
+uint32_t slotsWithOutputs(const Plan& plan, uint32_t outputLeaves) {
+  const auto hasResident = [](const Instruction& op) {
+    const auto* loop = std::get_if<Loop>(&op);
+    return loop && loop->resident;
+  };
+  return plan.slots + (std::ranges::any_of(plan.instructions(), hasResident) ? outputLeaves : 0);
+}
+
 Workspace::Workspace(Device& device, const Plan& plan, uint32_t outputLeaves, Placer* placer)
     : device_(device),
       placer_(placer),
       firstOutput_(plan.buffers),
-      frameBytes_(plan.slots * sizeof(Word)),
+      frameBytes_(slotsWithOutputs(plan, outputLeaves) * sizeof(Word)),
       pool_(device),
       buffers_(size_t{plan.buffers} + outputLeaves + 1),
       storages_(buffers_.size()),
@@ -92,6 +100,12 @@ void Workspace::detach(Buffer buffer) {
 void Workspace::own(Buffer buffer) {
   const Storage* storage = buffers_[buffer.id];
   if (column(buffer).count > 0 && (storage->origin != Origin::Pool || storage->names > 1)) duplicate(buffer);
+}
+
+void Workspace::pack() {
+  for (uint32_t id = 0; id < firstOutput_; ++id) {
+    if (column({id}).count > 0 && column({id}).stride != buffers_[id]->itemBytes) duplicate({id});
+  }
 }
 
 int64_t Workspace::columnsInPool() const {

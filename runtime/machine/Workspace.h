@@ -31,6 +31,10 @@ struct ArrayTooLarge : Error {
   size_t bytes;
 };
 
+/// After the plan's own slots, a frame has one for each leaf of an output if a resident kernel may be alone in knowing
+/// it.
+uint32_t slotsWithOutputs(const Plan& plan, uint32_t outputLeaves);
+
 /// Serves one run after another, and allocates nothing once it has seen a run of the same sizes. After the plan's
 /// buffers it has one for each leaf of each output, and a spare.
 class Workspace {
@@ -62,6 +66,8 @@ class Workspace {
   /// Like `detach`, but also copies a column that the placer holds, so that it can outlive the run.
   void own(Buffer buffer);
 
+  /// Copies the strided columns that the plan's buffers name.
+  void pack();
   Address emptyAddress() const { return empty_.address; }
   /// Of those that the plan's buffers name, as often as they do.
   int64_t columnsInPool() const;

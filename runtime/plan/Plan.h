@@ -151,6 +151,7 @@ struct Loop {
   Operand again;
   /// A kernel that can take over any round of it, or of a loop inside it. Residence.h says how.
   std::optional<uint32_t> resident = {};
+  std::vector<uint32_t> copiedKernels = {};  ///< Those whose launches that one can run.
 };
 
 /// Where a leaf of an output is: a column in a buffer, a word anywhere else.

@@ -222,7 +222,10 @@ class FileReader {
     } else if (inner.opener == "do" && line.accept("while")) {
       open_.pop_back();
       Loop loop{inner.body, line.operand()};
-      if (line.accept("resident")) loop.resident = line.id(syntax::kKernel);
+      if (line.accept("resident")) {
+        loop.resident = line.id(syntax::kKernel);
+        loop.copiedKernels = readRest(line.after("with"), +[](Line& rest) { return rest.id(syntax::kKernel); });
+      }
       append(loop);
     } else if (inner.opener != "do" && line.accept("end")) {
       line.after(inner.opener);

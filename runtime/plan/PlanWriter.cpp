@@ -81,7 +81,9 @@ class PlanWriter {
   }
   void write(const Loop& op) {
     nest(op.body, "do");
-    line("while", op.again, op.resident ? "resident " + numbered(syntax::kKernel, *op.resident) : "");
+    std::string resident = op.resident ? "resident " + numbered(syntax::kKernel, *op.resident) + " with" : "";
+    for (const uint32_t kernel : op.copiedKernels) resident += ' ' + numbered(syntax::kKernel, kernel);
+    line("while", op.again, resident);
   }
   void write(const Deliver& op) { line("deliver", numbered(syntax::kOutput, op.output), op.leaves); }
   void write(const Destination& op) {

@@ -21,10 +21,15 @@ struct Point {
 std::vector<Point> pointsOf(const Plan& plan, const Loop& loop);
 
 /// After the frame's address. The *parts* are memory of equal sizes, a power of two, in which the kernel makes columns.
-enum class ResidentArgument : uint8_t { Words, FirstPoint, Parts, PartBits, PartCount, Empty, Count };
+/// A kernel that `IsAlone` has no host to turn to, and runs the loop to its end or to a failure.
+enum class ResidentArgument : uint8_t { Words, FirstPoint, Parts, PartBits, PartCount, Empty, IsAlone, Count };
 
 constexpr int64_t kMostParts = 32;
 constexpr int64_t kPartAlignment = 128;
+constexpr int64_t kMostResidentItems = INT32_MAX;  ///< Of a column that it makes.
+constexpr int64_t kMostResidentBytes = 72 << 10;   ///< Of shared memory, for a block that it runs.
+/// In the failure slot: a kernel that is alone has come to something that needs the host after all.
+constexpr Word kStranded = ~Word{2};
 
 /// The words in which the two hand each other the state of the run.
 struct ResidentWords {
@@ -41,12 +46,16 @@ struct ResidentWords {
   static Word bufferIdOf(Word origin) { return (origin / 2) - 1; }
 
   explicit ResidentWords(const Plan& plan)
-      : firstBuffer(kFirstRegister + plan.registers), size(firstBuffer + (kFields * plan.buffers)) {}
+      : firstBuffer(kFirstRegister + plan.registers),
+        firstHome(firstBuffer + (kFields * plan.buffers)),
+        size(firstHome + plan.buffers) {}
 
   static uint32_t of(Register name) { return kFirstRegister + name.id; }
   uint32_t of(Buffer name, Field field) const { return firstBuffer + (kFields * name.id) + field; }
 
   uint32_t firstBuffer;
+  /// For each buffer, zero or the address to which a kernel that is alone copies its last column.
+  uint32_t firstHome;
   uint32_t size;
 };
 

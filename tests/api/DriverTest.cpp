@@ -1,6 +1,4 @@
 // What the runtime asks of the CUDA driver, as the mock sees it.
-#include <dlfcn.h>
-
 #include <set>
 #include <utility>
 
@@ -15,8 +13,6 @@ namespace {
 using Names = std::vector<std::string>;
 
 constexpr const char* kFixture = PIPEC_TEST_INPUTS "/format1.ptx";
-constexpr const char* kLookUp =
-    "input xs: [i32]\ninput at: [i32]\noutput ys = at |> map(i => xs[i]) |> scan(+) |> reverse\noutput top = max(xs)";
 
 class DriverTest : public Harness {
  protected:
@@ -57,8 +53,8 @@ TEST_F(DriverTest, AWarmRunOnlyLaunches) {
   setOutput<int32_t>("ys", 100);
   setOutput<int64_t>("total", 1);
   ASSERT_OK(pipec_start(call));
-  EXPECT_EQ(work(), (Names{"cuLaunchKernel", "cuLaunchKernel"}));
-  EXPECT_EQ(mock()->workByStream, (std::map<void*, int>{{stream, 3}}));
+  EXPECT_EQ(work(), Names{"cuLaunchKernel"});
+  EXPECT_EQ(mock()->workByStream, (std::map<void*, int>{{stream, 2}}));
 }
 
 TEST_F(DriverTest, AWarmRunWithTemporariesAllocatesNothing) {
@@ -146,92 +142,6 @@ TEST_F(DriverTest, SaysWhyAFileDoesNotLoad) {
   mock()->sharedBytes = 99 << 10;
   refuses(good, "170000 bytes of shared memory in a block, but this GPU has 101376: compile it with --arch sm_120");
   EXPECT_TRUE(fails(pipec_load_file(PIPEC_TEST_INPUTS, 0, &program), PIPEC_ERROR_FILE, "Is a directory"));
-}
-
-/// On a real GPU too.
-class GraphTest : public Harness {
- protected:
-  void SetUp() override {
-    Harness::SetUp();
-    if (!mock()) callDriver("cuStreamCreate", &stream, rt::cuda::kStreamNonBlocking);
-  }
-
-  void beginCapture() { mock() ? void(mock()->capturing = stream) : callDriver("cuStreamBeginCapture_v2", stream, 0); }
-
-  void endCapture() {
-    if (mock()) return void(mock()->capturing = nullptr);
-    void* graph = nullptr;
-    callDriver("cuStreamEndCapture", stream, &graph);
-    callDriver("cuGraphInstantiateWithFlags", &instance_, graph, uint64_t{0});
-  }
-
-  void replay() {
-    if (mock()) return void(std::ranges::for_each(mock()->graph, [](const auto& node) { node(); }));
-    callDriver("cuGraphLaunch", instance_, stream);
-    callDriver("cuStreamSynchronize", stream);
-  }
-
- private:
-  template <typename... Arguments>
-  static void callDriver(const char* name, Arguments... arguments) {
-    static const rt::cuda::GpuContext context(0);
-    const rt::cuda::ContextScope scope = context.enter();
-    void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-    ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
-  }
-
-  void* instance_ = nullptr;
-};
-
-TEST_F(GraphTest, AGraphReplaysAndReportsItsFailures) {
-  load(kLookUp);
-  const std::span xs = onDevice(counting(4, 10));
-  const std::span at = onDevice(Ints{1, 2});
-  const std::span ys = onDevice(Ints(2));
-  beginCapture();
-  useStream();
-  ASSERT_OK(pipec_set_input(call, in("xs"), xs.data(), 4, 4, 0));
-  ASSERT_OK(pipec_set_input(call, in("at"), at.data(), 2, 4, 0));
-  ASSERT_OK(pipec_set_output(call, out("ys"), ys.data(), 2, 4, 0));
-  ASSERT_OK(pipec_start(call));
-  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_CALL, "capturing a graph"));
-  endCapture();
-  EXPECT_EQ(copyOf(ys), (Ints{0, 0}));
-
-  replay();
-  EXPECT_EQ(copyOf(ys), (Ints{30, 10}));
-  at[0] = 4;
-  replay();
-  at[0] = 3;
-  replay();
-  EXPECT_TRUE(fails(pipec_finish(call), PIPEC_ERROR_RUN, "index 4"));
-  xs[3] = 50;
-  replay();
-  ASSERT_OK(pipec_finish(call));
-  EXPECT_EQ(read<int32_t>("top"), Ints{50});
-
-  // Later runs, even one short of memory, leave the graph its blocks.
-  setInput("at", Ints(9000, 1));
-  setOutput<int32_t>("ys", 9000);
-  if (mock()) {
-    mock()->allocationsUntilFailure = 1;
-    mock()->calls.clear();
-  }
-  ASSERT_OK(run());
-  EXPECT_TRUE(!mock() || std::ranges::count(mock()->calls, "cuMemFree_v2") == 0);
-  replay();
-  EXPECT_EQ(copyOf(ys), (Ints{70, 50}));
-}
-
-TEST_F(GraphTest, ARunThatMustWaitIsNotCaptured) {
-  load("input xs: [i32]\noutput ys = range(sum(xs))");
-  useStream();
-  setInput("xs", counting(3));
-  beginCapture();
-  EXPECT_TRUE(fails(pipec_start(call), PIPEC_ERROR_CALL, "cannot wait for a stream that is capturing a graph"));
-  endCapture();
-  ASSERT_OK(run());
-  EXPECT_EQ(read<int64_t>("ys"), (Longs{0, 1, 2}));
 }
 
 using FixtureTest = Harness;

@@ -95,6 +95,9 @@ class Harness : public testing::Test {
   std::vector<std::shared_ptr<void>> memory_;
 };
 
+inline constexpr const char* kLookUp =
+    "input xs: [i32]\ninput at: [i32]\noutput ys = at |> map(i => xs[i]) |> scan(+) |> reverse\noutput top = max(xs)";
+
 using Ints = std::vector<int32_t>;
 using Longs = std::vector<int64_t>;
 

@@ -67,6 +67,7 @@ void Follower::end() const {
     const Pointer hosts = k_.globalArray(Scalar::I64, argumentOf(k_, ResidentArgument::Words));
     k_.store(hosts + ResidentWords::kLastPoint, k_.load(own_ + kEntry));
     k_.store(hosts + ResidentWords::kLaunches, k_.load(own_ + kLaunches));
+    k_.when(isAlone(k_) & (k_.load(own_ + kEntry) != std::ssize(points_)), [&] { fail(rt::kStranded, {}); });
   });
 }
 
@@ -94,7 +95,7 @@ void Follower::repeat(const rt::Loop& loop) {
   k_.repeat([&] {
     point_ = points_.at({loop.body.id, 0});
     // Only the host can heed Ctrl-C.
-    stopIf(k_.cycles() > k_.load(own_ + kDeadline));
+    preferHostIf(k_.cycles() > k_.load(own_ + kDeadline));
     coroutine_->enter(point_);
     follow(loop.body);
     return state_[loop.again] != 0;
@@ -111,16 +112,21 @@ void Follower::run(const rt::Compute& op) const {
   state_.set(op.result, resultOf(op.op, operands));
 }
 
+Value Follower::allocate(Value bytes) const {
+  const Value address = state_.allocate(bytes);
+  stopIf(address == 0);
+  return address;
+}
+
+Value Follower::blocksFor(Value bytes) const { return min(groupsOf(bytes, Tuning::kFilledBytesPerBlock), workers_); }
+
 void Follower::run(const rt::Allocate& op) const {
   const Value count = state_[op.count];
   const auto make = [&] {
-    const Value address = state_.allocate(min(count, INT32_MAX) * op.itemBytes);
-    stopIf(address == 0);
+    const Value bytes = min(count, rt::kMostResidentItems) * op.itemBytes;
+    const Value address = allocate(bytes);
     state_.set(op.result, {address, count, k_.i64(op.itemBytes), k_.i64(ResidentWords::kMadeHere)});
-    if (!op.zeroed) return;
-    const Value words = groupsOf(count * op.itemBytes, sizeof(Word));
-    await(Job::kZero, min(groupsOf(words, Tuning::kZeroedWordsPerBlock), workers_), k_.i64(k_.threads()),
-          {address, words});
+    if (op.zeroed) await(Job::kZero, blocksFor(bytes), k_.i64(k_.threads()), {address, groupsOf(bytes, sizeof(Word))});
   };
   k_.branch(count > 0, make, [&] { state_.free(op.result); });
 }
@@ -137,18 +143,47 @@ void Follower::run(const rt::Detach& op) const {
   Value needsCopy = (state_.get(op.buffer, ResidentWords::kOrigin) & 1) == 0;
   for (const rt::Buffer other : reach_.aliasesOf(op.buffer))
     needsCopy = needsCopy | (state_.get(other, ResidentWords::kAddress) == address);
-  stopIf(needsCopy & (state_.get(op.buffer, ResidentWords::kCount) > 0));
+  const Value count = state_.get(op.buffer, ResidentWords::kCount);
+  k_.rarely(needsCopy & (count > 0), [&] {
+    // The column may be strided, unless the kernel is alone.
+    preferHostIf(k_.boolean(true));
+    const Value itemBytes = state_.get(op.buffer, ResidentWords::kStride), bytes = count * itemBytes;
+    const Value copy = allocate(bytes);
+    state_.set(op.buffer, {copy, count, itemBytes, k_.i64(ResidentWords::kMadeHere)});
+    await(Job::kCopy, blocksFor(bytes), k_.i64(k_.threads()), {copy, address, bytes});
+  });
+}
+
+void Follower::run(const rt::Require& op) const {
+  k_.rarely(state_[op.condition] == 0, [&] {
+    Values values;
+    for (const rt::Operand& value : op.values) values.push_back(state_[value]);
+    k_.when(isAlone(k_), [&] { fail(op.site + 1, values); });
+    stopIf(k_.boolean(true));
+  });
+}
+
+void Follower::fail(Word failure, const Values& values) const {
+  const Pointer slot = slotOf(k_, rt::kFailureSlot);
+  k_.when(k_.load(slot, Access::Shared) == 0, [&] {
+    k_.store(slot, k_.constant(Scalar::U64, failure));
+    for (const auto [i, value] : llvm::enumerate(values)) k_.store(slot + static_cast<int64_t>(1 + i), toWord(value));
+  });
 }
 
 void Follower::run(const rt::Launch& op) const {
+  if (op.block) coroutine_->enter(retryEntry());
   const Value blocks = state_[op.blocks];
   k_.when(blocks > 0, [&] {
     Value threads = k_.i64(plan_.kernels[op.kernel].threads);
-    stopIf(blocks > k_.blocks() * Tuning::kMostResidentWaves);
+    preferHostIf(blocks > k_.blocks() * Tuning::kMostResidentWaves);
     if (op.block) {
       threads = min(threads, state_[op.block->threads]);
-      stopIf((threads > k_.threads()) | (state_[op.block->sharedBytes] > sharedBytes_) |
-             (state_[op.block->crew] > workers_));
+      const Value bytes = min(state_[op.block->sharedBytes], plan_.kernels[op.kernel].sharedBytes);
+      const Value isShortOfBlocks = state_[op.block->crew] > workers_;
+      stopIf((threads > k_.threads()) | (bytes > sharedBytes_));
+      preferHostIf(isShortOfBlocks);
+      k_.rarely(isShortOfBlocks, [&] { retry(); });
     }
     Values arguments;
     for (const rt::Argument& argument : op.arguments) arguments.push_back(state_[argument]);
@@ -162,6 +197,15 @@ void Follower::run(const rt::Read& op) const {
   const Value word = k_.load(slotOf(k_, op.slot), Access::Shared);
   stopIf(k_.load(slotOf(k_, rt::kFailureSlot), Access::Shared) != 0);
   state_.set(op.result, word.as(Scalar::I64));
+}
+
+void Follower::retry() const {
+  job_.set(Job::kKernel, Job::kZero);
+  job_.set(Job::kBlocks, 1);
+  job_.set(Job::kThreads, 0);
+  job_.set(Job::kArguments + 2, 0);
+  k_.store(own_ + kEntry, k_.i64(retryEntry()));
+  coroutine_->leave();
 }
 
 void Follower::stopIf(Value condition) const {

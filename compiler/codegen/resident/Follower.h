@@ -37,7 +37,7 @@ class Follower {
   void run(const rt::Capacity& op) const { state_.set(op.result, state_.get(op.buffer, rt::ResidentWords::kCount)); }
   void run(const rt::Launch& op) const;
   void run(const rt::Read& op) const;
-  void run(const rt::Require& op) const { stopIf(state_[op.condition] == 0); }
+  void run(const rt::Require& op) const;
   void run(const rt::If& op);
   void run(const rt::Loop& op) { repeat(op); }
   /// The host has answered the first two already, and an arm with the others is never followed.
@@ -48,6 +48,17 @@ class Follower {
 
   /// Leaves the current instruction, and all that follows, to the host.
   void stopIf(Value condition) const;
+  /// The same, unless the kernel is alone.
+  void preferHostIf(Value condition) const { stopIf(condition & !isAlone(k_)); }
+  /// Starts the current launch again after a job that does nothing, by when more blocks may have reported.
+  void retry() const;
+  int64_t retryEntry() const { return std::ssize(points_) + 1 + point_; }
+  /// Unless the run has failed already.
+  void fail(Word failure, const Values& values) const;
+  /// Gives its address.
+  Value allocate(Value bytes) const;
+  /// For a job that only fills memory.
+  Value blocksFor(Value bytes) const;
   /// Has the job done before the current instruction goes on.
   void await(int64_t kernel, Value blocks, Value threads, const Values& arguments) const;
 

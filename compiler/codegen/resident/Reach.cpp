@@ -1,5 +1,7 @@
 #include "compiler/codegen/resident/Reach.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <algorithm>
 
 #include "runtime/values/Overloaded.h"
@@ -10,8 +12,7 @@ using namespace rt;
 
 Reach::Reach(const Plan& plan, const Loop& loop, std::function<bool(uint32_t)> canRun)
     : plan_(plan), canRun_(std::move(canRun)) {
-  name(loop.again);
-  add(loop.body);
+  add(loop);
 }
 
 bool Reach::isBlocked(Body body) const {
@@ -51,6 +52,12 @@ void Reach::name(const Parts&... parts) {
   (one(parts), ...);
 }
 
+void Reach::add(const Loop& loop) {
+  const llvm::SaveAndRestore repeats(repeats_, repeats_ || loop.again != Operand(0));
+  name(loop.again);
+  add(loop.body);
+}
+
 void Reach::add(Body body) {
   if (isBlocked(body)) return;
   const Overloaded addOne{
@@ -72,11 +79,11 @@ void Reach::add(Body body) {
       },
       [&](const Read& op) {
         name(op.result);
-        waits |= !op.isOptional && op.slot != kFailureSlot;
+        waits |= repeats_ && !op.isOptional && op.slot != kFailureSlot;
       },
-      [&](const Require& op) { name(op.condition); },
+      [&](const Require& op) { name(op.condition, op.values); },
       [&](const If& op) { name(op.condition), add(op.then), add(op.otherwise); },
-      [&](const Loop& op) { name(op.again), add(op.body); },
+      [&](const Loop& op) { add(op); },
       [](const Deliver&) {},
       [](const Destination&) {},
   };

@@ -21,9 +21,10 @@ class Reach {
   std::set<uint32_t> kernels;
   std::set<rt::Register> registers;
   std::set<rt::Buffer> buffers;
-  bool waits = false;
+  bool waits = false;  ///< In a round that may be repeated.
 
  private:
+  void add(const rt::Loop& loop);
   void add(rt::Body body);
   template <class... Parts>
   void name(const Parts&... parts);
@@ -31,6 +32,7 @@ class Reach {
   const rt::Plan& plan_;
   std::function<bool(uint32_t)> canRun_;
   std::multimap<rt::Buffer, rt::Buffer> shares_;  ///< Both ways.
+  bool repeats_ = false;
   mutable std::map<uint32_t, bool> blocked_;
 };
 

@@ -41,9 +41,10 @@ class ResidentKernel {
     k_.repeat([&] {
       alone([&] { k_.branch(leads, [&] { findJob(); }, [&] { awaitCall(rank); }); });
       const Value workers = get(kWorkers);
+      const Value goesOn = (workers != kEveryone);
+      k_.when(leads & !goesOn, [&] { follower_.end(); });
       k_.when(workers > 1,
               [&] { k_.branch(leads, [&] { call(workers); }, [&] { copyJob(job_.words, board_ + kJob); }); });
-      const Value goesOn = (workers != kEveryone);
       k_.when(goesOn, [&] {
         k_.loop(rank, job_[Job::kBlocks], workers, [&](Value block) { runBlock(block); });
         k_.when((k_.thread() == 0) & (workers > 1),
@@ -51,7 +52,7 @@ class ResidentKernel {
       });
       return goesOn;
     });
-    k_.when(leads, [&] { follower_.end(); });
+    k_.when(isAlone(k_), [&] { bringColumnsHome(rank); });
   }
 
  private:
@@ -110,14 +111,46 @@ class ResidentKernel {
     k_.fence();
   }
 
+  void shareOut(Value first, Value end, Value block, Value blocks, const std::function<void(Value)>& visit) const {
+    k_.loop(first + (block * k_.threads()) + k_.thread().to(Scalar::I64), end, blocks * k_.threads(), visit);
+  }
+
+  void copyBytes(Value to, Value from, Value bytes, Value block, Value blocks) const {
+    const auto copy = [&](Scalar item, Value first, Value end) {
+      shareOut(first, end, block, blocks,
+               [&](Value i) { k_.store(k_.globalArray(item, to) + i, k_.load(k_.globalArray(item, from) + i)); });
+    };
+    constexpr int64_t kWordBytes = sizeof(Word);
+    const Value words = select((to | from) % kWordBytes == 0, bytes / kWordBytes, 0);
+    copy(Scalar::I64, k_.i64(0), words);
+    copy(Scalar::U8, words * kWordBytes, bytes);
+  }
+
+  /// Every block comes to this, even one that starts after the loop's end. A loop that has failed may have left
+  /// anything in its buffers.
+  void bringColumnsHome(Value rank) const {
+    using Words = rt::ResidentWords;
+    const Words layout(plan_);
+    const Value hasFailed = k_.load(slotOf(k_, rt::kFailureSlot), Access::Shared) != 0;
+    plainLoop(select(hasFailed, k_.i64(0), plan_.buffers), [&](Value buffer) {
+      const Pointer fields = board_ + ((buffer * Words::kFields) + layout.firstBuffer);
+      const Value home = k_.load(board_ + (buffer + layout.firstHome));
+      const Value bytes = k_.load(fields + Words::kCount) * k_.load(fields + Words::kStride);
+      copyBytes(home, k_.load(fields + Words::kAddress), select(home != 0, bytes, 0), rank, k_.blocks());
+    });
+  }
+
   void runBlock(Value block) const {
     const Value kernel = job_[Job::kKernel];
     const Value blocks = job_[Job::kBlocks];
     const Value threads = job_[Job::kThreads].to(Scalar::U32);
     k_.when(kernel == Job::kZero, [&] {
       const Pointer words = k_.globalArray(Scalar::I64, job_[Job::kArguments + 1]);
-      k_.loop((block * k_.threads()) + k_.thread().to(Scalar::I64), job_[Job::kArguments + 2], blocks * k_.threads(),
-              [&](Value word) { k_.store(words + word, k_.i64(0)); });
+      shareOut(k_.i64(0), job_[Job::kArguments + 2], block, blocks,
+               [&](Value word) { k_.store(words + word, k_.i64(0)); });
+    });
+    k_.when(kernel == Job::kCopy, [&] {
+      copyBytes(job_[Job::kArguments + 1], job_[Job::kArguments + 2], job_[Job::kArguments + 3], block, blocks);
     });
     k_.when(k_.thread() < threads, [&] {
       for (const uint32_t number : reach_.kernels) {
@@ -141,21 +174,20 @@ class ResidentKernel {
 }  // namespace
 
 std::optional<rt::Kernel> emitResidentKernel(GpuMachine machine, backend::Unit& unit, const rt::Plan& plan,
-                                             const rt::Loop& loop, const Tuning& tuning) {
+                                             rt::Loop& loop, const Tuning& tuning) {
   const auto traitsOf = [&](uint32_t number) { return kernelTraits(unit, plan.kernels[number].name); };
   const Reach reach(plan, loop, [&](uint32_t number) {
     const rt::Kernel& kernel = plan.kernels[number];
-    const bool fits =
-        kernel.threads <= Tuning::kMostResidentThreads && kernel.sharedBytes <= Tuning::kMostResidentBytes;
+    const bool fits = kernel.threads <= Tuning::kMostResidentThreads && kernel.sharedBytes <= rt::kMostResidentBytes;
     return !traitsOf(number).isForLongArrays && (fits || traitsOf(number).takesFewerThreads) &&
            kernel.arguments <= kMostArguments;
   });
-  int64_t instructions = 0, threads = tuning.threads, sharedBytes = 0, arguments = 2;
+  int64_t instructions = 0, threads = tuning.threads, sharedBytes = 0, arguments = Job::kMostOwnArguments;
   for (const uint32_t number : reach.kernels) {
     const rt::Kernel& kernel = plan.kernels[number];
     instructions += traitsOf(number).instructions;
     if (!traitsOf(number).takesFewerThreads) threads = std::max<int64_t>(threads, kernel.threads);
-    sharedBytes = std::max(sharedBytes, std::min<int64_t>(kernel.sharedBytes, Tuning::kMostResidentBytes));
+    sharedBytes = std::max(sharedBytes, std::min<int64_t>(kernel.sharedBytes, rt::kMostResidentBytes));
     arguments = std::max<int64_t>(arguments, kernel.arguments);
   }
   const auto words = static_cast<int64_t>(reach.registers.size() + (rt::ResidentWords::kFields * reach.buffers.size()));
@@ -169,6 +201,7 @@ std::optional<rt::Kernel> emitResidentKernel(GpuMachine machine, backend::Unit& 
   const std::unique_ptr<GpuEmitter> k = machine(unit, options);
   ResidentKernel(*k, plan, loop, reach, sharedBytes, arguments).emit();
   k->finish();
+  loop.copiedKernels.assign(reach.kernels.begin(), reach.kernels.end());
   return rt::Kernel{options.name, static_cast<uint32_t>(threads), k->sharedBytes(), options.arguments};
 }
 

@@ -8,7 +8,8 @@
 namespace pipec::codegen {
 
 /// Nothing if the loop never waits, if each round needs the host in any case, or if its code is too large to copy.
+/// Otherwise it sets the loop's `copiedKernels`.
 std::optional<rt::Kernel> emitResidentKernel(GpuMachine machine, backend::Unit& unit, const rt::Plan& plan,
-                                             const rt::Loop& loop, const Tuning& tuning);
+                                             rt::Loop& loop, const Tuning& tuning);
 
 }  // namespace pipec::codegen

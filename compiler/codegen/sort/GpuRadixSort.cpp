@@ -62,7 +62,8 @@ class GpuRadixSort {
     const plan::Argument number = call.pass(pass);
     call.generate(block_, [&](GpuEmitter& k, const SortScope& scope) {
       const RadixState state{scope.words(stateWords)};
-      const Value own = scope[number].to(Scalar::U32);
+      // Saying that the number is the digit's spares a register.
+      const Value own = scope[number].to(Scalar::U32) % (canFinish_ ? 2 * kMostDigits : kMostDigits);
       const Passes passes(state.varying(), canFinish_);
       const Value isAgain = canFinish_ ? own >= kMostDigits : k.boolean(false);
       const Route route(scope, arrays, select(isAgain, passes.varying, passes.all), own % kMostDigits);

@@ -30,7 +30,7 @@ class GpuTarget final : public plan::Target {
 
   bool kernelsWaitThemselves() const override { return startsEarly(unit_) && settings_.tuning.earlyLaunches != 0; }
 
-  std::optional<rt::Kernel> generateResident(const rt::Plan& plan, const rt::Loop& loop) override {
+  std::optional<rt::Kernel> generateResident(const rt::Plan& plan, rt::Loop& loop) override {
     return emitResidentKernel(machine_, unit_, plan, loop, settings_.tuning);
   }
 
