@@ -8,12 +8,23 @@
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/TopLevel.h"
 #include "compiler/check/intrinsics/Intrinsics.h"
+#include "compiler/syntax/Parser.h"
 
 namespace pipec::checker {
 
+namespace {
+
+/// ANTLR's parsers share tables, which they fill as they go and do not always lock.
+std::mutex parsing;
+
+}  // namespace
+
+std::vector<ast::Stmt> parseScript(const Source& script) {
+  const std::lock_guard lock(parsing);
+  return parse(script);
+}
+
 ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports) {
-  // ANTLR's parsers share tables, which they fill as they go and do not always lock.
-  static std::mutex parsing;
   const std::lock_guard lock(parsing);
   Context cx(findIntrinsic, std::move(options));
   const std::vector<ParsedStatement> statements = parseWithRecovery(script, cx.textRead);

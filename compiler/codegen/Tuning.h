@@ -199,6 +199,8 @@ class Tuning {
   static constexpr int64_t kLongestExpectedRun = 6, kLongestCountedRun = 64;
   int64_t finishItems = knob("finish_items", 4, {1, 16});  ///< Of a thread, in flight.
   int64_t mergeThreads = knob("merge_threads", 512, kThreads);
+  /// As `scanBlocks`, for a merge of two arrays, whose strides would otherwise take a register for each item.
+  int64_t mergeBlocks = knob("merge_blocks", 2, kBlocks);
   int64_t mergeBytesPerThread = knob("merge_bytes_per_thread", 92, kBytes);
   /// Up to this many tiles find their own splits, which saves a launch a round.
   int64_t mergeSearchingTiles = knob("merge_searching_tiles", 2048, {0, int64_t{1} << 40});

@@ -1,5 +1,5 @@
-#include "compiler/plan/Residents.h"
 #include "compiler/plan/Planner.h"
+#include "compiler/plan/Residents.h"
 
 #include <algorithm>
 #include <map>

@@ -17,7 +17,8 @@ class Residents {
         if (!generate(loop)) add(loop.body);
       } else if (const auto* found = std::get_if<rt::If>(&plan_[body][i])) {
         const rt::If branch = *found;
-        if (std::ranges::any_of(plan_[branch.then], [&](const auto& op) { return isScriptLoop(op); }) && enclose(body, i))
+        if (std::ranges::any_of(plan_[branch.then], [&](const auto& op) { return isScriptLoop(op); }) &&
+            enclose(body, i))
           continue;
         add(branch.then);
         add(branch.otherwise);

@@ -238,18 +238,19 @@ void Bindings::addColumn(int32_t leaf) {
   }
 }
 
-void Bindings::checkMemory(Address temp, size_t tempBytes) const {
+void Bindings::checkMemory(Address temp, size_t tempBytes) {
   const Footprint block({temp, tempBytes > 0, 0}, static_cast<int64_t>(tempBytes));
   for (int32_t leaf = 0; leaf < std::ssize(bindings_); ++leaf) {
-    const Binding& binding = bindings_[leaf];
+    Binding& binding = bindings_[leaf];
+    binding.overlapsInput = false;
     if (binding.column.count == 0) continue;
     if (binding.column.address == 0) refuse(leaf, "has items, but a null pointer");
     const Footprint own(binding, axes_[leaf]);
     if (own.overlaps(block)) refuse(leaf, "overlaps the temporary block");
     for (int32_t other = 0; leaf >= interface_.firstOutputLeaf() && other < leaf; ++other) {
-      if (own.overlaps({bindings_[other], axes_[other]})) {
-        refuse(leaf, "overlaps " + interface_.describe(other));
-      }
+      if (!own.overlaps({bindings_[other], axes_[other]})) continue;
+      if (other >= interface_.firstOutputLeaf()) refuse(leaf, "overlaps " + interface_.describe(other));
+      binding.overlapsInput = true;
     }
   }
 }

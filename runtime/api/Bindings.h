@@ -14,8 +14,9 @@ struct Binding {
   Column column;  ///< Of an input's column, or the room for an output.
   int64_t itemBytes = 0;
   uint32_t flags = 0;
-  bool isExact = false;  ///< Whether the column may not have more items than its array.
-  Owner owner;           ///< Of an input's column, if it came as part of a value.
+  bool isExact = false;        ///< Whether the column may not have more items than its array.
+  bool overlapsInput = false;  ///< Of an output, which is then written only once the run has read all that it needs.
+  Owner owner;                 ///< Of an input's column, if it came as part of a value.
 };
 
 /// Every function throws `Error::Kind::Call` for what breaks a rule, and then changes nothing.
@@ -36,8 +37,8 @@ class Bindings {
 
   /// Checks that the inputs are whole, and works out their `extent`s.
   void resolve();
-  /// Checks that the inputs have memory, and that nothing overlaps an output or the temporary block.
-  void checkMemory(Address temp, size_t tempBytes) const;
+  /// Checks that the inputs have memory, that no two outputs overlap, and that nothing overlaps the temporary block.
+  void checkMemory(Address temp, size_t tempBytes);
 
   const Binding& operator[](int32_t leaf) const { return bindings_[leaf]; }
   /// Of an input's column that no one stride walks, and that must be packed. Otherwise there are none.

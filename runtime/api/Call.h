@@ -50,12 +50,16 @@ class Call {
 
   size_t tempBytes();
   void start();
-  /// Says that `finish` will always follow `start` at once, so that `start` may as well wait.
-  void allowWaits() { allowsWaits_ = true; }
+  /// Says whether `finish` will follow `start` at once, so that `start` may as well wait.
+  void allowWaits(bool allows = true) { allowsWaits_ = allows; }
   void finish();
 
   /// Whether the run has been waited for, and has not failed.
   bool isFinished() const { return state_ == State::Finished; }
+
+  bool isRecorded() const { return recorded_; }
+  /// Whether the caller's buffer has less room than the longest that the output could be.
+  bool mayBeCut(int32_t leaf) { return runner_.outcome(leaf).isCut; }
 
   int64_t count(int32_t leaf);
   /// Of all the arrays that an output's length, width or offsets stand for.

@@ -48,7 +48,7 @@ Address Placement::place(Buffer buffer, size_t bytes) {
 Address Placement::claimDestination(uint32_t leaf) {
   const int32_t own = program_.interface().firstOutputLeaf() + static_cast<int32_t>(leaf);
   const Binding& output = bindings_[own];
-  if (!output.isSet || output.column.address % output.itemBytes != 0) return 0;
+  if (!output.isSet || output.overlapsInput || output.column.address % output.itemBytes != 0) return 0;
   written_.push_back(own);
   return output.column.address;
 }
@@ -67,7 +67,7 @@ bool Placement::claim(const Binding& output, size_t bytes) {
   const Column& room = output.column;
   const bool suits = room.stride == output.itemBytes && room.address % kVectorBytes == 0 &&
                      bytes <= static_cast<size_t>(room.count * output.itemBytes);
-  if (!suits || std::ranges::count(claimed_, room.address) > 0) return false;
+  if (!suits || output.overlapsInput || std::ranges::count(claimed_, room.address) > 0) return false;
   claimed_.push_back(room.address);
   return true;
 }

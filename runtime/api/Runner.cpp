@@ -1,6 +1,7 @@
 #include "runtime/api/Runner.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace pipec::rt {
 namespace {
@@ -143,8 +144,17 @@ DeviceColumn Runner::toDevice(const HostColumn& column) {
   return {{*block, column.count, column.stride}, block};
 }
 
+void Runner::partOutputsFromInputs() {
+  const auto leaves = std::views::iota(interface_.firstOutputLeaf(), static_cast<int32_t>(interface_.leaves().size()));
+  if (std::ranges::none_of(leaves, [&](int32_t leaf) { return bindings_[leaf].overlapsInput; })) return;
+  // A run that has failed then leaves its inputs as they were.
+  if (machine_.isPatient && !device_->isRecording()) machine_.synchronize();
+  for (const int32_t leaf : leaves) workspace_.unborrow(workspace_.outputBuffer(leaf - interface_.firstOutputLeaf()));
+}
+
 void Runner::settleOutputs() {
   words_.clear();
+  partOutputsFromInputs();
   for (uint32_t output = 0; output < interface_.outputs().size(); ++output) {
     const pipec_port_info& port = interface_.outputs()[output];
     if (*port.name == '\0') continue;

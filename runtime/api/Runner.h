@@ -53,6 +53,8 @@ class Runner {
   void bindPacked(Buffer buffer, const Binding& binding, std::span<const Axis> axes);
   void bindOffsets(Buffer buffer, int32_t leaf);
 
+  /// Copies the outputs that are still an input's own column, if the run is about to overwrite some input.
+  void partOutputsFromInputs();
   void settleOutputs();
   void copyOut(int32_t leaf);
   void keep(int32_t leaf);

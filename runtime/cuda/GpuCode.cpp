@@ -103,7 +103,9 @@ void GpuCode::launch(uint32_t kernel, Grid grid, std::span<const Word> arguments
                                   asOption(kLaunchBufferBytes), &bytes, asOption(kLaunchEnd)};
   const Entry& entry = entries_[kernel];
   ContextScope scope = context_.enter();
-  if (entry.startsEarly) {
+  // An early start keeps the division of shared memory and cache that suited the kernel before, which costs a large
+  // grid more than it saves.
+  if (entry.startsEarly && grid.blocks < entry.residency) {
     constexpr LaunchAttribute kEarly{LaunchAttribute::kMayStartEarly, {1}};
     const LaunchConfig config{
         {static_cast<unsigned>(grid.blocks), 1, 1}, {grid.threads, 1, 1}, grid.sharedBytes, stream, &kEarly, 1};

@@ -102,6 +102,10 @@ void Workspace::own(Buffer buffer) {
   if (column(buffer).count > 0 && (storage->origin != Origin::Pool || storage->names > 1)) duplicate(buffer);
 }
 
+void Workspace::unborrow(Buffer buffer) {
+  if (column(buffer).count > 0 && buffers_[buffer.id]->origin == Origin::Borrowed) duplicate(buffer);
+}
+
 void Workspace::pack() {
   for (uint32_t id = 0; id < firstOutput_; ++id) {
     if (column({id}).count > 0 && column({id}).stride != buffers_[id]->itemBytes) duplicate({id});

@@ -66,6 +66,8 @@ class Workspace {
   /// Like `detach`, but also copies a column that the placer holds, so that it can outlive the run.
   void own(Buffer buffer);
 
+  /// Copies the column if it is borrowed.
+  void unborrow(Buffer buffer);
   /// Copies the strided columns that the plan's buffers name.
   void pack();
   Address emptyAddress() const { return empty_.address; }

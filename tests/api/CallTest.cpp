@@ -383,8 +383,6 @@ TEST_F(RefusalTest, NamesWhatIsWrong) {
   ASSERT_OK(pipec_set_scalar(call, in("k"), ps.data()));
   refuses(run(), "input `ps.y` has items, but a null pointer");
   ASSERT_OK(pipec_set_input(call, in("ps.y"), &ps[1], 3, 12, 0));
-  ASSERT_OK(pipec_set_output(call, out("zs"), &ps[7], 3, 4, 0));
-  refuses(run(), "output `zs` overlaps input `ps.x`");
   ASSERT_OK(pipec_set_output(call, out("zs"), &ps[2], 3, 12, 0));
   ASSERT_OK(pipec_set_temp(call, &ps[8], 4));
   refuses(run(), "overlaps the temporary block");
@@ -393,6 +391,21 @@ TEST_F(RefusalTest, NamesWhatIsWrong) {
   EXPECT_EQ(copyOf(ps), (Ints{0, 1, 1, 3, 4, 7, 6, 7, 13, 9, 10, 11}));
   ASSERT_OK(pipec_reset(call));
   refuses(run(), "input `ps.x` is missing");
+}
+
+TEST_P(CallTest, OutputsMayOverlapInputs) {
+  load("input a: [i32]\ninput b: [i32]\noutput c = reverse(a) + b\noutput d = a\noutput top = max(b)");
+  const std::span a = setInput("a", Ints{1, 2, 3});
+  const std::span b = setInput("b", Ints{10, 20, 30, 0});
+  ASSERT_OK(pipec_set_input(call, in("b"), b.data(), 3, 4, 0));
+  ASSERT_OK(pipec_set_output(call, out("c"), a.data(), 3, 4, 0));
+  ASSERT_OK(pipec_set_output(call, out("d"), &b[1], 3, 4, 0));
+  ASSERT_OK(pipec_set_output(call, out("top"), b.data(), 1, 4, 0));
+  ASSERT_OK(run());
+  EXPECT_EQ(copyOf(a), (Ints{13, 22, 31}));
+  EXPECT_EQ(copyOf(b), (Ints{30, 1, 2, 3}));
+  ASSERT_OK(pipec_set_output(call, out("d"), a.data(), 3, 4, 0));
+  EXPECT_TRUE(fails(run(), PIPEC_ERROR_CALL, "output `d` overlaps output `c`"));
 }
 
 }  // namespace

@@ -117,6 +117,18 @@ bool isFiltered(const Context& cx, const Array& array) {
   return cx.module.definedBy<ir::Pass>(array.length) != nullptr;
 }
 
+bool isSized(const Context& cx, const Array& array) {
+  std::set<ir::Value> seen;
+  for (ir::Values unread{array.length}; !unread.empty();) {
+    const ir::Value value = unread.pop_back_val();
+    if (!seen.insert(value).second || cx.module.constantOf(value) || cx.module.definedBy<ir::Input>(value)) continue;
+    const auto* node = cx.module.definedBy<ir::Compute>(value);
+    if (!node || isFloat(cx.module.scalarOf(value))) return false;
+    unread.append(node->operands);
+  }
+  return true;
+}
+
 Reading readingOf(const Context& cx, const Array& array) {
   std::set<const ir::Stmt*> seen;
   Reading reading;

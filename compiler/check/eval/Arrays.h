@@ -20,6 +20,9 @@ Value itemAt(Context& cx, const Array& array, ir::Value position);
 /// array in order fuses with the filter, while any other reader makes that store its items.
 bool isFiltered(const Context& cx, const Array& array);
 
+/// Whether its length plainly follows from those of the inputs, so that a branch on it needs no wait.
+bool isSized(const Context& cx, const Array& array);
+
 /// What reading an array involves.
 struct Reading {
   bool isHarmless = true;  ///< At any position, even one that does not exist, it can neither fail nor take long.

@@ -64,6 +64,7 @@ Value is(Context& cx, const Values& x) {
   if (sort == "array") return Static{type.isArray()};
   if (sort == "text") return Static{type.text};
   if (sort == "filtered") return Static{isFiltered(cx, array(x[0]))};
+  if (sort == "sized") return Static{isSized(cx, array(x[0]))};
   if (sort == "large") return Static{isLarge(cx, array(x[0]))};
   if (sort == "large row") return Static{isLargeRow(cx, array(x[0]))};
   if (sort == "coded") return Static{isCoded(cx, array(x[0]))};

@@ -90,12 +90,13 @@ void planRound(const SortJob& job, GpuMachine machine, TileShape tile, const Rou
     const auto roundIn = prepare(call);
     const plan::Argument splits = call.addressOf(splitWords);
     const plan::Argument hasSplits = call.pass(splitsAhead);
-    call.generate({machine, threads}, [&](GpuEmitter& k, const SortScope& scope) {
-      Round round = roundIn(scope);
-      round.splits = scope.words(splits).as(Scalar::I64);
-      round.hasSplits = scope[hasSplits] != 0;
-      emit(k, scope, round);
-    });
+    call.generate({machine, threads, job.sort.rest ? job.settings.tuning.mergeBlocks : 0},
+                  [&](GpuEmitter& k, const SortScope& scope) {
+                    Round round = roundIn(scope);
+                    round.splits = scope.words(splits).as(Scalar::I64);
+                    round.hasSplits = scope[hasSplits] != 0;
+                    emit(k, scope, round);
+                  });
     call.launch(blocks);
   };
   const rt::Register searchers = job.out.compute(Arithmetic::Mul, {job.out.groups(tiles, kWarpSize), splitsAhead});

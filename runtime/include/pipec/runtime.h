@@ -169,7 +169,7 @@ PIPEC_API pipec_status pipec_set_array(pipec_call* call, int32_t leaf, const voi
                                        const int64_t* shape, const int64_t* strides, uint32_t flags);
 
 /* Has each run leave an output's leaf in device memory that has room for `capacity` items, `stride` bytes apart; a
- * scalar or length is one item. Any of that room may be written, and it must not overlap an input or another output.
+ * scalar or length is one item. Any of that room may be written, and it may overlap inputs, but no other output.
  * `flags` must be 0. Null `data` undoes this: a leaf that is not set stays with the call, to be read or taken. */
 PIPEC_API pipec_status pipec_set_output(pipec_call* call, int32_t leaf, void* data, int64_t capacity, int64_t stride,
                                         uint32_t flags);

@@ -8,6 +8,8 @@
 #include <thrust/transform_reduce.h>
 #include <thrust/transform_scan.h>
 
+#include <cuda/std/tuple>
+
 #include "tools/bench/peers/Compare.h"
 #include "tools/bench/peers/Inputs.cuh"
 #include "tools/bench/peers/Peers.h"
@@ -26,8 +28,8 @@ struct IsMultipleOf {
 
 template <typename T>
 struct Difference {
-  __host__ __device__ T operator()(thrust::tuple<T, T> pair) const {
-    return thrust::get<0>(pair) - thrust::get<1>(pair);
+  __host__ __device__ T operator()(cuda::std::tuple<T, T> pair) const {
+    return cuda::std::get<0>(pair) - cuda::std::get<1>(pair);
   }
 };
 

@@ -38,6 +38,7 @@ Blocks::Table::iterator Blocks::obtain(size_t bytes) {
 }
 
 void Blocks::reclaim(Table::iterator block) noexcept {
+  if (keepsAll_) return;
   if (!block->second.isShared && block->second.bytes <= kLargestIdleBytes) {
     idle_.push_back(block);
     if (idle_.size() <= kMostIdleBlocks) return;

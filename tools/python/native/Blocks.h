@@ -21,6 +21,9 @@ class Blocks {
   /// It must not outlive this. Neither making nor dropping it needs the GIL.
   rt::Block lend(size_t bytes);
 
+  /// From now on frees no block, since a graph may use them at any time.
+  void keepAll() { keepsAll_ = true; }
+
   /// The block that holds a column, the column's offset in it, and `count`.
   Object locate(const void* column, int64_t count);
 
@@ -38,6 +41,7 @@ class Blocks {
 
   Object allocate_;
   int gpu_;
+  bool keepsAll_ = false;
   Table held_;
   /// Small temporaries, oldest first, kept because asking Python for one takes longer than a launch.
   std::vector<Table::iterator> idle_;

@@ -23,7 +23,8 @@ enum class Place : char {
   Host,          ///< Copied there from a GPU.
   GpuUntilIdle,  ///< Its owner is dropped only once no stream uses it, so the call can use the memory again.
   Gpu,
-  Bits,  ///< For a scalar: a float's would not all survive as a Python number.
+  Bits,   ///< For a scalar: a float's would not all survive as a Python number.
+  Given,  ///< In the caller's own array. It is a number if the host knows that with no wait, and otherwise `None`.
 };
 
 /// The memory of an output's column: taken from the call, or a copy on the host.
@@ -49,6 +50,7 @@ struct Fetched {
   std::unique_ptr<Column> column;
   bool isInBlock = false;
   bool asBits = false;
+  bool isAbsent = false;
   std::optional<int64_t> rows;  ///< Of a width.
 };
 
@@ -100,12 +102,13 @@ class Call {
 
   pipec_call* handle() const { return call_.get(); }
   bool canBeStopped() const { return canBeStopped_; }
-  void setInputs(PyObject* leaves);
-  Object run(std::string_view places, bool heedsCtrlC, PyObject* build);
+  void setLeaves(PyObject* leaves);
+  Object run(std::string_view places, bool heedsCtrlC, bool waits, PyObject* build);
 
  private:
   const pipec_leaf_info& describe(int32_t leaf) const;
   bool tryToRun(bool heedsCtrlC, bool waits);
+  void requireNoWait(int32_t leaf, Place place) const;
   Fetched fetch(int32_t leaf, Place place);
   Fetched copyToHost(int32_t leaf);
   Object toList(std::vector<Fetched> leaves);
@@ -133,14 +136,16 @@ Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
   pipec_call* call = nullptr;
   withoutGil([&] { check(pipec_call_create(program_, stream, &call)); });
   call_.reset(call);
-  call->allowWaits();
   const auto printer = [](void* self, pipec_call*, int32_t output) {
     withGil([&] { static_cast<Call*>(self)->print(output); });
   };
   check(pipec_set_printer(call, printer, this));
   if (allocate != Py_None) {
     blocks_.emplace(share(allocate), pipec_describe(program_)->gpu);
-    call->pool().deferTo([this](size_t bytes) { return blocks_->lend(bytes); });
+    call->pool().deferTo([this](size_t bytes) {
+      if (call_->isRecorded()) blocks_->keepAll();
+      return blocks_->lend(bytes);
+    });
   }
   for (int32_t i = 0; const pipec_port_info* output = pipec_describe_output(program_, i); ++i) {
     for (int32_t j = 0; *output->name && j < output->leaves; ++j) namedLeaves_.push_back(output->first_leaf + j);
@@ -153,7 +158,7 @@ const pipec_leaf_info& Call::describe(int32_t leaf) const {
   return *info;
 }
 
-void Call::setInputs(PyObject* leaves) {
+void Call::setLeaves(PyObject* leaves) {
   check(pipec_reset(call_.get()));
   for (int32_t leaf = 0; leaf < PyList_Size(leaves); ++leaf) {
     PyObject* value = PyList_GetItem(leaves, leaf);
@@ -167,6 +172,8 @@ void Call::setInputs(PyObject* leaves) {
       unpack(value, "KLLI|O!", &address, &count, &stride, &flags, &PyTuple_Type, &axes);
       if (axes) {
         call_->bindings().setInput(leaf, address, axesIn(axes), flags);
+      } else if (leaf >= call_->program().interface().firstOutputLeaf()) {
+        check(pipec_set_output(call_.get(), leaf, reinterpret_cast<void*>(address), count, stride, flags));
       } else {
         check(pipec_set_input(call_.get(), leaf, reinterpret_cast<const void*>(address), count, stride, flags));
       }
@@ -177,10 +184,11 @@ void Call::setInputs(PyObject* leaves) {
   }
 }
 
-Object Call::run(std::string_view places, bool heedsCtrlC, PyObject* build) {
+Object Call::run(std::string_view places, bool heedsCtrlC, bool waits, PyObject* build) {
   if (places.size() != namedLeaves_.size()) throw std::logic_error("each leaf of an output needs a place");
   // An allocator's library works in the order of the run's stream, so it can make its arrays while the GPU fills them.
-  const bool waitsFirst = heedsCtrlC || !blocks_;
+  const bool waitsFirst = waits && (heedsCtrlC || !blocks_);
+  call_->allowWaits(waits);
   std::vector<Fetched> leaves;
   leaves.reserve(places.size());
   shown_ = 0;
@@ -189,6 +197,7 @@ Object Call::run(std::string_view places, bool heedsCtrlC, PyObject* build) {
     withoutGil([&] {
       hasRun = tryToRun(heedsCtrlC, waitsFirst);
       for (size_t i = 0; hasRun && i < places.size(); ++i) {
+        if (!waits) requireNoWait(namedLeaves_[i], static_cast<Place>(places[i]));
         leaves.push_back(fetch(namedLeaves_[i], static_cast<Place>(places[i])));
       }
     });
@@ -196,7 +205,7 @@ Object Call::run(std::string_view places, bool heedsCtrlC, PyObject* build) {
     if (!hasRun && PyErr_CheckSignals() != 0) throw Raised();
   }
   Object results(PyObject_CallFunctionObjArgs(build, toList(std::move(leaves)).get(), nullptr));
-  if (!call_->isFinished()) withoutGil([&] { check(pipec_finish(call_.get())); });
+  if (waits && !call_->isFinished()) withoutGil([&] { check(pipec_finish(call_.get())); });
   return own(results.release());
 }
 
@@ -219,8 +228,28 @@ bool Call::tryToRun(bool heedsCtrlC, bool waits) {
   return true;
 }
 
+void Call::requireNoWait(int32_t leaf, Place place) const {
+  const pipec_leaf_info& info = describe(leaf);
+  const auto refuse = [&](const std::string& complaint) {
+    const std::string output = call_->program().interface().describe(leaf);
+    throw rt::Error(rt::Error::Kind::Call, "with wait=False, " + output + ' ' + complaint);
+  };
+  if (place == Place::Given) {
+    if (call_->mayBeCut(leaf)) refuse("needs room for the longest that it could be, such as a filter's whole input");
+  } else if (info.role == PIPEC_SCALAR || info.role == PIPEC_OFFSETS ||
+             (!rt::isColumn(info) && !call_->knownWord(leaf))) {
+    refuse("is not known when the call returns; give the output an array in `out`");
+  } else if (rt::isColumn(info) && pipec_describe(program_)->gpu >= 0 && place == Place::Host) {
+    refuse("cannot be copied to the host; give it an array in `out`, or ask for arrays on the GPU");
+  }
+}
+
 Fetched Call::fetch(int32_t leaf, Place place) {
   const pipec_leaf_info& info = describe(leaf);
+  if (place == Place::Given) {
+    const std::optional<Word> word = call_->knownWord(leaf);
+    return {.type = static_cast<Scalar>(info.type), .word = word.value_or(0), .isAbsent = !word};
+  }
   const bool isOnGpu = pipec_describe(program_)->gpu >= 0;
   if (!rt::isColumn(info) || (isOnGpu && place == Place::Host)) {
     Fetched fetched = copyToHost(leaf);
@@ -260,8 +289,10 @@ Fetched Call::copyToHost(int32_t leaf) {
 
 Object Call::toList(std::vector<Fetched> leaves) {
   Object list = own(PyList_New(0));
-  for (auto& [type, word, column, isInBlock, asBits, rows] : leaves) {
-    if (rows) {
+  for (auto& [type, word, column, isInBlock, asBits, isAbsent, rows] : leaves) {
+    if (isAbsent) {
+      append(list, share(Py_None));
+    } else if (rows) {
       append(list, build("LL", static_cast<long long>(*rows), static_cast<long long>(word)));
     } else if (!column) {
       append(list, asBits ? bytesOf(word) : numberOf(type, word));
@@ -305,11 +336,31 @@ Object run(PyObject* arguments) {
   PyObject* build = nullptr;
   int heedsCtrlC = 0;
   Py_ssize_t memoryLimit = 0;
-  unpack(arguments, "OO!SO|pn", &capsule, &PyList_Type, &leaves, &places, &build, &heedsCtrlC, &memoryLimit);
+  int waits = 1;
+  unpack(arguments, "OO!SO|pnp", &capsule, &PyList_Type, &leaves, &places, &build, &heedsCtrlC, &memoryLimit, &waits);
   Call& call = unbox<Call>(capsule);
   check(pipec_set_memory_limit(call.handle(), memoryLimit));
-  call.setInputs(leaves);
-  return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0), build);
+  call.setLeaves(leaves);
+  return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0), waits != 0, build);
+}
+
+Object finish(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  pipec_call* call = unbox<Call>(capsule).handle();
+  // Even a run that could not start may have left a failure, as may those before it.
+  const auto wait = [&] {
+    call->machine().noteWork();
+    call->machine().finish();
+  };
+  withoutGil(wait);
+  return share(Py_None);
+}
+
+Object isRecorded(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  return own(PyBool_FromLong(unbox<Call>(capsule).handle()->isRecorded()));
 }
 
 Object stats(PyObject* arguments) {

@@ -31,17 +31,27 @@ Object variant(PyObject* arguments);
 Object emit(PyObject* arguments);
 Object load(PyObject* arguments);
 Object describe(PyObject* arguments);
+/// For each leaf of the outputs: the leaf of an input that it surely equals, or its constant value, or neither.
+Object extents(PyObject* arguments);
+/// From a script's syntax alone: each top-level statement's kind, the name of an input or an output, and its first
+/// byte.
+Object statements(PyObject* arguments);
 /// 0 unless it is a size.
 Object parseSize(PyObject* arguments);
 
 /// For one thread at a time.
 Object createCall(PyObject* arguments);
-/// Runs to the end, and gives what `build` makes of the leaves of the named outputs, for each of which there is a
-/// `Place`. A scalar or a length is a number, or the bytes of its word, which an input takes too. A width comes after
-/// the number of its rows. A column is its owner, its address and its count; or, on a GPU and if the call has an
-/// allocator, one of that allocator's blocks, an offset into it, and the count. Only the main thread may ask that
-/// Ctrl-C stop the run.
+/// After the leaves of the inputs may come those of the outputs, with the columns that are to take them. Unless told
+/// not to wait, it runs to the end. It gives what `build` makes of the leaves of the named outputs, for each of which
+/// there is a `Place`. A scalar or a length is a number, or the bytes of its word, which an input takes too. A width
+/// comes after the number of its rows. A column is its owner, its address and its count; or, on a GPU and if the call
+/// has an allocator, one of that allocator's blocks, an offset into it, and the count. Only the main thread may ask
+/// that Ctrl-C stop the run.
 Object run(PyObject* arguments);
+/// Waits for the runs that did not, and raises their first failure.
+Object finish(PyObject* arguments);
+/// Whether the call's latest run was captured in a graph.
+Object isRecorded(PyObject* arguments);
 /// Of the call's latest run.
 Object stats(PyObject* arguments);
 

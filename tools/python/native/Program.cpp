@@ -1,5 +1,8 @@
 #include <pipec/compiler.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "compiler/driver/Flags.h"
 #include "compiler/driver/Library.h"
 #include "compiler/limits/Size.h"
@@ -14,6 +17,31 @@ Object listPorts(const pipec_program* program, decltype(pipec_describe_input)* d
     append(ports, build("ssO", port->name, port->type, port->has_default ? Py_True : Py_False));
   }
   return ports;
+}
+
+/// Nothing unless the register is an input's, and keeps its value throughout the run.
+std::optional<size_t> inputLeafIn(const rt::Plan& plan, rt::Register name) {
+  const auto assigns = [&](const rt::Instruction& instruction) {
+    const auto* op = std::get_if<rt::Compute>(&instruction);
+    return op && op->result == name;
+  };
+  if (std::ranges::any_of(plan.instructions(), assigns)) return std::nullopt;
+  size_t number = 0;
+  for (const rt::Input& input : plan.inputs) {
+    for (const auto& leaf : input.leaves) {
+      if (const auto* own = std::get_if<rt::Register>(&leaf); own && *own == name) return number;
+      ++number;
+    }
+  }
+  return std::nullopt;
+}
+
+Object extentAt(const rt::Plan& plan, const rt::Place& place) {
+  if (const auto* constant = std::get_if<int64_t>(&place))
+    return build("OL", Py_None, static_cast<long long>(*constant));
+  const auto* name = std::get_if<rt::Register>(&place);
+  const std::optional<size_t> leaf = name ? inputLeafIn(plan, *name) : std::nullopt;
+  return leaf ? build("nO", static_cast<Py_ssize_t>(*leaf), Py_None) : build("OO", Py_None, Py_None);
 }
 
 }  // namespace
@@ -73,6 +101,21 @@ Object describe(PyObject* arguments) {
   const Object inputs = listPorts(program, pipec_describe_input);
   const Object outputs = listPorts(program, pipec_describe_output);
   return build("siOO", info->device, info->gpu, inputs.get(), outputs.get());
+}
+
+Object extents(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  const rt::Plan& plan = unbox<Program>(capsule).handle->shared->plan();
+  Object outputs = own(PyList_New(0));
+  for (const rt::Instruction& instruction : plan[rt::Plan::kMain]) {
+    const auto* delivery = std::get_if<rt::Deliver>(&instruction);
+    if (!delivery || plan.outputs[delivery->output].name.empty()) continue;
+    const Object leaves = own(PyList_New(0));
+    for (const rt::Place& place : delivery->leaves) append(leaves, extentAt(plan, place));
+    append(outputs, build("sO", plan.outputs[delivery->output].name.c_str(), leaves.get()));
+  }
+  return outputs;
 }
 
 Object parseSize(PyObject* arguments) {

@@ -7,6 +7,7 @@
 
 import importlib
 from types import ModuleType
+from typing import Any
 
 from . import _native
 from ._errors import CompileError, DeviceError, Error, FileError, InputError, InternalError, OutOfMemoryError, RunError
@@ -26,13 +27,28 @@ __all__ = [
     "RunError",
     "compile",
     "emit",
+    "eval",
     "load",
 ]
 __version__: str = _native.version()
 
 
+def eval(source: str, /, **inputs: Any) -> Any:
+    """Runs a script whose inputs need no declarations. Gives its last line's value, or else its outputs by name."""
+    from ._eval import evaluate
+
+    return evaluate(source, inputs)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext pipec` calls this, to add `%%pipe`."""
+    from ._magic import register
+
+    register(shell)
+
+
 def __getattr__(name: str) -> ModuleType:
-    # Dask is optional, and slow to import.
-    if name == "dask":
-        return importlib.import_module(".dask", __name__)
+    # These need packages that are optional, and slow to import.
+    if name in ("dask", "torch"):
+        return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

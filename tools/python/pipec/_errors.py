@@ -36,4 +36,5 @@ class InternalError(Error):
 def from_status(status: int, message: bytes) -> Error:
     """For the native module, which has a `pipec_status`."""
     kinds = {1: CompileError, 2: InputError, 3: FileError, 4: DeviceError, 5: OutOfMemoryError, 6: RunError}
+    kinds[7] = InputError  # An array in `out` is too small.
     return kinds.get(status, InternalError)(message.decode(errors="replace"))

@@ -38,6 +38,10 @@ class Library:
     def check_results(self, wide: str) -> None:
         """Refuses a run whose results would go wrong in this library. `wide` is an output that has 64-bit columns."""
 
+    def note_write(self, array: Any) -> None:
+        """A run is about to write into the array."""
+        raise Misfit(f"a {type(array).__name__} cannot be written into")
+
     def unwrap(self, array: Any) -> Any:
         """Gives the array itself if `view` takes it, or else a simpler value that stands for it."""
         return array
@@ -71,6 +75,10 @@ class Library:
         """`place` is an offset into a block from `allocate`, or an address if there is no such function."""
         return DeviceArray(owner, place, (count,), scalar, gpu)
 
+    def array(self, items: Any) -> Any:
+        """For the items of an array that is in no other."""
+        return items
+
     def fields(self, columns: list[Any], names: tuple[str, ...] | None, outermost: bool) -> Any:
         return tuple(columns) if names is None else dict(zip(names, columns, strict=True))
 
@@ -99,6 +107,12 @@ class NumPy(Library):
     def check(self, array: Any) -> None:
         if _has_masked_items(array):
             raise Misfit("it has masked items, which only a column can have")
+
+    def note_write(self, array: Any) -> None:
+        if type(array) not in (np.ndarray, np.memmap) or not array.dtype.isnative:
+            super().note_write(array)
+        if not array.flags.writeable:
+            raise Misfit("it is read-only")
 
     def outline(self, array: Any) -> tuple[Hashable, int] | None:
         if type(array) is not np.ndarray:
@@ -180,6 +194,9 @@ class CuPy(Library):
         stream.follow(gpu, self._cuda.get_current_stream(gpu).ptr)
         return View(array, memory.ptr, item_of(array.dtype), array.shape, array.strides, gpu)
 
+    def note_write(self, array: Any) -> None:
+        pass
+
     def outline(self, array: Any) -> tuple[Hashable, int] | None:
         memory = array.data
         gpu = memory.device_id
@@ -242,6 +259,13 @@ class Torch(Library):
             dtype = array.dtype
             strides = _in_bytes(array.stride(), dtype.itemsize)
             return View(array, array.data_ptr(), self._scalars.get(dtype, dtype), array.shape, strides, gpu)
+
+    def note_write(self, array: Any) -> None:
+        if array.is_neg() or (array.requires_grad and self._torch.is_grad_enabled()):
+            raise Misfit("it is a negated view" if array.is_neg() else "it requires a gradient; use `torch.no_grad()`")
+        # A backward pass that has saved its old items must fail.
+        if not array.is_inference():
+            self._torch.autograd.graph.increment_version(array)
 
     def outline(self, array: Any) -> tuple[Hashable, int] | None:
         inner = self._torch._C
@@ -350,9 +374,13 @@ def library_named(name: str) -> Library:
         from ._arrow import Arrow
 
         return Arrow()
+    if name in ("pandas", "polars"):
+        from ._frames import PandasFrames, PolarsFrames
+
+        return PandasFrames() if name == "pandas" else PolarsFrames()
     kinds = {"numpy": NumPy, "cupy": CuPy, "torch": Torch, "jax": Jax, "dlpack": DLPack}
     if name not in kinds:
-        raise InputError(f"there are no arrays called `{name}`, only {', '.join(kinds)} and pyarrow")
+        raise InputError(f"there are no arrays called `{name}`, only {', '.join(kinds)}, pandas, polars and pyarrow")
     return kinds[name]()
 
 

@@ -25,6 +25,7 @@ class Place(IntEnum):
     GPU_UNTIL_IDLE = 1
     GPU = 2
     BITS = 3
+    GIVEN = 4
 
 
 class Builders:
@@ -46,10 +47,11 @@ class Builders:
             unit: Any = type_.unit
             return (lambda leaves: np.datetime64(next(leaves), unit)) if unit else next
         items = self._text() if type_.is_text else self._items(type_.item, outermost=True)
+        finish = (lambda text: text) if type_.is_text else self._library.array
 
         def build(leaves: Iterator[Any]) -> Any:
             next(leaves)  # The length, which each column has too.
-            return items(leaves)
+            return finish(items(leaves))
 
         return build
 

@@ -15,7 +15,7 @@ from ._errors import FileError, InputError
 from ._libdevice import offer_libdevice
 
 Device = Literal["auto", "gpu", "cpu", "sim"]
-Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "dlpack"]
+Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "pandas", "polars", "dlpack"]
 Stage = Literal["ir", "fused", "plan", "llvm", "ptx", "explain", "dot"]
 
 _CURRENT_GPU = -1
@@ -94,15 +94,23 @@ class Program:
         self,
         inputs: Mapping[str, Any],
         *,
+        out: Mapping[str, Any] | None = None,
+        wait: bool = True,
         arrays: Arrays | None = None,
         memory_limit: int | str | None = None,
         stats: MutableMapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """Like a call, with a choice of the library whose arrays come back, and of a limit for this run alone.
 
-        `stats` is filled with the run's statistics.
+        `out` has arrays for outputs to be written into. Without `wait`, the run is only queued on the current stream,
+        and a failure is raised by the program's next wait. `stats` is filled with the run's statistics.
         """
-        return self._runner.run(inputs, arrays, _bytes(memory_limit) or self._recipe.memory_limit, stats)
+        limit = self._recipe.memory_limit if memory_limit is None else _bytes(memory_limit)
+        return self._runner.run(inputs, arrays, limit, stats, out, wait)
+
+    def wait(self) -> None:
+        """Waits for the runs that did not, and for the graphs that hold any, and raises their first failure."""
+        self._runner.wait()
 
     def explain(self, *, dot: bool = False) -> str:
         """What `pipec explain` prints: the script's passes on a GPU, and what each reads and writes."""

@@ -54,11 +54,11 @@ class Rows:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         import numpy as np
 
-        matrix = _matrix_of(self)
+        matrix = matrix_of(self)
         return np.array(list(self), dtype) if matrix is None else (np.array if copy else np.asarray)(matrix, dtype)
 
     def __dlpack__(self, **request: Any) -> Any:
-        if (matrix := _matrix_of(self)) is None:
+        if (matrix := matrix_of(self)) is None:
             raise BufferError("only rows of numbers that all have one length are an array")
         return matrix.__dlpack__(**request)
 
@@ -68,7 +68,7 @@ class Rows:
     @property
     def __cuda_array_interface__(self) -> Any:
         is_on_gpu = hasattr(self.values, "__cuda_array_interface__")
-        return (_matrix_of(self) if is_on_gpu else self.values).__cuda_array_interface__
+        return (matrix_of(self) if is_on_gpu else self.values).__cuda_array_interface__
 
 
 def even_rows(values: Any, even: Even) -> Rows:
@@ -98,11 +98,11 @@ def evened(rows: Rows) -> Rows | None:
     return even_rows(_cut(rows.values, first, last), Even(count, width, lambda: offsets - first))
 
 
-def _matrix_of(rows: Rows) -> Any:
+def matrix_of(rows: Rows) -> Any:
     """Nothing unless they are even rows of numbers, at every level."""
     if (same := evened(rows)) is None or (even := evenness_of(same)) is None:
         return None
-    values = _matrix_of(same.values) if type(same.values) is Rows else same.values
+    values = matrix_of(same.values) if type(same.values) is Rows else same.values
     return values.reshape((even.rows, even.width, *values.shape[1:])) if hasattr(values, "reshape") else None
 
 

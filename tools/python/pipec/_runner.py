@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Mapping, MutableMapping
 from typing import Any
 
 from . import _native
+from ._destinations import add_destination, arrays_in, filled, note_writes, places_of
 from ._errors import InputError
 from ._inputs import Arguments, Binder, Port, input_binder, state_binder
 from ._libraries import Library, library_named
@@ -18,6 +19,7 @@ from ._outputs import Builders, show
 from ._plain import scalar_reader
 from ._shortcuts import Outline, Shortcut, outline_of
 from ._types import Scalar, Type, declared, has_wide_columns, leaves_of, parse
+from ._unfinished import Unfinished
 from ._variants import Variants
 from ._view import HOST, Misfit, View
 
@@ -29,8 +31,9 @@ _MOST_SHORTCUTS = 256
 #: on a library of arrays, on a device, or on Python's numbers.
 _STATES = ("$state", "$before", "$left", "$right")
 
-#: The results' library and GPU, the run's GPU and stream, and the inputs' layouts.
-_Key = tuple[Library, int, int, int, str]
+#: The results' library and GPU, the run's GPU and stream, the inputs' layouts, the outputs that have arrays, and
+#: whether the run waits.
+_Key = tuple[Library, int, int, int, str, tuple[str, ...], bool]
 
 #: Asking `threading` for it would add a thirtieth to a small call.
 _main_thread = threading.main_thread().ident
@@ -40,18 +43,22 @@ os.register_at_fork(after_in_child=lambda: globals().update(_main_thread=threadi
 class _Lane:
     """What runs have in common when they use the same code and stream, and give the same kind of arrays."""
 
-    def __init__(self, program: _native.Program, library: Library, gpu: int, stream: int) -> None:
+    def __init__(self, program: _native.Program, key: _Key) -> None:
+        library, gpu, _, self._stream, _, given, waits = key
         self.program = program
         self.library = library
         self._allocate = None if gpu == HOST else library.allocate
-        self._stream = stream
-        self.outputs = outputs = [(name, parse(spelling)) for name, spelling, _ in _native.describe(program)[3]]
+        _, self.gpu, _, outputs = _native.describe(program)
+        self.outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
         builders = Builders(library, gpu)
-        self.builders = [
-            (name, builders.state(type_) if name in _STATES else builders.value(type_))
-            for name, type_ in outputs
-            if name
-        ]
+        #: An output that has an array has its type in place of a builder.
+        self.builders: list[tuple[str, Any]] = []
+        for name, type_ in self.outputs:
+            if name in given:
+                builders.places += bytes(places_of(type_, waits))
+                self.builders.append((name, type_))
+            elif name:
+                self.builders.append((name, builders.state(type_) if name in _STATES else builders.value(type_)))
         self.places = bytes(builders.places)
         #: As many as there have been threads at once.
         self.idle_calls: list[_native.Call] = []
@@ -59,6 +66,25 @@ class _Lane:
     def build(self, leaves: list[Any]) -> dict[str, Any]:
         rest = iter(leaves)
         return {name: build(rest) for name, build in self.builders}
+
+    def build_into(self, out: Mapping[str, Any], leaves: list[Any]) -> dict[str, Any]:
+        rest, results = iter(leaves), {}
+        for name, build in self.builders:
+            try:
+                results[name] = filled(build, out[name], rest) if name in out else build(rest)
+            except Misfit as misfit:
+                raise InputError(f"output `{name}`: {misfit}") from None
+        return results
+
+    def add_destinations(self, out: Mapping[str, Any], arguments: Arguments) -> None:
+        for name, type_ in self.outputs:
+            try:
+                if name in out:
+                    add_destination(type_, out[name], arguments, self.gpu != HOST)
+                else:
+                    arguments.leaves += [None] * len(leaves_of(type_))
+            except Misfit as misfit:
+                raise InputError(f"output `{name}`: {misfit}") from None
 
     def create_call(self) -> _native.Call:
         outputs = self.outputs
@@ -82,7 +108,10 @@ class Runner:
     def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program], adapts: bool) -> None:
         """If it `adapts`, the program is compiled again for each other way in which the inputs lie in memory."""
         self._device, self._gpu, inputs, outputs = _native.describe(program)
+        self.first_variant = program
         self._variants = Variants(program, load_on)
+        self._output_names = [name for name, _, _ in outputs if name]
+        self._unfinished: Unfinished | None = None
         self._takes_steps = functools.partial(_takes_steps, self._gpu) if adapts else None
         self._spellings = {name: declared(spelling) for name, spelling, _ in inputs}
         self._inputs = [_input(name, parse(self._spellings[name]), optional, adapts) for name, _, optional in inputs]
@@ -99,31 +128,64 @@ class Runner:
         arrays: str | None,
         memory_limit: int,
         stats: MutableMapping[str, Any] | None = None,
+        out: Mapping[str, Any] | None = None,
+        waits: bool = True,
     ) -> dict[str, Any]:
         # What holds the inputs' memory must outlive the run.
-        lane, leaves, _holder = self._prepare(inputs, arrays, memory_limit)
+        lane, leaves, _holder = self._prepare(inputs, arrays, memory_limit, out, waits)
         if self._wide:
             lane.library.check_results(self._wide)
+        if out:
+            try:
+                note_writes(out)
+            except Misfit as misfit:
+                raise InputError(f"an array in `out`: {misfit}") from None
+        calls = lane.idle_calls
+        if not waits:
+            calls = self._unfinished_runs().started_from(calls)
+        elif self._unfinished:
+            self._unfinished.check()
         try:
-            call = lane.idle_calls.pop()
+            call = (calls or lane.idle_calls).pop()
         except IndexError:
             call = lane.create_call()
+        build = functools.partial(lane.build_into, out) if out else lane.build
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
         try:
-            results = _native.run(call, leaves, lane.places, lane.build, is_main, memory_limit)
+            results = _native.run(call, leaves, lane.places, build, is_main, memory_limit, waits)
             if stats is not None:
                 stats.update(_native.stats(call), device=self._device, run_ms=1000 * (time.perf_counter() - start))
         finally:
-            lane.idle_calls.append(call)
+            if not waits and _native.is_recorded(call):
+                self._unfinished_runs().capture(call, lane.gpu)
+            else:
+                calls.append(call)
         return results
 
+    def wait(self) -> None:
+        if self._unfinished:
+            self._unfinished.wait()
+
+    def _unfinished_runs(self) -> Unfinished:
+        if not self._unfinished:
+            # Another thread may be making one too.
+            self._unfinished = vars(self).setdefault("_first_unfinished", Unfinished(self))
+        return self._unfinished
+
     def _prepare(
-        self, inputs: Mapping[str, Any], arrays: str | None, memory_limit: int
+        self,
+        inputs: Mapping[str, Any],
+        arrays: str | None,
+        memory_limit: int,
+        out: Mapping[str, Any] | None,
+        waits: bool,
     ) -> tuple[_Lane, list[Any], Outline | Arguments]:
         outline = outline_of(inputs, self._readers)
-        looks = outline and (arrays, memory_limit, *outline.parts)
+        if outline and out and not outline.add(out):
+            outline = None
+        looks = outline and (arrays, memory_limit, waits, *outline.parts)
         if outline and (known := self._shortcuts.get(looks)):
             try:
                 return known[0], known[1].leaves(inputs, outline.addresses), outline
@@ -131,11 +193,15 @@ class Runner:
                 pass  # Binding says which input it is.
         # Only a dense array can be cut into chunks.
         arguments = self.bind(inputs, None if memory_limit else self._takes_steps)
+        if out:
+            self._follow(out, arguments)
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
-        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts)
+        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts, tuple(out or ()), waits)
         lane = self._lanes.get(key) or self._add_lane(key)
+        if out:
+            lane.add_destinations(out, arguments)
         follows_inputs = library.allocate is None or (library is arguments.library and arrays is None)
         if outline and follows_inputs and (shortcut := Shortcut.of(outline, arguments, self._readers)):
             if len(self._shortcuts) >= _MOST_SHORTCUTS:
@@ -164,6 +230,19 @@ class Runner:
                 raise InputError(f"input `{name}` is on a GPU, and the program was compiled for the {self._device}")
         return arguments
 
+    def _follow(self, out: Mapping[str, Any], arguments: Arguments) -> None:
+        """These arrays have their say in the run's stream and library too."""
+        for name, value in out.items():
+            if name not in self._output_names:
+                raise InputError(f"the script has no output `{name}`, only `{'`, `'.join(self._output_names)}`")
+            try:
+                for array in arrays_in(value):
+                    arguments.open(array)
+            except Misfit as misfit:
+                raise InputError(f"output `{name}`: {misfit}") from None
+            if self._gpu == HOST != arguments.gpu:
+                raise InputError(f"output `{name}` is on a GPU, and the program was compiled for the {self._device}")
+
     def _choose(self, arrays: str, arguments: Arguments) -> tuple[Library, int]:
         """The library that was asked for, and where its results go: where the program runs, if it has arrays there."""
         library = library_named(arrays)
@@ -178,8 +257,8 @@ class Runner:
         return library, HOST
 
     def _add_lane(self, key: _Key) -> _Lane:
-        library, gpu, inputs_gpu, stream, layouts = key
-        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), library, gpu, stream)
+        inputs_gpu, layouts = key[2], key[4]
+        lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), key)
         # They may hold the lane that is dropped.
         self._shortcuts = {}
         # A new table, since other threads may be reading this one.

@@ -53,14 +53,22 @@ def gpu_holding(address: int) -> int:
     return gpu.value
 
 
+def synchronize_gpu(gpu: int) -> None:
+    _call_on(gpu, "cuCtxSynchronize")
+
+
 def _synchronize(gpu: int, handle: int) -> None:
+    _call_on(gpu, "cuStreamSynchronize", ctypes.c_void_p(handle))
+
+
+def _call_on(gpu: int, function: str, *arguments: object) -> None:
     """Enters the GPU's context, since a default stream is that of whichever context is current."""
     device, context = ctypes.c_int(), ctypes.c_void_p()
     _call("cuDeviceGet", ctypes.byref(device), gpu)
     _call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
     _call("cuCtxPushCurrent_v2", context)
     try:
-        _call("cuStreamSynchronize", ctypes.c_void_p(handle))
+        _call(function, *arguments)
     finally:
         _call("cuCtxPopCurrent_v2", ctypes.byref(context))
         _call("cuDevicePrimaryCtxRelease_v2", device)

@@ -1,0 +1,93 @@
+"""The caller's own arrays, as the places of outputs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ._inputs import Arguments
+from ._libraries import library_of
+from ._outputs import Place
+from ._plain import describe
+from ._types import Array, Fields, Scalar, Type
+from ._view import HOST, Misfit, View
+
+
+def arrays_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | tuple):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from arrays_in(part)
+    else:
+        yield value
+
+
+def note_writes(out: Mapping[str, Any]) -> None:
+    """Refuses arrays that must not change, and tells the libraries of the others."""
+    for array in arrays_in(out):
+        if library := library_of(type(array)):
+            library.note_write(array)
+
+
+def _parts_of(type_: Fields, value: Any) -> list[Any]:
+    if type_.names is not None and isinstance(value, Mapping) and set(value) == set(type_.names):
+        return [value[name] for name in type_.names]
+    if type_.names is None and isinstance(value, tuple) and len(value) == len(type_.parts):
+        return list(value)
+    wanted = f"a dict of {', '.join(type_.names)}" if type_.names else f"a tuple of {len(type_.parts)} arrays"
+    raise Misfit(f"expected {wanted}, found {describe(value)}")
+
+
+def add_destination(type_: Type, value: Any, arguments: Arguments, is_on_gpu: bool, depth: int = 0) -> None:
+    """Appends its leaves. `depth` arrays enclose the type."""
+    if isinstance(type_, Fields):
+        for part, own in zip(type_.parts, _parts_of(type_, value), strict=True):
+            add_destination(part, own, arguments, is_on_gpu, depth)
+    elif isinstance(type_, Array):
+        if depth > 0 and type_.length is None:
+            raise Misfit("its rows may differ in length, so no array can hold them")
+        arguments.leaves.append(None)
+        add_destination(type_.item, value, arguments, is_on_gpu, depth + 1)
+    else:
+        column = _column_of(type_, value, arguments, depth)
+        if (column.gpu != HOST) != is_on_gpu:
+            raise Misfit(f"it must be on the {'GPU' if is_on_gpu else 'host'}, where the program runs")
+        arguments.views.append(column)
+        arguments.leaves.append((column.address, column.shape[0], column.strides[0], 0))
+
+
+def _column_of(scalar: Scalar, array: Any, arguments: Arguments, depth: int) -> View:
+    view = arguments.open(array)
+    # Opening copies some arrays.
+    if type(view) is not View or view.item is not scalar.plain or not library_of(type(array)):
+        raise Misfit(f"expected an array of {scalar.dtype}, found {describe(view)}")
+    if depth == 0 and tuple(view.shape) in ((), (1,)):
+        return View(view.owner, view.address, view.item, (1,), (scalar.size,), view.gpu)
+    if len(view.shape) != depth:
+        raise Misfit(f"expected {f'{depth} dimensions' if depth else 'one item'}, found {describe(view)}")
+    if (column := view.as_column()) is None:
+        raise Misfit("its rows must lie end to end, as in a contiguous array")
+    return column
+
+
+def places_of(type_: Type, waits: bool, depth: int = 0) -> list[Place]:
+    if isinstance(type_, Fields):
+        return [place for part in type_.parts for place in places_of(part, waits, depth)]
+    if isinstance(type_, Array):
+        return [Place.HOST if waits else Place.GIVEN, *places_of(type_.item, waits, depth + 1)]
+    return [Place.GIVEN]
+
+
+def filled(type_: Type, value: Any, leaves: Iterator[Any], shape: tuple[int | None, ...] = ()) -> Any:
+    """The part of the value that the run has written, as far as the host knows."""
+    if isinstance(type_, Fields):
+        parts = [
+            filled(part, own, leaves, shape) for part, own in zip(type_.parts, _parts_of(type_, value), strict=True)
+        ]
+        return tuple(parts) if type_.names is None else dict(zip(type_.names, parts, strict=True))
+    extent = next(leaves)
+    if isinstance(type_, Array):
+        return filled(type_.item, value, leaves, (*shape, extent[1] if type(extent) is tuple else extent))
+    if not shape:
+        return value
+    own = tuple(value.shape)
+    if shape[0] != 0 and any(width not in (None, room) for width, room in zip(shape[1:], own[1:], strict=True)):
+        raise Misfit(f"it has the shape {own}, and the output has {shape}")
+    return value if shape[0] in (None, own[0]) else value[: shape[0]]
