@@ -30,7 +30,7 @@ size_t CudaGpu::freeBytes() const {
 void CudaGpu::join(void* stream) {
   const BlockingScope scope = context_.enterToBlock();
   wait();
-  stream_ = static_cast<Stream>(stream);
+  moveTo(stream);
   ownStream_.reset();
 }
 

@@ -23,6 +23,7 @@ class CudaGpu final : public Device {
   size_t freeBytes() const;
 
   void join(void* stream) override;
+  void moveTo(void* stream) override { stream_ = static_cast<Stream>(stream); }
   bool isRecording() const override;
   void copy(const ColumnCopy& copy) override;
   void gather(const ColumnCopy& copy) override;

@@ -40,6 +40,8 @@ class Device {
 
   /// Finishes the work so far, which is never recorded, and joins a stream of the caller's for the rest.
   virtual void join(void* /*stream*/) {}
+  /// The same, where the work so far is known to be done. Its stream may be gone.
+  virtual void moveTo(void* /*stream*/) {}
   /// Whether work is now being recorded instead of done.
   virtual bool isRecording() const { return false; }
 

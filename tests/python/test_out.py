@@ -133,6 +133,16 @@ def test_a_failure_outlives_its_program(on, monkeypatch):
     assert len(seen) == 1 and "index 7" in seen[0]
 
 
+def test_a_stream_may_be_gone_before_the_wait(gpu_program):
+    cupy = pytest.importorskip("cupy")
+    f, xs, at = gpu_program(PICK), cupy.ones(2, "f4"), cupy.array([7], "i4")
+    with cupy.cuda.Stream():
+        f.run({"xs": xs, "at": at}, wait=False)
+    gc.collect()
+    with pytest.raises(pipec.RunError, match="index 7"):
+        f.wait()
+
+
 def captured(on, work):
     """Gives what launches the graph."""
     if on.module.__name__ == "torch":

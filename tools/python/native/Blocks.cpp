@@ -12,7 +12,7 @@ constexpr size_t kLargestIdleBytes = 256 << 10;
 
 }  // namespace
 
-Blocks::Blocks(Object allocate, int gpu) : allocate_(std::move(allocate)), gpu_(gpu) {
+Blocks::Blocks(Object allocate, int gpu, bool keeps) : allocate_(std::move(allocate)), gpu_(gpu), keeps_(keeps) {
   idle_.reserve(kMostIdleBlocks + 1);
 }
 
@@ -39,7 +39,7 @@ Blocks::Table::iterator Blocks::obtain(size_t bytes) {
 
 void Blocks::reclaim(Table::iterator block) noexcept {
   if (keepsAll_) return;
-  if (!block->second.isShared && block->second.bytes <= kLargestIdleBytes) {
+  if (keeps_ && !block->second.isShared && block->second.bytes <= kLargestIdleBytes) {
     idle_.push_back(block);
     if (idle_.size() <= kMostIdleBlocks) return;
     block = idle_.front();

@@ -15,14 +15,15 @@ namespace pipec::python {
 class Blocks {
  public:
   /// `allocate(bytes, gpu)` gives a block and its address. Dropping the block frees it, in the stream's order.
-  Blocks(Object allocate, int gpu);
+  /// Unless it `keeps` blocks, it drops each as soon as a run has no use for it.
+  Blocks(Object allocate, int gpu, bool keeps);
   Blocks(const Blocks&) = delete;
 
   /// It must not outlive this. Neither making nor dropping it needs the GIL.
   rt::Block lend(size_t bytes);
 
-  /// From now on frees no block, since a graph may use them at any time.
-  void keepAll() { keepsAll_ = true; }
+  /// From now on frees no block, if it keeps any, since a graph may use them at any time.
+  void keepAll() { keepsAll_ = keeps_; }
 
   /// The block that holds a column, the column's offset in it, and `count`.
   Object locate(const void* column, int64_t count);
@@ -41,6 +42,7 @@ class Blocks {
 
   Object allocate_;
   int gpu_;
+  bool keeps_;
   bool keepsAll_ = false;
   Table held_;
   /// Small temporaries, oldest first, kept because asking Python for one takes longer than a launch.

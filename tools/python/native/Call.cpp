@@ -1,3 +1,4 @@
+#include <llvm/ADT/ScopeExit.h>
 #include <pipec/compiler.h>
 
 #include <algorithm>
@@ -98,7 +99,7 @@ class Call {
  public:
   static constexpr const char* kName = "pipec.Call";
 
-  Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show);
+  Call(PyObject* program, void* stream, PyObject* allocate, bool keepsBlocks, PyObject* show);
 
   pipec_call* handle() const { return call_.get(); }
   bool canBeStopped() const { return canBeStopped_; }
@@ -127,7 +128,7 @@ class Call {
   std::unique_ptr<pipec_call, decltype(pipec_call_destroy)*> call_{nullptr, pipec_call_destroy};
 };
 
-Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
+Call::Call(PyObject* program, void* stream, PyObject* allocate, bool keepsBlocks, PyObject* show)
     : programOwner_(share(program)),
       program_(unbox<Program>(program).handle),
       stream_(stream),
@@ -141,7 +142,7 @@ Call::Call(PyObject* program, void* stream, PyObject* allocate, PyObject* show)
   };
   check(pipec_set_printer(call, printer, this));
   if (allocate != Py_None) {
-    blocks_.emplace(share(allocate), pipec_describe(program_)->gpu);
+    blocks_.emplace(share(allocate), pipec_describe(program_)->gpu, keepsBlocks);
     call->pool().deferTo([this](size_t bytes) {
       if (call_->isRecorded()) blocks_->keepAll();
       return blocks_->lend(bytes);
@@ -325,8 +326,9 @@ Object createCall(PyObject* arguments) {
   unsigned long long stream = 0;
   PyObject* allocate = nullptr;
   PyObject* show = nullptr;
-  unpack(arguments, "OKOO", &program, &stream, &allocate, &show);
-  return box(std::make_unique<Call>(program, reinterpret_cast<void*>(stream), allocate, show));
+  int keepsBlocks = 0;
+  unpack(arguments, "OKOpO", &program, &stream, &allocate, &keepsBlocks, &show);
+  return box(std::make_unique<Call>(program, reinterpret_cast<void*>(stream), allocate, keepsBlocks != 0, show));
 }
 
 Object run(PyObject* arguments) {
@@ -348,12 +350,19 @@ Object finish(PyObject* arguments) {
   PyObject* capsule = nullptr;
   unpack(arguments, "O", &capsule);
   pipec_call* call = unbox<Call>(capsule).handle();
-  // Even a run that could not start may have left a failure, as may those before it.
-  const auto wait = [&] {
+  withoutGil([&] {
+    rt::Device& device = *call->device();
+    device.moveTo(nullptr);
+    const llvm::scope_exit back([&] { device.moveTo(call->stream()); });
     call->machine().noteWork();
-    call->machine().finish();
-  };
-  withoutGil(wait);
+    try {
+      call->machine().finish();
+    } catch (const rt::Error&) {
+      // The failure is being cleared, on a stream that later runs do not follow.
+      device.finish();
+      throw;
+    }
+  });
   return share(Py_None);
 }
 

@@ -48,7 +48,7 @@ Object createCall(PyObject* arguments);
 /// has an allocator, one of that allocator's blocks, an offset into it, and the count. Only the main thread may ask
 /// that Ctrl-C stop the run.
 Object run(PyObject* arguments);
-/// Waits for the runs that did not, and raises their first failure.
+/// Raises the first failure of the runs that did not wait. It leaves their stream alone, so they must be over.
 Object finish(PyObject* arguments);
 /// Whether the call's latest run was captured in a graph.
 Object isRecorded(PyObject* arguments);

@@ -41,7 +41,12 @@ def foresee(
 ) -> list[tuple[int | None, list[str]]]: ...
 def footprint(plan: bytes, inputs: list[_Extent], /) -> int: ...
 def create_call(
-    program: Program, stream: int, allocate: _Allocator | None, show: Callable[[int, list[Any]], None], /
+    program: Program,
+    stream: int,
+    allocate: _Allocator | None,
+    keeps_blocks: bool,
+    show: Callable[[int, list[Any]], None],
+    /,
 ) -> Call: ...
 def run(
     call: Call,

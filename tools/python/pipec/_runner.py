@@ -86,10 +86,10 @@ class _Lane:
             except Misfit as misfit:
                 raise InputError(f"output `{name}`: {misfit}") from None
 
-    def create_call(self) -> _native.Call:
+    def create_call(self, keeps_blocks: bool) -> _native.Call:
         outputs = self.outputs
         return _native.create_call(
-            self.program, self._stream, self._allocate, lambda i, leaves: show(outputs[i][1], leaves)
+            self.program, self._stream, self._allocate, keeps_blocks, lambda i, leaves: show(outputs[i][1], leaves)
         )
 
 
@@ -111,6 +111,7 @@ class Runner:
         self.first_variant = program
         self._variants = Variants(program, load_on)
         self._output_names = [name for name, _, _ in outputs if name]
+        self._keeps_blocks = True
         self._unfinished: Unfinished | None = None
         self._takes_steps = functools.partial(_takes_steps, self._gpu) if adapts else None
         self._spellings = {name: declared(spelling) for name, spelling, _ in inputs}
@@ -142,13 +143,13 @@ class Runner:
                 raise InputError(f"an array in `out`: {misfit}") from None
         calls = lane.idle_calls
         if not waits:
-            calls = self._unfinished_runs().started_from(calls)
+            calls = self._unfinished_runs().started_from(calls, lane.gpu)
         elif self._unfinished:
-            self._unfinished.check()
+            self._unfinished.wait()
         try:
             call = (calls or lane.idle_calls).pop()
         except IndexError:
-            call = lane.create_call()
+            call = lane.create_call(self._keeps_blocks)
         build = functools.partial(lane.build_into, out) if out else lane.build
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.get_ident() == _main_thread
@@ -163,6 +164,10 @@ class Runner:
             else:
                 calls.append(call)
         return results
+
+    def keep_no_blocks(self) -> None:
+        """From now on holds none of a library's memory between runs. The library must then look after that of graphs."""
+        self._keeps_blocks, self._lanes, self._shortcuts = False, {}, {}
 
     def wait(self) -> None:
         if self._unfinished:

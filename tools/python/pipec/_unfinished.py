@@ -4,45 +4,53 @@ from __future__ import annotations
 
 import threading
 import weakref
+from typing import NamedTuple
 
 from . import _native
 from ._stream import synchronize_gpu
+from ._view import HOST
+
+
+class _Calls(NamedTuple):
+    """A call belongs to whichever thread has taken it from its list."""
+
+    started: list[_native.Call]
+    idle: list[_native.Call]
+    gpu: int
 
 
 class Unfinished:
-    """A call belongs to whichever thread has taken it from its list."""
-
     def __init__(self, owner: object) -> None:
-        #: By the identity of the list of idle calls that they return to, which comes first.
-        self._started: dict[int, tuple[list[_native.Call], list[_native.Call]]] = {}
+        #: By the identity of their lists of idle calls.
+        self._calls: dict[int, _Calls] = {}
         #: Each with its GPU. Its graph uses its memory, so it runs nothing else and is never dropped.
         self._captured: list[tuple[_native.Call, int]] = []
-        self._checking = threading.Lock()
+        self._waiting = threading.RLock()
         weakref.finalize(owner, self.wait)
 
-    def started_from(self, idle: list[_native.Call]) -> list[_native.Call]:
-        return self._started.setdefault(id(idle), (idle, []))[1]
+    def started_from(self, idle: list[_native.Call], gpu: int) -> list[_native.Call]:
+        return (self._calls.get(id(idle)) or self._calls.setdefault(id(idle), _Calls([], idle, gpu))).started
 
     def capture(self, call: _native.Call, gpu: int) -> None:
         self._captured.append((call, gpu))
 
-    def check(self) -> None:
-        """Waits for the runs that were started, and raises the first failure. Graphs are checked as far as they have run."""
-        for idle, started in list(self._started.values()):
+    def wait(self) -> None:
+        """Raises the first failure. It waits for whole GPUs, since a run's stream may be gone, and a graph's is unknown."""
+        for started, idle, gpu in list(self._calls.values()):
             while call := _take(started):
                 try:
-                    _native.finish(call)
+                    _finish(call, gpu)
                 finally:
                     idle.append(call)
-        with self._checking:
-            for call, _ in self._captured:
-                _native.finish(call)
+        with self._waiting:
+            for call, gpu in self._captured:
+                _finish(call, gpu)
 
-    def wait(self) -> None:
-        """The same, after all the graphs' launches, whose streams are unknown."""
-        for gpu in {gpu for _, gpu in self._captured}:
-            synchronize_gpu(gpu)
-        self.check()
+
+def _finish(call: _native.Call, gpu: int) -> None:
+    if gpu != HOST:
+        synchronize_gpu(gpu)
+    _native.finish(call)
 
 
 def _take(calls: list[_native.Call]) -> _native.Call | None:

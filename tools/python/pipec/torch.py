@@ -45,6 +45,8 @@ class _Port(NamedTuple):
 class _Operator:
     def __init__(self, program: Program) -> None:
         self._program = program
+        # The graphs of `torch.compile` refuse a pool that holds anything but tensors that they know.
+        program._runner.keep_no_blocks()
         native = program._runner.first_variant
         _, _, inputs, outputs = _native.describe(native)
         self._inputs = [_Port.of(name, spelling) for name, spelling, _ in inputs]
