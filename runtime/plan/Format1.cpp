@@ -51,7 +51,8 @@ void Format1::migrate() {
 Instructions Format1::structure(int64_t begin, int64_t end) {
   const Register next{plan_.registers++};
   const Register test{plan_.registers++};
-  Instructions code{Compute{next, Arithmetic::Move, {begin}}};
+  Instructions code;
+  code.emplace_back(Compute{next, Arithmetic::Move, {begin}});
   std::vector<int64_t> owners{begin - 1};  // For each instruction, the last stretch that it covers.
   for (int64_t i = begin; i < end; ++i) {
     auto& [instructions, goesOn, label] = stretches_[i];
@@ -64,10 +65,11 @@ Instructions Format1::structure(int64_t begin, int64_t end) {
       code.emplace_back(Compute{test, Arithmetic::Lt, {next, i + 1}});
       owners.resize(std::ranges::lower_bound(owners, target) - owners.begin());
       const auto crossed = code.begin() + std::ssize(owners);
-      const Loop loop{plan_.add({std::move_iterator(crossed), std::move_iterator(code.end())}), test};
+      Loop loop{plan_.add({std::move_iterator(crossed), std::move_iterator(code.end())}), test};
       code.erase(crossed, code.end());
+      code.emplace_back(std::move(loop));
       // An estimate of memory cuts loops short, and must then go on after them.
-      code.insert(code.end(), {loop, Compute{next, Arithmetic::Max, {next, i + 1}}});
+      code.emplace_back(Compute{next, Arithmetic::Max, {next, i + 1}});
     }
     owners.resize(code.size(), i);
   }

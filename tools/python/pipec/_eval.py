@@ -57,7 +57,7 @@ def type_of(value: Any, mentioned: set[str]) -> str:
     if isinstance(opened, tuple) and not hasattr(opened, "_asdict"):
         return _fields_type("({})", {"": opened}, mentioned)
     if hasattr(opened, "keys") or hasattr(opened, "_asdict"):
-        record = opened._asdict() if isinstance(opened, tuple) else opened
+        record = opened._asdict() if hasattr(opened, "_asdict") else opened
         names = [name for name in record.keys() if isinstance(name, str) and re.fullmatch(NAME, name)]  # noqa: SIM118
         names = [name for name in names if name in mentioned] or names
         return _fields_type("{{{}}}", {f"{name}: ": (record[name],) for name in names}, mentioned)

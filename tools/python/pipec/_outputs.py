@@ -47,11 +47,11 @@ class Builders:
             unit: Any = type_.unit
             return (lambda leaves: np.datetime64(next(leaves), unit)) if unit else next
         items = self._text() if type_.is_text else self._items(type_.item, outermost=True)
-        finish = (lambda text: text) if type_.is_text else self._library.array
+        library = Library() if type_.is_text else self._library
 
         def build(leaves: Iterator[Any]) -> Any:
             next(leaves)  # The length, which each column has too.
-            return finish(items(leaves))
+            return library.array(items(leaves))
 
         return build
 

@@ -166,7 +166,7 @@ class Runner:
         return results
 
     def keep_no_blocks(self) -> None:
-        """From now on holds none of a library's memory between runs. The library must then look after that of graphs."""
+        """From now on holds none of a library's memory between runs, not even for a graph."""
         self._keeps_blocks, self._lanes, self._shortcuts = False, {}, {}
 
     def wait(self) -> None:

@@ -35,7 +35,7 @@ class Unfinished:
         self._captured.append((call, gpu))
 
     def wait(self) -> None:
-        """Raises the first failure. It waits for whole GPUs, since a run's stream may be gone, and a graph's is unknown."""
+        """Raises the first failure. It waits for whole GPUs: a run's stream may be gone, and a graph's is unknown."""
         for started, idle, gpu in list(self._calls.values()):
             while call := _take(started):
                 try:
