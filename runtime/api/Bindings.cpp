@@ -189,6 +189,7 @@ void Bindings::resolve() {
   for (int32_t leaf = 0; leaf < interface_.firstOutputLeaf(); ++leaf) {
     if (interface_.leaves()[leaf].role == PIPEC_WIDTH && extents_[leaf] == 0) guessWidth(leaf);
   }
+  findOverlaps();
 }
 
 void Bindings::guessWidth(int32_t leaf) {
@@ -238,20 +239,25 @@ void Bindings::addColumn(int32_t leaf) {
   }
 }
 
-void Bindings::checkMemory(Address temp, size_t tempBytes) {
+void Bindings::checkMemory(Address temp, size_t tempBytes) const {
   const Footprint block({temp, tempBytes > 0, 0}, static_cast<int64_t>(tempBytes));
   for (int32_t leaf = 0; leaf < std::ssize(bindings_); ++leaf) {
-    Binding& binding = bindings_[leaf];
-    binding.overlapsInput = false;
+    const Binding& binding = bindings_[leaf];
     if (binding.column.count == 0) continue;
     if (binding.column.address == 0) refuse(leaf, "has items, but a null pointer");
     const Footprint own(binding, axes_[leaf]);
     if (own.overlaps(block)) refuse(leaf, "overlaps the temporary block");
-    for (int32_t other = 0; leaf >= interface_.firstOutputLeaf() && other < leaf; ++other) {
-      if (!own.overlaps({bindings_[other], axes_[other]})) continue;
-      if (other >= interface_.firstOutputLeaf()) refuse(leaf, "overlaps " + interface_.describe(other));
-      binding.overlapsInput = true;
+    for (int32_t other = interface_.firstOutputLeaf(); other < leaf; ++other) {
+      if (own.overlaps({bindings_[other], axes_[other]})) refuse(leaf, "overlaps " + interface_.describe(other));
     }
+  }
+}
+
+void Bindings::findOverlaps() {
+  for (Binding& output : std::span(bindings_).subspan(interface_.firstOutputLeaf())) {
+    output.overlapsInput = false;
+    for (int32_t input = 0; output.column.count > 0 && input < interface_.firstOutputLeaf(); ++input)
+      output.overlapsInput |= Footprint(output.column, output.itemBytes).overlaps({bindings_[input], axes_[input]});
   }
 }
 

@@ -35,10 +35,10 @@ class Bindings {
   void setValue(uint32_t input, const DeviceValue& value);
   void setOutput(int32_t leaf, const Column& room, uint32_t flags);
 
-  /// Checks that the inputs are whole, and works out their `extent`s.
+  /// Checks that the inputs are whole, and works out their `extent`s and which outputs overlap them.
   void resolve();
   /// Checks that the inputs have memory, that no two outputs overlap, and that nothing overlaps the temporary block.
-  void checkMemory(Address temp, size_t tempBytes);
+  void checkMemory(Address temp, size_t tempBytes) const;
 
   const Binding& operator[](int32_t leaf) const { return bindings_[leaf]; }
   /// Of an input's column that no one stride walks, and that must be packed. Otherwise there are none.
@@ -54,6 +54,7 @@ class Bindings {
   void resolve(const pipec_port_info& input);
   /// A list of no rows cannot show their width, so it takes any that another input gives to the same name.
   void guessWidth(int32_t leaf);
+  void findOverlaps();
   void addColumn(int32_t leaf);
   void set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags);
   [[noreturn]] void refuse(int32_t leaf, const std::string& complaint) const;

@@ -401,6 +401,9 @@ TEST_P(CallTest, OutputsMayOverlapInputs) {
   ASSERT_OK(pipec_set_output(call, out("c"), a.data(), 3, 4, 0));
   ASSERT_OK(pipec_set_output(call, out("d"), &b[1], 3, 4, 0));
   ASSERT_OK(pipec_set_output(call, out("top"), b.data(), 1, 4, 0));
+  size_t bytes = 0;
+  ASSERT_OK(pipec_temp_bytes(call, &bytes));
+  ASSERT_OK(pipec_set_temp(call, allocate(bytes), bytes));
   ASSERT_OK(run());
   EXPECT_EQ(copyOf(a), (Ints{13, 22, 31}));
   EXPECT_EQ(copyOf(b), (Ints{30, 1, 2, 3}));

@@ -25,6 +25,7 @@ SALES = (
         (np.array(["a", "bc"]), "[str]"),
         (np.array(["2024-01-02"], "M8[D]"), "[date]"),
         (np.zeros(2, [("a", "f4"), ("b", "i1")]), "[{a: f32, b: i8}]"),
+        (range(3), "[i64]"),
         ([1, 2.5, None], "[f64]"),
         ([[1], [], [2, 3]], "[[i64]]"),
         ([{"a": 1, "b": "x"}], "[{a: i64, b: str}]"),
@@ -46,7 +47,7 @@ def test_a_value_with_no_type(value):
 
 def test_the_last_value_or_else_the_outputs():
     xs = np.array([1, 2, 3], "f4")
-    assert pipec.eval("# Café\nlet ys = xs * xs\nsum(ys) + k  # The end.", xs=xs, k=1) == 15
+    assert pipec.eval("\ufeff# Café\nlet ys = xs * xs\nsum(ys) + k  # The end.", xs=xs, k=1) == 15
     assert pipec.eval("input k: f32\nxs * k", xs=xs, k=2.0).dtype == "f4"
     assert pipec.eval('output top = max(source); assert(top > 0, "none")', source=xs) == {"top": 3}
 
@@ -69,6 +70,7 @@ def test_a_table_has_the_columns_that_the_script_mentions():
         pd.DataFrame(columns, dtype="category"),
     ):
         assert pipec.eval('sum(filter(t, r => r.store == "b").price)', t=table) == 5
+    assert type_of(pa.table({"sold": [datetime.date(2024, 1, 2)]}), set()) == "[{sold: date}]"
 
 
 @pytest.mark.parametrize("name", ["pandas", "polars"])

@@ -27,7 +27,7 @@ class Pool:
 
 def sorter(pool):
     source = b"input n: i64; output ys = range(n) |> map(i => -i) |> sort"
-    call = _native.create_call(_native.compile(source, b"", "--device=cpu"), 0, pool.allocate, print)
+    call = _native.create_call(_native.compile(source, b"", "--device=cpu"), 0, pool.allocate, True, print)
 
     def run(count):
         _, (block, offset, length) = _native.run(call, [count], GPU * 2, list)

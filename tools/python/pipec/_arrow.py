@@ -38,7 +38,7 @@ class Arrow(Library):
             item = item_of(np.dtype(kind.to_pandas_dtype()))
             return of_arrow(array, item) if array.null_count else array.to_numpy(zero_copy_only=False)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-            return of_arrow(array, np.dtype("M8"))
+            return of_arrow(array, np.dtype("M8[D]" if pa.types.is_date(kind) else "M8"))
         if array.null_count or pa.types.is_decimal(kind) or pa.types.is_null(kind):
             return of_arrow(array, None)
         if pa.types.is_fixed_size_list(kind):

@@ -52,6 +52,8 @@ def type_of(value: Any, mentioned: set[str]) -> str:
     if isinstance(opened, Rows):
         items = "[u8]" if isinstance(opened.values, bytes) else type_of(opened.values, mentioned)
         return "[str]" if items == "[u8]" and opened is not value else f"[{items}]"
+    if isinstance(opened, range):
+        return "[i64]"
     if isinstance(opened, list):
         return f"[{_common_type(opened, mentioned)}]"
     if isinstance(opened, tuple) and not hasattr(opened, "_asdict"):
@@ -100,7 +102,7 @@ def _fields_type(brackets: str, fields: Mapping[str, tuple[Any, ...]], mentioned
 class Script:
     def __init__(self, source: str, path: str) -> None:
         self._path = path
-        text = source.encode(errors="surrogatepass")
+        text = source.removeprefix("\ufeff").encode(errors="surrogatepass")
         statements = _native.statements(text, path.encode())
         self.declared = {name for kind, name, _ in statements if kind == "input"}
         self.mentioned = set(re.findall(NAME, source))
