@@ -1,5 +1,6 @@
 """Watches pipec while it waits on a named pipe."""
 
+import contextlib
 import os
 import pty
 import subprocess
@@ -10,6 +11,16 @@ from pathlib import Path
 from harness import FileTest, command
 
 BLOCK = bytes(1 << 17)
+
+
+def shown(screen: int) -> bytes:
+    """All that a closed terminal was given. It arrives in pieces, and a read past the last one fails."""
+    pieces = []
+    with contextlib.suppress(OSError):
+        while piece := os.read(screen, 4096):
+            pieces.append(piece)
+    os.close(screen)
+    return b"".join(pieces)
 
 
 class SlowFiles(FileTest):
@@ -30,7 +41,7 @@ class SlowFiles(FileTest):
         screen, terminal = pty.openpty()
         self.read_slowly(terminal)
         os.close(terminal)
-        self.assertRegex(os.read(screen, 4096), rb"reading 0\.\d MB\r\x1b\[K$")
+        self.assertRegex(shown(screen), rb"reading 0\.\d MB\r\x1b\[K$")
 
     def test_a_bar_shows_the_share_done(self) -> None:
         Path("x.bin").write_bytes(BLOCK * 8)
@@ -41,7 +52,7 @@ class SlowFiles(FileTest):
             time.sleep(0.3)
             pipe.read()
         os.close(terminal)
-        self.assertRegex(os.read(screen, 4096), rb"writing \[#+ +\]  25%")
+        self.assertRegex(shown(screen), rb"writing \[#+ +\]  25%")
 
     def test_a_killed_run_leaves_nothing(self) -> None:
         Path("x.bin").write_bytes(BLOCK * 8)
