@@ -1,6 +1,6 @@
 # The sources fall into three groups by the heavy headers that they need, each group with its own precompiled set.
 
-file(GLOB_RECURSE syntax_sources CONFIGURE_DEPENDS syntax/*.cpp)
+file(GLOB_RECURSE syntax_sources CONFIGURE_DEPENDS syntax/*.cpp format/*.cpp)
 file(GLOB_RECURSE llvm_sources CONFIGURE_DEPENDS backend/*.cpp codegen/*.cpp devices/*.cpp)
 file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM other_sources ${syntax_sources} ${llvm_sources} ${CMAKE_CURRENT_SOURCE_DIR}/driver/CompilerApi.cpp)

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LITERAL = r'R"\(.*?\)"|"(?:[^"\\]|\\.)*"'
-ENTRY = re.compile(rf'\bDiagnostic<[^{{;]*>\s+\w+\s*{{\s*"([^"]+)",((?:\s*(?:{LITERAL}))+),?\s*}}')
+ENTRY = re.compile(rf'\bDiagnostic<[^{{;]*>\s+\w+\s*{{\s*"([^"]+)",((?:\s*(?:{LITERAL}))+)(?:,\s*"[^"]*")?,?\s*}}')
 MARK = re.compile(rb"# DIAGNOSTIC: *([\w-]+)((?: --.*)?)")
 PART = re.compile(rb"^(?:#|//)--- ", re.MULTILINE)
 

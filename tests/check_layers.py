@@ -17,7 +17,7 @@ runtime/api
 
 compiler/limits
 compiler/syntax
-compiler/ir
+compiler/ir compiler/format
 compiler/ir/text compiler/check/types compiler/passes compiler/plan compiler/backend
 compiler/check/eval compiler/passes/groups compiler/passes/lift compiler/devices/host compiler/codegen
 compiler/check/intrinsics compiler/passes/pipeline compiler/split compiler/codegen/cpu compiler/codegen/gpu
@@ -37,7 +37,7 @@ tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers
 tools/pipec tools/bench
-tools/pipec/repl tools/python/native tools/bench/standalone tools/bench/whole/kernels
+tools/pipec/repl tools/pipec/lsp tools/python/native tools/bench/standalone tools/bench/whole/kernels
 """
 LEVELS = {folder: level for level, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 INCLUDE = re.compile(r'^#include "((?:compiler|runtime|tools)/[^"]+)"', re.MULTILINE)

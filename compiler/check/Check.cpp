@@ -4,7 +4,10 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "compiler/check/eval/Call.h"
+#include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
+#include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/TopLevel.h"
 #include "compiler/check/intrinsics/Intrinsics.h"
@@ -16,6 +19,29 @@ namespace {
 
 /// ANTLR's parsers share tables, which they fill as they go and do not always lock.
 std::mutex parsing;
+
+/// A function is checked only when it is called. For one that nobody calls yet, the types of its parameters will do.
+void surveyUncalled(Context& cx, const Binding& binding) {
+  const auto* closure = binding.callable ? std::get_if<Closure>(&binding.callable->body) : nullptr;
+  if (!closure || closure->syntax->parameters.empty()) return;
+  const std::vector<ast::Parameter>& parameters = closure->syntax->parameters;
+  const Range first = parameters.front().pattern.range;
+  const bool isTyped = std::ranges::all_of(parameters, [](const auto& each) { return each.type.has_value(); });
+  if (!isTyped || !cx.options.survey->covers(*first.source) || !cx.options.survey->typesAt(first.begin).empty()) return;
+  const auto blame = cx.at(first);
+  try {
+    cx.builder.region([&] {
+      Values arguments;
+      for (const ast::Parameter& parameter : parameters)
+        arguments.push_back(zeroOf(cx, withoutLengths(resolveType(cx, closure->captured, parameter.type.value()))));
+      call(cx, binding.callable, arguments);
+      return ir::Values();
+    });
+  } catch (const std::exception&) {
+    // Its faults are not the script's, and what came before them has been noted.
+    cx.calls.clear();
+  }
+}
 
 }  // namespace
 
@@ -45,6 +71,8 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
   const limits::Budget budget = cx.budget();
   ErrorLog log;
   for (const ParsedStatement& statement : statements) log.attempt(cx, scope, statement, run);
+  for (const Binding& binding : cx.options.survey ? scope.bindings() : std::span<const Binding>())
+    surveyUncalled(cx, binding);
   log.raise();
   topLevel.params().requireAllUsed();
   if (imports) *imports = topLevel.imports();

@@ -87,8 +87,7 @@ class Recorder final : public plan::Target {
       const bool toDouble = cast && cast->op == ir::Op::Cast && cast->type == Scalar::F64;
       if (toDouble && step.isPass && module_.scalarOf(cast->operands[0]) == Scalar::F32) widening.insert(stmt.origin);
     });
-    for (const ir::Origin line : lines)
-      step.lines.push_back(fmt::format("{} | {}", names.line(line), module_.lines[line.index].text));
+    for (const ir::Origin line : lines) step.lines.push_back(module_.lines[line.index]);
     for (const ir::Origin line : widening)
       step.notes.push_back(
           fmt::format("{} widens f32 to f64, which most GPUs compute far more slowly", names.line(line)));

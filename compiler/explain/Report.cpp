@@ -16,6 +16,8 @@ std::string amountOf(const Traffic& traffic) {
   return fmt::format("{} per {}", counted(traffic.bytes, "byte", "bytes"), kUnits[static_cast<size_t>(traffic.per)]);
 }
 
+std::string shown(const ir::SourceLine& line) { return fmt::format("{}:{} | {}\n", line.file, line.number, line.text); }
+
 std::string loopsOf(const Step& step) {
   std::string text;
   for (const InnerLoop& loop : step.loops) {
@@ -54,19 +56,22 @@ std::string quoted(std::string_view text) {
 
 }  // namespace
 
+std::string toText(const Step& step, size_t number) {
+  std::string text = fmt::format("step {}: {}{}\n", number, step.title, step.repeated ? ", in a loop" : "");
+  for (const ir::SourceLine& line : step.lines) text += "  " + shown(line);
+  text += loopsOf(step);
+  for (const Traffic& read : step.reads) text += fmt::format("  reads {}: {}\n", read.array, amountOf(read));
+  for (const Traffic& write : step.writes) text += fmt::format("  writes {}: {}\n", write.array, amountOf(write));
+  for (const std::string& note : step.notes) text += fmt::format("  note: {}\n", note);
+  for (const std::string& reason : step.waits) text += fmt::format("  then the host waits, {}\n", reason);
+  return text;
+}
+
 std::string toText(const Report& report) {
   std::string text;
-  size_t kernels = 0, temporaries = 0, waits = 0;
-  for (size_t number = 0; number < report.steps.size(); ++number) {
-    const Step& step = report.steps[number];
-    text += fmt::format("step {}: {}{}\n", number + 1, step.title, step.repeated ? ", in a loop" : "");
-    for (const std::string& line : step.lines) text += fmt::format("  {}\n", line);
-    text += loopsOf(step);
-    for (const Traffic& read : step.reads) text += fmt::format("  reads {}: {}\n", read.array, amountOf(read));
-    for (const Traffic& write : step.writes) text += fmt::format("  writes {}: {}\n", write.array, amountOf(write));
-    for (const std::string& note : step.notes) text += fmt::format("  note: {}\n", note);
-    for (const std::string& reason : step.waits) text += fmt::format("  then the host waits, {}\n", reason);
-    text += '\n';
+  size_t number = 0, kernels = 0, temporaries = 0, waits = 0;
+  for (const Step& step : report.steps) {
+    text += toText(step, ++number) + '\n';
     kernels += step.kernels;
     temporaries += step.temporaries.size();
     waits += step.waits.size();
@@ -81,7 +86,7 @@ std::string toDot(const Report& report) {
   for (size_t number = 1; number <= report.steps.size(); ++number) {
     const Step& step = report.steps[number - 1];
     std::string label = fmt::format("step {}: {}\n", number, step.title);
-    for (const std::string& line : step.lines) label += line + '\n';
+    for (const ir::SourceLine& line : step.lines) label += shown(line);
     label += loopsOf(step);
     for (const std::string& reason : step.waits) label += "then the host waits, " + reason + '\n';
     // No array's name starts with a digit, so none clashes with a step's.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/SourceLine.h"
 #include "runtime/plan/Plan.h"
 
 namespace pipec::explain {
@@ -43,7 +44,7 @@ struct Step {
   /// Where a pass finds its length, if the host has only a bound.
   std::optional<rt::Slot> length;
 
-  std::vector<std::string> lines;
+  std::vector<ir::SourceLine> lines;
   std::vector<InnerLoop> loops;  ///< Each before those inside it.
   std::vector<Traffic> reads, writes;
   /// Those of the written arrays that are neither inputs nor outputs.
@@ -57,6 +58,8 @@ struct Report {
   std::vector<Step> steps;
 };
 
+/// Steps are numbered from 1.
+std::string toText(const Step& step, size_t number);
 std::string toText(const Report& report);
 /// The steps and the arrays between them, for Graphviz.
 std::string toDot(const Report& report);

@@ -9,6 +9,7 @@
 
 #include "compiler/ir/Bounds.h"
 #include "compiler/ir/Node.h"
+#include "compiler/ir/SourceLine.h"
 #include "compiler/syntax/Source.h"
 
 namespace pipec::rt {
@@ -22,14 +23,6 @@ struct LookupTable {
   std::vector<Word> entries;  ///< At least one.
 
   bool operator==(const LookupTable&) const = default;
-};
-
-struct SourceLine {
-  std::string file;
-  uint32_t number = 0;
-  std::string text;
-
-  auto operator<=>(const SourceLine&) const = default;
 };
 
 /// Exactly what stands at an origin.

@@ -107,20 +107,16 @@ std::string translateInParts(backend::Unit unit, const CompileOptions& options) 
   return options.target == Target::Gpu ? backend::joinPtx(code) : backend::joinObjects(code);
 }
 
-/// Leaves out the tests of `--debug`.
-explain::Report reportOn(ir::Module checked, CompileOptions options) {
-  if (std::exchange(options.debug, false)) debug::separateRehearsal(checked);
-  ir::Module module = optimised(std::move(checked), options);
-  backend::Unit unit = makeUnit(options);
-  return explain::makeReport(module, *makeTarget(unit, module, options), options.fuse);
-}
-
 }  // namespace
 
 void check(const Source& script, const CompileOptions& options) { verified(checkedIr(script, options)); }
 
 ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
-  checker::Options own{options.fastMath, options.debug, {}, options.params, options.layouts, options.imports};
+  checker::Options own{options.fastMath, options.debug, {}, options.params, options.layouts};
+  own.read = [&](const std::string& path) {
+    const auto known = std::ranges::find(options.imports, path, &Source::path);
+    return known == options.imports.end() ? readSource(path) : *known;
+  };
   if (options.part == Part::Whole) return checker::checkScript(script, own, imports);
   // A test of `--debug` reads items from all over an array, which no part has.
   own.debug = false;
@@ -130,8 +126,15 @@ ir::Module checkedIr(const Source& script, const CompileOptions& options, std::v
   return split::split(verified(checker::checkScript(script, own, imports)), options.part);
 }
 
+explain::Report report(ir::Module checked, CompileOptions options) {
+  if (std::exchange(options.debug, false)) debug::separateRehearsal(checked);
+  ir::Module module = optimised(std::move(checked), options);
+  backend::Unit unit = makeUnit(options);
+  return explain::makeReport(module, *makeTarget(unit, module, options), options.fuse);
+}
+
 explain::Report report(const Source& script, const CompileOptions& options) {
-  return reportOn(checkedIr(script, options), options);
+  return report(checkedIr(script, options), options);
 }
 
 std::string emit(const Source& script, Stage stage, const CompileOptions& options) {
@@ -142,8 +145,8 @@ std::string emit(ir::Module checked, Stage stage, const CompileOptions& options)
   if (stage == Stage::Ir) return ir::toString(verified(std::move(checked)));
   if (stage == Stage::Fused) return ir::toString(optimised(std::move(checked), options));
   if (stage == Stage::Plan) return rt::toString(generate(std::move(checked), options).plan);
-  if (stage == Stage::Explanation) return toText(reportOn(std::move(checked), options));
-  if (stage == Stage::Dot) return toDot(reportOn(std::move(checked), options));
+  if (stage == Stage::Explanation) return toText(report(std::move(checked), options));
+  if (stage == Stage::Dot) return toDot(report(std::move(checked), options));
   if (stage == Stage::Llvm) {
     Program program = generate(std::move(checked), options);
     optimise(program.unit, options.target, effortFor(program.unit, options));

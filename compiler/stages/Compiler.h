@@ -49,7 +49,8 @@ ir::Module checkedIr(const Source& script, const CompileOptions& options, std::v
 std::string emit(const Source& script, Stage stage, const CompileOptions& options);
 std::string emit(ir::Module checked, Stage stage, const CompileOptions& options);
 
-/// The costs that `Stage::Explanation` prints and `Stage::Dot` draws.
+/// The costs that `Stage::Explanation` prints and `Stage::Dot` draws. They leave out the tests of `--debug`.
+explain::Report report(ir::Module checked, CompileOptions options);
 explain::Report report(const Source& script, const CompileOptions& options);
 
 /// The plan alone, which needs no machine code.

@@ -47,6 +47,6 @@ inline constexpr Diagnostic<size_t, std::string_view> kTooDeep{
 inline constexpr Diagnostic<std::string_view, std::string_view> kForeignSyntax{"foreign-syntax",
                                                                                "Pipe has no {0}; {1}"};
 inline constexpr Diagnostic<std::string_view, std::string_view> kMisspeltKeyword{
-    "misspelt-keyword", "unknown keyword `{0}`; did you mean `{1}`?"};
+    "misspelt-keyword", "unknown keyword `{0}`; did you mean `{1}`?", "{1}"};
 
 }  // namespace pipec::syntax

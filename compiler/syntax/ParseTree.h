@@ -4,9 +4,12 @@
 #include <PipeParser.h>
 
 #include <cstdint>
+#include <functional>
 #include <typeinfo>
+#include <vector>
 
 #include "compiler/syntax/Source.h"
+#include "compiler/syntax/Token.h"
 
 namespace pipec::syntax {
 
@@ -23,5 +26,8 @@ template <class Context>
 Context* as(antlr4::tree::ParseTree* node) {
   return typeid(*node) == typeid(Context) ? static_cast<Context*>(node) : nullptr;
 }
+
+/// Parses the tokens of that part of a source. The tree lives only while `visit` runs.
+void withParseTree(Range part, std::vector<Token> tokens, const std::function<void(P::ScriptContext&)>& visit);
 
 }  // namespace pipec::syntax

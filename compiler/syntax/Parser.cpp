@@ -70,19 +70,28 @@ std::vector<std::unique_ptr<antlr4::Token>> toAntlr(const std::vector<Token>& to
 }
 
 }  // namespace
-}  // namespace syntax
 
-std::vector<ast::Stmt> parse(Range part, std::vector<syntax::Token> tokens) {
+void withParseTree(Range part, std::vector<Token> tokens, const std::function<void(P::ScriptContext&)>& visit) {
   const Source& source = *part.source;
-  antlr4::ListTokenSource laidOut(syntax::toAntlr(syntax::layOut(syntax::terminate(part, std::move(tokens)))));
+  antlr4::ListTokenSource laidOut(toAntlr(layOut(terminate(part, std::move(tokens)))));
   antlr4::CommonTokenStream stream(&laidOut);
-  syntax::DepthLimit depthLimit(source);
+  DepthLimit depthLimit(source);
 
   grammar::PipeParser parser(&stream);
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
-  parser.setErrorHandler(std::make_shared<syntax::StopAtFirstError>(source));
+  parser.setErrorHandler(std::make_shared<StopAtFirstError>(source));
   parser.addParseListener(&depthLimit);
-  return syntax::AstBuilder(source).statements(parser.script()->statements());
+  visit(*parser.script());
+}
+
+}  // namespace syntax
+
+std::vector<ast::Stmt> parse(Range part, std::vector<syntax::Token> tokens) {
+  std::vector<ast::Stmt> statements;
+  syntax::withParseTree(part, std::move(tokens), [&](syntax::P::ScriptContext& script) {
+    statements = syntax::AstBuilder(*part.source).statements(script.statements());
+  });
+  return statements;
 }
 
 std::vector<ast::Stmt> parse(Range part) {

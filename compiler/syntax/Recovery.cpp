@@ -110,7 +110,7 @@ BrokenStatement describe(Tokens statement, const CompileError& error) {
   const auto place = std::ranges::lower_bound(errors, lineOf(error), {}, lineOf);
   const bool isExplained = commentLength(statement) > 0 || (place != errors.end() && lineOf(*place) == lineOf(error));
   if (!isExplained || errors.empty()) errors.insert(place, error);
-  return {std::move(errors), namesDefinedBy(statement), statement[0].type == L::IMPORT};
+  return {std::move(errors), namesDefinedBy(statement), statement[0].type == L::IMPORT, rangeOf(statement)};
 }
 
 void append(std::vector<ParsedStatement>& parsed, std::vector<ast::Stmt> statements) {
@@ -137,6 +137,14 @@ std::vector<ParsedStatement> parseEachStatement(Tokens tokens) {
 
 }  // namespace
 }  // namespace syntax
+
+void raiseAll(std::span<const CompileError> errors) {
+  if (errors.empty()) return;
+  CompileError all = errors.front();
+  for (const CompileError& error : errors.first(std::min(errors.size(), kMaxErrors)).subspan(1)) all.append(error);
+  if (errors.size() >= kMaxErrors) all.addNote({}, fmt::format("checking stops after {} errors", kMaxErrors));
+  throw std::move(all);
+}
 
 std::vector<ParsedStatement> parseWithRecovery(const Source& source, TextRead& read) {
   const std::vector<syntax::Token> tokens = syntax::lex(wholeOf(source), read);

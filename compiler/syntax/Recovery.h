@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -14,11 +15,15 @@ namespace pipec {
 /// More than this many errors would push the first one off the screen.
 inline constexpr size_t kMaxErrors = 20;
 
+/// Throws one `CompileError` that shows them all, if there are any.
+void raiseAll(std::span<const CompileError> errors);
+
 /// A top-level statement that did not parse.
 struct BrokenStatement {
   std::vector<CompileError> errors;
   std::vector<std::string_view> names;  ///< Those that it seems to define.
   bool isImport = false;                ///< If so, it may define any name.
+  Range range = {};
 };
 
 using ParsedStatement = std::variant<ast::Stmt, BrokenStatement>;

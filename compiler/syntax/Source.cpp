@@ -19,23 +19,29 @@ struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
+std::system_error failure(const std::string& path, int code) {
+  return {code, std::generic_category(), "cannot read " + path};
+}
+
 }  // namespace
 
 Source readSource(const std::string& path) {
-  auto failure = [&](int code) { return std::system_error(code, std::generic_category(), "cannot read " + path); };
   // The system would take the name to end there.
-  if (path.find('\0') != std::string::npos) throw failure(ENOENT);
-  std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
-  if (!file) throw failure(errno);
+  if (path.find('\0') != std::string::npos) throw failure(path, ENOENT);
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
+  if (!file) throw failure(path, errno);
+  return readSource(file.get(), path);
+}
 
+Source readSource(std::FILE* file, const std::string& path) {
   // Read in pieces, because a pipe has no size to ask for.
   Source source{.path = path, .text = {}};
   std::array<char, 1 << 16> piece;
-  while (size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
+  while (size_t size = std::fread(piece.data(), 1, piece.size(), file)) {
     source.text.append(piece.data(), size);
     if (source.text.size() > limits::kSourceBytes) break;
   }
-  if (std::ferror(file.get())) throw failure(errno);
+  if (std::ferror(file)) throw failure(path, errno);
   return source;
 }
 

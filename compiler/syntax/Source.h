@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
 
 namespace pipec {
@@ -14,6 +15,8 @@ struct Source {
 
 /// Throws `std::system_error` if the file cannot be read. Stops once the text is too long for the parser to accept.
 Source readSource(const std::string& path);
+/// The same from an open file, which messages call `path`.
+Source readSource(std::FILE* file, const std::string& path);
 
 /// Bytes `begin` to `end` of a source that outlives the range.
 struct Range {

@@ -41,7 +41,10 @@ struct Sketcher {
     return depth == 0 ? name : name + '@' + std::to_string(depth);
   }
 
-  std::string operator()(const TypeExpr& n) const {
+  std::string operator()(const TypeExpr& n) const { return n.filler ? list("or", bare(n), n.filler) : bare(n); }
+  std::string operator()(const std::string& sketched) const { return sketched; }
+
+  std::string bare(const TypeExpr& n) const {
     if (n.kind == TypeExpr::Kind::Named) return n.name;
     if (n.kind == TypeExpr::Kind::Record) return list("record", n.fields, n.parts);
     if (n.length) return list("array", n.parts, n.length);

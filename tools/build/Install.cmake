@@ -10,6 +10,7 @@ set_target_properties(pipec_runtime_static PROPERTIES EXPORT_NAME runtime_static
 install(TARGETS pipec pipec_shared pipec_runtime_shared pipec_runtime_static EXPORT pipec
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY runtime/include/ compiler/include/ DESTINATION include)
+install(FILES grammar/pipe.tmLanguage.json grammar/Pipe.g4 DESTINATION share/pipec)
 install(FILES ${PROJECT_BINARY_DIR}/share/pipec/libdevice.10.bc DESTINATION share/pipec OPTIONAL)
 
 install(EXPORT pipec NAMESPACE pipec:: FILE pipecTargets.cmake DESTINATION ${package_folder})

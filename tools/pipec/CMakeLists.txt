@@ -9,7 +9,7 @@ endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/Main[.]cpp$")
 add_library(pipec_cli STATIC ${sources})
-target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 ${line_editor} Threads::Threads)
+target_link_libraries(pipec_cli PRIVATE pipec_compiler pipec_data CLI11::CLI11 LLVMSupportLSP ${line_editor} Threads::Threads)
 target_compile_definitions(pipec_cli PRIVATE PIPEC_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(pipec_cli PRIVATE ${PIPEC_COMMON_HEADERS} <fmt/format.h>)
 

@@ -16,7 +16,8 @@
 namespace pipec::cli {
 namespace {
 
-void execute(const Options& options) {
+ExitStatus execute(const Options& options) {
+  ExitStatus status = kSuccess;
   switch (options.command) {
     case Command::Repl: repl(options); break;
     case Command::Run:
@@ -25,8 +26,11 @@ void execute(const Options& options) {
     case Command::Compile: compile(options); break;
     case Command::Bench: bench(options); break;
     case Command::Check: check(readScript(options), options.compile); break;
+    case Command::Format: status = formatFiles(options); break;
+    case Command::Lsp: status = serveEditor(); break;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) data::refuse("cannot print: {}", std::strerror(errno));
+  return status;
 }
 
 }  // namespace
@@ -37,10 +41,11 @@ int runCommandLine(int argc, char** argv) {
   data::MappedFile::exitOnLostPage(kWrongCall);
   backend::throwOnFailures();
   try {
+    ExitStatus status = kSuccess;
     onLargeStack([&] {
-      if (std::optional<Options> options = parseOptions(argc, argv)) execute(*options);
+      if (std::optional<Options> options = parseOptions(argc, argv)) status = execute(*options);
     });
-    return kSuccess;
+    return status;
   } catch (const std::exception&) {
     return reportFailure("pipec: ");
   }

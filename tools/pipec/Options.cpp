@@ -103,19 +103,28 @@ void addCompileFlags(CLI::App& command, Options& options) {
 }
 
 void addCommands(CLI::App& app, Options& options) {
+  auto addBare = [&](Command command, const char* name, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&options, command] { options.command = command; });
+  };
   auto add = [&](Command command, const char* name, const char* help, const char* operand) -> CLI::App& {
-    CLI::App& parser = *app.add_subcommand(name, help);
+    CLI::App& parser = addBare(command, name, help);
     parser.add_option(operand, options.script)->required()->type_name("");
-    parser.callback([&options, command] { options.command = command; });
     return parser;
   };
-  addRunningFlags(*app.add_subcommand("repl", "Enter statements at a prompt; the default"), options);
+  addRunningFlags(addBare(Command::Repl, "repl", "Enter statements at a prompt; the default"), options);
   addRunFlags(add(Command::Run, "run", "Run a script, or a compiled .ptx file", "file"), options);
   addRunFlags(add(Command::Eval, "eval", "Run a script given on the command line", "source"), options);
   addCompileFlags(add(Command::Compile, "compile", "Compile a script to PTX, with no need of a GPU", "file"), options);
   driver::addParamFlag(add(Command::Check, "check", "Look for errors in a script", "file"), options.compile);
   addExplainFlags(add(Command::Explain, "explain", "Show what a script costs on a GPU", "file"), options);
   addInputFlags(add(Command::Bench, "bench", "Time a script, kernel by kernel", "file"), options);
+  CLI::App& format = addBare(Command::Format, "fmt", "Lay scripts out in the one style");
+  format.add_option("files", options.files, "Rewritten in place; without any, standard input is printed")
+      ->type_name("");
+  format.add_flag("--check", options.onlyChecks, "Change nothing, and fail if a script is not formatted");
+  addBare(Command::Lsp, "lsp", "Serve an editor, by the Language Server Protocol")
+      .add_flag("--stdio")
+      ->description("Changes nothing; some editors pass it");
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 namespace pipec::cli {
 
-enum class Command : uint8_t { Repl, Run, Eval, Compile, Check, Explain, Bench };
+enum class Command : uint8_t { Repl, Run, Eval, Compile, Check, Explain, Bench, Format, Lsp };
 
 /// `name=value`
 struct Binding {
@@ -34,6 +34,9 @@ struct Options : driver::Options {
   std::string compiledPath;
   std::string headerPath;
   std::string depfilePath;
+
+  std::vector<std::string> files;  ///< For `fmt`, as is the next.
+  bool onlyChecks = false;
 };
 
 /// Gives nothing once it has answered `--help` or `--version`. Throws `rt::Error::Kind::Call` for a wrong call.

@@ -1,6 +1,7 @@
 // What `pipec` can be asked to do.
 #pragma once
 
+#include "tools/pipec/Failure.h"
 #include "tools/pipec/Options.h"
 
 namespace pipec::cli {
@@ -16,5 +17,11 @@ void bench(const Options& options);
 
 /// `pipec repl`. Answers entries from standard input until it ends; one that fails is reported, and the rest go on.
 void repl(const Options& options);
+
+/// `pipec fmt`. A file that fails is reported and left as it is, and the rest go on.
+ExitStatus formatFiles(const Options& options);
+
+/// `pipec lsp`. Answers an editor until it says to exit, which is a failure unless it has asked for a shutdown first.
+ExitStatus serveEditor();
 
 }  // namespace pipec::cli

@@ -32,6 +32,7 @@ class Assigner {
       target.path.push_back({written.range, {}, evaluate(cx_, scope_, *index->index)});
     } else if (const auto* field = std::get_if<ast::Field>(&written.node)) {
       target = resolve(*field->object);
+      if (target.path.empty() && target.variable) cx_.note(field->name.range, scope_[*target.variable]);
       target.path.push_back({field->name.range, field->name.text});
     } else if (const std::string& name = std::get<ast::Variable>(written.node).name; name != "_") {
       const auto blame = cx_.at(written.range);

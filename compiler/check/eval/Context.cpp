@@ -82,8 +82,8 @@ ir::Origin Context::origin() {
   return known;
 }
 
-void Context::raise(std::string_view id, std::string_view message) const {
-  throw CompileError(place.range, id, withStage(message));
+void Context::raise(const CompileError& placeless) const {
+  throw CompileError(place.range, placeless.id(), withStage(placeless.message()), placeless.remarks().front().fix);
 }
 
 std::string Context::withStage(std::string_view message) const {

@@ -14,6 +14,7 @@
 
 #include "compiler/check/eval/Library.h"
 #include "compiler/check/eval/Options.h"
+#include "compiler/check/eval/Survey.h"
 #include "compiler/check/types/Diagnostics.h"
 #include "compiler/check/types/Place.h"
 #include "compiler/check/types/Value.h"
@@ -76,18 +77,23 @@ struct Context {
 
   template <class... Args>
   [[noreturn]] void fail(const Diagnostic<Args...>& diagnostic, const std::type_identity_t<Args>&... args) const {
-    raise(diagnostic.id, fmt::vformat(diagnostic.format, fmt::make_format_args(args...)));
+    raise(makeError({}, diagnostic, args...));
   }
   /// Emits a run-time error for where the condition is false. Each `{}` of the message stands for a value.
   void check(ir::Value condition, std::string_view message, ir::Values values = {}, rt::Fault fault = rt::Fault::Run);
   /// The place and the message of such an error.
   uint32_t site(std::string_view message, const ir::Values& values = {}, rt::Fault fault = rt::Fault::Run);
 
+  /// Tells the survey, if there is one.
+  void note(Range name, const Value& value) const {
+    if (options.survey) options.survey->note(name, value);
+  }
+
   Value typed(ir::Value value) const { return Typed{value, module.scalarOf(value)}; }
 
  private:
   ir::Origin origin();
-  [[noreturn]] void raise(std::string_view id, std::string_view message) const;
+  [[noreturn]] void raise(const CompileError& placeless) const;
   std::string withStage(std::string_view message) const;
 
   struct Line {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <exception>
-#include <span>
+
 #include "compiler/ir/Diagnostics.h"
 
 namespace pipec::checker {
@@ -79,14 +79,6 @@ void ErrorLog::add(const CompileError& error) {
   };
   if (errors_.size() < kMaxErrors && std::ranges::none_of(errors_, isSame)) errors_.push_back(error);
   checks_ &= errors_.size() < kMaxErrors;
-}
-
-void ErrorLog::raise() const {
-  if (errors_.empty()) return;
-  CompileError all = errors_.front();
-  for (const CompileError& error : std::span(errors_).subspan(1)) all.append(error);
-  if (errors_.size() == kMaxErrors) all.addNote({}, fmt::format("checking stops after {} errors", kMaxErrors));
-  throw std::move(all);
 }
 
 void requireIntact(const Binding* binding) {

@@ -17,7 +17,7 @@ class ErrorLog {
   void attempt(Context& cx, Scope& scope, const ParsedStatement& statement,
                const std::function<void(const ast::Stmt&)>& check);
   /// Throws one `CompileError` that shows them all, if there are any.
-  void raise() const;
+  void raise() const { raiseAll(errors_); }
 
  private:
   void add(const CompileError& error);

@@ -85,6 +85,7 @@ class Evaluator {
     requireNoPrefix(cx_, scope_, n);
     const Value object = value(*n.object);
     const auto blame = cx_.at(n.name.range);
+    cx_.note(n.name.range, object);
     const auto* type = object.as<FunctionPtr>() ? std::get_if<Type>(&object.get<FunctionPtr>()->body) : nullptr;
     if (!type) return fieldOf(cx_, object, n.name.text);
     const std::optional<Word> limit = limitOf(*type, n.name.text);
@@ -229,7 +230,9 @@ Value evaluate(Context& cx, Scope& scope, const ast::Expr& expr, const Type* exp
   const auto blame = cx.at(expr.range);
   const auto level = cx.deeper();
   limits::spend(limits::cost::kStep);
-  return std::visit(Evaluator(cx, scope, *expr.range.source, expected), expr.node);
+  Value value = std::visit(Evaluator(cx, scope, *expr.range.source, expected), expr.node);
+  if (std::holds_alternative<ast::Variable>(expr.node)) cx.note(expr.range, value);
+  return value;
 }
 
 Value evaluateAs(Context& cx, Scope& scope, const ast::Expr& expr, const Type& type) {

@@ -128,8 +128,9 @@ void destructure(Context& cx, const ast::Pattern& pattern, const Value& value,
 }
 
 void bindPattern(Context& cx, Scope& scope, const ast::Pattern& pattern, const Value& value, Binding::Kind kind) {
-  destructure(cx, pattern, value,
-              [&](const ast::Pattern& name, const Value& part) { scope.bind(name.name, kind, part); });
+  destructure(cx, pattern, value, [&](const ast::Pattern& name, const Value& part) {
+    cx.note(name.range, scope.bind(name.name, kind, part).value);
+  });
 }
 
 }  // namespace pipec::checker

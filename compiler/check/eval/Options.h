@@ -1,12 +1,15 @@
 // Those of the compiler's options on which the checker's IR depends.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "compiler/syntax/Source.h"
 
 namespace pipec::checker {
+
+class Survey;
 
 /// How the caller holds arrays whose types leave that open. No result depends on it.
 struct Layouts {
@@ -30,7 +33,9 @@ struct Options {
   std::vector<std::string> largeInputs = {};  ///< Those that are to come in chunks, if the script is to be split.
   std::vector<std::string> params = {};       ///< Each `name=value`.
   Layouts layouts = {};
-  std::vector<Source> imports = {};  ///< Files as an earlier compilation read them, to stand for those on the disk.
+  /// Reads a file that the script names, and throws `std::system_error` if it cannot.
+  std::function<Source(const std::string& path)> read = [](const std::string& path) { return readSource(path); };
+  Survey* survey = nullptr;
 };
 
 }  // namespace pipec::checker

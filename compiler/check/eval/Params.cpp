@@ -53,6 +53,7 @@ void Params::declare(Scope& scope, const ast::Param& param) {
           fmt::format("param `{}` cannot be `{}`: {}", name, nameAndValueOf(*last).second, error.message()));
     }
   }
+  cx_.note(param.name.range, value);
   scope.bind(name, param.value ? Binding::Kind::Constant : Binding::Kind::Type, value);
 }
 

@@ -139,6 +139,7 @@ void declareInput(Context& cx, Scope& scope, const ast::Input& input) {
   const std::optional<size_t> unit = unitDimensionOf(cx, name, type);
   const Value value = unit ? stridedInput(cx, scope, input, type, *unit)
                            : decoded(cx, name, storedInput(cx, scope, input, layoutOfInput(cx, name, type)), type);
+  cx.note(input.name.range, value);
   scope.bind(name, Binding::Kind::Constant, withFillers(cx, value, type));
 }
 
@@ -147,6 +148,7 @@ ir::Output declareOutput(Context& cx, Scope& scope, const ast::Output& output) {
   const std::optional<Type> type = output.type ? std::optional(resolveType(cx, scope, *output.type)) : std::nullopt;
   const Value value = type ? evaluateAs(cx, scope, output.value, *type) : evaluate(cx, scope, output.value);
   const Value closed = settle(cx, value);
+  cx.note(output.name.range, closed);
   ir::Output node = addOutput(cx, output.name.text, closed, type ? &*type : nullptr);
   // Like a `let`, the name leaves a literal open.
   const bool holdsArray = arrayDepth(value.type()) > 0;

@@ -61,7 +61,9 @@ class Executor {
     if (value.isNothing()) cx_.fail(kNoValue);
     if (!n.assignable) return bindPattern(cx_, scope_, n.pattern, value);
     destructure(cx_, n.pattern, value, [&](const ast::Pattern& name, const Value& part) {
-      scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part)).shape = shapeFor(name, n.pattern, type);
+      Binding& variable = scope_.bind(name.name, Binding::Kind::Variable, settle(cx_, part));
+      variable.shape = shapeFor(name, n.pattern, type);
+      cx_.note(name.range, variable.value);
     });
   }
 

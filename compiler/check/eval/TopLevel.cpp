@@ -58,8 +58,7 @@ const TopLevel::File& TopLevel::load(const fs::path& path) {
   const auto level = cx_.deeper();
   const llvm::SaveAndRestore open(openImports_, openImports_ + 1);
   try {
-    const auto known = std::ranges::find(cx_.options.imports, path.string(), &Source::path);
-    file.source = known == cx_.options.imports.end() ? readSource(path.string()) : *known;
+    file.source = cx_.options.read(path.string());
     file.statements = parseWithRecovery(file.source, cx_.textRead);
     run(file);
   } catch (const std::system_error& error) {

@@ -14,9 +14,10 @@ using Text = std::string_view;
 inline constexpr Diagnostic<Text> kUnknownName{"unknown-name", "unknown name `{0}`"};
 inline constexpr Diagnostic<Text> kUnknownType{"unknown-type", "unknown type `{0}`"};
 inline constexpr Diagnostic<Type, Text> kUnknownField{"unknown-field", "`{0}` has no field `{1}`"};
-inline constexpr Diagnostic<Text, Text, Text> kMisspeltName{"misspelt-name", "unknown {0} `{1}`; did you mean `{2}`?"};
+inline constexpr Diagnostic<Text, Text, Text> kMisspeltName{"misspelt-name", "unknown {0} `{1}`; did you mean `{2}`?",
+                                                            "{2}"};
 inline constexpr Diagnostic<Type, Text, Text> kMisspeltField{"misspelt-field",
-                                                             "`{0}` has no field `{1}`; did you mean `{2}`?"};
+                                                             "`{0}` has no field `{1}`; did you mean `{2}`?", "{2}"};
 inline constexpr Diagnostic<Text, Text, Text> kForeignName{"foreign-name", "unknown {0} `{1}`; in Pipe, write {2}"};
 inline constexpr Diagnostic<Type, Text, Text> kMethod{"method",
                                                       "`{0}` has no field `{1}`, and Pipe has no methods; write {2}"};

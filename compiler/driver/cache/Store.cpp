@@ -116,17 +116,22 @@ void trim(const fs::path& shard, uint64_t limitBytes) {
 
 }  // namespace
 
+std::optional<fs::path> userFolder() {
+  // The XDG specification has a relative path ignored.
+  fs::path caches = environment("XDG_CACHE_HOME");
+  if (!caches.is_absolute()) caches = fs::path(environment("HOME")) / ".cache";
+  return caches.is_absolute() ? std::optional(caches / "pipec") : std::nullopt;
+}
+
 std::optional<Store> Store::ofUser() {
   const std::string size = environment("PIPEC_CACHE_SIZE");
   const std::optional<size_t> limitBytes = size.empty() ? kDefaultLimitBytes : parseSize(size, 0);
   if (!limitBytes) {
     throw std::invalid_argument("PIPEC_CACHE_SIZE: expected a size like 500M, or 0, found `" + size + '`');
   }
-  // The XDG specification has a relative path ignored.
-  fs::path caches = environment("XDG_CACHE_HOME");
-  if (!caches.is_absolute()) caches = fs::path(environment("HOME")) / ".cache";
-  if (limitBytes == 0 || !caches.is_absolute()) return std::nullopt;
-  return Store(caches / "pipec", *limitBytes);
+  const std::optional<fs::path> folder = userFolder();
+  if (limitBytes == 0 || !folder) return std::nullopt;
+  return Store(*folder, *limitBytes);
 }
 
 std::optional<Fields> Store::find(const Fields& key) const {

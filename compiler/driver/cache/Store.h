@@ -12,6 +12,9 @@ namespace pipec::cache {
 /// A key or an entry: strings of any bytes.
 using Fields = std::vector<std::string>;
 
+/// Where pipec keeps what it can make again, if the user has a home. It may not exist yet.
+std::optional<std::filesystem::path> userFolder();
+
 /// No fault of the file system is an error: an entry that cannot be written is dropped, and a damaged one is absent.
 class Store {
  public:

@@ -145,7 +145,9 @@ class Outputs(StreamTest):
         command = ["pipec", "eval", copy("[u8]"), "x=x.npy", "--device=cpu", "--memory-limit=1", *outputs("npy")]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal) as process:
             os.close(terminal)
-            shown = os.read(screen, 4096)
+            shown = b""
+            while b"%" not in shown:
+                shown += os.read(screen, 4096)
             process.kill()
         self.assertRegex(shown, rb"streaming \[ +\] +\d%")
         self.assertFalse(Path("out.npy").exists())

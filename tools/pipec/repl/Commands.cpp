@@ -10,10 +10,10 @@
 #include "compiler/syntax/Parser.h"
 #include "tools/data/Formats.h"
 #include "tools/data/files/Refusal.h"
-#include "tools/pipec/repl/LibraryHelp.h"
+#include "tools/pipec/LibraryHelp.h"
+#include "tools/pipec/Text.h"
 #include "tools/pipec/repl/Overview.h"
 #include "tools/pipec/repl/Plot.h"
-#include "tools/pipec/repl/Text.h"
 
 namespace pipec::cli {
 namespace {

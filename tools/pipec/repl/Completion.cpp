@@ -4,20 +4,16 @@
 #include <filesystem>
 #include <optional>
 
+#include "compiler/syntax/Token.h"
 #include "compiler/syntax/Utf8.h"
-#include "runtime/values/Type.h"
+#include "tools/pipec/LibraryHelp.h"
+#include "tools/pipec/Text.h"
 #include "tools/pipec/repl/Commands.h"
-#include "tools/pipec/repl/LibraryHelp.h"
-#include "tools/pipec/repl/Text.h"
 
 namespace pipec::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kBuiltInWords[] = {"and", "break", "else",      "false", "fn",   "for", "if",   "import",
-                                              "in",  "inf",   "input",     "let",   "nan",  "not", "or",   "output",
-                                              "pi",  "str",   "timestamp", "true",  "type", "var", "while"};
 
 Completion choose(std::string_view start, std::vector<std::string> words) {
   std::erase_if(words, [&](const std::string& word) { return !word.starts_with(start); });
@@ -64,10 +60,11 @@ Completion complete(std::string_view line, std::vector<std::string> defined) {
   if (line.starts_with(":device ")) return choose(trailingName(line), {"auto", "cpu", "gpu", "sim"});
 
   std::vector<std::string> words = std::move(defined);
-  words.insert(words.end(), std::begin(kBuiltInWords), std::end(kBuiltInWords));
-  for (const LibraryEntry& entry : libraryEntries()) words.emplace_back(entry.name);
-  for (auto type = 0; type <= static_cast<int>(Scalar::F64); ++type)
-    words.emplace_back(nameOf(static_cast<Scalar>(type)));
+  words.insert(words.end(), builtInWords().begin(), builtInWords().end());
+  for (const std::string_view type : builtInTypes()) words.emplace_back(type);
+  for (const LibraryEntry& entry : libraryEntries()) {
+    if (const std::string_view name = syntax::textOf(entry.name); !name.starts_with('_')) words.emplace_back(name);
+  }
   return choose(trailingName(line), std::move(words));
 }
 

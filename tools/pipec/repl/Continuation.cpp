@@ -9,7 +9,7 @@
 #include "compiler/syntax/Layout.h"
 #include "compiler/syntax/Parser.h"
 #include "compiler/syntax/Token.h"
-#include "tools/pipec/repl/Text.h"
+#include "tools/pipec/Text.h"
 
 namespace pipec::cli {
 namespace {

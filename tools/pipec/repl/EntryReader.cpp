@@ -4,9 +4,9 @@
 
 #include "compiler/devices/host/Interrupt.h"
 #include "compiler/limits/Limits.h"
+#include "tools/pipec/Text.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Continuation.h"
-#include "tools/pipec/repl/Text.h"
 
 namespace pipec::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cwchar>
 
-#include "tools/pipec/repl/Text.h"
+#include "tools/pipec/Text.h"
 
 #include "tools/pipec/repl/Grid.h"
 

@@ -6,11 +6,11 @@
 #include "compiler/devices/host/Interrupt.h"
 #include "tools/pipec/Failure.h"
 #include "tools/pipec/Subcommands.h"
+#include "tools/pipec/Text.h"
 #include "tools/pipec/repl/Commands.h"
 #include "tools/pipec/repl/Completion.h"
 #include "tools/pipec/repl/Continuation.h"
 #include "tools/pipec/repl/EntryReader.h"
-#include "tools/pipec/repl/Text.h"
 
 namespace pipec::cli {
 namespace {
