@@ -11,7 +11,10 @@ tokens {
   PARAMETERS_OPEN,  // The `(` of `( ... ) =>`.
   PARAMETER_NAME,   // The name of `name =>`.
   BARE_OPERATOR,    // A binary operator with no operand on either side.
-  PARAM             // The `param` of `param name`, at the start of a statement.
+  PARAM,            // The `param` of `param name`, at the start of a statement.
+  EXTERN,           // Likewise, that of `extern "file"`.
+  EXPORT,           // Likewise, that of `export fn` and `export name`.
+  KERNEL            // The `kernel` of `"file" kernel name`.
 }
 
 // Statements. A NEWLINE gets this far only where it ends one.
@@ -21,23 +24,30 @@ block      : '{' statements '}' ;
 statements : items+=statement? ((NEWLINE | ';') items+=statement?)* ;
 
 statement
-  : 'input' NAME ':' type ('=' expression)?                  # InputStatement
-  | 'output' NAME (':' type)? '=' expression                 # OutputStatement
-  | ('let' | 'var') pattern (':' type)? '=' expression       # LetStatement
-  | 'fn' NAME '(' parameters? ')' ('->' type)? functionBody  # FunctionStatement
-  | 'type' NAME '=' type                                     # TypeStatement
-  | PARAM NAME (':' paramRest | '=' expression)              # ParamStatement
-  | 'import' TEXT                                            # ImportStatement
-  | 'for' pattern 'in' expression block                      # ForStatement
-  | 'while' expression block                                 # WhileStatement
-  | 'break'                                                  # BreakStatement
-  | left=expression (op=('=' | UPDATE) right=expression)?    # ExpressionStatement
+  : 'input' NAME ':' type ('=' expression)?                            # InputStatement
+  | 'output' NAME (':' type)? '=' expression                           # OutputStatement
+  | ('let' | 'var') pattern (':' type)? '=' expression                 # LetStatement
+  | exported? 'fn' NAME '(' parameters? ')' ('->' type)? functionBody  # FunctionStatement
+  | EXTERN file=TEXT symbol=TEXT? (externFunction | externKernel)      # ExternStatement
+  | 'type' NAME '=' type                                               # TypeStatement
+  | PARAM NAME (':' paramRest | '=' expression)                        # ParamStatement
+  | 'import' TEXT                                                      # ImportStatement
+  | 'for' pattern 'in' expression block                                # ForStatement
+  | 'while' expression block                                           # WhileStatement
+  | 'break'                                                            # BreakStatement
+  | left=expression (op=('=' | UPDATE) right=expression)?              # ExpressionStatement
   ;
 
 paramRest    : 'type' '=' type | type '=' expression ;
 functionBody : '=' expression | block ;
 parameter    : pattern (':' type)? ;
 pattern      : NAME | '(' patterns ')' ;
+
+exported        : EXPORT (NAME ('(' expression ')')?)? ;
+externFunction  : 'fn' NAME '(' externParameters? ')' '->' type functionBody? ;
+externKernel    : KERNEL NAME '(' kernelParameters? ')' RECORD_OPEN fields '}' ('=' expression)? ;
+externParameter : NAME ':' type ;
+kernelParameter : 'output'? externParameter ('=' expression)? ;
 
 type
   : NAME                            # NamedType
@@ -100,6 +110,9 @@ expressions : items+=expression (',' items+=expression)* ','? ;
 fields      : items+=field (',' items+=field)* ','? ;
 subscripts  : items+=subscript (',' items+=subscript)* ;
 arms        : items+=arm ('else' 'if' items+=arm)* ;
+
+externParameters : items+=externParameter (',' items+=externParameter)* ','? ;
+kernelParameters : items+=kernelParameter (',' items+=kernelParameter)* ','? ;
 
 // Tokens. The lexer sees bytes, not characters, so that its positions are offsets into the source.
 

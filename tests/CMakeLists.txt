@@ -5,6 +5,7 @@ find_package(GTest REQUIRED)
 set(CMAKE_EXECUTABLE_SUFFIX .gtest)
 
 add_subdirectory(api)
+add_subdirectory(exports)
 add_subdirectory(fuzz)
 add_subdirectory(library)
 add_subdirectory(parse)

@@ -2,7 +2,7 @@
 """Fails unless each entry of the catalogs has a test that provokes its message.
 
 A test claims an entry with a line `# DIAGNOSTIC: id`, which may go on with flags. The script that holds the line is
-compiled: the whole file, or in a file that is cut up with split-file, the part that the line stands in.
+compiled, or with `--device` run: the whole file, or in a file that is cut up with split-file, the part that the line stands in.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def faults(pipec: str, tests: Path, patterns: dict[str, str]) -> Iterator[str]:
         if name not in patterns:
             yield f"{test}: no catalog has an entry `{name}`"
             continue
-        command = [pipec, "compile", str(script), "--emit", "ptx", *flags]
+        command = [pipec, "run" if "--device" in flags else "compile", str(script), *flags]
         said = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False).stderr
         if not re.search(f"error: {patterns[name]}$", said, re.MULTILINE):
             yield f"{test}: {script.name} does not provoke `{name}`, but: {said.strip() or 'no error'}"

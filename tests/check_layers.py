@@ -19,10 +19,11 @@ compiler/limits
 compiler/syntax
 compiler/ir compiler/format
 compiler/ir/text compiler/check/types compiler/passes compiler/plan compiler/backend
+compiler/externs
 compiler/check/eval compiler/passes/groups compiler/passes/lift compiler/devices/host compiler/codegen
 compiler/check/intrinsics compiler/passes/pipeline compiler/split compiler/codegen/cpu compiler/codegen/gpu
 compiler/check compiler/check/notebook compiler/debug compiler/codegen/keys compiler/codegen/sort compiler/codegen/team
-compiler/codegen/resident
+compiler/codegen/resident compiler/codegen/exports
 compiler/explain compiler/codegen/targets compiler/devices/cpu compiler/devices/sim
 compiler/stages
 compiler/driver/cache
@@ -37,7 +38,7 @@ tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers
 tools/pipec tools/bench
-tools/pipec/repl tools/pipec/lsp tools/python/native tools/bench/standalone tools/bench/whole/kernels
+tools/pipec/repl tools/pipec/lsp tools/python/native tools/bench/collectives tools/bench/standalone tools/bench/whole/kernels
 """
 LEVELS = {folder: level for level, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 INCLUDE = re.compile(r'^#include "((?:compiler|runtime|tools)/[^"]+)"', re.MULTILINE)

@@ -1,8 +1,8 @@
 """The test suite: every .pipe and .test file under tests/, outside folders named Inputs.
 
 RUN lines may call `pipec`, `FileCheck`, `not`, `split-file`, `count`, `ptxas` and `%python`; `%root` is the repository,
-and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `libdevice`, `numpy` and `python-module`,
-and `pyarrow`, which `%own_python` then has.
+and `%build` its build folder. REQUIRES lines may name `gpu`, `ptxas`, `nvcc`, `libdevice`, `nvrtc`, `numpy`,
+`python-module` and `pyarrow`, which `%own_python` then has.
 A test that means nothing in a build with a sanitizer says `UNSUPPORTED: sanitizer`, and `%preload` comes before any
 command that was built without one, but loads our libraries.
 """
@@ -32,15 +32,15 @@ def has_gpu() -> bool:
     return subprocess.run([sys.executable, "-c", probe], capture_output=True, check=False).returncode == 0
 
 
-def has_libdevice() -> bool:
+def has_nvidias(library: str) -> bool:
     """Only the compiler's own refusal counts as its absence; any other failure is left for the tests to show."""
     probe = subprocess.run(
-        [BIN / "pipec", "compile", TESTS / "Inputs" / "needs_libdevice.pipe", "--emit", "ptx"],
+        [BIN / "pipec", "compile", TESTS / "Inputs" / f"needs_{library}.pipe", "--emit", "ptx"],
         capture_output=True,
         text=True,
         check=False,
     )
-    return probe.returncode == 0 or "PIPEC_LIBDEVICE" not in probe.stderr
+    return probe.returncode == 0 or f"PIPEC_{library.upper()}" not in probe.stderr
 
 
 def case_commands(features: set[str], assembles: bool) -> list[str]:
@@ -84,7 +84,9 @@ if config.sanitizer:
 
 present = {
     "gpu": has_gpu(),
-    "libdevice": has_libdevice(),
+    "libdevice": has_nvidias("libdevice"),
+    "nvrtc": has_nvidias("nvrtc"),
+    "nvcc": shutil.which("nvcc") is not None,
     "numpy": importlib.util.find_spec("numpy") is not None,
     "pyarrow": (Path(config.build_dir) / "lib" / "pipec" / "libpipec_arrow.so").exists(),
     "python-module": (Path(config.build_dir) / "python" / "pipec" / "_native.abi3.so").exists(),

@@ -25,6 +25,8 @@ namespace {
 constexpr int kOldestArch = 75;
 constexpr const char* kTriple = "nvptx64-nvidia-cuda";
 
+constexpr std::string_view kEndOfHeader = "\n.address_size 64\n";
+
 constexpr uint64_t kClassicParameterBytes = 4096;
 constexpr uint64_t kMostParameterBytes = 32764;
 constexpr std::string_view kLargeParameterVersion = "8.1";
@@ -149,10 +151,15 @@ Unit makeGpuUnit(int arch) {
       nvptx().createTargetMachine(llvm::Triple(kTriple), fmt::format("sm_{}", arch), "", {}, std::nullopt)));
 }
 
-void optimiseForGpu(Unit& unit) {
+void optimiseForGpu(Unit& unit, bool inlinesAll) {
   assumeConvergent(*unit.module);
   const bool isHuge = largestFunctionOf(unit) > kHugeKernel;
   linkLibdevice(unit);
+  for (llvm::Function& function : *unit.module) {
+    if (!inlinesAll || !function.hasLocalLinkage()) continue;
+    function.removeFnAttr(llvm::Attribute::NoInline);
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
   runPasses(unit, isHuge ? kShortPipeline : kPipeline);
 }
 
@@ -182,13 +189,17 @@ std::string emitPtx(Unit& unit) {
 }
 
 std::string joinPtx(std::span<const std::string> parts) {
-  constexpr std::string_view kEndOfHeader = "\n.address_size 64\n";
   std::string ptx = parts.front();
   for (const std::string& part : parts.subspan(1)) {
     requireVersion(ptx, versionOf(part));
     ptx.append(part, part.find(kEndOfHeader) + kEndOfHeader.size());
   }
   return ptx;
+}
+
+void addToPtx(std::string& ptx, std::string_view definitions, std::string_view version) {
+  requireVersion(ptx, version);
+  ptx.insert(ptx.find(kEndOfHeader) + kEndOfHeader.size(), definitions);
 }
 
 }  // namespace pipec::backend

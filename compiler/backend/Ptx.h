@@ -17,10 +17,11 @@ int supportedArch(int arch);
 /// Pointers to shared memory have 32 bits. Throws `std::invalid_argument` unless `arch` is `supportedArch(arch)`.
 Unit makeGpuUnit(int arch);
 
-/// Links libdevice, which may throw `MissingLibdevice`, and optimises. Loops keep their shape: none is vectorised,
+/// Links libdevice, which may throw `MissingToolkit`, and optimises. Loops keep their shape: none is vectorised,
 /// and only short ones of constant length are unrolled. Calls that may reach a barrier, a warp operation or inline
 /// assembly with side effects are treated as convergent whether or not they are marked so.
-void optimiseForGpu(Unit& unit);
+/// With `inlinesAll`, not even a rare and long path of libdevice stays a call.
+void optimiseForGpu(Unit& unit, bool inlinesAll = false);
 
 /// A kernel that PTX cannot express.
 struct TooLargeForGpu : std::invalid_argument {
@@ -33,5 +34,8 @@ std::string emitPtx(Unit& unit);
 
 /// One file from the PTX of one or more units, whose kernels have different names.
 std::string joinPtx(std::span<const std::string> parts);
+
+/// Puts definitions before all others, which need that version of PTX.
+void addToPtx(std::string& ptx, std::string_view definitions, std::string_view version);
 
 }  // namespace pipec::backend

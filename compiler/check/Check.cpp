@@ -7,6 +7,7 @@
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
 #include "compiler/check/eval/ErrorLog.h"
+#include "compiler/check/eval/Exports.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Ports.h"
 #include "compiler/check/eval/TopLevel.h"
@@ -50,13 +51,15 @@ std::vector<ast::Stmt> parseScript(const Source& script) {
   return parse(script);
 }
 
-ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports) {
+ir::Module checkScript(const Source& script, Options options, std::vector<Source>* imports,
+                       std::vector<ir::Export>* exports) {
   const std::lock_guard lock(parsing);
   Context cx(findIntrinsic, std::move(options));
   const std::vector<ParsedStatement> statements = parseWithRecovery(script, cx.textRead);
   TopLevel topLevel(cx, script);
   Scope scope;
   std::vector<std::pair<Range, ir::Output>> outputs;
+  std::vector<std::pair<const ast::Define*, Scope>> exported;
   const auto run = [&](const ast::Stmt& stmt) {
     const auto blame = cx.at(stmt.range);
     if (const auto* input = std::get_if<ast::Input>(&stmt.node)) {
@@ -65,6 +68,8 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
       outputs.emplace_back(stmt.range, declareOutput(cx, scope, *output));
     } else {
       topLevel.run(scope, stmt);
+      const auto* definition = std::get_if<ast::Define>(&stmt.node);
+      if (definition && definition->exported) exported.emplace_back(definition, scope);
     }
   };
 
@@ -75,12 +80,19 @@ ir::Module checkScript(const Source& script, Options options, std::vector<Source
     surveyUncalled(cx, binding);
   log.raise();
   topLevel.params().requireAllUsed();
-  if (imports) *imports = topLevel.imports();
   for (auto& [range, output] : outputs) {
     const auto blame = cx.at(range);
     cx.builder.emit(std::move(output));
   }
   cx.module.body = cx.builder.finish();
+  for (auto& [definition, atDefinition] : exported) {
+    ir::Export function = checkExport(cx, std::move(atDefinition), *definition);
+    if (exports) exports->push_back(std::move(function));
+  }
+  if (imports) {
+    *imports = topLevel.imports();
+    llvm::append_range(*imports, llvm::make_second_range(cx.externFiles));
+  }
   for (const std::string& name : cx.options.largeInputs) {
     if (std::ranges::none_of(cx.module.inputs, [&](const auto& port) { return port.isLarge && port.name == name; })) {
       throw std::invalid_argument(fmt::format("--split: the script has no input `{}` that is an array", name));

@@ -1,6 +1,8 @@
 // The builder's constants and control flow. Memory.cpp and Arithmetic.cpp hold the rest.
 #include "compiler/codegen/Emitter.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include <utility>
@@ -55,6 +57,24 @@ Value Emitter::constant(Scalar type, Word word) {
   llvm::Type* held = registerType(*this, type);
   const llvm::APInt bits(held->getScalarSizeInBits(), word, false, true);
   return {this, llvm::ConstantExpr::getBitCast(builderOf(*this).getInt(bits), held), type};
+}
+
+Values Emitter::assembly(const std::string& text, const Values& arguments, size_t results, bool hasEffects) {
+  llvm::IRBuilder<>& builder = builderOf(*this);
+  const auto words = [&](size_t count) { return std::vector<llvm::Type*>(count, builder.getInt32Ty()); };
+  llvm::Type* result = results == 1 ? words(1)[0] : llvm::StructType::get(builder.getContext(), words(results));
+  std::vector<llvm::StringRef> constraints(results, "=r");
+  constraints.resize(results + arguments.size(), "r");
+  std::vector<llvm::Value*> raw;
+  for (const Value argument : arguments) raw.push_back(argument.raw);
+  auto* signature = llvm::FunctionType::get(result, words(raw.size()), false);
+  llvm::CallInst* call =
+      builder.CreateCall(llvm::InlineAsm::get(signature, text, llvm::join(constraints, ","), hasEffects), raw);
+  if (!hasEffects) call->setDoesNotAccessMemory();
+  Values given;
+  for (unsigned i = 0; i < results; ++i)
+    given.push_back({this, results == 1 ? call : builder.CreateExtractValue(call, i), Scalar::U32});
+  return given;
 }
 
 std::optional<bool> knownTruth(Value condition) {

@@ -59,6 +59,9 @@ class Emitter {
   virtual Pointer settled(Pointer address) { return address; }
   /// The symbol of a function of C's maths library.
   virtual std::string mathsFunction(const std::string& name) const { return name; }
+  /// Whether there is no run, and so no frame in which to report a failed check. `trap` ends the kernel then.
+  virtual bool trapsOnFailure() const { return false; }
+  virtual void trap() {}
   /// Whether the machine's maths library also has `rsqrt`.
   virtual bool hasRsqrt() const { return false; }
 
@@ -88,6 +91,9 @@ class Emitter {
   /// One access to a power of two of items, aligned to their total size.
   Values load(Pointer from, int count, Access access);
   void store(Pointer to, const Values& values, Access access = Access::Plain);
+
+  /// Runs assembly whose operands are so many results and then the arguments, all `u32`s.
+  Values assembly(const std::string& text, const Values& arguments, size_t results, bool hasEffects);
 
   /// Relaxed, at the scope of the device. They give the old value. `op` is add, min, max, and, or or xor.
   Value atomic(ir::Op op, Pointer to, Value value);

@@ -130,6 +130,8 @@ Values Evaluator::evaluate(const ir::Stmt& stmt) const {
     return {
         Column{k.constantArray(table), k.i64(std::ssize(table.entries)), {}}.load(known[n->index], Access::Constant)};
   }
+  if (const auto* n = stmt.as<ir::Call>())
+    return k.assembly(n->callee->code.value().text, known[n->arguments], n->results.size(), stmt.effects.loops);
   if (const auto* n = stmt.as<ir::If>()) {
     return k.choose(known[n->condition], [&] { return apply(n->then, {}); }, [&] { return apply(n->otherwise, {}); });
   }
@@ -208,12 +210,13 @@ Values Evaluator::evaluate(const ir::Loop& node) const {
   return state.get();
 }
 
-bool Evaluator::mayFail() const { return !module().sites.empty() || hasHeap(); }
+bool Evaluator::mayFail() const { return (!module().sites.empty() && !emitter().trapsOnFailure()) || hasHeap(); }
 
 Value Evaluator::runHasFailed() const {
   Emitter& k = emitter();
-  const Value failed =
-      module().sites.empty() ? k.boolean(false) : k.load(slotOf(k, rt::kFailureSlot), Access::Shared) != 0;
+  const Value failed = module().sites.empty() || k.trapsOnFailure()
+                           ? k.boolean(false)
+                           : k.load(slotOf(k, rt::kFailureSlot), Access::Shared) != 0;
   return hasHeap() ? failed | kernel_->memory->heapRanOut() : failed;
 }
 
@@ -224,6 +227,7 @@ void Evaluator::check(const ir::Check& node, Value active) const {
 void Evaluator::failWhere(Value fails, uint32_t site, const ir::Values& values) const {
   Emitter& k = emitter();
   if (failed_) return failed_->set(failed_->get() | fails);
+  if (k.trapsOnFailure()) return k.rarely(fails, [&] { k.trap(); });
   k.rarely(fails, [&] {
     // Looking first spares the memory system when every item fails.
     k.when(!runHasFailed(), [&] {

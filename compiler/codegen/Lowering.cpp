@@ -2,8 +2,8 @@
 
 namespace pipec::codegen {
 
-llvm::Function* Lowering::begin(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters) {
-  auto* type = llvm::FunctionType::get(builder.getVoidTy(), parameters, false);
+llvm::Function* Lowering::begin(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters, llvm::Type* result) {
+  auto* type = llvm::FunctionType::get(result ? result : builder.getVoidTy(), parameters, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
   builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", function));

@@ -11,8 +11,8 @@ namespace pipec::codegen {
 struct Lowering {
   explicit Lowering(backend::Unit& unit) : module(*unit.module), builder(*unit.context) {}
 
-  /// Starts the kernel's function, which returns nothing.
-  llvm::Function* begin(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters);
+  /// Starts the kernel's function, which returns nothing unless it has a `result`.
+  llvm::Function* begin(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters, llvm::Type* result = nullptr);
   /// Calls a function defined elsewhere.
   llvm::CallInst* call(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "compiler/ir/Monoid.h"
 #include "compiler/ir/RowPass.h"
 
 namespace pipec::codegen {
@@ -127,6 +128,18 @@ ir::Block codeFor(const ir::Region& body, const ir::Values& values) {
     code.insert(code.begin(), stmt);
   }
   return code;
+}
+
+void writeTogether(const Evaluator& item, const ir::Stmt& stmt, Value active) {
+  if (const auto* store = stmt.as<ir::Store>()) {
+    item.column(stmt.results[0]).storeIf(active & item[store->guard], item[store->index], item[store->item]);
+  } else if (const auto* node = stmt.as<ir::Accumulate>()) {
+    const Column& slots = item.column(stmt.results[0]);
+    item.emitter().when(active & item[node->guard] & isWithin(item[node->index], slots.capacity), [&] {
+      item.emitter().atomic(ir::simpleOperator(item.module(), *node).value_or(ir::Op::Add),
+                            slots.items + item[node->index], item[node->items[0]]);
+    });
+  }
 }
 
 ir::Block combinesOf(const ir::Pass& pass) {

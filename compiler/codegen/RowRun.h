@@ -28,4 +28,7 @@ ir::Block codeFor(const ir::Region& body, const ir::Values& values);
 /// The `Combine`s of a shared pass.
 ir::Block combinesOf(const ir::Pass& pass);
 
+/// Runs a `Store` or an atomic `Accumulate` for one position, while other threads do so for others.
+void writeTogether(const Evaluator& item, const ir::Stmt& stmt, Value active);
+
 }  // namespace pipec::codegen

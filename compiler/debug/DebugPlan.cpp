@@ -33,6 +33,9 @@ class LineNoter final : public plan::Target {
 
   void planSort(plan::Context& context, const ir::Stmt& sort) override { note(&Target::planSort, context, sort); }
   void planClaim(plan::Context& context, const ir::Stmt& claim) override { note(&Target::planClaim, context, claim); }
+  void planLaunch(plan::Context& context, const ir::Stmt& launch) override {
+    note(&Target::planLaunch, context, launch);
+  }
 
  private:
   void note(decltype(&Target::planSort) plan, plan::Context& context, const ir::Stmt& stmt) {

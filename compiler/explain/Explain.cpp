@@ -76,6 +76,16 @@ class Recorder final : public plan::Target {
     add(std::move(step), {&claim});
   }
 
+  void planLaunch(plan::Context& context, const ir::Stmt& launch) override {
+    target_.planLaunch(context, launch);
+    const ir::Extern& callee = *launch.as<ir::Launch>()->callee;
+    Step step{.title = fmt::format("the kernel {} of {}", callee.name, callee.files.front().path),
+              .firstKernel = kernels_++};
+    names.assign(launch, report.steps.size() + 1);
+    addLaunchTraffic(step, module_, names, launch);
+    add(std::move(step), {&launch});
+  }
+
  private:
   void add(Step step, const ir::Block& code) {
     const auto earlier = [&](ir::Origin a, ir::Origin b) { return module_.lines[a.index] < module_.lines[b.index]; };

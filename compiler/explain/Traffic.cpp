@@ -102,4 +102,12 @@ void addClaimTraffic(Step& step, const ir::Module& module, const Names& names, c
   if (claim.as<ir::Claim>()->places) addWrite(step, module, names, claim.results.back(), Per::Position);
 }
 
+void addLaunchTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& launch) {
+  for (const ir::Value argument : launch.as<ir::Launch>()->arguments) {
+    if (module.typeOf(argument).stored)
+      add(step.reads, {names.array(argument), bytesOf(module.scalarOf(argument)), Per::Access});
+  }
+  for (const ir::Value result : launch.results) addWrite(step, module, names, result, Per::Access);
+}
+
 }  // namespace pipec::explain

@@ -11,5 +11,6 @@ void addPassTraffic(Step& step, const ir::Module& module, const Names& names, co
 /// That of one sweep; a sort makes several.
 void addSortTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& sort);
 void addClaimTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& claim);
+void addLaunchTraffic(Step& step, const ir::Module& module, const Names& names, const ir::Stmt& launch);
 
 }  // namespace pipec::explain

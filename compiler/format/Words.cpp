@@ -33,7 +33,8 @@ bool leansOnParent(const Rule& rule) {
   if (isRule(&rule, {P::RuleBlock}))
     return isRule(static_cast<Rule*>(rule.parent), {P::RuleArm, P::RuleStatement, P::RuleFunctionBody});
   return isRule(&rule, {P::RuleStatements, P::RuleFunctionBody, P::RuleParameters, P::RulePatterns, P::RuleTypes,
-                        P::RuleFieldTypes, P::RuleExpressions, P::RuleFields, P::RuleSubscripts, P::RuleArms});
+                        P::RuleFieldTypes, P::RuleExpressions, P::RuleFields, P::RuleSubscripts, P::RuleArms,
+                        P::RuleExternFunction, P::RuleExternKernel, P::RuleExternParameters, P::RuleKernelParameters});
 }
 
 /// A token, and the rule that it stands directly in.
@@ -57,7 +58,9 @@ struct Leaf {
       case P::DOT:
       case P::POSITION: return last.type != P::INTEGER;
       case P::BRACE_CLOSE: return !isRule(rule, {P::RuleBlock}) || last.type == P::BRACE_OPEN;
-      case P::PAREN_OPEN: return isRule(rule, {P::RuleArguments, P::RuleStatement});
+      case P::PAREN_OPEN:
+        return isRule(
+            rule, {P::RuleArguments, P::RuleStatement, P::RuleExported, P::RuleExternFunction, P::RuleExternKernel});
       case P::SQUARE_OPEN: return isRule(rule, {P::RuleSuffix});
       default: return false;
     }

@@ -43,6 +43,14 @@ void describe(const Module& module, Stmt& stmt) {
           },
           [&](const Sort& n) { effects.passes = true, effects.fails = n.site.has_value(), costs(tuning::kLoopCost); },
           [&](const Claim&) { effects.passes = true, costs(tuning::kLoopCost); },
+          [&](const OnGpu&) {},
+          [&](const Call& n) {
+            const std::optional<Extern::Code>& code = n.callee->code;
+            // Like a loop, it may never end for values that the script keeps from it.
+            effects.loops = !code || !code->isHarmless;
+            costs(code ? code->instructions : tuning::kLoopCost);
+          },
+          [&](const Launch&) { effects.passes = true, costs(tuning::kLoopCost); },
           [&](const GroupBy&) {},
           [&](const Slice&) {},
           [&](const Summary&) {},

@@ -8,9 +8,9 @@ namespace pipec::ir {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
-    "input", "supplied", "output",   "compute", "lookup",  "check",   "if",        "loop",
-    "map",   "at",       "flatten",  "load",    "pass",    "combine", "store",     "accumulate",
-    "sort",  "claim",    "group_by", "slice",   "summary", "carry",   "debug_test"};
+    "input",  "supplied", "output", "compute",  "lookup",  "check",   "if",         "loop",      "map",
+    "at",     "flatten",  "load",   "pass",     "combine", "store",   "accumulate", "sort",      "claim",
+    "on_gpu", "call",     "launch", "group_by", "slice",   "summary", "carry",      "debug_test"};
 static_assert(!kNames.back().empty());
 
 template <size_t Kind = 0>
@@ -71,6 +71,7 @@ class PartsCollector {
     add(sums.size());
     for (const SumField field : sums) add(field);
   }
+  void add(ExternPtr& callee) { add(reinterpret_cast<uintptr_t>(callee.get())); }
   void add(const auto& attribute) { parts_.attributes.push_back(static_cast<uint64_t>(attribute)); }
 
   Parts& parts_;
@@ -107,6 +108,9 @@ Parts partsOf(Node& node) {
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
           [&](Claim& n) { fields(n.length, n.slots, n.reach, n.places, n.entry, n.same); },
+          [](OnGpu&) {},
+          [&](Call& n) { fields(n.callee, n.arguments); },
+          [&](Launch& n) { fields(n.callee, n.grid, n.block, n.shared, n.fills, n.arguments); },
           [&](GroupBy& n) { fields(n.array, n.keys, n.sorted, n.chunked, n.hashed); },
           [&](Slice& n) { fields(n.array, n.count, n.index); },
           [&](Summary& n) { fields(n.array, n.compute, n.merge, *n.carrier, n.isLeading); },
@@ -148,7 +152,7 @@ Groups groupsOf(const GroupBy& node, const Values& results) {
   return {results[0], {results.begin() + 1, lengths}, *lengths, {lengths + 1, results.end()}};
 }
 
-bool isSweep(const Stmt& stmt) { return stmt.is<Pass>() || stmt.is<Sort>() || stmt.is<Claim>(); }
+bool isSweep(const Stmt& stmt) { return stmt.is<Pass>() || stmt.is<Sort>() || stmt.is<Claim>() || stmt.is<Launch>(); }
 
 bool isChunkedStage(const Stmt& stmt) {
   return stmt.is<Slice>() || stmt.is<Summary>() || stmt.is<Carry>() ||

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "compiler/ir/Boxed.h"
+#include "compiler/ir/Extern.h"
 #include "compiler/ir/Op.h"
 #include "compiler/ir/Value.h"
 #include "runtime/values/Overloaded.h"
@@ -261,6 +262,31 @@ struct Claim {
   std::optional<Same> same = {};
 };
 
+/// Whether the program is compiled for a GPU. It chooses between an `extern` and its body in Pipe.
+struct OnGpu {};
+
+/// Calls an `extern` function, whose results follow from its arguments alone. Once that has its code, both are the
+/// 32-bit words of its assembly.
+struct Call {
+  ExternPtr callee;
+  Values arguments;
+  std::vector<Scalar> results;
+};
+
+/// Runs an `extern` kernel, with an argument for each parameter, as `Extern::Role` says. Results in a buffer for each
+/// of its outputs. It stands outside any map or pass.
+struct Launch {
+  /// The most `shared` that is not a constant.
+  static constexpr int64_t kMostVaryingBytes = 48 << 10;
+
+  ExternPtr callee;
+  Values grid, block;  ///< Three lengths each. Those of the block are constants.
+  Value shared;        ///< Bytes of dynamic shared memory.
+  bool fills = false;  ///< Whether it writes every item of its new outputs, which otherwise start as zeros.
+  Values arguments;
+  std::vector<Scalar> results;
+};
+
 /// How a value that may hold arrays passes from one part of a split script to another.
 struct Carrier {
   rt::Type type;
@@ -316,8 +342,9 @@ struct DebugTest {
   Region code;
 };
 
-using Node = std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass,
-                          Combine, Store, Accumulate, Sort, Claim, GroupBy, Slice, Summary, Carry, DebugTest>;
+using Node =
+    std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine,
+                 Store, Accumulate, Sort, Claim, OnGpu, Call, Launch, GroupBy, Slice, Summary, Carry, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {
@@ -395,7 +422,8 @@ struct Groups {
 
 Groups groupsOf(const GroupBy& node, const Values& results);
 
-/// Whether it is a pass, a sort or a claim: at top level, those have kernels, whose threads run their regions.
+/// Whether it is a pass, a sort, a claim or a launch: at top level, those have kernels, whose threads run their
+/// regions.
 bool isSweep(const Stmt& stmt);
 
 /// Whether it is a `Slice`, a `Summary`, a `Carry` or a chunked `GroupBy`, which only a script that is being split has.

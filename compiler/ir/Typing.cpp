@@ -210,6 +210,23 @@ class Typing {
     return {Type::buffer(Scalar::U64), Type::buffer(Scalar::I64), Type::buffer(Scalar::U32)};
   }
 
+  Types operator()(const OnGpu& /*n*/) const { return {kBool}; }
+
+  Types operator()(const Call& n) const {
+    require(allScalars(n.arguments), "a call takes scalars");
+    Types types;
+    for (const Scalar result : n.results) types.push_back({result});
+    return types;
+  }
+
+  Types operator()(const Launch& n) const {
+    require(areIndices(n.grid, 3) && areIndices(n.block, 3) && areIndices({n.shared}, 1), "a launch has its sizes");
+    require(std::ranges::none_of(module_.typesOf(n.arguments), &Type::isView), "a launch takes no views");
+    Types types;
+    for (const Scalar result : n.results) types.push_back(Type::buffer(result));
+    return types;
+  }
+
   Types operator()(const GroupBy& n) const {
     const Types array = arrayOf(n.array);
     for (const Region* region : {&n.keys, &n.sorted}) {

@@ -20,7 +20,7 @@ void require(bool holds, const char* rule) {
 /// The last form that allows the statement.
 Form lastFormOf(const Stmt& stmt, bool nested) {
   if (stmt.is<DebugTest>() || isChunkedStage(stmt)) return Form::Checked;
-  if (stmt.is<GroupBy>()) return Form::Plain;
+  if (stmt.is<GroupBy>() || stmt.is<OnGpu>()) return Form::Plain;
   if (stmt.is<At>() || stmt.is<Flatten>() || (stmt.is<Map>() && !nested)) return Form::Ungrouped;
   return stmt.is<Map>() ? Form::Inlined : Form::Lowered;
 }
@@ -55,6 +55,7 @@ class Verifier {
     require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
     require(!nested || (!inputOf(stmt) && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
     require(!nested || !stmt.is<Claim>(), "a claim stands outside maps and passes");
+    require(!nested || !stmt.is<Launch>(), "a launch stands outside maps and passes");
     const bool nests = nested || stmt.is<Map>() || isSweep(stmt);
     for (const Region* inner : stmt.regions) region(*inner, &stmt, nests);
     define(stmt.results);

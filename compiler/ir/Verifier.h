@@ -11,7 +11,7 @@ namespace pipec::ir {
 enum class Form : uint8_t {
   Checked,    ///< Any node.
   Plain,      ///< No tests of `--debug`, and no chunked stages.
-  Ungrouped,  ///< No groupings.
+  Ungrouped,  ///< No groupings, and no tests for the device.
   Inlined,    ///< No reads of views, and no views at top level.
   Lowered,    ///< No views at all, and sorts only at top level. The planner takes this.
 };

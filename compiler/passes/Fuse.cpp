@@ -235,6 +235,7 @@ std::string_view obstacleBetween(Module& module, const Region& region, size_t ea
   const auto between = std::span(block).subspan(earlier + 1, later - earlier - 1);
   if (block[earlier]->is<Sort>() || block[later]->is<Sort>()) return "a sort takes and gives whole arrays";
   if (block[earlier]->is<Claim>() || block[later]->is<Claim>()) return "a table of keys is filled on its own";
+  if (block[earlier]->is<Launch>() || block[later]->is<Launch>()) return "an `extern` kernel runs on its own";
   if (effectsOf({between.begin(), between.end()}).outputs) return "the script prints between them";
   Fuser fuser(module, false);
   fuser.countUsers(region);

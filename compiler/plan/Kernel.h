@@ -168,6 +168,8 @@ class Target {
   virtual void planSort(Context& context, const ir::Stmt& sort) = 0;
   /// The same for a `Claim`.
   virtual void planClaim(Context& context, const ir::Stmt& claim) = 0;
+  /// And for a `Launch`, which only a GPU is given.
+  virtual void planLaunch(Context& c, const ir::Stmt& stmt);
   /// As `rt::Kernel::waitsItself`, of all its kernels.
   virtual bool kernelsWaitThemselves() const { return false; }
   /// Generates a resident kernel for a loop of the finished plan, if the machine would gain by one, and notes

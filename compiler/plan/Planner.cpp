@@ -29,7 +29,7 @@ class Planner : Context {
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     insertFrees(out.plan);
     if (!rehearsed) addResidents(out.plan, scriptLoops_, target);
-    for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = target.kernelsWaitThemselves();
+    for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = !kernel.isExtern && target.kernelsWaitThemselves();
     return std::move(out.plan);
   }
 
@@ -84,6 +84,7 @@ class Planner : Context {
               [&](const ir::Output& n) { output(n); },
               [&](const ir::Compute&) { scalarCode(*stmt); },
               [&](const ir::Lookup&) { scalarCode(*stmt); },
+              [&](const ir::Call&) { scalarCode(*stmt); },
               [&](const ir::Load&) { scalarCode(*stmt); },
               [&](const ir::Check& n) { check(*stmt, n); },
               [&](const ir::If& n) { isControl(module, *stmt) ? branch(*stmt, n) : scalarCode(*stmt); },
@@ -91,6 +92,7 @@ class Planner : Context {
               [&](const ir::Pass&) { launcher.withThreadMemory(*stmt, [&] { planPass(*this, *stmt); }); },
               [&](const ir::Sort&) { launcher.withThreadMemory(*stmt, [&] { target.planSort(*this, *stmt); }); },
               [&](const ir::Claim&) { launcher.withThreadMemory(*stmt, [&] { target.planClaim(*this, *stmt); }); },
+              [&](const ir::Launch&) { target.planLaunch(*this, *stmt); },
               [&](const auto&) { throw std::logic_error("the planner met IR that is not lowered"); },
           },
           stmt->node);

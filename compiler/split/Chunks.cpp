@@ -46,6 +46,7 @@ class Chunker : public Rewriter {
     if (isSweep) return sweep(withoutInvariants(stmt));
     if (stmt.is<If>()) return branch(stmt);
     if (stmt.is<Sort>() || stmt.is<Claim>() || stmt.is<GroupBy>()) cx_.refuse(kSorts);
+    if (stmt.is<Launch>()) cx_.refuse(kNeedsAll);
     if (!stmt.is<Output>()) cx_.refuse(stmt.is<Loop>() ? kLoops : kGathers);
     emitStreamed(cx_, *stmt.as<Output>());
     return {};

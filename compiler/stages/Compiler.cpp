@@ -14,6 +14,8 @@
 #include "compiler/debug/DebugPlan.h"
 #include "compiler/debug/Rehearsal.h"
 #include "compiler/explain/Explain.h"
+#include "compiler/externs/Bind.h"
+#include "compiler/externs/Nvrtc.h"
 #include "compiler/ir/Verifier.h"
 #include "compiler/ir/text/Text.h"
 #include "compiler/passes/pipeline/Pipeline.h"
@@ -34,6 +36,7 @@ ir::Module verified(ir::Module module) {
 /// Gives the number of statements that make the rehearsal, if there is one.
 std::optional<size_t> optimise(ir::Module& module, const CompileOptions& options) {
   ir::verify(module, options.debug ? ir::Form::Checked : ir::Form::Plain, "check");
+  externs::bindExterns(module, options.target == Target::Gpu ? std::optional(options.arch) : std::nullopt);
   if (options.debug) return debug::optimise(module, options.fuse);
   passes::optimise(module, options.fuse);
   return std::nullopt;
@@ -47,6 +50,7 @@ ir::Module optimised(ir::Module module, const CompileOptions& options) {
 struct Program {
   backend::Unit unit;
   rt::Plan plan;
+  std::vector<ir::ExternPtr> externs;
 };
 
 backend::Unit makeUnit(const CompileOptions& options) {
@@ -65,7 +69,7 @@ Program generate(ir::Module module, const CompileOptions& options) {
   const std::unique_ptr<plan::Target> target = makeTarget(unit, module, options);
   rt::Plan plan = rehearsed ? debug::makePlan(module, *target, *rehearsed) : plan::makePlan(module, *target);
   backend::verify(unit);
-  return {std::move(unit), std::move(plan)};
+  return {std::move(unit), std::move(plan), externs::externsOf(module)};
 }
 
 backend::Effort effortFor(const backend::Unit& unit, const CompileOptions& options) {
@@ -109,21 +113,25 @@ std::string translateInParts(backend::Unit unit, const CompileOptions& options) 
 
 }  // namespace
 
-void check(const Source& script, const CompileOptions& options) { verified(checkedIr(script, options)); }
+void check(const Source& script, const CompileOptions& options) {
+  ir::Module module = verified(checkedIr(script, options));
+  if (!externs::nvrtcPath().empty()) externs::bindExterns(module, options.arch);
+}
 
-ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports) {
+ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports,
+                     std::vector<ir::Export>* exports) {
   checker::Options own{options.fastMath, options.debug, {}, options.params, options.layouts};
   own.read = [&](const std::string& path) {
     const auto known = std::ranges::find(options.imports, path, &Source::path);
     return known == options.imports.end() ? readSource(path) : *known;
   };
-  if (options.part == Part::Whole) return checker::checkScript(script, own, imports);
+  if (options.part == Part::Whole) return checker::checkScript(script, own, imports, exports);
   // A test of `--debug` reads items from all over an array, which no part has.
   own.debug = false;
   own.largeInputs = options.split;
   // Less can be proved of a part, so its outputs could otherwise differ from the whole's in either way.
   own.layouts.evenOutputs = false;
-  return split::split(verified(checker::checkScript(script, own, imports)), options.part);
+  return split::split(verified(checker::checkScript(script, own, imports, exports)), options.part);
 }
 
 explain::Report report(ir::Module checked, CompileOptions options) {
@@ -160,10 +168,10 @@ rt::Plan planOf(const Source& script, const CompileOptions& options) {
 }
 
 Executable build(ir::Module checked, const CompileOptions& options) {
-  auto [unit, plan] = generate(std::move(checked), options);
+  auto [unit, plan, externs] = generate(std::move(checked), options);
   // The simulator's code compiles hardly more slowly than it could be cut into parts.
   std::string code = (options.target == Target::Sim ? translate : translateInParts)(std::move(unit), options);
-  if (options.target == Target::Gpu) code = rt::embedPlan(plan, code);
+  if (options.target == Target::Gpu) code = rt::embedPlan(plan, externs::withDefinitions(std::move(code), externs));
   return {options.target, std::move(plan), std::move(code)};
 }
 

@@ -14,7 +14,8 @@
 namespace pipec {
 namespace ir {
 class Module;
-}
+struct Export;
+}  // namespace ir
 
 enum class Target : uint8_t { Gpu, Sim, Cpu };
 
@@ -39,11 +40,12 @@ struct CompileOptions {
   std::vector<Source> imports;  ///< As an earlier compilation of the script read them.
 };
 
-/// Parses and checks.
+/// Parses and checks. Where there is NVRTC, it also holds `extern`s to their files.
 void check(const Source& script, const CompileOptions& options = {});
 
-/// The IR of the script, or of one part of it. The files that it imports are listed in `imports`.
-ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports = nullptr);
+/// The IR of the script, or of one part of it. The other files that it reads are listed in `imports`.
+ir::Module checkedIr(const Source& script, const CompileOptions& options, std::vector<Source>* imports = nullptr,
+                     std::vector<ir::Export>* exports = nullptr);
 
 /// The script as it stands after a stage. `Stage::Ptx` is the whole compiled file, with its plan.
 std::string emit(const Source& script, Stage stage, const CompileOptions& options);

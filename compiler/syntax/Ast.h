@@ -150,11 +150,34 @@ struct Function {
   std::vector<std::string> mentions;
 };
 
+struct ExternParameter {
+  Name name;
+  TypeExpr type;
+  ExprPtr value;  ///< Only a kernel's may have one, as only those may be outputs.
+  bool isOutput = false;
+
+  /// Whether the caller gives it. An output is new, unless it is an array with no length.
+  bool isPassed() const { return !value && (!isOutput || (type.kind == TypeExpr::Kind::Array && !type.length)); }
+};
+struct ExternDeclaration {
+  Name name;
+  Name file;
+  std::string symbol;  ///< Its name there.
+  std::vector<ExternParameter> parameters;
+  std::optional<TypeExpr> result;  ///< Of a function.
+  ExprPtr launch;                  ///< Of a kernel: a record.
+  ExprPtr body;                    ///< In Pipe, if it has one.
+};
+/// An `extern` arrives as a `fn` of the parameters that its caller gives, with this for its body.
+struct Extern {
+  std::unique_ptr<ExternDeclaration> declaration;
+};
+
 struct Expr {
   /// Of a stage `x |> f(a)`, only `f(a)`, so that a message points at the stage's own line.
   Range range;
   std::variant<Integer, Float, Boolean, Text, Variable, Operator, Unary, Binary, Call, Index, Slice, Field, Tuple,
-               Record, Array, Block, If, Function>
+               Record, Array, Block, If, Function, Extern>
       node;
 };
 
@@ -187,9 +210,15 @@ struct Assign {
   Expr value;
   std::vector<std::string> variables;
 };
+/// `export`, `export warp` or `export block(threads)`.
+struct Exported {
+  std::optional<Name> level;
+  ExprPtr threads;
+};
 struct Define {
   Name name;
   Function function;
+  std::optional<Exported> exported = {};
 };
 struct Alias {
   Name name;

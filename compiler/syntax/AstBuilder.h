@@ -42,6 +42,8 @@ class AstBuilder {
 
   // BuildStatement.cpp
   decltype(ast::Stmt::node) statement(P::StatementContext* context);
+  ast::Define definition(P::FunctionStatementContext* context);
+  ast::Define externDefinition(P::ExternStatementContext* context);
   ast::Param param(P::ParamStatementContext* context);
   ast::Assign assignment(P::ExpressionStatementContext* context);
   ast::For forLoop(P::ForStatementContext* context);
@@ -65,7 +67,7 @@ class AstBuilder {
   decltype(ast::Expr::node) suffix(ast::ExprPtr operand, P::SuffixContext* context);
   decltype(ast::Expr::node) subscripts(ast::ExprPtr array, P::IndexSuffixContext* context);
   ast::Expr primary(P::PrimaryContext* context);
-  ast::Record record(P::RecordPrimaryContext* context);
+  ast::Record record(P::FieldsContext* context);
   ast::If conditional(P::IfPrimaryContext* context);
 
   const Source& source_;

@@ -155,13 +155,13 @@ ast::Expr AstBuilder::primary(P::PrimaryContext* context) {
     return {at, ast::Tuple{std::move(items)}};
   }
   if (auto* array = as<P::ArrayPrimaryContext>(context)) return {at, ast::Array{expressions(array->expressions())}};
-  if (auto* fields = as<P::RecordPrimaryContext>(context)) return {at, record(fields)};
+  if (auto* fields = as<P::RecordPrimaryContext>(context)) return {at, record(fields->fields())};
   return {at, conditional(static_cast<P::IfPrimaryContext*>(context))};
 }
 
-ast::Record AstBuilder::record(P::RecordPrimaryContext* context) {
+ast::Record AstBuilder::record(P::FieldsContext* context) {
   ast::Record result;
-  for (P::FieldContext* field : context->fields()->items) {
+  for (P::FieldContext* field : context->items) {
     result.names.push_back(field->NAME() ? name(field->start) : ast::Name{});
     result.values.push_back(expression(field->expression()));
   }

@@ -80,10 +80,8 @@ decltype(ast::Stmt::node) AstBuilder::statement(P::StatementContext* context) {
     bool assignable = s->start->getType() == P::VAR;
     return ast::Let{assignable, binding(s->pattern()), optionalType(s->type()), expression(s->expression())};
   }
-  if (auto* s = as<P::FunctionStatementContext>(context)) {
-    Node* body = s->functionBody()->children.back();
-    return ast::Define{name(s->NAME()->getSymbol()), function(s->parameters(), s->type(), body)};
-  }
+  if (auto* s = as<P::FunctionStatementContext>(context)) return definition(s);
+  if (auto* s = as<P::ExternStatementContext>(context)) return externDefinition(s);
   if (auto* s = as<P::TypeStatementContext>(context)) return ast::Alias{name(s->NAME()->getSymbol()), type(s->type())};
   if (auto* s = as<P::ParamStatementContext>(context)) return param(s);
   if (auto* s = as<P::ImportStatementContext>(context)) return ast::Import{readText(range(s->stop)).bytes};
@@ -94,6 +92,55 @@ decltype(ast::Stmt::node) AstBuilder::statement(P::StatementContext* context) {
   auto* s = static_cast<P::ExpressionStatementContext*>(context);
   if (s->op) return assignment(s);
   return expression(s->left);
+}
+
+ast::Define AstBuilder::definition(P::FunctionStatementContext* context) {
+  Node* body = context->functionBody()->children.back();
+  ast::Define result{name(context->NAME()->getSymbol()), function(context->parameters(), context->type(), body)};
+  if (P::ExportedContext* exported = context->exported()) {
+    result.exported = {.threads = boxed(exported->expression())};
+    if (exported->NAME()) result.exported->level = name(exported->NAME()->getSymbol());
+  }
+  return result;
+}
+
+ast::Define AstBuilder::externDefinition(P::ExternStatementContext* context) {
+  const size_t firstMention = mentioned_.size();
+  ast::Function function;
+  auto declared = std::make_unique<ast::ExternDeclaration>();
+  std::unordered_set<std::string> seen;
+  const auto add = [&](P::ExternParameterContext* own, Node* value, bool isOutput) {
+    const ast::ExternParameter& added =
+        declared->parameters.emplace_back(name(own->start), type(own->type()), boxed(value), isOutput);
+    ast::Parameter passed{{added.name.range, added.name.text}};
+    requireDistinctNames(passed.pattern, seen);
+    // A length in a kernel's type may be a new name, which only the call can bind.
+    if (textOf(added.type.range).find(';') == std::string_view::npos) passed.type = type(own->type());
+    if (added.isPassed()) function.parameters.push_back(std::move(passed));
+  };
+  if (P::ExternFunctionContext* own = context->externFunction()) {
+    declared->name = name(own->NAME()->getSymbol());
+    if (auto* list = own->externParameters()) {
+      for (P::ExternParameterContext* item : list->items) add(item, nullptr, false);
+    }
+    declared->result = type(own->type());
+    function.result = type(own->type());
+    if (own->functionBody()) declared->body = boxed(own->functionBody()->children.back());
+  } else {
+    P::ExternKernelContext* kernel = context->externKernel();
+    declared->name = name(kernel->NAME()->getSymbol());
+    if (auto* list = kernel->kernelParameters()) {
+      for (auto* item : list->items) add(item->externParameter(), item->expression(), item->OUTPUT() != nullptr);
+    }
+    declared->launch = std::make_unique<ast::Expr>(range(kernel->fields()), record(kernel->fields()));
+    declared->body = boxed(kernel->expression());
+  }
+  declared->file = {readText(range(context->file)).bytes, range(context->file)};
+  declared->symbol = context->symbol ? readText(range(context->symbol)).bytes : declared->name.text;
+  const ast::Name own = declared->name;
+  function.body = std::make_unique<ast::Expr>(own.range, ast::Extern{std::move(declared)});
+  function.mentions = distinctTail(mentioned_, firstMention);
+  return {own, std::move(function)};
 }
 
 ast::Param AstBuilder::param(P::ParamStatementContext* context) {

@@ -33,6 +33,10 @@ CompileError::CompileError(std::string_view path, const Position& at, std::strin
 
 void CompileError::addNote(Range range, const std::string& message) { add(remarkAt(range, message, true)); }
 
+void CompileError::addNote(std::string_view path, const Position& at, const std::string& message) {
+  add({std::string(path), at, message, true});
+}
+
 void CompileError::append(const CompileError& later) {
   rendered_ += '\n' + later.rendered_;
   remarks_.insert(remarks_.end(), later.remarks_.begin(), later.remarks_.end());

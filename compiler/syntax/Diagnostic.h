@@ -46,6 +46,7 @@ class CompileError : public std::exception {
 
   /// Shows another place below the error and any earlier notes.
   void addNote(Range range, const std::string& message);
+  void addNote(std::string_view path, const Position& at, const std::string& message);
   /// Shows a further error of the same run below this one.
   void append(const CompileError& later);
 

@@ -77,8 +77,8 @@ class TokenFilter {
       innermost().type = P::RECORD_OPEN;
     } else if (next.type == P::ELLIPSIS && last.type == P::BRACE_OPEN) {
       last.type = P::RECORD_OPEN;
-    } else if (next.type == P::NAME && lastStartsStatement() && textOf(last.range) == "param") {
-      last.type = P::PARAM;
+    } else if (const std::optional<size_t> keyword = keywordBefore(next)) {
+      last.type = *keyword;
     } else if (next.type == P::MAPS_TO && last.type == P::NAME) {
       last.type = P::PARAMETER_NAME;
     } else if (next.type == P::MAPS_TO && last.type == P::PAREN_CLOSE) {
@@ -86,6 +86,17 @@ class TokenFilter {
     } else if ((isCloser(next) || isAnyOf(next, {P::COMMA, P::SEMICOLON, kEnd})) && lastIsLoneOperator()) {
       last.type = P::BARE_OPERATOR;
     }
+  }
+
+  /// Some words are keywords only where no name could stand.
+  std::optional<size_t> keywordBefore(const Token& next) const {
+    if (!isAnyOf(next, {P::NAME, P::FN, P::TEXT})) return std::nullopt;
+    const std::string_view word = textOf(kept_.back().range);
+    if (!lastStartsStatement())
+      return word == "kernel" && kept_.end()[-2].type == P::TEXT ? std::optional(P::KERNEL) : std::nullopt;
+    if (word == "param" && next.type == P::NAME) return P::PARAM;
+    if (word == "extern") return P::EXTERN;
+    return word == "export" ? std::optional(P::EXPORT) : std::nullopt;
   }
 
   bool lastStartsStatement() const {

@@ -83,6 +83,11 @@ size_t skipIndented(Tokens tokens, size_t from) {
 
 std::vector<std::string_view> namesDefinedBy(Tokens statement) {
   const auto isName = [](const Token& token) { return token.type == L::NAME; };
+  if (const std::string_view first = textOf(statement[0].range); first == "extern" || first == "export") {
+    const auto keyword = std::ranges::find_if(
+        statement, [](const Token& token) { return token.type == L::FN || textOf(token.range) == "kernel"; });
+    if (statement.end() - keyword > 1) return {textOf(keyword[1].range)};
+  }
   // As in `fn f`, `def f` and `const int n`.
   const auto afterWords = std::find_if_not(statement.begin() + 1, statement.end(), isName);
   if (afterWords > statement.begin() + 1 && isAnyOf(statement[0], {L::NAME, L::FN})) {

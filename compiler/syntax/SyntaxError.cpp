@@ -107,6 +107,8 @@ std::string describeExpected(antlr4::Parser& parser) {
   if (expects(P::INTEGER)) return "an expression";
   if (expects(P::NAME) && rule == P::RuleType && expects(P::SQUARE_OPEN)) return "a type";
   if (expects(P::NAME) && rule == P::RuleStage) return "a function's name";
+  if (expects(P::RECORD_OPEN) && rule == P::RuleExternKernel) return "its launch, as in `{grid: 8, block: 256}`";
+  if (expects(P::KERNEL)) return "`fn` or `kernel`";
   if (expects(P::NAME)) return "a name";
   if (expects(P::TEXT)) return "a path in double quotes";
   if (rule == P::RuleScript || (rule == P::RuleBlock && expects(P::BRACE_CLOSE))) return describeInStatements(parser);

@@ -15,3 +15,6 @@ target_link_libraries(fit_to_box PRIVATE pipec::runtime_static)
 add_executable(warm_call warm_call.c)
 pipec_add_script(warm_call ../bounding_box.pipe ARCH sm_75)
 target_link_libraries(warm_call PRIVATE pipec::runtime CUDA::cudart_static)
+
+add_executable(best best.cu)
+pipec_add_script(best best.pipe ARCH sm_75 DEVICE_HEADER)

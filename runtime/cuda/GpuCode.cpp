@@ -111,8 +111,9 @@ void GpuCode::launch(uint32_t kernel, Grid grid, std::span<const Word> arguments
         {static_cast<unsigned>(grid.blocks), 1, 1}, {grid.threads, 1, 1}, grid.sharedBytes, stream, &kEarly, 1};
     return check(driver().cuLaunchKernelEx(&config, entry.function, nullptr, parameters.data()), "launch a kernel");
   }
-  check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(grid.blocks), 1, 1, grid.threads, 1, 1,
-                                grid.sharedBytes, stream, nullptr, parameters.data()),
+  const auto [blocksY, blocksZ, threadsY, threadsZ] = grid.layers;
+  check(driver().cuLaunchKernel(entry.function, static_cast<unsigned>(grid.blocks), blocksY, blocksZ, grid.threads,
+                                threadsY, threadsZ, grid.sharedBytes, stream, nullptr, parameters.data()),
         "launch a kernel");
 }
 

@@ -57,6 +57,10 @@ struct Grid {
   int64_t blocks;
   uint32_t threads = 1;      ///< Of a block.
   uint32_t sharedBytes = 0;  ///< Of a block.
+  /// The other two dimensions, which only a GPU is given.
+  struct {
+    uint32_t blocksY = 1, blocksZ = 1, threadsY = 1, threadsZ = 1;
+  } layers = {};
 };
 
 /// A plan's kernels, loaded on a device and numbered as in the plan.

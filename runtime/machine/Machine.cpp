@@ -255,7 +255,11 @@ void Machine::execute(const Loop& op) {
 void Machine::execute(const Launch& op) {
   const Kernel& declared = plan_.kernels[op.kernel];
   Grid grid{valueOf(op.blocks), declared.threads, declared.sharedBytes};
-  if (grid.blocks < 1) return;
+  if (const auto& layers = op.layers) {
+    grid.layers = {static_cast<uint32_t>(valueOf(layers->blocksY)), static_cast<uint32_t>(valueOf(layers->blocksZ)),
+                   layers->threadsY, layers->threadsZ};
+  }
+  if (grid.blocks < 1 || grid.layers.blocksY == 0 || grid.layers.blocksZ == 0) return;
   if (resident_) resident_->noteLaunch(grid.blocks);
   if (op.block) {
     grid.threads = std::min<Word>(valueOf(op.block->threads), declared.threads);

@@ -91,7 +91,7 @@ class Machine {
   void execute(const Allocate& op);
   void execute(const Free& op) { workspace_.free(op.buffer); }
   void execute(const Share& op) { workspace_.share(op.result, op.source); }
-  void execute(const Detach& op) { workspace_.detach(op.buffer); }
+  void execute(const Detach& op) { op.onlyToRead ? workspace_.pack(op.buffer) : workspace_.detach(op.buffer); }
   void execute(const Capacity& op) { set(op.result, workspace_.column(op.buffer).count); }
   void execute(const Residency& op) { set(op.result, kernels_.residency(op.kernel)); }
   void execute(const Launch& op);

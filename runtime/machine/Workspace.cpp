@@ -97,6 +97,11 @@ void Workspace::detach(Buffer buffer) {
   if (column(buffer).count > 0 && (storage->origin == Origin::Borrowed || storage->names > 1)) duplicate(buffer);
 }
 
+void Workspace::pack(Buffer buffer) {
+  const Column& items = column(buffer);
+  if (items.count > 0 && (items.stride != buffers_[buffer.id]->itemBytes || items.address % 16 != 0)) duplicate(buffer);
+}
+
 void Workspace::own(Buffer buffer) {
   const Storage* storage = buffers_[buffer.id];
   if (column(buffer).count > 0 && (storage->origin != Origin::Pool || storage->names > 1)) duplicate(buffer);

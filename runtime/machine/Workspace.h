@@ -63,6 +63,8 @@ class Workspace {
   void free(Buffer buffer) { assign(buffer, nullptr); }
   void share(Buffer result, Buffer source) { assign(result, buffers_[source.id]); }
   void detach(Buffer buffer);
+  /// Copies the column unless it is dense and 16-byte aligned.
+  void pack(Buffer buffer);
   /// Like `detach`, but also copies a column that the placer holds, so that it can outlive the run.
   void own(Buffer buffer);
 

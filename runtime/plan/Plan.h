@@ -80,6 +80,7 @@ struct Share {
 /// input.
 struct Detach {
   Buffer buffer;
+  bool onlyToRead = false;  ///< If so, it is copied only if it is not dense and 16-byte aligned.
 };
 
 /// How many items the column has room for.
@@ -104,7 +105,7 @@ struct BufferField {
 
 using Argument = std::variant<int64_t, Register, BufferField>;
 
-/// The kernel receives the frame's address, then the arguments. Nothing is launched if `blocks` is below one.
+/// The kernel receives the frame's address, then the arguments. Nothing is launched if the grid is empty.
 struct Launch {
   /// For a kernel that takes blocks of any size up to the one that it declares.
   struct Block {
@@ -113,10 +114,17 @@ struct Launch {
     Operand crew;  ///< So many blocks wait for each other, which is no more than the device runs at once.
   };
 
+  /// The other two dimensions of the grid and of a block, whose first are `blocks` and the block's `threads`.
+  struct Layers {
+    Operand blocksY, blocksZ;
+    uint32_t threadsY, threadsZ;
+  };
+
   uint32_t kernel;
   Operand blocks;
   std::vector<Argument> arguments;
   std::optional<Block> block = {};
+  std::optional<Layers> layers = {};
 };
 
 /// Waits for the device, and ends the run if a kernel has failed. Reads with no launch between them share one wait.
@@ -213,6 +221,7 @@ struct Kernel {
   uint32_t arguments;    ///< Not counting the frame.
   bool mayFail = true;
   bool waitsItself = false;  ///< For the work before it, so that it may be started before that has ended.
+  bool isExtern = false;     ///< Whether the script has taken it from a file of CUDA or PTX.
   std::vector<Line> lines;   ///< Under `--debug`: where in the script it comes from.
 };
 

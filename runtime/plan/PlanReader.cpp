@@ -99,6 +99,7 @@ Kernel readKernel(Line& line) {
           line.after("arguments").count(),
           !line.accept("infallible"),
           line.accept("early"),
+          line.accept("extern"),
           readRest(line.atEnd() ? line : line.after("from"), readKernelLine)};
 }
 
@@ -128,10 +129,12 @@ Instruction readRegisterAssignment(Line& line) {
 Instruction readInstruction(Line& line) {
   if (line.accept("free")) return Free{readBuffer(line)};
   if (line.accept("detach")) return Detach{readBuffer(line)};
+  if (line.accept("pack")) return Detach{readBuffer(line), true};
   if (line.accept("launch")) {
     Launch launch{line.id(syntax::kKernel), readOperand(line.after("blocks"))};
     if (line.accept("threads"))
       launch.block = {readOperand(line), readOperand(line.after("shared")), readOperand(line.after("crew"))};
+    if (line.accept("layers")) launch.layers = {readOperand(line), readOperand(line), line.count(), line.count()};
     launch.arguments = readRest(line.after("with"), readArgument);
     return launch;
   }

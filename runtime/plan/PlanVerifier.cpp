@@ -112,6 +112,7 @@ class Verifier {
   void check(const Launch& op) {
     checkAll(op.blocks, op.arguments);
     if (op.block) checkAll(op.block->threads, op.block->sharedBytes, op.block->crew);
+    if (op.layers) checkAll(op.layers->blocksY, op.layers->blocksZ);
     if (!checkKernel(op.kernel)) return;
     require(op.arguments.size() == plan_.kernels[op.kernel].arguments, "the number of arguments is wrong");
   }

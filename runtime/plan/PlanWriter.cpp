@@ -47,7 +47,8 @@ class PlanWriter {
   void declare(size_t id, const Kernel& kernel) {
     line("kernel", numbered(syntax::kKernel, id), quote(kernel.name), "threads", kernel.threads, "shared",
          kernel.sharedBytes, "arguments", kernel.arguments, kernel.mayFail ? "" : "infallible",
-         kernel.waitsItself ? "early" : "", kernel.lines.empty() ? "" : "from", kernel.lines);
+         kernel.waitsItself ? "early" : "", kernel.isExtern ? "extern" : "", kernel.lines.empty() ? "" : "from",
+         kernel.lines);
   }
 
   void write(Body body) {
@@ -65,11 +66,12 @@ class PlanWriter {
   void write(const Allocate& op) { line(op.result, "=", "alloc", op.count, op.itemBytes, op.zeroed ? "zeroed" : ""); }
   void write(const Free& op) { line("free", op.buffer); }
   void write(const Share& op) { line(op.result, "=", "share", op.source); }
-  void write(const Detach& op) { line("detach", op.buffer); }
+  void write(const Detach& op) { line(op.onlyToRead ? "pack" : "detach", op.buffer); }
   void write(const Capacity& op) { line(op.result, "=", "capacity", op.buffer); }
   void write(const Residency& op) { line(op.result, "=", "residency", numbered(syntax::kKernel, op.kernel)); }
   void write(const Launch& op) {
-    line("launch", numbered(syntax::kKernel, op.kernel), "blocks", op.blocks, op.block, "with", op.arguments);
+    line("launch", numbered(syntax::kKernel, op.kernel), "blocks", op.blocks, op.block, op.layers, "with",
+         op.arguments);
   }
   void write(const Read& op) { line(op.result, "=", op.isOptional ? "peek" : "read", op.slot); }
   void write(const Patience& op) { line(op.result, "=", "patience"); }
@@ -108,6 +110,9 @@ class PlanWriter {
   void put(const Kernel::Line& from) { put(quote(from.file) + ' ' + std::to_string(from.number)); }
   void put(const Launch::Block& block) {
     put("threads"), put(block.threads), put("shared"), put(block.sharedBytes), put("crew"), put(block.crew);
+  }
+  void put(const Launch::Layers& layers) {
+    put("layers"), put(layers.blocksY), put(layers.blocksZ), put(layers.threadsY), put(layers.threadsZ);
   }
   void put(BufferField field) {
     put(numbered(syntax::kBuffer, field.buffer.id)

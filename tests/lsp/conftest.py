@@ -67,7 +67,9 @@ class Document:
     async def fixes(self):
         context = types.CodeActionContext(diagnostics=[])
         params = types.CodeActionParams(text_document=self.id, range=self.whole, context=context)
-        return [action.edit.changes[self.uri][0] for action in await self.client.text_document_code_action_async(params)]
+        return [
+            action.edit.changes[self.uri][0] for action in await self.client.text_document_code_action_async(params)
+        ]
 
     async def formatting(self):
         options = types.FormattingOptions(tab_size=8, insert_spaces=False)

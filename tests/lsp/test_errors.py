@@ -70,7 +70,13 @@ async def test_formatting_replaces_the_text_unless_it_does_not_parse(show):
 
 def hard_texts():
     yield from ["", "\0", "(" * 5000, "-" * 9000 + "1", "1" + "+1" * 4000, '"', "\ufeff", "\r", "}", "x." * 3000]
-    yield from ['import "/dev/stdin"', 'import "/dev/zero"', 'import "the script.pipe"', 'import ""', "fn f(x) = f(x)\nf(1)"]
+    yield from [
+        'import "/dev/stdin"',
+        'import "/dev/zero"',
+        'import "the script.pipe"',
+        'import ""',
+        "fn f(x) = f(x)\nf(1)",
+    ]
     yield "fn f0(x) = x + x\n" + "".join(f"fn f{i + 1}(x) = f{i}(x) * f{i}(x + 1)\n" for i in range(60)) + "f60(1.5)"
     rng = random.Random(1)
     for path in sorted(EXAMPLES.glob("*.pipe")):

@@ -78,7 +78,17 @@ struct Sketcher {
   std::string operator()(const Assign& n) const {
     return list(std::string(n.update ? spelling(n.update->op) : "") + "=", n.target, n.value);
   }
-  std::string operator()(const Define& n) const { return list("fn", n.name, n.function); }
+  std::string operator()(const Define& n) const {
+    return n.exported ? list("export", n.exported->level, n.exported->threads, n.name, n.function)
+                      : list("fn", n.name, n.function);
+  }
+  std::string operator()(const ExternParameter& n) const {
+    return list(n.isOutput ? "output" : ":", n.name, n.type, n.value);
+  }
+  std::string operator()(const Extern& wrapper) const {
+    const ExternDeclaration& n = *wrapper.declaration;
+    return list("extern", n.file, n.symbol, n.parameters, n.launch, n.body);
+  }
   std::string operator()(const Param& n) const { return list("param", n.name, n.type, n.value); }
   std::string operator()(const Alias& n) const { return list("type", n.name, n.type); }
   std::string operator()(const Import& n) const { return list("import", Text{n.path}); }

@@ -93,13 +93,13 @@ TEST(Ptx, LinksPreciseFunctionsFromLibdevice) try {
   EXPECT_TRUE(has(ptx, "sqrt.rn.f32")) << ptx;
   EXPECT_FALSE(has(ptx, ".func") || has(ptx, "ftz")) << ptx;
   EXPECT_EQ(ptx, compile(kUsesLibdevice));
-} catch (const MissingLibdevice& missing) {
+} catch (const MissingToolkit& missing) {
   GTEST_SKIP() << missing.what();
 }
 
 TEST(Ptx, NeedsLibdeviceOnlyToCallIt) {
   test::ScopedVariable nowhere("PIPEC_LIBDEVICE", "no-such-libdevice.bc");
-  EXPECT_THROW(compile(kUsesLibdevice), MissingLibdevice);
+  EXPECT_THROW(compile(kUsesLibdevice), MissingToolkit);
   EXPECT_NO_THROW(compile("declare float @__nv_logf(float)"));
 }
 

@@ -6,12 +6,13 @@ include(${CMAKE_CURRENT_LIST_DIR}/pipecTargets.cmake)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
-# pipec_add_script(TARGET SCRIPT [NAME name] [ARCH sm_NN] [OPTIONS option...])
+# pipec_add_script(TARGET SCRIPT [NAME name] [ARCH sm_NN] [DEVICE_HEADER] [OPTIONS option...])
 #
 # Compiles SCRIPT, again whenever it or an import changes, to `name.h`, which TARGET's sources can include, and which
-# holds the code. NAME is by default the script's own, and ARCH the oldest GPU to run on.
+# holds the code. NAME is by default the script's own, and ARCH the oldest GPU to run on. With DEVICE_HEADER, its
+# `export` functions go to `name.cuh`.
 function(pipec_add_script target script)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "NAME;ARCH" OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 2 arg DEVICE_HEADER "NAME;ARCH" OPTIONS)
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "pipec_add_script: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -28,7 +29,12 @@ function(pipec_add_script target script)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}.pipec)
   set(stem ${folder}/${arg_NAME})
   file(MAKE_DIRECTORY ${folder})
-  add_custom_command(OUTPUT ${stem}.ptx ${stem}.h
+  set(outputs ${stem}.ptx ${stem}.h)
+  if(arg_DEVICE_HEADER)
+    list(APPEND outputs ${stem}.cuh)
+    list(APPEND arg_OPTIONS --device-header ${stem}.cuh)
+  endif()
+  add_custom_command(OUTPUT ${outputs}
     COMMAND pipec::pipec compile ${shown} -o ${stem}.ptx --header ${stem}.h --depfile ${stem}.d ${arg_OPTIONS}
     DEPENDS ${script} pipec::pipec
     DEPFILE ${stem}.d

@@ -3,6 +3,7 @@
 #include "compiler/ir/Module.h"
 #include "tools/data/files/Disk.h"
 #include "tools/data/files/Refusal.h"
+#include "tools/pipec/DeviceHeader.h"
 #include "tools/pipec/Header.h"
 #include "tools/pipec/Program.h"
 #include "tools/pipec/Subcommands.h"
@@ -30,6 +31,13 @@ std::string makeRule(const Options& options, const std::vector<Source>& imports)
   return rule + '\n';
 }
 
+std::string deviceHeaderOf(std::vector<ir::Export> exports, const Options& options) {
+  if (exports.empty()) data::refuse("--device-header: {} has no `export fn`", options.script);
+  std::vector<DeviceFunction> functions;
+  for (ir::Export& function : exports) functions.push_back(compileExport(std::move(function), options.compile));
+  return makeDeviceHeader(std::filesystem::path(options.deviceHeaderPath).stem(), functions, options.compile.arch);
+}
+
 }  // namespace
 
 void compile(const Options& options) {
@@ -38,16 +46,19 @@ void compile(const Options& options) {
   }
   const Source script = readScript(options);
   std::vector<Source> imports;
-  const std::string text = emit(checkedIr(script, options.compile, &imports), options.stage, options.compile);
+  std::vector<ir::Export> exports;
+  const std::string text = emit(checkedIr(script, options.compile, &imports, &exports), options.stage, options.compile);
 
   data::FileBatch files;
   if (!options.compiledPath.empty()) files.add(options.compiledPath, text);
   if (!options.headerPath.empty()) {
     files.add(options.headerPath, makeHeader(std::filesystem::path(options.headerPath).stem().string(), text));
   }
+  if (!options.deviceHeaderPath.empty())
+    files.add(options.deviceHeaderPath, deviceHeaderOf(std::move(exports), options));
   if (!options.depfilePath.empty()) files.add(options.depfilePath, makeRule(options, imports));
   files.commit();
-  if (options.compiledPath.empty()) fmt::print("{}", text);
+  if (options.compiledPath.empty() && options.deviceHeaderPath.empty()) fmt::print("{}", text);
 }
 
 }  // namespace pipec::cli

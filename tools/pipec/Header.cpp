@@ -10,21 +10,12 @@
 
 #include "runtime/api/Interface.h"
 #include "runtime/plan/PlanText.h"
+#include "tools/pipec/CNames.h"
 
 namespace pipec::cli {
 namespace {
 
 using namespace fmt::literals;
-
-/// Keywords of C and C++, and the macros in lower case that compilers or the standard headers define.
-constexpr std::string_view kReserved =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield"
-    " compl complex concept const const_cast consteval constexpr constinit continue contract_assert decltype default"
-    " delete do double dynamic_cast else enum errno explicit export extern false float for friend goto i386 if"
-    " imaginary inline int linux long math_errhandling mutable namespace new noexcept noreturn not not_eq nullptr"
-    " operator or or_eq private protected public register reinterpret_cast requires restrict return short signed sizeof"
-    " static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw true try"
-    " typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq ";
 
 /// In the order of `Scalar`. C has no 16-bit floats, so those are their bits.
 constexpr std::array<std::string_view, 13> kTypes{"bool",     "int8_t",   "int16_t",  "int32_t",  "int64_t",
@@ -93,27 +84,12 @@ static inline pipec_status {name}_load(int32_t gpu, pipec_program** program) {{
 #endif
 )";
 
-/// Runs of letters and digits, joined by single underscores.
-std::string wordsOf(std::string_view text) {
-  std::string words;
-  for (const unsigned char byte : text) {
-    if (byte < 0x80 && std::isalnum(byte)) {
-      words += static_cast<char>(byte);
-    } else if (!words.empty() && !words.ends_with('_')) {
-      words += '_';
-    }
-  }
-  if (words.ends_with('_')) words.pop_back();
-  return words.empty() || std::isdigit(words[0]) || words.starts_with("pipec") ? "p_" + words : words;
-}
-
 /// Gives the members of one struct names that differ from each other, and from any keyword, type or likely macro.
 class Members {
  public:
   std::string add(std::string_view path) {
     const std::string words = wordsOf(path);
-    const bool isTaken =
-        kReserved.find(' ' + words + ' ') != std::string_view::npos || words.ends_with("_t") || std::isupper(words[0]);
+    const bool isTaken = isReserved(words) || words.ends_with("_t") || std::isupper(words[0]);
     std::string name = isTaken ? words + '_' : words;
     for (int number = 2; !names_.insert(name).second; ++number) name = fmt::format("{}_{}_", words, number);
     return name;

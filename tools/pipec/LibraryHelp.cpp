@@ -64,9 +64,9 @@ std::vector<std::string_view> builtInTypes() {
 }
 
 std::span<const std::string_view> builtInWords() {
-  static constexpr std::string_view kWords[] = {"and",    "break", "continue", "else",  "false", "fn",  "for",  "if",
-                                                "import", "in",    "inf",      "input", "let",   "nan", "not",  "or",
-                                                "output", "param", "pi",       "true",  "type",  "var", "while"};
+  static constexpr std::string_view kWords[] = {
+      "and",   "break", "continue", "else", "export", "extern", "false", "fn", "for",  "if",   "import", "in",   "inf",
+      "input", "let",   "nan",      "not",  "or",     "output", "param", "pi", "true", "type", "var",    "while"};
   return kWords;
 }
 

@@ -94,7 +94,12 @@ void addExplainFlags(CLI::App& command, Options& options) {
 void addCompileFlags(CLI::App& command, Options& options) {
   command.add_option("-o,--output", options.compiledPath, "Write to a file, not to standard output")->type_name("PATH");
   command.add_option("--header", options.headerPath, "Also write a typed header for C and C++")->type_name("PATH");
-  command.add_option("--depfile", options.depfilePath, "Also write a Make rule that lists the script's imports")
+  command
+      .add_option("--device-header", options.deviceHeaderPath,
+                  "Write the script's `export` functions, for CUDA kernels")
+      ->type_name("PATH");
+  command
+      .add_option("--depfile", options.depfilePath, "Also write a Make rule that lists the files that the script reads")
       ->type_name("PATH")
       ->needs("--output");
   driver::addEmitFlags(command, options.compile, options.stage);

@@ -33,6 +33,7 @@ struct Options : driver::Options {
   Stage stage = Stage::Ptx;
   std::string compiledPath;
   std::string headerPath;
+  std::string deviceHeaderPath;
   std::string depfilePath;
 
   std::vector<std::string> files;  ///< For `fmt`, as is the next.

@@ -55,6 +55,11 @@ uint32_t Context::site(std::string_view message, const ir::Values& values, rt::F
   return entry->second;
 }
 
+void Context::forgetSitesFrom(size_t first) {
+  module.sites.resize(first);
+  std::erase_if(sites_, [&](const auto& entry) { return entry.second >= first; });
+}
+
 std::pair<std::span<Context::Line>, uint32_t> Context::blamedLine() {
   const std::string& text = place.range.source->text;
   std::vector<Line>& lines = lines_[place.range.source];

@@ -47,7 +47,7 @@ struct Context {
 
   ir::Module module;
   ir::Builder builder{module, [this] { return origin(); }};
-  Library library;
+  const Library& library = Library::shared();
   /// What the names that no scope binds have been found to mean: in the library, and in scripts.
   mutable std::array<llvm::StringMap<FunctionPtr>, 2> provided;
 
@@ -66,6 +66,8 @@ struct Context {
   std::map<ir::Values, Coded> codedTexts;       ///< By the texts' columns.
   std::set<ir::Value> keyTables;                ///< Those that this script, or this entry of the REPL, has claimed.
   std::set<std::pair<const void*, size_t>> changingLengths;  ///< A loop, and a leaf of its state.
+  std::map<const ast::ExternDeclaration*, ir::ExternPtr> externs;
+  std::map<std::string, Source> externFiles;  ///< By their paths.
 
   /// Blames that range for as long as the result lives, unless it lies in the library.
   [[nodiscard]] llvm::SaveAndRestore<Place> at(Range range);
@@ -83,6 +85,9 @@ struct Context {
   void check(ir::Value condition, std::string_view message, ir::Values values = {}, rt::Fault fault = rt::Fault::Run);
   /// The place and the message of such an error.
   uint32_t site(std::string_view message, const ir::Values& values = {}, rt::Fault fault = rt::Fault::Run);
+
+  /// Drops those that were made for code that is no part of the module.
+  void forgetSitesFrom(size_t first);
 
   /// Tells the survey, if there is one.
   void note(Range name, const Value& value) const {

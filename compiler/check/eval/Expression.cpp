@@ -7,6 +7,7 @@
 #include "compiler/check/eval/Branch.h"
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
+#include "compiler/check/eval/Externs.h"
 #include "compiler/check/eval/Names.h"
 #include "compiler/check/eval/Operators.h"
 #include "compiler/check/eval/Parts.h"
@@ -37,6 +38,7 @@ class Evaluator {
   Value operator()(const ast::Text& n) { return source_.library ? Value(Message{n.bytes}) : textArray(cx_, n.bytes); }
   Value operator()(const ast::Operator& n) { return share({spelling(n.op), n.op}); }
   Value operator()(const ast::Function& n) { return share({.body = Closure{&n, scope_.capture(n.mentions)}}); }
+  Value operator()(const ast::Extern& n) { return evaluateExtern(cx_, scope_, *n.declaration); }
   Value operator()(const ast::Unary& n) { return applyUnary(cx_, n.op, value(*n.operand)); }
   Value operator()(const ast::Block& n) { return evaluateBlock(cx_, scope_, n, expected_); }
 

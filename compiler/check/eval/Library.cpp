@@ -28,6 +28,12 @@ const ast::Function& LibraryFunction::syntax() const {
   return std::get<ast::Define>(parsed_.front().node).function;
 }
 
+const Library& Library::shared() {
+  // Never destroyed, since another thread may still be checking when the process ends.
+  static const Library* const library = new Library;
+  return *library;
+}
+
 Library::Library() {
   for (const EmbeddedFile& file : embeddedLibrary()) {
     index(sources_.emplace_back(Source{std::string(file.path), std::string(file.text), true}));

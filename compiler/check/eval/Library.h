@@ -27,7 +27,8 @@ class LibraryFunction {
 /// In a library file, a definition runs from a line that starts with `fn` to the next empty line.
 class Library {
  public:
-  Library();
+  /// The process has one, which keeps what it has parsed. As for any parsing, one thread at a time may use it.
+  static const Library& shared();
 
   /// Empty for an unknown name.
   std::span<const LibraryFunction> overloadsOf(std::string_view name) const;
@@ -35,6 +36,8 @@ class Library {
   std::vector<std::string_view> publicNames() const;
 
  private:
+  Library();
+
   void index(const Source& source);
 
   std::deque<Source> sources_;

@@ -51,8 +51,8 @@ class Executor {
   }
 
   void operator()(const ast::Define& n) {
-    Closure closure{&n.function, scope_.capture(n.function.mentions)};
-    bindOverload(cx_, scope_, {n.name.text, std::move(closure)}, *n.name.range.source);
+    if (n.exported) cx_.fail(kNotAtTopLevel, "export");
+    define(cx_, scope_, n);
   }
 
   void operator()(const ast::Let& n) {
@@ -92,6 +92,12 @@ void executeAll(Context& cx, Scope& scope, std::span<const ast::Stmt> statements
 }
 
 }  // namespace
+
+void define(Context& cx, Scope& scope, const ast::Define& definition) {
+  limits::spend(limits::cost::kObject);
+  Closure closure{&definition.function, scope.capture(definition.function.mentions)};
+  bindOverload(cx, scope, {definition.name.text, std::move(closure)}, *definition.name.range.source);
+}
 
 void execute(Context& cx, Scope& scope, const ast::Stmt& stmt, Flow flow) {
   const auto blame = cx.at(stmt.range);

@@ -21,4 +21,6 @@ void execute(Context& cx, Scope& scope, const ast::Expr& expr, Flow flow);
 
 Value evaluateBlock(Context& cx, Scope& scope, const ast::Block& block, const Type* expected);
 
+void define(Context& cx, Scope& scope, const ast::Define& definition);
+
 }  // namespace pipec::checker

@@ -33,6 +33,8 @@ void TopLevel::run(Scope& scope, const ast::Stmt& stmt, bool prints) {
   if (const auto* alias = std::get_if<ast::Alias>(&stmt.node)) {
     const std::string& name = alias->name.text;
     scope.bind(name, Binding::Kind::Type, share({name, resolveType(cx_, scope, alias->type)}));
+  } else if (const auto* definition = std::get_if<ast::Define>(&stmt.node)) {
+    define(cx_, scope, *definition);
   } else if (const auto* param = std::get_if<ast::Param>(&stmt.node)) {
     params_.declare(scope, *param);
   } else if (const auto* import = std::get_if<ast::Import>(&stmt.node)) {

@@ -101,4 +101,34 @@ inline constexpr Diagnostic<Text> kPortInImport{"port-in-import", "an imported f
 inline constexpr Diagnostic<Text, Text> kUnreadableImport{"unreadable-import", "cannot import `{0}`: {1}"};
 inline constexpr Diagnostic<Text> kImportCycle{"import-cycle", "importing `{0}` makes a cycle"};
 
+// Code in CUDA.
+inline constexpr Diagnostic<Text, Text> kUnreadableExtern{"unreadable-extern", "cannot read `{0}`: {1}"};
+inline constexpr Diagnostic<Type> kExternArray{
+    "extern-array",
+    "an `extern` function takes and gives numbers, tuples and records, not `{0}`; a `kernel` takes arrays"};
+inline constexpr Diagnostic<Type> kKernelType{
+    "kernel-type",
+    "a kernel takes numbers and arrays of them, not `{0}`; rows need a length, as do new outputs, and each field of "
+    "records an array of its own"};
+inline constexpr Diagnostic<Text> kNestedKernel{
+    "nested-kernel", "the kernel `{0}` cannot run for each item of a stage; only an `extern` `fn` can"};
+inline constexpr Diagnostic<> kNoKernelOutput{"no-kernel-output", "a kernel needs a parameter that is an `output`"};
+inline constexpr Diagnostic<> kLaunchFields{"launch-fields",
+                                            "a launch has a `grid`, and perhaps `block`, `shared` and `fills`"};
+inline constexpr Diagnostic<Text> kVaryingLaunch{"varying-launch", "`{0}` must be a constant; a `param` may give it"};
+inline constexpr Diagnostic<int64_t> kBlockSize{"block-size", "a block has from 1 to {0} threads in all"};
+inline constexpr Diagnostic<> kExportLevel{
+    "export-level",
+    "write `export fn`, `export warp fn` or `export block(n) fn`, for a constant multiple of 32 up to 1024"};
+inline constexpr Diagnostic<> kExportParameter{"export-parameter",
+                                               "a parameter of an exported function needs a name and a type"};
+inline constexpr Diagnostic<Type> kExportType{"export-type",
+                                              "an exported function takes and gives arrays of constant length, with no "
+                                              "arrays in them, and this `{0}` is not one"};
+inline constexpr Diagnostic<int64_t, int64_t, int64_t, int64_t> kExportLength{
+    "export-length", "{0} items do not suit {1} threads, which each hold the same number: at most {2}, and {3} in all"};
+inline constexpr Diagnostic<Text, Text> kExportReadsInput{
+    "export-reads-input", "`{0}` is exported, so it cannot depend on the input `{1}`; make that a parameter"};
+inline constexpr Diagnostic<Text, Text> kNotExportable{"not-exportable", "`{0}` cannot be exported, because {1}"};
+
 }  // namespace pipec::checker

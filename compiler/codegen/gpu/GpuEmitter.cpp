@@ -18,6 +18,13 @@ llvm::Function* GpuEmitter::begin(const GpuKernelOptions& options, llvm::ArrayRe
   return function;
 }
 
+void GpuEmitter::giveBack(const Values& words) {
+  llvm::IRBuilder<>& builder = builderOf(*this);
+  llvm::Value* all = llvm::PoisonValue::get(builder.getCurrentFunctionReturnType());
+  for (const auto [i, word] : llvm::enumerate(words)) all = builder.CreateInsertValue(all, word.raw, i);
+  builder.CreateRet(all);
+}
+
 KernelTraits kernelTraits(const backend::Unit& unit, const std::string& name) {
   const llvm::Function& function = *unit.module->getFunction(name);
   return {function.getInstructionCount(), function.hasFnAttribute(kTakesFewerThreads),

@@ -33,6 +33,10 @@ struct GpuKernelOptions {
   bool contract = false;
   bool takesFewerThreads = false;  ///< Whether `threads` is only the most that a block can have.
   bool isForLongArrays = false;    ///< Whether short rounds of a loop never launch it.
+  /// Makes it a device function that gives so many 32-bit words, and that `threads` call together, be they a block, a
+  /// warp or one. It takes the thread's number among those, the address of their shared memory, and then `arguments`
+  /// such words.
+  uint32_t resultWords = 0;
 };
 
 struct KernelTraits {
@@ -63,6 +67,10 @@ class GpuEmitter : public Emitter {
   virtual Value ballot(Value vote) = 0;
   /// A mask of the lanes whose `u32` keys agree with this one's in the low `bits` bits.
   virtual Value lanesMatching(Value key, int bits);
+  /// The operation on all the lanes' values, if the machine has an instruction for that.
+  virtual std::optional<Value> reduceLanes(ir::Op /*op*/, Value /*own*/) { return std::nullopt; }
+  /// Ends a device function, in place of `finish`.
+  void giveBack(const Values& words);
   /// Asks for `bytes`, a `u32` multiple of 16, to be brought into the device's cache. Any one thread may call.
   virtual void prefetch(Pointer /*from*/, Value /*bytes*/) {}
   /// The same integer of 32 or 64 bits, in a register, with nothing known about it to the optimiser.

@@ -21,6 +21,7 @@ constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
 constexpr uint32_t kAllLanes = ~0U;
 constexpr int kFirstWithHalves = 80;
+constexpr int kFirstWithReductions = 80;
 constexpr int kFirstWithBulkCopies = 90;
 constexpr int kFirstWithDependentLaunch = 90;
 
@@ -42,21 +43,21 @@ class NvptxEmitter final : public GpuEmitter {
     lowering().hasHalves = arch_ >= kFirstWithHalves;
     lowering().inlinesMaths = true;
     lowering().deviceScope = b_.getContext().getOrInsertSyncScopeID("device");
-    function_ = begin(options, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
-    function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
-    function_->addFnAttr(options.takesFewerThreads ? "nvvm.maxntid" : "nvvm.reqntid", std::to_string(options.threads));
-    if (options.blocksPerMultiprocessor > 0)
-      function_->addFnAttr("nvvm.minctasm", std::to_string(options.blocksPerMultiprocessor));
-    if (startsEarly(unit)) awaitEarlierWork();
+    options.resultWords > 0 ? beginFunction(options) : beginKernel(options, startsEarly(unit));
   }
 
-  Value parameter(uint32_t number) override { return {this, function_->getArg(number), Scalar::I64}; }
+  Value parameter(uint32_t number) override {
+    return isKernel() ? Value{this, function_->getArg(number), Scalar::I64} : wordAt(kFirstWord + number);
+  }
+  bool trapsOnFailure() const override { return !isKernel(); }
+  void trap() override { call(Intrinsic::trap, {}); }
   Value block() override { return call(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}).to(Scalar::I64); }
   Value blocks() override { return call(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}).to(Scalar::I64); }
   std::string mathsFunction(const std::string& name) const override { return "__nv_" + name; }
   bool hasRsqrt() const override { return true; }
 
   Value thread() override {
+    if (!isKernel()) return wordAt(kThreadWord);
     const Value index = call(Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
     llvm::cast<llvm::CallInst>(index.raw)->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, threads())});
     return index;
@@ -66,7 +67,10 @@ class NvptxEmitter final : public GpuEmitter {
     if (pauseNanoseconds_ > 0) call(Intrinsic::nvvm_nanosleep, {u32(pauseNanoseconds_)});
   }
 
-  void barrier() override { call(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {u32(0)}); }
+  void barrier() override {
+    if (!isKernel() && threads() == kWarpSize) return syncWarp();
+    call(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {u32(0)});
+  }
   void syncWarp() override { call(Intrinsic::nvvm_bar_warp_sync, {u32(kAllLanes)}); }
   Value ballot(Value vote) override { return call(Intrinsic::nvvm_vote_ballot_sync, {u32(kAllLanes), vote}); }
 
@@ -84,6 +88,21 @@ class NvptxEmitter final : public GpuEmitter {
     }
     auto* signature = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getInt32Ty()}, false);
     return {this, b_.CreateCall(llvm::InlineAsm::get(signature, text + " }", "=&r,r", true), {key.raw}), Scalar::U32};
+  }
+
+  std::optional<Value> reduceLanes(ir::Op op, Value own) override {
+    using enum ir::Op;
+    const bool isSigned = own.type == Scalar::I32;
+    const std::map<ir::Op, Intrinsic::ID> instructions{
+        {Add, Intrinsic::nvvm_redux_sync_add},
+        {And, Intrinsic::nvvm_redux_sync_and},
+        {Or, Intrinsic::nvvm_redux_sync_or},
+        {Xor, Intrinsic::nvvm_redux_sync_xor},
+        {Min, isSigned ? Intrinsic::nvvm_redux_sync_min : Intrinsic::nvvm_redux_sync_umin},
+        {Max, isSigned ? Intrinsic::nvvm_redux_sync_max : Intrinsic::nvvm_redux_sync_umax}};
+    if (arch_ < kFirstWithReductions || !instructions.contains(op) || (!isSigned && own.type != Scalar::U32))
+      return std::nullopt;
+    return call(instructions.at(op), {own, u32(kAllLanes)}, own.type);
   }
 
   void prefetch(Pointer from, Value bytes) override {
@@ -136,6 +155,30 @@ class NvptxEmitter final : public GpuEmitter {
   }
 
  private:
+  /// The parameters of a device function.
+  enum : uint8_t { kThreadWord, kSharedWord, kFirstWord };
+
+  void beginKernel(const GpuKernelOptions& options, bool startsEarly) {
+    function_ = begin(options, std::vector<llvm::Type*>(options.arguments + 1, b_.getInt64Ty()));
+    function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
+    function_->addFnAttr(options.takesFewerThreads ? "nvvm.maxntid" : "nvvm.reqntid", std::to_string(options.threads));
+    if (options.blocksPerMultiprocessor > 0)
+      function_->addFnAttr("nvvm.minctasm", std::to_string(options.blocksPerMultiprocessor));
+    if (startsEarly) awaitEarlierWork();
+  }
+
+  void beginFunction(const GpuKernelOptions& options) {
+    function_ =
+        lowering().begin(options.name, std::vector<llvm::Type*>(kFirstWord + options.arguments, b_.getInt32Ty()),
+                         llvm::ArrayType::get(b_.getInt32Ty(), options.resultWords));
+    function_->getArg(kThreadWord)
+        ->addAttr(llvm::Attribute::get(b_.getContext(), llvm::Attribute::Range,
+                                       llvm::ConstantRange(llvm::APInt(32, 0), llvm::APInt(32, threads()))));
+  }
+
+  bool isKernel() const { return function_->getCallingConv() == llvm::CallingConv::PTX_Kernel; }
+  Value wordAt(unsigned parameter) { return {this, function_->getArg(parameter), Scalar::U32}; }
+
   /// Only then may the next kernel start, so that no more than one is ever waiting. A read-only load is not ordered by
   /// the wait, but cannot overtake a branch that neither compiler can see through.
   void awaitEarlierWork() {
@@ -183,6 +226,11 @@ class NvptxEmitter final : public GpuEmitter {
   }
 
   Pointer sharedMemory() override {
+    if (!isKernel()) {
+      // It must be aligned, and saying so lets neighbouring accesses join.
+      const Value address = wordAt(kSharedWord) & -kVectorBytes;
+      return {this, b_.CreateIntToPtr(address.raw, b_.getPtrTy(kSharedSpace)), Scalar::U8};
+    }
     llvm::Module& module = lowering().module;
     constexpr llvm::StringLiteral kName = "pipe_shared";
     llvm::GlobalVariable* memory = module.getNamedGlobal(kName);
@@ -217,7 +265,7 @@ class NvptxEmitter final : public GpuEmitter {
   }
 
   llvm::IRBuilder<>& b_;
-  llvm::Function* function_;
+  llvm::Function* function_ = nullptr;
   int64_t pauseNanoseconds_;
   int arch_;
 };

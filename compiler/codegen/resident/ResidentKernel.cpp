@@ -179,7 +179,7 @@ std::optional<rt::Kernel> emitResidentKernel(GpuMachine machine, backend::Unit& 
   const Reach reach(plan, loop, [&](uint32_t number) {
     const rt::Kernel& kernel = plan.kernels[number];
     const bool fits = kernel.threads <= Tuning::kMostResidentThreads && kernel.sharedBytes <= rt::kMostResidentBytes;
-    return !traitsOf(number).isForLongArrays && (fits || traitsOf(number).takesFewerThreads) &&
+    return !kernel.isExtern && !traitsOf(number).isForLongArrays && (fits || traitsOf(number).takesFewerThreads) &&
            kernel.arguments <= kMostArguments;
   });
   int64_t instructions = 0, threads = tuning.threads, sharedBytes = 0, arguments = Job::kMostOwnArguments;

@@ -4,6 +4,20 @@
 
 namespace pipec::codegen {
 
+/// Odd-even transposition: smaller networks exchange items that are not neighbours, which is not stable.
+std::vector<Values> sortInRegisters(const Order& order, std::vector<Values> items, Value count) {
+  for (int64_t round = 0; round < std::ssize(items); ++round) {
+    for (int64_t i = round % 2; i + 1 < std::ssize(items); i += 2) {
+      const Values left = items[i];
+      const Values right = items[i + 1];
+      const Value swaps = order.less(count > i + 1, right, left);
+      items[i] = select(swaps, right, left);
+      items[i + 1] = select(swaps, left, right);
+    }
+  }
+  return items;
+}
+
 MergeTile::MergeTile(GpuEmitter& k, const Order& order, TileShape shape, Value items)
     : k_(k),
       order_(order),
@@ -23,8 +37,16 @@ void MergeTile::load(const Reader& read) const {
   k_.barrier();
 }
 
-void MergeTile::sort() const {
-  sortOwnItems();
+void MergeTile::sort() const { sortFrom(ownItems()); }
+
+std::vector<Values> MergeTile::sortHeld(std::vector<Values> held) const {
+  sortFrom(std::move(held));
+  seams_.report();
+  return ownItems();
+}
+
+void MergeTile::sortFrom(std::vector<Values> held) const {
+  putBack(sortInRegisters(order_, std::move(held), count_ - own_));
   const Var width(k_.constant(Scalar::I32, shape_.itemsPerThread));
   k_.when(width.get() < count_, [&] {
     k_.repeat([&] {
@@ -90,21 +112,10 @@ void MergeTile::store(const FieldArrays& to) const {
   seams_.report();
 }
 
-/// Odd-even transposition: smaller networks exchange items that are not neighbours, which is not stable.
-void MergeTile::sortOwnItems() const {
+std::vector<Values> MergeTile::ownItems() const {
   std::vector<Values> held;
   for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held.push_back(items_.get(own_ + i));
-  const Value real = count_ - own_;
-  for (int64_t round = 0; round < shape_.itemsPerThread; ++round) {
-    for (int64_t i = round % 2; i + 1 < shape_.itemsPerThread; i += 2) {
-      const Values left = held[i];
-      const Values right = held[i + 1];
-      const Value swaps = order_.less(real > i + 1, right, left);
-      held[i] = select(swaps, right, left);
-      held[i + 1] = select(swaps, left, right);
-    }
-  }
-  putBack(held);
+  return held;
 }
 
 void MergeTile::putBack(const std::vector<Values>& held) const {

@@ -2,7 +2,14 @@
 
 namespace pipec::codegen {
 
-RoundScan::RoundScan(GpuEmitter& k, const Team& team, const Evaluator& row, const ir::Stmt& combine,
+namespace {
+
+/// Within a run, floats are added one by one only for so many items. A tree joins those stretches.
+constexpr int kStretch = 4;
+
+}  // namespace
+
+RoundScan::RoundScan(GpuEmitter& k, Value lanes, const Evaluator& row, const ir::Stmt& combine,
                      std::span<RoundItem> items, int run)
     : combine_(combine),
       items_(items),
@@ -16,12 +23,14 @@ RoundScan::RoundScan(GpuEmitter& k, const Team& team, const Evaluator& row, cons
     const Values own =
         select(item.active & item.values[node.guard], narrow_.from(item.values[node.items]), monoid_.identity);
     if (i % run == 0) marks_.push_back({Vars(monoid_.identity)});
-    inRun_.push_back(i % run == 0 ? own : monoid_.combine(inRun_.back(), own));
+    const bool startsAnew = i % run == 0 || (monoid_.sumsFloats && i % run % kStretch == 0);
+    inRun_.push_back(startsAnew ? own : monoid_.combine(inRun_.back(), own));
     if (monoid_.sumsFloats || (i + 1) % run == 0) marks_.back().emplace_back(inRun_.back());
   }
-  scanLanes(k, team);
+  if (monoid_.sumsFloats) joinStretches();
+  scanLanes(k, lanes);
   for (const auto [stripe, marks] : llvm::enumerate(marks_)) {
-    const Values own = k.shuffle(Shuffle::Lane, marks.back().get(), k.lane() | (team.lanes() - 1));
+    const Values own = k.shuffle(Shuffle::Lane, marks.back().get(), k.lane() | (lanes - 1));
     for (const Vars& mark : marks) {
       if (stripe > 0) mark.set(monoid_.combine(total_, mark.get()));
     }
@@ -29,8 +38,18 @@ RoundScan::RoundScan(GpuEmitter& k, const Team& team, const Evaluator& row, cons
   }
 }
 
-void RoundScan::scanLanes(GpuEmitter& k, const Team& team) {
-  k.loop(k.u32(0), trailingZeros(team.lanes()), 1, [&](Value level) {
+void RoundScan::joinStretches() const {
+  for (const std::vector<Vars>& marks : marks_) {
+    for (int half = kStretch; half < run_; half *= 2) {
+      for (int i = 0; i < run_; ++i) {
+        if ((i & half) != 0) marks[i + 1].set(monoid_.combine(marks[i & -half].get(), marks[i + 1].get()));
+      }
+    }
+  }
+}
+
+void RoundScan::scanLanes(GpuEmitter& k, Value lanes) {
+  k.loop(k.u32(0), trailingZeros(lanes), 1, [&](Value level) {
     const Value distance = k.u32(1) << level;
     for (const std::vector<Vars>& marks : marks_) {
       const Values below = k.shuffle(Shuffle::Middle, marks.back().get(), distance);

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "compiler/codegen/Running.h"
-#include "compiler/codegen/team/Team.h"
+#include "compiler/codegen/gpu/GpuEmitter.h"
 
 namespace pipec::codegen {
 
@@ -19,8 +19,8 @@ struct RoundItem {
 
 class RoundScan {
  public:
-  /// The whole warp must call. `items` are in runs of that length.
-  RoundScan(GpuEmitter& k, const Team& team, const Evaluator& row, const ir::Stmt& combine, std::span<RoundItem> items,
+  /// The whole warp must call. A team has `lanes` of it, a `u32`, and `items` are in runs of that length.
+  RoundScan(GpuEmitter& k, Value lanes, const Evaluator& row, const ir::Stmt& combine, std::span<RoundItem> items,
             int run);
 
   Values total() const { return narrow_.widen(total_); }
@@ -28,14 +28,15 @@ class RoundScan {
   void resume(const Values& outer, const Values& inner) const;
 
  private:
-  void scanLanes(GpuEmitter& k, const Team& team);
+  void joinStretches() const;
+  void scanLanes(GpuEmitter& k, Value lanes);
 
   const ir::Stmt& combine_;
   std::span<RoundItem> items_;
   int run_;
   Narrow narrow_;
   Monoid monoid_, wide_;
-  std::vector<Values> inRun_;  ///< For each item, from the start of its run.
+  std::vector<Values> inRun_;  ///< For each item, from the start of its run, or for floats of its stretch.
   /// For each run, from the start of the part: the states before it, after each item of a total of floats, and after
   /// it.
   std::vector<std::vector<Vars>> marks_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "compiler/codegen/RowRun.h"
 #include "compiler/codegen/team/Round.h"
 #include "compiler/codegen/team/RoundScan.h"
-#include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
 namespace {
@@ -136,15 +136,8 @@ class SharedPass {
         values.runWhere(item.active, *stmt);
       } else if (running_.contains(stmt)) {
         k_.when(item.active, [&] { running_.at(stmt).advance(values, k_.boolean(true)); });
-      } else if (const auto* store = stmt->as<ir::Store>()) {
-        row_.column(stmt->results[0])
-            .storeIf(item.active & values[store->guard], values[store->index], values[store->item]);
-      } else if (const auto* node = stmt->as<ir::Accumulate>()) {
-        const Column& slots = row_.column(stmt->results[0]);
-        k_.when(item.active & values[node->guard] & isWithin(values[node->index], slots.capacity), [&] {
-          k_.atomic(ir::simpleOperator(row_.module(), *node).value_or(ir::Op::Add), slots.items + values[node->index],
-                    values[node->items[0]]);
-        });
+      } else {
+        writeTogether(values, *stmt, item.active);
       }
     }
   }
@@ -163,7 +156,7 @@ class SharedPass {
     std::deque<RoundScan> scans;
     Values own;
     for (const ir::Stmt* stmt : combines)
-      own = join(own, scans.emplace_back(k_, team_, row_, *stmt, items, shape_.run).total());
+      own = join(own, scans.emplace_back(k_, team_.lanes(), row_, *stmt, items, shape_.run).total());
     const RoundPrefix prefix = team_.prefixOf(productOf(row_, combines), carries_[phase].get(), own);
     carries_[phase].set(prefix.total);
     const States outer = splitStates(combines, prefix.outer);

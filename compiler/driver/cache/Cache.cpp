@@ -12,6 +12,7 @@
 #include "compiler/backend/Libdevice.h"
 #include "compiler/driver/cache/BuildId.h"
 #include "compiler/driver/cache/Store.h"
+#include "compiler/externs/Nvrtc.h"
 #include "compiler/ir/Module.h"
 #include "runtime/plan/PlanText.h"
 
@@ -29,6 +30,13 @@ std::optional<std::string> contentsOf(const std::string& path) {
   }
 }
 
+/// Of a file that is too large to read each time.
+std::string identityOf(const std::filesystem::path& path) {
+  std::error_code absent;
+  return fmt::format("{} {}", std::filesystem::canonical(path, absent).string(),
+                     std::filesystem::file_size(path, absent));
+}
+
 /// Has the script's path, which run-time errors show.
 Fields keyOf(const Source& script, const CompileOptions& options) {
   // Names every option, so that this stops compiling when there is a new one.
@@ -37,7 +45,8 @@ Fields keyOf(const Source& script, const CompileOptions& options) {
   Fields key{std::string(buildId()), script.path, script.text,
              fmt::format("{} {} {} {} {}", static_cast<int>(target), fuse, fastMath, debug, quick)};
   if (target == Target::Gpu) {
-    key.insert(key.end(), {std::to_string(arch), contentsOf(backend::libdevicePath()).value_or("")});
+    key.insert(key.end(), {std::to_string(arch), contentsOf(backend::libdevicePath()).value_or(""),
+                           identityOf(externs::nvrtcPath())});
   } else {
     key.push_back(backend::hostProcessor());
   }

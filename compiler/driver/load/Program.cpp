@@ -6,6 +6,7 @@
 #include "compiler/backend/Ptx.h"
 #include "compiler/driver/cache/Cache.h"
 #include "compiler/driver/load/LargeStack.h"
+#include "compiler/externs/Diagnostics.h"
 #include "runtime/host/Forks.h"
 #include "runtime/machine/Debugging.h"
 
@@ -18,7 +19,7 @@ constexpr std::chrono::milliseconds kDriverHeadStart{20};
 Executable findOrBuild(const Source& script, const CompileOptions& options) {
   try {
     return cache::findOrBuild(script, options);
-  } catch (const backend::MissingLibdevice& error) {
+  } catch (const backend::MissingToolkit& error) {
     throw NoGpu(error.what());
   } catch (const backend::TooLargeForGpu& error) {
     throw NoGpu(error.what());
@@ -89,7 +90,12 @@ std::shared_ptr<const Program> compile(const Source& script, const Options& opti
     if (options.device != DeviceChoice::Auto || !opening.get().isGpu()) throw;
     whyNotGpu = failureToLoad.what();
   }
-  return compileOn(Processor(whyNotGpu), script, options.compile);
+  try {
+    return compileOn(Processor(whyNotGpu), script, options.compile);
+  } catch (CompileError& error) {
+    if (error.id() == externs::kNoBody.id) error.addNote({}, "cannot run on the gpu: " + whyNotGpu);
+    throw;
+  }
 }
 
 std::shared_ptr<const Program> load(Executable file, const Options& options) {

@@ -97,6 +97,13 @@ class Notation::Speller {
     say(" ", n.length, " in ", n.slots, " within ", n.reach, n.entry);
     if (Claim::Same* same = optional(" same above ", n.same)) say(same->ownBits, " bits", same->test);
   }
+  void operator()(OnGpu& /*n*/) {}
+  void operator()(Call& n) { say(n.callee, " (", n.arguments, ") -> ", n.results); }
+  void operator()(Launch& n) {
+    n.fills = text_.has(".filling", n.fills);
+    say(n.callee, " grid (", n.grid, ") block (", n.block, ") shared ", n.shared, " (", n.arguments, ") -> ",
+        n.results);
+  }
   void operator()(GroupBy& n) {
     say(" (", n.array, ") keys", n.keys, " sorted", n.sorted);
     if (Region* hashed = optional(" hashed", n.hashed)) say(*hashed);
@@ -120,6 +127,14 @@ class Notation::Speller {
 
   void field(auto& part) { text_.spell(part); }
   void field(Carrier& carrier) { say(" carried as ", carrier.type, " = store", carrier.store, " load", carrier.load); }
+  void field(std::vector<Scalar>& scalars) {
+    rt::Type tuple{.kind = rt::Type::Kind::Tuple};
+    for (const Scalar scalar : scalars) tuple.parts.push_back({.scalar = scalar});
+    if (tuple.parts.size() == 1) tuple = rt::Type(tuple.parts.front());
+    say(tuple);
+    scalars.clear();
+    for (const rt::Leaf leaf : rt::leavesOf(tuple)) scalars.push_back(leaf.scalar);
+  }
   template <std::integral Number>
   void field(Number& number) {
     auto wide = static_cast<uint64_t>(number);

@@ -29,6 +29,8 @@ class Notation {
   [[noreturn]] virtual void lacks(std::string_view what) = 0;
   virtual void spell(uint64_t& number) = 0;
   virtual void spell(rt::Type& type) = 0;
+  /// By its name alone, which is all that a reader then knows of it.
+  virtual void spell(ExternPtr& callee) = 0;
   virtual void spell(Value& value) = 0;
   virtual void spell(Values& values) = 0;
   virtual void spell(Region& region) = 0;

@@ -105,6 +105,8 @@ class Parser final : Notation {
     word();
   }
 
+  void spell(ExternPtr& callee) override { callee = std::make_shared<Extern>(Extern{word().str()}); }
+
   // Types and values.
 
   void spell(rt::Type& type) override {

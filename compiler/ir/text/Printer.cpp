@@ -80,6 +80,7 @@ class Printer final : Notation {
   }
   void lacks(std::string_view what) override { throw std::logic_error(fmt::format("a node lacks {}", what)); }
   void spell(uint64_t& number) override { text_ += std::to_string(number); }
+  void spell(ExternPtr& callee) override { text_ += " " + callee->name; }
   void spell(rt::Type& type) override { text_ += rt::toExactString(type); }
 
   /// A constant says its type unless its digits do: `true`, `1`, `1.0`, but `1:i32`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <string>
 
 #include "compiler/syntax/Parser.h"
@@ -46,7 +47,55 @@ const ParsedStatement* statementAt(const ParsedFile& file, uint32_t offset) {
   return after == file.statements.begin() ? nullptr : &*std::prev(after);
 }
 
+/// The words of a top-level statement, which stand for its names whatever their scopes.
+struct Words {
+  Words(const ParsedFile& file, Range statement) {
+    const std::span<const Token> tokens =
+        tokensBefore(file, statement.end).subspan(tokensBefore(file, statement.begin).size());
+    if (tokens.empty()) return;
+    isFunction = isAnyOf(tokens[0], {"fn", "extern"});
+    alwaysMatters = isAnyOf(tokens[0], {"import", "input", "export"});
+    bool isDefining = isFunction || isAnyOf(tokens[0], {"input", "output", "let", "var", "type", "param"});
+    for (const Token& token : tokens.subspan(isDefining ? 1 : 0)) {
+      isDefining &= !isAnyOf(token, {":", "="}) && !(isFunction && isAnyOf(token, {"("}));
+      if (syntax::isWord(token.range)) (isDefining ? defined : used).insert(textOf(token.range));
+    }
+  }
+
+  bool usesAnyOf(const std::set<std::string_view>& names) const {
+    return std::ranges::any_of(names, [&](std::string_view name) { return used.contains(name); });
+  }
+
+  std::set<std::string_view> defined, used;
+  bool isFunction = false, alwaysMatters = false;
+};
+
 }  // namespace
+
+FilePtr focusedOn(const ParsedFile& draft, uint32_t cursor) {
+  std::vector<Words> words;
+  for (const ParsedStatement& statement : draft.statements) words.emplace_back(draft, rangeOf(statement));
+  const ParsedStatement* current = statementAt(draft, cursor);
+  std::set<size_t> roots{current ? static_cast<size_t>(current - draft.statements.data()) : 0};
+  // A function needs a call, perhaps by way of others.
+  for (size_t i = *roots.begin() + 1; i < words.size() && words[*roots.rbegin()].isFunction; ++i) {
+    if (words[i].usesAnyOf(words[*roots.rbegin()].defined)) roots.insert(i);
+  }
+  std::string text = draft.source.text;
+  std::set<std::string_view> wanted;
+  for (size_t i = words.size(); i-- > 0;) {
+    const auto& [defined, used, isFunction, alwaysMatters] = words[i];
+    const bool isWanted = std::ranges::any_of(defined, [&](std::string_view name) { return wanted.contains(name); });
+    if (isWanted || roots.contains(i) || (alwaysMatters && i < *roots.rbegin())) {
+      if (!isFunction) std::erase_if(wanted, [&](std::string_view name) { return defined.contains(name); });
+      wanted.insert(used.begin(), used.end());
+    } else {
+      const Range range = rangeOf(draft.statements[i]);
+      std::fill(text.begin() + range.begin, text.begin() + range.end, ' ');
+    }
+  }
+  return std::make_shared<const ParsedFile>(Source{draft.source.path, std::move(text)});
+}
 
 FilePtr draftAt(const ParsedFile& file, uint32_t cursor) {
   const std::string& text = file.source.text;

@@ -12,6 +12,9 @@ namespace pipec::lsp {
 /// The same as the file up to the cursor, which a name then touches. It may end with the cursor's statement.
 FilePtr draftAt(const ParsedFile& file, uint32_t cursor);
 
+/// A draft with spaces in place of the statements that cannot matter to the types at the cursor, and so quick to check.
+FilePtr focusedOn(const ParsedFile& draft, uint32_t cursor);
+
 /// The tokens that start before the cursor.
 std::span<const syntax::Token> tokensBefore(const ParsedFile& file, uint32_t cursor);
 

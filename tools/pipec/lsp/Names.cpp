@@ -200,6 +200,7 @@ class Finder {
                    [&](const ast::Block& n) { scoped([&] { visit(n.statements); }); },
                    [&](const ast::If& n) { visit(n.conditions, n.arms); },
                    [&](const ast::Function& n) { visit(n); },
+                   [&](const ast::Extern& n) { visit(*n.declaration); },
                    [](const auto& /*literal*/) {},
                },
                expr.node);
@@ -213,6 +214,17 @@ class Finder {
       }
       visit(function.result, function.body);
     });
+  }
+
+  void visit(const ast::ExternDeclaration& declared) {
+    for (const ast::ExternParameter& parameter : declared.parameters) {
+      if (parameter.isPassed()) defineLengths(parameter.type);
+    }
+    for (const ast::ExternParameter& parameter : declared.parameters) {
+      visit(parameter.type, parameter.value);
+      define({Kind::Parameter, parameter.name.range, textOf(parameter.type.range)});
+    }
+    visit(declared.launch, declared.body);
   }
 
   void visit(const ast::TypeExpr& type) {

@@ -85,7 +85,7 @@ wire::CompletionList completionsAt(const Files& files, const Analysis& analysis,
   Menu menu;
   if (mention->role == Mention::Role::Field) {
     addFields(menu, analysis.survey, mention->name);
-    if (menu.list.items.empty()) addFields(menu, Analysis(files, draft).survey, mention->name);
+    if (menu.list.items.empty()) addFields(menu, Analysis(files, focusedOn(*draft, cursor)).survey, mention->name);
     return menu.list;
   }
   const bool wantsType = mention->role == Mention::Role::Type;

@@ -2,7 +2,7 @@
 // that one build serves every version.
 #include <vector>
 
-#include "compiler/backend/Libdevice.h"
+#include "compiler/backend/Toolkit.h"
 #include "tools/pipec/CommandLine.h"
 #include "tools/python/native/Functions.h"
 
@@ -20,10 +20,10 @@ Object runCommand(PyObject* arguments) {
   return build("i", cli::runCommandLine(static_cast<int>(words.size()), words.data()));
 }
 
-Object offerLibdevice(PyObject* arguments) {
+Object offerToolkit(PyObject* arguments) {
   const char* folder = nullptr;
   unpack(arguments, "y", &folder);
-  backend::offerLibdevice(folder);
+  backend::offerToolkit(folder);
   return share(Py_None);
 }
 
@@ -43,7 +43,7 @@ constexpr PyMethodDef expose(const char* name) {
 PyMethodDef functions[] = {
     expose<version>("version"),
     expose<runCommand>("main"),
-    expose<offerLibdevice>("offer_libdevice"),
+    expose<offerToolkit>("offer_toolkit"),
     expose<compile>("compile"),
     expose<variant>("variant"),
     expose<emit>("emit"),

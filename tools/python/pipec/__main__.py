@@ -5,7 +5,7 @@ import signal
 import sys
 
 from . import _native
-from ._libdevice import offer_libdevice
+from ._toolkit import offer_toolkit
 
 
 def main() -> int:
@@ -13,7 +13,7 @@ def main() -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    offer_libdevice()
+    offer_toolkit()
     return _native.main([b"pipec", *map(os.fsencode, sys.argv[1:])])
 
 

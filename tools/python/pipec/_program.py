@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from . import _native
 from ._errors import FileError, InputError
-from ._libdevice import offer_libdevice
+from ._toolkit import offer_toolkit
 
 Device = Literal["auto", "gpu", "cpu", "sim"]
 Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "pandas", "polars", "dlpack"]
@@ -45,7 +45,7 @@ class _Recipe(NamedTuple):
             return _native.load(self.text, gpu)
         from ._variants import FIRST_GUESS
 
-        offer_libdevice()
+        offer_toolkit()
         return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu} {FIRST_GUESS * self.adapts}")
 
     def script_options(self) -> str:
@@ -258,6 +258,6 @@ def emit(
     cache: bool = True,
 ) -> str:
     """Gives what `pipec compile --emit STAGE` prints, with no need of a GPU."""
-    offer_libdevice()
+    offer_toolkit()
     options = _flags(fuse, fast_math, debug, tune, cache, emit=stage, arch=arch) + _param_flags(params)
     return _native.emit(_encode(source), os.fsencode(path), options).decode()

@@ -1,0 +1,1 @@
+__device__ int one() { return 1; }
