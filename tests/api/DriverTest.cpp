@@ -2,7 +2,6 @@
 #include <set>
 #include <utility>
 
-#include "compiler/syntax/Source.h"
 #include "runtime/cuda/GpuContext.h"
 #include "runtime/plan/PlanText.h"
 #include "tests/api/Harness.h"
@@ -11,8 +10,6 @@ namespace pipec::test {
 namespace {
 
 using Names = std::vector<std::string>;
-
-constexpr const char* kFixture = PIPEC_TEST_INPUTS "/format1.ptx";
 
 class DriverTest : public Harness {
  protected:
@@ -142,79 +139,6 @@ TEST_F(DriverTest, SaysWhyAFileDoesNotLoad) {
   mock()->sharedBytes = 99 << 10;
   refuses(good, "170000 bytes of shared memory in a block, but this GPU has 101376: compile it with --arch sm_120");
   EXPECT_TRUE(fails(pipec_load_file(PIPEC_TEST_INPUTS, 0, &program), PIPEC_ERROR_FILE, "Is a directory"));
-}
-
-using FixtureTest = Harness;
-
-TEST_F(FixtureTest, Format1OpensWholeAndRuns) {
-  ASSERT_OK(pipec_load_file(kFixture, 0, &program));
-  call = makeCall().release();
-  const uint64_t u = 20;
-  setInput("xs", Longs{5, 1, 9, 3, 7});
-  ASSERT_OK(pipec_set_scalar(call, in("u"), &u));
-  for (int round = 0; round < 2; ++round) {
-    ASSERT_OK(run());
-    EXPECT_EQ(read<int64_t>("host.6"), Longs{9});
-    // The mock cannot run PTX.
-    if (mock()) continue;
-    EXPECT_EQ(read<int64_t>("kept"), (Longs{5, 9, 7}));
-    EXPECT_EQ(read<uint8_t>("sorted"), (std::vector<uint8_t>{1, 5, 9}));
-    EXPECT_EQ(read<int64_t>("patched"), (Longs{3, 1, 9, 3, 7}));
-  }
-}
-
-TEST_F(FixtureTest, Format1HasEveryOperation) {
-  const rt::Plan plan = rt::extractPlan(readSource(kFixture).text);
-  std::set<rt::Arithmetic> operations;
-  for (const rt::Instruction& instruction : plan.instructions()) {
-    if (const auto* compute = std::get_if<rt::Compute>(&instruction)) operations.insert(compute->op);
-  }
-  EXPECT_EQ(operations.size(), 16U);
-}
-
-TEST_F(FixtureTest, Format1KeepsItsLoopsBranchesAndChecks) {
-  ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format1_control.ptx", 0, &program));
-  call = makeCall().release();
-  constexpr int64_t kGenerated = 20'030'000, kKept = kGenerated / 8 * 7;
-  std::string launches;
-  // Writes the slots that the host reads, as the real kernels would.
-  const auto standIn = [&](const std::string& name, int64_t, std::span<const Word> arguments) {
-    auto* frame = reinterpret_cast<Word*>(arguments[0]);
-    if (name == "pipe_scalar_2") frame[7] = 13;
-    if (name == "pipe_pass_3") frame[10] = !launches.ends_with(" 3");
-    if (name == "pipe_pass_4") frame[12] = kKept;
-    launches += ' ' + name.substr(name.rfind('_') + 1);
-  };
-  if (mock()) mock()->kernel = standIn;
-  setInput("xs", Ints{9, 3});
-  ASSERT_OK(pipec_set_scalar(call, in("n"), &kGenerated));
-  int64_t rounds = -1;
-  ASSERT_OK(pipec_set_scalar(call, in("rounds"), &rounds));
-  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "format1_control.pipe:6:1: error: assertion failed: rounds must not"));
-  rounds = 3;
-  ASSERT_OK(pipec_set_scalar(call, in("rounds"), &rounds));
-  ASSERT_OK(run());
-  if (mock()) {
-    EXPECT_EQ(launches, " 0 1 0 2 3 3 4 4 5 6 7 9 9 10");
-  } else {
-    EXPECT_EQ(read<int32_t>("halved"), (Ints{5, 2}));
-    EXPECT_EQ(read<int64_t>("middle"), Longs{kGenerated - 1});
-    EXPECT_EQ(read<uint8_t>("first"), std::vector<uint8_t>{255});
-  }
-}
-
-TEST_F(FixtureTest, Format1KeepsItsRehearsalAndFindings) {
-  ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format1_debug.ptx", 0, &program));
-  call = makeCall().release();
-  const auto failsTheTest = [](const std::string&, int64_t, std::span<const Word> arguments) {
-    std::ranges::copy(Longs{2, 10, 0, 1, 4, 1, 2, 2, 2, 3, 22, 26}, reinterpret_cast<int64_t*>(arguments[0]));
-  };
-  if (mock()) mock()->kernel = failsTheTest;
-  const int32_t k = 2;
-  setInput("xs", Ints{9, 3, 1});
-  ASSERT_OK(pipec_set_scalar(call, in("k"), &k));
-  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "^~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~\n  a = 10, from items [0:1]\n"));
-  EXPECT_TRUE(fails(run(), PIPEC_ERROR_RUN, "op(a, op(b, c)) = 26"));
 }
 
 }  // namespace

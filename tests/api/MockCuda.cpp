@@ -306,8 +306,9 @@ Status cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function, int, s
   return serve(__func__, kContext, [&] { *blocks = 8; });
 }
 
-Status cuLaunchKernel(Function function, unsigned blocks, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+Status cuLaunchKernel(Function function, unsigned x, unsigned y, unsigned z, unsigned, unsigned, unsigned, unsigned,
                       Stream stream, void**, void** extra) {
+  const int64_t blocks = int64_t{x} * y * z;
   const auto* words = static_cast<const Word*>(extra[1]);
   std::vector arguments(words, words + *static_cast<const size_t*>(extra[3]) / sizeof(Word));
   return enqueue(__func__, stream, [name = function->name, blocks, arguments = std::move(arguments)] {
@@ -316,7 +317,7 @@ Status cuLaunchKernel(Function function, unsigned blocks, unsigned, unsigned, un
 }
 
 Status cuLaunchKernelEx(const LaunchConfig* config, Function function, void** parameters, void** extra) {
-  return cuLaunchKernel(function, config->blocks[0], 1, 1, config->threads[0], 1, 1, config->sharedBytes,
-                        config->stream, parameters, extra);
+  return cuLaunchKernel(function, config->blocks[0], config->blocks[1], config->blocks[2], config->threads[0], 1, 1,
+                        config->sharedBytes, config->stream, parameters, extra);
 }
 }
