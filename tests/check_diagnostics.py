@@ -2,7 +2,8 @@
 """Fails unless each entry of the catalogs has a test that provokes its message.
 
 A test claims an entry with a line `# DIAGNOSTIC: id`, which may go on with flags. The script that holds the line is
-compiled, or with `--device` run: the whole file, or in a file that is cut up with split-file, the part that the line stands in.
+compiled, or with `--device` run: the whole file, or in a file that is cut up with split-file, the part that the line
+stands in.
 """
 
 import argparse

@@ -38,7 +38,8 @@ tools/data/json tools/data/numpy
 tools/data
 tools/bench/peers
 tools/pipec tools/bench
-tools/pipec/repl tools/pipec/lsp tools/python/native tools/bench/collectives tools/bench/standalone tools/bench/whole/kernels
+tools/pipec/repl tools/pipec/lsp tools/python/native
+tools/bench/collectives tools/bench/standalone tools/bench/whole/kernels
 """
 LEVELS = {folder: level for level, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 INCLUDE = re.compile(r'^#include "((?:compiler|runtime|tools)/[^"]+)"', re.MULTILINE)

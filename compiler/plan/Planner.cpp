@@ -1,5 +1,4 @@
 #include "compiler/plan/Planner.h"
-#include "compiler/plan/Residents.h"
 
 #include <algorithm>
 #include <map>
@@ -11,6 +10,8 @@
 #include "compiler/plan/HostCode.h"
 #include "compiler/plan/Lifetimes.h"
 #include "compiler/plan/PassPlanner.h"
+#include "compiler/plan/Residents.h"
+#include "compiler/plan/Updates.h"
 
 namespace pipec::plan {
 namespace {
@@ -27,6 +28,7 @@ class Planner : Context {
     if (rehearsed) out.plan.rehearsal = out.body([&] { wholeBlock({module.body.begin(), divide}); });
     wholeBlock({divide, module.body.end()});
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
+    if (!rehearsed) out.plan.updates = findUpdates(*this);
     insertFrees(out.plan);
     if (!rehearsed) addResidents(out.plan, scriptLoops_, target);
     for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = !kernel.isExtern && target.kernelsWaitThemselves();

@@ -14,11 +14,11 @@ centre = pipec.torch.op(pipec.compile(SOURCE, device="gpu" if DEVICE == "cuda" e
 layer = torch.nn.Linear(64, 256, device=DEVICE)
 
 
-@torch.compile(fullgraph=True, mode="reduce-overhead")
-def model(batch: torch.Tensor) -> torch.Tensor:
+def forward(batch: torch.Tensor) -> torch.Tensor:
     return torch.relu(centre(layer(batch)))
 
 
+model = torch.compile(forward, fullgraph=True, mode="reduce-overhead")
 with torch.no_grad():
     # The third call replays the graph.
     for _ in range(3):

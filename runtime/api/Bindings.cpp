@@ -178,7 +178,7 @@ bool Bindings::isSupplied(const pipec_port_info& input) const {
          std::ranges::any_of(std::span(bindings_).subspan(input.first_leaf, input.leaves), &Binding::isSet);
 }
 
-void Bindings::resolve() {
+void Bindings::resolve(std::span<const UpdatedLeaf> updates) {
   for (const pipec_port_info& input : interface_.inputs()) {
     if (isSupplied(input)) {
       resolve(input);
@@ -189,7 +189,7 @@ void Bindings::resolve() {
   for (int32_t leaf = 0; leaf < interface_.firstOutputLeaf(); ++leaf) {
     if (interface_.leaves()[leaf].role == PIPEC_WIDTH && extents_[leaf] == 0) guessWidth(leaf);
   }
-  findOverlaps();
+  findOverlaps(updates);
 }
 
 void Bindings::guessWidth(int32_t leaf) {
@@ -253,11 +253,19 @@ void Bindings::checkMemory(Address temp, size_t tempBytes) const {
   }
 }
 
-void Bindings::findOverlaps() {
-  for (Binding& output : std::span(bindings_).subspan(interface_.firstOutputLeaf())) {
+void Bindings::findOverlaps(std::span<const UpdatedLeaf> updates) {
+  updatesInPlace_ = false;
+  for (int32_t leaf = interface_.firstOutputLeaf(); leaf < std::ssize(bindings_); ++leaf) {
+    Binding& output = bindings_[leaf];
     output.overlapsInput = false;
-    for (int32_t input = 0; output.column.count > 0 && input < interface_.firstOutputLeaf(); ++input)
-      output.overlapsInput |= Footprint(output.column, output.itemBytes).overlaps({bindings_[input], axes_[input]});
+    for (int32_t other = 0; output.column.count > 0 && other < interface_.firstOutputLeaf(); ++other) {
+      const Binding& input = bindings_[other];
+      if (!Footprint(output.column, output.itemBytes).overlaps({input, axes_[other]})) continue;
+      const bool isUpdate = output.column.address == input.column.address &&
+                            output.column.stride == input.column.stride && axes_[other].empty() &&
+                            std::ranges::count(updates, UpdatedLeaf{leaf, other}) > 0;
+      (isUpdate ? updatesInPlace_ : output.overlapsInput) = true;
+    }
   }
 }
 

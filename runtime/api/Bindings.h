@@ -35,8 +35,11 @@ class Bindings {
   void setValue(uint32_t input, const DeviceValue& value);
   void setOutput(int32_t leaf, const Column& room, uint32_t flags);
 
-  /// Checks that the inputs are whole, and works out their `extent`s and which outputs overlap them.
-  void resolve();
+  /// Checks that the inputs are whole, and works out their `extent`s and which outputs overlap them. One that
+  /// lies just where an input does counts as apart from it, if that is among the `updates`.
+  void resolve(std::span<const UpdatedLeaf> updates = {});
+  /// Whether any does.
+  bool updatesInPlace() const { return updatesInPlace_; }
   /// Checks that the inputs have memory, that no two outputs overlap, and that nothing overlaps the temporary block.
   void checkMemory(Address temp, size_t tempBytes) const;
 
@@ -54,7 +57,7 @@ class Bindings {
   void resolve(const pipec_port_info& input);
   /// A list of no rows cannot show their width, so it takes any that another input gives to the same name.
   void guessWidth(int32_t leaf);
-  void findOverlaps();
+  void findOverlaps(std::span<const UpdatedLeaf> updates);
   void addColumn(int32_t leaf);
   void set(int32_t leaf, const Column& column, int64_t itemBytes, uint32_t flags);
   [[noreturn]] void refuse(int32_t leaf, const std::string& complaint) const;
@@ -65,6 +68,7 @@ class Bindings {
   /// These keep their memory, so that a warm call allocates none.
   std::vector<std::vector<Axis>> axes_;
   std::vector<Axis> given_;
+  bool updatesInPlace_ = false;
 };
 
 }  // namespace pipec::rt

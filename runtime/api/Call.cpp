@@ -76,8 +76,11 @@ void Call::adopt(uint32_t output, const HostValue& value) {
   if (printer_ && program_->plan().outputs[output].name.empty()) print(output);
 }
 
+/// A director may start a run again, which needs the inputs as they were.
+void Call::resolve() { bindings().resolve(director_ ? std::span<const UpdatedLeaf>() : program_->updates()); }
+
 size_t Call::tempBytes() {
-  bindings().resolve();
+  resolve();
   const auto nothing = std::make_shared<DryDevice>(device()->sharesHostMemory(), &runner_.kernels());
   Runner dry(*program_, bindings_, nothing, nothing);
   dry.start(kEndlessBlock, true);
@@ -87,7 +90,7 @@ size_t Call::tempBytes() {
 void Call::start() {
   requireIdle();
   state_ = State::NoRun;
-  bindings_.resolve();
+  resolve();
   const TempBlock block = std::holds_alternative<TempBlock>(temp_) ? std::get<TempBlock>(temp_) : TempBlock{};
   bindings_.checkMemory(block.address, block.bytes);
   try {
@@ -105,6 +108,8 @@ void Call::run() {
   hasPrinted_ = false;
   directorsStats_.reset();
   runner_.forget();
+  // To stop it would leave an input half updated.
+  if (bindings_.updatesInPlace()) machine().stopper = nullptr;
   try {
     recorded_ = device()->isRecording();
     // A caller's block is large enough for the sizes that a dry run finds, and it may not be for others.

@@ -83,6 +83,7 @@ class Call {
   /// The caller's own functions run in the middle of a run, and must not disturb it.
   void requireIdle() const;
   const pipec_leaf_info& requireOutput(int32_t leaf) const;
+  void resolve();
   void run();
   /// Keeps any failure, for `finish` to report.
   void wait();

@@ -14,6 +14,13 @@ namespace pipec::rt {
 
 inline bool isColumn(const pipec_leaf_info& leaf) { return leaf.role == PIPEC_ITEMS || leaf.role == PIPEC_OFFSETS; }
 
+/// An `Update`, by leaves.
+struct UpdatedLeaf {
+  int32_t output;
+  int32_t input;
+  bool operator==(const UpdatedLeaf&) const = default;
+};
+
 class Interface {
  public:
   explicit Interface(const Plan& plan);

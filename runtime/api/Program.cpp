@@ -36,6 +36,17 @@ std::vector<int32_t> findLeavesFed(const Plan& plan, const Interface& interface)
   return fed;
 }
 
+int32_t leafOfInput(const Plan& plan, Buffer buffer) {
+  int32_t leaf = 0;
+  for (const Input& input : plan.inputs) {
+    for (const auto& name : input.leaves) {
+      if (name == decltype(input.leaves)::value_type(buffer)) return leaf;
+      ++leaf;
+    }
+  }
+  return Program::kNoLeaf;
+}
+
 }  // namespace
 
 Program::Program(Plan plan, Loaded loaded)
@@ -48,15 +59,19 @@ Program::Program(Plan plan, Loaded loaded)
     return read && !read->isOptional;
   };
   const auto inputLeaves = interface_.leaves().first(interface_.firstOutputLeaf());
-  info_ = {
-      .device = loaded_.kind.c_str(),
-      .signature = interface_.signature(),
-      .gpu = loaded_.gpu,
-      .inputs = static_cast<int32_t>(plan_.inputs.size()),
-      .outputs = static_cast<int32_t>(plan_.outputs.size()),
-      .leaves = static_cast<int32_t>(interface_.leaves().size()),
-      .may_wait = std::ranges::any_of(plan_.instructions(), reads),
-      .may_fail = !plan_.sites.empty() || std::ranges::count(inputLeaves, PIPEC_OFFSETS, &pipec_leaf_info::role) > 0};
+  // A run checks those itself, and learns of a failure only later.
+  const bool hasOffsets = std::ranges::count(inputLeaves, PIPEC_OFFSETS, &pipec_leaf_info::role) > 0;
+  if (!hasOffsets) {
+    for (const auto [result, input] : plan_.updates) updates_.push_back({leafFedBy(result), leafOfInput(plan_, input)});
+  }
+  info_ = {.device = loaded_.kind.c_str(),
+           .signature = interface_.signature(),
+           .gpu = loaded_.gpu,
+           .inputs = static_cast<int32_t>(plan_.inputs.size()),
+           .outputs = static_cast<int32_t>(plan_.outputs.size()),
+           .leaves = static_cast<int32_t>(interface_.leaves().size()),
+           .may_wait = std::ranges::any_of(plan_.instructions(), reads),
+           .may_fail = !plan_.sites.empty() || hasOffsets};
 }
 
 }  // namespace pipec::rt

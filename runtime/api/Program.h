@@ -35,12 +35,14 @@ class Program {
 
   /// The leaf of a named output that the buffer's column may become, unless there is none or there are several.
   int32_t leafFedBy(Buffer buffer) const { return std::max(leavesFed_[buffer.id], kNoLeaf); }
+  std::span<const UpdatedLeaf> updates() const { return updates_; }
 
  private:
   Plan plan_;
   Interface interface_;
   Loaded loaded_;
   std::vector<int32_t> leavesFed_;
+  std::vector<UpdatedLeaf> updates_;
   pipec_program_info info_;
 };
 

@@ -225,6 +225,13 @@ struct Kernel {
   std::vector<Line> lines;   ///< Under `--debug`: where in the script it comes from.
 };
 
+/// Lets the column of `result` lie just where that of an input does. One kernel makes each of its items from the item
+/// at that place, and nothing reads the input afterwards. By then the run can fail no check, and is sure to end.
+struct Update {
+  Buffer result;
+  Buffer input;
+};
+
 struct Plan {
   static constexpr Body kMain{0};
 
@@ -235,6 +242,7 @@ struct Plan {
   std::vector<Output> outputs;
   std::vector<Site> sites;
   std::vector<Kernel> kernels;
+  std::vector<Update> updates;
   std::vector<Instructions> bodies = std::vector<Instructions>(1);
   /// Under `--debug`: runs the tests before `kMain`, and changes nothing that the script reads. A failure in it that is
   /// no finding only ends it. A plan that has one waits after each launch, and logs those of `kMain`.

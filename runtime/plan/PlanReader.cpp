@@ -169,6 +169,8 @@ bool readDeclaration(Line& line, Plan& plan) {
     plan.sites.back().fault = *fault;
   } else if (line.accept("kernel")) {
     readNumbered(line, syntax::kKernel, plan.kernels, readKernel);
+  } else if (line.accept("update")) {
+    plan.updates.push_back({readBuffer(line), readBuffer(line.after("of"))});
   } else {
     return false;
   }

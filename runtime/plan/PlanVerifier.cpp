@@ -43,6 +43,7 @@ class Verifier {
       checkLeaves(input.type, input.leaves);
       if (input.supplied) check(*input.supplied);
     }
+    for (const auto [result, input] : plan_.updates) check(result), check(input);
     for (const Site& site : plan_.sites) {
       require(site.values.size() < plan_.slots, "a site has too many values");
     }

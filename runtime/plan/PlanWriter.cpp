@@ -24,6 +24,7 @@ class PlanWriter {
     for (size_t i = 0; i < plan_.outputs.size(); ++i) declare(i, plan_.outputs[i]);
     for (size_t i = 0; i < plan_.sites.size(); ++i) declare(i, plan_.sites[i]);
     for (size_t i = 0; i < plan_.kernels.size(); ++i) declare(i, plan_.kernels[i]);
+    for (const auto [result, input] : plan_.updates) line("update", result, "of", input);
     if (plan_.rehearsal) {
       nest(*plan_.rehearsal, "rehearse");
       line("end rehearse");

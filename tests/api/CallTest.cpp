@@ -411,5 +411,31 @@ TEST_P(CallTest, OutputsMayOverlapInputs) {
   EXPECT_TRUE(fails(run(), PIPEC_ERROR_CALL, "output `d` overlaps output `c`"));
 }
 
+TEST_P(CallTest, AnItemWiseUpdateTakesNoCopy) {
+  load("input xs: [i32; n]\ninput vs: [i32; n]\noutput ws = vs * 2 + 1\noutput ys = xs + ws");
+  for (const int32_t count : {1, 5, 1023, 70'001}) {
+    const std::span xs = setInput("xs", counting(count));
+    const std::span vs = setInput("vs", counting(count, 10));
+    ASSERT_OK(pipec_set_output(call, out("ys"), xs.data(), count, 4, 0));
+    ASSERT_OK(pipec_set_output(call, out("ws"), vs.data(), count, 4, 0));
+    ASSERT_OK(run());
+    EXPECT_LT(pipec_stats(call)->temp_bytes, 100);
+    Ints expected = counting(count, 21);
+    for (int32_t& item : expected) ++item;
+    EXPECT_EQ(copyOf(xs), expected);
+  }
+}
+
+TEST_P(CallTest, AnUpdateOfAShiftedInputIsCopied) {
+  load("input xs: [i32]\noutput ys = xs + 1");
+  constexpr int32_t kCount = 70'001, kShift = 4;
+  const std::span xs = onDevice(counting(kCount + kShift));
+  ASSERT_OK(pipec_set_input(call, in("xs"), xs.data(), kCount, 4, 0));
+  ASSERT_OK(pipec_set_output(call, out("ys"), &xs[kShift], kCount, 4, 0));
+  ASSERT_OK(run());
+  const Ints expected = counting(kCount + 1);
+  EXPECT_TRUE(std::ranges::equal(xs.subspan(kShift), std::span(expected).subspan(1)));
+}
+
 }  // namespace
 }  // namespace pipec::test

@@ -1,8 +1,7 @@
 // Gives passes their input as text, and prints what they make of it.
 //
-//   pipe-opt FILE.ir [PASS...]         Verifies the IR, runs the passes that Pipeline.cpp has by these names, and
-//   prints. pipe-opt --round-trip SCRIPT...    Checks that each script's IR reads back as it was printed, at every
-//   stage.
+//   pipe-opt FILE.ir [PASS...]        Verifies the IR, runs those passes of Pipeline.cpp, and prints the result.
+//   pipe-opt --round-trip SCRIPT...   Checks that each script's IR reads back as it was printed, at every stage.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "compiler/check/Check.h"
 #include "compiler/debug/Rehearsal.h"
 #include "compiler/driver/load/LargeStack.h"
+#include "compiler/externs/Bind.h"
 #include "compiler/ir/text/Text.h"
 #include "compiler/passes/pipeline/Pipeline.h"
 #include "compiler/syntax/Diagnostic.h"
@@ -59,6 +59,7 @@ bool roundTrip(const Source& script) {
     requireRoundTrip(checker::checkScript(script, split), ir::Form::Checked, script.path + " with large inputs");
   }
 
+  externs::bindExterns(module, std::nullopt);
   debug::separateRehearsal(module);
   for (const passes::Step& step : passes::steps()) {
     passes::run(step, module);

@@ -173,3 +173,15 @@ def test_a_graph(on):
     launch()
     with pytest.raises(pipec.RunError, match="index 3"):
         f.wait()
+
+
+def test_an_item_wise_update_takes_no_copy(on):
+    f = on.compile("input xs: [f32; n]; input gs: [f32; n]; output ys = xs * 2 + gs")
+    xs, gs, stats = on.array([1] * 5000), on.array([3] * 5000), {}
+    for _ in range(2):
+        f.run({"xs": xs, "gs": gs}, out={"ys": xs}, stats=stats)
+    assert xs.tolist() == [13] * 5000 and stats["temp_bytes"] < 5000
+    # The same layouts, with other arrays in two places.
+    f.run({"xs": xs, "gs": gs}, out={"ys": gs})
+    f.run({"xs": gs, "gs": gs}, out={"ys": xs})
+    assert (xs.tolist(), gs.tolist()) == ([87] * 5000, [29] * 5000)

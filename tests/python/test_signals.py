@@ -94,6 +94,17 @@ def test_a_handler_that_raises_nothing_loses_nothing():
     assert shown == "before\nsignal\nhandled\n3000000\n"
 
 
+def test_an_update_in_place_is_made_once_in_spite_of_a_signal():
+    shown = run("""
+        f = pipec.compile('input xs: [i64]; output ys = xs + 1; "signal"; output o = sum(reverse(ys))', device="cpu")
+        signal.signal(signal.SIGINT, lambda *_: None)
+        pipec._outputs.print = lambda text: os.kill(os.getpid(), signal.SIGINT)
+        xs, stats = np.zeros(100_000, np.int64), {}
+        print(f.run({"xs": xs}, out={"ys": xs}, stats=stats)["o"], xs.max(), stats["temp_bytes"] < len(xs))
+    """)
+    assert shown == "100000 1 True\n"
+
+
 def test_ctrl_c_leaves_the_calls_of_other_threads_alone():
     shown = run(f"""
         f = pipec.compile("input n: i64; {COLLATZ}", device="cpu")

@@ -1,4 +1,4 @@
-"""Checks how arguments reach an extern, with no GPU: given constants, NVIDIA's assembler works the result out itself."""
+"""Checks how arguments reach an extern, with no GPU: given constants, NVIDIA's assembler works out the result."""
 
 import re
 import subprocess

@@ -1,6 +1,6 @@
 """The caller's own arrays, as the places of outputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ._inputs import Arguments
@@ -19,11 +19,13 @@ def arrays_in(value: Any) -> Iterator[Any]:
         yield value
 
 
-def note_writes(out: Mapping[str, Any]) -> None:
+def note_writes(parts: Iterable[Any]) -> None:
     """Refuses arrays that must not change, and tells the libraries of the others."""
-    for array in arrays_in(out):
-        if library := library_of(type(array)):
-            library.note_write(array)
+    for part in parts:
+        if library := library_of(type(part)):
+            library.note_write(part)
+        elif isinstance(part, Mapping | tuple):
+            note_writes(arrays_in(part))
 
 
 def _parts_of(type_: Fields, value: Any) -> list[Any]:
@@ -87,7 +89,8 @@ def filled(type_: Type, value: Any, leaves: Iterator[Any], shape: tuple[int | No
         return filled(type_.item, value, leaves, (*shape, extent[1] if type(extent) is tuple else extent))
     if not shape:
         return value
-    own = tuple(value.shape)
-    if shape[0] != 0 and any(width not in (None, room) for width, room in zip(shape[1:], own[1:], strict=True)):
-        raise Misfit(f"it has the shape {own}, and the output has {shape}")
+    own = value.shape
+    for axis in range(1, len(shape)):
+        if shape[axis] not in (None, own[axis]) and shape[0] != 0:
+            raise Misfit(f"it has the shape {tuple(own)}, and the output has {shape}")
     return value if shape[0] in (None, own[0]) else value[: shape[0]]

@@ -138,7 +138,7 @@ class Runner:
             lane.library.check_results(self._wide)
         if out:
             try:
-                note_writes(out)
+                note_writes(out.values())
             except Misfit as misfit:
                 raise InputError(f"an array in `out`: {misfit}") from None
         calls = lane.idle_calls

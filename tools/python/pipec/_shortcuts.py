@@ -11,20 +11,26 @@ from ._rows import Rows, evenness_of
 class Outline:
     """All that binding depends on, apart from the values of scalars and the addresses of arrays."""
 
-    __slots__ = ("addresses", "arrays", "parts")
+    __slots__ = ("addresses", "arrays", "numbers", "parts")
 
     def __init__(self) -> None:
         self.parts: list[Hashable] = []
+        #: Each only once, even if the call has it in several places, as an update in place does.
         self.arrays: list[Any] = []
+        self.numbers: dict[int, int] = {}
         self.addresses: list[int] = []
 
     def add(self, value: Any) -> bool:
         """False for a value that is more than arrays whose libraries can outline them."""
         kind = type(value)
         if library := library_of(kind):
+            if (number := self.numbers.get(id(value))) is not None:
+                self.parts.append(number)
+                return True
             if (found := library.outline(value)) is None:
                 return False
             self.parts.append(found[0])
+            self.numbers[id(value)] = len(self.arrays)
             self.arrays.append(value)
             self.addresses.append(found[1])
             return True
@@ -63,10 +69,10 @@ class Shortcut:
     @staticmethod
     def of(outline: Outline, arguments: Arguments, readers: Mapping[str, Callable[[Any], float]]) -> "Shortcut | None":
         """Nothing unless the run reads all the arrays where they lie, and no others, on their one library's stream."""
-        numbers = {id(array): number for number, array in enumerate(outline.arrays)}
+        numbers = outline.numbers
         owners = [id(view.owner) for view in arguments.views]
         libraries = {library_of(type(array)) for array in outline.arrays}
-        if len(numbers) < len(outline.arrays) or set(owners) != set(numbers) or len(libraries) > 1:
+        if set(owners) != set(numbers) or len(libraries) > 1:
             return None
         places = [leaf for leaf, value in enumerate(arguments.leaves) if type(value) is tuple]
         columns = [
