@@ -42,6 +42,7 @@ Source readSource(std::FILE* file, const std::string& path) {
     if (source.text.size() > limits::kSourceBytes) break;
   }
   if (std::ferror(file)) throw failure(path, errno);
+  if (source.text.find('\n') == std::string::npos) std::ranges::replace(source.text, '\r', '\n');
   return source;
 }
 

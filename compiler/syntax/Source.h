@@ -14,6 +14,7 @@ struct Source {
 };
 
 /// Throws `std::system_error` if the file cannot be read. Stops once the text is too long for the parser to accept.
+/// If all its lines end with a CR alone, they are given LFs.
 Source readSource(const std::string& path);
 /// The same from an open file, which messages call `path`.
 Source readSource(std::FILE* file, const std::string& path);

@@ -151,8 +151,7 @@ Value groupBy(Context& cx, const Values& x) {
   const Value keys = call(cx, x[1], {x[0]});
   if (isLarge(cx, x[0].get<Array>())) return groupChunks(cx, settle(cx, x[0]), x);
   if (isCoded(cx, keys.get<Array>())) return callLibrary(cx, "_group_by_ranks", {x[0], keys});
-  // The REPL keeps the sorted rows for later entries, whose needs are not known yet.
-  if (cx.preview || cx.place.nesting != Nesting::TopLevel) return call(cx, x[2], {x[0]});
+  if (cx.keepsGroups || cx.place.nesting != Nesting::TopLevel) return call(cx, x[2], {x[0]});
 
   // The regions use the array directly, which keeps all that is known of it.
   ir::GroupBy node{flatten(settle(cx, x[0])), {.results = settle(cx, keys).get<Array>().columns}};

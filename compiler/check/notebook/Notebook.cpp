@@ -59,8 +59,13 @@ class Notebook::Impl {
  public:
   explicit Impl(Options options) : cx_{findIntrinsic, std::move(options), preview} {}
 
-  Entry check(Source source) {
-    forEach(begin(std::move(source)), [&](const ast::Stmt& stmt) { run(stmt); });
+  Entry check(const Source& source) {
+    const auto runAll = [&] { forEach(begin(source), [&](const ast::Stmt& stmt) { run(stmt); }); };
+    runAll();
+    if (namesNewGroups()) {
+      const llvm::SaveAndRestore sorting(cx_.keepsGroups, true);
+      runAll();
+    }
     return finish();
   }
 
@@ -109,6 +114,12 @@ class Notebook::Impl {
     Source source;
     std::vector<ParsedStatement> statements;
   };
+
+  /// Those are sorted once and kept. Any others are grouped in the way that suits the entry's own use of them.
+  bool namesNewGroups() const {
+    return !std::ranges::includes(groupingsBehind(cx_.module, scope_, kLastValue),
+                                  groupingsBehind(cx_.module, withoutShadowed(draft_), kLastValue));
+  }
 
   std::span<const ParsedStatement> read(Source source) {
     Page& page = pages_.emplace_back(Page{std::move(source)});
@@ -234,7 +245,7 @@ class Notebook::Impl {
 Notebook::Notebook(Options options) : impl_(std::make_unique<Impl>(std::move(options))) {}
 Notebook::~Notebook() = default;
 
-Entry Notebook::check(Source source) { return impl_->check(std::move(source)); }
+Entry Notebook::check(const Source& source) { return impl_->check(source); }
 Entry Notebook::query(Source source, std::string_view summary) { return impl_->query(std::move(source), summary); }
 ResultId Notebook::declare(const std::string& name, const rt::Type& type) { return impl_->declare(name, type); }
 std::set<ResultId> Notebook::commit() { return impl_->commit(); }

@@ -37,7 +37,7 @@ class Notebook {
   ~Notebook();
 
   /// What the entry prints, and each `output`, is a preview.
-  Entry check(Source source);
+  Entry check(const Source& source);
   /// The value of a last expression is a named output, whole. If there is a `summary`, the text of a function, the
   /// output is what that makes of the value. It is not for committing.
   Entry query(Source source, std::string_view summary = {});

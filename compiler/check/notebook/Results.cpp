@@ -10,15 +10,15 @@ namespace {
 
 class ResultFinder {
  public:
-  explicit ResultFinder(const ir::Module& module) : module_(module) {}
-
-  std::map<ir::Value, std::string_view> run(const Scope& scope) && {
+  ResultFinder(const ir::Module& module, const Scope& scope, std::string_view except = {}) : module_(module) {
     for (const Binding& binding : scope.bindings()) {
       name_ = binding.name;
-      visit(binding);
+      if (name_ != except) visit(binding);
     }
-    return std::move(results_);
   }
+
+  std::map<ir::Value, std::string_view> results;
+  std::set<const ir::Stmt*> groupings;
 
  private:
   void visit(const Binding& binding) {
@@ -55,9 +55,10 @@ class ResultFinder {
     if (!definition || !values_.insert(value).second) return;
     // A flattening's count stays with its views, since fusion recognises them by it.
     if (module_.typeOf(value).isView() || definition->is<ir::Compute>() || definition->is<ir::Flatten>()) {
+      if (definition->is<ir::GroupBy>()) groupings.insert(definition);
       for (const ir::Value input : definition->inputs) visit(input);
     } else {
-      results_.emplace(value, name_);
+      results.emplace(value, name_);
     }
   }
 
@@ -65,13 +66,16 @@ class ResultFinder {
   std::string_view name_;
   std::unordered_set<const Function*> functions_;
   std::unordered_set<ir::Value> values_;
-  std::map<ir::Value, std::string_view> results_;
 };
 
 }  // namespace
 
 std::map<ir::Value, std::string_view> resultsBehind(const ir::Module& module, const Scope& scope) {
-  return ResultFinder(module).run(scope);
+  return ResultFinder(module, scope).results;
+}
+
+std::set<const ir::Stmt*> groupingsBehind(const ir::Module& module, const Scope& scope, std::string_view except) {
+  return ResultFinder(module, scope, except).groupings;
 }
 
 bool isChosenByPasses(const ir::Module& module, const Value& value) {

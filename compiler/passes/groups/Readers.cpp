@@ -60,6 +60,12 @@ class ReaderFinder {
     return at && columnOf(at->view) ? at : nullptr;
   }
 
+  /// The row's number, if the statement is a pass of one row's length.
+  Value groupSweptBy(const Stmt& stmt) const {
+    const auto* at = stmt.is<Pass>() ? m_.definedBy<At>(stmt.operands[0]) : nullptr;
+    return at && at->view == groups_.lengths ? at->index : Value{};
+  }
+
   bool acceptsReader(const Stmt& reader) {
     reader_ = &reader;
     own_.clear();
@@ -68,9 +74,8 @@ class ReaderFinder {
       for (const Region* region : stmt.regions) own_.insert(region->params.begin(), region->params.end());
     });
     return allOf({&reader}, [&](const Stmt& stmt) {
-      const auto* at = stmt.is<Pass>() ? m_.definedBy<At>(stmt.operands[0]) : nullptr;
-      const bool isOverRow = &stmt != &reader && at && at->view == groups_.lengths;
-      if (isOverRow && (use_ == Use::Chunks || readsRows(stmt))) return acceptsPass(stmt, at->index);
+      const Value group = &stmt != &reader ? groupSweptBy(stmt) : Value{};
+      if (group && (use_ == Use::Chunks || readsRows(stmt))) return acceptsPass(stmt, group);
       if (use_ == Use::Chunks && acceptsFetch(stmt)) return true;
       if (stmt.is<At>() && (columnOf(stmt.operands[0]) || found_.columnOfRead.contains(&stmt))) return true;
       return std::ranges::none_of(ownUses(stmt), [&](Value value) { return columnOf(value) || rowOf(value); });
@@ -102,7 +107,8 @@ class ReaderFinder {
     Reduction reduction{&grouping_, &pass, group};
     const Region& body = *pass.regions[0];
     const Effects effects = effectsOf(body.body);
-    if (!own_.contains(group) || (effects.loops && use_ == Use::Tables) || effects.passes) return false;
+    if (!own_.contains(group) || (use_ == Use::Tables && (effects.loops || effects.passes))) return false;
+    if (!allOf(body.body, [&](const Stmt& inner) { return !groupSweptBy(inner); })) return false;
     if (!acceptsBody(body, reduction)) return false;
     std::unordered_set<const Stmt*> seen;
     if (!std::ranges::all_of(pass.inputs, [&](Value input) { return gather(input, reduction, seen); })) return false;
@@ -119,7 +125,9 @@ class ReaderFinder {
     std::unordered_set<Value> running;
     const auto isPlain = [&](Value value) { return !ranks.contains(value) && !running.contains(value); };
     return allOf(body.body, [&](const Stmt& stmt) {
-      if (const auto* combine = stmt.as<Combine>()) {
+      // Any other belongs to an inner pass.
+      const bool isPositional = stmt.positional && llvm::is_contained(body.body, &stmt);
+      if (const auto* combine = isPositional ? stmt.as<Combine>() : nullptr) {
         if (!acceptsCombine(stmt, ranks, reduction)) return false;
         const auto isKnown = [&](Value value) { return !running.contains(value) || ranks.contains(value); };
         if (!std::ranges::all_of(stmt.operands, isKnown)) return false;
@@ -137,7 +145,7 @@ class ReaderFinder {
         ranks.emplace(stmt.results[0], ranks[stmt.operands[0]]);
         return true;
       }
-      return !stmt.positional && std::ranges::all_of(ownUses(stmt), isPlain);
+      return !isPositional && std::ranges::all_of(ownUses(stmt), isPlain);
     });
   }
 

@@ -39,7 +39,7 @@ struct Readers {
   std::unordered_map<const ir::Stmt*, Fetch> fetches;
 };
 
-/// What the reductions are wanted for. Chunks allow more than tables do: loops, and fetches.
+/// What the reductions are wanted for. Chunks allow more than tables do: loops, inner passes and fetches.
 enum class Use : uint8_t { Tables, Chunks };
 
 Readers findReaders(ir::Module& module, Use use, const Treat& treat);

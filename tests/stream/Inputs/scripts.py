@@ -102,6 +102,16 @@ class Choices(StreamTest):
         script = "input ys: [i64]; output y = group_by(ys, y => y) |> map((key, rows) => (key, len(rows)))"
         self.agree(script, "ys=ys.csv", "--json", limit="16K")
 
+    def test_the_items_of_groups_may_take_loops(self) -> None:
+        Path("lines.txt").write_text("".join(f"{'abc'[i % 3]};{i * 7}.5{'0' * (i % 25)}e1\n" for i in range(5000)))
+        script = """input text: str
+            output y = lines(text) |> group_by(l => l[0]) |> map((key, rows) => {
+              let zeros = map(rows, l => count(l, c => c == '0') + key)
+              let middles = map(rows, l => i64(sort(l)[2]))
+              (sum(map(rows, l => parse_float(drop(l, 2)))), argmax(zeros), sum(zeros), sum(middles))
+            })"""
+        self.agree(script, "text=lines.txt", "--json", limit="16K")
+
     def test_a_table_is_not_merged_again_for_each_chunk(self) -> None:
         """That would make the time grow as the number of chunks does."""
         np.save("keys.npy", np.arange(1 << 22) * 1009)
