@@ -167,6 +167,28 @@ def commonest_by_hashing(text: Tensor) -> Tensor:
     return counts.topk(10).values
 
 
+def spread_by_two_keys(t: Columns) -> tuple[Tensor, Tensor]:
+    _, codes, counts = (t["shop"].long() << 32 | t["day"]).unique(return_inverse=True, return_counts=True)
+    means = t["sold"].new_zeros(len(counts)).index_add_(0, codes, t["sold"]) / counts
+    return means, torch.zeros_like(means).index_add_(0, codes, (t["sold"] - means[codes]).square()) / counts
+
+
+def latest_by_user(events: Columns) -> Tensor:
+    users, codes = events["user"].unique(return_inverse=True)
+    times = torch.zeros_like(users).scatter_reduce_(0, codes, events["time"], "amax")
+    is_latest = events["time"] == times[codes]
+    return events["value"].new_empty(len(users)).index_put_((codes[is_latest],), events["value"][is_latest])
+
+
+def join_with_repeats(orders: Columns, offers: Columns) -> Tensor:
+    parts, order = offers["part"].sort(stable=True)
+    firsts, ends = (torch.searchsorted(parts, orders["part"], right=right) for right in (False, True))
+    counts = ends - firsts
+    left = torch.repeat_interleave(counts)
+    right = torch.arange(len(left), device=left.device) + (ends - counts.cumsum(0))[left]
+    return orders["count"][left] * offers["price"][order][right]
+
+
 def sums_job(name: str, title: str, numbers: Callable[[Size], Tensor], **more: Any) -> Job:
     peers = {EAGER: sums_by_sorting} | more.pop("peers", {})
     return Job(name, title, lambda size: with_values(numbers(size)), peers, script="group_sum", **more)
@@ -226,6 +248,55 @@ JOBS = [
         lambda size: price_list(size, lambda numbers: numbers),
         {EAGER: join_by_sorting, HASHING: join_by_hashing},
         script="join_on_id",
+    ),
+    Job(
+        "semi_join",
+        "Drop the rows of 65,536 ids",
+        lambda size: {
+            "banned": scattered(torch.randint(size(18), (size(16),))),
+            "users": scattered(torch.randint(size(18), (size(26),))),
+            "amounts": torch.rand(size(26)),
+        },
+        {EAGER: lambda banned, users, amounts: amounts[torch.isin(users, banned, invert=True)]},
+    ),
+    Job(
+        "join_with_repeats",
+        "Join where an id has four matches",
+        lambda size: {
+            "orders": {"part": scattered(torch.randint(size(18), (size(24),))), "count": torch.rand(size(24))},
+            "offers": {"part": scattered(torch.randint(size(18), (size(20),))), "price": torch.rand(size(20))},
+        },
+        {EAGER: join_with_repeats},
+    ),
+    Job(
+        "spread_by_two_keys",
+        "Mean and variance by shop and day",
+        lambda size: {
+            "t": {
+                "shop": torch.randint(size(10), (size(26),), dtype=torch.int32),
+                "day": torch.randint(365, (size(26),), dtype=torch.int32),
+                "sold": torch.rand(size(26)),
+            }
+        },
+        {EAGER: spread_by_two_keys},
+    ),
+    Job(
+        "latest_by_user",
+        "The latest event of a million ids",
+        lambda size: {
+            "events": {
+                "user": scattered(torch.randint(size(20), (size(25),))),
+                "time": torch.randperm(size(25)),
+                "value": torch.rand(size(25)),
+            }
+        },
+        {EAGER: latest_by_user},
+    ),
+    Job(
+        "encode_ids",
+        "Number 65,536 scattered ids",
+        lambda size: {"keys": scattered(torch.randint(size(16), (size(26),)))},
+        {EAGER: lambda keys: keys.unique(return_inverse=True)[::-1]},
     ),
     Job(
         "tpch_q1",
