@@ -40,7 +40,7 @@ class Binder : public Rewriter {
     }
     Node node = copy(stmt);
     if (const auto* call = std::get_if<Call>(&node)) return emitCall(*call, linked(call->callee));
-    if (auto* launch = std::get_if<Launch>(&node)) launch->callee = linked(launch->callee).callee;
+    if (auto* launch = std::get_if<Launch>(&node)) bindKernel(*launch, linked(launch->callee));
     return b_.emit(std::move(node));
   }
 
@@ -49,6 +49,16 @@ class Binder : public Rewriter {
     if (!arch_) refuse(*declared, kNoBody, declared->name);
     if (!linked_.contains(declared)) linked_[declared] = link(*declared, *arch_);
     return linked_.at(declared);
+  }
+
+  void bindKernel(Launch& launch, const Linked& code) const {
+    int64_t threads = 1;
+    for (const Value extent : launch.block) threads *= static_cast<int64_t>(m_.constantOf(extent).value());
+    if (code.mostThreads && threads > *code.mostThreads) {
+      disagree(*launch.callee,
+               fmt::format("there a block has at most {} threads, and here `block` is {}", *code.mostThreads, threads));
+    }
+    launch.callee = code.callee;
   }
 
   Values emitCall(const Call& call, const Linked& code) {

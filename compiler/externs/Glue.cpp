@@ -22,11 +22,13 @@ template <class T> struct Pointer<const T*> { using Item = T; static constexpr b
 template <class T> struct Pointer<T* __restrict__> : Pointer<T*> {};
 template <int N, class First, class... Rest> struct Nth : Nth<N - 1, Rest...> {};
 template <class First, class... Rest> struct Nth<0, First, Rest...> : Value<First> {};
+template <class T> struct Blank { static constexpr bool isValue = true; union { T value; }; __device__ Blank() {} };
+template <class T> struct Blank<T&> { static constexpr bool isValue = false; T value; };
 template <class F> struct Signature;
 template <class R, class... A> struct Signature<R (*)(A...)> {
   using Result = typename Value<R>::Type;
   static constexpr int count = sizeof...(A);
-  template <int N> using Parameter = typename Nth<N, A...>::Type;
+  template <int N> using Parameter = typename Nth<N, A..., void>::Type;
 };
 template <class R, class... A> struct Signature<R (*)(A...) noexcept> : Signature<R (*)(A...)> {};
 template <class T> struct Number { static constexpr char letter = 0; static constexpr int bytes = 0; };
@@ -88,7 +90,8 @@ class GlueWriter {
   Glue write() && {
     glue_.text = fmt::format("{}#line 1 \"{}\"\n", kTraits, Glue::kFile);
     line(fmt::format("using PipeCallee = pipe_glue::Signature<decltype(&{})>;", declared_.symbol),
-         fmt::format("it has no function `{}`, or several. Name one instance of a template, as in \"{}<float>\"",
+         fmt::format("it has no function `{}`, or several. Give an overload a name of its own, and name one instance "
+                     "of a template, as in \"{}<float>\"",
                      declared_.symbol, declared_.name));
     const size_t count = declared_.parameters.size();
     require(fmt::format("PipeCallee::count == {}", count),
@@ -142,9 +145,12 @@ class GlueWriter {
 
     std::vector<Leaf> leaves;
     for (const auto& parameter : declared_.parameters) {
-      const std::string& name = arguments.emplace_back(fmt::format("pipe_argument{}", arguments.size()));
-      line(fmt::format("PipeCallee::Parameter<{}> {}{{}};", arguments.size() - 1, name),
-           fmt::format("there `{}` is not passed by value or by constant reference", parameter.name));
+      const std::string holder = fmt::format("pipe_argument{}", arguments.size());
+      // The type need not have a default constructor.
+      line(fmt::format("pipe_glue::Blank<PipeCallee::Parameter<{}>> {};", arguments.size(), holder));
+      require(fmt::format("decltype({})::isValue", holder),
+              fmt::format("there `{}` is not passed by value or by constant reference", parameter.name));
+      const std::string& name = arguments.emplace_back(holder + ".value");
       takeApart(name, parameter.type, fmt::format("`{}`", parameter.name), leaves);
     }
     for (size_t i = 0; i < leaves.size(); ++i)

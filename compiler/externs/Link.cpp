@@ -1,8 +1,10 @@
 #include "compiler/externs/Link.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
@@ -48,6 +50,17 @@ bool mayHold(const Formal& formal, const rt::Type& type, bool widensNumbers) {
   const int64_t bytes = bytesOf(type.scalar);
   if (formal.bytes != bytes && !(widensNumbers && formal.bytes == std::max<int64_t>(bytes, 4))) return false;
   return formal.type[1] == 'b' || (formal.type[1] == 'f') == isFloat(type.scalar);
+}
+
+std::optional<int64_t> mostThreadsOf(const Definition& kernel) {
+  llvm::SmallVector<llvm::StringRef> parts;
+  if (!llvm::Regex(R"(\.(max|req)ntid([0-9, ]+))").match(kernel.directives, &parts)) return std::nullopt;
+  int64_t threads = 1;
+  for (const llvm::StringRef spelled : llvm::split(parts[2], ',')) {
+    if (uint16_t extent = 0; !spelled.trim().getAsInteger(10, extent))
+      threads = std::min<int64_t>(threads * extent, INT32_MAX);
+  }
+  return threads;
 }
 
 class Linker {
@@ -99,7 +112,8 @@ class Linker {
         "\tld.param.u64 pipe_failure, [pipe_frame];\n\tld.global.u64 pipe_failure, [pipe_failure];\n"
         "\tsetp.ne.u64 pipe_has_failed, pipe_failure, 0;\n\t@pipe_has_failed ret;\n{}}}\n",
         name, parameters, callee_->directives, callee_->body);
-    return {with({.text = name, .definitions = renamed(definitions_ + entry, names_, suffix_)})};
+    return {.callee = with({.text = name, .definitions = renamed(definitions_ + entry, names_, suffix_)}),
+            .mostThreads = mostThreadsOf(*callee_)};
   }
 
  private:

@@ -22,6 +22,7 @@ struct Packing {
 struct Linked {
   ir::ExternPtr callee;  ///< With its code.
   Packing arguments = {}, result = {};
+  std::optional<int64_t> mostThreads = {};  ///< In a block, if a kernel bounds them.
 };
 
 /// Throws `CompileError` for a fault in its file or its declaration.

@@ -103,8 +103,8 @@ class Writer {
   static std::string copiesOf(const Copies& copies, bool areArguments) {
     std::string text;
     for (const auto& [place, word, bytes] : copies.list) {
-      text += areArguments ? fmt::format("  memcpy(&pipe_in[{}], &{}, {});\n", word, place, bytes)
-                           : fmt::format("  memcpy(&{}, &pipe_out[{}], {});\n", place, word, bytes);
+      text += areArguments ? fmt::format("  ::memcpy(&pipe_in[{}], &{}, {});\n", word, place, bytes)
+                           : fmt::format("  ::memcpy(&{}, &pipe_out[{}], {});\n", place, word, bytes);
     }
     return text;
   }
@@ -113,10 +113,11 @@ class Writer {
     const int64_t threads = declared_->threads;
     text_ += fmt::format("  unsigned pipe_in[{}] = {{}}, pipe_out[{}];\n", in.words, out.words);
     if (threads > Export::kWarp)
-      text_ += fmt::format("  if (blockDim.x * blockDim.y * blockDim.z != {}) __trap();\n", threads);
+      text_ += fmt::format("  if (::blockDim.x * ::blockDim.y * ::blockDim.z != {}) __trap();\n", threads);
     if (threads > 1) {
-      text_ += fmt::format("  pipe_in[0] = (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)){};\n",
-                           threads == Export::kWarp ? " % 32" : "");
+      text_ += fmt::format(
+          "  pipe_in[0] = (::threadIdx.x + ::blockDim.x * (::threadIdx.y + ::blockDim.y * ::threadIdx.z)){};\n",
+          threads == Export::kWarp ? " % 32" : "");
       text_ += "  pipe_in[1] = static_cast<unsigned>(__cvta_generic_to_shared(pipe_shared));\n";
     }
     text_ += copiesOf(in, true) + "  asm volatile(\n";
@@ -149,7 +150,8 @@ class Writer {
           fmt::format("  {};\n", declare(type.parts[i], fieldName(type, i), name + '_' + fieldName(type, i), false));
     while (structs_.contains(name) && structs_.at(name) != fields) name += '_';
     if (structs_.emplace(name, fields).second) text_ += fmt::format("struct {} {{\n{}}};\n", name, fields);
-    return name;
+    // A parameter or a field may have the same name.
+    return "struct " + name;
   }
 
   const Export* declared_ = nullptr;
