@@ -133,6 +133,14 @@ def test_codes_are_not_decoded(program):
     assert f(xs=texts)["counts"].to_pydict() == {"0": [97, 98], "1": [500_000, 500_000]}
 
 
+def test_codes_are_streamed(program):
+    texts = pa.DictionaryArray.from_arrays(pa.array([1, 0] * 500_000, pa.int8()), ["b" * 10**4, "a" * 10**4])
+    f, stats = program("input xs: [str]; output counts = group_by(xs, x => x) |> map((x, g) => (x[0], len(g)))"), {}
+    counts = f.run({"xs": texts}, memory_limit="8M", stats=stats)["counts"]
+    # Decoded, they would take over a thousand chunks.
+    assert counts.to_pydict() == {"0": [97, 98], "1": [500_000, 500_000]} and 1 < stats["chunks"] < 100
+
+
 def test_codes_where_a_program_cannot_take_them(program, echo):
     texts = pa.array(["b", "a", "b"] * 400).dictionary_encode()
     assert echo("[[u8]]", texts[:2]).to_pylist() == [[98], [97]]

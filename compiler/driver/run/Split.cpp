@@ -104,7 +104,8 @@ std::variant<Split, Obstacle> splitToFit(const Job& job, const Fit& fit) {
   Candidate arrays;
   std::vector<size_t> bytes;
   for (const Extent& input : fit.inputs()) {
-    if (input.isArray()) bytes.push_back(arrays.emplace_back(&input)->bytes());
+    // Those that the compiler has added, such as dictionaries, stay whole.
+    if (input.isArray() && !input.name().starts_with('$')) bytes.push_back(arrays.emplace_back(&input)->bytes());
   }
   const auto worthTrying = [&](const Choice& choice) {
     const Sizer sizer(fit, arrays, choice);

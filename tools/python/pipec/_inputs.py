@@ -24,9 +24,9 @@ from ._view import HOST, Misfit, View
 class Arguments(Stream):
     """Those of one run."""
 
-    __slots__ = ("dictionaries", "layouts", "leaves", "library", "starts", "takes_steps", "views")
+    __slots__ = ("dictionaries", "layouts", "leaves", "library", "most_texts", "starts", "takes_steps", "views")
 
-    def __init__(self, takes_steps: Callable[[View, View], bool] | None = None) -> None:
+    def __init__(self, takes_steps: Callable[[View, View], bool] | None = None, most_texts: int = 0) -> None:
         self.gpu = HOST
         self.handle = 0
         self.leaves: list[Any] = []
@@ -36,6 +36,8 @@ class Arguments(Stream):
         self.layouts = ""
         #: Whether a matrix, with the column that spans it, is better read by its steps than packed.
         self.takes_steps = takes_steps
+        #: In a dictionary whose codes are to be used, and not decoded.
+        self.most_texts = most_texts
         #: Those of the current input's coded texts, whose leaves follow its own.
         self.dictionaries: tuple[Any, ...] = ()
         #: They keep the columns' memory alive.
@@ -324,8 +326,7 @@ def _rows_binder(row: Array, port: Port) -> Binder:
         if type(rows) is Unconverted:
             rows = rows.as_columns(row)
         if type(rows) is Coded:
-            # Only a whole run takes steps, or codes.
-            if takes_codes and row.is_text and arguments.takes_steps and rows.is_worthwhile:
+            if takes_codes and row.is_text and rows.is_worthwhile(arguments.most_texts):
                 codes = arguments.open_own(rows.codes)
                 arguments.layouts += f" --coded={port.name}:{leaf}:{codes.item}"
                 arguments.dictionaries += (rows.dictionary,)

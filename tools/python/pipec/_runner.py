@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping, MutableMapping
@@ -26,6 +27,8 @@ from ._view import HOST, Misfit, View
 #: Each keeps the memory of its last run, unless that came from the caller's library.
 _MOST_LANES = 16
 _MOST_SHORTCUTS = 256
+#: The bytes of a memory limit for each text of a dictionary that stays coded.
+_ROOM_PER_TEXT = 1024
 
 #: The ports for a split script's state. It is given and taken as the bytes of each leaf, so that no bit of it depends
 #: on a library of arrays, on a device, or on Python's numbers.
@@ -196,8 +199,11 @@ class Runner:
                 return known[0], known[1].leaves(inputs, outline.addresses), outline
             except Misfit:
                 pass  # Binding says which input it is.
-        # Only a dense array can be cut into chunks.
-        arguments = self.bind(inputs, None if memory_limit else self._takes_steps)
+        if memory_limit:
+            # Only a dense array can be cut into chunks, and a dictionary never is.
+            arguments = self.bind(inputs, Arguments(None, memory_limit // _ROOM_PER_TEXT))
+        else:
+            arguments = self.bind(inputs, Arguments(self._takes_steps, sys.maxsize))
         if out:
             self._follow(out, arguments)
         library, gpu = arguments.library, arguments.gpu
@@ -214,12 +220,11 @@ class Runner:
             self._shortcuts[looks] = lane, shortcut
         return lane, arguments.leaves, arguments
 
-    def bind(self, inputs: Mapping[str, Any], takes_steps: Callable[[View, View], bool] | None = None) -> Arguments:
+    def bind(self, inputs: Mapping[str, Any], arguments: Arguments) -> Arguments:
         for name in inputs:
             if name not in self._spellings:
                 others = ", ".join(f"`{other}`" for other in self._spellings)
                 raise InputError(f"the script has no input `{name}`, {f'only {others}' if others else 'nor any other'}")
-        arguments = Arguments(takes_steps)
         for name, bind, unset in self._inputs:
             if name in inputs:
                 arguments.starts[name] = len(arguments.leaves)

@@ -93,7 +93,6 @@ class Coded:
     #: Gives the texts themselves, in their library's form.
     decoded: Callable[[], Any]
 
-    @property
-    def is_worthwhile(self) -> bool:
+    def is_worthwhile(self, most_texts: int) -> bool:
         """A program ranks the whole dictionary, in 32 bits, however few of its texts are used."""
-        return len(self.dictionary) <= min(max(len(self.codes), _FEW_TEXTS), np.iinfo(np.int32).max)
+        return 0 < len(self.dictionary) <= min(max(len(self.codes), _FEW_TEXTS), np.iinfo(np.int32).max, most_texts)

@@ -167,7 +167,7 @@ def check(program: Program, inputs: Mapping[str, Any]) -> None:
     types = {name: parse(spelling) for name, spelling in program.inputs.items()}
     samples = {name: _sample(types[name], value) if name in types else None for name, value in inputs.items()}
     try:
-        program._runner.bind(samples)
+        program._runner.bind(samples, Arguments())
     except InputError as error:
         raise InputError(str(error).replace("with shape (0,", "with shape (n,")) from None
 
