@@ -96,6 +96,16 @@ TEST_F(FixtureTest, Format2HasEveryKindOfInstruction) {
   EXPECT_TRUE(hasResidentLoop);
 }
 
+TEST_F(FixtureTest, Format2UpdatesInPlace) {
+  ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format2_update.ptx", 0, &program));
+  call = makeCall().release();
+  const std::span xs = setInput("xs", counting(1000));
+  ASSERT_OK(pipec_set_output(call, out("ys"), xs.data(), 1000, 4, 0));
+  ASSERT_OK(run());
+  EXPECT_LT(pipec_stats(call)->temp_bytes, 100);
+  if (!mock()) EXPECT_EQ(xs.back(), 1000);
+}
+
 TEST_F(FixtureTest, Format2PacksTheInputOfAnExternKernel) {
   ASSERT_OK(pipec_load_file(PIPEC_TEST_INPUTS "/format2_extern.ptx", 0, &program));
   call = makeCall().release();

@@ -57,7 +57,7 @@ struct Context {
   const Frame* frame = nullptr;         ///< The innermost, for guessing what a misspelt name means.
   bool guessing = false;                ///< In code that is run only for its type, where literals need not fit.
   bool inChunkedStage = false;          ///< In code that works on one chunk, where no array is large.
-  bool keepsGroups = false;  ///< In an entry of the REPL whose groups later entries may use in any way.
+  bool keepsGroups = false;             ///< In an entry of the REPL whose groups later entries may use in any way.
   bool boundsLoops = false;  ///< Whether the library vouches that the loops here soon end, but not those inside them.
   TextRead textRead;
   std::set<std::pair<std::string_view, std::string_view>> portNames;  ///< Each after `input` or `output`.
