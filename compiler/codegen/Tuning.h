@@ -153,6 +153,8 @@ class Tuning {
   int64_t crewBlocks = knob("crew_blocks", 2, {1, 8});
   int64_t teamPrefetchItems = knob("team_prefetch_items", 1 << 20, {0, 1 << 24});  ///< As in `plan::TeamShape`.
   static constexpr int64_t kMostCrew = 64;
+  /// Functions of `f64`s that cost so much get smaller blocks, whose threads have more registers.
+  static constexpr int64_t kLeastMathsCost = 30, kWideMathsTeamBlock = 512;
   static constexpr int64_t kTeamBytesPerThread = 128;  ///< As in `plan::TeamShape`.
   static constexpr int64_t kLeastHeldCost = 8;         ///< Of a value that a later pass takes from registers.
   static constexpr int64_t kTeamUnrolledCost = 2400;   ///< As `unrolledCost`.
@@ -164,7 +166,7 @@ class Tuning {
   int64_t atomicTableBytes = knob("atomic_table_bytes", 32768, {16, 49152});
   /// If there are more slots, two to this power of them have a place there.
   int64_t cachedSlotBits = knob("cached_slot_bits", 9, {1, 12});
-  /// Wide slots get more than that, up to twice as much, so that this many fit.
+  /// Wide slots get up to twice as much, if this many then fit.
   int64_t leastAtomicSlots = knob("least_atomic_slots", 1152, {0, 1 << 16});
   /// As `scanBlocks`, for passes that wait for one load before they know the next: lookups, and others that fill slots.
   int64_t lookupBlocks = knob("lookup_blocks", 6, kBlocks);

@@ -63,8 +63,8 @@ AtomicSlots::AtomicSlots(GpuEmitter& k, const Evaluator& scope, const ir::Block&
   for (const Table& table : tables_) count_ = min(count_, table.slots.count);
 
   const int64_t spares = tables_.size() == 1 ? kWarpSize : 0;
-  const int64_t wanted =
-      std::clamp(tuning.leastAtomicSlots * cellBytes, tuning.atomicTableBytes / sharers, 2 * tuning.atomicTableBytes);
+  const int64_t roomy = tuning.leastAtomicSlots * cellBytes;
+  const int64_t wanted = std::max(roomy <= 2 * tuning.atomicTableBytes ? roomy : 0, tuning.atomicTableBytes / sharers);
   const int64_t room = std::min(wanted, maxBytes / sharers) / cellBytes;
   const int64_t mostCount = first.constantCount.value_or(INT64_MAX);
   const int64_t capacity = mostCount > room ? room : std::min(room, mostCount * kWarpSize);

@@ -30,6 +30,16 @@ bool isStraight(const ir::Stmt& pass) {
   return !effects.loops && !effects.passes;
 }
 
+/// As `exp` of an `f64` is.
+bool callsWideMaths(const ir::Module& module, const ir::Stmt& rows) {
+  return std::ranges::any_of(ir::sharedPassesOf(*rows.regions[0]), [&](const ir::Stmt* pass) {
+    return std::ranges::any_of(pass->regions[0]->body, [&](const ir::Stmt* stmt) {
+      return stmt->is<ir::Compute>() && module.scalarOf(stmt->results[0]) == Scalar::F64 &&
+             stmt->cost >= Tuning::kLeastMathsCost;
+    });
+  });
+}
+
 void sortCombines(PassSchedule& pass, const ir::Stmt& stmt) {
   pass.ordered.resize(pass.phases.depth + 1);
   for (const ir::Stmt* combine : combinesOf(*stmt.as<ir::Pass>())) {
@@ -144,6 +154,7 @@ std::pair<ir::Block, std::vector<Stream>> findHeld(TeamSchedule& schedule, const
 
 TeamSchedule::TeamSchedule(const ir::Module& module, const ir::Stmt& rows, const Tuning& tuning)
     : mostThreads(tuning.teamBlock), blocksPerMultiprocessor(std::max<int64_t>(tuning.teamResidency / mostThreads, 1)) {
+  if (callsWideMaths(module, rows)) mostThreads = std::min(mostThreads, Tuning::kWideMathsTeamBlock);
   const Scheduler scheduler(module, rows, tuning);
   const ir::Block shared = ir::sharedPassesOf(*rows.regions[0]);
   for (const ir::Stmt* stmt : shared) {
