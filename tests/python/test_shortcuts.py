@@ -43,3 +43,22 @@ def test_many_offsets_are_checked_where_they_lie(program):
     offsets[700_000] = 5
     with pytest.raises(pipec.InputError, match="offset 700000 is 5"):
         f(rows=rows)
+
+
+def test_an_array_that_was_given_twice_may_be_two_next_time(program):
+    f = program("input t: [{a: f32, b: f32}]; output zs = t.a - t.b")
+    for a, b in [(ARRAY, ARRAY), (ARRAY * 2, ARRAY)]:
+        assert f(t={"a": a, "b": b})["zs"].tolist() == (a - b).tolist()
+
+
+def test_an_update_in_place_may_go_elsewhere_next_time(program):
+    f = program("input xs: [f32]; output ys = xs + 1")
+    if f.device == "gpu":
+        pytest.skip("`out` must be on the GPU")
+    xs, ys = ARRAY.copy(), np.zeros_like(ARRAY)
+    for out in (xs, xs, ys):
+        f.run({"xs": xs}, out={"ys": out})
+    assert (xs.tolist(), ys.tolist()) == ((ARRAY + 2).tolist(), (ARRAY + 3).tolist())
+    ys.flags.writeable = False
+    with pytest.raises(pipec.InputError, match="read-only"):
+        f.run({"xs": xs}, out={"ys": ys})

@@ -15,6 +15,7 @@
 #include "runtime/values/Type.h"
 #include "tools/python/native/Blocks.h"
 #include "tools/python/native/Functions.h"
+#include "tools/python/native/Leaves.h"
 
 namespace pipec::python {
 namespace {
@@ -64,28 +65,6 @@ Object numberOf(Scalar type, Word bits) {
 
 Object bytesOf(Word word) { return own(PyBytes_FromStringAndSize(reinterpret_cast<const char*>(&word), sizeof word)); }
 
-Word wordOf(Scalar type, PyObject* number) {
-  if (PyBytes_Check(number)) {
-    Word bits = 0;
-    bytesIn(number).copy(reinterpret_cast<char*>(&bits), sizeof bits);
-    return bits;
-  }
-  const Word word = isFloat(type) ? encodeFloat(type, PyFloat_AsDouble(number)) : PyLong_AsUnsignedLongLongMask(number);
-  throwIfRaised();
-  return word;
-}
-
-std::vector<rt::Axis> axesIn(PyObject* pairs) {
-  std::vector<rt::Axis> axes;
-  for (Py_ssize_t i = 0; i < PyTuple_Size(pairs); ++i) {
-    long long extent = 0;
-    long long stride = 0;
-    unpack(PyTuple_GetItem(pairs, i), "LL", &extent, &stride);
-    axes.push_back({extent, stride});
-  }
-  return axes;
-}
-
 /// Otherwise a run is all queued on a GPU at once, after which nothing can stop it, and it can spare the system calls
 /// that catch Ctrl-C.
 bool canStop(const rt::Program& program) {
@@ -103,7 +82,6 @@ class Call {
 
   pipec_call* handle() const { return call_.get(); }
   bool canBeStopped() const { return canBeStopped_; }
-  void setLeaves(PyObject* leaves);
   Object run(std::string_view places, bool heedsCtrlC, bool waits, PyObject* build);
 
  private:
@@ -157,32 +135,6 @@ const pipec_leaf_info& Call::describe(int32_t leaf) const {
   const pipec_leaf_info* info = pipec_describe_leaf(program_, leaf);
   if (!info) throw std::logic_error("there are more leaves than the program has");
   return *info;
-}
-
-void Call::setLeaves(PyObject* leaves) {
-  check(pipec_reset(call_.get()));
-  for (int32_t leaf = 0; leaf < PyList_Size(leaves); ++leaf) {
-    PyObject* value = PyList_GetItem(leaves, leaf);
-    if (value == Py_None) continue;
-    if (PyTuple_Check(value)) {
-      unsigned long long address = 0;
-      long long count = 0;
-      long long stride = 0;
-      unsigned flags = 0;
-      PyObject* axes = nullptr;
-      unpack(value, "KLLI|O!", &address, &count, &stride, &flags, &PyTuple_Type, &axes);
-      if (axes) {
-        call_->bindings().setInput(leaf, address, axesIn(axes), flags);
-      } else if (leaf >= call_->program().interface().firstOutputLeaf()) {
-        check(pipec_set_output(call_.get(), leaf, reinterpret_cast<void*>(address), count, stride, flags));
-      } else {
-        check(pipec_set_input(call_.get(), leaf, reinterpret_cast<const void*>(address), count, stride, flags));
-      }
-    } else {
-      const Word word = wordOf(static_cast<Scalar>(describe(leaf).type), value);
-      check(pipec_set_scalar(call_.get(), leaf, &word));
-    }
-  }
 }
 
 Object Call::run(std::string_view places, bool heedsCtrlC, bool waits, PyObject* build) {
@@ -339,10 +291,10 @@ Object run(PyObject* arguments) {
   int heedsCtrlC = 0;
   Py_ssize_t memoryLimit = 0;
   int waits = 1;
-  unpack(arguments, "OO!SO|pnp", &capsule, &PyList_Type, &leaves, &places, &build, &heedsCtrlC, &memoryLimit, &waits);
+  unpack(arguments, "OOSO|pnp", &capsule, &leaves, &places, &build, &heedsCtrlC, &memoryLimit, &waits);
   Call& call = unbox<Call>(capsule);
   check(pipec_set_memory_limit(call.handle(), memoryLimit));
-  call.setLeaves(leaves);
+  PyList_Check(leaves) ? Leaves(leaves).bindTo(call.handle()) : unbox<Leaves>(leaves).bindTo(call.handle());
   return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0), waits != 0, build);
 }
 

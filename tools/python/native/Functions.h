@@ -55,6 +55,12 @@ Object isRecorded(PyObject* arguments);
 /// Of the call's latest run.
 Object stats(PyObject* arguments);
 
+Object createShortcuts(PyObject* arguments);
+/// Takes an outline's steps, and what they lead to: a lane, its leaves, and the patches that fit those to another call.
+Object addShortcut(PyObject* arguments);
+/// The lane and the leaves for a call's values, or `None`.
+Object followShortcuts(PyObject* arguments);
+
 /// What Dask's client learns of a script and its parts, which takes neither a GPU nor machine code. A plan passes
 /// through Python as bytes, so that it can be pickled.
 Object chooseSplit(PyObject* arguments);

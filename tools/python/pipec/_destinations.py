@@ -1,6 +1,6 @@
 """The caller's own arrays, as the places of outputs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ._inputs import Arguments
@@ -9,6 +9,16 @@ from ._outputs import Place
 from ._plain import describe
 from ._types import Array, Fields, Scalar, Type
 from ._view import HOST, Misfit, View
+
+_Shape = tuple[int | None, ...]
+#: Takes a value's leaves, and the extents of the arrays around it. Gives the part of the caller's value that the run
+#: has written, as far as the host knows.
+Filler = Callable[[Any, Iterator[Any], _Shape], Any]
+
+
+def port_of_output(name: str) -> str:
+    """An input may have the same name."""
+    return f"output {name}"
 
 
 def arrays_in(value: Any) -> Iterator[Any]:
@@ -77,20 +87,36 @@ def places_of(type_: Type, waits: bool, depth: int = 0) -> list[Place]:
     return [Place.GIVEN]
 
 
-def filled(type_: Type, value: Any, leaves: Iterator[Any], shape: tuple[int | None, ...] = ()) -> Any:
-    """The part of the value that the run has written, as far as the host knows."""
+def filler(type_: Type, depth: int = 0) -> Filler:
     if isinstance(type_, Fields):
-        parts = [
-            filled(part, own, leaves, shape) for part, own in zip(type_.parts, _parts_of(type_, value), strict=True)
-        ]
-        return tuple(parts) if type_.names is None else dict(zip(type_.names, parts, strict=True))
-    extent = next(leaves)
-    if isinstance(type_, Array):
-        return filled(type_.item, value, leaves, (*shape, extent[1] if type(extent) is tuple else extent))
-    if not shape:
-        return value
+        parts, names = [filler(part, depth) for part in type_.parts], type_.names
+
+        def fill_parts(value: Any, leaves: Iterator[Any], shape: _Shape) -> Any:
+            filled = [part(own, leaves, shape) for part, own in zip(parts, _parts_of(type_, value), strict=True)]
+            return tuple(filled) if names is None else dict(zip(names, filled, strict=True))
+
+        return fill_parts
+    if isinstance(type_, Scalar):
+        return _fill_column if depth else _fill_scalar
+    item = filler(type_.item, depth + 1)
+
+    def fill_items(value: Any, leaves: Iterator[Any], shape: _Shape) -> Any:
+        extent = next(leaves)
+        return item(value, leaves, (*shape, extent[1] if type(extent) is tuple else extent))
+
+    return fill_items
+
+
+def _fill_scalar(value: Any, leaves: Iterator[Any], _shape: _Shape) -> Any:
+    next(leaves)
+    return value
+
+
+def _fill_column(value: Any, leaves: Iterator[Any], shape: _Shape) -> Any:
+    next(leaves)
     own = value.shape
-    for axis in range(1, len(shape)):
-        if shape[axis] not in (None, own[axis]) and shape[0] != 0:
-            raise Misfit(f"it has the shape {tuple(own)}, and the output has {shape}")
+    if own == shape:
+        return value
+    if shape[0] != 0 and any(extent not in (None, room) for extent, room in zip(shape[1:], own[1:], strict=True)):
+        raise Misfit(f"it has the shape {tuple(own)}, and the output has {shape}")
     return value if shape[0] in (None, own[0]) else value[: shape[0]]

@@ -30,7 +30,7 @@ class Arguments(Stream):
         self.gpu = HOST
         self.handle = 0
         self.leaves: list[Any] = []
-        #: The first leaf of each input that was given.
+        #: The first leaf of each input that was given, and then of each output that has arrays.
         self.starts: dict[str, int] = {}
         #: The compiler's options for the inputs that are not laid out as their types say.
         self.layouts = ""

@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import importlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,18 @@ import numpy as np
 from ._errors import InputError
 from ._foreign import DeviceArray, view_of_cuda_interface, view_of_dlpack
 from ._importer import of_numpy
+from ._outline import Outline
 from ._rows import Even, Rows, even_rows
 from ._stream import Stream
 from ._texts import Texts, decode
 from ._types import BF16, BY_DTYPE, SCALARS, Scalar
 from ._view import HOST, Misfit, View, item_of
+
+_LAYOUT = attrgetter("dtype", "shape", "strides")
+
+
+def _address_of(array: Any) -> Any:
+    return array.__array_interface__["data"][0]
 
 
 class Library:
@@ -48,10 +56,10 @@ class Library:
 
     def view(self, array: Any, stream: Stream) -> View:
         """Also has the stream wait until the array is ready."""
-        return View(array, array.__array_interface__["data"][0], item_of(array.dtype), array.shape, array.strides, HOST)
+        return View(array, _address_of(array), item_of(array.dtype), array.shape, array.strides, HOST)
 
-    def outline(self, array: Any) -> tuple[Hashable, int] | None:
-        """All that `view` depends on, and then the address, if that is quicker to find. It need not check the array."""
+    def outline(self, array: int, outline: Outline) -> int | None:
+        """Matches all but the type that `view` depends on, and gets the address, if that is quicker than binding."""
         return None
 
     def current_stream(self, gpu: int) -> int:
@@ -114,10 +122,11 @@ class NumPy(Library):
         if not array.flags.writeable:
             raise Misfit("it is read-only")
 
-    def outline(self, array: Any) -> tuple[Hashable, int] | None:
-        if type(array) is not np.ndarray:
+    def outline(self, array: int, outline: Outline) -> int | None:
+        if outline.answer(type, array) is not np.ndarray:
             return None
-        return (array.dtype, array.shape, array.strides), array.__array_interface__["data"][0]
+        outline.match(_LAYOUT, array)
+        return outline.get(_address_of, array)
 
     def unwrap(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
@@ -186,6 +195,7 @@ class CuPy(Library):
     def __init__(self) -> None:
         self._cupy = importlib.import_module("cupy")
         self._cuda = self._cupy.cuda
+        self._gpu_of = attrgetter("data.device_id")
         self.allocate = self._allocate
 
     def view(self, array: Any, stream: Stream) -> View:
@@ -197,10 +207,10 @@ class CuPy(Library):
     def note_write(self, array: Any) -> None:
         pass
 
-    def outline(self, array: Any) -> tuple[Hashable, int] | None:
-        memory = array.data
-        gpu = memory.device_id
-        return (array.dtype, array.shape, array.strides, gpu, self._cuda.get_current_stream(gpu).ptr), memory.ptr
+    def outline(self, array: int, outline: Outline) -> int | None:
+        outline.match(_LAYOUT, array)
+        outline.match(self.current_stream, outline.match(self._gpu_of, array))
+        return outline.get(attrgetter("data.ptr"), array)
 
     def current_stream(self, gpu: int) -> int:
         return int(self._cuda.get_current_stream(gpu).ptr)
@@ -267,19 +277,21 @@ class Torch(Library):
         if not array.is_inference():
             self._torch.autograd.graph.increment_version(array)
 
-    def outline(self, array: Any) -> tuple[Hashable, int] | None:
-        inner = self._torch._C
-        if type(array) not in self._plain_types or inner._is_tracing() or inner._len_torch_dispatch_stack():
+    def outline(self, array: int, outline: Outline) -> int | None:
+        """A tensor that is sparse, nested or a tracer has no strides or no address, so it matches no other."""
+        inner, tensor = self._torch._C, self._torch.Tensor
+        if outline.answer(type, array) not in self._plain_types or outline.answer(tensor.is_neg, array):
             return None
-        if inner._functorch.is_functorch_wrapped_tensor(array) or array.is_neg():
-            return None
-        try:
-            gpu = array.get_device()
-            place = array.is_cpu if gpu == HOST else array.is_cuda and (gpu, self._stream_of(gpu))
-            return (array.dtype, array.shape, array.stride(), place), array.data_ptr()
-        except RuntimeError:
-            # It is sparse or nested.
-            return None
+        for is_watched in inner._is_tracing, inner._len_torch_dispatch_stack, inner._functorch.maybe_current_level:
+            if outline.answer(is_watched):
+                return None
+        gpu = outline.match(tensor.get_device, array)
+        on_host = outline.values[gpu] == HOST
+        outline.match(attrgetter("dtype", "shape", "is_cpu" if on_host else "is_cuda"), array)
+        outline.match(tensor.stride, array)
+        if not on_host:
+            outline.match(self._stream_of, gpu)
+        return outline.get(tensor.data_ptr, array)
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)

@@ -3,6 +3,8 @@ from typing import Any, NewType, TypeVar
 
 Program = NewType("Program", object)
 Call = NewType("Call", object)
+Shortcuts = NewType("Shortcuts", object)
+Leaves = NewType("Leaves", object)
 
 # The name, the type, and whether it has a default.
 _Port = tuple[str, str, bool]
@@ -15,6 +17,10 @@ _Extent = None | tuple[int, int]
 _Array = tuple[str, int, bool]
 # Each name with its type.
 _Types = list[tuple[str, str]]
+# A question, the number of the value that it is about or -1, whether its answer must match, and that answer.
+_Step = tuple[Callable[..., Any], int, bool, Any]
+# A leaf, the number of the value that it takes, and what a column adds to that address.
+_Patch = tuple[int, int, int]
 # A block of memory, and its address.
 _Allocator = Callable[[int, int], tuple[Any, int]]
 _Results = TypeVar("_Results")
@@ -50,7 +56,7 @@ def create_call(
 ) -> Call: ...
 def run(
     call: Call,
-    inputs: list[_InputLeaf],
+    inputs: list[_InputLeaf] | Leaves,
     places: bytes,
     build: Callable[[list[Any]], _Results],
     heeds_ctrl_c: bool = False,
@@ -61,6 +67,11 @@ def run(
 def finish(call: Call, /) -> None: ...
 def is_recorded(call: Call, /) -> bool: ...
 def stats(call: Call, /) -> dict[str, int]: ...
+def create_shortcuts() -> Shortcuts: ...
+def add_shortcut(
+    tree: Shortcuts, steps: Sequence[_Step], lane: object, leaves: list[_InputLeaf], patches: list[_Patch], /
+) -> None: ...
+def follow_shortcuts(tree: Shortcuts, /, *values: object) -> tuple[Any, Leaves, None] | None: ...
 def read_dlpack(capsule: object, /) -> tuple[int, int, str, tuple[int, ...], tuple[int, ...] | None]: ...
 def make_dlpack(owner: object, address: int, shape: tuple[int, ...], scalar: str, gpu: int, /) -> object: ...
 def decode_texts(values: int, offsets: int, count: int, /) -> list[str]: ...

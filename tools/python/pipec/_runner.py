@@ -8,17 +8,17 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 from . import _native
-from ._destinations import add_destination, arrays_in, filled, note_writes, places_of
+from ._destinations import add_destination, arrays_in, filler, note_writes, places_of, port_of_output
 from ._errors import InputError
 from ._inputs import Arguments, Binder, Port, input_binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
 from ._plain import scalar_reader
-from ._shortcuts import Outline, Shortcut, outline_of
+from ._shortcuts import Shortcuts
 from ._types import Scalar, Type, declared, has_wide_columns, leaves_of, parse
 from ._unfinished import Unfinished
 from ._variants import Variants
@@ -26,7 +26,6 @@ from ._view import HOST, Misfit, View
 
 #: Each keeps the memory of its last run, unless that came from the caller's library.
 _MOST_LANES = 16
-_MOST_SHORTCUTS = 256
 #: The bytes of a memory limit for each text of a dictionary that stays coded.
 _ROOM_PER_TEXT = 1024
 
@@ -54,27 +53,25 @@ class _Lane:
         _, self.gpu, _, outputs = _native.describe(program)
         self.outputs = [(name, parse(spelling)) for name, spelling, _ in outputs]
         builders = Builders(library, gpu)
-        #: An output that has an array has its type in place of a builder.
+        #: An output that has an array has a filler in place of a builder.
         self.builders: list[tuple[str, Any]] = []
         for name, type_ in self.outputs:
             if name in given:
                 builders.places += bytes(places_of(type_, waits))
-                self.builders.append((name, type_))
+                self.builders.append((name, filler(type_)))
             elif name:
                 self.builders.append((name, builders.state(type_) if name in _STATES else builders.value(type_)))
         self.places = bytes(builders.places)
         #: As many as there have been threads at once.
         self.idle_calls: list[_native.Call] = []
+        #: Where a call goes after a run.
+        self.calls = self.idle_calls
 
-    def build(self, leaves: list[Any]) -> dict[str, Any]:
-        rest = iter(leaves)
-        return {name: build(rest) for name, build in self.builders}
-
-    def build_into(self, out: Mapping[str, Any], leaves: list[Any]) -> dict[str, Any]:
+    def build(self, out: Mapping[str, Any], leaves: list[Any]) -> dict[str, Any]:
         rest, results = iter(leaves), {}
         for name, build in self.builders:
             try:
-                results[name] = filled(build, out[name], rest) if name in out else build(rest)
+                results[name] = build(out[name], rest, ()) if name in out else build(rest)
             except Misfit as misfit:
                 raise InputError(f"output `{name}`: {misfit}") from None
         return results
@@ -83,6 +80,7 @@ class _Lane:
         for name, type_ in self.outputs:
             try:
                 if name in out:
+                    arguments.starts[port_of_output(name)] = len(arguments.leaves)
                     add_destination(type_, out[name], arguments, self.gpu != HOST)
                 else:
                     arguments.leaves += [None] * len(leaves_of(type_))
@@ -123,8 +121,8 @@ class Runner:
         self._wide = next((name for name, type_ in arrays.items() if has_wide_columns(type_)), None)
         self._lanes: dict[_Key, _Lane] = {}
         types = {name: parse(spelling) for name, spelling in self._spellings.items() if name not in _STATES}
-        self._readers = {name: scalar_reader(type_) for name, type_ in types.items() if isinstance(type_, Scalar)}
-        self._shortcuts: dict[Hashable, tuple[_Lane, Shortcut]] = {}
+        scalars = {name: type_ for name, type_ in types.items() if isinstance(type_, Scalar)}
+        self._shortcuts = Shortcuts({name: scalar_reader(scalar) for name, scalar in scalars.items()})
 
     def run(
         self,
@@ -135,25 +133,20 @@ class Runner:
         out: Mapping[str, Any] | None = None,
         waits: bool = True,
     ) -> dict[str, Any]:
+        out = out or {}
+        settings = arrays, memory_limit, waits
+        known = _native.follow_shortcuts(self._shortcuts.tree, settings, inputs, out)
         # What holds the inputs' memory must outlive the run.
-        lane, leaves, _holder = self._prepare(inputs, arrays, memory_limit, out, waits)
+        lane, leaves, _holder = known or self._prepare(settings, inputs, out)
         if self._wide:
             lane.library.check_results(self._wide)
-        if out:
-            try:
-                note_writes(out.values())
-            except Misfit as misfit:
-                raise InputError(f"an array in `out`: {misfit}") from None
-        calls = lane.idle_calls
-        if not waits:
-            calls = self._unfinished_runs().started_from(calls, lane.gpu)
-        elif self._unfinished:
+        if waits and self._unfinished:
             self._unfinished.wait()
         try:
-            call = (calls or lane.idle_calls).pop()
+            call = (lane.calls or lane.idle_calls).pop()
         except IndexError:
             call = lane.create_call(self._keeps_blocks)
-        build = functools.partial(lane.build_into, out) if out else lane.build
+        build = functools.partial(lane.build, out)
         # No other thread gets a KeyboardInterrupt.
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
@@ -165,12 +158,13 @@ class Runner:
             if not waits and _native.is_recorded(call):
                 self._unfinished_runs().capture(call, lane.gpu)
             else:
-                calls.append(call)
+                lane.calls.append(call)
         return results
 
     def keep_no_blocks(self) -> None:
         """From now on holds none of a library's memory between runs, not even for a graph."""
-        self._keeps_blocks, self._lanes, self._shortcuts = False, {}, {}
+        self._keeps_blocks, self._lanes = False, {}
+        self._shortcuts.clear()
 
     def wait(self) -> None:
         if self._unfinished:
@@ -183,22 +177,9 @@ class Runner:
         return self._unfinished
 
     def _prepare(
-        self,
-        inputs: Mapping[str, Any],
-        arrays: str | None,
-        memory_limit: int,
-        out: Mapping[str, Any] | None,
-        waits: bool,
-    ) -> tuple[_Lane, list[Any], Outline | Arguments]:
-        outline = outline_of(inputs, self._readers)
-        if outline and out and not outline.add(out):
-            outline = None
-        looks = outline and (arrays, memory_limit, waits, *outline.parts)
-        if outline and (known := self._shortcuts.get(looks)):
-            try:
-                return known[0], known[1].leaves(inputs, outline.addresses), outline
-            except Misfit:
-                pass  # Binding says which input it is.
+        self, settings: tuple[str | None, int, bool], inputs: Mapping[str, Any], out: Mapping[str, Any]
+    ) -> tuple[_Lane, list[Any], Arguments]:
+        arrays, memory_limit, waits = settings
         if memory_limit:
             # Only a dense array can be cut into chunks, and a dictionary never is.
             arguments = self.bind(inputs, Arguments(None, memory_limit // _ROOM_PER_TEXT))
@@ -209,15 +190,16 @@ class Runner:
         library, gpu = arguments.library, arguments.gpu
         if arrays is not None or library is None:
             library, gpu = self._choose(arrays or "numpy", arguments)
-        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts, tuple(out or ()), waits)
+        key = (library, gpu, arguments.gpu, arguments.handle, arguments.layouts, tuple(out), waits)
         lane = self._lanes.get(key) or self._add_lane(key)
         if out:
             lane.add_destinations(out, arguments)
-        follows_inputs = library.allocate is None or (library is arguments.library and arrays is None)
-        if outline and follows_inputs and (shortcut := Shortcut.of(outline, arguments, self._readers)):
-            if len(self._shortcuts) >= _MOST_SHORTCUTS:
-                self._shortcuts = {}
-            self._shortcuts[looks] = lane, shortcut
+            try:
+                note_writes(out.values())
+            except Misfit as misfit:
+                raise InputError(f"an array in `out`: {misfit}") from None
+        if library.allocate is None or (library is arguments.library and arrays is None):
+            self._shortcuts.add((settings, inputs, out), arguments, lane)
         return lane, arguments.leaves, arguments
 
     def bind(self, inputs: Mapping[str, Any], arguments: Arguments) -> Arguments:
@@ -267,10 +249,12 @@ class Runner:
         return library, HOST
 
     def _add_lane(self, key: _Key) -> _Lane:
-        inputs_gpu, layouts = key[2], key[4]
+        _, _, inputs_gpu, _, layouts, _, waits = key
         lane = _Lane(self._variants.get(self._gpu if inputs_gpu == HOST else inputs_gpu, layouts), key)
+        if not waits:
+            lane.calls = self._unfinished_runs().started_from(lane.idle_calls, lane.gpu)
         # They may hold the lane that is dropped.
-        self._shortcuts = {}
+        self._shortcuts.clear()
         # A new table, since other threads may be reading this one.
         self._lanes = dict([*self._lanes.copy().items(), (key, lane)][-_MOST_LANES:])
         return lane

@@ -1,91 +1,111 @@
-"""Spares a call the work of binding its inputs, if they are laid out as those of an earlier call were."""
+"""Spares a call the work of binding its arrays, if they are laid out as those of an earlier call were.
 
-from collections.abc import Callable, Hashable, Mapping
+The outlines of earlier calls make up a tree of questions, which the native module follows to a call's leaves.
+"""
+
+import bisect
+from collections.abc import Hashable, Mapping
+from operator import attrgetter, itemgetter
 from typing import Any
 
+from . import _native
+from ._destinations import port_of_output
 from ._inputs import Arguments
-from ._libraries import library_of
+from ._libraries import Library, library_of
+from ._outline import Outline, Question
 from ._rows import Rows, evenness_of
 
+_MOST_SHORTCUTS = 128
+#: The values that a tree is followed with, in order.
+_SETTINGS, _INPUTS, _OUT = range(3)
 
-class Outline:
-    """All that binding depends on, apart from the values of scalars and the addresses of arrays."""
 
-    __slots__ = ("addresses", "arrays", "numbers", "parts")
+class _NoShortcut(Exception):
+    pass
 
-    def __init__(self) -> None:
-        self.parts: list[Hashable] = []
-        #: Each only once, even if the call has it in several places, as an update in place does.
-        self.arrays: list[Any] = []
-        self.numbers: dict[int, int] = {}
-        self.addresses: list[int] = []
 
-    def add(self, value: Any) -> bool:
-        """False for a value that is more than arrays whose libraries can outline them."""
-        kind = type(value)
-        if library := library_of(kind):
-            if (number := self.numbers.get(id(value))) is not None:
-                self.parts.append(number)
-                return True
-            if (found := library.outline(value)) is None:
-                return False
-            self.parts.append(found[0])
-            self.numbers[id(value)] = len(self.arrays)
-            self.arrays.append(value)
-            self.addresses.append(found[1])
-            return True
+def _even_shape(rows: Rows) -> Hashable:
+    even = evenness_of(rows)
+    return even and even[:2]
+
+
+class _CallOutline(Outline):
+    """All that binding depends on, and where to find the values of scalars and the addresses of arrays."""
+
+    def __init__(self, given: tuple[Any, ...], readers: Mapping[str, Question]) -> None:
+        super().__init__(*given)
+        #: By the port, and the identity of the array.
+        self.addresses: dict[tuple[str, int], int] = {}
+        self.scalars: dict[str, int] = {}
+        self._library: Library | None = None
+        self.match(tuple, _SETTINGS)
+        for name, value in self._parts(_INPUTS):
+            if name in readers:
+                self.scalars[name] = self.get(readers[name], value)
+            else:
+                self._add(name, value)
+        written = [array for name, value in self._parts(_OUT) for array in self._add(port_of_output(name), value)]
+        for array in written:
+            assert self._library
+            self.get(self._library.note_write, array)
+
+    def _parts(self, mapping: int) -> list[tuple[str, int]]:
+        return [(name, self.get(itemgetter(name), mapping)) for name in self.answer(tuple, mapping)]
+
+    def _add(self, port: str, value: int) -> list[int]:
+        """Gives its arrays, which must be of one library, so that they have one stream."""
+        kind = self.answer(type, value)
         if kind is dict:
-            self.parts.append((kind, *value))
-            return all(map(self.add, value.values()))
+            return [array for _, part in self._parts(value) for array in self._add(port, part)]
         if kind is Rows:
-            even = evenness_of(value)
-            self.parts.append((kind, even and even[:2]))
-            return self.add(value.values) and (even is not None or self.add(value.offsets))
-        return False
+            names = ["values"] if self.answer(_even_shape, value) else ["values", "offsets"]
+            return [array for name in names for array in self._add(port, self.get(attrgetter(name), value))]
+        library, key = library_of(kind), (port, id(self.values[value]))
+        if not library or self._library not in (None, library) or key in self.addresses:
+            raise _NoShortcut
+        if (address := library.outline(value, self)) is None:
+            raise _NoShortcut
+        self._library, self.addresses[key] = library, address
+        return [value]
 
-
-def outline_of(inputs: Mapping[str, Any], scalars: Mapping[str, Any]) -> Outline | None:
-    outline = Outline()
-    for name, value in inputs.items():
-        outline.parts.append(name)
-        if name not in scalars and not outline.add(value):
-            return None
-    return outline
-
-
-class Shortcut:
-    """The leaves of one call, and where those of another with the same outline differ."""
-
-    def __init__(
-        self,
-        leaves: list[Any],
-        columns: list[tuple[int, int, int]],
-        scalars: list[tuple[int, str, Callable[[Any], float]]],
-    ) -> None:
-        self._leaves = leaves
-        self._columns = [(leaf, array, offset, leaves[leaf][1:]) for leaf, array, offset in columns]
-        self._scalars = scalars
-
-    @staticmethod
-    def of(outline: Outline, arguments: Arguments, readers: Mapping[str, Callable[[Any], float]]) -> "Shortcut | None":
-        """Nothing unless the run reads all the arrays where they lie, and no others, on their one library's stream."""
-        numbers = outline.numbers
-        owners = [id(view.owner) for view in arguments.views]
-        libraries = {library_of(type(array)) for array in outline.arrays}
-        if set(owners) != set(numbers) or len(libraries) > 1:
-            return None
-        places = [leaf for leaf, value in enumerate(arguments.leaves) if type(value) is tuple]
-        columns = [
-            (leaf, numbers[owner], arguments.leaves[leaf][0] - outline.addresses[numbers[owner]])
-            for leaf, owner in zip(places, owners, strict=True)
+    def patches(self, arguments: Arguments) -> list[tuple[int, int, int]]:
+        """Each leaf that varies, the value that it takes, and for a column, how far into that array it starts."""
+        ports, starts = list(arguments.starts), list(arguments.starts.values())
+        columns = [leaf for leaf, value in enumerate(arguments.leaves) if type(value) is tuple]
+        owners = [
+            (ports[bisect.bisect_right(starts, leaf) - 1], id(view.owner))
+            for leaf, view in zip(columns, arguments.views, strict=True)
         ]
-        scalars = [(leaf, name, readers[name]) for name, leaf in arguments.starts.items() if name in readers]
-        return Shortcut(arguments.leaves, columns, scalars)
+        # The run must read all the arrays where they lie, and no others.
+        if set(owners) != set(self.addresses):
+            raise _NoShortcut
+        return [
+            *((arguments.starts[name], value, 0) for name, value in self.scalars.items()),
+            *(
+                (leaf, self.addresses[owner], arguments.leaves[leaf][0] - self.values[self.addresses[owner]])
+                for leaf, owner in zip(columns, owners, strict=True)
+            ),
+        ]
 
-    def leaves(self, inputs: Mapping[str, Any], addresses: list[int]) -> list[Any]:
-        leaves = self._leaves.copy()
-        for leaf, array, offset, rest in self._columns:
-            leaves[leaf] = (addresses[array] + offset, *rest)
-        for leaf, name, read in self._scalars:
-            leaves[leaf] = read(inputs[name])
-        return leaves
+
+class Shortcuts:
+    def __init__(self, readers: Mapping[str, Question]) -> None:
+        """`readers` are those of the inputs that are scalars."""
+        self._readers = readers
+        self.clear()
+
+    def clear(self) -> None:
+        self.tree = _native.create_shortcuts()
+        self._count = 0
+
+    def add(self, given: tuple[Any, ...], arguments: Arguments, lane: object) -> None:
+        """For a call that has been bound. `given` has its settings, its inputs and its `out`."""
+        try:
+            outline = _CallOutline(given, self._readers)
+            patches = outline.patches(arguments)
+        except _NoShortcut:
+            return
+        if self._count >= _MOST_SHORTCUTS:
+            self.clear()
+        self._count += 1
+        _native.add_shortcut(self.tree, outline.steps, lane, arguments.leaves, patches)

@@ -21,22 +21,23 @@ class _Calls(NamedTuple):
 
 class Unfinished:
     def __init__(self, owner: object) -> None:
-        #: By the identity of their lists of idle calls.
-        self._calls: dict[int, _Calls] = {}
+        self._calls: list[_Calls] = []
         #: Each with its GPU. Its graph uses its memory, so it runs nothing else and is never dropped.
         self._captured: list[tuple[_native.Call, int]] = []
         self._waiting = threading.RLock()
         weakref.finalize(owner, self.wait)
 
     def started_from(self, idle: list[_native.Call], gpu: int) -> list[_native.Call]:
-        return (self._calls.get(id(idle)) or self._calls.setdefault(id(idle), _Calls([], idle, gpu))).started
+        calls = _Calls([], idle, gpu)
+        self._calls.append(calls)
+        return calls.started
 
     def capture(self, call: _native.Call, gpu: int) -> None:
         self._captured.append((call, gpu))
 
     def wait(self) -> None:
         """Raises the first failure. It waits for whole GPUs: a run's stream may be gone, and a graph's is unknown."""
-        for started, idle, gpu in list(self._calls.values()):
+        for started, idle, gpu in self._calls:
             while call := _take(started):
                 try:
                     _finish(call, gpu)
