@@ -196,10 +196,14 @@ class Tuning {
   int64_t radixLargeBytesPerThread = knob("radix_large_bytes_per_thread", 192, kBytes);
   /// How many earlier tiles a look-back reads at once.
   int64_t radixWindow = knob("radix_window", 2, {1, 32});
-  /// With the large tiles, keys of eight bytes get passes for as many top digits as leave runs of about the first
-  /// length. An item then looks as far as the second for its place.
-  static constexpr int64_t kLongestExpectedRun = 6, kLongestCountedRun = 64;
-  int64_t finishItems = knob("finish_items", 4, {1, 16});  ///< Of a thread, in flight.
+  /// With the large tiles, keys get passes only for as many top digits as leave runs of this share of the finish's
+  /// tile. That is on average, so there is room for runs that are longer.
+  static constexpr int64_t kLongestRunPercent = 42;
+  /// With how many others an item may then tie, on average, in one more digit and in two more.
+  static constexpr int64_t kMostTiesInOneDigit = 40, kMostTies = 4;
+  static constexpr int64_t kItemsPerSampledPair = 4;
+  int64_t finishThreads = knob("finish_threads", 1024, kThreads);
+  int64_t finishBytesPerThread = knob("finish_bytes_per_thread", 176, kBytes);  ///< Of registers.
   int64_t mergeThreads = knob("merge_threads", 512, kThreads);
   /// As `scanBlocks`, for a merge of two arrays, whose strides would otherwise take a register for each item.
   int64_t mergeBlocks = knob("merge_blocks", 2, kBlocks);

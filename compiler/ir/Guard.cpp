@@ -20,6 +20,8 @@ Values emitWhere(Builder& builder, Value guard, const Stmt& original, Node node)
   } else if (auto* sort = std::get_if<Sort>(&node)) {
     sort->length = builder.select(guard, sort->length, builder.integer(0));
     if (sort->rows) sort->rows->count = builder.select(guard, sort->rows->count, builder.integer(0));
+  } else if (auto* claim = std::get_if<Claim>(&node)) {
+    for (Value* length : {&claim->length, &claim->slots}) *length = builder.select(guard, *length, builder.integer(0));
   } else if (Value* own = guardOf(node)) {
     *own = builder.compute(Op::And, {guard, *own});
   } else if (!original.effects.speculatable()) {

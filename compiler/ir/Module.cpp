@@ -43,6 +43,7 @@ void describe(const Module& module, Stmt& stmt) {
           },
           [&](const Sort& n) { effects.passes = true, effects.fails = n.site.has_value(), costs(tuning::kLoopCost); },
           [&](const Claim&) { effects.passes = true, costs(tuning::kLoopCost); },
+          [&](const Prefer&) {},
           [&](const OnGpu&) {},
           [&](const Call& n) {
             const std::optional<Extern::Code>& code = n.callee->code;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
     "input",  "supplied", "output", "compute",  "lookup",  "check",   "if",         "loop",      "map",
     "at",     "flatten",  "load",   "pass",     "combine", "store",   "accumulate", "sort",      "claim",
-    "on_gpu", "call",     "launch", "group_by", "slice",   "summary", "carry",      "debug_test"};
+    "prefer", "on_gpu", "call",     "launch", "group_by", "slice",   "summary", "carry",      "debug_test"};
 static_assert(!kNames.back().empty());
 
 template <size_t Kind = 0>
@@ -107,7 +107,8 @@ Parts partsOf(Node& node) {
           [&](Store& n) { fields(n.index, n.item, n.guard, n.into, n.pinned, n.slots); },
           [&](Accumulate& n) { fields(n.algebra, n.into, n.slots, n.identity, n.index, n.items, n.guard, n.op); },
           [&](Sort& n) { fields(n.by, n.length, n.columns, n.order, n.rows, n.site, n.rest); },
-          [&](Claim& n) { fields(n.length, n.slots, n.reach, n.places, n.entry, n.same); },
+          [&](Claim& n) { fields(n.length, n.slots, n.reach, n.places, n.entry, n.same, n.persists); },
+          [&](Prefer& n) { fields(n.condition); },
           [](OnGpu&) {},
           [&](Call& n) { fields(n.callee, n.arguments); },
           [&](Launch& n) { fields(n.callee, n.grid, n.block, n.shared, n.fills, n.arguments); },

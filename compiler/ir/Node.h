@@ -243,7 +243,7 @@ struct Sort {
 /// Makes an open-addressed table of `slots` words, in which zero marks a free slot. Each of `length` positions goes
 /// from its start to the first slot that is free or holds its key, and leaves there the least word of that key. Which
 /// slot a key gets depends on timing, but not which slots are taken. If some position passes `reach` slots in vain, all
-/// that is specified is that those are taken. It stands outside any map or pass.
+/// that is specified is that those are taken. One in a map or a pass may also give up, and then all its slots are taken.
 ///
 /// The results are the table; for each slot, one of its positions, if there is no `same`; and for each position, its
 /// slot as a `u32`, if it `places` them. The others are empty.
@@ -251,7 +251,7 @@ struct Claim {
   /// For keys that no word can hold. The words of one key differ only in their `ownBits` low bits.
   struct Same {
     uint32_t ownBits;
-    Region test;  ///< Takes two words that agree in the other bits, and yields whether they are of one key.
+    Region test;  ///< Takes a position and a word that agrees with its own in the other bits. Yields whether it has its key.
   };
 
   Value length;
@@ -260,6 +260,13 @@ struct Claim {
   bool places;
   Region entry;  ///< Takes a position, and yields its start and its word, a `u64` that is not zero.
   std::optional<Same> same = {};
+  bool persists = false;  ///< A position that finds no slot does not affect those that start elsewhere.
+};
+
+/// Chooses between two ways for a row that give the same results. The condition says which is faster, but it may give
+/// either answer, so that all rows can take one way.
+struct Prefer {
+  Value condition;
 };
 
 /// Whether the program is compiled for a GPU. It chooses between an `extern` and its body in Pipe.
@@ -344,7 +351,7 @@ struct DebugTest {
 
 using Node =
     std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine,
-                 Store, Accumulate, Sort, Claim, OnGpu, Call, Launch, GroupBy, Slice, Summary, Carry, DebugTest>;
+                 Store, Accumulate, Sort, Claim, Prefer, OnGpu, Call, Launch, GroupBy, Slice, Summary, Carry, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {

@@ -204,10 +204,15 @@ class Typing {
     require(areIndices({n.length, n.slots}, 2) && areIndices(n.entry.params, 1) &&
                 module_.typesOf(n.entry.results) == Types{{Scalar::U32}, kWord},
             "a claim finds a start and a word for each position");
-    require(!n.same || (n.same->ownBits < 64 && module_.typesOf(n.same->test.params) == Types(2, kWord) &&
+    require(!n.same || (n.same->ownBits < 64 && module_.typesOf(n.same->test.params) == Types{{Scalar::I64}, kWord} &&
                         module_.typesOf(n.same->test.results) == Types{kBool}),
-            "a claim compares two words");
+            "a claim compares a position with a word");
     return {Type::buffer(Scalar::U64), Type::buffer(Scalar::I64), Type::buffer(Scalar::U32)};
+  }
+
+  Types operator()(const Prefer& n) const {
+    require(module_.typeOf(n.condition) == kBool, "a preference is a `bool`");
+    return {kBool};
   }
 
   Types operator()(const OnGpu& /*n*/) const { return {kBool}; }

@@ -21,7 +21,7 @@ void require(bool holds, const char* rule) {
 Form lastFormOf(const Stmt& stmt, bool nested) {
   if (stmt.is<DebugTest>() || isChunkedStage(stmt)) return Form::Checked;
   if (stmt.is<GroupBy>() || stmt.is<OnGpu>()) return Form::Plain;
-  if (stmt.is<At>() || stmt.is<Flatten>() || (stmt.is<Map>() && !nested)) return Form::Ungrouped;
+  if (stmt.is<At>() || stmt.is<Flatten>() || stmt.is<Prefer>() || (nested ? stmt.is<Claim>() : stmt.is<Map>())) return Form::Ungrouped;
   return stmt.is<Map>() ? Form::Inlined : Form::Lowered;
 }
 
@@ -54,7 +54,6 @@ class Verifier {
     for (const Value operand : stmt.operands) use(operand, false);
     require(resultTypes(module_, stmt.node) == module_.typesOf(stmt.results), "results have their node's types");
     require(!nested || (!inputOf(stmt) && !stmt.is<Output>()), "inputs and outputs stand outside maps and passes");
-    require(!nested || !stmt.is<Claim>(), "a claim stands outside maps and passes");
     require(!nested || !stmt.is<Launch>(), "a launch stands outside maps and passes");
     const bool nests = nested || stmt.is<Map>() || isSweep(stmt);
     for (const Region* inner : stmt.regions) region(*inner, &stmt, nests);

@@ -148,7 +148,7 @@ class Extractor : public Rewriter {
     if (stmt.results.empty() || varying_.hasAnyOf(stmt.inputs) || stmt.effects.loops) return false;
     bool holdsPass = false;
     walk({&stmt},
-         [&](const Stmt& inner) { holdsPass |= (inner.is<Pass>() || inner.is<Sort>()) && !hoisted_.contains(&inner); });
+         [&](const Stmt& inner) { holdsPass |= isSweep(inner) && !hoisted_.contains(&inner); });
     return !holdsPass && hoistCaught(stmt, guard);
   }
 

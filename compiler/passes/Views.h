@@ -23,13 +23,14 @@ class ViewReader : public ir::Rewriter {
 
   /// An item of a new view or buffer.
   ir::Value read(ir::Value array, ir::Value index);
+  /// Emits a new branch, whose arms may yield views.
+  ir::Values choose(ir::If branch);
 
  protected:
   ir::Values rewrite(const ir::Stmt& stmt) override;
   bool atTopLevel() const { return depth_ == Depth::TopLevel && !nested(); }
 
  private:
-  ir::Values choose(ir::If branch);
   ir::Value select(ir::Value condition, ir::Value then, ir::Value otherwise);
 
   Depth depth_;

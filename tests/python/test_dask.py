@@ -179,6 +179,20 @@ def test_the_shapes_of_inputs(program):
         assert_same(found | {"letters": found["letters"].tobytes().decode()}, expected)
 
 
+def test_each_partition_has_its_own_codes(program, monkeypatch):
+    pd, dd = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
+    f = program("""input xs: [str]
+        output counts = group_by(xs, x => x) |> map((x, g) => (x, len(g)))
+        output values = encode(xs).1
+        output known = sum(index_in(["c", "a"], xs))""")
+    texts = pd.Series(list("bbaa" + "ccaa" + "dbbd"))
+    expected = f(xs=texts)
+    coded = dd.from_pandas(texts, npartitions=3).astype("category")
+    result = pipec.dask.run(f, xs=coded)
+    monkeypatch.setattr(pipec._tables, "Coded", lambda codes, texts, _: pipec._texts.Coded(codes, texts, pytest.fail))
+    assert_same(compute(result), expected)
+
+
 @pytest.mark.filterwarnings("ignore:Computing mixed collections")
 @pytest.mark.parametrize("dtype", [object, "string[pyarrow]", "category"])
 def test_dataframes(program, dtype):

@@ -163,6 +163,37 @@ def test_many_long_keys_whose_first_words_tie(program, longest):
     assert as_list(got["down"]) == [position for row in reversed(rows) for position in row]
 
 
+IN_ROWS = """input texts: [str]; input offsets: [i64]
+let rows = segments(texts, offsets)
+output different = rows |> flat_map(distinct)
+output codes = rows |> map(row => encode(row).0)
+output order = rows |> map(argsort)
+output counts = rows |> map(row => group_by(row, key => key) |> map((_, same) => len(same)))
+# One thread runs these, and has no table.
+output twice = rows |> map(row => range(2) |> map(n => len(distinct(drop(row, n)))))
+"""
+
+
+def colliding_texts(count):
+    """Of eight bytes, whose hashes start in one place."""
+    before = int(pipec.compile("output h = (u64(8) ^ u64(8) >> 32) * 0xd6e8feb86659fd93", device="cpu")()["h"])
+    return [(unmix(h << 24) ^ before).to_bytes(8, "little").decode(errors="surrogateescape") for h in range(count)]
+
+
+def test_text_in_rows(compiled):
+    rows = [drawn(text(40), 1700), [], text(30), drawn(colliding_texts(300), 4000), text(1500), drawn(["", "a"], 1025)]
+    as_bytes = functools.partial(str.encode, errors="surrogateescape")
+    got = compiled(IN_ROWS)(texts=[key for row in rows for key in row], offsets=np.cumsum([0, *map(len, rows)]))
+    different = map(as_bytes, got["different"])
+    for i, row in enumerate(rows):
+        keys = rows_by_key(map(as_bytes, row))
+        assert [next(different) for _ in keys] == list(keys)
+        assert [list(keys)[code] for code in got["codes"][i]] == list(map(as_bytes, row))
+        assert as_list(got["order"][i]) == [position for same in keys.values() for position in same]
+        assert as_list(got["counts"][i]) == list(map(len, keys.values()))
+        assert as_list(got["twice"][i]) == [len(set(row[n:])) for n in range(2)]
+
+
 def test_tuples_that_hold_text(program):
     keys = drawn(list(zip(drawn([-1, 0, 2**40], 500), text(500), strict=True)))
     check_keyed(program(KEYED.format(type="(i64, str)")), keys, [(1, keys[0][1]), (keys[0][0], "c")])

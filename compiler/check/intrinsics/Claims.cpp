@@ -26,7 +26,7 @@ ir::Region calling(Context& cx, const Value& function, const std::vector<ir::Typ
 Value claim(Context& cx, const Values& x) {
   ir::Claim node{leafOf(cx, x[0]), leafOf(cx, x[1]), constantOf(cx, x[2]), constantOf(cx, x[3]) != 0,
                  calling(cx, x[4], {ir::Type{Scalar::I64}})};
-  if (x.size() > 5) node.same = {constantOf(cx, x[5]), calling(cx, x[6], std::vector(2, ir::Type{Scalar::U64}))};
+  if (x.size() > 5) node.same = {constantOf(cx, x[5]), calling(cx, x[6], {{Scalar::I64}, {Scalar::U64}})};
   const ir::Value none = cx.builder.integer(0);
   const ir::Values lengths{node.slots, node.same ? none : node.slots, node.places ? node.length : none};
   const ir::Values buffers = cx.builder.emit(std::move(node));

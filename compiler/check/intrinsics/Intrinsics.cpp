@@ -328,6 +328,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__scatter", 3, [](Context& cx, const Values& x) { return scatter(cx, array(x[0]), array(x[1]), array(x[2])); }},
     {"__filter_at_most", 3, filterWithRoom},
     {"__claim", 5, claim, kVariadic},
+    {"__prefer", 1,
+     [](Context& cx, const Values& x) -> Value { return cx.typed(cx.builder.emit(ir::Prefer{x[0].get<Typed>().value})[0]); }},
     {"__may_claim", 0,
      [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.keyTables.size() < tuning::kMostKeyTables}; }},
     // Sorts.

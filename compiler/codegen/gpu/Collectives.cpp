@@ -79,6 +79,16 @@ Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal) 
   return {before.get(), total.get()};
 }
 
+Scanned blockScan(GpuEmitter& k, const Monoid& monoid, const Values& own) {
+  const Scanned lanes = warpScan(k, monoid, own);
+  const FieldArrays totals = k.sharedTable(monoid.identity, k.warps());
+  k.when(k.lane() == 0, [&] { totals.set(k.warp(), lanes.total); });
+  k.barrier();
+  const Values ofWarp = totals.get(min(k.lane(), k.warps() - 1));
+  const Scanned warps = warpScan(k, monoid, select(k.lane() < k.warps(), ofWarp, monoid.identity));
+  return {monoid.combine(k.shuffle(Shuffle::Lane, warps.before, k.warp()), lanes.before), warps.total};
+}
+
 Value fromFirstThread(GpuEmitter& k, Scalar type, const std::function<Value()>& produce) {
   const Pointer cell = k.sharedArray(type, 1);
   k.when(k.thread() == 0, [&] { k.store(cell, produce()); });

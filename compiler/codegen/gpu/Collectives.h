@@ -31,6 +31,9 @@ void pollUntil(GpuEmitter& k, const std::function<Value()>& succeeds);
 /// before this code runs again.
 Scanned scanWarps(GpuEmitter& k, const Monoid& monoid, const Values& warpTotal);
 
+/// The same for a value of each thread, with a tree of another shape. That suits blocks of many warps.
+Scanned blockScan(GpuEmitter& k, const Monoid& monoid, const Values& own);
+
 /// Every thread must call, and gets what `produce` gives in thread 0, where alone it runs. Has one barrier; another
 /// must pass before this code runs again.
 Value fromFirstThread(GpuEmitter& k, Scalar type, const std::function<Value()>& produce);

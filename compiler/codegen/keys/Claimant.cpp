@@ -25,7 +25,7 @@ void Claimant::claim(const Share& share, std::optional<Pointer> copy) const {
       Value goesOn = k_.boolean(true);
       for (const Entry& entry : entries) goesOn = goesOn & settle(entry, copy);
       next.set(next.get() + share.step);
-      return goesOn & (next.get() < share.end);
+      return (goesOn | k_.boolean(node_.persists)) & (next.get() < share.end);
     });
   });
 }
@@ -77,7 +77,7 @@ Value Claimant::take(const Entry& entry, Value slot, std::optional<Pointer> copy
 }
 
 Value Claimant::join(const Entry& entry, Value slot, Value held, std::optional<Pointer> copy) const {
-  const Value isSame = scope_.apply(node_.same->test, {entry.word, held})[0];
+  const Value isSame = scope_.apply(node_.same->test, {entry.position, held})[0];
   k_.rarely(isSame & (entry.word < held), [&] {
     const Value before = k_.atomic(ir::Op::Min, table_.items + slot, entry.word);
     if (copy) k_.store(*copy + slot, min(before, entry.word));

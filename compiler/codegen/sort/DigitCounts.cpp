@@ -86,9 +86,9 @@ class DigitCounts {
 }  // namespace
 
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state, bool canFinish) {
-  const Ties ties(k, scope, state);
-  if (canFinish) k.when(scope.length > 0, [&] { ties.count(input); });
+                     const RadixState& state, std::optional<int64_t> longestRun) {
+  const Ties ties(k, scope, state, longestRun.value_or(0));
+  if (longestRun) k.when(scope.length > 0, [&] { ties.count(input); });
   const DigitCounts counts(k, scope, state);
   counts.clear();
   k.barrier();
@@ -100,7 +100,7 @@ void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, con
   const Value isLast = fromFirstThread(k, Scalar::Bool, [&] { return arrive(k, state.arrivals(), k.blocks()); });
   k.when(isLast, [&] {
     counts.findStarts();
-    if (!canFinish) return;
+    if (!longestRun) return;
     k.barrier();
     k.when((k.thread() == 0) & (scope.length > 0), [&] { ties.chooseDigits(); });
   });

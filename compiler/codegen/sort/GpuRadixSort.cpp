@@ -13,13 +13,13 @@ constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
 
 class GpuRadixSort {
  public:
-  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor, bool canFinish)
+  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor, std::optional<TileShape> finish)
       : job_(job),
         out_(job.out),
         tuning_(job.settings.tuning),
         block_{machine, tile.threads, blocksPerMultiprocessor, /*isForLongArrays=*/true},
         tile_(tile),
-        canFinish_(canFinish),
+        finish_(finish),
         tiles_(out_.groups(job.bound, tile.items())),
         spare_(RadixArguments::allocateSpare(job)),
         state_(job.allocateWords(RadixState::wordsFor(digitsOf(job)), true)),
@@ -30,9 +30,9 @@ class GpuRadixSort {
   void plan() const {
     countDigits();
     job_.loop(0, digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register digit) { moveItems(digit); });
-    if (!canFinish_) return;
-    finish();
-    job_.loop(kMostDigits, 2 * kMostDigits, Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
+    if (!finish_) return;
+    finish(*finish_);
+    job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
   }
 
  private:
@@ -47,7 +47,8 @@ class GpuRadixSort {
     const plan::Argument tileItems = call.pass(out_.compute(Arithmetic::Move, {tile_.items()}));
     call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
       BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, scope[tileItems]));
-      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)}, canFinish_);
+      const auto longestRun = finish_ ? std::optional(finish_->items() * Tuning::kLongestRunPercent / 100) : std::nullopt;
+      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)}, longestRun);
     });
     const rt::Register blocks =
         out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()});
@@ -63,9 +64,9 @@ class GpuRadixSort {
     call.generate(block_, [&](GpuEmitter& k, const SortScope& scope) {
       const RadixState state{scope.words(stateWords)};
       // Saying that the number is the digit's spares a register.
-      const Value own = scope[number].to(Scalar::U32) % (canFinish_ ? 2 * kMostDigits : kMostDigits);
-      const Passes passes(state.varying(), canFinish_);
-      const Value isAgain = canFinish_ ? own >= kMostDigits : k.boolean(false);
+      const Value own = scope[number].to(Scalar::U32) % (finish_ ? 2 * kMostDigits : kMostDigits);
+      const Passes passes(state.varying(), finish_.has_value());
+      const Value isAgain = finish_ ? own >= kMostDigits : k.boolean(false);
       const Route route(scope, arrays, select(isAgain, passes.varying, passes.all), own % kMostDigits);
       const Value isWanted = (!isAgain) | (k.load(state.isSpoilt(), Access::Constant) != 0);
       k.when(route.runs & isWanted & (scope.length > 0), [&] {
@@ -75,16 +76,15 @@ class GpuRadixSort {
     call.launch(out_.compute(Arithmetic::Min, {tiles_, call.residency()}));
   }
 
-  void finish() const {
-    const TileShape shape{tuning_.threads, tuning_.finishItems};
+  void finish(TileShape shape) const {
     SortCall call(job_, "sort_runs");
     const RadixArguments arrays(call, job_, spare_);
     const plan::Argument stateWords = call.addressOf(state_);
-    call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
+    call.generate({block_.machine, shape.threads, 1, /*isForLongArrays=*/true}, [&](GpuEmitter& k, const SortScope& scope) {
       const RadixState state{scope.words(stateWords)};
       const Passes passes(state.varying(), /*canFinish=*/true);
       const Route route(scope, arrays, passes.all, k.u32(kFinish));
-      k.when(route.runs, [&] { emitFinish(k, scope, shape, route, passes, state); });
+      k.when(route.runs & (scope.length > 0), [&] { emitFinish(k, scope, shape, route, passes, state); });
     });
     call.launch(out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()}));
   }
@@ -94,7 +94,7 @@ class GpuRadixSort {
   const Tuning& tuning_;
   GpuBlock block_;
   TileShape tile_;
-  bool canFinish_;
+  std::optional<TileShape> finish_;
   rt::Register tiles_;
   Buffers spare_;
   rt::Buffer state_, boxes_;
@@ -121,6 +121,15 @@ TileShape largeTile(const SortJob& job) {
   return fitTile(job, tuning.radixLargeThreads, tuning.radixLargeBytesPerThread * percent / 100);
 }
 
+/// None for keys whose digits are too few for it to save a pass.
+std::optional<TileShape> finishTile(const SortJob& job) {
+  const Tuning& tuning = job.settings.tuning;
+  const int64_t room = finishRoom(sharedBytesLimit(job.unit), job.itemBytes()) / tuning.finishThreads;
+  const int64_t items = std::min({room, tuning.finishBytesPerThread / (job.heldBytes() + kRegisterBytes), int64_t{kWarpSize}});
+  if (digitsOf(job) < kRegisterBytes || items == 0) return std::nullopt;
+  return TileShape{tuning.finishThreads, (items - 1) | 1};
+}
+
 }  // namespace
 
 bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
@@ -129,10 +138,10 @@ bool fitsRadixSort(const SortJob& job) { return smallTile(job).items() > 0; }
 /// long the runs are that a tile writes to each bin, so a tile takes all that a multiprocessor has.
 void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
   const auto withSmallTiles = [&] {
-    GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks, false).plan();
+    GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks, std::nullopt).plan();
   };
   const auto withLargeTiles = [&] {
-    GpuRadixSort(job, machine, largeTile(job), 1, digitsOf(job) == kMostDigits).plan();
+    GpuRadixSort(job, machine, largeTile(job), 1, finishTile(job)).plan();
   };
   if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
   job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);

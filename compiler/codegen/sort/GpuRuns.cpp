@@ -1,96 +1,214 @@
-// Wide keys are mostly told apart by their top digits. The runs that share those are then so short that each item finds
-// its place by counting its neighbours, in one pass. Should a long run be out of order after all, the sort starts
-// again.
+// The finish of a radix sort. A block takes as many whole runs as it can hold. It gives each run a bin for each of its
+// items, and sends the items there by their next two digits, in any order. An item then finds its place by counting
+// those of its bin that come before it.
+#include "compiler/codegen/gpu/Collectives.h"
 #include "compiler/codegen/sort/Onesweep.h"
 
 namespace pipec::codegen {
 namespace {
 
-constexpr int64_t kSamplesPerThread = 4;
+/// Two positions in a tile share a `u32`.
+constexpr int64_t kHalfBits = 16;
+constexpr int64_t kHalf = (1 << kHalfBits) - 1;
 
-/// Of the run's items on one side, how many there are within reach, and how many of those belong on the other side.
-struct Side {
-  Value items, misplaced;
+Value halves(Value high, Value low) { return (high << kHalfBits) | low; }
+
+/// A thread's items are a warp apart, and a warp's are consecutive.
+class Finish {
+ public:
+  Finish(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, const Passes& passes)
+      : k_(k),
+        scope_(scope),
+        shape_(shape),
+        from_(InputItems::dense(route.from.table)),
+        to_(route.to),
+        passes_(passes),
+        rows_(shape.items() / kWarpSize),
+        before_(scope.order.blank()),
+        heads_(k.sharedArray(Scalar::U32, rows_)),
+        runs_(k.sharedArray(Scalar::U32, 2 * rows_)),
+        starts_(k.sharedArray(Scalar::U32, shape.items())),
+        tags_(k.sharedArray(Scalar::U32, shape.items())),
+        staged_(k.sharedTable(scope.order.blank(), shape.items())) {
+    for (int64_t i = 0; i < shape.itemsPerThread; ++i) held_.emplace_back(scope.order.blank());
+  }
+
+  /// The first position from this one on at which a run starts, unless that is over a tile away.
+  Value nextRun(Value position) const {
+    const Value last = prefixOf(from_.get(max(position - 1, 0)));
+    const Var low(position), high(select(position > 0, min(position + shape_.items(), scope_.length), 0));
+    k_.when(low.get() < high.get(), [&] {
+      k_.repeat([&] {
+        const Value probe = (low.get() + high.get()) >> 1;
+        const Value goesOn = prefixOf(from_.get(probe)) == last;
+        low.set(select(goesOn, probe + 1, low.get()));
+        high.set(select(goesOn, high.get(), probe));
+        return low.get() < high.get();
+      });
+    });
+    return low.get();
+  }
+
+  void load(Value first) const {
+    const InputItems tile = from_.after(min(first, scope_.length - 1));
+    const Value last = max(min(scope_.length - first, shape_.items()) - 1, 0).to(Scalar::U32);
+    const auto fill = [&](const std::function<Values(int64_t)>& read) {
+      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(read(i));
+    };
+    const InputItems own = tile.after(positionOf(0));
+    k_.branch(
+        last == shape_.items() - 1, [&] { fill([&](int64_t i) { return own.get(k_.i64(i * kWarpSize)); }); },
+        [&] { fill([&](int64_t i) { return tile.get(min(positionOf(i), last)); }); });
+    before_.set(tile.get(min(max(rowOf(0) * kWarpSize, 1) - 1, last)));
+  }
+
+  /// Gives how many items the tile's whole runs have. A run ends after `count` items, if the tile has room for more.
+  Value findRuns(Value count) const {
+    Value earlier = prefixOf(before_.get());
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
+      const Value own = prefixOf(held_[i].get());
+      const Value offered = select(k_.lane() == kWarpSize - 1, earlier, own);
+      const Value previous = k_.shuffle(Shuffle::Lane, {offered}, (k_.lane() - 1) % kWarpSize)[0];
+      const Value heads = k_.ballot(select(positionOf(i) < count, own != previous, positionOf(i) == count));
+      k_.when(k_.lane() == 0, [&] { k_.store(heads_ + rowOf(i), heads); });
+      earlier = own;
+    }
+    k_.barrier();
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) k_.store(starts_ + positionOf(i), k_.u32(0));
+    return linkRows();
+  }
+
+  /// Puts the first `count` items in shared memory, in the order of their bins.
+  void stage(Value count) const {
+    Values tickets;
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
+      const Value bin = binOfItem(i);
+      const auto take = [&] { return Values{k_.atomic(ir::Op::Add, starts_ + bin, k_.u32(1))}; };
+      tickets.push_back(halves(bin, k_.choose(positionOf(i) < count, take, [&] { return Values{k_.u32(0)}; })[0]));
+    }
+    k_.barrier();
+    placeBins();
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
+      k_.when(positionOf(i) < count, [&] {
+        const Value place = k_.load(starts_ + (tickets[i] >> kHalfBits)) + (tickets[i] & kHalf);
+        staged_.set(place, held_[i].get());
+        k_.store(tags_ + place, (tickets[i] & ~kHalf) | positionOf(i));
+      });
+    }
+    k_.barrier();
+  }
+
+  void write(Value first, Value count) const {
+    const Order& order = scope_.order;
+    const FieldArrays to = to_ + first;
+    k_.loop(k_.thread(), count, shape_.threads, [&](Value place) {
+      const Values item = staged_.get(place);
+      const Value key = order.key(item), tag = k_.load(tags_ + place);
+      const Pointer bin = starts_ + (tag >> kHalfBits);
+      const Value end = k_.load(bin + 1);
+      const Var other(k_.load(bin)), rank(other.get());
+      k_.repeat([&] {
+        const Value rival = order.key(staged_.get(other.get()));
+        const Value precedes = (rival < key) | ((rival == key) & (k_.load(tags_ + other.get()) < tag));
+        rank.set(rank.get() + precedes.to(Scalar::U32));
+        other.set(other.get() + 1);
+        return other.get() < end;
+      });
+      to.set(rank.get(), item);
+    });
+  }
+
+ private:
+  Value rowOf(int64_t i) const { return (k_.warp() * shape_.itemsPerThread) + i; }
+  Value positionOf(int64_t i) const { return (rowOf(0) * kWarpSize) + k_.lane() + (i * kWarpSize); }
+  Value prefixOf(const Values& item) const { return passes_.prefixOf(scope_.order.key(item)); }
+  Value lastOf(Value heads) const { return bitWidth(toWord(heads)) - 1; }
+
+  /// Tells each row of 32 positions where the last run before it starts, and the first after it. Gives the last start.
+  Value linkRows() const {
+    const Value row = min(k_.thread(), rows_ - 1), mirrored = k_.u32(rows_ - 1) - row;
+    const Value heads = k_.load(heads_ + row), mirroredHeads = k_.load(heads_ + mirrored);
+    // Going backwards, positions count from the tile's end.
+    const Value next = k_.u32(shape_.items()) - (mirrored * kWarpSize) - trailingZeros(mirroredHeads);
+    const Monoid latest{Values(2, k_.u32(0)),
+                        [](const Values& a, const Values& b) { return Values{max(a[0], b[0]), max(a[1], b[1])}; }};
+    const Scanned links = blockScan(
+        k_, latest, {select(heads != 0, (row * kWarpSize) + lastOf(heads), 0), select(mirroredHeads != 0, next, 0)});
+    k_.when(k_.thread() < rows_, [&] {
+      k_.store(runs_ + (row * 2), links.before[0]);
+      k_.store(runs_ + ((mirrored * 2) + 1), k_.u32(shape_.items()) - links.before[1]);
+    });
+    k_.barrier();
+    return links.total[0];
+  }
+
+  Value binOfItem(int64_t i) const {
+    const Value heads = k_.load(heads_ + rowOf(i)), first = rowOf(i) * kWarpSize;
+    const Values outer = k_.load(runs_ + (rowOf(i) * 2), 2, Access::Plain);
+    const Value earlier = heads & ((earlierLanes(k_) * 2) + 1), later = heads ^ earlier;
+    const Value start = select(earlier != 0, first + lastOf(earlier), outer[0]);
+    const Value end = select(later != 0, first + trailingZeros(later), outer[1]);
+    const Value key = scope_.order.key(held_[i].get());
+    const Value share = (key >> (trailingZeros(passes_.prefixBits) - kHalfBits).to(key.type)).to(Scalar::U32) & kHalf;
+    return start + ((share * (end - start)) >> kHalfBits);
+  }
+
+  /// From the bins' counts to their starts.
+  void placeBins() const {
+    const Pointer own = starts_ + (k_.thread() * shape_.itemsPerThread);
+    Value total = k_.u32(0);
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) total = total + k_.load(own + i);
+    Value start = blockScan(k_, sumOf(k_, Scalar::U32), {total}).before[0];
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
+      const Value count = k_.load(own + i);
+      k_.store(own + i, start);
+      start = start + count;
+    }
+    k_.barrier();
+  }
+
+  GpuEmitter& k_;
+  const SortScope& scope_;
+  TileShape shape_;
+  InputItems from_;
+  FieldArrays to_;
+  const Passes& passes_;
+  int64_t rows_;
+  std::vector<Vars> held_;
+  Vars before_;    ///< The item before the warp's first.
+  Pointer heads_;  ///< For each row, a bit for each position at which a run starts.
+  Pointer runs_, starts_;
+  Pointer tags_;  ///< For each staged item, its bin and its position.
+  FieldArrays staged_;
 };
 
 }  // namespace
 
-Ties::Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state)
-    : k_(k),
-      scope_(scope),
-      state_(state),
-      // About as many pairs as there are items, so that there are about as many ties as a run has items.
-      reach_(min(groupsOf(scope.length, k.blocks() * k.threads()), (kSamplesPerThread - 1) * k.threads())) {}
-
-void Ties::count(const InputItems& input) const {
-  const int64_t size = kSamplesPerThread * k_.threads();
-  const Pointer sample = k_.sharedArray(Scalar::U64, size);
-  k_.loop(k_.thread().to(Scalar::I64), reach_ + k_.threads(), k_.threads(), [&](Value i) {
-    k_.store(sample + i, scope_.order.key(input.get(scatteredPosition((k_.block() * size) + i, scope_.length))));
-  });
-  k_.barrier();
-  const Pointer own = sample + k_.thread();
-  const Var nearest(k_.constant(Scalar::U64, ~Word{0}));
-  k_.loop(k_.u32(0), reach_.to(Scalar::U32), 1,
-          [&](Value i) { nearest.set(min(nearest.get(), k_.load(own) ^ k_.load(own + (i + 1)))); });
-  // A count need only be known to be small.
-  const Pointer ties = state_.ties() + highestDigitOf(nearest.get());
-  k_.when(k_.load(ties, Access::Shared) <= Tuning::kLongestExpectedRun,
-          [&] { k_.atomic(ir::Op::Add, ties, k_.constant(Scalar::U64, 1)); });
-}
-
-void Ties::chooseDigits() const {
-  Values counts;
-  for (int64_t digit = 0; digit < kMostDigits; ++digit)
-    counts.push_back(k_.load(state_.ties() + digit, Access::Shared).as(Scalar::I64));
-  const Value pairs = min(reach_ * k_.blocks() * k_.threads(), scope_.length);
-  const Value top = topDigitsFor(counts, pairs * Tuning::kLongestExpectedRun / scope_.length);
-  const Value varying = k_.load(state_.varying(), Access::Shared).to(Scalar::U32);
-  // The finish takes as long as a digit, and reads only what some digit's pass has written.
-  const Value pays = (popcount(varying & (top ^ -1)) > 1) & ((varying & top) != 0);
-  k_.store(state_.varying() + 1, toWord(select(pays, top, kAllDigits)));
-}
-
 void emitFinish(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, const Passes& passes,
                 const RadixState& state) {
-  const Order& order = scope.order;
-  const InputItems from = InputItems::dense(route.from.table);
-  const Value last = scope.length - 1;
-  const auto keyAt = [&](Value position) { return order.key(from.get(min(max(position, 0), last))); };
-  const auto look = [&](Value position, Value key, Value neighbour, int64_t step) {
-    const Var items(k.u32(0)), misplaced(k.u32(0)), other(neighbour);
-    const auto nextPosition = [&] { return position + ((items.get() + 1).to(Scalar::I64) * step); };
-    const auto goesOn = [&] {
-      return (passes.prefixOf(other.get() ^ key) == 0) & isWithin(nextPosition(), scope.length) &
-             (items.get() < Tuning::kLongestCountedRun);
-    };
-    k.when(goesOn(), [&] {
-      k.repeat([&] {
-        misplaced.set(misplaced.get() + (step < 0 ? other.get() > key : other.get() < key).to(Scalar::U32));
-        items.set(items.get() + 1);
-        other.set(keyAt(nextPosition()));
-        return goesOn();
-      });
+  const Finish finish(k, scope, shape, route, passes);
+  const Value share = groupsOf(scope.length, k.blocks());
+  const Value end = finish.nextRun(min((k.block() + 1) * share, scope.length));
+  const Var next(finish.nextRun(min(k.block() * share, scope.length)));
+  finish.load(next.get());
+  k.when(next.get() < end, [&] {
+    k.repeat([&] {
+      const Value first = next.get();
+      const Value count = finish.findRuns(min(end - first, shape.items()).to(Scalar::U32));
+      k.rarely(count == 0, [&] { k.store(state.isSpoilt(), k.constant(Scalar::U64, 1), Access::Shared); });
+      finish.stage(count);
+      next.set(first + count.to(Scalar::I64));
+      finish.load(next.get());
+      finish.write(first, count);
+      return (count > 0) & (next.get() < end);
     });
-    return Side{items.get(), misplaced.get()};
-  };
+  });
+}
 
-  k.loop((k.block() * shape.items()) + k.thread().to(Scalar::I64), scope.length, k.blocks() * shape.items(),
-         [&](Value first) {
-           const auto positionOf = [&](int64_t i) { return min(first + (i * shape.threads), last); };
-           std::vector<Values> held;
-           for (int64_t i = 0; i < shape.itemsPerThread; ++i) held.push_back(from.get(positionOf(i)));
-           for (int64_t i = 0; i < shape.itemsPerThread; ++i) {
-             const Value position = positionOf(i);
-             const Value key = order.key(held[i]);
-             const Side before = look(position, key, keyAt(position - 1), -1);
-             const Side after = look(position, key, keyAt(position + 1), 1);
-             const Value isLong = before.items + after.items >= Tuning::kLongestCountedRun;
-             k.rarely(isLong & (before.misplaced > 0),
-                      [&] { k.store(state.isSpoilt(), k.constant(Scalar::U64, 1), Access::Shared); });
-             route.to.set(position + (after.misplaced - before.misplaced).as(Scalar::I32).to(Scalar::I64), held[i]);
-           }
-         });
+int64_t finishRoom(int64_t sharedBytes, int64_t itemBytes) {
+  constexpr int64_t kScansAndPadding = 1024, kBytesOfRow = 3 * kRegisterBytes;
+  const int64_t rowBytes = (kWarpSize * (itemBytes + (2 * kRegisterBytes))) + kBytesOfRow;
+  return std::min((sharedBytes - kScansAndPadding) / rowBytes * kWarpSize, kHalf);
 }
 
 }  // namespace pipec::codegen

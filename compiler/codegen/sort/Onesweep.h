@@ -17,10 +17,10 @@ struct RadixState {
   Pointer arrivals() const { return words + 2; }
   /// Whether the finish has met a run that was too long for it.
   Pointer isSpoilt() const { return words + 3; }
-  /// By digit, as `topDigitsFor` takes them.
+  /// How many sampled pairs of keys differ in none of their digits, in only the lowest, in only the lowest two, and so on.
   Pointer ties() const { return words + 4; }
   /// How many tiles a pass has claimed. Those of a sort that starts again have the numbers after the first try's.
-  Pointer tickets(Value pass) const { return ties() + kMostDigits + pass; }
+  Pointer tickets(Value pass) const { return ties() + (kMostDigits + 1) + pass; }
   /// By digit, then bin: first how many keys fall in it, and at last where those start.
   Pointer bins() const { return words + kBins; }
 };
@@ -52,7 +52,8 @@ class BinBoxes {
 /// Chooses the top digits, from how often the keys of a sample tie in them.
 class Ties {
  public:
-  Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state);
+  /// On average, an item's run is to have no more items than `longestRun`.
+  Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state, int64_t longestRun);
 
   /// Every thread of the kernel must call. There must be some items.
   void count(const InputItems& input) const;
@@ -63,16 +64,21 @@ class Ties {
   GpuEmitter& k_;
   const SortScope& scope_;
   RadixState state_;
+  int64_t longestRun_;
   Value reach_;  ///< With how many other keys each thread compares its own.
 };
 
-/// Leaves the state with the start of every bin, with the digits that vary, and if it `canFinish`, with the top digits.
+/// Leaves the state with the start of every bin, and with the digits that vary. If there is a finish, which `longestRun`
+/// is for, it chooses the top digits too.
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state, bool canFinish);
+                     const RadixState& state, std::optional<int64_t> longestRun);
 
-/// Orders the runs that the digits' passes have left, or else spoils the sort.
+/// Orders the runs that the digits' passes have left. One that does not fit a tile spoils the sort. A thread must have
+/// an odd number of items, and no more than 32.
 void emitFinish(GpuEmitter& k, const SortScope& scope, TileShape shape, const Route& route, const Passes& passes,
                 const RadixState& state);
+/// The most items that its tile can have.
+int64_t finishRoom(int64_t sharedBytes, int64_t itemBytes);
 
 /// Moves the items into the order of one digit. The pass's number is a `u32`, as `RadixState::tickets` takes it. There
 /// must be some items.

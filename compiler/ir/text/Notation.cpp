@@ -94,9 +94,11 @@ class Notation::Speller {
   }
   void operator()(Claim& n) {
     n.places = text_.has(".placing", n.places);
+    n.persists = text_.has(".persisting", n.persists);
     say(" ", n.length, " in ", n.slots, " within ", n.reach, n.entry);
     if (Claim::Same* same = optional(" same above ", n.same)) say(same->ownBits, " bits", same->test);
   }
+  void operator()(Prefer& n) { say(" ", n.condition); }
   void operator()(OnGpu& /*n*/) {}
   void operator()(Call& n) { say(n.callee, " (", n.arguments, ") -> ", n.results); }
   void operator()(Launch& n) {

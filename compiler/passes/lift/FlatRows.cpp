@@ -144,15 +144,18 @@ Value FlatRows::totalOf(Value row, Value totals) const {
   return builder().at(totals, lengths_.width ? row : builder().at(places_, row));
 }
 
+Values FlatRows::atItem(const Captures& captures, Value position, const Fill& fill) const {
+  Builder& b = builder();
+  ViewReader scope(b);
+  const Value row = rowAt(position);
+  captures.bindIn(scope, b, row);
+  return fill({scope, position, row, b.compute(Op::Sub, {position, startOf(scope)})});
+}
+
 Region FlatRows::overItems(const Values& captured, const Fill& fill) const {
   Builder& b = builder();
-  const Captures captures = code_.capture(join(captured, {lengths_.start}));
-  const Region body = b.overPositions([&](Value position) {
-    ViewReader scope(b);
-    const Value row = rowAt(position);
-    captures.bindIn(scope, b, row);
-    return fill({scope, position, row, b.compute(Op::Sub, {position, startOf(scope)})});
-  });
+  const Captures captures = capture(captured);
+  const Region body = b.overPositions([&](Value position) { return atItem(captures, position, fill); });
   return withoutDeadCode(b.module(), b.overPositions([&](Value position) {
     return IndexSimplifier(b, position).apply(body, {position});
   }));

@@ -34,6 +34,9 @@ class FlatRows {
   const RowCode& code() const { return code_; }
   const RowLengths& lengths() const { return lengths_; }
 
+  /// Emits what lets items use those values of the row's code.
+  Captures capture(const ir::Values& values) const { return code_.capture(ir::join(values, {lengths_.start})); }
+  ir::Values atItem(const Captures& captures, ir::Value position, const Fill& fill) const;
   /// A body over the flat positions, in which `fill` may use those values of the row's code.
   ir::Region overItems(const ir::Values& captured, const Fill& fill) const;
   ir::Values pass(const ir::Values& captured, const Fill& fill) const;

@@ -227,6 +227,7 @@ class Inliner : public ViewReader {
 
 void inlineViews(Module& module) {
   rewriteModule<Inliner>(module);
+  abandonLeftoverClaims(module);
   removeDeadCode(module);
   storeViewsAtTopLevel(module);
 }

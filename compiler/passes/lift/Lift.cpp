@@ -11,6 +11,7 @@
 #include "compiler/passes/lift/Choice.h"
 #include "compiler/passes/lift/Columns.h"
 #include "compiler/passes/lift/Lifted.h"
+#include "compiler/passes/lift/Preferences.h"
 #include "compiler/passes/lift/Serial.h"
 #include "compiler/passes/lift/Teams.h"
 #include "compiler/passes/lift/Totals.h"
@@ -27,7 +28,7 @@ bool stores(const Module& module, const Stmt& stmt) {
 
 /// A fold that stores nothing is as parallel as it can be where it stands.
 bool gainsByLifting(const Module& module, const Stmt& stmt) {
-  if (!stmt.is<Pass>()) return stmt.is<Sort>();
+  if (!stmt.is<Pass>()) return stmt.is<Sort>() || stmt.is<Claim>();
   return stores(module, stmt) || (!stmt.results.empty() && !phasesOf(*stmt.regions[0]).sequential);
 }
 
@@ -137,6 +138,7 @@ class Lifter {
     const auto isNestedBuffer = [&](Value v) { return code.defines(v) && m_.typeOf(v).stored; };
     if (std::ranges::any_of(stmt.inputs, isNestedBuffer)) return copyOut(code, stmt);
     if (const auto* sort = stmt.as<Sort>()) return sortEachRow({code, sort->length, stmt}, stmt);
+    if (stmt.is<Claim>()) return claimEachRow(code, stmt);
 
     const Pass& pass = *stmt.as<Pass>();
     const bool folds = std::ranges::any_of(pass.body.body, [&](const Stmt* inner) { return isFold(code, *inner); });
@@ -214,7 +216,9 @@ Region lift::withEachStageLifted(Builder& builder, Value rows, const Region& bod
 }
 
 Region liftRows(Builder& builder, Value rows, const Region& body) {
-  return Lifter(builder, rows, withPassesExposed(builder, withLeadingLoopsLifted(builder, rows, body))).byTeams();
+  return byPreference(builder, rows, body, [&](const Region& way) {
+    return Lifter(builder, rows, withPassesExposed(builder, withLeadingLoopsLifted(builder, rows, way))).byTeams();
+  });
 }
 
 bool hasFewRows(const Module& module, const Map& map) {
@@ -222,7 +226,7 @@ bool hasFewRows(const Module& module, const Map& map) {
   const Block& body = map.body.body;
   return rows > 0 && rows <= tuning::kMaxSeparateRows &&
          static_cast<int64_t>(rows) * costOf(body) <= tuning::kMaxSeparateCost &&
-         std::ranges::none_of(body, &Stmt::is<Sort>) &&
+         std::ranges::none_of(body, &Stmt::is<Sort>) && !holds<Claim>(body) &&
          std::ranges::any_of(body, [&](const Stmt* stmt) { return holdsLiftable(module, *stmt); });
 }
 

@@ -15,6 +15,10 @@ void storeLeftoverViews(ir::Module& module);
 /// The same for those that have come to stand at top level, because one row is read there.
 void storeViewsAtTopLevel(ir::Module& module);
 
+/// A thread has no room for a table. So each claim that is still in a map or a pass gives up, and each `Prefer` that
+/// is left says no.
+void abandonLeftoverClaims(ir::Module& module);
+
 /// Emits the passes and sorts that stand in the body of a top-level map or pass of `rows` positions, and gives a body
 /// that reads their results. The body may read no view, and its invariants must have been hoisted.
 ir::Region liftRows(ir::Builder& builder, ir::Value rows, const ir::Region& body);

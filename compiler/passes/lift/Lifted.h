@@ -27,4 +27,6 @@ ir::Region withViewsSorted(ir::Builder& builder, const ir::Region& body);
 
 Replacement sortEachRow(const FlatRows& flat, const ir::Stmt& sort);
 
+Replacement claimEachRow(const RowCode& code, const ir::Stmt& claim);
+
 }  // namespace pipec::passes::lift

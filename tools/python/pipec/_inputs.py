@@ -3,6 +3,7 @@
 A type is turned once into a binder: a function that appends a value's leaves to the arguments of a run.
 """
 
+import enum
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -80,10 +81,18 @@ class Arguments(Stream):
 Binder = Callable[[Any, Arguments], Any]
 
 
-class Port:
-    """An input whose binder is being made. If the program `adapts`, it can be compiled again for other layouts."""
+class Adapts(enum.Enum):
+    """Which layouts of its inputs a program can be compiled again for."""
 
-    def __init__(self, name: str, adapts: bool) -> None:
+    TO_NONE = enum.auto()
+    TO_CODES = enum.auto()
+    TO_ALL = enum.auto()
+
+
+class Port:
+    """An input whose binder is being made."""
+
+    def __init__(self, name: str, adapts: Adapts) -> None:
         self.name = name
         self.adapts = adapts
         #: Whether a text at this place in its type may come as a code.
@@ -99,7 +108,7 @@ def even_option(name: str, leaf: int) -> str:
 
 
 def input_binder(type_: Type, port: Port) -> Binder:
-    if port.adapts and isinstance(type_, Array) and _has_text(type_.item):
+    if port.adapts is not Adapts.TO_NONE and isinstance(type_, Array) and _has_text(type_.item):
         return _coded_binder(type_, port)
     bind = binder(type_, port)
     levels, item = [], type_
@@ -130,7 +139,7 @@ def _has_text(item: Type) -> bool:
 
 
 def _coded_binder(type_: Array, port: Port) -> Binder:
-    bind_dictionary = binder(Array(Array(U8, is_text=True)), Port(port.name, adapts=False))
+    bind_dictionary = binder(Array(Array(U8, is_text=True)), Port(port.name, Adapts.TO_NONE))
     port.takes_codes = True
     bind = binder(type_, port)
 
@@ -319,7 +328,7 @@ def _rows_binder(row: Array, port: Port) -> Binder:
     takes_codes, port.takes_codes = port.takes_codes, False
     items = _items_binder(row.item, port)
     port.takes_codes = takes_codes
-    takes_width = row.length is not None or (port.adapts and not row.is_text)
+    takes_width = row.length is not None or (port.adapts is Adapts.TO_ALL and not row.is_text)
 
     def bind(value: Any, arguments: Arguments) -> int:
         rows = arguments.open(value)

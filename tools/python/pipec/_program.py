@@ -8,11 +8,14 @@ import re
 import threading
 from collections.abc import Iterable, Mapping, MutableMapping
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _native
 from ._errors import FileError, InputError
 from ._toolkit import offer_toolkit
+
+if TYPE_CHECKING:
+    from ._inputs import Adapts
 
 Device = Literal["auto", "gpu", "cpu", "sim"]
 Arrays = Literal["numpy", "cupy", "torch", "jax", "pyarrow", "pandas", "polars", "dlpack"]
@@ -32,13 +35,17 @@ class _Recipe(NamedTuple):
     identity: bytes
     #: In bytes, or 0 for none.
     memory_limit: int = 0
-    #: The parts of a script must agree on their state, so they are compiled for one layout only.
-    is_part: bool = False
+    #: Of a split script.
+    part: str | None = None
 
     @property
-    def adapts(self) -> bool:
-        """Whether it can be compiled for the way in which each call's inputs lie in memory."""
-        return self.options is not None and not self.is_part
+    def adapts(self) -> Adapts:
+        """The parts of a script must agree on their state, which would change with any layout but codes."""
+        from ._inputs import Adapts
+
+        if self.options is None or self.part not in (None, "chunk"):
+            return Adapts.TO_NONE
+        return Adapts.TO_CODES if self.part else Adapts.TO_ALL
 
     def make(self, gpu: int) -> _native.Program:
         if self.options is None:
@@ -46,7 +53,7 @@ class _Recipe(NamedTuple):
         from ._variants import FIRST_GUESS
 
         offer_toolkit()
-        return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu} {FIRST_GUESS * self.adapts}")
+        return _native.compile(self.text, self.path, f"{self.options} --gpu={gpu} {FIRST_GUESS * (not self.part)}")
 
     def script_options(self) -> str:
         if self.options is None:
@@ -56,8 +63,8 @@ class _Recipe(NamedTuple):
     def parts(self, large: Iterable[str]) -> list[_Recipe]:
         """Chunk, combine and finish, for those inputs in chunks."""
         options = " ".join([self.script_options(), *(f"--split={name}" for name in large), "--part="])
-        any_part = self._replace(memory_limit=0, is_part=True)
-        return [any_part._replace(options=options + part) for part in ("chunk", "combine", "finish")]
+        parts = "chunk", "combine", "finish"
+        return [self._replace(options=options + part, memory_limit=0, part=part) for part in parts]
 
     def emit(self, stage: Stage) -> str:
         """Of a script. It takes no GPU, whichever device the program is for."""

@@ -14,7 +14,7 @@ from typing import Any
 from . import _native
 from ._destinations import add_destination, arrays_in, filler, note_writes, places_of, port_of_output
 from ._errors import InputError
-from ._inputs import Arguments, Binder, Port, input_binder, state_binder
+from ._inputs import Adapts, Arguments, Binder, Port, input_binder, state_binder
 from ._libraries import Library, library_named
 from ._outputs import Builders, show
 from ._plain import scalar_reader
@@ -94,7 +94,7 @@ class _Lane:
         )
 
 
-def _input(name: str, type_: Type, has_default: bool, adapts: bool) -> tuple[str, Binder, list[None] | None]:
+def _input(name: str, type_: Type, has_default: bool, adapts: Adapts) -> tuple[str, Binder, list[None] | None]:
     """With the leaves that leave it unset, if it may be."""
     bind = state_binder(type_) if name in _STATES else input_binder(type_, Port(name, adapts))
     return name, bind, [None] * len(leaves_of(type_)) if has_default else None
@@ -106,15 +106,14 @@ def _takes_steps(gpu: int, matrix: View, span: View) -> bool:
 
 
 class Runner:
-    def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program], adapts: bool) -> None:
-        """If it `adapts`, the program is compiled again for each other way in which the inputs lie in memory."""
+    def __init__(self, program: _native.Program, load_on: Callable[[int], _native.Program], adapts: Adapts) -> None:
         self._device, self._gpu, inputs, outputs = _native.describe(program)
         self.first_variant = program
-        self._variants = Variants(program, load_on)
+        self._variants = Variants(program, load_on, adapts)
         self._output_names = [name for name, _, _ in outputs if name]
         self._keeps_blocks = True
         self._unfinished: Unfinished | None = None
-        self._takes_steps = functools.partial(_takes_steps, self._gpu) if adapts else None
+        self._takes_steps = functools.partial(_takes_steps, self._gpu) if adapts is Adapts.TO_ALL else None
         self._spellings = {name: declared(spelling) for name, spelling, _ in inputs}
         self._inputs = [_input(name, parse(self._spellings[name]), optional, adapts) for name, _, optional in inputs]
         arrays = {name: parse(spelling) for name, spelling, _ in outputs if name and name not in _STATES}
