@@ -21,6 +21,7 @@ enum class Access : uint8_t {
   Constant,  ///< Nothing writes it during this kernel.
   Once,      ///< The same, and it should not displace other data from the cache.
   Shared,    ///< Other blocks use it during this kernel: atomic, relaxed, at the scope of the device.
+  Acquiring,  ///< The same for a load, after which the thread sees all that came before the fence of whoever stored it.
 };
 
 enum class Iterations : uint8_t {

@@ -11,6 +11,7 @@ constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
 template <class Instruction>
 void annotate(const Lowering& lowering, Instruction* instruction, Access access) {
   if (access == Access::Shared) instruction->setAtomic(kRelaxed, lowering.deviceScope);
+  if (access == Access::Acquiring) instruction->setAtomic(llvm::AtomicOrdering::Acquire, lowering.deviceScope);
   if (lowering.accessGroup) instruction->setMetadata(llvm::LLVMContext::MD_access_group, lowering.accessGroup);
 }
 

@@ -53,6 +53,8 @@ class Tuning {
   int64_t tableWaves = knob("table_waves", 2, kFew);
   int64_t mapWaves = knob("map_waves", 1024, kFew);
   int64_t laboriousWaves = knob("laborious_waves", 16, kFew);  ///< Where a thread's start takes long.
+  /// A pass gives each warp a single stripe if that takes no more blocks than these, since a short one is all latency.
+  int64_t thinTiles = knob("thin_tiles", 128, {0, 1 << 16});
   static constexpr int64_t kRoundsBetweenVerdicts = 4;         ///< All the warps ask at one address.
   static constexpr int64_t kMostWarpsWithTables = 4;  ///< Of a block, which must clear and merge all their tables.
   /// Blocks' tables meet in a tree with this many branches: one block alone would take long to read them all.
@@ -125,6 +127,7 @@ class Tuning {
   /// The same two, for rows that look their items up, whose addresses take registers too.
   int64_t gatheringRowBlocks = knob("gathering_row_blocks", 5, kBlocks);
   int64_t gatheringTeamItems = knob("gathering_team_items", 8, {1, 256});
+  int64_t expandedDepth = knob("expanded_depth", 2, {1, 8});  ///< Items in flight, of a lane that stores them.
   int64_t leastRowShare = knob("least_row_share", 1024, kMany);  ///< Of a warp, in items.
   int64_t longestUncutRow = knob("longest_uncut_row", 2048, kMany);
   /// `rowBlocks` is for totals of one register. Those of two, and wider ones, keep these shares of it.
@@ -193,7 +196,7 @@ class Tuning {
   int64_t radixThreads = knob("radix_threads", 384, {256, 1024, 32});
   int64_t radixBytesPerThread = knob("radix_bytes_per_thread", 64, kBytes);
   int64_t radixLargeThreads = knob("radix_large_threads", 768, {256, 1024, 32});
-  int64_t radixLargeBytesPerThread = knob("radix_large_bytes_per_thread", 192, kBytes);
+  int64_t radixLargeBytesPerThread = knob("radix_large_bytes_per_thread", 184, kBytes);
   /// How many earlier tiles a look-back reads at once.
   int64_t radixWindow = knob("radix_window", 2, {1, 32});
   /// With the large tiles, keys get passes only for as many top digits as leave runs of this share of the finish's
@@ -202,6 +205,7 @@ class Tuning {
   /// With how many others an item may then tie, on average, in one more digit and in two more.
   static constexpr int64_t kMostTiesInOneDigit = 40, kMostTies = 4;
   static constexpr int64_t kItemsPerSampledPair = 4;
+  static constexpr int64_t kLargeArraysPerNarrowFinish = 24;  ///< In units of `radixLargeBytes`.
   int64_t finishThreads = knob("finish_threads", 1024, kThreads);
   int64_t finishBytesPerThread = knob("finish_bytes_per_thread", 176, kBytes);  ///< Of registers.
   int64_t mergeThreads = knob("merge_threads", 512, kThreads);

@@ -96,7 +96,7 @@ Parts partsOf(Node& node) {
           [&](Compute& n) { fields(n.op, n.type, n.operands); },
           [&](Lookup& n) { fields(n.table, n.index); },
           [&](Check& n) { fields(n.condition, n.site, n.values); },
-          [&](If& n) { fields(n.condition, n.then, n.otherwise); },
+          [&](If& n) { fields(n.condition, n.then, n.otherwise, n.isScripts); },
           [&](Loop& n) { fields(n.initial, n.body, n.bounded); },
           [&](Map& n) { fields(n.length, n.body, n.once); },
           [&](At& n) { fields(n.view, n.index); },

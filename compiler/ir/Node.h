@@ -73,6 +73,7 @@ struct Check {
 struct If {
   Value condition;
   Region then, otherwise;
+  bool isScripts = false;  ///< The script spells it, so a run that is captured in a graph may have to take it.
 };
 
 /// Runs its body at least once. The body takes the state, and yields whether to go on and then the next state; the
@@ -115,8 +116,8 @@ struct Load {
 /// `Accumulate`s, which stand directly in it; those values have no other use. It may also hand on the buffer of a
 /// nested pass's `Store` that has `slots`: all positions then write to one buffer, each to items of its own.
 struct Pass {
-  /// Marks a nested pass that several threads run together. It has no folds, and unless a `Team` runs it, it only
-  /// reduces.
+  /// Marks a nested pass that several threads run together. It has no folds, and no scans unless a `Team` runs
+  /// it.
   struct Sharing {
     /// Where its positions lie among those of all its runs, by which threads divide the work. It follows from the
     /// enclosing pass's position by harmless code, and grows by about `length` from one to the next.

@@ -27,6 +27,11 @@ bool holdsSharedPass(const Stmt& stmt) {
   return !shared.empty();
 }
 
+bool expandsRows(const Pass& rows) {
+  const Block shared = sharedPassesOf(rows.body);
+  return !rows.team && !shared.empty() && std::ranges::any_of(shared[0]->regions[0]->body, &Stmt::is<Store>);
+}
+
 bool onlyStores(const Region& body) {
   return std::ranges::all_of(body.body, [](const Stmt* stmt) { return !stmt->positional || stmt->is<Store>(); });
 }

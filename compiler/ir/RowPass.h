@@ -11,10 +11,14 @@ constexpr int64_t kBufferAlignment = 16;
 constexpr int64_t kMostTeamBytes = 48 << 10;
 
 /// The shared passes of a pass's body, with those in its branches and loops. If there are any, all have one `start`,
-/// and the body's own positional statements are stores.
+/// and the body's own positional statements are stores. Without a team, a shared pass either only reduces, or is
+/// straight code that stores each item at `start` plus its position, in rows that lie end to end.
 Block sharedPassesOf(const Region& body);
 /// Whether the statement is one, or is a branch or a loop around one.
 bool holdsSharedPass(const Stmt& stmt);
+
+/// Whether it has no team, and a shared pass that stores.
+bool expandsRows(const Pass& rows);
 
 /// Whether a pass's positional statements are all stores, so that any thread may run any position.
 bool onlyStores(const Region& body);

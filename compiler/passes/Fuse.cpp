@@ -56,6 +56,7 @@ bool fits(const Module& module, const Region& body, const tuning::KernelBudget& 
 
 /// A pass over rows takes in the plain code that follows it for each row, and rows that are divided as its own are.
 bool divideAlike(const Module& module, const Pass& first, const Pass& second) {
+  if (expandsRows(first) || expandsRows(second)) return false;
   const bool bothByRows = !sharedPassesOf(second.body).empty();
   if (sharedPassesOf(first.body).empty()) return !bothByRows;
   if (!onlyStores(second.body) || first.length != second.length) return false;

@@ -116,7 +116,7 @@ class Extractor : public Rewriter {
   /// Code that can fail or loop must not do so where the script would not have run it. What this finds out about that
   /// holds for the rest of the region too.
   bool hoist(const Stmt& stmt, Running& running) {
-    if (stmt.positional || varying_.hasAnyOf(stmt.inputs)) return false;
+    if (stmt.positional || stmt.is<Prefer>() || varying_.hasAnyOf(stmt.inputs)) return false;
     // A branch stays if it can, since at top level it would keep its passes from fusing.
     const bool onlyChecks = stmt.is<Check>() || (stmt.is<If>() && !loopsByItself(stmt));
     if (!stmt.effects.speculatable() && (onlyChecks || stmt.is<At>())) return false;

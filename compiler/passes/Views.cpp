@@ -2,7 +2,9 @@
 
 #include <ranges>
 
+#include "compiler/ir/Extent.h"
 #include "compiler/ir/Guard.h"
+#include "compiler/ir/Linear.h"
 
 namespace pipec::passes {
 namespace {
@@ -19,6 +21,27 @@ class ReadOnce : public Rewriter {
     if (auto* load = std::get_if<Load>(&node)) load->once = true;
     return b_.emit(std::move(node));
   }
+};
+
+/// For a script's own `if` at top level. A sweep whose length some buffer bounds gets room whether or not it runs, so
+/// that the host need not wait for the condition.
+class GuardedOnDevice : public Guarded {
+ public:
+  GuardedOnDevice(Builder& builder, Value guard, const Region& arm) : Guarded(builder, guard), condition_(guard), arm_(arm.body) {}
+
+ protected:
+  Values rewrite(const Stmt& stmt) override {
+    const bool isBounded = stmt.is<Pass>() ? walksBuffer(m_, *stmt.regions[0]) : stmt.is<Sort>() && !stmt.as<Sort>()->rows;
+    if (!isBounded || !llvm::is_contained(arm_, &stmt)) return Guarded::rewrite(stmt);
+    Node node = copy(stmt);
+    Value& length = stmt.is<Pass>() ? std::get<Pass>(node).length : std::get<Sort>(node).length;
+    length = lengthIf(b_, condition_, length);
+    return b_.emit(std::move(node));
+  }
+
+ private:
+  Value condition_;
+  const Block& arm_;
 };
 
 /// The buffer from before an arm that one of its values is an update of, or else the arm's own that it starts from.
@@ -90,8 +113,11 @@ Values ViewReader::choose(If branch) {
   }
   if (mayStay || m_.constantOf(branch.condition)) return b_.emit(std::move(branch));
 
-  const Values then = Guarded(b_, branch.condition).apply(branch.then, {});
-  const Values otherwise = Guarded(b_, b_.negation(branch.condition)).apply(branch.otherwise, {});
+  const auto open = [&](Value guard, const Region& arm) {
+    return branch.isScripts ? GuardedOnDevice(b_, guard, arm).apply(arm, {}) : Guarded(b_, guard).apply(arm, {});
+  };
+  const Values then = open(branch.condition, branch.then);
+  const Values otherwise = open(b_.negation(branch.condition), branch.otherwise);
   Values chosen;
   for (size_t i = 0; i < then.size(); ++i) chosen.push_back(select(branch.condition, then[i], otherwise[i]));
   return chosen;

@@ -26,8 +26,11 @@ class Assembler {
     write();
     return std::exchange(current_, outer);
   }
-  void when(rt::Operand condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise = [] {}) {
-    emit(rt::If{condition, body(then), body(otherwise)});
+  /// Gives the first arm.
+  rt::Body when(rt::Operand condition, llvm::function_ref<void()> then, llvm::function_ref<void()> otherwise = [] {}) {
+    const rt::If branch{condition, body(then), body(otherwise)};
+    emit(branch);
+    return branch.then;
   }
   /// `round` gives the operand that says whether there is another.
   rt::Body repeat(llvm::function_ref<rt::Operand()> round) {

@@ -135,6 +135,8 @@ struct LaunchShape {
   /// For a kernel that has smaller tiles too: how many more there may be, and the items of the smallest.
   int64_t extraTiles = 0;
   int64_t leastTileItems = 0;
+  /// For one that has only those, if so many are enough.
+  int64_t mostLeastTiles = 0;
   /// With this, the threads and the shared memory are only the most that a block can have, and its tiles are those of
   /// its blocks that belong to a team of several.
   std::optional<TeamShape> team = {};

@@ -134,7 +134,8 @@ void Launcher::launch() {
 
   const auto launch = [&] { emitLaunch(number, shape, draft, own); };
   // Lifted rows leave passes with no positions for each schedule that was not chosen.
-  draft.kernel.hasEpilogue() ? launch() : out_.when(draft.bound, launch);
+  if (draft.kernel.hasEpilogue()) return launch();
+  out_.when(draft.bound, launch);
 }
 
 void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft& draft,
@@ -144,6 +145,10 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
   if (shape.extraTiles > 0) {
     const rt::Register most = out_.compute(Arithmetic::Add, {tiles, shape.extraTiles});
     tiles = out_.compute(Arithmetic::Min, {most, out_.groups(bound, shape.leastTileItems)});
+  }
+  if (shape.mostLeastTiles > 0) {
+    const rt::Register small = out_.groups(bound, shape.leastTileItems);
+    tiles = out_.compute(Arithmetic::Select, {out_.compute(Arithmetic::Lt, {shape.mostLeastTiles, small}), tiles, small});
   }
   rt::Operand blocks = tiles;
   std::optional<rt::Launch::Block> block;

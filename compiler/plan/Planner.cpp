@@ -30,7 +30,7 @@ class Planner : Context {
     for (rt::Deliver& delivery : deliveries_) out.emit(std::move(delivery));
     if (!rehearsed) out.plan.updates = findUpdates(*this);
     insertFrees(out.plan);
-    if (!rehearsed) addResidents(out.plan, scriptLoops_, target);
+    if (!rehearsed) addResidents(out.plan, scriptBodies_, target);
     for (rt::Kernel& kernel : out.plan.kernels) kernel.waitsItself = !kernel.isExtern && target.kernelsWaitThemselves();
     return std::move(out.plan);
   }
@@ -179,7 +179,8 @@ class Planner : Context {
         for (auto& [i, estimate] : estimates) refine(estimate, region.results[i]);
       });
     };
-    out.when(condition, [&] { arm(n.then); }, [&] { arm(n.otherwise); });
+    const rt::Body then = out.when(condition, [&] { arm(n.then); }, [&] { arm(n.otherwise); });
+    if (n.isScripts) scriptBodies_.insert(then.id);
     for (const auto& [i, estimate] : estimates) {
       if (estimate.isBound) (estimate.isExact ? homes[results[i]].word : homes[results[i]].bound) = estimate.word;
     }
@@ -219,7 +220,7 @@ class Planner : Context {
       if (!waits && ir::effectsOf(n.body.body).fails) pollForFailure();
       return goOn.word.value();
     };
-    homes.conditionally([&] { scriptLoops_.insert(out.repeat(round).id); });
+    homes.conditionally([&] { scriptBodies_.insert(out.repeat(round).id); });
     for (size_t i = 0; i < results.size(); ++i) homes[results[i]] = state[i];
   }
 
@@ -294,7 +295,7 @@ class Planner : Context {
   }
 
   std::vector<rt::Deliver> deliveries_;
-  std::set<uint32_t> scriptLoops_;  ///< By their bodies. The plan's other loops take only a round or two.
+  std::set<uint32_t> scriptBodies_;  ///< Of its loops and branches. The plan's other loops take only a round or two.
 };
 
 }  // namespace

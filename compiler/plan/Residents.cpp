@@ -7,8 +7,8 @@ namespace {
 
 class Residents {
  public:
-  Residents(rt::Plan& plan, const std::set<uint32_t>& scriptLoops, Target& target)
-      : plan_(plan), scriptLoops_(scriptLoops), target_(target) {}
+  Residents(rt::Plan& plan, const std::set<uint32_t>& scriptBodies, Target& target)
+      : plan_(plan), scriptBodies_(scriptBodies), target_(target) {}
 
   void add(rt::Body body) {
     for (size_t i = 0; i < plan_[body].size(); ++i) {
@@ -17,9 +17,8 @@ class Residents {
         if (!generate(loop)) add(loop.body);
       } else if (const auto* found = std::get_if<rt::If>(&plan_[body][i])) {
         const rt::If branch = *found;
-        if (std::ranges::any_of(plan_[branch.then], [&](const auto& op) { return isScriptLoop(op); }) &&
-            enclose(body, i))
-          continue;
+        const bool loops = std::ranges::any_of(plan_[branch.then], [&](const auto& op) { return isScriptLoop(op); });
+        if ((loops || (body.id == rt::Plan::kMain.id && scriptBodies_.contains(branch.then.id))) && enclose(body, i)) continue;
         add(branch.then);
         add(branch.otherwise);
       }
@@ -29,7 +28,7 @@ class Residents {
  private:
   bool isScriptLoop(const rt::Instruction& instruction) const {
     const auto* loop = std::get_if<rt::Loop>(&instruction);
-    return loop && scriptLoops_.contains(loop->body.id);
+    return loop && scriptBodies_.contains(loop->body.id);
   }
 
   bool generate(rt::Loop& loop) {
@@ -40,8 +39,8 @@ class Residents {
     return true;
   }
 
-  /// A `while` makes its first test before its loop. So that a run need not wait for that either, the test and the
-  /// branch at `place` become a loop of one round, whose place it then is.
+  /// So that a run need not wait for an `if`, nor for the first test of a `while`, the test and the branch at `place`
+  /// become a loop of one round, whose place it then is.
   bool enclose(rt::Body body, size_t& place) {
     size_t first = place;
     for (size_t i = place; i-- > 0;) {
@@ -65,14 +64,14 @@ class Residents {
   }
 
   rt::Plan& plan_;
-  const std::set<uint32_t>& scriptLoops_;
+  const std::set<uint32_t>& scriptBodies_;
   Target& target_;
 };
 
 }  // namespace
 
-void addResidents(rt::Plan& plan, const std::set<uint32_t>& scriptLoops, Target& target) {
-  Residents(plan, scriptLoops, target).add(rt::Plan::kMain);
+void addResidents(rt::Plan& plan, const std::set<uint32_t>& scriptBodies, Target& target) {
+  Residents(plan, scriptBodies, target).add(rt::Plan::kMain);
 }
 
 }  // namespace pipec::plan

@@ -7,7 +7,8 @@
 
 namespace pipec::plan {
 
-/// For the outermost of the script's own loops that can have one. Those are given by their bodies.
-void addResidents(rt::Plan& plan, const std::set<uint32_t>& scriptLoops, Target& target);
+/// For the outermost of the script's own loops that can have one, and its outermost branches. Those are given by their
+/// bodies, or first arms.
+void addResidents(rt::Plan& plan, const std::set<uint32_t>& scriptBodies, Target& target);
 
 }  // namespace pipec::plan

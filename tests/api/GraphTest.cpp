@@ -180,6 +180,13 @@ TEST_F(RecordedLoopTest, HoldsOtherLoopsAndRows) {
     output ys = u; output rounds = n)");
 }
 
+TEST_F(RecordedLoopTest, TakesEitherArmOfAnIf) {
+  for (const std::string limit : {"9", "99999"}) {
+    expectUsualResults("output ys = if max(xs) > " + limit + R"( { i32(cumsum(xs % 7)) } else { xs - min(xs) }
+      output rounds = if min(xs) < )" + limit + " - 50 { count(xs, x => x % 3 == 0) } else { argmax(xs) }");
+  }
+}
+
 TEST_F(RecordedLoopTest, KeepsItsErrors) {
   expectError(R"(var (u, n) = (xs, 0)
     while max(u) > 0 { n += 1; u = u + xs[1000 * n] }

@@ -113,7 +113,10 @@ class ChainBuilder {
   }
 
   ir::Values emitIf(const Arm& arm, ir::Region otherwise) {
-    return b_.emit(ir::If{arm.condition, finish(arm), std::move(otherwise)});
+    const bool isScripts = cx_.place.stage.empty() && cx_.place.nesting == Nesting::TopLevel;
+    ir::If node{arm.condition, finish(arm), std::move(otherwise)};
+    node.isScripts = isScripts && (ir::effectsOf(node.then.body).passes || ir::effectsOf(node.otherwise.body).passes);
+    return b_.emit(std::move(node));
   }
 
   Context& cx_;

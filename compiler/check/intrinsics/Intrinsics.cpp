@@ -336,6 +336,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__bits", 1, [](Context& cx, const Values& x) { return bitsOf(cx, x[0].get<Typed>()); }},
     {"__pack", 1, [](Context& cx, const Values& x) { return packWords(cx, x[0]); }},
     {"__is_cheap", 2, [](Context& cx, const Values& x) -> Value { return Static{isCheapKey(cx, array(x[0]), x[1])}; }},
+    {"__direction_of", 2, [](Context& cx, const Values& x) { return directionOf(cx, array(x[0]), x[1]); }},
+    {"__key_compared_by", 2, [](Context& cx, const Values& x) { return keyComparedBy(cx, x[0], x[1]); }},
     {"__sort", 2, sortBy<ir::Sort::By::Key>},
     {"__sort_with", 2, sortBy<ir::Sort::By::Comparison>, kVariadic},
     {"__merge", 4, mergeWith},

@@ -2,6 +2,7 @@
 
 #include "compiler/check/eval/Call.h"
 #include "compiler/check/eval/Convert.h"
+#include "compiler/ir/Rewriter.h"
 #include "compiler/ir/Tuning.h"
 
 namespace pipec::checker {
@@ -47,7 +48,46 @@ ir::Region regionOver(Context& cx, const Type& item, size_t count, const Value& 
   });
 }
 
+/// A comparator that is `key(a) < key(b)`, or the reverse.
+struct KeyOrder {
+  ir::Region key;
+  bool descends;
+};
+
+/// The builder gives equal expressions one name, which shows what each side of the comparison depends on.
+std::optional<KeyOrder> keyOrderOf(Context& cx, const Type& item, const Value& less) {
+  ir::Builder& b = cx.builder;
+  ir::Region sides = regionOver(cx, item, 2, less);
+  const ir::Values* operands = cx.module.operandsOf(sides.results[0], Op::Lt);
+  if (!operands || !ir::effectsOf(sides.body).speculatable()) return std::nullopt;
+  sides.results = *operands;
+  std::optional<bool> descends;
+  const Type three{.kind = Type::Kind::Tuple, .parts = std::vector(3, item)};
+  b.region(scalarLeaves(three), [&](const ir::Values& params) {
+    const Values items = unflatten(three, params).get<Fields>().values;
+    const auto compare = [&](size_t i, size_t j) { return apply(b, sides, ir::join(flatten(items[i]), flatten(items[j]))); };
+    const ir::Values forth = compare(0, 1), back = compare(1, 0), other = compare(0, 2);
+    const bool mirrors = forth[0] == back[1] && forth[1] == back[0];
+    if (mirrors && (forth[0] == other[0] || forth[1] == other[1])) descends = forth[0] != other[0];
+    return ir::Values{};
+  });
+  if (!descends) return std::nullopt;
+  sides.results = {sides.results[0]};
+  return KeyOrder{std::move(sides), *descends};
+}
+
 }  // namespace
+
+Value directionOf(Context& cx, const Array& items, const Value& less) {
+  const std::optional<KeyOrder> order = keyOrderOf(cx, settled(items.type.item()), less);
+  return Literal::ofInteger(!order ? 0 : order->descends ? -1 : 1);
+}
+
+Value keyComparedBy(Context& cx, const Value& less, const Value& item) {
+  const ir::Values leaves = flatten(settle(cx, item));
+  const KeyOrder order = keyOrderOf(cx, settled(item.type()), less).value();
+  return cx.typed(apply(cx.builder, order.key, ir::join(leaves, leaves))[0]);
+}
 
 Value bitsOf(Context& cx, const Typed& number) {
   const Scalar type = unsignedFor(widthOf(number.type));

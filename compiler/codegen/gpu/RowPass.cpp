@@ -1,8 +1,9 @@
-// Rows of uneven lengths, each reduced once. A warp finds its share of the rows and takes them in batches. It divides
-// itself into as many teams as the batch has rows, from 32 single lanes for short rows to one whole warp for a long
-// one.
+// Rows of uneven lengths, each reduced or stored once. A warp finds its share of the rows and takes them in batches. To
+// reduce them, it divides itself into as many teams as the batch has rows, from 32 single lanes for short rows to one
+// whole warp for a long one.
 #include <algorithm>
 
+#include "compiler/codegen/gpu/Expansion.h"
 #include "compiler/codegen/gpu/Passes.h"
 #include "compiler/codegen/gpu/TeamPass.h"
 #include "compiler/ir/RowPass.h"
@@ -29,7 +30,8 @@ bool gathers(const ir::Module& module, const ir::Stmt& rows) {
 }
 
 /// A buffer in which the rows lie just as the warps count their items.
-std::optional<plan::LaunchShape::Rows> extentOf(const Prologue& prologue, int64_t blockShare) {
+std::optional<plan::LaunchShape::Rows> extentOf(const Prologue& prologue, const ir::Stmt& rows, int64_t blockShare) {
+  if (ir::expandsRows(prologue.pass)) return {{rows.results[0], Tuning::kRowWeight, blockShare}};
   const ir::Stmt& shared = *ir::sharedPassesOf(prologue.pass.body)[0];
   for (const Stream& stream : Interior(prologue.scope.module(), shared).streams) {
     if (stream.step == 1 && stream.base.contains(shared.as<ir::Pass>()->sharing->start))
@@ -49,14 +51,14 @@ class RowPass {
         warp_((k.block() * k.warps()) + k.warp().to(Scalar::I64)),
         share_(prologue, warp_, k.blocks() * k.warps(), grainOf(tuning)) {}
 
-  plan::LaunchShape emit() const {
+  plan::LaunchShape emit(const ir::Stmt& rows) const {
     const auto threads = static_cast<uint32_t>(k_.threads());
     k_.when(everyLane(share_.hasWork()), [&] { runShare(); });
     return {.threads = threads,
             .waves = tuning_.rowWaves,
-            .zeroedWordsPerTile = share_.zeroedWords() * k_.warps(),
+            .zeroedWordsPerTile = ir::expandsRows(prologue_.pass) ? 0 : share_.zeroedWords() * k_.warps(),
             .scratchWordsPerBlock = share_.scratchWords() * k_.warps(),
-            .rows = extentOf(prologue_, tuning_.leastRowShare * k_.warps())};
+            .rows = extentOf(prologue_, rows, tuning_.leastRowShare * k_.warps())};
   }
 
  private:
@@ -74,7 +76,8 @@ class RowPass {
     const Value atHigh = k_.shuffle(Shuffle::Lane, found, k_.u32(kHalfWarp))[0];
     const std::pair<Value, Value> rows = share_.rowsBetween(atLow, atHigh);
     const Var next(rows.first);
-    k_.when(rows.first < rows.second, [&] { k_.repeat([&] { return runBatch(next, rows.second); }); });
+    const auto batch = ir::expandsRows(prologue_.pass) ? &RowPass::expandBatch : &RowPass::runBatch;
+    k_.when(rows.first < rows.second, [&] { k_.repeat([&] { return (this->*batch)(next, rows.second); }); });
   }
 
   /// The first row that starts at or after `position`. Each half of the warp makes one search, and looks first where
@@ -113,7 +116,14 @@ class RowPass {
     return team;
   }
 
-  /// Gives whether there are more.
+  /// Gives whether there are more, as the next does.
+  Value expandBatch(const Var& next, Value end) const {
+    const Value wanted = next.get() + k_.lane().to(Scalar::I64);
+    expandRows(k_, prologue_, share_, min(wanted, end - 1), wanted < end, tuning_.expandedDepth);
+    next.set(next.get() + kWarpSize);
+    return next.get() < end;
+  }
+
   Value runBatch(const Var& next, Value end) const {
     const Value first = next.get();
     const Value team = teamFor(first, end);
@@ -203,7 +213,7 @@ plan::LaunchShape emitRowPass(GpuEmitter& k, const Prologue& prologue, const pla
   const int64_t teamItems = gathers(prologue.scope.module(), *kernel.pass)
                                 ? std::min(tuning.teamItems, tuning.gatheringTeamItems)
                                 : tuning.teamItems;
-  const plan::LaunchShape shape = RowPass(k, prologue, teamItems, tuning).emit();
+  const plan::LaunchShape shape = RowPass(k, prologue, teamItems, tuning).emit(*kernel.pass);
   if (kernel.hasEpilogue()) {
     k.barrier();
     k.when(k.thread() == 0, [&] {

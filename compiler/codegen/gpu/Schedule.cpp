@@ -238,6 +238,8 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   stripes = static_cast<int>(items / run);
 
+  thinsOut = stripes > 1 && scanned.empty() && !accumulates && !keepsOrder && tuning.thinTiles > 0;
+
   const bool isLarge = effects.fails || items * ir::costOf(body.body) > Tuning::kLargeCost;
   if (isLarge && !unordered.empty() && !accumulates) blocksPerMultiprocessor = 1;
   if (!scanned.empty()) shapeTiles(*this, footprint, tuning, sharedBytes);

@@ -56,6 +56,8 @@ struct Schedule {
   bool specialised;
   /// Without that body, tiles take more stripes, up to `stripes`, only to keep their number down to this.
   int64_t plentyOfTiles = 0;
+  /// Whether a pass without a scan gives each warp one stripe, where that is enough.
+  bool thinsOut = false;
   /// Whether a thread's items are few because of their cost, so that its start is a large part of its time.
   bool isLaborious = false;
 

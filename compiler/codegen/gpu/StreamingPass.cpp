@@ -20,9 +20,14 @@ void runSpan(Span& span, const Schedule& schedule, const Totals& totals) {
 
 void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& schedule, const Totals& totals,
                        std::optional<Value> ways) {
+  const Value warp = (k.block() * k.warps()) + k.warp().to(Scalar::I64);
+  const Value warps = k.blocks() * k.warps();
+  const int64_t stripeItems = int64_t{kWarpSize} * schedule.run;
+  const Value isThin = k.boolean(schedule.thinsOut) & (prologue.length <= warps * stripeItems);
+  const Value spanItems = select(isThin, k.i64(stripeItems), schedule.spanItems());
   const auto visit = [&](Value number) {
-    const Value start = number * schedule.spanItems();
-    const Value interior = isInterior(prologue, schedule, start, schedule.spanItems());
+    const Value start = number * spanItems;
+    const Value interior = (!isThin) & isInterior(prologue, schedule, start, schedule.spanItems());
     const Var careful(!interior);
     k.when(interior, [&] {
       Span span(k, prologue, schedule, start, Span::Extent::Interior);
@@ -31,17 +36,15 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
       if (ir::effectsOf(schedule.body.body).fails) careful.set(k.ballot(careful.get()) != 0);
     });
     k.when(careful.get(), [&] {
-      const Value end = min(start + schedule.spanItems(), prologue.length);
-      k.loop(start, end, int64_t{kWarpSize} * schedule.run, [&](Value stripeStart) {
+      const Value end = min(start + spanItems, prologue.length);
+      k.loop(start, end, stripeItems, [&](Value stripeStart) {
         Span stripe(k, prologue, schedule, stripeStart, Span::Extent::Stripe);
         runSpan(stripe, schedule, totals);
       });
     });
   };
 
-  const Value spans = groupsOf(prologue.length, schedule.spanItems());
-  const Value warp = (k.block() * k.warps()) + k.warp().to(Scalar::I64);
-  const Value warps = k.blocks() * k.warps();
+  const Value spans = select(isThin, groupsOf(prologue.length, stripeItems), groupsOf(prologue.length, schedule.spanItems()));
   if (ways) {
     const Divisor byWays(*ways);
     const Value perWay = byWays.quotientOf(spans + *ways - 1, true);

@@ -59,6 +59,7 @@ void Reach::add(const Loop& loop) {
 }
 
 void Reach::add(Body body) {
+  isWhole = isWhole && !isBlocked(body);
   if (isBlocked(body)) return;
   const Overloaded addOne{
       [&](const Compute& op) { name(op.result, op.operands); },

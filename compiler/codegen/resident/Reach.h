@@ -22,6 +22,7 @@ class Reach {
   std::set<rt::Register> registers;
   std::set<rt::Buffer> buffers;
   bool waits = false;  ///< In a round that may be repeated.
+  bool isWhole = true;  ///< Whether nothing is left to the host.
 
  private:
   void add(const rt::Loop& loop);

@@ -86,12 +86,11 @@ class ResidentKernel {
   /// A block may miss the calls that are not for it, since nobody waits for it then.
   void awaitCall(Value rank) const {
     pollUntil(k_, [&] {
-      const Value latest = k_.load(board_ + kCall, Access::Shared);
+      const Value latest = k_.load(board_ + kCall, Access::Acquiring);
       const Value isNew = latest != get(kLatestCall);
       set(kLatestCall, latest);
       return isNew & (rank < (latest & kEveryone));
     });
-    k_.fence();
     set(kWorkers, get(kLatestCall) & kEveryone);
   }
 
@@ -107,8 +106,7 @@ class ResidentKernel {
 
   void awaitWorkers(Value workers) const {
     set(kAwaited, get(kAwaited) + (workers - 1));
-    pollUntil(k_, [&] { return k_.load(board_ + kFinished, Access::Shared) == get(kAwaited); });
-    k_.fence();
+    pollUntil(k_, [&] { return k_.load(board_ + kFinished, Access::Acquiring) == get(kAwaited); });
   }
 
   void shareOut(Value first, Value end, Value block, Value blocks, const std::function<void(Value)>& visit) const {
@@ -192,7 +190,9 @@ std::optional<rt::Kernel> emitResidentKernel(GpuMachine machine, backend::Unit& 
   }
   const auto words = static_cast<int64_t>(reach.registers.size() + (rt::ResidentWords::kFields * reach.buffers.size()));
   const int64_t ownBytes = (words + rt::ResidentWords::kLastPoint) * static_cast<int64_t>(sizeof(Word));
-  if (!reach.waits || instructions > tuning.residentInstructions || sharedBytes + ownBytes > sharedBytesLimit(unit))
+  // A loop of one round is for runs that are captured, which cannot go back to the host.
+  const bool isOfUse = reach.waits || (loop.again == rt::Operand(0) && reach.isWhole);
+  if (!isOfUse || instructions > tuning.residentInstructions || sharedBytes + ownBytes > sharedBytesLimit(unit))
     return std::nullopt;
 
   const GpuKernelOptions options{"pipe_resident_" + std::to_string(plan.kernels.size()),

@@ -86,9 +86,9 @@ class DigitCounts {
 }  // namespace
 
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state, std::optional<int64_t> longestRun) {
-  const Ties ties(k, scope, state, longestRun.value_or(0));
-  if (longestRun) k.when(scope.length > 0, [&] { ties.count(input); });
+                     const RadixState& state, std::optional<Value> longestRun) {
+  const Ties ties(k, scope, state, longestRun.value_or(k.i64(0)));
+  if (longestRun) k.when((scope.length > 0) & (*longestRun > 0), [&] { ties.count(input); });
   const DigitCounts counts(k, scope, state);
   counts.clear();
   k.barrier();

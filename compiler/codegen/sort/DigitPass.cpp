@@ -85,7 +85,9 @@ class DigitPass {
       for (int64_t warp = 0; warp < k_.warps(); ++warp) count.set(count.get() + k_.load(counterOf(warp)));
       k_.when(tile > 0, [&] { boxes_.postCount(number_, tile, k_.thread(), count.get()); });
     });
-    const Value start = blockScan(k_, sumOf(k_, Scalar::U32), {count.get()}).before[0];
+    const Monoid sum = sumOf(k_, Scalar::U32);
+    const Scanned lanes = warpScan(k_, sum, {count.get()});
+    const Value start = scanWarps(k_, sum, lanes.total).before[0] + lanes.before[0];
     k_.when(hasBin_, [&] {
       Value rank = start;
       for (int64_t warp = 0; warp < k_.warps(); ++warp) {

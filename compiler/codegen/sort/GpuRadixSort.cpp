@@ -28,16 +28,26 @@ class GpuRadixSort {
             false)) {}
 
   void plan() const {
-    countDigits();
+    const rt::Operand finishes = isWorthFinishing();
+    countDigits(finishes);
     job_.loop(0, digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register digit) { moveItems(digit); });
     if (!finish_) return;
-    finish(*finish_);
-    job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
+    out_.when(finishes, [&] {
+      finish(*finish_);
+      job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
+    });
   }
 
  private:
+  /// Narrow keys save so few passes that it takes many items to repay the sample and the launches.
+  rt::Operand isWorthFinishing() const {
+    if (!finish_ || digitsOf(job_) == kMostDigits) return finish_ ? 1 : 0;
+    const int64_t least = tuning_.radixLargeBytes / job_.itemBytes() * Tuning::kLargeArraysPerNarrowFinish;
+    return out_.compute(Arithmetic::Lt, {least, job_.bound});
+  }
+
   /// The kernel clears the boxes too, since it knows how many the true length needs.
-  void countDigits() const {
+  void countDigits(rt::Operand finishes) const {
     const TileShape shape{tuning_.radixThreads, std::max<int64_t>(tuning_.bytesPerThread / job_.heldBytes(), 1)};
     SortCall call(job_, "count_digits");
     const ArrayArguments input = call.pass(job_.input);
@@ -45,10 +55,12 @@ class GpuRadixSort {
     const plan::Argument boxes = call.addressOf(boxes_);
     // As an argument, so that one kernel serves tiles of both sizes.
     const plan::Argument tileItems = call.pass(out_.compute(Arithmetic::Move, {tile_.items()}));
+    const int64_t longest = finish_ ? finish_->items() * Tuning::kLongestRunPercent / 100 : 0;
+    const plan::Argument longestRun = call.pass(out_.compute(Arithmetic::Mul, {finishes, longest}));
     call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
       BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, scope[tileItems]));
-      const auto longestRun = finish_ ? std::optional(finish_->items() * Tuning::kLongestRunPercent / 100) : std::nullopt;
-      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)}, longestRun);
+      emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)},
+                      finish_ ? std::optional(scope[longestRun]) : std::nullopt);
     });
     const rt::Register blocks =
         out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()});

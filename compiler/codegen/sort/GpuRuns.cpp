@@ -49,51 +49,43 @@ class Finish {
     return low.get();
   }
 
+  /// Positions past the end get copies of the last item.
   void load(Value first) const {
     const InputItems tile = from_.after(min(first, scope_.length - 1));
     const Value last = max(min(scope_.length - first, shape_.items()) - 1, 0).to(Scalar::U32);
-    const auto fill = [&](const std::function<Values(int64_t)>& read) {
-      for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(read(i));
-    };
-    const InputItems own = tile.after(positionOf(0));
-    k_.branch(
-        last == shape_.items() - 1, [&] { fill([&](int64_t i) { return own.get(k_.i64(i * kWarpSize)); }); },
-        [&] { fill([&](int64_t i) { return tile.get(min(positionOf(i), last)); }); });
+    for (int64_t i = 0; i < shape_.itemsPerThread; ++i) held_[i].set(tile.get(min(positionOf(i), last)));
     before_.set(tile.get(min(max(rowOf(0) * kWarpSize, 1) - 1, last)));
   }
 
-  /// Gives how many items the tile's whole runs have. A run ends after `count` items, if the tile has room for more.
+  /// Gives how many items the tile's whole runs have. Those after the first `count` belong to another block.
   Value findRuns(Value count) const {
     Value earlier = prefixOf(before_.get());
     for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
       const Value own = prefixOf(held_[i].get());
       const Value offered = select(k_.lane() == kWarpSize - 1, earlier, own);
       const Value previous = k_.shuffle(Shuffle::Lane, {offered}, (k_.lane() - 1) % kWarpSize)[0];
-      const Value heads = k_.ballot(select(positionOf(i) < count, own != previous, positionOf(i) == count));
+      const Value heads = k_.ballot((own != previous) | (positionOf(i) == count));
       k_.when(k_.lane() == 0, [&] { k_.store(heads_ + rowOf(i), heads); });
       earlier = own;
     }
     k_.barrier();
     for (int64_t i = 0; i < shape_.itemsPerThread; ++i) k_.store(starts_ + positionOf(i), k_.u32(0));
-    return linkRows();
+    return min(linkRows(), count);
   }
 
-  /// Puts the first `count` items in shared memory, in the order of their bins.
-  void stage(Value count) const {
+  /// Puts the items in shared memory, in the order of their bins. The last run stays last, whole or not.
+  void stage() const {
     Values tickets;
     for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
       const Value bin = binOfItem(i);
-      const auto take = [&] { return Values{k_.atomic(ir::Op::Add, starts_ + bin, k_.u32(1))}; };
-      tickets.push_back(halves(bin, k_.choose(positionOf(i) < count, take, [&] { return Values{k_.u32(0)}; })[0]));
+      tickets.push_back(k_.opaque(halves(bin, k_.atomic(ir::Op::Add, starts_ + bin, k_.u32(1)))));
     }
     k_.barrier();
     placeBins();
     for (int64_t i = 0; i < shape_.itemsPerThread; ++i) {
-      k_.when(positionOf(i) < count, [&] {
-        const Value place = k_.load(starts_ + (tickets[i] >> kHalfBits)) + (tickets[i] & kHalf);
-        staged_.set(place, held_[i].get());
-        k_.store(tags_ + place, (tickets[i] & ~kHalf) | positionOf(i));
-      });
+      const Value place = k_.load(starts_ + (tickets[i] >> kHalfBits)) + (tickets[i] & kHalf);
+      staged_.set(place, held_[i].get());
+      k_.store(tags_ + place, (tickets[i] & ~kHalf) | positionOf(i));
     }
     k_.barrier();
   }
@@ -105,14 +97,13 @@ class Finish {
       const Values item = staged_.get(place);
       const Value key = order.key(item), tag = k_.load(tags_ + place);
       const Pointer bin = starts_ + (tag >> kHalfBits);
-      const Value end = k_.load(bin + 1);
-      const Var other(k_.load(bin)), rank(other.get());
-      k_.repeat([&] {
-        const Value rival = order.key(staged_.get(other.get()));
-        const Value precedes = (rival < key) | ((rival == key) & (k_.load(tags_ + other.get()) < tag));
-        rank.set(rank.get() + precedes.to(Scalar::U32));
-        other.set(other.get() + 1);
-        return other.get() < end;
+      const Value start = k_.load(bin);
+      const Var rank(start);
+      plainLoop(k_.load(bin + 1) - start, [&](Value i) {
+        const Value rival = order.key(staged_.get(start + i));
+        const Var precedes(rival < key);
+        k_.when((rival == key) & (start + i != place), [&] { precedes.set(k_.load(tags_ + (start + i)) < tag); });
+        rank.set(rank.get() + precedes.get().to(Scalar::U32));
       });
       to.set(rank.get(), item);
     });
@@ -122,7 +113,7 @@ class Finish {
   Value rowOf(int64_t i) const { return (k_.warp() * shape_.itemsPerThread) + i; }
   Value positionOf(int64_t i) const { return (rowOf(0) * kWarpSize) + k_.lane() + (i * kWarpSize); }
   Value prefixOf(const Values& item) const { return passes_.prefixOf(scope_.order.key(item)); }
-  Value lastOf(Value heads) const { return bitWidth(toWord(heads)) - 1; }
+  Value lastOf(Value heads) const { return compute(ir::Op::LeadingZeros, Scalar::I64, {heads}).to(Scalar::U32) ^ (kWarpSize - 1); }
 
   /// Tells each row of 32 positions where the last run before it starts, and the first after it. Gives the last start.
   Value linkRows() const {
@@ -144,10 +135,13 @@ class Finish {
 
   Value binOfItem(int64_t i) const {
     const Value heads = k_.load(heads_ + rowOf(i)), first = rowOf(i) * kWarpSize;
-    const Values outer = k_.load(runs_ + (rowOf(i) * 2), 2, Access::Plain);
-    const Value earlier = heads & ((earlierLanes(k_) * 2) + 1), later = heads ^ earlier;
-    const Value start = select(earlier != 0, first + lastOf(earlier), outer[0]);
-    const Value end = select(later != 0, first + trailingZeros(later), outer[1]);
+    const Vars run(k_.load(runs_ + (rowOf(i) * 2), 2, Access::Plain));
+    k_.rarely(heads != 0, [&] {
+      const Value earlier = heads & k_.opaque((earlierLanes(k_) * 2) + 1), later = heads ^ earlier;
+      run.set({select(earlier != 0, first + lastOf(earlier), run.get()[0]),
+               select(later != 0, first + trailingZeros(later), run.get()[1])});
+    });
+    const Value start = run.get()[0], end = run.get()[1];
     const Value key = scope_.order.key(held_[i].get());
     const Value share = (key >> (trailingZeros(passes_.prefixBits) - kHalfBits).to(key.type)).to(Scalar::U32) & kHalf;
     return start + ((share * (end - start)) >> kHalfBits);
@@ -196,7 +190,7 @@ void emitFinish(GpuEmitter& k, const SortScope& scope, TileShape shape, const Ro
       const Value first = next.get();
       const Value count = finish.findRuns(min(end - first, shape.items()).to(Scalar::U32));
       k.rarely(count == 0, [&] { k.store(state.isSpoilt(), k.constant(Scalar::U64, 1), Access::Shared); });
-      finish.stage(count);
+      finish.stage();
       next.set(first + count.to(Scalar::I64));
       finish.load(next.get());
       finish.write(first, count);

@@ -52,8 +52,8 @@ class BinBoxes {
 /// Chooses the top digits, from how often the keys of a sample tie in them.
 class Ties {
  public:
-  /// On average, an item's run is to have no more items than `longestRun`.
-  Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state, int64_t longestRun);
+  /// On average, an item's run is to have no more items than `longestRun`, which is zero for no finish.
+  Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state, Value longestRun);
 
   /// Every thread of the kernel must call. There must be some items.
   void count(const InputItems& input) const;
@@ -64,14 +64,14 @@ class Ties {
   GpuEmitter& k_;
   const SortScope& scope_;
   RadixState state_;
-  int64_t longestRun_;
+  Value longestRun_;
   Value reach_;  ///< With how many other keys each thread compares its own.
 };
 
 /// Leaves the state with the start of every bin, and with the digits that vary. If there is a finish, which `longestRun`
 /// is for, it chooses the top digits too.
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
-                     const RadixState& state, std::optional<int64_t> longestRun);
+                     const RadixState& state, std::optional<Value> longestRun);
 
 /// Orders the runs that the digits' passes have left. One that does not fit a tile spoils the sort. A thread must have
 /// an odd number of items, and no more than 32.

@@ -8,7 +8,7 @@ constexpr int64_t kSamplesPerThread = 4;
 
 }  // namespace
 
-Ties::Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state, int64_t longestRun)
+Ties::Ties(GpuEmitter& k, const SortScope& scope, const RadixState& state, Value longestRun)
     : k_(k),
       scope_(scope),
       state_(state),
@@ -30,7 +30,7 @@ void Ties::count(const InputItems& input) const {
           [&](Value i) { nearest.set(min(nearest.get(), k_.load(own) ^ k_.load(own + (i + 1)))); });
   // A count need only be known to be small.
   const Pointer ties = state_.ties() + groupsOf(bitWidth(toWord(nearest.get())), kDigitBits);
-  k_.when(k_.load(ties, Access::Shared) <= longestRun_,
+  k_.when(k_.load(ties, Access::Shared) <= toWord(longestRun_),
           [&] { k_.atomic(ir::Op::Add, ties, k_.constant(Scalar::U64, 1)); });
 }
 
@@ -42,7 +42,7 @@ void Ties::chooseDigits() const {
     const Value own = k_.load(state_.ties() + low, Access::Shared).as(Scalar::I64);
     ties.push_back(ties.empty() ? own : ties.back() + own);
   }
-  const auto leavesRunsOf = [&](int64_t low, int64_t items) { return ties[low] <= pairs * items / scope_.length; };
+  const auto leavesRunsOf = [&](int64_t low, Operand items) { return ties[low] <= pairs * items / scope_.length; };
   const Value varying = k_.load(state_.varying(), Access::Shared).to(Scalar::U32);
   Value top = k_.u32(kAllDigits);
   for (int64_t low = 2; low < kMostDigits; ++low) {
@@ -52,7 +52,7 @@ void Ties::chooseDigits() const {
     const Value spreads = leavesRunsOf(low - 1, Tuning::kMostTiesInOneDigit) & leavesRunsOf(low - 2, Tuning::kMostTies);
     top = select(pays & spreads & leavesRunsOf(low, longestRun_), own, top);
   }
-  k_.store(state_.varying() + 1, toWord(top));
+  k_.store(state_.varying() + 1, toWord(select(longestRun_ > 0, top, kAllDigits)));
 }
 
 }  // namespace pipec::codegen

@@ -87,6 +87,10 @@ class GpuTarget final : public plan::Target {
             : emitStreamingPass(*k, prologue, schedule, totals);
       shape.zeroedWordsPerTile = totals.zeroedWordsPerTile();
       shape.waves = kernel.hasEpilogue() || schedule.accumulates ? tuning.reduceWaves : tuning.mapWaves;
+      if (schedule.thinsOut && !patch && !prologue.verdict) {
+        shape.leastTileItems = schedule.thinTileItems();
+        shape.mostLeastTiles = tuning.thinTiles;
+      }
       if (shape.zeroedWordsPerTile > 0) shape.waves = tuning.tableWaves;
       if (schedule.isLaborious && !patch) shape.waves = std::min(shape.waves, tuning.laboriousWaves);
       if (patch && patch->turned.empty()) shape.waves = std::min(shape.waves, tuning.patchWaves);

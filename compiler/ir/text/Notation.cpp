@@ -35,7 +35,10 @@ class Notation::Speller {
     say(" ", n.condition, " (", n.values, ") at ");
     text_.site(n.site);
   }
-  void operator()(If& n) { say(" ", n.condition, n.then, " else", n.otherwise); }
+  void operator()(If& n) {
+    n.isScripts = text_.has(".spelt", n.isScripts);
+    say(" ", n.condition, n.then, " else", n.otherwise);
+  }
   void operator()(Loop& n) {
     n.bounded = text_.has(".bounded", n.bounded);
     say(" from (", n.initial, ")", n.body);

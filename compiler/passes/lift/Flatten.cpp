@@ -23,6 +23,14 @@ rt::Site siteOf(const Module& module, std::string message) {
   return {line.file, line.number, 1, static_cast<uint32_t>(text.size()), std::move(text), std::move(message)};
 }
 
+Values asOneMap(ViewReader& reader, Builder& b, Value length, const Values& views) {
+  return b.map(length, [&](Value index) {
+    Values fields;
+    for (const Value view : views) fields.push_back(reader.read(view, index));
+    return fields;
+  });
+}
+
 /// A body that yields the views of a row's items, which are one map's.
 Region rowsOf(Builder& b, const Flatten& node) {
   return withoutDeadCode(b.module(), b.overPositions([&](Value row) {
@@ -30,12 +38,21 @@ Region rowsOf(Builder& b, const Flatten& node) {
     const Value length = reader.read(node.lengths, row);
     Values parts;
     for (const Value column : node.columns) parts.push_back(reader.read(column, row));
-    return b.map(length, [&](Value index) {
-      Values fields;
-      for (const Value part : parts) fields.push_back(reader.read(part, index));
-      return fields;
-    });
+    return asOneMap(reader, b, length, parts);
   }));
+}
+
+/// Lifts such a body. Where there are two ways to do that, it would yield a choice of views.
+Region liftedRowsOf(Builder& b, Value rows, const Region& body) {
+  const Module& module = b.module();
+  if (!holds<Prefer>(body.body)) return liftRows(b, rows, body);
+  const Value length = module.definedBy<Map>(body.results[0])->length;
+  const Region lifted = liftRows(b, rows, {body.params, body.body, join({length}, body.results)});
+  return b.overPositions([&](Value row) {
+    ViewReader reader(b);
+    const Values parts = reader.apply(lifted, {row});
+    return asOneMap(reader, b, parts[0], {parts.begin() + 1, parts.end()});
+  });
 }
 
 /// The number of items, and a view of where each row starts.
@@ -85,6 +102,36 @@ bool gainsByRows(Builder& b, Value rows, const Region& body, const RowLengths& l
   });
 }
 
+/// Whether each item would have to find its row in the marks, and is straight code.
+bool gainsByExpanding(const Stmt& items, const RowLengths& lengths) {
+  const Effects effects = effectsOf(items.as<Map>()->body.body);
+  return !lengths.width && !lengths.start && !effects.passes && !effects.loops;
+}
+
+/// The outline, and buffers that a shared pass in each row fills. Of the tables, that needs only where the rows start.
+Values expanded(Builder& b, Value rows, const Region& body) {
+  const Stmt& items = *b.module().definitionOf(body.results[0]);
+  const FlatRows flat({b, rows, body.params[0], body.body}, items.as<Map>()->length, items);
+  const Values outline = outlineOf(b, flat);
+  const Captures captures = flat.capture(join(items.inputs, items.regions[0]->results));
+  Region stores = b.overPositions([&](Value number) {
+    ViewReader row(b);
+    captures.bindIn(row, b, number);
+    const Value start = flat.startOf(row);
+    Region each = b.overPositions([&](Value index) {
+      Values buffers;
+      for (const Value item : row.apply(items.as<Map>()->body, {index})) {
+        buffers.append(b.emit(Store{
+            .index = b.compute(Op::Add, {index, start}), .item = item, .guard = b.boolean(true), .slots = outline[0]}));
+      }
+      return buffers;
+    });
+    return b.emit(Pass{row.mapped(items.as<Map>()->length), std::move(each), Pass::Sharing{start}});
+  });
+  const Value count = b.select(flat.lengths().fits, rows, b.integer(0));
+  return join(outline, b.emit(Pass{count, withoutDeadCode(b.module(), std::move(stores))}));
+}
+
 /// Teams run each row's own checks, so rows of one width need no pass for those.
 std::optional<FlatRows> layOutForTeams(Builder& b, Value rows, const Region& body) {
   const Stmt& row = *b.module().definitionOf(body.results[0]);
@@ -100,6 +147,8 @@ std::optional<FlatRows> layOutForTeams(Builder& b, Value rows, const Region& bod
 /// The outline, and buffers that teams fill row by row.
 std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body) {
   const std::optional<FlatRows> flat = layOutForTeams(b, rows, body);
+  if (flat && !effectsOf(body.body).passes && gainsByExpanding(*b.module().definitionOf(body.results[0]), flat->lengths()))
+    return expanded(b, rows, body);
   if (!flat || (!effectsOf(body.body).passes && !gainsByRows(b, rows, body, flat->lengths()))) return std::nullopt;
   const Values outline = outlineOf(b, *flat);
   const Region stores = b.overPositions([&](Value row) {
@@ -144,7 +193,7 @@ Values flattenRows(Builder& builder, const Flatten& node, bool isStored, const H
   const bool holdsScalars =
       std::ranges::all_of(builder.module().typesOf(body.results), [](Type type) { return type.rank == 1; });
   const std::optional<Values> stored = isStored && holdsScalars ? asBuffers(builder, node.rows, body) : std::nullopt;
-  return stored ? *stored : asViews(builder, node.rows, hoist ? liftRows(builder, node.rows, body) : body);
+  return stored ? *stored : asViews(builder, node.rows, hoist ? liftedRowsOf(builder, node.rows, body) : body);
 }
 
 }  // namespace pipec::passes

@@ -1,5 +1,7 @@
 #include "compiler/passes/lift/Preferences.h"
 
+#include <algorithm>
+
 #include "compiler/ir/Monoid.h"
 #include "compiler/passes/Passes.h"
 #include "compiler/passes/Views.h"
@@ -16,9 +18,7 @@ class Decider : public ViewReader {
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    const auto* branch = stmt.as<If>();
-    if (nested() || !branch || !m_.definedBy<Prefer>(branch->condition)) return ViewReader::rewrite(stmt);
-    return apply(answer_ ? branch->then : branch->otherwise, {});
+    return stmt.is<Prefer>() && !nested() ? Values{b_.boolean(answer_)} : ViewReader::rewrite(stmt);
   }
 
  private:
@@ -34,11 +34,10 @@ struct Way {
 
 Region byPreference(Builder& builder, Value rows, const Region& body, const std::function<Region(const Region&)>& lift) {
   Module& module = builder.module();
-  const auto first = llvm::find_if(
-      body.body, [&](const Stmt* stmt) { return stmt->is<If>() && module.definedBy<Prefer>(stmt->operands[0]); });
+  const auto first = std::ranges::find_if(body.body, &Stmt::is<Prefer>);
   if (first == body.body.end() || std::ranges::any_of(body.body, &Stmt::positional)) return lift(body);
 
-  const Value condition = module.definedBy<Prefer>((*first)->operands[0])->condition;
+  const Value condition = (*first)->as<Prefer>()->condition;
   const Region votes = lift(withoutDeadCode(module, {body.params, {body.body.begin(), first}, {condition}}));
   const Value isPreferred = builder.pass(rows, [&](Value row) {
     return combineBy(builder, Op::Or, ViewReader(builder).apply(votes, {row})[0]).total;

@@ -98,6 +98,8 @@ def filler(type_: Type, depth: int = 0) -> Filler:
         return fill_parts
     if isinstance(type_, Scalar):
         return _fill_column if depth else _fill_scalar
+    if depth == 0 and isinstance(type_.item, Scalar):
+        return _fill_vector
     item = filler(type_.item, depth + 1)
 
     def fill_items(value: Any, leaves: Iterator[Any], shape: _Shape) -> Any:
@@ -110,6 +112,11 @@ def filler(type_: Type, depth: int = 0) -> Filler:
 def _fill_scalar(value: Any, leaves: Iterator[Any], _shape: _Shape) -> Any:
     next(leaves)
     return value
+
+
+def _fill_vector(value: Any, leaves: Iterator[Any], _shape: _Shape) -> Any:
+    length, _ = next(leaves), next(leaves)
+    return value if length is None or length == value.shape[0] else value[:length]
 
 
 def _fill_column(value: Any, leaves: Iterator[Any], shape: _Shape) -> Any:

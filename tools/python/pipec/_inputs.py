@@ -119,7 +119,7 @@ def input_binder(type_: Type, port: Port) -> Binder:
         return bind
     evens = "".join(even_option(port.name, leaf) for leaf, row in enumerate(levels) if leaf and row.length is None)
     plain = item.plain
-    takes_widths = port.adapts or not evens
+    takes_widths = port.adapts is Adapts.TO_ALL or not evens
 
     def bind_matrix(value: Any, arguments: Arguments) -> None:
         view = arguments.open(value)

@@ -62,6 +62,10 @@ class Library:
         """Matches all but the type that `view` depends on, and gets the address, if that is quicker than binding."""
         return None
 
+    def outline_write(self, array: int, outline: Outline) -> None:
+        """Does what `note_write` does, for an array that has passed that and has been outlined."""
+        outline.get(self.note_write, array)
+
     def current_stream(self, gpu: int) -> int:
         return 0
 
@@ -274,8 +278,7 @@ class Torch(Library):
         if array.is_neg() or (array.requires_grad and self._torch.is_grad_enabled()):
             raise Misfit("it is a negated view" if array.is_neg() else "it requires a gradient; use `torch.no_grad()`")
         # A backward pass that has saved its old items must fail.
-        if not array.is_inference():
-            self._torch.autograd.graph.increment_version(array)
+        self._torch.autograd.graph.increment_version(array)
 
     def outline(self, array: int, outline: Outline) -> int | None:
         """A tensor that is sparse, nested or a tracer has no strides or no address, so it matches no other."""
@@ -287,11 +290,18 @@ class Torch(Library):
                 return None
         gpu = outline.match(tensor.get_device, array)
         on_host = outline.values[gpu] == HOST
-        outline.match(attrgetter("dtype", "shape", "is_cpu" if on_host else "is_cuda"), array)
-        outline.match(tensor.stride, array)
+        for name in "dtype", "shape", "is_cpu" if on_host else "is_cuda":
+            outline.match(attrgetter(name), array)
+        if not outline.answer(tensor.is_contiguous, array):
+            outline.match(tensor.stride, array)
         if not on_host:
             outline.match(self._stream_of, gpu)
         return outline.get(tensor.data_ptr, array)
+
+    def outline_write(self, array: int, outline: Outline) -> None:
+        if outline.answer(attrgetter("requires_grad"), array):
+            outline.match(self._torch.is_grad_enabled)
+        outline.get(self._torch.autograd.graph.increment_version, array)
 
     def current_stream(self, gpu: int) -> int:
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)

@@ -47,7 +47,7 @@ class _CallOutline(Outline):
         written = [array for name, value in self._parts(_OUT) for array in self._add(port_of_output(name), value)]
         for array in written:
             assert self._library
-            self.get(self._library.note_write, array)
+            self._library.outline_write(array, self)
 
     def _parts(self, mapping: int) -> list[tuple[str, int]]:
         return [(name, self.get(itemgetter(name), mapping)) for name in self.answer(tuple, mapping)]
