@@ -18,9 +18,9 @@ namespace pipec::codegen {
 
 enum class Access : uint8_t {
   Plain,
-  Constant,  ///< Nothing writes it during this kernel.
-  Once,      ///< The same, and it should not displace other data from the cache.
-  Shared,    ///< Other blocks use it during this kernel: atomic, relaxed, at the scope of the device.
+  Constant,   ///< Nothing writes it during this kernel.
+  Once,       ///< The same, and it should not displace other data from the cache.
+  Shared,     ///< Other blocks use it during this kernel: atomic, relaxed, at the scope of the device.
   Acquiring,  ///< The same for a load, after which the thread sees all that came before the fence of whoever stored it.
 };
 

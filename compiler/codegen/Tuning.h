@@ -55,8 +55,8 @@ class Tuning {
   int64_t laboriousWaves = knob("laborious_waves", 16, kFew);  ///< Where a thread's start takes long.
   /// A pass gives each warp a single stripe if that takes no more blocks than these, since a short one is all latency.
   int64_t thinTiles = knob("thin_tiles", 128, {0, 1 << 16});
-  static constexpr int64_t kRoundsBetweenVerdicts = 4;         ///< All the warps ask at one address.
-  static constexpr int64_t kMostWarpsWithTables = 4;  ///< Of a block, which must clear and merge all their tables.
+  static constexpr int64_t kRoundsBetweenVerdicts = 4;  ///< All the warps ask at one address.
+  static constexpr int64_t kMostWarpsWithTables = 4;    ///< Of a block, which must clear and merge all their tables.
   /// Blocks' tables meet in a tree with this many branches: one block alone would take long to read them all.
   static constexpr int64_t kTableFanIn = 8;
   /// With more narrow counters in a word, they would overflow so often that little is saved.
@@ -127,7 +127,7 @@ class Tuning {
   /// The same two, for rows that look their items up, whose addresses take registers too.
   int64_t gatheringRowBlocks = knob("gathering_row_blocks", 5, kBlocks);
   int64_t gatheringTeamItems = knob("gathering_team_items", 8, {1, 256});
-  int64_t expandedDepth = knob("expanded_depth", 2, {1, 8});  ///< Items in flight, of a lane that stores them.
+  int64_t expandedDepth = knob("expanded_depth", 2, {1, 8});     ///< Items in flight, of a lane that stores them.
   int64_t leastRowShare = knob("least_row_share", 1024, kMany);  ///< Of a warp, in items.
   int64_t longestUncutRow = knob("longest_uncut_row", 2048, kMany);
   /// `rowBlocks` is for totals of one register. Those of two, and wider ones, keep these shares of it.

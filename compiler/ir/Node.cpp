@@ -8,9 +8,9 @@ namespace pipec::ir {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Node>> kNames = {
-    "input",  "supplied", "output", "compute",  "lookup",  "check",   "if",         "loop",      "map",
-    "at",     "flatten",  "load",   "pass",     "combine", "store",   "accumulate", "sort",      "claim",
-    "prefer", "on_gpu", "call",     "launch", "group_by", "slice",   "summary", "carry",      "debug_test"};
+    "input",  "supplied", "output", "compute", "lookup",   "check", "if",         "loop",  "map",
+    "at",     "flatten",  "load",   "pass",    "combine",  "store", "accumulate", "sort",  "claim",
+    "prefer", "on_gpu",   "call",   "launch",  "group_by", "slice", "summary",    "carry", "debug_test"};
 static_assert(!kNames.back().empty());
 
 template <size_t Kind = 0>

@@ -244,7 +244,8 @@ struct Sort {
 /// Makes an open-addressed table of `slots` words, in which zero marks a free slot. Each of `length` positions goes
 /// from its start to the first slot that is free or holds its key, and leaves there the least word of that key. Which
 /// slot a key gets depends on timing, but not which slots are taken. If some position passes `reach` slots in vain, all
-/// that is specified is that those are taken. One in a map or a pass may also give up, and then all its slots are taken.
+/// that is specified is that those are taken. One in a map or a pass may also give up, and then all its slots are
+/// taken.
 ///
 /// The results are the table; for each slot, one of its positions, if there is no `same`; and for each position, its
 /// slot as a `u32`, if it `places` them. The others are empty.
@@ -252,7 +253,8 @@ struct Claim {
   /// For keys that no word can hold. The words of one key differ only in their `ownBits` low bits.
   struct Same {
     uint32_t ownBits;
-    Region test;  ///< Takes a position and a word that agrees with its own in the other bits. Yields whether it has its key.
+    Region test;  ///< Takes a position and a word that agrees with its own in the other bits. Yields whether it has its
+                  ///< key.
   };
 
   Value length;
@@ -350,9 +352,9 @@ struct DebugTest {
   Region code;
 };
 
-using Node =
-    std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass, Combine,
-                 Store, Accumulate, Sort, Claim, Prefer, OnGpu, Call, Launch, GroupBy, Slice, Summary, Carry, DebugTest>;
+using Node = std::variant<Input, Supplied, Output, Compute, Lookup, Check, If, Loop, Map, At, Flatten, Load, Pass,
+                          Combine, Store, Accumulate, Sort, Claim, Prefer, OnGpu, Call, Launch, GroupBy, Slice, Summary,
+                          Carry, DebugTest>;
 
 /// What any node consists of, for code that treats all alike.
 struct Parts {

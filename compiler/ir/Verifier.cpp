@@ -21,7 +21,8 @@ void require(bool holds, const char* rule) {
 Form lastFormOf(const Stmt& stmt, bool nested) {
   if (stmt.is<DebugTest>() || isChunkedStage(stmt)) return Form::Checked;
   if (stmt.is<GroupBy>() || stmt.is<OnGpu>()) return Form::Plain;
-  if (stmt.is<At>() || stmt.is<Flatten>() || stmt.is<Prefer>() || (nested ? stmt.is<Claim>() : stmt.is<Map>())) return Form::Ungrouped;
+  if (stmt.is<At>() || stmt.is<Flatten>() || stmt.is<Prefer>() || (nested ? stmt.is<Claim>() : stmt.is<Map>()))
+    return Form::Ungrouped;
   return stmt.is<Map>() ? Form::Inlined : Form::Lowered;
 }
 

@@ -152,7 +152,8 @@ Failures::Failures(Builder& builder, const Block& code) : b_(builder), none_{bui
   walk(code, [&](const Stmt& stmt) {
     if (const auto* check = stmt.as<Check>()) add(*check);
     const bool isShared = stmt.is<Pass>() && stmt.as<Pass>()->sharing;
-    const bool failsOutOfReach = stmt.effects.fails && (stmt.is<Sort>() || stmt.is<Claim>() || stmt.is<Accumulate>() || stmt.is<At>());
+    const bool failsOutOfReach =
+        stmt.effects.fails && (stmt.is<Sort>() || stmt.is<Claim>() || stmt.is<Accumulate>() || stmt.is<At>());
     if (isShared || failsOutOfReach) canBeCaught_ = false;
   });
   if (sites_.size() > tuning::kMostCaughtSites) canBeCaught_ = false;

@@ -147,8 +147,7 @@ class Extractor : public Rewriter {
   bool hoistRestOfBranch(const Stmt& stmt, Value& guard) {
     if (stmt.results.empty() || varying_.hasAnyOf(stmt.inputs) || stmt.effects.loops) return false;
     bool holdsPass = false;
-    walk({&stmt},
-         [&](const Stmt& inner) { holdsPass |= isSweep(inner) && !hoisted_.contains(&inner); });
+    walk({&stmt}, [&](const Stmt& inner) { holdsPass |= isSweep(inner) && !hoisted_.contains(&inner); });
     return !holdsPass && hoistCaught(stmt, guard);
   }
 

@@ -27,11 +27,13 @@ class ReadOnce : public Rewriter {
 /// that the host need not wait for the condition.
 class GuardedOnDevice : public Guarded {
  public:
-  GuardedOnDevice(Builder& builder, Value guard, const Region& arm) : Guarded(builder, guard), condition_(guard), arm_(arm.body) {}
+  GuardedOnDevice(Builder& builder, Value guard, const Region& arm)
+      : Guarded(builder, guard), condition_(guard), arm_(arm.body) {}
 
  protected:
   Values rewrite(const Stmt& stmt) override {
-    const bool isBounded = stmt.is<Pass>() ? walksBuffer(m_, *stmt.regions[0]) : stmt.is<Sort>() && !stmt.as<Sort>()->rows;
+    const bool isBounded =
+        stmt.is<Pass>() ? walksBuffer(m_, *stmt.regions[0]) : stmt.is<Sort>() && !stmt.as<Sort>()->rows;
     if (!isBounded || !llvm::is_contained(arm_, &stmt)) return Guarded::rewrite(stmt);
     Node node = copy(stmt);
     Value& length = stmt.is<Pass>() ? std::get<Pass>(node).length : std::get<Sort>(node).length;

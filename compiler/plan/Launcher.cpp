@@ -148,7 +148,8 @@ void Launcher::emitLaunch(uint32_t number, const LaunchShape& shape, const Draft
   }
   if (shape.mostLeastTiles > 0) {
     const rt::Register small = out_.groups(bound, shape.leastTileItems);
-    tiles = out_.compute(Arithmetic::Select, {out_.compute(Arithmetic::Lt, {shape.mostLeastTiles, small}), tiles, small});
+    tiles =
+        out_.compute(Arithmetic::Select, {out_.compute(Arithmetic::Lt, {shape.mostLeastTiles, small}), tiles, small});
   }
   rt::Operand blocks = tiles;
   std::optional<rt::Launch::Block> block;

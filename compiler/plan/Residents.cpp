@@ -18,7 +18,8 @@ class Residents {
       } else if (const auto* found = std::get_if<rt::If>(&plan_[body][i])) {
         const rt::If branch = *found;
         const bool loops = std::ranges::any_of(plan_[branch.then], [&](const auto& op) { return isScriptLoop(op); });
-        if ((loops || (body.id == rt::Plan::kMain.id && scriptBodies_.contains(branch.then.id))) && enclose(body, i)) continue;
+        if ((loops || (body.id == rt::Plan::kMain.id && scriptBodies_.contains(branch.then.id))) && enclose(body, i))
+          continue;
         add(branch.then);
         add(branch.otherwise);
       }

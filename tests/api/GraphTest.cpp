@@ -183,7 +183,8 @@ TEST_F(RecordedLoopTest, HoldsOtherLoopsAndRows) {
 TEST_F(RecordedLoopTest, TakesEitherArmOfAnIf) {
   for (const std::string limit : {"9", "99999"}) {
     expectUsualResults("output ys = if max(xs) > " + limit + R"( { i32(cumsum(xs % 7)) } else { xs - min(xs) }
-      output rounds = if min(xs) < )" + limit + " - 50 { count(xs, x => x % 3 == 0) } else { argmax(xs) }");
+      output rounds = if min(xs) < )" +
+                       limit + " - 50 { count(xs, x => x % 3 == 0) } else { argmax(xs) }");
   }
 }
 

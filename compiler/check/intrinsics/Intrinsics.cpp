@@ -329,7 +329,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"__filter_at_most", 3, filterWithRoom},
     {"__claim", 5, claim, kVariadic},
     {"__prefer", 1,
-     [](Context& cx, const Values& x) -> Value { return cx.typed(cx.builder.emit(ir::Prefer{x[0].get<Typed>().value})[0]); }},
+     [](Context& cx, const Values& x) -> Value {
+       return cx.typed(cx.builder.emit(ir::Prefer{x[0].get<Typed>().value})[0]);
+     }},
     {"__may_claim", 0,
      [](Context& cx, const Values& /*x*/) -> Value { return Static{cx.keyTables.size() < tuning::kMostKeyTables}; }},
     // Sorts.

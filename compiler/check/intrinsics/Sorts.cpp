@@ -65,7 +65,9 @@ std::optional<KeyOrder> keyOrderOf(Context& cx, const Type& item, const Value& l
   const Type three{.kind = Type::Kind::Tuple, .parts = std::vector(3, item)};
   b.region(scalarLeaves(three), [&](const ir::Values& params) {
     const Values items = unflatten(three, params).get<Fields>().values;
-    const auto compare = [&](size_t i, size_t j) { return apply(b, sides, ir::join(flatten(items[i]), flatten(items[j]))); };
+    const auto compare = [&](size_t i, size_t j) {
+      return apply(b, sides, ir::join(flatten(items[i]), flatten(items[j])));
+    };
     const ir::Values forth = compare(0, 1), back = compare(1, 0), other = compare(0, 2);
     const bool mirrors = forth[0] == back[1] && forth[1] == back[0];
     if (mirrors && (forth[0] == other[0] || forth[1] == other[1])) descends = forth[0] != other[0];

@@ -21,7 +21,8 @@ Value sort(Context& cx, const Array& items, const Value& order, ir::Sort::By by,
 /// Merges two sorted arrays of one type, of `length` items in all, which hold no array. Only for the top level.
 Value merge(Context& cx, const Array& first, const Array& second, ir::Value length, const Value& less);
 
-/// 1 if the comparator of these flat items is plainly `key(a) < key(b)` for some number, -1 if it is the reverse, or else 0.
+/// 1 if the comparator of these flat items is plainly `key(a) < key(b)` for some number, -1 if it is the reverse, or
+/// else 0.
 Value directionOf(Context& cx, const Array& items, const Value& less);
 /// That key of an item.
 Value keyComparedBy(Context& cx, const Value& less, const Value& item);

@@ -30,7 +30,8 @@ ir::Block codeOfItem(const ir::Region& body, const ir::Block& stores) {
 
 }  // namespace
 
-void expandRows(GpuEmitter& k, const Prologue& prologue, const RowShare& share, Value row, Value active, int64_t depth) {
+void expandRows(GpuEmitter& k, const Prologue& prologue, const RowShare& share, Value row, Value active,
+                int64_t depth) {
   const ir::Region& rows = prologue.pass.body;
   const ir::Stmt& shared = *ir::sharedPassesOf(rows)[0];
   const ir::Pass& pass = *shared.as<ir::Pass>();

@@ -44,7 +44,8 @@ void emitStreamingPass(GpuEmitter& k, const Prologue& prologue, const Schedule& 
     });
   };
 
-  const Value spans = select(isThin, groupsOf(prologue.length, stripeItems), groupsOf(prologue.length, schedule.spanItems()));
+  const Value spans =
+      select(isThin, groupsOf(prologue.length, stripeItems), groupsOf(prologue.length, schedule.spanItems()));
   if (ways) {
     const Divisor byWays(*ways);
     const Value perWay = byWays.quotientOf(spans + *ways - 1, true);

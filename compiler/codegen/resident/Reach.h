@@ -21,7 +21,7 @@ class Reach {
   std::set<uint32_t> kernels;
   std::set<rt::Register> registers;
   std::set<rt::Buffer> buffers;
-  bool waits = false;  ///< In a round that may be repeated.
+  bool waits = false;   ///< In a round that may be repeated.
   bool isWhole = true;  ///< Whether nothing is left to the host.
 
  private:

@@ -13,7 +13,8 @@ constexpr int64_t kMostCountedByOneBlock = int64_t{1} << 31;
 
 class GpuRadixSort {
  public:
-  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor, std::optional<TileShape> finish)
+  GpuRadixSort(const SortJob& job, GpuMachine machine, TileShape tile, int64_t blocksPerMultiprocessor,
+               std::optional<TileShape> finish)
       : job_(job),
         out_(job.out),
         tuning_(job.settings.tuning),
@@ -34,7 +35,8 @@ class GpuRadixSort {
     if (!finish_) return;
     out_.when(finishes, [&] {
       finish(*finish_);
-      job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register pass) { moveItems(pass); });
+      job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1,
+                [&](rt::Register pass) { moveItems(pass); });
     });
   }
 
@@ -92,12 +94,13 @@ class GpuRadixSort {
     SortCall call(job_, "sort_runs");
     const RadixArguments arrays(call, job_, spare_);
     const plan::Argument stateWords = call.addressOf(state_);
-    call.generate({block_.machine, shape.threads, 1, /*isForLongArrays=*/true}, [&](GpuEmitter& k, const SortScope& scope) {
-      const RadixState state{scope.words(stateWords)};
-      const Passes passes(state.varying(), /*canFinish=*/true);
-      const Route route(scope, arrays, passes.all, k.u32(kFinish));
-      k.when(route.runs & (scope.length > 0), [&] { emitFinish(k, scope, shape, route, passes, state); });
-    });
+    call.generate({block_.machine, shape.threads, 1, /*isForLongArrays=*/true},
+                  [&](GpuEmitter& k, const SortScope& scope) {
+                    const RadixState state{scope.words(stateWords)};
+                    const Passes passes(state.varying(), /*canFinish=*/true);
+                    const Route route(scope, arrays, passes.all, k.u32(kFinish));
+                    k.when(route.runs & (scope.length > 0), [&] { emitFinish(k, scope, shape, route, passes, state); });
+                  });
     call.launch(out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()}));
   }
 
@@ -137,7 +140,8 @@ TileShape largeTile(const SortJob& job) {
 std::optional<TileShape> finishTile(const SortJob& job) {
   const Tuning& tuning = job.settings.tuning;
   const int64_t room = finishRoom(sharedBytesLimit(job.unit), job.itemBytes()) / tuning.finishThreads;
-  const int64_t items = std::min({room, tuning.finishBytesPerThread / (job.heldBytes() + kRegisterBytes), int64_t{kWarpSize}});
+  const int64_t items =
+      std::min({room, tuning.finishBytesPerThread / (job.heldBytes() + kRegisterBytes), int64_t{kWarpSize}});
   if (digitsOf(job) < kRegisterBytes || items == 0) return std::nullopt;
   return TileShape{tuning.finishThreads, (items - 1) | 1};
 }
@@ -152,9 +156,7 @@ void planGpuRadixSort(const SortJob& job, GpuMachine machine) {
   const auto withSmallTiles = [&] {
     GpuRadixSort(job, machine, smallTile(job), Tuning::kSmallRadixBlocks, std::nullopt).plan();
   };
-  const auto withLargeTiles = [&] {
-    GpuRadixSort(job, machine, largeTile(job), 1, finishTile(job)).plan();
-  };
+  const auto withLargeTiles = [&] { GpuRadixSort(job, machine, largeTile(job), 1, finishTile(job)).plan(); };
   if (largeTile(job).items() <= smallTile(job).items()) return withSmallTiles();
   job.bySize(job.settings.tuning.radixLargeBytes / job.itemBytes(), withSmallTiles, withLargeTiles);
 }

@@ -113,7 +113,9 @@ class Finish {
   Value rowOf(int64_t i) const { return (k_.warp() * shape_.itemsPerThread) + i; }
   Value positionOf(int64_t i) const { return (rowOf(0) * kWarpSize) + k_.lane() + (i * kWarpSize); }
   Value prefixOf(const Values& item) const { return passes_.prefixOf(scope_.order.key(item)); }
-  Value lastOf(Value heads) const { return compute(ir::Op::LeadingZeros, Scalar::I64, {heads}).to(Scalar::U32) ^ (kWarpSize - 1); }
+  Value lastOf(Value heads) const {
+    return compute(ir::Op::LeadingZeros, Scalar::I64, {heads}).to(Scalar::U32) ^ (kWarpSize - 1);
+  }
 
   /// Tells each row of 32 positions where the last run before it starts, and the first after it. Gives the last start.
   Value linkRows() const {

@@ -17,7 +17,8 @@ struct RadixState {
   Pointer arrivals() const { return words + 2; }
   /// Whether the finish has met a run that was too long for it.
   Pointer isSpoilt() const { return words + 3; }
-  /// How many sampled pairs of keys differ in none of their digits, in only the lowest, in only the lowest two, and so on.
+  /// How many sampled pairs of keys differ in none of their digits, in only the lowest, in only the lowest two, and so
+  /// on.
   Pointer ties() const { return words + 4; }
   /// How many tiles a pass has claimed. Those of a sort that starts again have the numbers after the first try's.
   Pointer tickets(Value pass) const { return ties() + (kMostDigits + 1) + pass; }
@@ -68,8 +69,8 @@ class Ties {
   Value reach_;  ///< With how many other keys each thread compares its own.
 };
 
-/// Leaves the state with the start of every bin, and with the digits that vary. If there is a finish, which `longestRun`
-/// is for, it chooses the top digits too.
+/// Leaves the state with the start of every bin, and with the digits that vary. If there is a finish, which
+/// `longestRun` is for, it chooses the top digits too.
 void emitDigitCounts(GpuEmitter& k, const SortScope& scope, TileShape shape, const InputItems& input,
                      const RadixState& state, std::optional<Value> longestRun);
 

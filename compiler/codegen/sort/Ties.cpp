@@ -1,4 +1,5 @@
-// The top digits must leave runs that the finish can hold, and the digits below them must spread each run over its bins.
+// The top digits must leave runs that the finish can hold, and the digits below them must spread each run over its
+// bins.
 #include "compiler/codegen/sort/Onesweep.h"
 
 namespace pipec::codegen {
@@ -48,7 +49,8 @@ void Ties::chooseDigits() const {
   for (int64_t low = 2; low < kMostDigits; ++low) {
     const Value own = k_.u32(kAllDigits & (kAllDigits << low));
     // The finish takes longer than one digit, and reads only what some digit's pass has written.
-    const Value pays = (popcount(varying & (own ^ -1)) > 1) & ((varying & own) != 0) & ((varying >> (low - 1) & 1) != 0);
+    const Value pays =
+        (popcount(varying & (own ^ -1)) > 1) & ((varying & own) != 0) & ((varying >> (low - 1) & 1) != 0);
     const Value spreads = leavesRunsOf(low - 1, Tuning::kMostTiesInOneDigit) & leavesRunsOf(low - 2, Tuning::kMostTies);
     top = select(pays & spreads & leavesRunsOf(low, longestRun_), own, top);
   }

@@ -147,7 +147,8 @@ std::optional<FlatRows> layOutForTeams(Builder& b, Value rows, const Region& bod
 /// The outline, and buffers that teams fill row by row.
 std::optional<Values> asBuffers(Builder& b, Value rows, const Region& body) {
   const std::optional<FlatRows> flat = layOutForTeams(b, rows, body);
-  if (flat && !effectsOf(body.body).passes && gainsByExpanding(*b.module().definitionOf(body.results[0]), flat->lengths()))
+  if (flat && !effectsOf(body.body).passes &&
+      gainsByExpanding(*b.module().definitionOf(body.results[0]), flat->lengths()))
     return expanded(b, rows, body);
   if (!flat || (!effectsOf(body.body).passes && !gainsByRows(b, rows, body, flat->lengths()))) return std::nullopt;
   const Values outline = outlineOf(b, *flat);

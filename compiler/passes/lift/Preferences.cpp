@@ -32,16 +32,16 @@ struct Way {
 
 }  // namespace
 
-Region byPreference(Builder& builder, Value rows, const Region& body, const std::function<Region(const Region&)>& lift) {
+Region byPreference(Builder& builder, Value rows, const Region& body,
+                    const std::function<Region(const Region&)>& lift) {
   Module& module = builder.module();
   const auto first = std::ranges::find_if(body.body, &Stmt::is<Prefer>);
   if (first == body.body.end() || std::ranges::any_of(body.body, &Stmt::positional)) return lift(body);
 
   const Value condition = (*first)->as<Prefer>()->condition;
   const Region votes = lift(withoutDeadCode(module, {body.params, {body.body.begin(), first}, {condition}}));
-  const Value isPreferred = builder.pass(rows, [&](Value row) {
-    return combineBy(builder, Op::Or, ViewReader(builder).apply(votes, {row})[0]).total;
-  })[0];
+  const Value isPreferred = builder.pass(
+      rows, [&](Value row) { return combineBy(builder, Op::Or, ViewReader(builder).apply(votes, {row})[0]).total; })[0];
 
   const auto wayFor = [&](bool answer) {
     const Region own = builder.overPositions([&](Value row) { return Decider(builder, answer).apply(body, {row}); });

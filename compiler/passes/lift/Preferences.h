@@ -1,5 +1,5 @@
-// Lifting opens a row's branches, so that each stage is launched whether or not any row needs it. A branch on a `Prefer`
-// is taken once for all rows instead.
+// Lifting opens a row's branches, so that each stage is launched whether or not any row needs it. A branch on a
+// `Prefer` is taken once for all rows instead.
 #pragma once
 
 #include "compiler/ir/Builder.h"

@@ -86,8 +86,9 @@ Object followShortcuts(PyObject* arguments) {
   for (Py_ssize_t i = 1; i < PyTuple_Size(arguments); ++i) values.push_back(share(PyTuple_GetItem(arguments, i)));
   while (node && node->question) {
     PyObject* question = node->question.get();
-    values.emplace_back(node->subject < 0 ? PyObject_CallNoArgs(question)
-                                          : PyObject_CallFunctionObjArgs(question, values[node->subject].get(), nullptr));
+    values.emplace_back(node->subject < 0
+                            ? PyObject_CallNoArgs(question)
+                            : PyObject_CallFunctionObjArgs(question, values[node->subject].get(), nullptr));
     node = values.back() ? node->branchFor(values.back().get()) : nullptr;
   }
   if (!node || !node->end) {
