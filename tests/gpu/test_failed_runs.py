@@ -30,7 +30,7 @@ STAGES = {
     "filter": ("xs |> filter(x => x % 3 == 0)", lambda _, xs, __: xs[xs % 3 == 0]),
     "filter and scan": ("xs |> filter(x => x % 3 == 0) |> cumsum", lambda xp, xs, _: xp.cumsum(xs[xs % 3 == 0])),
     "radix sort": ("table[places |> sort_by(i => table[i])]", lambda xp, xs, _: xp.sort(xs)),
-    "merge sort": ("table[places |> sort_with((a, b) => table[a] < table[b])]", lambda xp, xs, _: xp.sort(xs)),
+    "merge sort": ("table[places |> sort_with((a, b) => table[a] - table[b] < 0)]", lambda xp, xs, _: xp.sort(xs)),
     "row sums": ("xs |> segments(at) |> map(sum)", lambda xp, xs, at: xp.diff(_sums_before(xp, xs)[at])),
     "row scans": ("xs |> segments(at) |> flat_map(cumsum)", _row_scans),
     "row sorts": ("xs |> segments(at) |> flat_map(sort)", _row_sorts),

@@ -90,7 +90,7 @@ def test_filter(huge):
 
 
 @pytest.mark.parametrize("keys", ["even", "nearly all equal"])
-@pytest.mark.parametrize("stage", ["sort", "sort_with((a, b) => a < b)"])
+@pytest.mark.parametrize("stage", ["sort", "sort_with((a, b) => max(a, b) != a)"])
 def test_sort(huge, stage, keys):
     xs = huge.random(np.uint16)
     if keys == "nearly all equal":
@@ -103,7 +103,7 @@ def test_sort(huge, stage, keys):
     assert huge.xp.array_equal(huge.counts(ys), huge.counts(xs))
 
 
-@pytest.mark.parametrize("stage", ["sort_by(x => x & 3)", "sort_with((a, b) => a & 3 < b & 3)"])
+@pytest.mark.parametrize("stage", ["sort_by(x => x & 3)", "sort_with((a, b) => max(a & 3, b & 3) != a & 3)"])
 def test_sort_is_stable(huge, stage):
     xs = huge.random(np.uint8)
     ys = huge.compile(f"input xs: [u8]; output ys = xs |> {stage}")(xs=xs)["ys"]

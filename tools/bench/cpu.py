@@ -165,6 +165,7 @@ JOBS = [
     Job("sort_u64", PRIMITIVE, {"xs": integers(np.uint64)}, sort),
     Job("sort_small_u64", PRIMITIVE, {"xs": integers(np.uint64, 10**6)}, sort),
     Job("sort_with", PRIMITIVE, WORDS, sort),
+    Job("merge_sort", PRIMITIVE, WORDS, sort),
     Job("histogram_u8", PRIMITIVE, {"xs": integers(np.uint8)}, lambda xs: {"counts": np.bincount(xs, minlength=256)}),
     Job("histogram_f32", PRIMITIVE, XS, histogram(256)),
     Job("histogram_65536", PRIMITIVE, XS, histogram(65_536)),
