@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Prints the microseconds that a warm call takes from Python, its wait for the GPU included, on very little data."""
+"""Prints the microseconds that a warm call takes from Python on very little data, with its wait for the GPU and without."""
 
 import importlib
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,18 @@ def on_gpu(module: Any) -> Any:
     return module.arange(ITEMS, dtype=module.float32, **place)
 
 
-def microseconds(program: Callable[..., object], xs: Any) -> list[float]:
+def calls(programs: dict[str, Any], library: str, xs: Any) -> Iterator[tuple[str, Callable[[], object]]]:
+    for name, program in programs.items():
+        yield name, partial(program, xs=xs, k=3.0)
+    if library in ("cupy", "torch"):
+        yield "no wait", partial(programs["map"].run, {"xs": xs, "k": 3.0}, out={"ys": xs + 0}, wait=False)
+
+
+def microseconds(call: Callable[[], object]) -> list[float]:
     samples = []
     for _ in range(CALLS + CALLS // 10):
         start = time.perf_counter_ns()
-        program(xs=xs, k=3.0)
+        call()
         samples.append((time.perf_counter_ns() - start) / 1000)
     return samples[-CALLS:]
 
@@ -43,8 +51,8 @@ def main() -> None:
             xs = on_gpu(importlib.import_module(library))
         except ImportError:
             continue
-        for name, program in programs.items():
-            samples = microseconds(program, xs)
+        for name, call in calls(programs, library, xs):
+            samples = microseconds(call)
             figures = statistics.median(samples), statistics.mean(samples), statistics.quantiles(samples, n=100)[-1]
             print(f"{library:10} {name:8}", *(f"{figure:7.1f}" for figure in figures))
 
