@@ -109,6 +109,9 @@ class Tuning {
   int64_t loopingScanThreads = knob("looping_scan_threads", 256, kThreads);
   int64_t loopingStripes = knob("looping_stripes", 8, {1, 32});
   int64_t loopingTiles = knob("looping_tiles", 1024, kMany);
+  /// A body with no loops runs in that way too if a thread could hold no more items than these.
+  int64_t stripedScanItems = knob("striped_scan_items", 4, {0, 64});
+  int64_t stripedScanBlocks = knob("striped_scan_blocks", 2, kBlocks);  ///< As `scanBlocks`.
   /// Of a position, in shared memory. Wider items are packed in several turns, so that more blocks fit.
   static constexpr int64_t kMostStagedBytes = 16;
   static constexpr int64_t kFewScanItems = 2;  ///< A thread with no more than these needs no limit on its registers.

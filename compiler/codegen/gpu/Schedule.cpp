@@ -166,6 +166,14 @@ int64_t longestRun(const Schedule& schedule, const Footprint& footprint, const T
   return std::clamp<int64_t>(bytes / footprint.widestStep, 1, most);
 }
 
+/// For a pass with scans whose tiles would be too small if threads held them in registers.
+void scanByStripes(Schedule& schedule, const Tuning& tuning) {
+  schedule.specialised = false;
+  schedule.threads = tuning.loopingScanThreads;
+  schedule.stripes = static_cast<int>(tuning.loopingStripes);
+  schedule.plentyOfTiles = tuning.loopingTiles;
+}
+
 /// For a pass with scans, once its stripes and runs are chosen.
 void shapeTiles(Schedule& schedule, const Footprint& footprint, const Tuning& tuning, int64_t sharedBytes) {
   const Interior& interior = schedule.interior;
@@ -210,17 +218,13 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   specialised = !loops && !isShort;
   // Without a target, the assembler spills a large body's registers to fit as many blocks as there can be.
   if (!specialised && ir::costOf(body.body) > Tuning::kLargeCost) blocksPerMultiprocessor = 1;
-  if (loops && !isShort && !scanned.empty() && tableBytes == 0 && !makesBuffers(module, body)) {
-    threads = tuning.loopingScanThreads;
-    stripes = static_cast<int>(tuning.loopingStripes);
-    plentyOfTiles = tuning.loopingTiles;
-  }
+  const bool takesStripes = !isShort && !scanned.empty() && tableBytes == 0 && !makesBuffers(module, body);
+  if (loops && takesStripes) scanByStripes(*this, tuning);
   if (loops && !isShort && !effects.loops && !effects.passes && !accumulates && threads <= tuning.threads)
     blocksPerMultiprocessor = tuning.lookupBlocks;
   if (!specialised) return;
   const bool waitsForLoads = accumulates && tableBytes == 0 && scanned.empty() && gathers(*this);
   if (waitsForLoads) blocksPerMultiprocessor = tuning.gatheringSlotBlocks;
-  if (tuning.lateLoads != 0) late = LateLoads::of(module, body, interior);
 
   const Footprint footprint = footprintOf(module, *this);
   const int64_t longest = slotsKeepOrder ? 1 : longestRun(*this, footprint, tuning);  // Lanes meet in lane order.
@@ -234,6 +238,12 @@ Schedule::Schedule(const ir::Module& module, const ir::Stmt& pass, const Tuning&
   // Finding the heads of a sum's runs takes registers too.
   const int64_t most = std::max<int64_t>(tuning.maxItemsPerThread * (footprint.restartsSum ? 3 : 4) / 4, 1);
   const int64_t items = std::clamp<int64_t>(std::min({fitting, affordable, useful}), 1, most);
+  if (takesStripes && !accumulates && items <= tuning.stripedScanItems) {
+    scanByStripes(*this, tuning);
+    blocksPerMultiprocessor = tuning.stripedScanBlocks;
+    return;
+  }
+  if (tuning.lateLoads != 0) late = LateLoads::of(module, body, interior);
   isLaborious = affordable <= fitting;
   run = static_cast<int>(std::bit_floor(static_cast<uint64_t>(std::min(longest, items))));
   stripes = static_cast<int>(items / run);
