@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the microseconds that a warm call takes from Python on very little data, with its wait for the GPU and without."""
+"""Prints the microseconds of a warm call from Python on very little data, with its wait for the GPU and without."""
 
 import importlib
 import statistics

@@ -150,7 +150,7 @@ class Runner:
         is_main = threading.get_ident() == _main_thread
         start = 0.0 if stats is None else time.perf_counter()
         try:
-            results = _native.run(call, leaves, lane.places, build, is_main, memory_limit, waits)
+            results: dict[str, Any] = _native.run(call, leaves, lane.places, build, is_main, memory_limit, waits)
             if stats is not None:
                 stats.update(_native.stats(call), device=self._device, run_ms=1000 * (time.perf_counter() - start))
         finally:

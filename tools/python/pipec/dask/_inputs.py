@@ -12,7 +12,7 @@ import numpy as np
 from dask.base import tokenize
 
 from .._errors import InputError
-from .._inputs import Arguments, Port, _fields_of, binder
+from .._inputs import Adapts, Arguments, Port, _fields_of, binder
 from .._libraries import library_of
 from .._plain import scalar_reader
 from .._program import Program
@@ -206,7 +206,7 @@ def _sorted(name: str, type_: Type, value: Any) -> Large | Small:
 
 def _widths(name: str, type_: Array, value: Any) -> dict[str, int]:
     arguments = Arguments()
-    binder(type_, Port(name, adapts=False))(_sample(type_, value), arguments)
+    binder(type_, Port(name, Adapts.TO_NONE))(_sample(type_, value), arguments)
     # A series does not say how long its lists are, so there the type must. Each chunk is checked against this.
     return {
         f"$width{i}_{name}": word or (int(leaf.length) if leaf.length.isdigit() else 0)
