@@ -173,6 +173,20 @@ def test_any_producer_and_any_consumer(gpu_program, protocol):
     assert views[0].data.ptr == views[1].data.ptr == views[2].data_ptr()
 
 
+@pytest.mark.parametrize("take", ["asarray", "from_dlpack"])
+def test_a_dropped_result_lasts_while_another_stream_reads_it(gpu_program, take):
+    f, cupy = gpu_program(DOUBLE), CuPy()
+    with cupy.stream():
+        # The first round loads the kernels, which waits.
+        for _ in range(2):
+            ys = getattr(cupy.module, take)(f.run({"xs": [1] * 1000}, arrays="dlpack")["ys"])
+            cupy.delay()
+            later = ys + 1
+            del ys
+            f.run({"xs": [7] * 1000}, arrays="dlpack")
+            assert later.tolist() == [3] * 1000
+
+
 def test_jax(gpu_program):
     jax = pytest.importorskip("jax")
     f = gpu_program("input xs: [f32]; output ys = xs * 2; output at = positions(xs, x => x > 0) << 40")

@@ -22,8 +22,7 @@ namespace {
 
 /// Where the caller wants a leaf of an output.
 enum class Place : char {
-  Host,          ///< Copied there from a GPU.
-  GpuUntilIdle,  ///< Its owner is dropped only once no stream uses it, so the call can use the memory again.
+  Host,  ///< Copied there from a GPU.
   Gpu,
   Bits,   ///< For a scalar: a float's would not all survive as a Python number.
   Given,  ///< In the caller's own array. It is a number if the host knows that with no wait, and otherwise `None`.
@@ -210,8 +209,7 @@ Fetched Call::fetch(int32_t leaf, Place place) {
     return fetched;
   }
   auto column = std::make_unique<Column>();
-  // Whoever gets a block of the allocator's holds it by a reference of their own.
-  column->lastStream = place == Place::Gpu && !blocks_ ? PIPEC_ANY_STREAM : stream_;
+  column->lastStream = stream_;
   check(pipec_count(call_.get(), leaf, &column->count));
   check(pipec_take(call_.get(), leaf, &column->taken));
   return {.type = static_cast<Scalar>(info.type), .column = std::move(column), .isInBlock = blocks_.has_value()};
@@ -296,6 +294,13 @@ Object run(PyObject* arguments) {
   check(pipec_set_memory_limit(call.handle(), memoryLimit));
   PyList_Check(leaves) ? Leaves(leaves).bindTo(call.handle()) : unbox<Leaves>(leaves).bindTo(call.handle());
   return call.run(bytesIn(places), heedsCtrlC != 0 && (call.canBeStopped() || memoryLimit > 0), waits != 0, build);
+}
+
+Object noteShared(PyObject* arguments) {
+  PyObject* capsule = nullptr;
+  unpack(arguments, "O", &capsule);
+  unbox<Column>(capsule).lastStream = PIPEC_ANY_STREAM;
+  return share(Py_None);
 }
 
 Object finish(PyObject* arguments) {

@@ -11,7 +11,7 @@ namespace pipec::python {
 namespace {
 
 struct Owner {
-  static constexpr const char* kName = "pipec.Column";
+  static constexpr const char* kName = "pipec.HostColumn";
 
   rt::HostColumn column;
 };

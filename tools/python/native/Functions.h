@@ -48,6 +48,8 @@ Object createCall(PyObject* arguments);
 /// has an allocator, one of that allocator's blocks, an offset into it, and the count. Only the main thread may ask
 /// that Ctrl-C stop the run.
 Object run(PyObject* arguments);
+/// Takes the owner of a column on a GPU. Any stream may now use it, so the call will not use its memory again.
+Object noteShared(PyObject* arguments);
 /// Raises the first failure of the runs that did not wait. It leaves their stream alone, so they must be over.
 Object finish(PyObject* arguments);
 /// Whether the call's latest run was captured in a graph.

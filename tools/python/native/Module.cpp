@@ -58,6 +58,7 @@ PyMethodDef functions[] = {
     expose<footprint>("footprint"),
     expose<createCall>("create_call"),
     expose<run>("run"),
+    expose<noteShared>("note_shared"),
     expose<finish>("finish"),
     expose<isRecorded>("is_recorded"),
     expose<stats>("stats"),

@@ -67,6 +67,8 @@ class DeviceArray:
     shape: tuple[int, ...]
     _scalar: Scalar
     _gpu: int
+    #: Whether the library that takes it drops it only once all work on it is done.
+    _is_dropped_when_idle: bool = False
 
     def __repr__(self) -> str:
         return f"<{' x '.join(map(str, self.shape))} items of {self._scalar} on GPU {self._gpu}>"
@@ -78,6 +80,11 @@ class DeviceArray:
         if min(shape) < 0 or math.prod(shape) != math.prod(self.shape):
             raise ValueError(f"an array of shape {self.shape} cannot take the shape {shape}")
         return replace(self, shape=tuple(shape))
+
+    def _shared_address(self) -> int:
+        if not self._is_dropped_when_idle:
+            _native.note_shared(self._owner)
+        return self._address
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _CUDA, self._gpu
@@ -92,11 +99,11 @@ class DeviceArray:
     ) -> object:
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("a result can be shared on its GPU, but not copied")
-        return _native.make_dlpack(self._owner, self._address, self.shape, self._scalar.name, self._gpu)
+        return _native.make_dlpack(self._owner, self._shared_address(), self.shape, self._scalar.name, self._gpu)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self._scalar is BF16:
             raise AttributeError("the CUDA array interface has no bf16")
-        data = (self._address if all(self.shape) else 0, False)
+        data = (self._shared_address() if all(self.shape) else 0, False)
         return {"version": 3, "typestr": self._scalar.storage.str, "shape": self.shape, "data": data}

@@ -33,8 +33,6 @@ class Library:
     has_gpu_arrays = False
     #: Given a size and a GPU, gives a block from the library's own pool and its address, on the current stream.
     allocate: Callable[[int, int], tuple[Any, int]] | None = None
-    #: Whether the library drops a GPU array only once all work on it is done.
-    drops_when_idle = False
     #: Whether `texts` takes columns on the results' device, and not NumPy's.
     keeps_texts = False
     #: Whether its arrays on the host can hold dates and timestamps, which otherwise come as their integers.
@@ -329,8 +327,6 @@ class Torch(Library):
 
 
 class Jax(Foreign):
-    drops_when_idle = True
-
     def __init__(self) -> None:
         self._jax = importlib.import_module("jax")
 
@@ -378,7 +374,9 @@ class Jax(Foreign):
 
     def gpu_column(self, owner: Any, place: int, count: int, scalar: Scalar, gpu: int) -> Any:
         with self._keeping_64_bits():
-            return self._jax.numpy.from_dlpack(DeviceArray(owner, place, (count,), scalar, gpu))
+            return self._jax.numpy.from_dlpack(
+                DeviceArray(owner, place, (count,), scalar, gpu, _is_dropped_when_idle=True)
+            )
 
 
 @functools.lru_cache(maxsize=256)

@@ -22,10 +22,9 @@ class Place(IntEnum):
     """Where the native module leaves a leaf, as Call.cpp explains."""
 
     HOST = 0
-    GPU_UNTIL_IDLE = 1
-    GPU = 2
-    BITS = 3
-    GIVEN = 4
+    GPU = 1
+    BITS = 2
+    GIVEN = 3
 
 
 class Builders:
@@ -102,7 +101,7 @@ class Builders:
         if gpu == HOST:
             column = self._numpy(scalar)
             return lambda leaves: library.host_column(column(leaves), scalar)
-        self.places.append(Place.GPU_UNTIL_IDLE if library.drops_when_idle else Place.GPU)
+        self.places.append(Place.GPU)
         plain = scalar.plain
 
         def build(leaves: Iterator[Any]) -> Any:
