@@ -29,11 +29,10 @@ class GpuRadixSort {
             false)) {}
 
   void plan() const {
-    const rt::Operand finishes = isWorthFinishing();
-    countDigits(finishes);
+    countDigits();
     job_.loop(0, digitsOf(job_), Arithmetic::Add, 1, [&](rt::Register digit) { moveItems(digit); });
     if (!finish_) return;
-    out_.when(finishes, [&] {
+    out_.when(out_.compute(Arithmetic::Lt, {mostItemsUnfinished(), job_.bound}), [&] {
       finish(*finish_);
       job_.loop(kMostDigits, kMostDigits + digitsOf(job_), Arithmetic::Add, 1,
                 [&](rt::Register pass) { moveItems(pass); });
@@ -42,14 +41,13 @@ class GpuRadixSort {
 
  private:
   /// Narrow keys save so few passes that it takes many items to repay the sample and the launches.
-  rt::Operand isWorthFinishing() const {
-    if (!finish_ || digitsOf(job_) == kMostDigits) return finish_ ? 1 : 0;
-    const int64_t least = tuning_.radixLargeBytes / job_.itemBytes() * Tuning::kLargeArraysPerNarrowFinish;
-    return out_.compute(Arithmetic::Lt, {least, job_.bound});
+  int64_t mostItemsUnfinished() const {
+    if (digitsOf(job_) == kMostDigits) return 0;
+    return tuning_.radixLargeBytes / job_.itemBytes() * Tuning::kLargeArraysPerNarrowFinish;
   }
 
   /// The kernel clears the boxes too, since it knows how many the true length needs.
-  void countDigits(rt::Operand finishes) const {
+  void countDigits() const {
     const TileShape shape{tuning_.radixThreads, std::max<int64_t>(tuning_.bytesPerThread / job_.heldBytes(), 1)};
     SortCall call(job_, "count_digits");
     const ArrayArguments input = call.pass(job_.input);
@@ -58,11 +56,11 @@ class GpuRadixSort {
     // As an argument, so that one kernel serves tiles of both sizes.
     const plan::Argument tileItems = call.pass(out_.compute(Arithmetic::Move, {tile_.items()}));
     const int64_t longest = finish_ ? finish_->items() * Tuning::kLongestRunPercent / 100 : 0;
-    const plan::Argument longestRun = call.pass(out_.compute(Arithmetic::Mul, {finishes, longest}));
     call.generate({block_.machine, shape.threads}, [&](GpuEmitter& k, const SortScope& scope) {
       BinBoxes(scope.words(boxes), tuning_.radixWindow).clear(k, groupsOf(scope.length, scope[tileItems]));
+      const Value longestRun = select(scope.length > mostItemsUnfinished(), k.i64(longest), 0);
       emitDigitCounts(k, scope, shape, scope.source(input), {scope.words(state)},
-                      finish_ ? std::optional(scope[longestRun]) : std::nullopt);
+                      finish_ ? std::optional(longestRun) : std::nullopt);
     });
     const rt::Register blocks =
         out_.compute(Arithmetic::Min, {out_.groups(job_.bound, shape.items()), call.residency()});
