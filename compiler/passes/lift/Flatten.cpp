@@ -42,17 +42,19 @@ Region rowsOf(Builder& b, const Flatten& node) {
   }));
 }
 
-/// Lifts such a body. Where there are two ways to do that, it would yield a choice of views.
-Region liftedRowsOf(Builder& b, Value rows, const Region& body) {
+/// Gives a body of that kind again after a step that may part its views, or make them a choice of views.
+Region keptAsOneMap(Builder& b, Region body, const std::function<Region(const Region&)>& step) {
   const Module& module = b.module();
-  if (!holds<Prefer>(body.body)) return liftRows(b, rows, body);
-  const Value length = module.definedBy<Map>(body.results[0])->length;
-  const Region lifted = liftRows(b, rows, {body.params, body.body, join({length}, body.results)});
-  return b.overPositions([&](Value row) {
+  body.results = join({module.definedBy<Map>(body.results[0])->length}, body.results);
+  Region next = step(body);
+  const Values views(next.results.begin() + 1, next.results.end());
+  if (module.definedBy<Map>(views[0]) && module.definitionOf(views[0])->results == views)
+    return {std::move(next.params), std::move(next.body), views};
+  return withoutDeadCode(b.module(), b.overPositions([&](Value row) {
     ViewReader reader(b);
-    const Values parts = reader.apply(lifted, {row});
+    const Values parts = reader.apply(next, {row});
     return asOneMap(reader, b, parts[0], {parts.begin() + 1, parts.end()});
-  });
+  }));
 }
 
 /// The number of items, and a view of where each row starts.
@@ -187,14 +189,17 @@ Region withoutCommonChecks(Builder& b, Value rows, Region body) {
 }  // namespace
 
 Values flattenRows(Builder& builder, const Flatten& node, bool isStored, const Hoister& hoist) {
-  const Region read = rowsOf(builder, node);
-  Region body = hoist ? hoist(node.rows, read) : hoistInvariants(builder, node.rows, read);
-  body = withoutCommonChecks(builder, node.rows, std::move(body));
-  if (hoist) body = withLeadingLoopsLifted(builder, node.rows, body);
+  const Region body = keptAsOneMap(builder, rowsOf(builder, node), [&](const Region& read) {
+    Region rest = hoist ? hoist(node.rows, read) : hoistInvariants(builder, node.rows, read);
+    rest = withoutCommonChecks(builder, node.rows, std::move(rest));
+    return hoist ? withLeadingLoopsLifted(builder, node.rows, rest) : rest;
+  });
   const bool holdsScalars =
       std::ranges::all_of(builder.module().typesOf(body.results), [](Type type) { return type.rank == 1; });
   const std::optional<Values> stored = isStored && holdsScalars ? asBuffers(builder, node.rows, body) : std::nullopt;
-  return stored ? *stored : asViews(builder, node.rows, hoist ? liftedRowsOf(builder, node.rows, body) : body);
+  if (stored) return *stored;
+  const auto lift = [&](const Region& rows) { return liftRows(builder, node.rows, rows); };
+  return asViews(builder, node.rows, hoist ? keptAsOneMap(builder, body, lift) : body);
 }
 
 }  // namespace pipec::passes
