@@ -29,10 +29,12 @@ void Ties::count(const InputItems& input) const {
   const Var nearest(k_.constant(sample.item, ~Word{0}));
   k_.loop(k_.u32(0), reach_.to(Scalar::U32), 1,
           [&](Value i) { nearest.set(min(nearest.get(), k_.load(own) ^ k_.load(own + (i + 1)))); });
-  // A count need only be known to be small.
-  const Pointer ties = state_.ties() + groupsOf(bitWidth(toWord(nearest.get())), kDigitBits);
-  k_.when(k_.load(ties, Access::Shared) <= toWord(longestRun_),
-          [&] { k_.atomic(ir::Op::Add, ties, k_.constant(Scalar::U64, 1)); });
+  // Each lane adds one of the warp's counts, since all the blocks add to the same few.
+  const Value digits = groupsOf(bitWidth(toWord(nearest.get())), kDigitBits);
+  Value ties = k_.u32(0);
+  for (int64_t low = 0; low <= kMostDigits; ++low)
+    ties = select(k_.lane() == low, popcount(k_.ballot(digits == low)), ties);
+  k_.when(ties > 0, [&] { k_.atomic(ir::Op::Add, state_.ties() + k_.lane(), ties.to(Scalar::U64)); });
 }
 
 void Ties::chooseDigits() const {
@@ -43,7 +45,7 @@ void Ties::chooseDigits() const {
     const Value own = k_.load(state_.ties() + low, Access::Shared).as(Scalar::I64);
     ties.push_back(ties.empty() ? own : ties.back() + own);
   }
-  const auto leavesRunsOf = [&](int64_t low, Operand items) { return ties[low] <= pairs * items / scope_.length; };
+  const auto leavesRunsOf = [&](int64_t low, Operand items) { return ties[low] * scope_.length <= pairs * items; };
   const Value varying = k_.load(state_.varying(), Access::Shared).to(Scalar::U32);
   Value top = k_.u32(kAllDigits);
   for (int64_t low = 2; low < kMostDigits; ++low) {
