@@ -1,6 +1,5 @@
 """Checks how arguments reach an extern, with no GPU: given constants, NVIDIA's assembler works out the result."""
 
-import re
 import subprocess
 from pathlib import Path
 
@@ -20,8 +19,8 @@ def answer(call: str, expected: str) -> set[int]:
     )
     subprocess.run(["pipec", "compile", "one.pipe", "-o", "one.ptx"], check=True)
     subprocess.run(["ptxas", "-arch", "sm_90", "one.ptx", "-o", "one.cubin"], check=True)
-    code = subprocess.run(["cuobjdump", "-sass", "one.cubin"], capture_output=True, text=True, check=True).stdout
-    return {int(number, 16) for number in re.findall(r"0x\w+", code)} & {YES, NO}
+    code = Path("one.cubin").read_bytes()
+    return {number for number in (YES, NO) if number.to_bytes(4, "little") in code}
 
 
 for call, expected in CALLS.items():
