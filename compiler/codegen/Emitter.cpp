@@ -86,8 +86,8 @@ void Emitter::when(Value condition, const std::function<void()>& then) {
   emitBranch(condition, then, [] {});
 }
 
-void Emitter::rarely(Value condition, const std::function<void()>& then) {
-  if (llvm::BranchInst* branch = emitBranch(condition, then, [] {})) {
+void Emitter::rarely(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
+  if (llvm::BranchInst* branch = emitBranch(condition, then, otherwise)) {
     branch->setMetadata(llvm::LLVMContext::MD_prof,
                         llvm::MDBuilder(branch->getContext()).createUnlikelyBranchWeights());
   }

@@ -58,6 +58,8 @@ class Emitter {
   virtual void heedInterrupt() {}
   /// The same address. A GPU's optimiser would otherwise keep every term that it was made from in registers.
   virtual Pointer settled(Pointer address) { return address; }
+  /// Whether the address of a load need not be a multiple of its size.
+  virtual bool loadsUnaligned() const { return false; }
   /// The symbol of a function of C's maths library.
   virtual std::string mathsFunction(const std::string& name) const { return name; }
   /// Whether there is no run, and so no frame in which to report a failed check. `trap` ends the kernel then.
@@ -73,7 +75,7 @@ class Emitter {
 
   void when(Value condition, const std::function<void()>& then);
   /// The same, out of the way of the usual path.
-  void rarely(Value condition, const std::function<void()>& then);
+  void rarely(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise = [] {});
   Values choose(Value condition, const std::function<Values()>& then, const std::function<Values()>& otherwise);
   void branch(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise);
   /// Runs the body, and again for as long as it gives true.

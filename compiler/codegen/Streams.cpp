@@ -47,6 +47,15 @@ Value Stream::indexAt(const Evaluator& scope, Value position) const {
   return index;
 }
 
+Pointer Stream::originAt(const Evaluator& scope, Value position) const {
+  return scope.column(buffer).items + indexAt(scope, position);
+}
+
+Value Stream::load(const Evaluator& scope, Value position, int64_t offset) const {
+  const Access access = scope.column(buffer).isWritten ? Access::Plain : Access::Constant;
+  return scope.emitter().load(originAt(scope, position) + offset, access);
+}
+
 Value Stream::isInside(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const {
   const Column& column = scope.column(buffer);
   const Value low = indexAt(scope, step > 0 ? first : last) + lowest;

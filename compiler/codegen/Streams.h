@@ -21,6 +21,10 @@ struct Stream {
   int64_t highestOffset() const { return resultsByOffset.rbegin()->first; }
   /// The index for an offset of zero.
   Value indexAt(const Evaluator& scope, Value position) const;
+  /// The address for an offset of zero, in a dense buffer.
+  Pointer originAt(const Evaluator& scope, Value position) const;
+  /// The stream must hold there.
+  Value load(const Evaluator& scope, Value position, int64_t offset) const;
   /// Whether the offsets `lowest` to `highest` of all positions from `first` to `last` are inside the buffer.
   Value isInside(const Evaluator& scope, Value first, Value last, int64_t lowest, int64_t highest) const;
   /// The same, of a dense buffer.

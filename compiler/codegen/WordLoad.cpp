@@ -1,5 +1,6 @@
 #include "compiler/codegen/WordLoad.h"
 
+#include "compiler/codegen/Lowering.h"
 #include "compiler/ir/Linear.h"
 
 namespace pipec::codegen {
@@ -18,8 +19,10 @@ const ir::Load* byteOf(const ir::Module& module, ir::Value value, int64_t number
   return cast && module.scalarOf(cast->front()) == Scalar::U8 ? module.definedBy<ir::Load>(cast->front()) : nullptr;
 }
 
-/// The load of the last byte, if the operands of an `or` are that byte and the seven before it.
-const ir::Load* lastByteOf(const ir::Module& module, const ir::Values& operands) {
+/// The load of the last byte, if this is an `or` of that byte and the seven before it.
+const ir::Load* lastByteOf(const ir::Module& module, const ir::Compute& node) {
+  if (node.op != ir::Op::Or || node.type != Scalar::U64) return nullptr;
+  const ir::Values& operands = node.operands;
   const ir::Load* last = byteOf(module, operands[1], kBytes - 1);
   if (!last) return nullptr;
   const auto indexOf = [&](const ir::Load& load) {
@@ -40,8 +43,14 @@ const ir::Load* lastByteOf(const ir::Module& module, const ir::Values& operands)
   return last;
 }
 
+void loadByBytes(const Evaluator& scope, ir::Value buffer, Value first, const Var& word) {
+  plainLoop(scope.emitter().i64(kBytes), [&](Value number) {
+    word.set((word.get() >> 8) | (scope.load(buffer, first + number).to(Scalar::U64) << (8 * (kBytes - 1))));
+  });
+}
+
 /// Two aligned words hold the bytes, unless they lie at an end of the buffer or the buffer has a stride.
-Value loadWord(const Evaluator& scope, ir::Value buffer, Value first) {
+Value loadAligned(const Evaluator& scope, ir::Value buffer, Value first) {
   Emitter& k = scope.emitter();
   const Column& column = scope.column(buffer);
   const Value skipped = (column.items.address().as(Scalar::I64) + first) & (kBytes - 1);
@@ -55,22 +64,33 @@ Value loadWord(const Evaluator& scope, ir::Value buffer, Value first) {
     const Value shift = (skipped * 8).as(Scalar::U64);
     word.set((low >> shift) | ((high << 1) << (shift ^ 63)));
   };
-  const auto byBytes = [&] {
-    plainLoop(k.i64(kBytes), [&](Value number) {
-      word.set((word.get() >> 8) | (scope.load(buffer, first + number).to(Scalar::U64) << (8 * (kBytes - 1))));
-    });
+  k.branch(isInside, byWords, [&] { loadByBytes(scope, buffer, first, word); });
+  return word.get();
+}
+
+Value loadUnaligned(const Evaluator& scope, ir::Value buffer, Value first) {
+  Emitter& k = scope.emitter();
+  const Column& column = scope.column(buffer);
+  const Value starts = select(column.isDense(), max(column.capacity - (kBytes - 1), 0), 0);
+  const Var word(k.constant(Scalar::U64, 0));
+  const auto atOnce = [&] {
+    llvm::IRBuilder<>& builder = builderOf(k);
+    llvm::Value* loaded = builder.CreateAlignedLoad(builder.getInt64Ty(), (column.items + first).raw, llvm::Align(1));
+    word.set({&k, builder.CreateFreeze(loaded), Scalar::U64});
   };
-  k.branch(isInside, byWords, byBytes);
+  k.rarely(!isWithin(first, starts), [&] { loadByBytes(scope, buffer, first, word); }, atOnce);
   return word.get();
 }
 
 }  // namespace
 
+bool isWordLoad(const ir::Module& module, const ir::Compute& node) { return lastByteOf(module, node) != nullptr; }
+
 std::optional<Value> asWordLoad(const Evaluator& scope, const ir::Compute& node) {
-  if (node.op != ir::Op::Or || node.type != Scalar::U64) return std::nullopt;
-  const ir::Load* last = lastByteOf(scope.module(), node.operands);
+  const ir::Load* last = lastByteOf(scope.module(), node);
   if (!last || scope.isOwn(last->buffer) || !scope.knows(last->index)) return std::nullopt;
-  return loadWord(scope, last->buffer, scope[last->index] - (kBytes - 1));
+  const auto load = scope.emitter().loadsUnaligned() ? loadUnaligned : loadAligned;
+  return load(scope, last->buffer, scope[last->index] - (kBytes - 1));
 }
 
 }  // namespace pipec::codegen

@@ -6,8 +6,11 @@
 
 namespace pipec::codegen {
 
-/// The operation's value, if it is the last of those that put eight neighbouring bytes of a buffer into a word, the
-/// first byte lowest. The loads of single bytes are then dead code.
+/// Whether it is the last of the operations that put eight neighbouring bytes of a buffer into a word, the first byte
+/// lowest.
+bool isWordLoad(const ir::Module& module, const ir::Compute& node);
+
+/// The value of such an operation. The loads of single bytes are then dead code.
 std::optional<Value> asWordLoad(const Evaluator& scope, const ir::Compute& node);
 
 }  // namespace pipec::codegen

@@ -13,6 +13,7 @@ class CpuEmitter final : public Emitter {
   Value block() override { return block_; }
   Value blocks() override { return blocks_; }
   void pause() override;
+  bool loadsUnaligned() const override { return true; }
   bool heedsInterrupts() const override { return true; }
   void heedInterrupt() override;
 

@@ -51,7 +51,7 @@ class Strip {
   void prefetchStreams() const {
     for (const Stream& stream : walk_.chunk.interior.streams) {
       if (stream.step < 1 || stream.step > Tuning::kMaxPickedStep) continue;
-      const Pointer origin = originOf(stream, first_);
+      const Pointer origin = stream.originAt(walk_.scope, first_);
       prefetch(origin + (stream.highestOffset() + (Tuning::kCpuPrefetchBytes / bytesOf(origin.item))),
                count_ * stream.step);
     }
@@ -60,16 +60,12 @@ class Strip {
   void pickStreams() {
     for (const Stream& stream : walk_.chunk.interior.streams) {
       if (!isPicked(walk_, stream)) continue;
-      const Pointer origin = originOf(stream, first_);
+      const Pointer origin = stream.originAt(walk_.scope, first_);
       for (const auto& [offset, result] : stream.resultsByOffset) {
         picked_[result] = alignedTable(k_, {k_.constant(origin.item, 0)}, count_).fields[0];
         copyStrided(picked_[result], origin + offset, stream.step, count_);
       }
     }
-  }
-
-  Pointer originOf(const Stream& stream, Value position) const {
-    return walk_.scope.column(stream.buffer).items + stream.indexAt(walk_.scope, position);
   }
 
   /// The count, if the statement stores exactly the items that one counts.
@@ -106,18 +102,13 @@ class Strip {
   }
 
   void runPosition(int phase, const ir::Block& ordered, Value lane) {
-    Evaluator item = walk_.scope.inner();
+    Evaluator item = walk_.itemAt(first_ + lane);
     item.deferChecks(failed_);
-    item.bind(walk_.body.params[0], first_ + lane);
     walk_.chunk.interior.assumeGuards(item);
     for (const Stream& stream : walk_.chunk.interior.streams) {
-      const Pointer origin = originOf(stream, first_ + lane);
       for (const auto& [offset, result] : stream.resultsByOffset) {
-        item.bind(result,
-                  picked_.contains(result)
-                      ? k_.load(picked_.at(result) + lane)
-                      : k_.load(origin + offset,
-                                walk_.scope.column(stream.buffer).isWritten ? Access::Plain : Access::Constant));
+        item.bind(result, picked_.contains(result) ? k_.load(picked_.at(result) + lane)
+                                                   : stream.load(walk_.scope, first_ + lane, offset));
       }
     }
     for (const ir::Stmt* stmt : walk_.body.body) {

@@ -21,21 +21,21 @@ void inOrder(const Walk& walk, Value count, const std::function<void(Value)>& vi
   });
 }
 
-/// One position after another, with every load clamped and every check in earnest.
-void runCarefully(const Walk& walk, Value first, Value count) {
-  const auto visit = [&](Value lane) {
-    Evaluator item = walk.scope.inner();
-    item.bind(walk.body.params[0], first + lane);
-    for (const ir::Stmt* stmt : walk.body.body) {
-      if (walk.phaseOf(stmt) > walk.phase) continue;
-      if (!stmt->positional) {
-        item.run(*stmt);
-      } else if (walk.does(stmt)) {
-        walk.act(item, *stmt, lane);
-      }
+/// With every load clamped and every check in earnest.
+void runPosition(const Walk& walk, Value position, Value lane) {
+  Evaluator item = walk.itemAt(position);
+  for (const ir::Stmt* stmt : walk.body.body) {
+    if (walk.phaseOf(stmt) > walk.phase) continue;
+    if (!stmt->positional) {
+      item.run(*stmt);
+    } else if (walk.does(stmt)) {
+      walk.act(item, *stmt, lane);
     }
-  };
-  inOrder(walk, count, visit);
+  }
+}
+
+void runCarefully(const Walk& walk, Value first, Value count) {
+  inOrder(walk, count, [&](Value lane) { runPosition(walk, first + lane, lane); });
 }
 
 /// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports
@@ -52,24 +52,40 @@ void tryStrip(const Walk& walk, Value first, const Var& failed) {
   });
 }
 
-void runByStrips(const Walk& walk) {
+void runByStrips(const Walk& walk, Value start, Value end) {
   const Chunk& chunk = walk.chunk;
-  const Value interiorEnd = chunk.interior.end(walk.scope, chunk.end);
-  walk.k.loop(chunk.first, chunk.end, chunk.lanes, [&](Value first) {
+  const Value interiorEnd = chunk.interior.end(walk.scope, end);
+  walk.k.loop(start, end, chunk.lanes, [&](Value first) {
     walk.k.heedInterrupt();
     const Value inside = (first + chunk.lanes <= interiorEnd) & streamsHold(walk, first);
     const Var careful(!inside);
     walk.k.when(inside, [&] { tryStrip(walk, first, careful); });
-    walk.k.when(careful.get(), [&] { runCarefully(walk, first, min(chunk.end - first, chunk.lanes)); });
+    walk.k.when(careful.get(), [&] { runCarefully(walk, first, min(end - first, chunk.lanes)); });
   });
 }
 
-void runByPositions(const Walk& walk) {
-  const Chunk& chunk = walk.chunk;
-  if (chunk.isShort) return runCarefully(walk, chunk.first, chunk.end - chunk.first);
-  walk.k.loop(chunk.first, chunk.end, Tuning::kPositionsBetweenPolls, [&](Value first) {
+void runByPositions(const Walk& walk, Value start, Value end) {
+  if (walk.chunk.isShort) return runCarefully(walk, start, end - start);
+  walk.k.loop(start, end, Tuning::kPositionsBetweenPolls, [&](Value first) {
     walk.k.heedInterrupt();
-    runCarefully(walk, first, min(chunk.end - first, Tuning::kPositionsBetweenPolls));
+    runCarefully(walk, first, min(end - first, Tuning::kPositionsBetweenPolls));
+  });
+}
+
+void runStretch(const Walk& walk, Value first, Value end) {
+  walk.chunk.lanes > 0 && walk.isStraight ? runByStrips(walk, first, end) : runByPositions(walk, first, end);
+}
+
+void runByBatches(const Walk& walk) {
+  const Chunk& chunk = walk.chunk;
+  walk.k.loop(chunk.first, chunk.end, chunk.batch->size(), [&](Value first) {
+    const Value end = min(first + chunk.batch->size(), chunk.end);
+    if (walk.phase == 0) chunk.batch->prepare(first, end - first);
+    const auto onlyKept = [&](Value count, const std::function<Value(Value)>& positionAt) {
+      walk.k.heedInterrupt();
+      inOrder(walk, count, [&](Value number) { runPosition(walk, positionAt(number), number % chunk.lanes); });
+    };
+    chunk.batch->sift(onlyKept, [&] { runStretch(walk, first, end); });
   });
 }
 
@@ -102,7 +118,7 @@ void runByLanes(const Walk& walk) {
   const Chunk& chunk = walk.chunk;
   chunk.byLanes->forEachSegment(
       walk.scope, chunk.first, chunk.end, [&](const Segment& segment) { runSegment(walk, segment); },
-      [&] { runByPositions(walk); });
+      [&] { runByPositions(walk, chunk.first, chunk.end); });
 }
 
 }  // namespace
@@ -111,8 +127,10 @@ States sweep(const Chunk& chunk, int phase, const States& prefixes, const ir::Bl
   const Walk walk(chunk, phase, prefixes, reduced);
   if (chunk.byLanes) {
     runByLanes(walk);
+  } else if (chunk.batch) {
+    runByBatches(walk);
   } else {
-    chunk.lanes > 0 && walk.isStraight ? runByStrips(walk) : runByPositions(walk);
+    runStretch(walk, chunk.first, chunk.end);
   }
   States totals;
   for (const ir::Stmt* stmt : reduced) totals[stmt] = walk.total(*stmt);

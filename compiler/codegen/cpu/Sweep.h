@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/Monoid.h"
 #include "compiler/codegen/Streams.h"
+#include "compiler/codegen/cpu/Batch.h"
 #include "compiler/codegen/cpu/LaneSchedule.h"
 #include "compiler/codegen/cpu/PrivateSlots.h"
 #include "compiler/ir/Phases.h"
@@ -24,6 +25,8 @@ struct Chunk {
   const LaneSchedule* byLanes = nullptr;
   /// Whether it is the whole of a pass, which one sweep then runs with all its phases.
   bool isWhole = false;
+  /// If the pass has scans, it must have room for the whole chunk.
+  Batch* batch = nullptr;
 };
 
 /// Runs the statements of phases up to `phase`, with the scans of earlier phases starting from `prefixes`, and gives

@@ -125,7 +125,7 @@ void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::o
   });
 }
 
-Value packInPlace(Pointer items, Pointer flags, int64_t count) {
+Value packInPlace(Pointer items, Pointer flags, Operand count) {
   Emitter& k = *items.k;
   // LLVM splits a vector that is too wide for the instruction into a store with the wrong alignment.
   const int64_t width = hasCompressInstruction() ? std::min(kVectorItems, kWidestVectorBytes / bytesOf(items.item)) : 1;

@@ -25,7 +25,7 @@ bool scansAsVectors(Scalar type);
 void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::optional<Value> before);
 
 /// Moves the items whose flags are set to the front, in order, and gives their number.
-Value packInPlace(Pointer items, Pointer flags, int64_t count);
+Value packInPlace(Pointer items, Pointer flags, Operand count);
 
 /// Asks the cache for `count` items, which need not exist.
 void prefetch(Pointer items, int64_t count);

@@ -35,7 +35,9 @@ void store(const Walk& walk, const Evaluator& item, const ir::Stmt& stmt) {
 
 Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced)
     : chunk(chunk), scope(chunk.prologue.scope), body(chunk.prologue.pass.body), k(scope.emitter()), phase(phase) {
-  const ir::Effects effects = ir::effectsOf(body.body);
+  ir::Block left = body.body;
+  std::erase_if(left, [&](const ir::Stmt* stmt) { return chunk.batch && chunk.batch->holds(stmt); });
+  const ir::Effects effects = ir::effectsOf(left);
   isStraight = !effects.loops && !effects.passes;
   for (const ir::Stmt* stmt : chunk.phases.scans) {
     if (!prefixes.contains(stmt)) continue;
@@ -52,6 +54,13 @@ Walk::Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Bloc
     const FieldArrays& table = lanes[stmt] = alignedTable(k, identity, chunk.lanes);
     k.loop(k.i64(0), chunk.lanes, 1, [&](Value lane) { table.set(lane, identity); });
   }
+}
+
+Evaluator Walk::itemAt(Value position) const {
+  Evaluator item = scope.inner();
+  item.bind(body.params[0], position);
+  if (chunk.batch) chunk.batch->bind(item, position);
+  return item;
 }
 
 bool Walk::does(const ir::Stmt* stmt) const {

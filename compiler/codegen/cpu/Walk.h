@@ -12,6 +12,8 @@ struct Walk {
   Walk(const Chunk& chunk, int phase, const States& prefixes, const ir::Block& reduced);
 
   int phaseOf(const ir::Stmt* stmt) const { return chunk.phases.phaseOf.at(stmt); }
+  /// A scope that knows the position, and all that has been worked out for it beforehand.
+  Evaluator itemAt(Value position) const;
   /// Whether the sweep does this positional statement.
   bool does(const ir::Stmt* stmt) const;
   /// Does it for the position that `item` describes, which is number `lane` of its strip.
@@ -25,7 +27,7 @@ struct Walk {
   const ir::Region& body;
   Emitter& k;
   int phase;
-  /// Whether the body has no loops of its own.
+  /// Whether the body has no loops of its own that are left to run.
   bool isStraight;
   RunningStates running;
   /// A running total of floats starts afresh in each sweep, and adds the earlier blocks' total to each result. Every

@@ -40,6 +40,9 @@ class PassKernel {
     // Loops make even a short pass worth the time to compile.
     if (phases_.scans.empty() && statements <= Tuning::kLongestVectorBody && (effects.passes || !isShort))
       byLanes_ = LaneSchedule::of(module, *kernel.pass, tuning);
+    if (lanes_ > 0 && !byLanes_) batched_ = BatchedWork::of(module, prologue_.pass.body, phases_);
+    if (batched_) shape_.tileItems = std::min(shape_.tileItems, tuning.batch);
+    batchSize_ = phases_.scans.empty() ? tuning.batch : shape_.tileItems;
   }
 
   plan::LaunchShape emit() {
@@ -50,7 +53,9 @@ class PassKernel {
     Value positions = min(share, length - first);
     if (prologue_.verdict) positions = select(!prologue_.verdict->precedes(first), positions, 0);
     PrivateSlots slots(prologue_.scope, prologue_.pass.body, positions);
-    const Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_, false, byLanes_.get()};
+    Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_, false, byLanes_.get()};
+    std::optional<Batch> batch;
+    if (batched_) chunk.batch = &batch.emplace(prologue_.scope, prologue_.pass.body, interior, *batched_, batchSize_);
 
     // A block's share of scratch memory holds its totals, and then its tables.
     const int64_t totalWords = std::ssize(reductions_.identity);
@@ -174,6 +179,8 @@ class PassKernel {
   plan::LaunchShape shape_;
   int64_t lanes_;
   std::unique_ptr<LaneSchedule> byLanes_;
+  std::optional<BatchedWork> batched_;
+  int64_t batchSize_;
 };
 
 class CpuTarget final : public plan::Target {
