@@ -237,10 +237,11 @@ class Tuning {
   // Claims, on any device.
   int64_t claimThreads = knob("claim_threads", 512, kThreads);
   int64_t claimBlocks = knob("claim_blocks", 2, kBlocks);  ///< As `scanBlocks`.
-  /// A thread has the loads of this many positions in flight, unless each takes a loop.
+  /// A GPU's thread has the loads of this many positions in flight, unless each takes a loop.
   int64_t claimItems = knob("claim_items", 4, {1, 16});
   /// A GPU's block keeps a copy of a table of up to this many words in shared memory.
   int64_t claimCopiedWords = knob("claim_copied_words", 5120, {0, 6144});
+  int64_t claimBatch = knob("claim_batch", 16, kFew);  ///< Positions that a CPU's thread hashes before it probes.
 
   // CPU passes.
   /// A chunk stays in the cache between a scan's sweeps.

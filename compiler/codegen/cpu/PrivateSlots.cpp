@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/codegen/Tuning.h"
+#include "compiler/codegen/cpu/Vectors.h"
 #include "compiler/ir/Monoid.h"
 
 namespace pipec::codegen {
@@ -45,7 +46,7 @@ PrivateSlots::PrivateSlots(const Evaluator& scope, const ir::Region& body, Value
     const int64_t capacity = std::min(roomFor(accumulates), slots.constantCount.value_or(INT64_MAX));
     const Value hasTable = !isAlone & (slots.count <= min(positions, capacity));
     const Pointer result = slots.result.fields[0];
-    const Pointer table = select(hasTable, k_.localArray(result.item, capacity), result);
+    const Pointer table = select(hasTable, sizedArray(result.item, select(hasTable, slots.count, 0)), result);
     atomics_.push_back({slots, {{table}}, hasTable, hasTable | isAlone});
   }
 }

@@ -66,6 +66,10 @@ FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count) {
   return table;
 }
 
+Pointer sizedArray(Scalar item, Value count) {
+  return {count.k, builderOf(count).CreateAlloca(memoryType(*count.k, item), count.raw), item};
+}
+
 void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count) {
   Emitter& k = *to.k;
   k.loop(k.i64(0), count, kVectorItems, [&](Value first) {

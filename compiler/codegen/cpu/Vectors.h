@@ -11,6 +11,10 @@ constexpr int64_t kVectorItems = 16;
 /// A table that starts at a cache line, with room for one more entry before that. It lasts for the whole kernel.
 FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count);
 
+/// Room on the stack, until the kernel ends. Each page of a stack is touched when it is reserved, so a large table should
+/// have no more room than this run needs.
+Pointer sizedArray(Scalar item, Value count);
+
 /// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.
 void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);
 

@@ -2,6 +2,8 @@
 // slot that seems free needs an atomic instruction. Plain loads let the nearest cache serve a frequent key.
 #include "compiler/codegen/keys/Claimant.h"
 
+#include "compiler/codegen/cpu/Vectors.h"
+
 namespace pipec::codegen {
 
 Claimant::Claimant(const Evaluator& scope, const ir::Stmt& stmt, Value length)
@@ -27,6 +29,27 @@ void Claimant::claim(const Share& share, std::optional<Pointer> copy) const {
       next.set(next.get() + share.step);
       return (goesOn | k_.boolean(node_.persists)) & (next.get() < share.end);
     });
+  });
+}
+
+void Claimant::claimByBatches(Value first, Value end, int64_t batch) const {
+  const FieldArrays entries = k_.localTable({k_.u32(0), k_.constant(Scalar::U64, 0)}, batch);
+  const Var next(first);
+  k_.repeat([&] {
+    k_.heedInterrupt();
+    const Value start = next.get(), count = min(end - start, batch);
+    k_.loop(k_.i64(0), count, 1, [&](Value i) {
+      const Entry entry = entryAt(start + i, table_.items);
+      entries.set(i, {entry.start, entry.word});
+    }, Iterations::Independent);
+    const Var goesOn(k_.boolean(true));
+    plainLoop(count, [&](Value i) { prefetch(table_.items + entries.get(i)[0], 1); });
+    plainLoop(count, [&](Value i) {
+      const Values entry = entries.get(i);
+      goesOn.set(goesOn.get() & settle({start + i, entry[0], entry[1], k_.load(table_.items + entry[0])}, {}));
+    });
+    next.set(start + batch);
+    return (goesOn.get() | k_.boolean(node_.persists)) & (next.get() < end);
   });
 }
 

@@ -19,6 +19,9 @@ class Claimant {
   /// Stops at a position that finds no slot. `copy` is memory that starts as zeros and gathers what is seen of the
   /// table.
   void claim(const Share& share, std::optional<Pointer> copy = {}) const;
+  /// The same for all positions from `first` to `end`, on a CPU. It hashes a batch of them before it probes for any,
+  /// which lets the processor overlap several of each.
+  void claimByBatches(Value first, Value end, int64_t batch) const;
 
   Value length() const { return length_; }
   Value slots() const { return table_.capacity; }

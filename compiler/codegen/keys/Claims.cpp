@@ -97,12 +97,11 @@ void planGpuClaim(plan::Context& context, const ir::Stmt& claim, GpuMachine mach
 
 void planCpuClaim(plan::Context& context, const ir::Stmt& claim, backend::Unit& unit, const Settings& settings) {
   const ClaimCall call(context, claim);
-  const int64_t items = call.items(settings.tuning);
   CpuEmitter k(unit, call.name(), settings.fastMath);
   call.generate(k, [&](const Claimant& claimant) {
     const Value share = groupsOf(claimant.length(), k.blocks());
     const Value first = k.block() * share;
-    claimant.claim({first, min(first + share, claimant.length()), k.i64(items), items, 1});
+    claimant.claimByBatches(first, min(first + share, claimant.length()), settings.tuning.claimBatch);
   });
   call.launch(1, 0, settings.tuning.chunk, Tuning::kCpuWaves);
 }
