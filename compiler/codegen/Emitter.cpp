@@ -2,6 +2,7 @@
 #include "compiler/codegen/Emitter.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 
@@ -140,23 +141,32 @@ void Emitter::loop(Value first, Operand end, Operand step, const std::function<v
   });
 }
 
-void plainLoop(Value count, const std::function<void(Value)>& body) {
+void hintedLoop(Value count, const std::function<void(Value)>& body, Iterations iterations,
+                llvm::ArrayRef<LoopHint> hints) {
   Emitter& k = *count.k;
   llvm::BasicBlock* latch = nullptr;
-  k.loop(k.constant(count.type, 0), count, 1, [&](Value index) {
+  const auto iteration = [&](Value index) {
     body(index);
     latch = builderOf(k).GetInsertBlock();
-  });
+  };
+  k.loop(k.constant(count.type, 0), count, 1, iteration, iterations);
   if (!latch) return;
   llvm::LLVMContext& context = latch->getContext();
-  const auto hint = [&](llvm::StringRef name) {
-    return llvm::MDNode::get(context, llvm::MDString::get(context, name));
-  };
+  llvm::SmallVector<llvm::MDNode*> nodes;
+  for (const auto& [name, value] : hints) {
+    llvm::SmallVector<llvm::Metadata*, 2> parts{llvm::MDString::get(context, name)};
+    if (value) parts.push_back(llvm::ConstantAsMetadata::get(value));
+    nodes.push_back(llvm::MDNode::get(context, parts));
+  }
+  llvm::Instruction* branch = latch->getTerminator();
+  branch->setMetadata(
+      llvm::LLVMContext::MD_loop,
+      llvm::makePostTransformationMetadata(context, branch->getMetadata(llvm::LLVMContext::MD_loop), {}, nodes));
+}
+
+void plainLoop(Value count, const std::function<void(Value)>& body) {
   // NVIDIA's assembler hears only of the second.
-  llvm::MDNode* identity = llvm::MDNode::getDistinct(
-      context, {nullptr, hint("llvm.loop.disable_nonforced"), hint("llvm.loop.unroll.disable")});
-  identity->replaceOperandWith(0, identity);
-  latch->getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, identity);
+  hintedLoop(count, body, Iterations::Ordered, {{"llvm.loop.disable_nonforced"}, {"llvm.loop.unroll.disable"}});
 }
 
 }  // namespace pipec::codegen

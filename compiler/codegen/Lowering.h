@@ -36,4 +36,14 @@ llvm::Type* memoryType(Emitter& k, Scalar type);
 /// Memory of the thread's own, for the whole kernel.
 llvm::Value* allocate(Emitter& k, llvm::Type* type);
 
+/// A property in a loop's `llvm.loop` metadata.
+struct LoopHint {
+  llvm::StringRef name;
+  llvm::Constant* value = nullptr;
+};
+
+/// From 0 up to `count`.
+void hintedLoop(Value count, const std::function<void(Value)>& body, Iterations iterations,
+                llvm::ArrayRef<LoopHint> hints);
+
 }  // namespace pipec::codegen

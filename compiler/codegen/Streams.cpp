@@ -68,7 +68,7 @@ Value Stream::holds(const Evaluator& scope, Value first, Value last, int64_t low
   return inside & scope.column(buffer).isDense();
 }
 
-Interior::Interior(const ir::Module& module, const ir::Stmt& pass) {
+Interior::Interior(const ir::Module& module, const ir::Stmt& pass) : pass(pass) {
   const ir::Pass& node = *pass.as<ir::Pass>();
   for (const ir::Stmt* stmt : node.body.body) {
     if (stmt->is<ir::Load>()) addLoad(streams, module, pass, *stmt);
@@ -92,6 +92,19 @@ Interior::Interior(const ir::Module& module, const ir::Stmt& pass) {
 Value Interior::end(const Evaluator& scope, Value length) const {
   for (const auto& guard : lengthOfGuard) length = min(length, scope[guard.second]);
   return length;
+}
+
+Value Interior::streamsHold(const Evaluator& scope, Value first, Value end) const {
+  Value hold = first.k->boolean(true);
+  for (const Stream& stream : streams)
+    hold = hold & stream.holds(scope, first, end - 1, stream.lowestOffset(), stream.highestOffset());
+  return hold;
+}
+
+void Interior::loadStreams(Evaluator& item, Value position) const {
+  for (const Stream& stream : streams) {
+    for (const auto& [offset, result] : stream.resultsByOffset) item.bind(result, stream.load(item, position, offset));
+  }
 }
 
 void Interior::assumeGuards(Evaluator& item) const {

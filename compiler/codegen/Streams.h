@@ -37,6 +37,7 @@ std::optional<Stream> streamAt(const ir::Module& module, const ir::Stmt& pass, i
 
 /// What lets a stretch of a pass take the fast path.
 struct Interior {
+  const ir::Stmt& pass;
   std::vector<Stream> streams;
   /// The guards `position < length` of fused siblings, by their results. They hold everywhere but near the end.
   std::map<ir::Value, ir::Value> lengthOfGuard;
@@ -48,6 +49,10 @@ struct Interior {
   /// The first position at which the pass, or one of those guards, ends.
   Value end(const Evaluator& scope, Value length) const;
   void assumeGuards(Evaluator& item) const;
+  /// Whether all the streams hold from `first` up to `end`.
+  Value streamsHold(const Evaluator& scope, Value first, Value end) const;
+  /// Binds all that they load at a position where they hold.
+  void loadStreams(Evaluator& item, Value position) const;
 };
 
 }  // namespace pipec::codegen

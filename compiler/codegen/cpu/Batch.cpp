@@ -65,12 +65,7 @@ class Batch::Item {
   Value lane() const { return lane_; }
 
   /// They must lie inside their buffers.
-  void loadStreams() {
-    for (const Stream& stream : batch_.interior_.streams) {
-      for (const auto& [offset, result] : stream.resultsByOffset)
-        scope_.bind(result, stream.load(scope_, position(), offset));
-    }
-  }
+  void loadStreams() { batch_.interior_.loadStreams(scope_, position()); }
 
   Values run(const ir::Stmt& stmt) {
     get(stmt.inputs);
@@ -99,8 +94,7 @@ class Batch::Item {
   Value lane_;
 };
 
-Batch::Batch(const Evaluator& scope, const ir::Region& body, const Interior& interior, BatchedWork work,
-             int64_t size)
+Batch::Batch(const Evaluator& scope, const ir::Region& body, const Interior& interior, BatchedWork work, int64_t size)
     : scope_(scope),
       k_(scope.emitter()),
       body_(body),
@@ -116,11 +110,7 @@ Batch::Batch(const Evaluator& scope, const ir::Region& body, const Interior& int
 
 void Batch::prepare(Value first, Value count) {
   first_.set(first);
-  streamsHold_ = k_.boolean(true);
-  for (const Stream& stream : interior_.streams) {
-    streamsHold_ =
-        streamsHold_ & stream.holds(scope_, first, first + (count - 1), stream.lowestOffset(), stream.highestOffset());
-  }
+  streamsHold_ = interior_.streamsHold(scope_, first, first + count);
   for (const ir::Stmt* stmt : work_.statements) run(*stmt, {count, std::nullopt}, tables_, {});
   if (!work_.guards.empty()) listKept(count);
 }
@@ -210,7 +200,8 @@ void Batch::run(const ir::Region& side, const Lanes& lanes, Tables tables, const
   for (const auto [value, table] : llvm::zip_equal(side.results, results.fields)) homes[value] = table;
   for (const ir::Stmt* stmt : side.body) {
     // Lanes in a list are not vectorised in any case.
-    if (standsAlone(scope_.module(), *stmt) && !(lanes.list && stmt->is<ir::Compute>())) run(*stmt, lanes, tables, homes);
+    if (standsAlone(scope_.module(), *stmt) && !(lanes.list && stmt->is<ir::Compute>()))
+      run(*stmt, lanes, tables, homes);
   }
   forEach(lanes, tables, true, [&](Item& item, Value) {
     for (const auto [value, table] : llvm::zip_equal(side.results, results.fields)) {

@@ -22,8 +22,7 @@ void inOrder(const Walk& walk, Value count, const std::function<void(Value)>& vi
 }
 
 /// With every load clamped and every check in earnest.
-void runPosition(const Walk& walk, Value position, Value lane) {
-  Evaluator item = walk.itemAt(position);
+void runBody(const Walk& walk, Evaluator item, Value lane) {
   for (const ir::Stmt* stmt : walk.body.body) {
     if (walk.phaseOf(stmt) > walk.phase) continue;
     if (!stmt->positional) {
@@ -35,7 +34,7 @@ void runPosition(const Walk& walk, Value position, Value lane) {
 }
 
 void runCarefully(const Walk& walk, Value first, Value count) {
-  inOrder(walk, count, [&](Value lane) { runPosition(walk, first + lane, lane); });
+  inOrder(walk, count, [&](Value lane) { runBody(walk, walk.itemAt(first + lane), lane); });
 }
 
 /// A check may depend on the scans, so a strip that fails one leaves them as it found them, for the run that reports
@@ -64,8 +63,32 @@ void runByStrips(const Walk& walk, Value start, Value end) {
   });
 }
 
+/// Whether the body only computes from neighbouring items, and stores its results side by side, as a copy of text does.
+bool onlyStreams(const Walk& walk) {
+  const auto isAdjacent = [&](ir::Value buffer, ir::Value index) {
+    const std::optional<Stream> stream = streamAt(walk.scope.module(), walk.chunk.interior.pass, buffer, index, {});
+    return stream && stream->step == 1;
+  };
+  return std::ranges::all_of(walk.body.body, [&](const ir::Stmt* stmt) {
+    if (const auto* load = stmt->as<ir::Load>()) return isAdjacent(load->buffer, load->index);
+    if (const auto* store = stmt->as<ir::Store>()) return isAdjacent(stmt->results[0], store->index);
+    return stmt->is<ir::Compute>();
+  });
+}
+
 void runByPositions(const Walk& walk, Value start, Value end) {
-  if (walk.chunk.isShort) return runCarefully(walk, start, end - start);
+  if (walk.chunk.isShort) {
+    const auto carefully = [&] { runCarefully(walk, start, end - start); };
+    if (!hasMasks() || !onlyStreams(walk)) return carefully();
+    const auto underMask = [&] {
+      loopUnderMask(end - start, [&](Value lane) {
+        Evaluator item = walk.itemAt(start + lane);
+        walk.chunk.interior.loadStreams(item, start + lane);
+        runBody(walk, item, lane);
+      });
+    };
+    return walk.k.rarely(!walk.chunk.interior.streamsHold(walk.scope, start, end), carefully, underMask);
+  }
   walk.k.loop(start, end, Tuning::kPositionsBetweenPolls, [&](Value first) {
     walk.k.heedInterrupt();
     runCarefully(walk, first, min(end - first, Tuning::kPositionsBetweenPolls));
@@ -83,7 +106,7 @@ void runByBatches(const Walk& walk) {
     if (walk.phase == 0) chunk.batch->prepare(first, end - first);
     const auto onlyKept = [&](Value count, const std::function<Value(Value)>& positionAt) {
       walk.k.heedInterrupt();
-      inOrder(walk, count, [&](Value number) { runPosition(walk, positionAt(number), number % chunk.lanes); });
+      inOrder(walk, count, [&](Value number) { runBody(walk, walk.itemAt(positionAt(number)), number % chunk.lanes); });
     };
     chunk.batch->sift(onlyKept, [&] { runStretch(walk, first, end); });
   });

@@ -30,11 +30,6 @@ Value shuffle(Value first, Value second, const std::function<int(int)>& source) 
   return {first.k, builderOf(first).CreateShuffleVector(first.raw, second.raw, sources), first.type};
 }
 
-bool hasCompressInstruction() {
-  static const bool has = llvm::sys::getHostCPUFeatures().lookup("avx512vl");
-  return has;
-}
-
 Value packItem(Pointer to, Pointer item, Pointer flag) {
   Emitter& k = *to.k;
   k.store(to, k.load(item));
@@ -110,6 +105,20 @@ void copyTurned(Pointer to, int64_t pitch, Pointer from, Value step, Value rows,
   });
 }
 
+bool hasMasks() {
+  static const bool has = llvm::sys::getHostCPUFeatures().lookup("avx512vl");
+  return has;
+}
+
+void loopUnderMask(Value count, const std::function<void(Value)>& body) {
+  llvm::IRBuilder<>& b = builderOf(count);
+  const LoopHint hints[] = {{"llvm.loop.vectorize.predicate.enable", b.getTrue()},
+                            {"llvm.loop.vectorize.width", b.getInt32(kVectorItems)},
+                            {"llvm.loop.interleave.count", b.getInt32(1)},
+                            {"llvm.loop.unroll.disable"}};
+  hintedLoop(count, body, Iterations::Independent, hints);
+}
+
 bool scansAsVectors(Scalar type) { return type != Scalar::Bool && type != Scalar::F16 && type != Scalar::BF16; }
 
 void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::optional<Value> before) {
@@ -132,7 +141,7 @@ void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::o
 Value packInPlace(Pointer items, Pointer flags, Operand count) {
   Emitter& k = *items.k;
   // LLVM splits a vector that is too wide for the instruction into a store with the wrong alignment.
-  const int64_t width = hasCompressInstruction() ? std::min(kVectorItems, kWidestVectorBytes / bytesOf(items.item)) : 1;
+  const int64_t width = hasMasks() ? std::min(kVectorItems, kWidestVectorBytes / bytesOf(items.item)) : 1;
   const Var kept(k.i64(0));
   k.loop(k.i64(0), count, width, [&](Value first) {
     // What is not kept lands only on items that have been read.

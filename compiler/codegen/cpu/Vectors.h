@@ -11,8 +11,8 @@ constexpr int64_t kVectorItems = 16;
 /// A table that starts at a cache line, with room for one more entry before that. It lasts for the whole kernel.
 FieldArrays alignedTable(Emitter& k, const Values& like, int64_t count);
 
-/// Room on the stack, until the kernel ends. Each page of a stack is touched when it is reserved, so a large table should
-/// have no more room than this run needs.
+/// Room on the stack, until the kernel ends. Each page of a stack is touched when it is reserved, so a large table
+/// should have no more room than this run needs.
 Pointer sizedArray(Scalar item, Value count);
 
 /// Copies `count` items that lie `step` apart. It also reads the gap after each, the last one's included.
@@ -20,6 +20,12 @@ void copyStrided(Pointer to, Pointer from, int64_t step, int64_t count);
 
 /// Sets `to[row * pitch + column]` to `from[column * step + row]`.
 void copyTurned(Pointer to, int64_t pitch, Pointer from, Value step, Value rows, Value columns);
+
+/// Whether the processor has masks for items of every size, so that `loopUnderMask` is fast.
+bool hasMasks();
+
+/// From 0 up to `count`, in independent iterations that all run as vectors: a mask covers those past the end.
+void loopUnderMask(Value count, const std::function<void(Value)>& body);
 
 /// Whether `scanInPlace` takes items of this type.
 bool scansAsVectors(Scalar type);

@@ -38,12 +38,12 @@ void Claimant::claimByBatches(Value first, Value end, int64_t batch) const {
   k_.repeat([&] {
     k_.heedInterrupt();
     const Value start = next.get(), count = min(end - start, batch);
-    k_.loop(k_.i64(0), count, 1, [&](Value i) {
+    plainLoop(count, [&](Value i) {
       const Entry entry = entryAt(start + i, table_.items);
       entries.set(i, {entry.start, entry.word});
-    }, Iterations::Independent);
+      prefetch(table_.items + entry.start, 1);
+    });
     const Var goesOn(k_.boolean(true));
-    plainLoop(count, [&](Value i) { prefetch(table_.items + entries.get(i)[0], 1); });
     plainLoop(count, [&](Value i) {
       const Values entry = entries.get(i);
       goesOn.set(goesOn.get() & settle({start + i, entry[0], entry[1], k_.load(table_.items + entry[0])}, {}));
