@@ -10,6 +10,8 @@ from typing import Literal
 CPU_TUNINGS = {
     "chunk": [1, 7, 50, 100, 1000],
     "looping_chunk": [1, 3, 64],
+    "batch": [1, 9, 40, 100],
+    "claim_batch": [1, 3],
     "lanes": [1, 2, 7, 16],
     "loop_lanes": [1, 4, 7, 64],
     "turned_rows": [1, 3, 8],
