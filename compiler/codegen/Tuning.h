@@ -248,9 +248,9 @@ class Tuning {
   int64_t chunk = knob("chunk", 16384, kMany);
   int64_t loopingChunk = knob("looping_chunk", 64, kMany);  ///< For bodies with loops of their own.
   /// Positions whose branches are worked out together. Their tables should stay in the nearest caches.
-  int64_t batch = knob("batch", 4096, {1, 1 << 14});
-  /// A filter that keeps fewer than one in so many goes back to those alone, and so loads less of the other columns.
-  static constexpr int64_t kPositionsPerKept = 4;
+  int64_t batch = knob("batch", 8192, {1, 1 << 14});
+  /// A filter that keeps fewer than one in so many visits those alone, one by one.
+  static constexpr int64_t kPositionsPerKept = 8;
   /// Independent accumulators for each commutative reduction.
   int64_t lanes = knob("lanes", 128, kFew);
   /// Positions that run their loops together. A page of each row that they read is enough for prefetching to work.

@@ -24,21 +24,23 @@ bool standsAlone(const ir::Module& module, const ir::Stmt& stmt) {
   return found;
 }
 
-size_t loadsIn(const ir::Block& block) {
-  size_t loads = 0;
-  ir::walk(block, [&](const ir::Stmt& stmt) { loads += stmt.is<ir::Load>() ? 1 : 0; });
-  return loads;
+/// Whether it loads other than from a stream. Streams are read so fast that skipping their items seldom gains.
+bool gathers(const ir::Module& module, const ir::Stmt& pass, const ir::Stmt& stmt) {
+  const auto* load = stmt.as<ir::Load>();
+  return load ? !streamAt(module, pass, load->buffer, load->index, {}) : stmt.effects.loads;
 }
 
 }  // namespace
 
-std::optional<BatchedWork> BatchedWork::of(const ir::Module& module, const ir::Region& body, const ir::Phases& phases) {
-  if (ir::effectsOf(body.body).passes) return std::nullopt;
+std::optional<BatchedWork> BatchedWork::of(const ir::Module& module, const ir::Stmt& pass, const ir::Phases& phases) {
+  const ir::Region& body = *pass.regions[0];
+  const ir::Effects effects = ir::effectsOf(body.body);
+  if (effects.passes) return std::nullopt;
   BatchedWork work;
   std::set<const ir::Stmt*> early;
   for (const ir::Stmt* stmt : body.body) {
-    // What follows a check may count on it.
-    if (stmt->effects.fails) break;
+    // What follows a check may count on it, and an endless loop stops only once some other position has failed.
+    if (effects.fails && !stmt->effects.speculatable()) break;
     if (stmt->positional || phases.phaseOf.at(stmt) > 0) continue;
     early.insert(stmt);
     if (standsAlone(module, *stmt)) work.statements.push_back(stmt);
@@ -50,8 +52,11 @@ std::optional<BatchedWork> BatchedWork::of(const ir::Module& module, const ir::R
   const bool maySkip = std::ranges::all_of(predicate.statements, isEarly) &&
                        std::ranges::all_of(predicate.unguarded, isEarly) &&
                        std::ranges::none_of(phases.scans, sumsFloats);
-  const size_t loads = loadsIn(predicate.statements);
-  if (maySkip && loads > 0 && (loads < loadsIn(body.body) || !work.statements.empty())) work.guards = predicate.guards;
+  const bool sparesGathers = std::ranges::any_of(body.body, [&](const ir::Stmt* stmt) {
+    return gathers(module, pass, *stmt) && !llvm::is_contained(predicate.statements, stmt);
+  });
+  if (maySkip && ir::effectsOf(predicate.statements).loads && (sparesGathers || !work.statements.empty()))
+    work.guards = predicate.guards;
   return work.statements.empty() && work.guards.empty() ? std::nullopt : std::optional(std::move(work));
 }
 
@@ -94,18 +99,18 @@ class Batch::Item {
   Value lane_;
 };
 
-Batch::Batch(const Evaluator& scope, const ir::Region& body, const Interior& interior, BatchedWork work, int64_t size)
+Batch::Batch(const Evaluator& scope, const Interior& interior, BatchedWork work, int64_t size)
     : scope_(scope),
       k_(scope.emitter()),
-      body_(body),
+      body_(*interior.pass.regions[0]),
       interior_(interior),
       work_(std::move(work)),
       size_(size),
-      varying_{body.params[0]},
+      varying_{body_.params[0]},
       first_(k_.i64(0)),
       keepsFew_(k_.boolean(false)),
       keptCount_(k_.i64(0)) {
-  ir::walk(body.body, [&](const ir::Stmt& stmt) { varying_.insert(stmt.results.begin(), stmt.results.end()); });
+  ir::walk(body_.body, [&](const ir::Stmt& stmt) { varying_.insert(stmt.results.begin(), stmt.results.end()); });
 }
 
 void Batch::prepare(Value first, Value count) {
@@ -118,7 +123,7 @@ void Batch::prepare(Value first, Value count) {
 void Batch::listKept(Value count) {
   Tables guards;
   for (const ir::Value guard : work_.guards) guards[guard] = newTable(Scalar::Bool);
-  const Pointer flags = newTable(Scalar::Bool);
+  const Pointer flags = newFlags(count);
   const Var kept(k_.u32(0));
   forEach({count, std::nullopt}, tables_, true, [&](Item& item, Value lane) {
     Value isKept = k_.boolean(true);
@@ -129,14 +134,10 @@ void Batch::listKept(Value count) {
     k_.store(flags + lane, isKept);
     kept.set(kept.get() + isKept.to(Scalar::U32));
   });
-  tables_.merge(guards);
+  for (const auto& [guard, table] : guards) remember(guard, table, tables_);
   kept_ = newTable(Scalar::U32);
   keepsFew_.set(kept.get().to(Scalar::I64) * Tuning::kPositionsPerKept < count);
-  k_.when(keepsFew_.get(), [&] {
-    const auto number = [&](Value lane) { k_.store(kept_ + lane, lane.to(Scalar::U32)); };
-    k_.loop(k_.i64(0), count, 1, number, Iterations::Independent);
-    keptCount_.set(packed(kept_, flags, count).count);
-  });
+  k_.when(keepsFew_.get(), [&] { keptCount_.set(listFlagged(kept_, flags, count)); });
 }
 
 void Batch::sift(const std::function<void(Value, const std::function<Value(Value)>&)>& few,
@@ -150,13 +151,20 @@ void Batch::bind(Evaluator& item, Value position) const {
   for (const auto& [value, table] : tables_) item.bind(value, k_.load(table + (position - first_.get())));
 }
 
+void Batch::remember(ir::Value condition, Pointer table, Tables& tables) const {
+  // A statement is skipped once its first result is known, so its others would be missing.
+  if (varying_.contains(condition) && scope_.module().definitionOf(condition)->results.size() == 1)
+    tables.emplace(condition, table);
+}
+
 Pointer Batch::newTable(Scalar type) const {
   return alignedTable(k_, {k_.constant(type, 0)}, size_ + kVectorItems).fields[0];
 }
 
-Batch::Lanes Batch::packed(Pointer list, Pointer flags, Value count) const {
+Pointer Batch::newFlags(Value count) const {
+  const Pointer flags = newTable(Scalar::Bool);
   for (int64_t past = 0; past < kVectorItems; ++past) k_.store(flags + (count + past), k_.boolean(false));
-  return {packInPlace(list, flags, count), list};
+  return flags;
 }
 
 void Batch::forEach(const Lanes& lanes, const Tables& tables, bool isStraight,
@@ -223,7 +231,7 @@ void Batch::part(const ir::If& node, const Lanes& lanes, Tables& tables, const F
                                                               : nullptr;
   std::vector<Side> sides;
   for (const ir::Region* region : {&node.then, &node.otherwise}) {
-    if (region != plain) sides.push_back({region, region == &node.then, newTable(Scalar::U32), newTable(Scalar::Bool)});
+    if (region != plain) sides.push_back({region, region == &node.then, newTable(Scalar::U32), newFlags(lanes.count)});
   }
   const Pointer conditions = newTable(Scalar::Bool);
   forEach(lanes, tables, true, [&](Item& item, Value number) {
@@ -235,8 +243,9 @@ void Batch::part(const ir::If& node, const Lanes& lanes, Tables& tables, const F
       k_.store(side.flags + number, side.isTaken ? condition : !condition);
     }
   });
-  tables.emplace(node.condition, conditions);
-  for (const Side& side : sides) run(*side.region, packed(side.list, side.flags, lanes.count), tables, results);
+  remember(node.condition, conditions, tables);
+  for (const Side& side : sides)
+    run(*side.region, {packInPlace(side.list, side.flags, lanes.count), side.list}, tables, results);
 }
 
 }  // namespace pipec::codegen

@@ -14,7 +14,7 @@ namespace pipec::codegen {
 /// What a pass works out by batches.
 struct BatchedWork {
   /// None if that would gain nothing.
-  static std::optional<BatchedWork> of(const ir::Module& module, const ir::Region& body, const ir::Phases& phases);
+  static std::optional<BatchedWork> of(const ir::Module& module, const ir::Stmt& pass, const ir::Phases& phases);
 
   ir::Block statements;
   ir::Values guards;  ///< A sweep may skip the positions at which one of these is false.
@@ -23,7 +23,7 @@ struct BatchedWork {
 class Batch {
  public:
   /// It has room for `size` positions.
-  Batch(const Evaluator& scope, const ir::Region& body, const Interior& interior, BatchedWork work, int64_t size);
+  Batch(const Evaluator& scope, const Interior& interior, BatchedWork work, int64_t size);
 
   int64_t size() const { return size_; }
   bool holds(const ir::Stmt* stmt) const { return llvm::is_contained(work_.statements, stmt); }
@@ -48,9 +48,11 @@ class Batch {
   /// The code for one lane, which computes each value when it is first asked for.
   class Item;
 
+  /// Spares later code from computing the condition again.
+  void remember(ir::Value condition, Pointer table, Tables& tables) const;
   Pointer newTable(Scalar type) const;
-  /// Keeps those of the list's lanes whose flags are set.
-  Lanes packed(Pointer list, Pointer flags, Value count) const;
+  /// Those after `count` are false, so that they can be packed as whole vectors.
+  Pointer newFlags(Value count) const;
   void forEach(const Lanes& lanes, const Tables& tables, bool isStraight,
                const std::function<void(Item&, Value number)>& visit) const;
   void listKept(Value count);

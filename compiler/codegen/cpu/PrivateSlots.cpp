@@ -88,11 +88,10 @@ void PrivateSlots::add(const Evaluator& item, const ir::Accumulate& node) const 
   }
 }
 
-void PrivateSlots::add(const ir::Block& accumulates, int64_t count,
-                       const std::function<Evaluator(Value)>& itemAt) const {
+void PrivateSlots::add(const ir::Block& accumulates, Value count, const std::function<Evaluator(Value)>& itemAt) const {
   for (const ir::Block& set : bySlot(accumulates)) {
     const auto forEachItem = [&](const std::function<void(const Evaluator&)>& visit) {
-      plainLoop(k_.i64(count), [&](Value position) { visit(itemAt(position)); });
+      plainLoop(count, [&](Value position) { visit(itemAt(position)); });
     };
     const auto oneByOne = [&] {
       forEachItem([&](const Evaluator& item) {

@@ -23,7 +23,7 @@ class PrivateSlots {
   void begin(std::function<Pointer(Value block)> poolOf);
   void add(const Evaluator& item, const ir::Accumulate& node) const;
   /// Does `count` positions, whose values `itemAt` gives, for `Accumulate`s that have one guard.
-  void add(const ir::Block& accumulates, int64_t count, const std::function<Evaluator(Value)>& itemAt) const;
+  void add(const ir::Block& accumulates, Value count, const std::function<Evaluator(Value)>& itemAt) const;
   /// Adds the tables of atomic operators to the results.
   void end() const;
   /// Adds all blocks' other tables to the results. For the block that finishes last.

@@ -236,16 +236,20 @@ class Strip {
     });
   }
 
-  /// Some guards hardly ever hold, which a vector loop finds out sooner.
+  /// Some guards hardly ever hold, which a vector loop finds out sooner. Others follow no pattern, so the positions at
+  /// which they hold are listed first.
   void accumulate(ir::Value guard, const ir::Block& accumulates) const {
-    const bool varies = operands_.contains(guard);
-    const Var isWanted(k_.boolean(!varies));
-    if (varies) {
-      const auto look = [&](Value lane) { isWanted.set(isWanted.get() | operands_.at(guard).get(lane)[0]); };
-      k_.loop(k_.i64(0), count_, 1, look, Iterations::Independent);
-    }
+    const auto itemAt = [&](Value lane) { return restored(accumulates, lane); };
+    if (!operands_.contains(guard) || !fillsVectors())
+      return walk_.chunk.slots.add(accumulates, k_.i64(count_), itemAt);
+    const Pointer flags = operands_.at(guard).fields[0];
+    const Var isWanted(k_.boolean(false));
+    const auto look = [&](Value lane) { isWanted.set(isWanted.get() | k_.load(flags + lane)); };
+    k_.loop(k_.i64(0), count_, 1, look, Iterations::Independent);
     k_.when(isWanted.get(), [&] {
-      walk_.chunk.slots.add(accumulates, count_, [&](Value lane) { return restored(accumulates, lane); });
+      const Pointer lanes = alignedTable(k_, {k_.u32(0)}, count_).fields[0];
+      walk_.chunk.slots.add(accumulates, listFlagged(lanes, flags, k_.i64(count_)),
+                            [&](Value number) { return itemAt(k_.load(lanes + number).to(Scalar::I64)); });
     });
   }
 

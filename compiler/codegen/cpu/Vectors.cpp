@@ -152,6 +152,13 @@ Value packInPlace(Pointer items, Pointer flags, Operand count) {
   return kept.get();
 }
 
+Value listFlagged(Pointer list, Pointer flags, Value count) {
+  Emitter& k = *list.k;
+  const auto number = [&](Value place) { k.store(list + place, place.to(Scalar::U32)); };
+  k.loop(k.i64(0), count, 1, number, Iterations::Independent);
+  return packInPlace(list, flags, count);
+}
+
 void prefetch(Pointer items, int64_t count) {
   llvm::IRBuilder<>& b = builderOf(*items.k);
   constexpr int kToRead = 0, kIntoEveryCache = 3, kData = 1;

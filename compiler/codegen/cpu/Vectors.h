@@ -37,6 +37,9 @@ void scanInPlace(Pointer items, int64_t count, ir::Op op, Value identity, std::o
 /// Moves the items whose flags are set to the front, in order, and gives their number.
 Value packInPlace(Pointer items, Pointer flags, Operand count);
 
+/// Lists the places of the flags that are set, as `u32`s, and gives their number.
+Value listFlagged(Pointer list, Pointer flags, Value count);
+
 /// Asks the cache for `count` items, which need not exist.
 void prefetch(Pointer items, int64_t count);
 

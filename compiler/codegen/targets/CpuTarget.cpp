@@ -40,7 +40,7 @@ class PassKernel {
     // Loops make even a short pass worth the time to compile.
     if (phases_.scans.empty() && statements <= Tuning::kLongestVectorBody && (effects.passes || !isShort))
       byLanes_ = LaneSchedule::of(module, *kernel.pass, tuning);
-    if (lanes_ > 0 && !byLanes_) batched_ = BatchedWork::of(module, prologue_.pass.body, phases_);
+    if (lanes_ > 0 && !byLanes_) batched_ = BatchedWork::of(module, *kernel.pass, phases_);
     if (batched_) shape_.tileItems = std::min(shape_.tileItems, tuning.batch);
     batchSize_ = phases_.scans.empty() ? tuning.batch : shape_.tileItems;
   }
@@ -55,7 +55,7 @@ class PassKernel {
     PrivateSlots slots(prologue_.scope, prologue_.pass.body, positions);
     Chunk chunk{prologue_, phases_, interior, slots, first, first + positions, lanes_, false, byLanes_.get()};
     std::optional<Batch> batch;
-    if (batched_) chunk.batch = &batch.emplace(prologue_.scope, prologue_.pass.body, interior, *batched_, batchSize_);
+    if (batched_) chunk.batch = &batch.emplace(prologue_.scope, interior, *batched_, batchSize_);
 
     // A block's share of scratch memory holds its totals, and then its tables.
     const int64_t totalWords = std::ssize(reductions_.identity);
