@@ -40,7 +40,9 @@ class PassKernel {
     // Loops make even a short pass worth the time to compile.
     if (phases_.scans.empty() && statements <= Tuning::kLongestVectorBody && (effects.passes || !isShort))
       byLanes_ = LaneSchedule::of(module, *kernel.pass, tuning);
-    if (lanes_ > 0 && !byLanes_) batched_ = BatchedWork::of(module, *kernel.pass, phases_);
+    // A later sweep reads the batch of the first. A block with tables or with memory of its own may have several tiles.
+    const bool fitsBatch = phases_.scans.empty() || (!shape_.tables && !kernel.prologue.memory);
+    if (lanes_ > 0 && !byLanes_ && fitsBatch) batched_ = BatchedWork::of(module, *kernel.pass, phases_);
     if (batched_) shape_.tileItems = std::min(shape_.tileItems, tuning.batch);
     batchSize_ = phases_.scans.empty() ? tuning.batch : shape_.tileItems;
   }
