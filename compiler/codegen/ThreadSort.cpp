@@ -20,7 +20,9 @@ class Sorter {
     const Var from((rounds & 1) * length_);
     k_.loop(k_.i64(0), length_, 1, [&](Value i) {
       Values item;
-      for (const ir::Value column : sort_.columns) item.push_back(scope_.load(column, i));
+      // A constant buffer is empty, and has no memory.
+      for (const ir::Value column : sort_.columns)
+        item.push_back(scope_.module().constantOf(column) ? scope_[column] : scope_.load(column, i));
       store(from.get() + i, item);
     });
     k_.loop(k_.i64(0), rounds, 1, [&](Value round) {

@@ -163,6 +163,8 @@ def _total(name: str, compute: Callable[..., Value], kind: Callable[[Type], Type
 def _term(kind: Scalar, x: Value, y: Value) -> Value:
     """A product may join its total without being rounded first."""
     product = binary("*", kind, x, y)
+    # One that overflows only if it is rounded may or may not meet the total as an infinity.
+    assume(not (isinstance(product, float) and math.isinf(product) and math.isfinite(x) and math.isfinite(y)))
     is_rounded = isinstance(product, float) and math.isfinite(product) and Fraction(x) * Fraction(y) != product
     return Near(product, (abs(product) + kind.least_normal) * kind.epsilon) if is_rounded else product
 

@@ -40,16 +40,20 @@ bool holdsLiftable(const Module& module, const Stmt& stmt) {
   });
 }
 
-/// Brings passes out of branches, with a length of zero in the rows that do not take them.
-class BranchOpener : public Rewriter {
+/// Brings passes out of branches, with a length of zero in the rows that do not take them. A buffer that such
+/// a branch yielded becomes a view.
+class BranchOpener : public ViewReader {
  public:
-  using Rewriter::Rewriter;
+  using ViewReader::ViewReader;
 
   Values open(const Region& region, const Values& arguments, Value guard) {
     bind(region.params, arguments);
     for (const Stmt* stmt : region.body) {
-      const bool opens = stmt->is<If>() && holdsLiftable(m_, *stmt);
-      bind(stmt->results, opens ? open(*stmt->as<If>(), guard) : emitWhere(b_, guard, *stmt, copy(*stmt)));
+      if (stmt->is<If>() && holdsLiftable(m_, *stmt)) {
+        bind(stmt->results, open(*stmt->as<If>(), guard));
+      } else {
+        bind(stmt->results, stmt->is<Load>() ? rewrite(*stmt) : emitWhere(b_, guard, *stmt, copy(*stmt)));
+      }
     }
     return mapped(region.results);
   }
