@@ -236,21 +236,24 @@ class Strip {
     });
   }
 
-  /// Some guards hardly ever hold, which a vector loop finds out sooner. Others follow no pattern, so the positions at
-  /// which they hold are listed first.
+  /// Most guards nearly always hold, or hardly ever. Others follow no pattern, so their positions are listed first.
   void accumulate(ir::Value guard, const ir::Block& accumulates) const {
     const auto itemAt = [&](Value lane) { return restored(accumulates, lane); };
-    if (!operands_.contains(guard) || !fillsVectors())
-      return walk_.chunk.slots.add(accumulates, k_.i64(count_), itemAt);
+    const auto addAll = [&] { walk_.chunk.slots.add(accumulates, k_.i64(count_), itemAt); };
+    if (!operands_.contains(guard) || !fillsVectors()) return addAll();
     const Pointer flags = operands_.at(guard).fields[0];
-    const Var isWanted(k_.boolean(false));
-    const auto look = [&](Value lane) { isWanted.set(isWanted.get() | k_.load(flags + lane)); };
+    const Var some(k_.boolean(false)), all(k_.boolean(true));
+    const auto look = [&](Value lane) {
+      some.set(some.get() | k_.load(flags + lane));
+      all.set(all.get() & k_.load(flags + lane));
+    };
     k_.loop(k_.i64(0), count_, 1, look, Iterations::Independent);
-    k_.when(isWanted.get(), [&] {
+    const auto addListed = [&] {
       const Pointer lanes = alignedTable(k_, {k_.u32(0)}, count_).fields[0];
       walk_.chunk.slots.add(accumulates, listFlagged(lanes, flags, k_.i64(count_)),
                             [&](Value number) { return itemAt(k_.load(lanes + number).to(Scalar::I64)); });
-    });
+    };
+    k_.when(some.get(), [&] { k_.branch(all.get(), addAll, addListed); });
   }
 
   const Walk& walk_;
