@@ -32,8 +32,11 @@ RowCode::RowCode(Builder& builder, Value rows, Value row, Block statements)
     int64_t cost = stmt->cost;
     for (const Value input : stmt->inputs) cost += costs[input];
     for (const Value result : stmt->results) {
-      if (!builder.module().typeOf(result).isScalar() || std::ranges::count(checked_, result) > 0) continue;
-      if (cost > tuning::kMaxRecomputedCost || !stmt->effects.speculatable()) {
+      if (std::ranges::count(checked_, result) > 0) continue;
+      if (!builder.module().typeOf(result).isScalar()) {
+        // An array is not stored for each row, so what is read from one that takes a loop or a check must be.
+        if (!stmt->effects.speculatable()) costs[result] = tuning::kMaxRecomputedCost + 1;
+      } else if (cost > tuning::kMaxRecomputedCost || !stmt->effects.speculatable()) {
         costly_.insert(result);
       } else {
         costs[result] = cost;

@@ -8,7 +8,8 @@ using namespace ir;
 Replacement sortEachRow(const FlatRows& flat, const Stmt& stmt) {
   Builder& b = flat.code().builder();
   const Sort& sort = *stmt.as<Sort>();
-  const Captures captures = flat.code().capture(stmt.inputs);
+  const Captures forItems = flat.code().capture(sort.columns);
+  const Captures forOrder = flat.code().capture(capturedBy(sort.order));
   const Value offsets = flat.offsets();
   const Type index{Scalar::I64};
 
@@ -16,7 +17,7 @@ Replacement sortEachRow(const FlatRows& flat, const Stmt& stmt) {
   rows.start = b.region({index}, [&](const Values& row) { return Values{ViewReader(b).read(offsets, row[0])}; });
   rows.item = b.region({index, index}, [&](const Values& place) {
     ViewReader row(b);
-    captures.bindIn(row, b, place[0]);
+    forItems.bindIn(row, b, place[0]);
     Values fields;
     for (const Value column : sort.columns) fields.push_back(row.read(row.mapped(column), place[1]));
     return fields;
@@ -25,7 +26,7 @@ Replacement sortEachRow(const FlatRows& flat, const Stmt& stmt) {
   params.push_back(index);
   Region order = b.region(params, [&](const Values& arguments) {
     ViewReader row(b);
-    captures.bindIn(row, b, arguments.back());
+    forOrder.bindIn(row, b, arguments.back());
     return row.apply(sort.order, arguments);
   });
   const Values sorted = b.emit(Sort{sort.by, flat.lengths().total, {}, std::move(order), std::move(rows), sort.site});
